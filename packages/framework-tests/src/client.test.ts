@@ -214,3 +214,11 @@ describe('apply', () => {
     );
   });
 });
+
+test('a delete with a resource version spares an object that has changed since', async () => {
+  const read = (await cluster.client.create(ConfigMap, { metadata })).metadata;
+  const latest = (await cluster.client.patch(ConfigMap, metadata, { data: { a: 'b' } })).metadata;
+  const deleteAt = ({ resourceVersion }) => cluster.client.delete(ConfigMap, read, { resourceVersion });
+  await expect(deleteAt(read)).rejects.toMatchObject({ status: 409 });
+  expect(await deleteAt(latest)).toBe(true);
+});

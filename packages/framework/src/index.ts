@@ -36,6 +36,8 @@ export { MANAGED_BY, managedBy, ownersOf } from './controller/children.ts';
 export * from './controller/controller.ts';
 export type { Contents, CopyOptions } from './controller/copy.ts';
 export * from './controller/watch.ts';
+export { dryRun, type DryRunOptions, type DryRunResult } from './dry-run/dry-run.ts';
+export { type RecordedChange, WriteRecorder } from './dry-run/write-recorder.ts';
 export * from './errors.ts';
 export { isList, isRecord, jsonEqual, jsonHash, mergePatch } from './json.ts';
 export * from './listen.ts';

@@ -41,3 +41,14 @@ export function mergePatch(from: unknown, to: unknown): unknown {
   const changed = Object.keys({ ...from, ...to }).filter((key) => !jsonEqual(from[key], to[key]));
   return Object.fromEntries(changed.map((key) => [key, mergePatch(from[key], to[key])]));
 }
+
+/** What a JSON merge patch turns `target` into. */
+export function withMergePatch(target: unknown, patch: unknown): unknown {
+  if (!isRecord(patch)) return patch;
+  const members = new Map(Object.entries(isRecord(target) ? target : {}));
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) members.delete(key);
+    else if (value !== undefined) members.set(key, withMergePatch(members.get(key), value));
+  }
+  return Object.fromEntries(members);
+}

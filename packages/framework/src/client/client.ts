@@ -39,7 +39,12 @@ export interface DeleteOptions {
   /** Default: `Background`. */
   propagation?: 'Background' | 'Foreground' | 'Orphan';
   gracePeriodSeconds?: number;
+  /** Fails with a conflict if the object has changed since this version. Default: any version. */
+  resourceVersion?: string;
 }
+
+/** Sends one request to the API server, and gives its reply. */
+export type Send = (request: ApiRequest) => Promise<unknown>;
 
 /** A write that succeeded. It left `object`, or removed the object with `deletedUid`. */
 export type Write = { kind: Kind; origin: string | undefined } & (
@@ -59,6 +64,8 @@ export interface ClientScope {
   impersonate?: string;
   /** Called with each warning that the server sends. */
   onWarning?: (text: string) => void;
+  /** Handles every call but a watch, as a `WriteRecorder` does. */
+  intercept?: (request: ApiRequest, send: Send) => Promise<unknown>;
 }
 
 const PAGE_SIZE = 500;
@@ -95,8 +102,9 @@ export class Client {
   /** Calls any path, with this client's retries and credentials. Caches do not learn of what it writes. */
   request(request: ApiRequest): Promise<unknown> {
     const beforeSend = request.method === 'GET' ? undefined : this.#scope.beforeWrite;
-    const { signal, impersonate, onWarning } = this.#scope;
-    return this.#transport.json({ signal, beforeSend, impersonate, onWarning, ...request });
+    const { signal, impersonate, onWarning, intercept } = this.#scope;
+    const whole = { signal, beforeSend, impersonate, onWarning, ...request };
+    return intercept ? intercept(whole, (one) => this.#transport.json(one)) : this.#transport.json(whole);
   }
 
   /** Returns `undefined` if the object, or its kind, does not exist. */
@@ -237,8 +245,9 @@ export class Client {
   /** Returns false if there was nothing to delete. Given an object's `metadata`, it deletes only that incarnation. */
   async delete(kind: Kind, ref: ObjectRef & { uid?: string }, options: DeleteOptions = {}): Promise<boolean> {
     const { uid } = ref;
-    const { propagation: propagationPolicy = 'Background', gracePeriodSeconds } = options;
-    const body = { propagationPolicy, gracePeriodSeconds, preconditions: uid ? { uid } : undefined };
+    const { propagation: propagationPolicy = 'Background', gracePeriodSeconds, resourceVersion } = options;
+    const preconditions = uid || resourceVersion ? { uid, resourceVersion } : undefined;
+    const body = { propagationPolicy, gracePeriodSeconds, preconditions };
     let reply: unknown;
     try {
       reply = await this.request({ method: 'DELETE', path: objectPath(kind, ref), body });

@@ -13,7 +13,7 @@ import type { Runtime } from './runner.ts';
 export function createContext<T extends KubeObject>(
   { for: ownerKind, owns, writeEvents }: ControllerOptions<T>,
   { object, status }: { object: T; status: StatusWriter<T> },
-  { operator, client, cache, events, log, isLeader }: Runtime,
+  { operator, client, cache, events, log, isLeader, dryRun }: Runtime,
   { key, ownClient, signal, requeueAfter }: Job,
 ): ReconcileContext<T> {
   const record = (note: EventNote): void => {
@@ -35,6 +35,7 @@ export function createContext<T extends KubeObject>(
     signal,
     requeueAfter,
     isLeader,
+    dryRun,
     apply,
     client: client.scoped({ signal }),
     get log() {

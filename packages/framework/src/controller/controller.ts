@@ -21,6 +21,12 @@ export interface ChildOptions extends ApplyOptions {
   impersonate?: string;
 }
 
+/** What a reconciler gets in a dry run. */
+export interface DryRunContext {
+  /** Notes a call to another system that would have been made. */
+  record: (call: string) => void;
+}
+
 /** What a reconciler works with. Every member may be taken out by destructuring. */
 export interface ReconcileContext<T extends KubeObject> {
   /**
@@ -53,6 +59,8 @@ export interface ReconcileContext<T extends KubeObject> {
   requeueAfter: (ms: number) => void;
   /** Whether writes are allowed at this instant. Only a controller with `everyReplica` need ask. */
   isLeader: () => boolean;
+  /** Set only in a dry run. Writes to Kubernetes are then recorded for you; those to any other system are not. */
+  dryRun?: DryRunContext;
   log: Logger;
   /** Aborts on shutdown, on losing the lease, and on the controller's timeout. */
   signal: AbortSignal;

@@ -11,7 +11,7 @@ import { type Priority, WorkQueue } from '../queue/work-queue.ts';
 import type { EventRecorder } from '../status/event-recorder.ts';
 import { untilAborted } from '../time.ts';
 import { managedBy, ownersOf } from './children.ts';
-import type { ControllerOptions } from './controller.ts';
+import type { ControllerOptions, DryRunContext } from './controller.ts';
 import { reconcileKey } from './reconcile.ts';
 import { type Cached, watch, type Watch } from './watch.ts';
 
@@ -20,11 +20,12 @@ export interface Runtime {
   operator: string;
   client: Client;
   cache: Cache;
-  events: EventRecorder;
+  events: Pick<EventRecorder, 'record'>;
   metrics: Metrics;
   log: Logger;
   /** Whether this process holds the lease at this instant. Always true without leader election. */
   isLeader: () => boolean;
+  dryRun?: DryRunContext;
 }
 
 /** A controller that is ready to run. */
@@ -33,6 +34,8 @@ export interface Runner {
   run(signal: AbortSignal): Promise<void>;
   /** Queues every object, behind fresh changes. */
   wakeAll(): void;
+  /** Reconciles one object now, outside the queue, and throws what its reconciler throws. */
+  reconcileOnce(ref: ObjectRef, signal: AbortSignal): Promise<void>;
 }
 
 /** A reconcile that is under way. */
@@ -100,6 +103,11 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   wakeAll(): void {
     const { for: kind, filter } = this.#options;
     for (const { metadata } of this.#runtime.cache.list(kind, filter)) this.#add(keyOf(metadata), 'low');
+  }
+
+  reconcileOnce(ref: ObjectRef, signal: AbortSignal): Promise<void> {
+    const ownClient = this.#runtime.client.scoped({ signal });
+    return reconcileKey(this.#options, this.#runtime, { key: keyOf(ref), ownClient, signal, requeueAfter() {} });
   }
 
   /** The reconcile that wrote has seen the reply. Running it again would also let a failing one skip its backoff. */

@@ -1,0 +1,94 @@
+import type { Logger } from 'pino';
+import { type Kind, optional } from '../api/kind.ts';
+import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
+import { Cache } from '../cache/cache.ts';
+import type { Informer } from '../cache/informer.ts';
+import type { Client, Filter } from '../client/client.ts';
+import { jsonEqual } from '../json.ts';
+import { createLogger } from '../manager/logger.ts';
+import { Metrics } from '../manager/metrics.ts';
+import type { Operator } from '../operator/operator.ts';
+import type { EventNote } from '../status/event-recorder.ts';
+import { type RecordedChange, WriteRecorder } from './write-recorder.ts';
+
+/** Options of {@link dryRun}. */
+export interface DryRunOptions<T extends KubeObject> {
+  /** It needs the rights to read what the controllers cache, and to make the writes that are checked. */
+  client: Client;
+  kind: Kind<T>;
+  ref: ObjectRef;
+  /** Gives the object as if it had been edited. The server checks the edit. Default: as it is stored. */
+  edit?: (stored: T) => T;
+  /** Default: errors go to standard error. */
+  log?: Logger;
+}
+
+/** What reconciling one object would do. */
+export interface DryRunResult<T> {
+  /** With the status that it would get. */
+  object: T | undefined;
+  /** To other objects. They hold Secrets' values, so take care what you print. */
+  changes: RecordedChange[];
+  /** What reconcilers gave to `context.dryRun.record`, and the API calls that have no dry run. */
+  calls: string[];
+  events: EventNote[];
+}
+
+const MAX_RECONCILES = 10;
+const SYNC_MS = 60_000;
+
+/** A dry run often comes before an install, when some CRDs are not there yet. */
+class TolerantCache extends Cache {
+  override include(kind: Kind, filter?: Filter): Informer[] {
+    return super.include(optional(kind), filter);
+  }
+}
+
+/**
+ * Runs an operator's real controllers for one object, and stores nothing. It reconciles until nothing more changes, at
+ * most ten times. Nothing else reacts meanwhile, so steps that wait for a pod or another controller are not reached. It
+ * throws what a reconciler throws. A reconciler that calls another system must check `context.dryRun` itself.
+ */
+export async function dryRun<T extends KubeObject>(
+  operator: Operator,
+  { client: real, kind, ref, edit, log = createLogger('error', process.stderr) }: DryRunOptions<T>,
+): Promise<DryRunResult<T>> {
+  const [recorder, ending] = [new WriteRecorder(), new AbortController()];
+  const cache = new TolerantCache(log, ref.namespace ? [ref.namespace] : []);
+  const client = real.scoped({ intercept: recorder.intercept, afterWrite: cache.observe });
+  const [calls, events] = [new Set<string>(), new Map<string, EventNote>()];
+  const runtime = {
+    ...{ operator: operator.name, client, cache, log, metrics: new Metrics(), isLeader: () => true },
+    events: { record: (_: KubeObject, note: EventNote) => void events.set(note.reason + note.message, note) },
+    dryRun: { record: (call: string) => void calls.add(call) },
+  };
+  const runners = operator.controllers
+    .filter((controller) => controller.kind.group === kind.group && controller.kind.kind === kind.kind)
+    .map((controller) => controller.createRunner(runtime));
+  if (runners.length === 0) throw new Error(`Operator ${operator.name} has no controller for ${kind.kind}`);
+  const stored = await client.get(kind, ref);
+  if (!stored) throw new Error(`${kind.kind} ${keyOf(ref)} does not exist`);
+
+  const caching = cache.run(real, ending.signal);
+  try {
+    const deadline = AbortSignal.timeout(SYNC_MS);
+    await cache.synced(deadline);
+    if (deadline.aborted) throw new Error('The caches did not fill in time. The log names each kind that failed.');
+    if (edit) await client.update(kind, edit((await client.get(kind, ref)) ?? stored));
+    const others = (): RecordedChange[] =>
+      recorder.changes.filter(({ before }) => before?.metadata.uid !== stored.metadata.uid);
+    for (let count = 0, earlier; count < MAX_RECONCILES && !jsonEqual(earlier, others()); count++) {
+      earlier = others();
+      for (const runner of runners) await runner.reconcileOnce(ref, ending.signal);
+    }
+    return {
+      object: await client.get(kind, ref),
+      changes: others(),
+      calls: [...new Set([...calls, ...recorder.unsent])],
+      events: [...events.values()],
+    };
+  } finally {
+    ending.abort();
+    await caching;
+  }
+}

@@ -1,0 +1,128 @@
+// Stands between a client and the API server, so that writes are checked and remembered but never stored.
+import { randomUUID } from 'node:crypto';
+import type { KubeObject } from '../api/object.ts';
+import { ApiError, hasStatus, isConflict, isNotFound } from '../client/api-error.ts';
+import type { Send } from '../client/client.ts';
+import type { ApiRequest } from '../client/transport.ts';
+import { isRecord, jsonEqual, withMergePatch } from '../json.ts';
+
+/** What the writes to one object come to. One that is created has no `before`, and one that is deleted no `after`. */
+export interface RecordedChange {
+  before?: KubeObject;
+  after?: KubeObject;
+}
+
+interface Entry extends RecordedChange {
+  /** The server still has the object that we deleted, so it cannot judge writes to its successor. */
+  wasDeleted?: boolean;
+}
+
+const RESOURCE_PATH =
+  /^(\/(?:api|apis\/[^/]+)\/[^/]+(?:\/namespaces\/[^/]+(?!\/(?:status|finalize)$))?\/[^/]+)(?:\/([^/]+))?(?:\/(.+))?$/;
+/** Above any real resource version, so that a cache prefers what was recorded. */
+const FIRST_VERSION = 2n ** 64n;
+
+const isObject = (value: unknown): value is KubeObject => isRecord(value) && isRecord(value.metadata);
+
+/** Without what every write changes. */
+function contentOf(object: KubeObject | undefined): unknown {
+  return (
+    object && { ...object, metadata: { ...object.metadata, resourceVersion: undefined, managedFields: undefined } }
+  );
+}
+
+/**
+ * Give `intercept` to `client.scoped`. The server checks and defaults each object's writes by its own dry run, and a
+ * later `get` sees the result; lists do not. Other writes, such as an eviction, are never sent.
+ */
+export class WriteRecorder {
+  /** The writes that are not to an object or its status, such as `POST /api/v1/namespaces/a/pods/b/eviction`. */
+  readonly unsent: string[] = [];
+  readonly #entries = new Map<string, Entry>();
+  #version = FIRST_VERSION;
+
+  /** In the order of each object's first write. */
+  get changes(): RecordedChange[] {
+    return [...this.#entries.values()]
+      .filter(({ before, after }) => !jsonEqual(contentOf(before), contentOf(after)))
+      .map(({ before, after }) => ({ before, after }));
+  }
+
+  readonly intercept = async (request: ApiRequest, send: Send): Promise<unknown> => {
+    const { method, body } = request;
+    const [, collection = '', named, subresource] = RESOURCE_PATH.exec(request.path) ?? [];
+    if (method === 'GET') return this.#entries.has(request.path) ? this.#read(request.path) : send(request);
+    const created = method === 'POST' && isObject(body) && (body.metadata.name || randomUUID());
+    const name = named ?? (created && encodeURIComponent(created));
+    if (!collection || !name || (subresource && subresource !== 'status')) {
+      this.unsent.push(`${method} ${request.path}`);
+      return body;
+    }
+    if (request.query?.dryRun) return send(asDryRun(request));
+
+    const path = `${collection}/${name}`;
+    const known = this.#entries.get(path);
+    const current = known ? known.after : await stored(path, request, send);
+    const result =
+      known || subresource ? await follow(request, { ...known, after: current }, send) : await send(asDryRun(request));
+    const entry = known ?? { before: current, after: current };
+    this.#entries.set(path, entry);
+    if (method === 'DELETE') {
+      Object.assign(entry, { after: undefined, wasDeleted: true });
+      return { details: { uid: current?.metadata.uid } };
+    }
+    if (isObject(result)) entry.after = this.#stamped(result, current);
+    return this.#read(path);
+  };
+
+  #read(path: string): KubeObject {
+    return structuredClone(present(this.#entries.get(path)?.after));
+  }
+
+  #stamped(result: KubeObject, current: KubeObject | undefined): KubeObject {
+    const uid = current?.metadata.uid ?? randomUUID();
+    const next = { ...result, metadata: { ...result.metadata, uid, resourceVersion: String(this.#version++) } };
+    return current && jsonEqual(contentOf(current), contentOf(next)) ? current : next;
+  }
+}
+
+/** The server ignores the query of a DELETE that has a body, and would really delete. */
+function asDryRun(request: ApiRequest): ApiRequest {
+  const { method, query, body } = request;
+  const options = method === 'DELETE' && { body: { ...(isRecord(body) && body), dryRun: ['All'] } };
+  return { ...request, query: { ...query, dryRun: 'All' }, ...options };
+}
+
+function present(object: KubeObject | undefined): KubeObject {
+  if (!object) throw new ApiError(404, { reason: 'NotFound', message: 'The object does not exist in this dry run' });
+  return object;
+}
+
+async function stored(path: string, { signal, impersonate }: ApiRequest, send: Send): Promise<KubeObject | undefined> {
+  const reply = await send({ method: 'GET', path, signal, impersonate }).catch((error: unknown) => {
+    if (!isNotFound(error)) throw error;
+  });
+  return isObject(reply) ? reply : undefined;
+}
+
+/** Works out a write that builds on earlier ones, which the server has not seen. */
+async function follow(request: ApiRequest, { after: current, wasDeleted }: Entry, send: Send): Promise<unknown> {
+  const { method, path, body, contentType = '' } = request;
+  const isApply = contentType.includes('apply-patch') && !path.endsWith('/status');
+  if (method === 'POST' && current) throw new ApiError(409, { reason: 'AlreadyExists', message: 'The name is taken' });
+  if (!current && (isApply || method === 'POST')) {
+    // The server finds the name taken only after it has found nothing else wrong.
+    const creation = { method: 'POST', path: isApply ? path.replace(/\/[^/]+$/, '') : path, body } as const;
+    return send(asDryRun({ ...creation, signal: request.signal })).catch((error: unknown) => {
+      if (!isConflict(error)) throw error;
+      return body;
+    });
+  }
+  const merged = method === 'PUT' ? body : withMergePatch(present(current), body);
+  if (!isApply || wasDeleted) return merged;
+  return send(asDryRun(request)).catch((error: unknown) => {
+    // An earlier write may have removed what the server objects to.
+    if (!hasStatus(error, 422)) throw error;
+    return merged;
+  });
+}

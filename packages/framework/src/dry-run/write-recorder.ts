@@ -58,22 +58,25 @@ export class WriteRecorder {
       this.unsent.push(`${method} ${request.path}`);
       return body;
     }
-    if (request.query?.dryRun) return send(asDryRun(request));
+    return request.query?.dryRun ? send(asDryRun(request)) : this.#record(`${collection}/${name}`, request, send);
+  };
 
-    const path = `${collection}/${name}`;
+  async #record(path: string, request: ApiRequest, send: Send): Promise<unknown> {
     const known = this.#entries.get(path);
     const current = known ? known.after : await stored(path, request, send);
     const result =
-      known || subresource ? await follow(request, { ...known, after: current }, send) : await send(asDryRun(request));
+      known || request.path === `${path}/status`
+        ? await follow(request, { ...known, after: current }, send)
+        : await send(asDryRun(request));
     const entry = known ?? { before: current, after: current };
     this.#entries.set(path, entry);
-    if (method === 'DELETE') {
+    if (request.method === 'DELETE') {
       Object.assign(entry, { after: undefined, wasDeleted: true });
       return { details: { uid: current?.metadata.uid } };
     }
     if (isObject(result)) entry.after = this.#stamped(result, current);
     return this.#read(path);
-  };
+  }
 
   #read(path: string): KubeObject {
     return structuredClone(present(this.#entries.get(path)?.after));

@@ -2,7 +2,7 @@ import { defineOperator, type Operator } from '@ballast/framework';
 import manifest from '../package.json' with { type: 'json' };
 import { ALERTS } from './alerts.ts';
 import { CLUSTER_KINDS } from './api/cluster.ts';
-import { clusterController } from './cluster/controller.ts';
+import { clusterController, type PassListener } from './cluster/controller.ts';
 import { ClusterMetrics } from './cluster/metrics.ts';
 import { Inputs } from './inputs.ts';
 import { EXAMPLES, LISTING } from './listing.ts';
@@ -14,8 +14,14 @@ import { componentTemplates, indexTemplates } from './objects/templates.ts';
 import { Traffic } from './objects/traffic.ts';
 import { Links } from './rest/link.ts';
 
-export function createOpenSearchOperator(): Operator {
-  const shared = { inputs: new Inputs(), links: new Links(), metrics: new ClusterMetrics(), traffic: new Traffic() };
+export function createOpenSearchOperator(onPass?: PassListener): Operator {
+  const shared = {
+    inputs: new Inputs(),
+    links: new Links(),
+    metrics: new ClusterMetrics(),
+    traffic: new Traffic(),
+    onPass,
+  };
   return defineOperator({
     name: 'opensearch-operator',
     // The original's, so that the two never act at once.

@@ -119,8 +119,7 @@ export class Search {
       ]).then(([pods, ca, username, password]) => ({
         pods: pods.filter((pod) => isPodReady(pod) && !pod.metadata.deletionTimestamp),
         ca,
-        // The original's 2.x line has no such Secret.
-        admin: { username: username || 'admin', password: password || 'admin' },
+        admin: { username: username ?? '', password: password ?? '' },
       }));
       // A Service goes on too while the API server is away.
       const last = this.#recent?.view;

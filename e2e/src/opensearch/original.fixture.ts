@@ -63,7 +63,7 @@ export async function layOutCluster(site, line) {
   await make(Secret, 'search-security-config-generated', {
     stringData: { 'internal_users.yml': JSON.stringify(users) },
   });
-  if (line !== '2.8') await make(Secret, 'search-admin-password', { stringData: { username: 'admin', password } });
+  await make(Secret, 'search-admin-password', { stringData: { username: 'admin', password } });
 
   const security = {
     ...Object.fromEntries(

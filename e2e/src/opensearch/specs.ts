@@ -9,6 +9,8 @@ export const SHARED_MACHINE = {
   'cluster.routing.allocation.disk.threshold_enabled': 'false',
 };
 export const SECURED = { tls: { transport: { generate: true }, http: { generate: true } } };
+/** For an image without the security plugin. */
+export const OPEN = { tls: { http: { enabled: false } } };
 export const SECURITY_API = '/_plugins/_security/api';
 
 export function kindOf(
@@ -35,6 +37,7 @@ export function specOf(
   return {
     general: { serviceName: 'search', version: '2.19.1', setVMMaxMapCount: false, ...general, additionalConfig },
     bootstrap: SMALL,
+    security: OPEN,
     nodePools,
     ...rest,
   };

@@ -1,4 +1,4 @@
-// Answers for a green cluster at rest, whose pods are simulated.
+// Answers for a cluster at rest, whose pods are simulated.
 import { createServer, type Server } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { type Client, listen, type ObjectRef } from '@ballast/framework';
@@ -12,30 +12,37 @@ export class StandIn {
   readonly writes: string[] = [];
   /** While this is set, requests are taken and never answered. */
   isSilent = false;
+  health = 'green';
+  version = '2.19.1';
+  uuid = 'stand-in';
+  /** Members that the cluster lists, and that do not answer. */
+  slow: string[] = [];
   readonly #server: Server;
 
   /** `more` answers what a plugin would. */
   constructor(nodes: readonly string[], more: Route = () => undefined) {
-    const voters = { last_committed_config: nodes };
-    const replies: Record<string, object> = {
-      '/_cluster/health': { status: 'green', timed_out: false },
-      '/_cluster/state/metadata,master_node': {
-        cluster_uuid: 'stand-in',
+    const described = (names: readonly string[]): object =>
+      Object.fromEntries(
+        names.map((name) => [name, { name, version: this.version, roles: ['cluster_manager', 'data'] }]),
+      );
+    const replies: Record<string, () => object> = {
+      '/_cluster/health': () => ({ status: this.health, timed_out: false }),
+      '/_cluster/settings': () => ({}),
+      // With or without the name of an index.
+      '/_cluster/state': () => ({
+        cluster_uuid: this.uuid,
         master_node: nodes[0],
-        metadata: { cluster_coordination: voters },
-      },
-      '/_nodes/_all/process': {
-        nodes: Object.fromEntries(
-          nodes.map((name) => [name, { name, version: '2.19.1', roles: ['cluster_manager', 'data'] }]),
-        ),
-      },
+        nodes: described(nodes),
+        metadata: { cluster_coordination: { last_committed_config: nodes } },
+      }),
+      '/_nodes/_all': () => ({ nodes: described(nodes.filter((name) => !this.slow.includes(name))) }),
     };
     this.#server = createServer((request, response) => {
       void text(request).then((body) => {
         if (this.isSilent) return;
         const [method, url] = [request.method ?? '', new URL(request.url ?? '', 'http://stand-in')];
         if (method !== 'GET') this.writes.push(`${method} ${url.pathname}`);
-        const known = replies[url.pathname];
+        const known = replies[url.pathname.split('/', 3).join('/')]?.();
         const [status, reply] = known
           ? [200, known]
           : (more(method, url, body && JSON.parse(body)) ?? [400, { error: `no handler for ${url.pathname}` }]);
@@ -58,11 +65,15 @@ export async function declareAt(
   client: Client,
   ref: Required<ObjectRef>,
   httpPort: number,
-  { replicas = 1, ...more }: { replicas?: number; security?: object } = {},
+  {
+    replicas = 1,
+    general: given,
+    ...more
+  }: { replicas?: number; security?: object; general?: object; dashboards?: object } = {},
 ): Promise<void> {
   const volume = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
   await client.create(PersistentVolumeClaim, { metadata: { ...ref, name: `data-${ref.name}-nodes-0` }, spec: volume });
-  const general = { serviceName: ref.name, operatorClusterURL: '127.0.0.1', httpPort };
+  const general = { ...given, serviceName: ref.name, operatorClusterURL: '127.0.0.1', httpPort };
   await client.create(kindOf('OpenSearchCluster'), {
     metadata: ref,
     spec: specOf([pool('nodes', replicas)], { general, ...more }),

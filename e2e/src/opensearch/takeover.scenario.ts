@@ -64,6 +64,7 @@ describeUnless(whyNoRealPods(), "taking over a secured cluster in the original's
 
       const operator = await startOperator();
       await expect.poll(() => site.condition('Progressing')).toMatchObject({ reason: 'AwaitingAdoption' });
+      expect((await site.condition('Secured')).reason).toBe(line === '2.8' ? 'DefaultPassword' : 'SecurityOn');
       await expect.poll(() => restrictionsIn(search)).toEqual([]);
       await operations.ready();
       expect([await site.uids(), (await site.get(StatefulSet, 'search-nodes')).spec]).toEqual([pods, set.spec]);
@@ -81,7 +82,15 @@ describeUnless(whyNoRealPods(), "taking over a secured cluster in the original's
       expect(await kept()).toEqual(before);
       for (const username of ['ada', 'by-api'])
         expect(await site.statusOf('/_cluster/health', { login: { username, password: PASSWORD } })).toBe(200);
-      expect(await site.statusOf('/', { login: { username: 'admin', password: LINES[line].password } })).toBe(200);
+      const isReplaced = LINES[line].password === 'admin';
+      expect(await site.statusOf('/', { login: { username: 'admin', password: LINES[line].password } })).toBe(
+        isReplaced ? 401 : 200,
+      );
+      expect(await site.events('PasswordReplaced')).toHaveLength(Number(isReplaced));
+      expect(await site.condition('Secured')).toMatchObject({
+        status: 'True',
+        message: expect.stringContaining('search-admin-password'),
+      });
       await site.settled('OpensearchUser', 'ada');
       await Promise.all([
         site.remove('OpensearchUserRoleBinding', 'monitors'),

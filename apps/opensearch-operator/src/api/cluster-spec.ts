@@ -1,4 +1,4 @@
-import { intOrString, isRecord, opaque, stringMap, withRules, z } from '@ballast/framework';
+import { intOrString, opaque, stringMap, withRules, z } from '@ballast/framework';
 import type * as core from '@ballast/framework/kinds';
 import { reference, texts } from './groups.ts';
 
@@ -25,15 +25,13 @@ const identity = {
   securityContext: opaque<core.SecurityContext>(),
   hostAliases: z.array(opaque<core.HostAlias>()),
 };
-/** The original's CRD gives these no type, so they are checked only when reconciling. */
-const containers = z
-  .custom<core.Container[]>((value) => Array.isArray(value) && value.every(isRecord), 'write a list of containers')
-  .meta({ 'x-kubernetes-preserve-unknown-fields': true });
+/** The original's CRD gives these no type. They are checked with the other refusals, so that status goes on meanwhile. */
+const containers = z.custom<core.Container[]>().meta({ 'x-kubernetes-preserve-unknown-fields': true });
 const node = {
   ...workload,
-  jvm: z.string().describe('JVM options. Default heap: half the memory request, or 512 MiB.'),
+  jvm: z.string().describe('JVM options. Default heap: half the memory request or limit, or 512 MiB.'),
   initContainers: containers.describe('Further ones, as in a pod.'),
-  diskSize: intOrString().describe('Of each claim. It can grow, and never shrink.'),
+  diskSize: intOrString().describe('Of each claim. It can grow, and never shrink. Zero is unset.'),
 };
 const topologySpreadConstraints = z.array(opaque<core.TopologySpreadConstraint>());
 
@@ -118,6 +116,12 @@ const general = some({
   serviceAccount: z.string().describe("The pods'."),
   drainDataNodes: z.boolean().describe("Moves a node's shards off before it restarts."),
   hostNetwork: z.boolean(),
+  // A default in the CRD would hide that the original's 2.x line stores no `false`.
+  setVMMaxMapCount: z
+    .boolean()
+    .describe(
+      'Raises vm.max_map_count, with a privileged init container. Default: as the pods have it, and true for a new cluster.',
+    ),
   command: z.string().describe("A shell command, in place of the image's entry point."),
   opensearchHome: z.string().describe('Default: /usr/share/opensearch.'),
   operatorClusterURL: z.string(),
@@ -132,7 +136,6 @@ const general = some({
 }).extend({
   serviceName: z.string().describe('The name by which clients reach it. It cannot be changed.'),
   httpPort: z.int().default(9200).describe('It cannot be changed.'),
-  setVMMaxMapCount: z.boolean().default(true).describe('Raises vm.max_map_count, with a privileged init container.'),
 });
 
 const bootstrap = some({
@@ -166,7 +169,7 @@ const autoscaling = z.object({
   cooldown: z.string().default('10m').describe('The least time between two steps.'),
 });
 
-const nodePool = some({
+export const nodePool = some({
   ...node,
   topologySpreadConstraints,
   additionalConfig: stringMap().describe("Settings for this pool's opensearch.yml, over the general ones."),
@@ -174,13 +177,18 @@ const nodePool = some({
   persistence: some({
     emptyDir,
     hostPath,
-    pvc: some({ storageClass: z.string(), accessModes: texts, labels: stringMap(), annotations: stringMap() }),
+    pvc: some({
+      storageClass: z.string().describe('Empty means no class. Default: the default class.'),
+      accessModes: texts,
+      labels: stringMap(),
+      annotations: stringMap(),
+    }),
   }).describe('One of the three. Default: a claim of the default class. To change it, replace the pool.'),
   probes: some({ startup: probe, readiness: probe, liveness: some(timing) }),
   pdb: withRules(some({ enable: z.boolean(), minAvailable: intOrString(), maxUnavailable: intOrString() }), {
     rule: '!has(self.enable) || !self.enable || has(self.minAvailable) != has(self.maxUnavailable)',
     message: 'set exactly one of minAvailable and maxUnavailable',
-  }).describe("The pool's own disruption budget, in place of the cluster's."),
+  }).describe("The pool's own disruption budget, in place of the cluster's. With enable: false, it has none."),
   autoscaling: autoscaling.describe('The bounds within which confMgmt.autoScaler grows this pool.'),
 }).extend({
   component: z.string().max(63).describe("The pool's name. A new one replaces the pool, and moves its data."),
@@ -234,7 +242,9 @@ const http = withRules(
 );
 
 const security = some({
-  tls: some({ transport, http }).describe('Security is on when http is present. That cannot be changed.'),
+  tls: some({ transport, http }).describe(
+    'A new cluster is secured unless http.enabled is false. That cannot be changed later.',
+  ),
   config: some({
     adminCredentialsSecret: reference.describe(
       'With username and password. Default: a random password, in NAME-admin-password.',
@@ -279,7 +289,7 @@ export const clusterSpec = some({
   security,
   dashboards,
   initHelper: some({ ...image, version: z.string(), resources: placement.resources }).describe(
-    'The image of the init containers that need root.',
+    "For the init containers that need root. Default: the nodes' image. A version alone names busybox.",
   ),
   confMgmt: z.object({
     smartScaler: z.boolean().default(true).describe('A node is always drained, whatever this says.'),
@@ -299,5 +309,7 @@ export type Dashboards = z.output<typeof dashboards>;
 export type Blueprint = z.output<typeof clusterSpec> & {
   name: string;
   namespace: string;
-  general: z.output<typeof general> & { version: string };
+  general: z.output<typeof general> & { version: string; setVMMaxMapCount: boolean };
+  /** Renders pod templates as they were first stored. Default: the current format. */
+  templateFormat?: 1;
 };

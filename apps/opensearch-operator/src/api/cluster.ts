@@ -17,7 +17,7 @@ const ledger = z
     drainSince: z.int(),
     stuck: z.object({ why: z.string(), until: z.int() }),
     voting: z.boolean(),
-    leaderlessSince: z.int(),
+    outside: z.object({ uid: z.string(), since: z.int() }),
   })
   .partial();
 
@@ -27,12 +27,17 @@ const pool = z.object({
   autoscaled: z.object({ replicas: z.int().optional(), diskSize: z.string().optional(), at: z.string() }).optional(),
 });
 
+const started = z.object({ version: z.string(), image: z.string() });
+
 const status = z
   .object({
     phase: z.string(),
     initialized: z.boolean(),
     version: z.string().describe('The oldest that any node runs.'),
     newestVersion: z.string().describe('The newest that any node has run. There is no way back from it.'),
+    started: started.describe('A newer version that some node has started on, and has not joined with.'),
+    appliedSpec: z.string().describe('A hash of the spec that the workloads were last made from.'),
+    logins: z.string().describe("A hash of the operator's users' names, once no earlier user is left."),
     health: z.string(),
     availableNodes: z.int(),
     clusterUUID: z.string().describe('Once this is recorded, the cluster is never bootstrapped again.'),
@@ -74,5 +79,10 @@ export const CLUSTER_KINDS = inBothGroups({
 export const [OpenSearchCluster] = CLUSTER_KINDS;
 export type OpenSearchCluster = ObjectOf<typeof OpenSearchCluster>;
 
+export const isPaused = ({ metadata }: OpenSearchCluster): boolean => metadata.annotations?.[PAUSED] === 'true';
+export const skippedRulesOf = ({ metadata }: OpenSearchCluster): string[] =>
+  metadata.annotations?.[SKIP_RULES]?.split(/[\s,]+/) ?? [];
+
+export type Started = z.output<typeof started>;
 export type Ledger = z.output<typeof ledger>;
 export type PoolStatus = z.output<typeof pool>;

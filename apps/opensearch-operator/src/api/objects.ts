@@ -31,7 +31,15 @@ const spec = z.object({
 const status = z.object({
   state: text.describe('CREATED, PENDING, IGNORED or ERROR.'),
   reason: text,
-  managedCluster: z.string().describe("The cluster's UID, which can never change.").optional(),
+  managedCluster: z.string().describe("The UID of the cluster's resource.").optional(),
+  clusterUUID: z
+    .string()
+    .describe('The cluster that this is pinned to. A resource that is made again on its volumes is the same one.')
+    .optional(),
+  inheritedFrom: z
+    .string()
+    .describe('The UID of an earlier resource of this name, whose thing in OpenSearch this one has taken on.')
+    .optional(),
   applied: z.string().describe('Hashes of what was last sent, and of how OpenSearch then put it.').optional(),
   conditions: conditionsSchema.optional(),
   observedGeneration: count,

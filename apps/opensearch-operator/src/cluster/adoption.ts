@@ -12,7 +12,7 @@ import {
 } from '@ballast/framework/kinds';
 import { ADOPT, OpenSearchCluster } from '../api/cluster.ts';
 import { GROUP, OLD_GROUP } from '../api/groups.ts';
-import { dashboardsName, dashboardsServiceName } from '../dashboards/objects.ts';
+import { dashboardsServiceName } from '../dashboards/objects.ts';
 import { SecretMetadata } from '../inputs.ts';
 import { observeSettings } from '../rest/observe.ts';
 import { ENABLE, excludedNames } from './changes/settings.ts';
@@ -21,8 +21,9 @@ import * as names from './names.ts';
 import type { Pass } from './pass.ts';
 import { configsOf } from './render/config.ts';
 import { servicesOf } from './render/services.ts';
+import { retainedSecrets } from './retention.ts';
 
-interface Found {
+export interface Found {
   kind: Kind;
   object: KubeObject;
 }
@@ -68,14 +69,10 @@ export async function findExisting({ cluster, resource, live, context: { cache, 
       ConfigMap,
       configsOf(cluster).map(({ configMap }) => configMap),
     ),
-    ...named(
-      PodDisruptionBudget,
-      cluster.nodePools.filter(({ pdb }) => pdb?.enable).map((pool) => `${names.setName(cluster, pool)}-pdb`),
-    ),
     ...(cluster.dashboards?.enable
       ? [
-          ...named(Deployment, [dashboardsName(cluster)]),
-          ...named(ConfigMap, [`${dashboardsName(cluster)}-config`]),
+          ...named(Deployment, [names.dashboardsName(cluster)]),
+          ...named(ConfigMap, [`${names.dashboardsName(cluster)}-config`]),
           ...named(Service, [dashboardsServiceName(cluster)]),
         ]
       : []),
@@ -91,15 +88,19 @@ export async function findExisting({ cluster, resource, live, context: { cache, 
   const secrets = SECRETS.flatMap(
     (suffix) => cache.get(SecretMetadata, { namespace: cluster.namespace, name: `${cluster.name}-${suffix}` }) ?? [],
   );
-  return [
-    ...found,
-    ...secrets
-      .filter((secret) => ownersIn(secret, cluster.name).length > 0)
-      .map((object) => ({ kind: Secret, object })),
+  const budgets = cache.list(PodDisruptionBudget, { namespace: cluster.namespace });
+  const others = [
+    ...secrets.map((object) => ({ kind: Secret, object })),
+    ...budgets.map((object) => ({ kind: PodDisruptionBudget, object })),
   ];
+  return [...found, ...others.filter(({ object }) => ownersIn(object, cluster.name).length > 0)];
 }
 
-function ownersIn({ metadata }: KubeObject, cluster: string): NonNullable<KubeObject['metadata']['ownerReferences']> {
+/** An object's owner references to a cluster of this name, in either group. */
+export function ownersIn(
+  { metadata }: KubeObject,
+  cluster: string,
+): NonNullable<KubeObject['metadata']['ownerReferences']> {
   return (metadata.ownerReferences ?? []).filter(
     ({ kind, name, apiVersion }) =>
       kind === OpenSearchCluster.kind && name === cluster && [GROUP, OLD_GROUP].includes(groupOf(apiVersion)),
@@ -118,18 +119,26 @@ export function strangersAmong(found: readonly Found[], cluster: string): string
     );
 }
 
-/** Makes this resource the owner, so that deleting the old group's object or CRD takes nothing along. No pod restarts. */
+/**
+ * Makes this resource the owner, so that deleting the old group's object or CRD takes nothing along. The Secrets that
+ * must stay with the volumes lose their owner. No pod restarts.
+ */
 export async function takeOwnership(
   found: readonly Found[],
-  { resource, cluster, context: { client } }: Pass,
+  { resource, cluster, context: { cache, client } }: Pass,
 ): Promise<void> {
+  const retained = retainedSecrets(cluster, cache);
   for (const { kind, object } of found) {
     const { metadata } = object;
-    const earlier = ownersIn(object, cluster.name).filter(({ uid }) => uid !== resource.metadata.uid);
-    if (earlier.length === 0 || metadata.deletionTimestamp) continue;
-    const others = (metadata.ownerReferences ?? []).filter((owner) => !ownersIn(object, cluster.name).includes(owner));
+    const owners = ownersIn(object, cluster.name);
+    const isRetained = kind === Secret && retained.includes(metadata.name);
+    if (metadata.deletionTimestamp || !owners.some(({ uid }) => isRetained || uid !== resource.metadata.uid)) continue;
+    const others = (metadata.ownerReferences ?? []).filter((owner) => !owners.includes(owner));
+    const ownerReferences = isRetained ? others : [...others, ownerReference(resource)];
+    // With no owner, only the label says whose it is.
+    const labels = isRetained ? names.clusterLabels(cluster) : undefined;
     await client.patch(kind, metadata, {
-      metadata: { resourceVersion: metadata.resourceVersion, ownerReferences: [...others, ownerReference(resource)] },
+      metadata: { resourceVersion: metadata.resourceVersion, ownerReferences, labels },
     });
   }
 }

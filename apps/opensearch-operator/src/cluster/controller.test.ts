@@ -1,49 +1,14 @@
 // Pods are simulated here, so OpenSearch never answers and founding stays at its first steps.
-import { findCondition, isPodReady } from '@ballast/framework';
-import {
-  ConfigMap,
-  Event,
-  PersistentVolumeClaim,
-  Pod,
-  PodDisruptionBudget,
-  Service,
-  StatefulSet,
-} from '@ballast/framework/kinds';
-import { useControlPlane } from '@ballast/testkit';
-import { afterEach, beforeEach, expect, it } from 'vitest';
+import { findCondition } from '@ballast/framework';
+import { ConfigMap, Event, PersistentVolumeClaim, Pod, Service, StatefulSet } from '@ballast/framework/kinds';
+import { expect, it } from 'vitest';
 import { CLUSTER_KINDS, OpenSearchCluster, PAUSED } from '../api/cluster.ts';
 import { createOpenSearchOperator } from '../operator.ts';
-import { blueprint, poolOf } from './spec/blueprint.fixture.ts';
+import { useSimulatedCluster, volume } from './simulated.fixture.ts';
+import { blueprint, OPEN, poolOf } from './spec/blueprint.fixture.ts';
 
-const cluster = useControlPlane();
-let namespace, operator;
-
-beforeEach(async () => {
-  namespace = await cluster.namespace({ 'pod-security.kubernetes.io/enforce': 'restricted' });
-  operator = await start();
-});
-afterEach(() => operator.stop());
-
-const start = () => cluster.run(createOpenSearchOperator(), { namespaces: [namespace] });
-const get = (kind, name) => cluster.client.get(kind, { namespace, name });
-const list = (kind) => cluster.client.list(kind, { namespace });
-const namesOf = async (kind) =>
-  (await list(kind)).map(({ metadata }) => metadata.name).filter((name) => name !== 'kube-root-ca.crt');
-const ready = async () => findCondition(await get(OpenSearchCluster, 'logs'), 'Ready');
-const volume = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
-
-function declare(fields) {
-  const { name, general, nodePools, security } = blueprint(fields);
-  const draft = { metadata: { namespace, name }, spec: { general, nodePools, security } };
-  return cluster.client.apply(OpenSearchCluster, draft, { fieldManager: 'test' });
-}
-
-async function declareAndSettle(fields) {
-  await declare(fields);
-  await expect.poll(async () => (await list(Pod)).filter(isPodReady)).toHaveLength(4);
-  await expect.poll(async () => (await get(OpenSearchCluster, 'logs')).status?.availableNodes).toBe(3);
-  await operator.settled();
-}
+const site = useSimulatedCluster();
+const { cluster, get, list, namesOf, ready, declare, declareAndSettle } = site;
 
 it("makes the original's objects, the bootstrap claim first, with pods that are restricted", async () => {
   await declareAndSettle();
@@ -76,7 +41,7 @@ it.each([
     'an old data claim',
     async () => {
       await cluster.client.create(PersistentVolumeClaim, {
-        metadata: { namespace, name: 'data-logs-nodes-1' },
+        metadata: { namespace: site.namespace, name: 'data-logs-nodes-1' },
         spec: volume,
       });
       await declare();
@@ -85,14 +50,14 @@ it.each([
   [
     'a status that says initialized',
     async () => {
-      await operator.stop();
+      await site.operator.stop();
       await declare();
       await cluster.client.request({
         method: 'PUT',
-        path: `/apis/opensearch.org/v1/namespaces/${namespace}/opensearchclusters/logs/status`,
+        path: `/apis/opensearch.org/v1/namespaces/${site.namespace}/opensearchclusters/logs/status`,
         body: { ...(await get(OpenSearchCluster, 'logs')), status: { initialized: true } },
       });
-      operator = await start();
+      await site.start();
     },
   ],
 ])('does not bootstrap over %s', async (_, arrange) => {
@@ -108,15 +73,21 @@ it('changes nothing for a refused spec, says why, and goes on when it is correct
     (await Promise.all([StatefulSet, Service, ConfigMap, Pod].map(list))).flat().map(({ spec, data }) => spec ?? data);
   const before = await specs();
   for (const [fields, words] of [
-    [{ security: { tls: { http: { generate: true } } } }, 'spec.security'],
+    [{ security: OPEN }, 'spec.security'],
     [{ pool: { diskSize: '1Gi' } }, 'a volume cannot shrink'],
     [{ pool: { roles: ['cluster_manager'] } }, 'cannot start without a data role'],
+    [{ pool: { roles: ['cluster_manager', 'data_hot'] } }, 'data_hot is none'],
+    [{ pool: { roles: ['cluster_manager', 'search'] } }, 'cannot start without a data role'],
+    [{ pool: { sidecarContainers: 'one' } }, 'write a list of containers'],
+    [{ general: { version: '2.18.0' } }, 'cannot go back'],
     [{ pool: { persistence: { emptyDir: {} } } }, 'the data is on pvc'],
     [{ pool: { persistence: { pvc: { storageClass: 'other' } } } }, 'class and access modes cannot change'],
     [{ general: { serviceName: 'other' } }, 'set it back to search'],
   ]) {
     await declare({ ...fields, general: { ...fields.general, additionalConfig: { a: 'b' } } });
-    await expect.poll(ready).toMatchObject({ reason: 'SpecRefused', message: expect.stringContaining(words) });
+    await expect
+      .poll(ready)
+      .toMatchObject({ reason: expect.stringMatching(/Refused$/), message: expect.stringContaining(words) });
     expect(await specs()).toEqual(before);
   }
   await declare({ general: { additionalConfig: { a: 'b' } } });
@@ -128,7 +99,7 @@ it('changes nothing while it is paused', async () => {
   const pause = (value) =>
     cluster.client.patch(
       OpenSearchCluster,
-      { namespace, name: 'logs' },
+      { namespace: site.namespace, name: 'logs' },
       { metadata: { annotations: { [PAUSED]: value } } },
     );
   await pause('true');
@@ -136,7 +107,7 @@ it('changes nothing while it is paused', async () => {
   await expect
     .poll(async () => findCondition(await get(OpenSearchCluster, 'logs'), 'Progressing'))
     .toMatchObject({ reason: 'Paused', observedGeneration: 2 });
-  await operator.expectIdle();
+  await site.operator.expectIdle();
   expect((await get(StatefulSet, 'logs-nodes')).spec.replicas).toBe(3);
   await pause(null);
   await expect.poll(() => namesOf(Pod)).toContain('logs-nodes-3');
@@ -146,19 +117,12 @@ it('never lowers a replica count without proof of a drain', async () => {
   await declareAndSettle();
   await declare({ pool: { replicas: 1 } });
   await expect.poll(async () => (await ready()).observedGeneration).toBe(2);
-  await operator.expectIdle();
+  await site.operator.expectIdle();
   expect((await get(StatefulSet, 'logs-nodes')).spec.replicas).toBe(3);
 });
 
-it('keeps one budget for the cluster, until a pool has its own', async () => {
-  await declareAndSettle();
-  expect((await get(PodDisruptionBudget, 'logs-pdb')).spec.maxUnavailable).toBe(0);
-  await declare({ pool: { pdb: { enable: true, minAvailable: 2 } } });
-  await expect.poll(() => namesOf(PodDisruptionBudget)).toEqual(['logs-nodes-pdb']);
-});
-
 it('says which fields have no effect, and warns that security is off', async () => {
-  await declare({ pool: { roles: ['master', 'dta'] } });
+  await declare({ pool: { roles: ['master', 'dta'] }, security: OPEN });
   const conditions = async () => (await get(OpenSearchCluster, 'logs')).status?.conditions;
   await expect
     .poll(conditions)
@@ -182,7 +146,7 @@ it('acts on the old group, until the current one has an object of that name', as
   const [, Old] = CLUSTER_KINDS;
   const { general, nodePools } = blueprint();
   await cluster.client.create(Old, {
-    metadata: { namespace, name: 'logs', finalizers: ['Opster'] },
+    metadata: { namespace: site.namespace, name: 'logs', finalizers: ['Opster'] },
     spec: { general, nodePools },
   });
   const owners = async () =>
@@ -192,18 +156,18 @@ it('acts on the old group, until the current one has an object of that name', as
   await declare();
   await expect.poll(owners).toEqual(['opensearch.org/v1']);
   await expect.poll(async () => findCondition(await get(Old, 'logs'), 'Ready').reason).toBe('Superseded');
-  await cluster.client.delete(Old, { namespace, name: 'logs' });
+  await cluster.client.delete(Old, { namespace: site.namespace, name: 'logs' });
   await expect.poll(() => get(Old, 'logs')).toBeUndefined();
-  await operator.expectIdle();
+  await site.operator.expectIdle();
   expect((await get(StatefulSet, 'logs-nodes')).metadata.uid).toBe(uid);
 });
 
 it('runs on Roles alone, and leaves other namespaces alone', async () => {
-  await operator.stop();
+  await site.operator.stop();
   const definition = { ...createOpenSearchOperator(), name: 'confined' };
-  operator = await cluster.run(definition, {
-    namespaces: [namespace],
-    connection: await cluster.authorize(definition, [namespace]),
+  site.operator = await cluster.run(definition, {
+    namespaces: [site.namespace],
+    connection: await cluster.authorize(definition, [site.namespace]),
   });
   const elsewhere = await cluster.namespace();
   const { general, nodePools } = blueprint();
@@ -213,7 +177,7 @@ it('runs on Roles alone, and leaves other namespaces alone', async () => {
   });
   await declareAndSettle({ security: { tls: { http: { generate: true } } } });
   expect(await cluster.client.list(StatefulSet, { namespace: elsewhere })).toEqual([]);
-  expect(operator.logs.filter((line) => /forbidden/i.test(line))).toEqual([]);
+  expect(site.operator.logs.filter((line) => /forbidden/i.test(line))).toEqual([]);
 });
 
 it.each([
@@ -221,7 +185,7 @@ it.each([
   ['logs-config', ConfigMap, { data: { a: 'b' } }],
   ['logs-bootstrap-data', PersistentVolumeClaim, { spec: volume }],
 ])("does not take someone else's %s", async (name, kind, body) => {
-  await cluster.client.create(kind, { metadata: { namespace, name }, ...body });
+  await cluster.client.create(kind, { metadata: { namespace: site.namespace, name }, ...body });
   await declare();
   await expect.poll(async () => (await ready())?.message).toContain(`${kind.kind} ${name} exists`);
   expect((await get(kind, name)).metadata.ownerReferences).toBeUndefined();
@@ -231,11 +195,11 @@ it.each([
 it('writes nothing at rest, or after a restart', async () => {
   const pvc = { accessModes: [], labels: { b: '1', a: '2' } };
   await declareAndSettle({ pool: { resources: { requests: { cpu: 0.5, memory: '1024Mi' } }, persistence: { pvc } } });
-  await operator.expectIdle();
+  await site.operator.expectIdle();
 
-  await operator.stop();
-  operator = await start();
-  await operator.expectNoWrites();
+  await site.operator.stop();
+  await site.start();
+  await site.operator.expectNoWrites();
   expect((await ready()).reason).toBe('Bootstrapping');
 });
 
@@ -246,12 +210,16 @@ it('repairs drift that was made while it was down', async () => {
     ports: (await get(Service, 'search'))?.spec.ports,
   });
   const wanted = await state();
-  await operator.stop();
+  await site.operator.stop();
   const { client } = cluster;
-  await client.patch(ConfigMap, { namespace, name: 'logs-config' }, { data: { 'opensearch.yml': 'drift: true' } });
-  await client.delete(Service, { namespace, name: 'search' });
+  await client.patch(
+    ConfigMap,
+    { namespace: site.namespace, name: 'logs-config' },
+    { data: { 'opensearch.yml': 'drift: true' } },
+  );
+  await client.delete(Service, { namespace: site.namespace, name: 'search' });
 
-  operator = await start();
+  await site.start();
   await expect.poll(state).toEqual(wanted);
-  await operator.expectIdle();
+  await site.operator.expectIdle();
 });

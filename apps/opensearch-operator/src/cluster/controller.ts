@@ -2,6 +2,7 @@ import {
   type CacheReader,
   type Controller,
   defineController,
+  generationChanged,
   isConditionTrue,
   jsonEqual,
   keyOf,
@@ -25,14 +26,14 @@ import {
 import { CLUSTER_KINDS, OpenSearchCluster } from '../api/cluster.ts';
 import { ConfigMapMetadata, SecretMetadata } from '../inputs.ts';
 import { migrationRight, releaseFinalizers, yieldsToTwin } from '../migration.ts';
-import { converge, type Converged } from './converge.ts';
-import { clusterRefOf, LABELLED } from './live.ts';
+import { converge } from './converge.ts';
+import { clusterRefOf, isOurs, LABELLED } from './live.ts';
 import type { ClusterMetrics } from './metrics.ts';
-import { DATA_VOLUME, setName } from './names.ts';
+import { adminPasswordName, authorityName, claimName, dashboardsPasswordName, identityName, setName } from './names.ts';
 import { linkTo, openPass, type Shared } from './open-pass.ts';
-import type { Context, Pass } from './pass.ts';
-import { report, warnOnce } from './report.ts';
-import { blueprintOf } from './spec/blueprint.ts';
+import type { Outcome } from './outcome.ts';
+import type { Pass } from './pass.ts';
+import { report } from './report.ts';
 
 /** OpenSearch cannot be watched, so it is polled: often while something is under way, and seldom at rest. */
 const POLL_MS = { busy: 500, waiting: 2000, resting: 15_000 };
@@ -51,15 +52,16 @@ const OWNED = [
 
 /** Every text of a spec that could name a Secret or a ConfigMap. */
 function namesIn({ metadata: { namespace, name }, spec }: OpenSearchCluster): string[] {
-  const named = JSON.stringify([spec?.general, spec?.security, spec?.dashboards]).matchAll(
-    /"(?:name|secretName)":"([^"]+)"/g,
+  const named = JSON.stringify(spec ?? {}).matchAll(/"(?:name|secretName|monitoringUserSecret)":"([^"]+)"/g);
+  const own = [authorityName, adminPasswordName, dashboardsPasswordName, identityName].map((nameOf) =>
+    nameOf({ name }),
   );
-  return [...named.map(([, text = '']) => text), `${name}-ca`].map((one) => keyOf({ namespace, name: one }));
+  return [...named.map(([, text = '']) => text), ...own].map((one) => keyOf({ namespace, name: one }));
 }
 
 function setsIn({ metadata, spec }: OpenSearchCluster): string[] {
   return (spec?.nodePools ?? []).map((pool) =>
-    keyOf({ namespace: metadata.namespace, name: `${DATA_VOLUME}-${setName(metadata, pool)}` }),
+    keyOf({ namespace: metadata.namespace, name: claimName(setName(metadata, pool)) }),
   );
 }
 
@@ -77,8 +79,14 @@ function watchesFor(kind: Kind<OpenSearchCluster>): Watch[] {
       watch(Pod, clusterRefOf, { filter }),
       watch(StatefulSet, clusterRefOf, { filter }),
     ]),
+    watch(
+      PodDisruptionBudget,
+      (budget, cache) => (isOurs(budget) ? [] : refs(cache.list(kind, { namespace: budget.metadata.namespace }))),
+      { when: generationChanged },
+    ),
     watch(SecretMetadata, users),
     watch(ConfigMapMetadata, users),
+    watch(PersistentVolumeClaim, clusterRefOf),
     watch(PersistentVolumeClaim, ({ metadata }, cache) =>
       refs(cache.lookup(kind, bySet, keyOf(metadata).replace(/-\d+$/, ''))),
     ),
@@ -86,10 +94,13 @@ function watchesFor(kind: Kind<OpenSearchCluster>): Watch[] {
   ];
 }
 
+/** Called at the end of each reconcile of a cluster. */
+export type PassListener = (pass: Pass, outcome: Outcome) => void;
+
 /** Runs each OpenSearchCluster of one API group. */
 export function clusterController(
   kind: Kind<OpenSearchCluster>,
-  shared: Shared & { metrics: ClusterMetrics },
+  shared: Shared & { metrics: ClusterMetrics; onPass?: PassListener },
 ): Controller {
   const known = new Set<string>();
   return defineController({
@@ -108,16 +119,13 @@ export function clusterController(
     async reconcile(resource, context) {
       if (await yieldsToTwin(CLUSTER_KINDS, resource, context)) return;
       await releaseFinalizers(kind, resource, context);
-      const cluster = blueprintOf(resource);
-      if (!cluster) {
-        refuseOutright(resource, context);
-        return;
-      }
-      known.add(keyOf(cluster));
+      known.add(keyOf(resource.metadata));
       const began = performance.now();
-      const pass = await openPass({ kind, resource, cluster }, shared, context);
+      const pass = await openPass(kind, resource, shared, context);
+      const { cluster } = pass;
       const outcome = await converge(pass, () => linkTo(cluster, 'security', shared, context));
-      report(pass, outcome);
+      await report(pass, outcome);
+      shared.onPass?.(pass, outcome);
       const failedSteps = outcome.failures.map(({ step }) => step);
       shared.metrics.record(cluster, {
         observation: pass.observation,
@@ -141,24 +149,15 @@ export function clusterController(
   });
 }
 
-function pollMs({ kind, resource, observation, context }: Pass, { hold, progress }: Converged): number {
+function pollMs(
+  { kind, resource, observation, context }: Pass,
+  { hold, refusal, failures, progress }: Outcome,
+): number {
   const stored = context.cache.get(kind, resource.metadata);
   // The disruption budget follows health, which is about to change while shards recover.
-  if (isConditionTrue(stored, 'Ready') || hold) return observation?.isBusy ? POLL_MS.waiting : POLL_MS.resting;
+  if (isConditionTrue(stored, 'Ready') || hold || (refusal && observation?.health === 'green'))
+    return observation?.isBusy ? POLL_MS.waiting : POLL_MS.resting;
   const isMoving =
     isConditionTrue(stored, 'Progressing') || progress?.facts.nodes.some(({ pod }) => pod?.isReady) === true;
-  return isMoving && observation && !isConditionTrue(stored, 'Degraded') ? POLL_MS.busy : POLL_MS.waiting;
-}
-
-function refuseOutright(resource: OpenSearchCluster, context: Context): void {
-  const note = {
-    reason: 'SpecRefused',
-    message: 'Nothing is changed until this is corrected. spec.general: set serviceName and version.',
-  };
-  warnOnce(resource, note, context);
-  context.status.set({
-    phase: resource.status?.phase ?? 'PENDING',
-    componentsStatus: resource.status?.componentsStatus ?? [],
-  });
-  context.status.condition({ type: 'Ready', status: false, ...note });
+  return isMoving && observation && !refusal && failures.length === 0 ? POLL_MS.busy : POLL_MS.waiting;
 }

@@ -1,40 +1,50 @@
 // One pass over a cluster. Each small reconciler runs whatever the others do, unless it needs what one of them gives.
 import { isConflict, hasStatus, messageOf } from '@ballast/framework';
-import { ConfigMap, Deployment, PodDisruptionBudget, Service, ServiceMonitor } from '@ballast/framework/kinds';
-import { PAUSED } from '../api/cluster.ts';
+import { ConfigMap, Deployment, Service, ServiceMonitor } from '@ballast/framework/kinds';
+import { isPaused } from '../api/cluster.ts';
 import { keepDashboards } from '../dashboards/dashboards.ts';
 import type { Link } from '../rest/link.ts';
 import { type Certificates, keepCertificates } from '../security/certificates.ts';
 import { keepCredentials } from '../security/credentials.ts';
 import { deliverCertificates } from '../security/delivery.ts';
+import { retireLogins } from '../security/logins.ts';
 import { applySecurityConfig, keepSeed } from '../security/security-config.ts';
+import { tlsOf } from '../security/settings.ts';
 import { awaitsApproval, inheritSettings, relabelPods, takeOwnership } from './adoption.ts';
+import { keepBudgets } from './budgets.ts';
 import { advanceChanges } from './changes/act.ts';
-import { isHealthy } from './changes/facts.ts';
+import { type Facts, isHealthy } from './changes/facts.ts';
 import { keepMonitor, keepRepositories } from './extras.ts';
 import { takeBootstrapStep } from './founding/founding.ts';
+import { recordIdentity } from './identity.ts';
 import { clusterLabels, poolOf } from './names.ts';
-import type { Pass, Writing } from './pass.ts';
-import { budgetsOf } from './render/budgets.ts';
+import type { Outcome } from './outcome.ts';
+import type { Pass } from './pass.ts';
 import { CONFIG_FILE, configsOf } from './render/config.ts';
 import { inputsStamp } from './render/inputs-stamp.ts';
 import { servicesOf } from './render/services.ts';
-import type { Outcome } from './report.ts';
 import { review } from './review.ts';
 import { keepSets } from './sets.ts';
 import { noticesFor } from './spec/notices.ts';
+import { newestOf } from './spec/versions.ts';
 import { autoscale } from './storage/autoscaler.ts';
 import { expandClaims } from './storage/claims.ts';
+import { newestVersionOf, unconfirmedStartOf } from './upgrade-checks.ts';
 
 /** Runs one reconciler. A failure is noted, and gives `undefined`. */
 type Attempt = <T>(step: string, work: () => Promise<T>) => Promise<T | undefined>;
 
-export type Converged = Outcome & { certificates?: Certificates };
-
-export async function converge(pass: Pass, securityLink: () => Promise<Link>): Promise<Converged> {
+export async function converge(pass: Pass, securityLink: () => Promise<Link>): Promise<Outcome> {
   const { resource, cluster, observation, context } = pass;
-  const outcome: Converged = { expanding: [], waits: [], failures: [], full: [], notices: noticesFor(cluster) };
-  if (resource.metadata.annotations?.[PAUSED] === 'true') return { ...outcome, hold: 'Paused' };
+  const outcome: Outcome = {
+    isApplied: false,
+    expanding: [],
+    waits: [],
+    failures: [],
+    full: [],
+    notices: noticesFor(cluster),
+  };
+  if (isPaused(resource)) return { ...outcome, hold: 'Paused' };
   const attempt: Attempt = (step, work) =>
     work().catch((error: unknown) => {
       // A stale read is no fault of the cluster's, and the next pass has a fresh one.
@@ -60,33 +70,47 @@ export async function converge(pass: Pass, securityLink: () => Promise<Link>): P
   const { certificates } = outcome;
 
   const mayChange = !refusal && !outcome.hold && !isStranger;
-  const hasSets =
+  outcome.isApplied =
     mayChange && certificates !== undefined && (await keepWorkloads(pass, certificates, outcome, attempt));
   const terms = {
-    isFrozen: !hasSets,
+    isFrozen: !outcome.isApplied,
     isFounding: outcome.founding !== undefined && outcome.founding.action !== 'done',
     stale,
   };
   if (!isStranger) outcome.progress = await attempt('Changes', () => advanceChanges(pass, terms));
+  if (!outcome.hold) await keepSafeguards(pass, isStranger, outcome, attempt);
   if (mayChange) await keepTheRest(pass, securityLink, outcome, attempt);
   return outcome;
 }
 
+/** What protects the data even while the spec is refused. */
+async function keepSafeguards(pass: Pass, isStranger: boolean, outcome: Outcome, attempt: Attempt): Promise<void> {
+  const { observation } = pass;
+  const isGreen =
+    !isStranger && observation?.health === 'green' && observation.members.every(({ isSilent }) => !isSilent);
+  outcome.yieldedTo = await attempt('Budgets', () => keepBudgets(pass, isGreen));
+  if (isStranger || (outcome.founding && outcome.founding.action !== 'done') || outcome.refusal?.isSound === false)
+    return;
+  const version = newestOf([newestVersionOf(pass), unconfirmedStartOf(pass)?.version]);
+  await attempt('Identity', () => recordIdentity(pass, version, outcome.isApplied));
+}
+
 /** Returns the pods that must restart for their certificates. */
-async function keepTls(pass: Pass, outcome: Converged, attempt: Attempt): Promise<string[]> {
+async function keepTls(pass: Pass, outcome: Outcome, attempt: Attempt): Promise<string[]> {
   const certificates = await attempt('TLS', () => keepCertificates(pass));
   const delivery = certificates && (await attempt('TLS', () => deliverCertificates(pass, certificates)));
   outcome.certificates = certificates;
+  outcome.unverified = delivery?.unverified;
   outcome.waits.push(...(delivery?.waits ?? []));
   return delivery?.stale ?? [];
 }
 
 /** The objects that pods read, and the Services that lead to them. Returns what decides restarts beside the spec. */
-export async function keepInputs(writing: Writing, certificates: Certificates): Promise<string> {
-  const { cluster, context } = writing;
-  const stamp = await inputsStamp(writing, cluster.general.additionalVolumes, cluster.general.keystore);
-  await keepCredentials(writing);
-  await keepSeed(writing);
+async function keepInputs(pass: Pass, certificates: Certificates): Promise<string> {
+  const { cluster, context } = pass;
+  const stamp = await inputsStamp(pass, cluster.general.additionalVolumes, cluster.general.keystore);
+  await keepCredentials(pass);
+  await keepSeed(pass);
   for (const { configMap: name, text } of configsOf(cluster))
     await context.apply(ConfigMap, {
       metadata: { name, labels: clusterLabels(cluster) },
@@ -122,7 +146,6 @@ async function keepTheRest(
   outcome: Outcome,
   attempt: Attempt,
 ): Promise<void> {
-  const { cluster, live, observation, context } = pass;
   const facts = outcome.progress?.facts;
   const isStable =
     facts?.nodes.every(
@@ -132,26 +155,42 @@ async function keepTheRest(
         !node.pod.isOutdated &&
         (!facts.cluster || isHealthy(node, facts)),
     ) ?? false;
-  const isFounded = observation !== undefined && outcome.founding?.action === 'done';
-  await attempt('Budgets', async () => {
-    for (const budget of budgetsOf(cluster, observation?.health === 'green'))
-      await context.apply(PodDisruptionBudget, budget, { exact: ['spec'] });
-  });
-  if (observation)
-    outcome.waits.push(
-      ...((await attempt('SecurityConfig', async () => applySecurityConfig(pass, await securityLink()))) ?? []),
-    );
+  const isFounded = pass.observation !== undefined && outcome.founding?.action === 'done';
+  await keepAccess(pass, securityLink, outcome, attempt);
   // Until every node has the plugin and the settings that a repository needs, it cannot be verified.
-  if (isFounded && isStable) await attempt('Repositories', () => keepRepositories(pass));
-  outcome.waits.push(...((await attempt('Dashboards', () => keepDashboards(pass))) ?? []));
+  if (isFounded && (isStable || looksAhead(pass))) await attempt('Repositories', () => keepRepositories(pass));
   outcome.notices.push(...((await attempt('Monitoring', () => keepMonitor(pass))) ?? []));
   if (isFounded && outcome.expanding.length === 0)
     outcome.full = (await attempt('Autoscaler', () => autoscale(pass, isStable))) ?? [];
-  // An old pod may still mount a ConfigMap that the spec no longer needs. Secrets are never pruned.
+  if (outcome.failures.length === 0) await pruneLeftovers(pass, facts);
+}
+
+/** A dry run sees no pod restart, and shows what would follow once they have. */
+const looksAhead = ({ context }: Pass): boolean => context.dryRun !== undefined;
+
+/** The security configuration, and Dashboards, which logs in by it. */
+async function keepAccess(
+  pass: Pass,
+  securityLink: () => Promise<Link>,
+  outcome: Outcome,
+  attempt: Attempt,
+): Promise<void> {
+  const seeding =
+    pass.observation && (await attempt('SecurityConfig', async () => applySecurityConfig(pass, await securityLink())));
+  const rolling = await attempt('Dashboards', () => keepDashboards(pass));
+  outcome.waits.push(...(seeding ?? []), ...(rolling ?? []));
+  // Until it has rolled, Dashboards logs in as its earlier user.
+  const areInPlace = seeding?.length === 0 && (rolling?.length === 0 || looksAhead(pass));
+  if (areInPlace && outcome.founding?.action === 'done' && tlsOf(pass.cluster)?.http)
+    outcome.demoUsers = await attempt('Logins', async () => retireLogins(pass, await securityLink()));
+}
+
+/** An old pod may still mount a ConfigMap that the spec no longer needs. Secrets are never pruned. */
+async function pruneLeftovers(pass: Pass, facts: Facts | undefined): Promise<void> {
+  const { cluster, live, context } = pass;
   const hasOldPods =
     !facts?.isSettled ||
     facts.nodes.some(({ pod }) => pod?.isOutdated) ||
     live.sets.some((set) => !cluster.nodePools.some(({ component }) => component === poolOf(set)));
-  if (outcome.failures.length === 0)
-    await context.prune([...(hasOldPods ? [] : [ConfigMap, Service]), Deployment, PodDisruptionBudget, ServiceMonitor]);
+  await context.prune([...(hasOldPods && !looksAhead(pass) ? [] : [ConfigMap, Service]), Deployment, ServiceMonitor]);
 }

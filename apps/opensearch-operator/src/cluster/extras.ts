@@ -2,6 +2,7 @@
 import { jsonEqual, z } from '@ballast/framework';
 import { ServiceMonitor } from '@ballast/framework/kinds';
 import { pathOf } from '../rest/rest.ts';
+import { isReplacedDefault, loginIn } from '../security/credentials.ts';
 import { certificateName, tlsOf } from '../security/settings.ts';
 import { adminPasswordName, clusterLabels, hostOf, POOL_LABEL } from './names.ts';
 import type { Pass } from './pass.ts';
@@ -29,13 +30,17 @@ export async function keepRepositories({ cluster, link }: Pass): Promise<void> {
 }
 
 /** Returns a notice if monitoring is asked for and cannot be had. */
-export async function keepMonitor({ cluster, context: { apply, cache } }: Pass): Promise<string[]> {
+export async function keepMonitor(pass: Pass): Promise<string[]> {
+  const { cluster, context } = pass;
+  const { apply, cache } = context;
   const { enable, labels, scrapeInterval, monitoringUserSecret, tlsConfig, relabelings, metricRelabelings } =
     cluster.general.monitoring ?? {};
   if (!enable) return [];
   if (!cache.serves(ServiceMonitor))
     return ['spec.general.monitoring: no ServiceMonitor is made until its CRD is installed'];
-  const [tls, name] = [tlsOf(cluster), monitoringUserSecret || adminPasswordName(cluster)];
+  const own = monitoringUserSecret ? await pass.secret(monitoringUserSecret) : undefined;
+  const isUsable = monitoringUserSecret && !(await isReplacedDefault(loginIn(own), pass));
+  const [tls, name] = [tlsOf(cluster), isUsable ? monitoringUserSecret : adminPasswordName(cluster)];
   const verified = {
     ca: { secret: { name: certificateName(cluster, 'http'), key: 'ca.crt' } },
     serverName: hostOf(cluster),

@@ -1,7 +1,15 @@
 // What exists in Kubernetes for one cluster.
 import { type CacheReader, type Filter, keyOf, type KubeObject, MANAGED_BY, type ObjectRef } from '@ballast/framework';
-import { type Container, Pod, type PodSpec, StatefulSet } from '@ballast/framework/kinds';
-import { CLUSTER_LABEL, clusterOf, CONTAINER, OLD_CLUSTER_LABEL, poolOf, VERSION_ANNOTATION } from './names.ts';
+import { type Container, Pod, type PodSpec, StatefulSet, type Volume } from '@ballast/framework/kinds';
+import {
+  CLUSTER_LABEL,
+  clusterOf,
+  CONTAINER,
+  DATA_VOLUME,
+  OLD_CLUSTER_LABEL,
+  poolOf,
+  VERSION_ANNOTATION,
+} from './names.ts';
 
 export interface Live {
   sets: StatefulSet[];
@@ -56,12 +64,57 @@ export function variableOf(pod: PodSpec | undefined, name: string): string | und
   return containerOf(pod)?.env?.findLast((variable) => variable.name === name)?.value;
 }
 
+/** A pod, or a StatefulSet's template. */
+export interface PodLike {
+  metadata?: { annotations?: Record<string, string> };
+  spec?: PodSpec;
+}
+
+/** What the pools run, or are about to. The pods stand in while no StatefulSet exists. */
+export function templatesOf({ sets, pods }: Live): PodLike[] {
+  return sets.length > 0 ? sets.flatMap(({ spec }) => spec?.template ?? []) : pods.filter(poolOf);
+}
+
+export function dataVolumeOf(pod: PodSpec | undefined): Volume | undefined {
+  return pod?.volumes?.find(({ name }) => name === DATA_VOLUME);
+}
+
+/** Whether this operator rendered it, and not the original. */
+export function isOurPod(pod: PodLike | undefined): boolean {
+  return pod?.metadata?.annotations?.[VERSION_ANNOTATION] !== undefined;
+}
+
+/** The image skips an empty variable. Our pods then have no roles by their file, and the original's have the default ones. */
+export function rolesOf(pod: PodLike | undefined): { roles: string[] } {
+  const roles = variableOf(pod?.spec, 'node.roles') || (isOurPod(pod) ? '' : 'cluster_manager,data,ingest');
+  return { roles: roles.split(',').map((role) => role.trim()) };
+}
+
+/** An image's tag, if that reads as a version. */
+export function versionInTag(image: string | undefined): string | undefined {
+  return /:v?(\d+\.\d+\.\d+)[^/:@]*(@.*)?$/.exec(image ?? '')?.[1];
+}
+
 /** The version that a pod or a template was made for. For the original's, only the image's tag tells. */
-export function versionOf(
-  pod: { metadata?: { annotations?: Record<string, string> }; spec?: PodSpec } | undefined,
-): string | undefined {
+export function versionOf(pod: PodLike | undefined): string | undefined {
   return (
     pod?.metadata?.annotations?.[VERSION_ANNOTATION] ??
     /:(\d+\.\d+\.\d+)$/.exec(containerOf(pod?.spec)?.image ?? '')?.[1]
   );
+}
+
+export function containerStatusOf({
+  status,
+}: Pod): NonNullable<NonNullable<Pod['status']>['containerStatuses']>[number] | undefined {
+  return status?.containerStatuses?.find(({ name }) => name === CONTAINER);
+}
+
+/** Whether OpenSearch's container has ever started, and so may have written to the data volume. */
+export function hasRun(pod: Pod): boolean {
+  const { state, lastState, restartCount = 0 } = containerStatusOf(pod) ?? {};
+  return restartCount > 0 || lastState?.terminated !== undefined || (state !== undefined && !state.waiting);
+}
+
+export function isOutdated({ metadata }: Pod, { status }: StatefulSet): boolean {
+  return Boolean(status?.updateRevision) && status?.updateRevision !== metadata.labels?.['controller-revision-hash'];
 }

@@ -1,6 +1,6 @@
 // The original's metrics. They are read from each cluster's last pass, so a series goes with its cluster.
 import { DAY_MS, keyOf, type ObjectRef, type Sample, type Task } from '@ballast/framework';
-import type { Observation } from '../rest/observe.ts';
+import { type Observation, versionsIn } from '../rest/observe.ts';
 
 export interface Snapshot {
   observation: Observation | undefined;
@@ -13,8 +13,7 @@ const GAUGES: Record<string, [help: string, labels: string[], read: (snapshot: S
   info: [
     '1 for each version that some node runs',
     ['version'],
-    ({ observation }) =>
-      [...new Set(observation?.members.map(({ version }) => version))].map((version) => [{ version }, 1]),
+    ({ observation }) => versionsIn(observation).map((version) => [{ version }, 1]),
   ],
   health: [
     '0 green, 1 yellow, 2 red, -1 unknown',

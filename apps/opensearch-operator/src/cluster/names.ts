@@ -12,6 +12,7 @@ export const VERSION_ANNOTATION = 'ballast.dev/opensearch-version';
 export const TRANSPORT_PORT = 9300;
 export const DATA_VOLUME = 'data';
 export const CONTAINER = 'opensearch';
+export const SYSCTL_CONTAINER = 'init-sysctl';
 
 type Named = Pick<Blueprint, 'name'>;
 type Pool = Pick<NodePool, 'component'>;
@@ -43,6 +44,12 @@ export const bootstrapPodName = ({ name }: Named): string => `${name}-bootstrap-
 export const bootstrapClaimName = ({ name }: Named): string => `${name}-bootstrap-data`;
 export const adminPasswordName = ({ name }: Named): string => `${name}-admin-password`;
 export const dashboardsPasswordName = ({ name }: Named): string => `${name}-dashboards-password`;
+export const dashboardsName = ({ name }: Named): string => `${name}-dashboards`;
+export const authorityName = ({ name }: Named): string => `${name}-ca`;
+export const appliedConfigName = ({ name }: Named): string => `${name}-security-config-applied`;
+export const identityName = ({ name }: Named): string => `${name}-ballast-identity`;
+export const inventoryName = ({ name }: Named): string => `${name}-ballast-objects`;
+export const claimName = (pod: string): string => `${DATA_VOLUME}-${pod}`;
 export const securitySeedName = ({ name }: Named): string => `${name}-security-config-generated`;
 
 /** The names of a pool's pods, which are also the names of its OpenSearch nodes. */

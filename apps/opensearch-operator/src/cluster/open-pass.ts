@@ -1,13 +1,17 @@
 import { codeOf, type Kind, messageOf } from '@ballast/framework';
+import { PersistentVolumeClaim } from '@ballast/framework/kinds';
 import type { Blueprint } from '../api/cluster-spec.ts';
 import type { OpenSearchCluster } from '../api/cluster.ts';
 import type { Inputs, Reader } from '../inputs.ts';
-import type { Link, Links } from '../rest/link.ts';
+import type { Caller, Link, Links } from '../rest/link.ts';
 import { observe } from '../rest/observe.ts';
 import { OpenSearchError } from '../rest/rest.ts';
 import { identityOf } from '../security/identity.ts';
+import { identityIn, onVolumes } from './identity.ts';
 import { liveOf } from './live.ts';
+import { bootstrapPodName, claimName, identityName } from './names.ts';
 import type { Context, Pass, Reading } from './pass.ts';
+import { effectiveSpec } from './spec/effective.ts';
 
 /** What all controllers share. */
 export interface Shared {
@@ -30,24 +34,48 @@ export async function linkTo(
   cluster: Blueprint,
   use: 'cluster' | 'security',
   shared: Shared,
-  context: Reader & { signal: AbortSignal },
+  context: Reader & Caller,
 ): Promise<Link> {
   const { httpPort: port, operatorClusterURL } = cluster.general;
   const tls = await identityOf(cluster, use, readingIn(cluster.namespace, shared, context));
-  return shared.links.to(
-    cluster,
-    { pods: liveOf(cluster, context.cache).pods, port, host: operatorClusterURL || undefined, tls },
-    context,
-  );
+  const { pods } = liveOf(cluster, context.cache);
+  // If old volumes have elected a manager of their own, theirs is the cluster that counts.
+  const lastResort = bootstrapPodName(cluster);
+  return shared.links.to(cluster, { pods, lastResort, port, host: operatorClusterURL || undefined, tls }, context);
+}
+
+/** What Kubernetes has of a cluster, and the effective spec that follows from it. */
+export async function readCluster(
+  resource: OpenSearchCluster,
+  shared: Shared,
+  reader: Reader,
+): Promise<Pick<Pass, 'cluster' | 'problems' | 'identity' | 'live'>> {
+  const { metadata, spec, status } = resource;
+  const claimOf = (pod: string): PersistentVolumeClaim | undefined => {
+    const claim = reader.cache.get(PersistentVolumeClaim, { namespace: metadata.namespace, name: claimName(pod) });
+    return claim?.metadata.deletionTimestamp ? undefined : claim;
+  };
+  const isKnown = status?.clusterUUID && liveOf(metadata, reader.cache).sets.length > 0;
+  const recorded = isKnown
+    ? undefined
+    : identityIn(await readingIn(metadata.namespace, shared, reader).configMap(identityName(metadata)));
+  const identity =
+    recorded &&
+    onVolumes(recorded, { name: metadata.name, nodePools: spec?.nodePools ?? [] }, (pod) => claimOf(pod) !== undefined);
+  const live = liveOf(metadata, reader.cache);
+  return { ...effectiveSpec(resource, { live, identity, claimOf }), identity, live };
 }
 
 /** Reads Kubernetes, and asks OpenSearch. It writes nothing. */
 export async function openPass(
-  { kind, resource, cluster }: { kind: Kind<OpenSearchCluster>; resource: OpenSearchCluster; cluster: Blueprint },
+  kind: Kind<OpenSearchCluster>,
+  resource: OpenSearchCluster,
   shared: Shared,
   context: Context,
 ): Promise<Pass> {
-  const [live, link] = [liveOf(cluster, context.cache), await linkTo(cluster, 'cluster', shared, context)];
+  const known = await readCluster(resource, shared, context);
+  const { cluster, live } = known;
+  const link = await linkTo(cluster, 'cluster', shared, context);
   let silence = NO_ANSWER + (context.client.connection.inCluster ? '' : OUTSIDE);
   const observation =
     live.pods.length === 0
@@ -62,10 +90,9 @@ export async function openPass(
           return undefined;
         });
   return {
+    ...known,
     kind,
     resource,
-    cluster,
-    live,
     link,
     observation,
     silence,

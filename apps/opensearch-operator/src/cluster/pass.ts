@@ -1,12 +1,20 @@
-import type { Draft, Kind, KubeObject, ReconcileContext } from '@ballast/framework';
+import type { Kind, ReconcileContext } from '@ballast/framework';
 import type { ConfigMap, Secret } from '@ballast/framework/kinds';
 import type { Blueprint } from '../api/cluster-spec.ts';
 import type { OpenSearchCluster } from '../api/cluster.ts';
 import type { Link } from '../rest/link.ts';
 import type { Observation } from '../rest/observe.ts';
+import type { Identity } from './identity.ts';
 import type { Live } from './live.ts';
+import type { Problem } from './spec/effective.ts';
 
 export type Context = ReconcileContext<OpenSearchCluster>;
+
+/** A reason and a message for a condition. */
+export interface Note {
+  reason: string;
+  message: string;
+}
 
 /** Reads users' objects in the cluster's namespace. */
 export interface Reading {
@@ -19,8 +27,12 @@ export interface Pass extends Reading {
   /** Of the resource's own group. */
   kind: Kind<OpenSearchCluster>;
   resource: OpenSearchCluster;
-  /** The spec, with what the autoscaler has added. */
+  /** The effective spec. */
   cluster: Blueprint;
+  /** Where the spec differs from that, in ways that are refused. */
+  problems: Problem[];
+  /** What is recorded of the cluster on the volumes. It is read only while status does not have a UUID, or no pool runs. */
+  identity: Identity | undefined;
   live: Live;
   /** With the administrator's certificate, if there is security. */
   link: Link;
@@ -29,17 +41,6 @@ export interface Pass extends Reading {
   /** What to tell users while there is no observation. */
   silence: string;
   context: Context;
-}
-
-/** What is enough to work out and write the objects that need no OpenSearch. */
-export interface Writing extends Omit<Pass, 'context'> {
-  context: Pick<Context, 'cache' | 'requeueAfter'> & {
-    apply: <C extends KubeObject, D extends Draft>(
-      kind: Kind<C, D>,
-      draft: NoInfer<D>,
-      options?: Parameters<Context['apply']>[2],
-    ) => Promise<C>;
-  };
 }
 
 /** Reads a Secret that the spec names. */

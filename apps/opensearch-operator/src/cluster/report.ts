@@ -1,78 +1,66 @@
-// Status. Its messages stay the same for as long as their cause does, so that it is not rewritten.
-import { type ConditionUpdate, findCondition, isPodReady } from '@ballast/framework';
+// Status. It comes from what runs. Its messages stay the same for as long as their cause does, so that it is not rewritten.
+import { isPodReady, jsonHash } from '@ballast/framework';
 import { ADOPT, type OpenSearchCluster } from '../api/cluster.ts';
-import { tlsOf } from '../security/settings.ts';
-import type { Progress } from './changes/act.ts';
-import { describeWait, isHealthy } from './changes/facts.ts';
+import { versionsIn } from '../rest/observe.ts';
+import { securedOf } from '../security/secured.ts';
+import { activityOf } from './activity.ts';
 import { wantedPods } from './changes/nodes.ts';
-import type { BootstrapStep } from './founding/bootstrap.ts';
-import type { Context, Pass } from './pass.ts';
-import type { Refusal } from './review.ts';
+import { isOutdated, liveOf } from './live.ts';
+import { poolOf } from './names.ts';
+import type { Outcome } from './outcome.ts';
+import type { Context, Note, Pass } from './pass.ts';
 import { compareVersions } from './spec/versions.ts';
-
-interface Note {
-  reason: string;
-  message: string;
-}
-
-/** What the small reconcilers of one pass came to. */
-export interface Outcome {
-  hold?: 'Paused' | 'AwaitingAdoption';
-  refusal?: Refusal;
-  founding?: BootstrapStep;
-  progress?: Progress;
-  expanding: string[];
-  /** What else is under way, such as a new certificate on its way to the nodes. */
-  waits: Note[];
-  failures: (Note & { step: string })[];
-  /** Pools that are full and at their bounds. */
-  full: string[];
-  notices: string[];
-}
+import { newestVersionOf, unconfirmedStartOf } from './upgrade-checks.ts';
 
 const HOLDS = {
   Paused: 'The operator changes nothing until the annotation is removed',
   AwaitingAdoption: `The original operator made these pods, and taking over restarts each once. See \`opensearch-operator plan\`, and then annotate this resource with ${ADOPT}=true`,
 };
+const AS_EXPECTED = { reason: 'AsExpected', message: '' };
 
-export function report(pass: Pass, outcome: Outcome): void {
+const hashOf = ({ spec }: OpenSearchCluster): string => jsonHash(spec).slice(0, 16);
+
+export async function report(pass: Pass, outcome: Outcome): Promise<void> {
   const { cluster, resource, context } = pass;
-  const { hold, refusal, failures, notices } = outcome;
-  const [outage, activity] = [outageOf(pass), activityOf(pass, outcome)];
-  const set = (type: string, note: Note | undefined, whenNoted: boolean, otherwise: Note): void =>
-    context.status.condition({
-      type,
-      status: (note !== undefined) === whenNoted,
-      reason: (note ?? otherwise).reason,
-      message: (note ?? otherwise).message,
-    });
+  const { hold, refusal, failures, notices, yieldedTo } = outcome;
+  const [outage, activity, absence] = [outageOf(pass), activityOf(pass, outcome), absenceOf(pass, outcome)];
+  const held = hold && { reason: hold, message: HOLDS[hold] };
+  const set = (type: string, note: Note | undefined, whenNoted: boolean, otherwise: Note): void => {
+    const { reason, message } = note ?? otherwise;
+    context.status.condition({ type, status: (note !== undefined) === whenNoted, reason, message });
+  };
+  const mention = (type: string, note: Note | false): void =>
+    note ? context.status.condition({ type, status: true, ...note }) : context.status.removeCondition(type);
+
   const formed = { reason: 'ClusterFormed', message: `All ${wantedPods(cluster).length} nodes have joined` };
   const uuidChange = outage?.reason === 'ClusterUUIDChanged' ? outage : undefined;
-  set('Ready', uuidChange ?? refusal ?? failures[0] ?? activity ?? absenceOf(pass, outcome) ?? outage, false, formed);
+  const pending =
+    held && isPending(pass) ? { ...held, message: `The pods do not run this spec yet. ${held.message}` } : undefined;
+  const mismatch = activity || pending ? undefined : mismatchOf(pass);
+  set(
+    'Ready',
+    [uuidChange, refusal, failures[0], pending, activity, absence, outage, mismatch].find(Boolean),
+    false,
+    formed,
+  );
   set('Available', outage, false, {
     reason: 'Answering',
     message: 'A manager is elected, and every primary shard is assigned',
   });
-  set(
-    'Progressing',
-    activity,
-    true,
-    hold ? { reason: hold, message: HOLDS[hold] } : { reason: 'AsExpected', message: '' },
-  );
-  set('Degraded', uuidChange ?? refusal ?? troubleOf(outcome), true, { reason: 'AsExpected', message: '' });
-  context.status.condition(securedOf(pass));
-  if (notices.length > 0)
-    context.status.condition({
-      type: 'FieldsIgnored',
-      status: true,
-      reason: 'NoEffect',
-      message: `${notices.join('. ')}.`,
-    });
-  else context.status.removeCondition('FieldsIgnored');
-  for (const note of [refusal, uuidChange, outcome.hold && { reason: outcome.hold, message: HOLDS[outcome.hold] }])
+  set('Progressing', activity, true, held ?? AS_EXPECTED);
+  // Pods are expected to be away during a change, and everything is while the cluster is being founded.
+  const harm = resource.status?.initialized ? [outage, activity || pending ? undefined : absence] : [];
+  set('Degraded', [uuidChange, refusal, troubleOf(outcome), ...harm, mismatch].find(Boolean), true, AS_EXPECTED);
+  const secured = await securedOf(pass, outcome);
+  context.status.condition({ type: 'Secured', ...secured });
+  mention('FieldsIgnored', notices.length > 0 && { reason: 'NoEffect', message: `${notices.join('. ')}.` });
+  if (yieldedTo) {
+    const message = `Evictions are governed by PodDisruptionBudget ${yieldedTo.join(', ')}. The operator keeps none of its own for the pools that this selects, so health does not hold their evictions back`;
+    mention('BudgetYielded', yieldedTo.length > 0 && { reason: 'OtherBudgetSelectsPods', message });
+  }
+  for (const note of [refusal, uuidChange, held, secured.status === false && secured])
     if (note) warnOnce(resource, note, context);
-  if (!tlsOf(cluster)) warnOnce(resource, { reason: 'SecurityOff', message: securedOf(pass).message ?? '' }, context);
-  reportFields(pass, outcome);
+  reportFields(pass, outcome, activity);
 }
 
 export function warnOnce({ status }: OpenSearchCluster, { reason, message }: Note, { event }: Context): void {
@@ -80,21 +68,16 @@ export function warnOnce({ status }: OpenSearchCluster, { reason, message }: Not
     event('Warning', reason, message);
 }
 
+/** Whether the spec has been edited since it was last acted on, or some pod has yet to restart for it. */
+function isPending({ resource, live: { sets, pods } }: Pass): boolean {
+  const isBehind = pods.some((pod) => sets.some((set) => poolOf(set) === poolOf(pod) && isOutdated(pod, set)));
+  return isBehind || (resource.status?.appliedSpec ?? hashOf(resource)) !== hashOf(resource);
+}
+
 function troubleOf({ failures, full }: Outcome): Note | undefined {
   if (failures[0]) return { reason: failures[0].reason, message: failures.map(({ message }) => message).join(' ') };
   const message = `The disks of ${full.join(', ')} are filling. Raise the bounds in autoscaling`;
   return full.length > 0 ? { reason: 'AutoscalingLimit', message } : undefined;
-}
-
-function securedOf({ cluster }: Pass): ConditionUpdate {
-  return tlsOf(cluster)
-    ? { type: 'Secured', status: true, reason: 'SecurityOn' }
-    : {
-        type: 'Secured',
-        status: false,
-        reason: 'SecurityOff',
-        message: 'Anyone who can reach the Service can read and write. Security needs spec.security.tls from the start',
-      };
 }
 
 function outageOf({ observation, resource, silence }: Pass): Note | undefined {
@@ -112,8 +95,11 @@ function outageOf({ observation, resource, silence }: Pass): Note | undefined {
 
 function absenceOf({ cluster, live, observation }: Pass, { progress }: Outcome): Note | undefined {
   const wanted = wantedPods(cluster);
+  const silent = observation?.members.filter(({ isSilent }) => isSilent).map(({ name }) => name) ?? [];
   const unready = wanted.filter((name) => !live.pods.some((pod) => pod.metadata.name === name && isPodReady(pod)));
   const trouble = progress?.facts.nodes.find(({ pod }) => pod?.trouble)?.pod?.trouble;
+  if (silent.length > 0 && !trouble)
+    return { reason: 'NodesSilent', message: `${silent.sort().join(', ')} is in the cluster, but does not answer` };
   if (unready.length > 0) return { reason: 'PodsNotReady', message: trouble ?? `Waiting for ${unready.join(', ')}` };
   const outside = wanted.filter((name) => observation?.members.every((member) => member.name !== name));
   return outside.length > 0
@@ -121,63 +107,28 @@ function absenceOf({ cluster, live, observation }: Pass, { progress }: Outcome):
     : undefined;
 }
 
-function activityOf(pass: Pass, { founding, progress, expanding, waits }: Outcome): Note | undefined {
-  const trouble = progress?.facts.nodes.find(({ pod }) => pod?.trouble)?.pod?.trouble;
-  if (founding && founding.action !== 'done')
-    return {
-      reason: 'Bootstrapping',
-      message: trouble ?? (founding.action === 'wait' ? founding.why : 'Founding the cluster'),
-    };
-  const change = progress && changeOf(progress, pass);
-  return change ?? (expanding.length > 0 ? { reason: 'ExpandingVolumes', message: expanding.join('; ') } : waits[0]);
+function mismatchOf({ cluster: { general }, observation }: Pass): Note | undefined {
+  const others = versionsIn(observation).filter((version) => compareVersions(version, general.version) !== 0);
+  const message = `Nodes run ${others.sort().join(', ')}, but spec.general.version is ${general.version}. Make that and spec.general.image agree`;
+  return others.length > 0 ? { reason: 'VersionMismatch', message } : undefined;
 }
 
-function changeOf({ facts, hold, ledger }: Progress, { resource }: Pass): Note | undefined {
-  const staying = facts.nodes.filter(({ fate }) => fate === 'stays');
-  const [leaving, outdated] = [
-    facts.nodes.filter(({ fate }) => fate !== 'stays'),
-    staying.filter(({ pod }) => pod?.isOutdated),
-  ];
-  const detail = hold ? `. ${hold.node} is held by the rule ${hold.rule}: ${hold.why}` : '';
-  if (leaving.length > 0) {
-    const trouble = leaving.find(({ pod }) => pod?.trouble);
-    return {
-      reason: 'ScalingDown',
-      message: `Removing ${leaving.map(({ name }) => name).join(', ')}${detail || (trouble ? `. ${describeWait(trouble)}` : '')}`,
-    };
-  }
-  const earlier = findCondition(resource, 'Progressing');
-  const wasRolling = earlier?.status === 'True' && ['Upgrading', 'RollingRestart'].includes(earlier.reason ?? '');
-  const reason = facts.isUpgrade || (wasRolling && earlier.reason === 'Upgrading') ? 'Upgrading' : 'RollingRestart';
-  if (outdated.length > 0)
-    return { reason, message: `${staying.length - outdated.length} of ${staying.length} pods are up to date${detail}` };
-  const last = staying.find((node) => !node.pod?.isReady || (facts.cluster && !isHealthy(node, facts)));
-  if (wasRolling && last) return { reason, message: `The last pod is restarting: ${describeWait(last)}` };
-  if (ledger.limit ?? ledger.excluded ?? ledger.voting)
-    return { reason: wasRolling ? reason : 'Finishing', message: 'Restoring the allocation settings and the votes' };
-  return facts.isSettled
-    ? undefined
-    : { reason: wasRolling ? reason : 'Applying', message: 'Waiting for the StatefulSets to be updated' };
-}
-
-/** The original's own fields. */
-function reportFields(pass: Pass, outcome: Outcome): void {
-  const { cluster, resource, live, observation, context } = pass;
-  const versions = observation?.members.map(({ version }) => version).sort(compareVersions) ?? [];
-  const [newestVersion] = [resource.status?.newestVersion, versions.at(-1)]
-    .flatMap((one) => one ?? [])
-    .sort((a, b) => compareVersions(b, a));
-  const { reason = '', message = '' } = activityOf(pass, outcome) ?? {};
-  const wanted = wantedPods(cluster);
+/** The original's own fields, and what later passes rely on. */
+function reportFields(pass: Pass, { isApplied, hold }: Outcome, activity: Note | undefined): void {
+  const { cluster, resource, observation, context } = pass;
+  const { status } = resource;
+  const [oldest] = versionsIn(observation).sort(compareVersions);
+  const { reason = '', message = '' } = activity ?? {};
+  const { sets, pods } = liveOf(cluster, context.cache);
+  const isWhole = reason !== 'Upgrading' && observation?.members.every(({ isSilent }) => !isSilent);
   context.status.set({
-    phase: reason === 'Upgrading' ? 'UPGRADING' : live.sets.length > 0 || !outcome.refusal ? 'RUNNING' : 'PENDING',
+    phase: reason === 'Upgrading' ? 'UPGRADING' : sets.length > 0 || pods.some(poolOf) ? 'RUNNING' : 'PENDING',
     health: observation?.health ?? 'unknown',
-    availableNodes: live.pods.filter((pod) => isPodReady(pod) && wanted.includes(pod.metadata.name)).length,
+    availableNodes: pods.filter((pod) => isPodReady(pod) && poolOf(pod)).length,
     componentsStatus: componentsOf(resource, reason, message),
-    ...(versions.length > 0 && {
-      newestVersion,
-      version: reason === 'Upgrading' ? (resource.status?.version ?? versions[0]) : versions[0],
-    }),
+    started: unconfirmedStartOf(pass),
+    ...(oldest && { newestVersion: newestVersionOf(pass), version: isWhole ? oldest : (status?.version ?? oldest) }),
+    ...((isApplied || (hold && !status?.appliedSpec)) && { appliedSpec: hashOf(resource) }),
   });
 }
 

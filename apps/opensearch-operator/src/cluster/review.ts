@@ -1,13 +1,15 @@
-import { isPodReady } from '@ballast/framework';
-import { certificateName, tlsOf } from '../security/settings.ts';
+import { X509Certificate } from 'node:crypto';
+import { runningMode, transportSecretOf } from '../security/mode.ts';
+import { suppliedBy, tlsOf } from '../security/settings.ts';
 import { leavesIn } from '../security/sources.ts';
-import { findExisting, strangersAmong } from './adoption.ts';
-import { versionOf } from './live.ts';
+import { findExisting, type Found, strangersAmong } from './adoption.ts';
+import { templatesOf } from './live.ts';
 import type { Pass } from './pass.ts';
+import type { Problem } from './spec/effective.ts';
 import { invalidFields } from './spec/refusals.ts';
 import { unsafeChanges } from './spec/unsafe-changes.ts';
-import { upgradeRefusal, type VersionFacts } from './spec/versions.ts';
 import { expansionRefusal } from './storage/claims.ts';
+import { versionRefusal } from './upgrade-checks.ts';
 
 export interface Refusal {
   reason: 'SpecRefused' | 'UpgradeRefused';
@@ -16,7 +18,7 @@ export interface Refusal {
   isSound: boolean;
 }
 
-export function refusalOf(
+function refusalOf(
   problems: readonly string[],
   isSound = false,
   reason: Refusal['reason'] = 'SpecRefused',
@@ -27,44 +29,50 @@ export function refusalOf(
 }
 
 /** Everything that is checked before the first write. */
-export async function review(
-  pass: Pass,
-): Promise<{ refusal?: Refusal; existing: Awaited<ReturnType<typeof findExisting>> }> {
-  const { cluster, live, context } = pass;
-  const invalid = refusalOf(invalidFields(cluster));
-  if (invalid) return { refusal: invalid, existing: [] };
+export async function review(pass: Pass): Promise<{ refusal?: Refusal; existing: Found[] }> {
+  const { resource, cluster, live, identity, context } = pass;
+  const invalid = resource.spec?.general?.version
+    ? invalidFields(cluster)
+    : ['spec.general: set serviceName and version'];
+  if (invalid.length > 0) return { refusal: refusalOf(invalid), existing: [] };
   const existing = await findExisting(pass);
-  const upgrade = upgradeRefusal(cluster.general.version, versionFactsOf(pass));
-  const unsafe = unsafeChanges(cluster, live.sets);
+  const upgrade = await versionRefusal(pass);
+  const unsafe = unsafeChanges(cluster, live.sets, identity?.pools);
   for (const [index, pool] of cluster.nodePools.entries()) {
     const why = await expansionRefusal(cluster, pool, context);
     if (why) unsafe.push(`spec.nodePools[${index}].diskSize: ${why}; set it back, or allow the expansion`);
   }
-  const leaves =
-    tlsOf(cluster) && live.sets.length > 0
-      ? Object.keys(leavesIn(await pass.secret(certificateName(cluster, 'transport'))))
-      : [];
-  const isPerNode = !leaves.includes('tls');
-  if (leaves.length > 0 && isPerNode !== (tlsOf(cluster)?.transport.perNode === true))
-    unsafe.push(
-      `spec.security.tls.transport.perNode: running nodes would not know restarted ones; set it back to ${String(isPerNode)}`,
-    );
-  const isAboutSecurity = unsafe.some((line) => line.startsWith('spec.security'));
+  const problems = [...pass.problems, ...(await securityProblems(pass))];
+  const messages = [...(upgrade ? [upgrade] : []), ...unsafe, ...problems.map(({ message }) => message)];
+  const isSound = !problems.some(({ affectsTls }) => affectsTls);
   const refusal =
     refusalOf(strangersAmong(existing, cluster.name)) ??
-    refusalOf([...(upgrade ? [upgrade] : []), ...unsafe], !isAboutSecurity, upgrade ? 'UpgradeRefused' : undefined);
+    refusalOf(messages, isSound, upgrade ? 'UpgradeRefused' : undefined);
   return { refusal, existing };
 }
 
-/** The nodes' own word counts. A ready pod's label stands in for it only while they do not answer. */
-function versionFactsOf({ resource: { status }, live, observation }: Pass): VersionFacts {
-  const running = observation?.members.map(({ version }) => version) ?? [
-    status?.version,
-    ...live.pods.filter(isPodReady).map(versionOf),
-  ];
-  return {
-    templates: live.sets.flatMap(({ spec }) => versionOf(spec?.template) ?? status?.version ?? []),
-    seen: [...running, status?.newestVersion].flatMap((version) => version || []),
-    initialized: status?.initialized === true,
-  };
+/** Changes after which restarted nodes and running ones would not know each other. */
+async function securityProblems({ cluster, live, observation, secret }: Pass): Promise<Problem[]> {
+  const problem = (text: string): Problem[] => [{ message: `spec.security.tls${text}`, affectsTls: true }];
+  const templates = templatesOf(live);
+  // Only an answer over plain HTTP shows that the image has not secured itself.
+  if (runningMode(templates) === 'demo' && !observation)
+    return problem(
+      ": the nodes may run the image's demo security, which taking over would switch off; restore a snapshot into a new cluster",
+    );
+  const [transport, name] = [tlsOf(cluster)?.transport, templates.map(transportSecretOf).find(Boolean)];
+  const leaves = transport && name ? leavesIn(await secret(name)) : {};
+  const [leaf] = Object.values(leaves);
+  if (!transport || !leaf?.cert) return [];
+  const isPerNode = !leaves.tls;
+  if (isPerNode !== (transport.perNode === true))
+    return problem(
+      `.transport.perNode: running nodes would not know restarted ones; set it back to ${String(isPerNode)}`,
+    );
+  const isGenerated = new X509Certificate(leaf.cert).subject.split('\n').includes(`OU=${cluster.name}`);
+  return isGenerated || suppliedBy(transport) || transport.nodesDn?.length
+    ? []
+    : problem(
+        '.transport: the nodes run with certificates of your own, and would not know generated ones; name the secret and nodesDn again',
+      );
 }

@@ -3,33 +3,34 @@ import { type DraftOf, isConflict, jsonEqual } from '@ballast/framework';
 import { StatefulSet } from '@ballast/framework/kinds';
 import type { NodePool } from '../api/cluster-spec.ts';
 import type { PoolStatus } from '../api/cluster.ts';
-import { rolesOf } from './changes/nodes.ts';
-import { isOurs } from './live.ts';
+import { hasRun, isOurPod, isOurs, rolesOf } from './live.ts';
 import { ordinalOf, poolOf } from './names.ts';
-import type { Pass, Writing } from './pass.ts';
+import type { Pass } from './pass.ts';
 import { statefulSetOf } from './render/objects.ts';
+import { requireInputs } from './render/required-inputs.ts';
+import { inStoredFormat } from './render/template-format.ts';
 import { bytesOf } from './spec/blueprint.ts';
-import { isManagerPool } from './spec/roles.ts';
+import { holdsShards, isManagerPool } from './spec/roles.ts';
 
-export function draftFor(
-  pool: NodePool,
-  inputs: string,
-  { cluster, resource, live }: Writing,
-): DraftOf<typeof StatefulSet> {
+function draftFor(pool: NodePool, inputs: string, { cluster, resource, live }: Pass): DraftOf<typeof StatefulSet> {
   const pods = live.pods.filter((pod) => poolOf(pod) === pool.component);
   const set = live.sets.find((one) => poolOf(one) === pool.component);
   const remembered = resource.status?.pools?.find(({ component }) => component === pool.component)?.replicas ?? 0;
   const running =
     set?.spec?.replicas ?? Math.max(remembered, ...pods.map(({ metadata }) => ordinalOf(metadata.name) + 1));
-  return statefulSetOf(cluster, pool, {
+  const state = {
     inputs,
     replicas: Math.max(running, pool.replicas),
-    hasVoter: pods.some(({ spec }) => isManagerPool(rolesOf(spec))),
+    hasVoter: pods.map(rolesOf).some((roles) => isManagerPool(roles) || holdsShards(roles)),
+  };
+  return inStoredFormat((one) => statefulSetOf(one, pool, state), cluster, {
+    workload: set,
+    pods: pods.filter(isOurPod),
   });
 }
 
 /** Kubernetes lets nobody edit claim templates, and the original's sets have fields that ours must not inherit. */
-export function mustRecreate(set: StatefulSet, draft: DraftOf<typeof StatefulSet>): boolean {
+function mustRecreate(set: StatefulSet, draft: DraftOf<typeof StatefulSet>): boolean {
   const claimOf = ({ spec }: Pick<StatefulSet, 'spec'>): unknown => {
     const [claim] = spec?.volumeClaimTemplates ?? [];
     return [
@@ -44,8 +45,12 @@ export function mustRecreate(set: StatefulSet, draft: DraftOf<typeof StatefulSet
 export async function keepSets(pass: Pass, inputs: string): Promise<void> {
   const { cluster, live, context } = pass;
   const { apply, client } = context;
-  for (const pool of cluster.nodePools) {
-    const [set, draft] = [live.sets.find((one) => poolOf(one) === pool.component), draftFor(pool, inputs, pass)];
+  const drafts = cluster.nodePools.map((pool) => ({ pool, draft: draftFor(pool, inputs, pass) }));
+  // Before any pod has run, a missing input harms nothing, and the pods can wait for it themselves.
+  for (const [index, { draft }] of live.pods.some(hasRun) ? drafts.entries() : [])
+    await requireInputs(draft.spec?.template.spec, `spec.nodePools[${index}]`, pass);
+  for (const { pool, draft } of drafts) {
+    const set = live.sets.find((one) => poolOf(one) === pool.component);
     if (set?.metadata.deletionTimestamp) continue;
     if (!set || !mustRecreate(set, draft)) {
       await apply(StatefulSet, draft);

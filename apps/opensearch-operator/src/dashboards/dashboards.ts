@@ -1,12 +1,14 @@
-import { jsonHash, rolloutOf } from '@ballast/framework';
+import { jsonHash, rolloutOf, secretText } from '@ballast/framework';
 import { ConfigMap, Deployment, Secret, Service } from '@ballast/framework/kinds';
 import { dataOf } from '@ballast/framework/pki';
 import type { Dashboards } from '../api/cluster-spec.ts';
 import { versionOf } from '../cluster/live.ts';
-import { dashboardsPasswordName, hostsOf, poolOf } from '../cluster/names.ts';
-import { requireSecret, type Writing } from '../cluster/pass.ts';
+import { dashboardsName, dashboardsPasswordName, hostsOf, poolOf } from '../cluster/names.ts';
+import { requireSecret, type Pass } from '../cluster/pass.ts';
 import { inputsStamp } from '../cluster/render/inputs-stamp.ts';
+import { inStoredFormat } from '../cluster/render/template-format.ts';
 import { compareVersions } from '../cluster/spec/versions.ts';
+import { isReplacedDefault } from '../security/credentials.ts';
 import { certificateName, suppliedBy, tlsOf } from '../security/settings.ts';
 import { authorityFor, generated, leavesIn } from '../security/sources.ts';
 import {
@@ -15,36 +17,38 @@ import {
   dashboardsDeployment,
   dashboardsImage,
   dashboardsLabels,
-  dashboardsName,
   dashboardsService,
   dashboardsServiceName,
 } from './objects.ts';
 
 /** Returns what it waits for, if anything. */
-export async function keepDashboards(writing: Writing): Promise<{ reason: string; message: string }[]> {
-  const { cluster, secret, context } = writing;
+export async function keepDashboards(pass: Pass): Promise<{ reason: string; message: string }[]> {
+  const { cluster, secret, context } = pass;
   const { dashboards, namespace } = cluster;
   if (!dashboards?.enable) return [];
   const [name, labels] = [dashboardsName(cluster), dashboardsLabels(cluster)];
-  const certificate = await certificateFor(dashboards, writing);
+  const certificate = await certificateFor(dashboards, pass);
   const security = tlsOf(cluster);
   const login = security && (await secret(dashboardsPasswordName(cluster)));
   const trusted = security?.http && (await secret(certificateName(cluster, 'http')))?.data?.['ca.crt'];
   const readOnce = [login?.metadata.resourceVersion, trusted, certificate?.data?.['tls.crt']];
   const stamp =
-    (await inputsStamp(writing, dashboards.additionalVolumes)) + (readOnce.some(Boolean) ? jsonHash(readOnce) : '');
+    (await inputsStamp(pass, dashboards.additionalVolumes)) + (readOnce.some(Boolean) ? jsonHash(readOnce) : '');
   await context.apply(ConfigMap, {
     metadata: { name: `${name}-config`, labels },
     data: { [DASHBOARDS_FILE]: dashboardsConfig(cluster, dashboards) },
   });
   await context.apply(Service, dashboardsService(cluster, dashboards));
-  const running = context.cache.get(Deployment, { namespace, name })?.spec?.template.spec?.containers[0]?.image;
+  const workload = context.cache.get(Deployment, { namespace, name });
+  const running = workload?.spec?.template.spec?.containers[0]?.image;
   const inputs = {
     stamp,
     certificate: certificate?.metadata.name,
-    image: running && areNodesBehind(writing) ? running : dashboardsImage(cluster),
+    image: running && areNodesBehind(pass) ? running : dashboardsImage(cluster),
   };
-  const deployment = await context.apply(Deployment, dashboardsDeployment(cluster, dashboards, inputs), {
+  const settings = { ...dashboards, env: await workingEnvironment(dashboards, pass) };
+  const draft = inStoredFormat((one) => dashboardsDeployment(one, settings, inputs), cluster, { workload });
+  const deployment = await context.apply(Deployment, draft, {
     recreate: true,
     exact: ['spec.template.spec'],
   });
@@ -52,19 +56,34 @@ export async function keepDashboards(writing: Writing): Promise<{ reason: string
   return state === 'complete' ? [] : [{ reason: 'WaitingForDashboards', message }];
 }
 
+/** Without a login of the user's own whose password was a default, and has been replaced. It would lock Dashboards out. */
+async function workingEnvironment({ env = [] }: Dashboards, pass: Pass): Promise<Dashboards['env']> {
+  const names = ['OPENSEARCH_USERNAME', 'OPENSEARCH_PASSWORD'];
+  const [username = '', password = ''] = await Promise.all(
+    names.map(async (name) => {
+      const { value, valueFrom } = env.findLast((variable) => variable.name === name) ?? {};
+      const { name: secret, key = '' } = valueFrom?.secretKeyRef ?? {};
+      return secret ? secretText(await pass.secret(secret), key) : value;
+    }),
+  );
+  return (await isReplacedDefault({ username, password }, pass))
+    ? env.filter(({ name }) => !names.includes(name))
+    : env;
+}
+
 /** A newer Dashboards refuses older nodes, so it goes after the last of them. */
-function areNodesBehind({ cluster: { general }, live, observation }: Writing): boolean {
+function areNodesBehind({ cluster: { general }, live, observation }: Pass): boolean {
   const isOld = (version = general.version): boolean => compareVersions(version, general.version) !== 0;
   const pods = live.pods.filter((pod) => poolOf(pod));
   const wanted = live.sets.reduce((sum, { spec }) => sum + (spec?.replicas ?? 0), 0);
   return pods.some((pod) => isOld(versionOf(pod))) || (observation?.members.length ?? 0) < wanted;
 }
 
-async function certificateFor({ tls }: Dashboards, writing: Writing): Promise<Secret | undefined> {
-  const { cluster, context } = writing;
+async function certificateFor({ tls }: Dashboards, pass: Pass): Promise<Secret | undefined> {
+  const { cluster, context } = pass;
   if (!tls?.enable) return undefined;
   const given = suppliedBy(tls);
-  if (given) return requireSecret(writing, given, 'spec.dashboards.tls.secret', ['tls.crt', 'tls.key']);
+  if (given) return requireSecret(pass, given, 'spec.dashboards.tls.secret', ['tls.crt', 'tls.key']);
   const name = `${dashboardsName(cluster)}-cert`;
   const hosts = [
     ...new Set(
@@ -73,12 +92,12 @@ async function certificateFor({ tls }: Dashboards, writing: Writing): Promise<Se
       ),
     ),
   ];
-  const [authority, stored] = [await authorityFor(tls, 'spec.dashboards.tls', writing), await writing.secret(name)];
+  const [authority, stored] = [await authorityFor(tls, 'spec.dashboards.tls', pass), await pass.secret(name)];
   const { tls: leaf } = await generated(
     authority,
     { tls: { commonName: dashboardsName(cluster).slice(0, 64), hosts } },
     tls,
-    writing,
+    pass,
   ).refresh(leavesIn(stored));
   return (
     leaf &&

@@ -2,7 +2,7 @@ import type { DraftOf } from '@ballast/framework';
 import type { Container, Deployment, EnvVar, Service } from '@ballast/framework/kinds';
 import { formatDocuments, parseDocuments } from '@ballast/framework/yaml';
 import type { Blueprint, Dashboards } from '../api/cluster-spec.ts';
-import { dashboardsPasswordName, hostOf } from '../cluster/names.ts';
+import { dashboardsName, dashboardsPasswordName, hostOf } from '../cluster/names.ts';
 import { sha1Of, sorted } from '../cluster/render/config.ts';
 import {
   containerSecurityOf,
@@ -12,13 +12,13 @@ import {
   pullSecretsOf,
   resourcesOf,
 } from '../cluster/render/containers.ts';
+import { formatAnnotation } from '../cluster/render/template-format.ts';
 import { extraVolume, mounted } from '../cluster/render/volumes.ts';
 import { certificateName, tlsOf } from '../security/settings.ts';
 
 export const DASHBOARDS_FILE = 'opensearch_dashboards.yml';
 const PORT = 5601;
 
-export const dashboardsName = ({ name }: Blueprint): string => `${name}-dashboards`;
 export const dashboardsServiceName = ({ general }: Blueprint): string => `${general.serviceName}-dashboards`;
 export const dashboardsLabels = ({ name }: Blueprint): Record<string, string> => ({
   'opensearch.cluster.dashboards': name,
@@ -108,7 +108,7 @@ export function dashboardsDeployment(
     image,
     imagePullPolicy: dashboards.imagePullPolicy,
     resources: resourcesOf(dashboards.resources),
-    securityContext: containerSecurityOf(dashboards),
+    securityContext: containerSecurityOf(dashboards, cluster),
   };
   const copy = {
     ...base,
@@ -135,6 +135,7 @@ export function dashboardsDeployment(
   };
   const annotations = {
     ...dashboards.annotations,
+    ...formatAnnotation(cluster),
     'checksum/dashboards.yml': sha1Of(dashboardsConfig(cluster, dashboards) + stamp),
   };
   return {

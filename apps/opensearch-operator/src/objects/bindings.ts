@@ -92,6 +92,7 @@ async function mergeAll(binding: Binding, site: Site<Binding>): Promise<Added> {
 export const bindings: Description<Binding> = {
   kinds: BINDING_KINDS,
   needsSecurity: true,
+  ownershipFields: ['added'],
   problemWith: ({ spec }) => !spec.users?.length && !spec.backendRoles?.length && 'spec: list users or backendRoles',
   async sync(binding, site) {
     const { roles, users = [], backendRoles = [] } = binding.spec;

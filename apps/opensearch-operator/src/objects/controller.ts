@@ -4,6 +4,7 @@ import {
   type CacheReader,
   type Controller,
   defineController,
+  findCondition,
   isConditionTrue,
   isConflict,
   jsonEqual,
@@ -15,15 +16,18 @@ import {
   type ReconcileContext,
   watch,
 } from '@ballast/framework';
-import { CLUSTER_KINDS, type OpenSearchCluster, PAUSED } from '../api/cluster.ts';
+import type { Blueprint } from '../api/cluster-spec.ts';
+import { CLUSTER_KINDS, isPaused, type OpenSearchCluster } from '../api/cluster.ts';
 import { eitherOf, GROUP } from '../api/groups.ts';
 import type { Declared } from '../api/objects.ts';
-import { linkTo, readingIn, type Shared } from '../cluster/open-pass.ts';
-import { blueprintOf } from '../cluster/spec/blueprint.ts';
+import { linkTo, readCluster, readingIn, type Shared } from '../cluster/open-pass.ts';
+import { hasVolumes } from '../cluster/spec/blueprint.ts';
 import { SecretMetadata } from '../inputs.ts';
 import { migrationRight, releaseFinalizers, yieldsToTwin } from '../migration.ts';
 import { tlsOf } from '../security/settings.ts';
 import type { Description, Site } from './description.ts';
+import { forgetOwnership, inheritOwnership, recordOwnership } from './inventory.ts';
+import { isPinnedTo, pinnedCluster } from './pinning.ts';
 import type { Traffic } from './traffic.ts';
 
 const FINALIZERS = ['opensearch.org/opensearch-data', 'opster.io/opensearch-data'] as const;
@@ -52,8 +56,12 @@ export function controllersFor<T extends Declared>(description: Description<T>, 
       (index: (object: T) => string[]) =>
       ({ metadata }: KubeObject, cache: CacheReader) =>
         cache.lookup(kind, index, keyOf(metadata)).map((object) => object.metadata);
-    const matters = (old: OpenSearchCluster, now: OpenSearchCluster): boolean =>
-      isUsable(old) !== isUsable(now) || old.metadata.deletionTimestamp !== now.metadata.deletionTimestamp;
+    const stateOf = (one: OpenSearchCluster): unknown => [
+      isUsable(one),
+      one.status?.clusterUUID,
+      one.metadata.deletionTimestamp,
+    ];
+    const matters = (old: OpenSearchCluster, now: OpenSearchCluster): boolean => !jsonEqual(stateOf(old), stateOf(now));
     return defineController({
       for: kind,
       name: `${kind.group === GROUP ? '' : 'old-group-'}${kind.kind.toLowerCase()}`,
@@ -79,14 +87,18 @@ export function controllersFor<T extends Declared>(description: Description<T>, 
       },
       async whileDeleting(object, context) {
         if (await yieldsToTwin(description.kinds, object, context, FINALIZERS)) return;
-        const cluster = pinnedCluster(object, context.cache);
-        const site = cluster && !cluster.metadata.deletionTimestamp && (await siteOf(cluster, common, context));
-        if (site && FINALIZERS.some((name) => object.metadata.finalizers?.includes(name))) {
-          await description.remove(object, site).catch((error: unknown) => {
+        const isHeld = FINALIZERS.some((name) => object.metadata.finalizers?.includes(name));
+        const wait =
+          isHeld &&
+          (await remove(object, { description, common }, context).catch((error: unknown) => {
             report(object, { state: 'ERROR', reason: `It cannot be deleted yet: ${messageOf(error)}` }, context);
             context.requeueAfter(RETRY_MS);
             throw error;
-          });
+          }));
+        if (wait) {
+          report(object, { state: 'PENDING', reason: wait }, context);
+          context.requeueAfter(RECHECK_MS);
+          return;
         }
         await releaseFinalizers(kind, object, context, FINALIZERS);
       },
@@ -104,36 +116,17 @@ function needsPass({ metadata: old }: KubeObject, { metadata }: KubeObject): boo
 function isUsable(cluster: OpenSearchCluster): boolean {
   return (
     isConditionTrue(cluster, 'Available') &&
-    cluster.metadata.annotations?.[PAUSED] !== 'true' &&
+    !isPaused(cluster) &&
     !cluster.status?.conditions?.some(({ reason }) => reason === 'SeedingSecurity')
   );
 }
 
-/** A cluster that has moved between the two groups is still the same one. */
-function uidsOf({ metadata }: OpenSearchCluster, cache: CacheReader): (string | undefined)[] {
-  return [
-    metadata.uid,
-    metadata.annotations?.['opensearch.org/source-uid'],
-    cache.get(CLUSTER_KINDS[1], metadata)?.metadata.uid,
-  ];
-}
-
-/** By its UID, since the reference may have been changed. */
-function pinnedCluster(
-  { metadata: { namespace }, status }: Declared,
-  cache: CacheReader,
-): OpenSearchCluster | undefined {
-  const all = CLUSTER_KINDS.flatMap((kind) => cache.list(kind, { namespace }));
-  return all.find((cluster) => status?.managedCluster && uidsOf(cluster, cache).includes(status.managedCluster));
-}
-
 async function siteOf<T extends Declared>(
   resource: OpenSearchCluster,
+  cluster: Blueprint,
   common: Common,
   context: ReconcileContext<T>,
-): Promise<Site<T> | undefined> {
-  const cluster = blueprintOf(resource);
-  if (!cluster) return undefined;
+): Promise<Site<T>> {
   const link = await linkTo(cluster, 'security', common, context);
   return {
     link,
@@ -141,6 +134,27 @@ async function siteOf<T extends Declared>(
     ...readingIn(cluster.namespace, common, context),
     ...common.traffic.of(resource.metadata.uid, link),
   };
+}
+
+/** Takes the thing out of its cluster, unless that is gone or going. Returns what it waits for, if anything. */
+async function remove<T extends Declared>(
+  object: T,
+  { description, common }: { description: Description<T>; common: Common },
+  context: ReconcileContext<T>,
+): Promise<string | undefined> {
+  const resource = pinnedCluster(object, context.cache);
+  if (!resource || resource.metadata.deletionTimestamp) return undefined;
+  const { name } = resource.metadata;
+  if (isPaused(resource)) return `It is deleted once cluster ${name} is no longer paused`;
+  if (findCondition(resource, 'Available')?.reason === 'ClusterUUIDChanged')
+    return `It is deleted once cluster ${name} has its own data again`;
+  // The cluster has been founded anew, and whatever has this name there is not ours.
+  const [pinned, current] = [object.status?.clusterUUID, resource.status?.clusterUUID];
+  if (pinned && current && pinned !== current) return undefined;
+  const { cluster } = await readCluster(resource, common, context);
+  await description.remove(object, await siteOf(resource, cluster, common, context));
+  await forgetOwnership(object, resource, context);
+  return undefined;
 }
 
 async function settle<T extends Declared>(
@@ -156,22 +170,26 @@ async function settle<T extends Declared>(
     ? description.problemWith?.(object)
     : 'spec.opensearchCluster.name: name a cluster of this namespace';
   if (problem) return { state: 'ERROR', reason: problem, cause: 'InvalidSpec' };
-  const [cluster, pinned] = [eitherOf(CLUSTER_KINDS, ref, cache), object.status?.managedCluster];
-  const isOther = cluster ? !uidsOf(cluster, cache).includes(pinned) : pinnedCluster(object, cache) !== undefined;
-  if (pinned && isOther) {
+  const resource = eitherOf(CLUSTER_KINDS, ref, cache);
+  const verdict = resource ? isPinnedTo(object, resource, cache) : pinnedCluster(object, cache) === undefined;
+  if (verdict === false) {
     const reason = `spec.opensearchCluster: the cluster cannot be changed, and ${ref.name} is not the one that this was made in. Set it back, or delete this resource and make it again`;
     return { state: 'ERROR', reason, cause: 'OpensearchRefMismatch' };
   }
-  if (!cluster) return { state: 'PENDING', reason: `Waiting for cluster ${ref.name} to exist` };
-  declared.status.set({ managedCluster: cluster.metadata.uid });
-  const blueprint = blueprintOf(cluster);
-  if (description.needsSecurity && blueprint && !tlsOf(blueprint)?.http)
+  if (!resource) return { state: 'PENDING', reason: `Waiting for cluster ${ref.name} to exist` };
+  const waiting = { state: 'PENDING', reason: `Waiting for cluster ${ref.name} to be available` } as const;
+  if (verdict === undefined) return waiting;
+  declared.status.set({ managedCluster: resource.metadata.uid });
+  const { cluster } = await readCluster(resource, common, context);
+  if (description.needsSecurity && !tlsOf(cluster)?.http)
     return { state: 'ERROR', reason: `Cluster ${ref.name} has no security over TLS, which this kind needs` };
-  const site = isUsable(cluster) && (await siteOf(cluster, common, context));
-  if (!site) return { state: 'PENDING', reason: `Waiting for cluster ${ref.name} to be available` };
+  const uuid = resource.status?.clusterUUID;
+  if (!uuid || !isUsable(resource)) return waiting;
+  const site = await siteOf(resource, cluster, common, context);
   await addFinalizer({ client, kind, object }, FINALIZERS[0]);
   await releaseFinalizers(kind, object, context, FINALIZERS.slice(1));
-  const state = await description.sync(object, site);
+  const state = await description.sync(inheritOwnership(object, resource, description, site), site);
+  if (state === 'CREATED' && hasVolumes(cluster)) await recordOwnership(kind, object, resource, { description, site });
   return {
     state,
     reason: state === 'IGNORED' ? 'It was in OpenSearch before, so it is never changed or deleted' : undefined,

@@ -18,6 +18,8 @@ export interface Site<T extends Declared> extends Reading {
 export interface Description<T extends Declared> {
   kinds: Twins<Kind<T>>;
   needsSecurity?: boolean;
+  /** The status fields that say what is ours in OpenSearch. */
+  ownershipFields: readonly string[];
   /** The Secret whose changes it follows. */
   secretOf?: (object: T) => string;
   /** What is wrong with the spec by itself, starting with the field. */

@@ -14,7 +14,7 @@ export interface Remote {
   query?: string;
 }
 
-export interface Named<T extends Declared> extends Omit<Description<T>, 'sync' | 'remove'> {
+export interface Named<T extends Declared> extends Omit<Description<T>, 'sync' | 'remove' | 'ownershipFields'> {
   /** The path, to which the name is added. */
   collection: string;
   /** Default: `metadata.name`. */
@@ -86,6 +86,7 @@ export function named<T extends Declared>(kind: Named<T>): Description<T> {
 
   return {
     ...kind,
+    ownershipFields: [ownership, nameField].filter((field) => typeof field === 'string').filter(Boolean),
     problemWith(object) {
       const name = nameOf(object);
       if (name !== wantedName(object))

@@ -35,10 +35,12 @@ export const users = named({
   kinds: USER_KINDS,
   collection: `${SECURITY_API}/internalusers`,
   secretOf: ({ spec }) => spec.passwordFrom.name,
-  ownership: ({ attributes }, { metadata }) =>
+  ownership: ({ attributes }, { metadata, status }) =>
     isRecord(attributes) &&
     attributes[OWNER] !== undefined &&
-    [metadata.uid, metadata.annotations?.['opensearch.org/source-uid']].some((uid) => uid === attributes[OWNER]),
+    [metadata.uid, status?.inheritedFrom, metadata.annotations?.['opensearch.org/source-uid']].some(
+      (uid) => uid === attributes[OWNER],
+    ),
   async bodyOf({ metadata, spec }, site) {
     const { name, key } = spec.passwordFrom;
     const secret = await requireSecret(site, name, 'spec.passwordFrom', [key]);

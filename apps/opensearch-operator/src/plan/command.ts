@@ -1,26 +1,22 @@
 import { readFile } from 'node:fs/promises';
 import {
   addKubeconfigFlags,
-  Cache,
   type Client,
   Command,
   createClient,
-  createLogger,
+  dryRun,
   isManifest,
+  keyOf,
   parseWith,
-  StatusWriter,
 } from '@ballast/framework';
 import { parseDocuments } from '@ballast/framework/yaml';
 import { clusterSpec } from '../api/cluster-spec.ts';
-import { CLUSTER_KINDS, type OpenSearchCluster } from '../api/cluster.ts';
-import { clusterController } from '../cluster/controller.ts';
-import { ClusterMetrics } from '../cluster/metrics.ts';
-import { openPass } from '../cluster/open-pass.ts';
-import type { Context } from '../cluster/pass.ts';
-import { blueprintOf } from '../cluster/spec/blueprint.ts';
-import { Inputs } from '../inputs.ts';
-import { Links } from '../rest/link.ts';
-import { rehearse } from './rehearse.ts';
+import { ADOPT, CLUSTER_KINDS, isPaused, type OpenSearchCluster, PAUSED } from '../api/cluster.ts';
+import { awaitsApproval } from '../cluster/adoption.ts';
+import type { Outcome } from '../cluster/outcome.ts';
+import type { Pass } from '../cluster/pass.ts';
+import { createOpenSearchOperator } from '../operator.ts';
+import { describeDryRun } from './describe.ts';
 
 interface Flags {
   namespace?: string;
@@ -28,8 +24,6 @@ interface Flags {
   context?: string;
   file?: string;
 }
-
-const SYNC_MS = 60_000;
 
 export function planCommand(): Command {
   return addKubeconfigFlags(new Command('plan'))
@@ -40,11 +34,8 @@ export function planCommand(): Command {
     .action(async (name: string, flags: Flags) => {
       const client = createClient(flags);
       const spec = flags.file ? await specIn(flags.file, name) : undefined;
-      console.log(
-        (await plan(client, { name, namespace: flags.namespace ?? client.connection.context.namespace }, spec)).join(
-          '\n',
-        ),
-      );
+      const ref = { name, namespace: flags.namespace ?? client.connection.context.namespace };
+      console.log((await plan(client, ref, spec)).join('\n'));
     });
 }
 
@@ -71,44 +62,32 @@ export async function plan(
   const { kind, stored } = found.find((one) => one.stored) ?? {};
   if (!kind || !stored)
     throw new Error(`Namespace ${ref.namespace} has no OpenSearchCluster ${ref.name}. Name another with --namespace.`);
-  const resource = { ...stored, spec: spec ?? parseWith(clusterSpec, stored.spec, 'spec') };
-  const cluster = blueprintOf(resource);
-  if (!cluster) return ['Refused: spec.general: set serviceName and version.'];
-
-  const [log, ending] = [createLogger('error', process.stderr), new AbortController()];
-  const shared = { inputs: new Inputs(), links: new Links(), metrics: new ClusterMetrics() };
-  const cache = new Cache(log, [ref.namespace]);
-  const { cached, owns } = clusterController(kind, shared);
-  // The other group's CRD may not be there yet.
-  for (const source of cached.filter((one) => one.kind.kind !== kind.kind)) cache.include(source.kind, source.filter);
-  for (const one of [kind, ...owns]) cache.include(one);
-  const caching = cache.run(client, ending.signal);
-  try {
-    const deadline = AbortSignal.timeout(SYNC_MS);
-    await cache.synced(deadline);
-    if (deadline.aborted)
-      throw new Error(`Cannot read the objects of namespace ${ref.namespace}. The messages above say why.`);
-    const refuse = (): never => {
-      throw new Error('A plan writes nothing');
-    };
-    const status = new StatusWriter({ client, kind, object: resource }, () => false);
-    const context: Context = {
-      cache,
-      client,
-      log,
-      status,
-      signal: ending.signal,
-      apply: refuse,
-      prune: refuse,
-      copy: refuse,
-      event() {},
-      requeueAfter() {},
-      isLeader: () => false,
-    };
-    return await rehearse(await openPass({ kind, resource, cluster }, shared, context));
-  } finally {
-    ending.abort();
-    shared.links.close(ref);
-    await caching;
-  }
+  const passes: { pass: Pass; outcome: Outcome }[] = [];
+  const operator = createOpenSearchOperator((pass, outcome) => passes.push({ pass, outcome }));
+  // What would follow once it is approved and no longer paused.
+  const edit = ({ metadata, ...rest }: OpenSearchCluster): OpenSearchCluster => ({
+    ...rest,
+    metadata: { ...metadata, annotations: { ...metadata.annotations, [ADOPT]: 'true', [PAUSED]: 'false' } },
+    spec: spec ?? rest.spec,
+  });
+  const result = await dryRun(operator, { client, kind, ref, edit });
+  const [first, last] = [passes[0], passes.at(-1)];
+  if (!first || !last)
+    return [`OpenSearchCluster ${keyOf(ref)} is being deleted, or is superseded. Nothing would change.`];
+  const { observation, silence, live } = first.pass;
+  const { refusal, failures, notices, progress } = last.outcome;
+  const lines = [
+    ...(refusal ? [`Refused: ${refusal.message}`] : []),
+    ...describeDryRun(result, progress?.facts.nodes ?? []),
+    ...failures.map(({ message }) => `Would fail: ${message}`),
+  ];
+  const unknown = 'Nothing would change in Kubernetes. What would be sent to OpenSearch is not known.';
+  const approval = `To begin: kubectl -n ${ref.namespace} annotate ${kind.plural}.${kind.group} ${ref.name} ${ADOPT}=true`;
+  return [
+    `OpenSearchCluster ${keyOf(ref)}: ${observation ? `${observation.health}, ${observation.members.length} nodes` : silence}`,
+    ...(lines.length > 0 ? lines : [observation ? 'Nothing would change.' : unknown]),
+    ...notices.map((notice) => `No effect: ${notice}`),
+    ...(isPaused(stored) ? [`It is paused, so nothing happens until ${PAUSED} is removed.`] : []),
+    ...(!refusal && awaitsApproval({ resource: stored, live }) ? [approval] : []),
+  ];
 }

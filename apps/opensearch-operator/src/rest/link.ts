@@ -3,6 +3,8 @@ import https from 'node:https';
 import { checkServerIdentity, connect, getCACertificates, type PeerCertificate } from 'node:tls';
 import {
   type Client,
+  codeOf,
+  type DryRunContext,
   isPodReady,
   jsonHash,
   keyOf,
@@ -24,11 +26,23 @@ export interface TlsIdentity extends Partial<Certificate> {
 
 export interface Route {
   pods: readonly Pod[];
+  /** The name of a pod that is asked only after the others. */
+  lastResort?: string;
   port: number;
   /** Takes the place of the pods. */
   host?: string;
   tls?: TlsIdentity;
 }
+
+/** What a link takes from a reconcile. */
+export interface Caller {
+  client: Client;
+  signal: AbortSignal;
+  dryRun?: DryRunContext;
+}
+
+/** A port that cannot be reached says nothing about the certificates behind it. */
+export type Handshake = { fingerprint: string } | 'refused' | 'unreachable';
 
 const MAX_PODS_TRIED = 3;
 const HANDSHAKE_MS = 5000;
@@ -74,8 +88,10 @@ export class Link {
   readonly #route: Route;
   readonly #client: Client;
   readonly #signal: AbortSignal;
+  readonly #dryRun: DryRunContext | undefined;
 
-  constructor(wiring: Wiring, route: Route, { client, signal }: { client: Client; signal: AbortSignal }) {
+  constructor(wiring: Wiring, route: Route, { client, signal, dryRun }: Caller) {
+    this.#dryRun = dryRun;
     this.#wiring = wiring;
     this.#route = route;
     // A port-forward outlives the reconcile that opened it.
@@ -85,16 +101,19 @@ export class Link {
 
   /** Asks a node, and then others if that one is down or has no manager. */
   async call(path: string, call: Call = {}): Promise<Reply> {
-    const { host, port, tls, pods } = this.#route;
-    if (host) return send({ host, port, agent: this.#wiring.agentFor(tls) }, path, call, this.#signal);
+    const { host, port, pods, lastResort } = this.#route;
+    if (host) return this.#send({ host, port }, path, call);
     const rank = (pod: Pod): number =>
-      (isPodReady(pod) ? Number(pod.metadata.uid !== this.#wiring.lastGood) : 2) + Math.random() / 2;
+      (isPodReady(pod) ? 0 : 3) +
+      (pod.metadata.name === lastResort ? 2 : Number(pod.metadata.uid !== this.#wiring.lastGood)) +
+      Math.random() / 2;
     const ranked = pods
       .filter(isReachable)
       .map((pod) => ({ pod, rank: rank(pod) }))
       .sort((a, b) => a.rank - b.rank);
     let failure: unknown;
-    for (const { pod } of ranked.slice(0, MAX_PODS_TRIED)) {
+    const tried = ranked.filter(({ pod }, index) => index < MAX_PODS_TRIED || pod.metadata.name === lastResort);
+    for (const { pod } of tried) {
       try {
         const reply = await this.callPod(pod, path, call);
         this.#wiring.lastGood = pod.metadata.uid;
@@ -112,27 +131,37 @@ export class Link {
   }
 
   async callPod(pod: Pod, path: string, call: Call = {}): Promise<Reply> {
-    const { host, port } = await this.#addressOf(pod, this.#route.port);
-    const endpoint: Endpoint = { host, port, agent: this.#wiring.agentFor(this.#route.tls) };
-    return send(endpoint, path, call, this.#signal);
+    return this.#send(await this.#addressOf(pod, this.#route.port), path, call);
   }
 
-  /** The fingerprint of what a pod serves on a port, or nothing if it does not accept `identity`. No request is sent. */
-  async handshake(pod: Pod, podPort: number, identity: Certificate): Promise<string | undefined> {
+  #send({ host, port }: Omit<Endpoint, 'agent'>, path: string, call: Call): Promise<Reply> {
+    const { method = 'GET', onlyReads, login } = call;
+    if (this.#dryRun && method !== 'GET' && !onlyReads) {
+      this.#dryRun.record(`${method} ${path}`);
+      return Promise.resolve({ status: 200, body: {} });
+    }
+    const { tls } = this.#route;
+    // The administrator's certificate would get in whatever the password.
+    const identity = tls && login ? { ca: tls.ca, names: tls.names } : tls;
+    return send({ host, port, agent: this.#wiring.agentFor(identity) }, path, call, this.#signal);
+  }
+
+  /** What a pod serves on a port to a client that shows `identity`. No request is sent. */
+  async handshake(pod: Pod, podPort: number, identity: Certificate): Promise<Handshake> {
     const { host, port } = await this.#addressOf(pod, podPort);
     return new Promise((resolve) => {
       // Before TLS 1.3, a client learns within the handshake that its certificate is refused.
       const socket = connect(
         { host, port, ...identity, maxVersion: 'TLSv1.2', rejectUnauthorized: false, timeout: HANDSHAKE_MS },
         () => {
-          resolve(socket.getPeerCertificate().fingerprint256);
+          resolve({ fingerprint: socket.getPeerCertificate().fingerprint256 });
           socket.end();
         },
       );
       socket
         .on('timeout', () => socket.destroy())
-        .on('error', () => socket.destroy())
-        .on('close', () => resolve(undefined));
+        .on('error', (error) => resolve(codeOf(error)?.includes('_ALERT_') ? 'refused' : 'unreachable'))
+        .on('close', () => resolve('unreachable'));
     });
   }
 
@@ -152,7 +181,7 @@ export function isReachable({ metadata, status }: Pod): boolean {
 export class Links {
   readonly #wirings = new Map<string, Wiring>();
 
-  to(cluster: ObjectRef, route: Route, context: { client: Client; signal: AbortSignal }): Link {
+  to(cluster: ObjectRef, route: Route, context: Caller): Link {
     const wiring = this.#wirings.get(keyOf(cluster)) ?? new Wiring();
     this.#wirings.set(keyOf(cluster), wiring);
     wiring.keepOnly(route.pods);

@@ -3,10 +3,14 @@ import { z } from '@ballast/framework';
 import type { Pod } from '@ballast/framework/kinds';
 import type { Link } from './link.ts';
 
+/** A node that the cluster state lists. */
 export interface Member {
   id: string;
   name: string;
-  version: string;
+  /** It did not answer in time. It may be paused or cut off, and its shards and its vote still count. */
+  isSilent: boolean;
+  /** Unknown while it is silent. */
+  version: string | undefined;
   isManager: boolean;
   isElected: boolean;
 }
@@ -32,6 +36,8 @@ export interface ShardCopy {
   state: string;
   node?: string;
   target?: string;
+  /** A primary that has never been started anywhere, and so has no data. */
+  isNew?: boolean;
 }
 
 export interface Settings {
@@ -50,6 +56,8 @@ export interface Allocation {
 export const ABSENT = '_absent_';
 /** The older name of this parameter is the one that every version takes. */
 const PATIENCE = 'master_timeout=2s';
+/** No index can have this name. Asking for its metadata spares the manager from sending every index's mappings. */
+export const NO_INDEX = 'NONE';
 const QUICK = { timeoutMs: 5000 };
 const MAX_EXPLAINED = 50;
 /** These say no to a node only until someone mends something. */
@@ -83,12 +91,13 @@ const electedReply = z.object({
   master_node: z.string().nullish(),
   cluster_manager_node: z.string().nullish(),
 });
-const stateReply = electedReply.extend({ metadata: z.object({ cluster_coordination: coordination }) });
+const listedNodes = z.record(z.string(), z.object({ name: z.string() }));
+const stateReply = electedReply.extend({
+  nodes: listedNodes,
+  metadata: z.object({ cluster_coordination: coordination }),
+});
 const nodesReply = z.object({
-  nodes: z.record(
-    z.string(),
-    z.object({ name: z.string(), version: z.string(), roles: z.array(z.string()).default([]) }),
-  ),
+  nodes: z.record(z.string(), z.object({ version: z.string(), roles: z.array(z.string()).default([]) })).default({}),
 });
 
 /** It throws unless a manager is elected and answers. */
@@ -96,9 +105,14 @@ export async function observe(link: Link): Promise<Observation> {
   const ask = async (path: string): Promise<unknown> => (await link.call(path, { ...QUICK, accept: [408] })).body;
   // This waits behind whatever the manager has queued, so the rest is not read ahead of a pending reroute.
   const health = healthReply.parse(await ask(`/_cluster/health?wait_for_events=languid&timeout=1s&${PATIENCE}`));
-  const filter = 'cluster_uuid,master_node,cluster_manager_node,metadata.cluster_coordination';
-  const state = stateReply.parse(await ask(`/_cluster/state/metadata,master_node?filter_path=${filter}&${PATIENCE}`));
-  const { nodes } = nodesReply.parse(
+  const filter = 'cluster_uuid,master_node,cluster_manager_node,nodes.*.name,metadata.cluster_coordination';
+  const state = stateReply.parse(
+    await ask(
+      `/_cluster/state/metadata,master_node,nodes/${NO_INDEX}?ignore_unavailable=true&filter_path=${filter}&${PATIENCE}`,
+    ),
+  );
+  // This leaves out a node that is slow to answer, so it must never be taken for the list of members.
+  const { nodes: answers } = nodesReply.parse(
     await ask('/_nodes/_all/process?filter_path=nodes.*.name,nodes.*.version,nodes.*.roles&timeout=3s'),
   );
   if (state.cluster_uuid === '_na_') throw new Error('The cluster has no UUID yet');
@@ -110,19 +124,19 @@ export async function observe(link: Link): Promise<Observation> {
     initializing_shards: initializing,
     unassigned_shards: unassigned,
   } = health;
+  const voters = [...new Set([...last_committed_config, ...last_accepted_config])];
   return {
     uuid: state.cluster_uuid,
     health: health.status,
-    members: Object.entries(nodes).map(([id, { name, version, roles }]) => {
-      return {
-        id,
-        name,
-        version,
-        isElected: id === elected,
-        isManager: roles.includes('cluster_manager') || roles.includes('master'),
-      };
-    }),
-    voters: [...new Set([...last_committed_config, ...last_accepted_config])],
+    members: Object.entries(state.nodes).map(([id, { name }]) => ({
+      id,
+      name,
+      isSilent: !answers[id],
+      version: answers[id]?.version,
+      isElected: id === elected,
+      isManager: answers[id]?.roles.some((role) => ['cluster_manager', 'master'].includes(role)) ?? voters.includes(id),
+    })),
+    voters,
     nonVoters: voting_config_exclusions.map(({ node_name }) => node_name),
     isBusy:
       health.timed_out ||
@@ -137,9 +151,10 @@ const copySchema = z.object({
   primary: z.boolean(),
   node: z.string().nullish(),
   relocating_node: z.string().nullish(),
+  recovery_source: z.object({ type: z.string() }).optional(),
 });
 const routingReply = z.object({
-  nodes: z.record(z.string(), z.object({ name: z.string() })),
+  nodes: listedNodes,
   routing_table: z
     .object({ indices: z.record(z.string(), z.object({ shards: z.record(z.string(), z.array(copySchema)) })) })
     .optional(),
@@ -156,33 +171,49 @@ export async function observeSettings(link: Link): Promise<Settings> {
     .parse(await link.get(`/_cluster/settings?flat_settings=true&${PATIENCE}`));
 }
 
-/** Settings are read before shards, so a node that is seen excluded and empty cannot gain one afterwards. */
-export async function observeAllocation(link: Link, { isBusy }: Observation): Promise<Allocation> {
-  const settings = await observeSettings(link);
+/** Every copy of every shard. */
+export async function observeCopies(link: Link, { shardCounts }: Observation): Promise<ShardCopy[]> {
   const fields = Object.keys(copySchema.shape).map((field) => `routing_table.indices.*.shards.*.${field}`);
   const path = `/_cluster/state/nodes,routing_table?expand_wildcards=all&filter_path=nodes.*.name,${fields.join()}&${PATIENCE}`;
   const { nodes, routing_table } = routingReply.parse(await link.get(path));
+  // Without this, every node would look empty.
+  if (!routing_table && shardCounts.active > 0) throw new Error('OpenSearch counts shards, but did not list them');
   const nameOf = (id: string | null | undefined): string | undefined => (id ? (nodes[id]?.name ?? id) : undefined);
-  const allocation: Allocation = { settings, copies: [], unplaceable: new Set() };
-  let explained = 0;
-  for (const [index, { shards }] of Object.entries(routing_table?.indices ?? {})) {
-    let isHopeless: boolean | undefined;
-    for (const [number, copies] of Object.entries(shards)) {
-      const shard = `[${index}][${number}]`;
-      for (const { state, primary, node, relocating_node } of copies)
-        allocation.copies.push({ shard, state, primary, node: nameOf(node), target: nameOf(relocating_node) });
-      if (isBusy || copies.length < 2 || copies.filter(({ state }) => state !== 'UNASSIGNED').length !== 1) continue;
-      // What rules out every node is set for a whole index.
-      isHopeless ??= ++explained <= MAX_EXPLAINED && (await hasNoPlace(link, index, Number(number)));
-      if (isHopeless) allocation.unplaceable.add(shard);
-    }
+  return Object.entries(routing_table?.indices ?? {}).flatMap(([index, { shards }]) =>
+    Object.entries(shards).flatMap(([number, copies]) =>
+      copies.map(({ state, primary, node, relocating_node, recovery_source }) => ({
+        shard: `[${index}][${number}]`,
+        state,
+        primary,
+        node: nameOf(node),
+        target: nameOf(relocating_node),
+        isNew: recovery_source?.type === 'EMPTY_STORE',
+      })),
+    ),
+  );
+}
+
+/** Settings are read before shards, so a node that is seen excluded and empty cannot gain one afterwards. */
+export async function observeAllocation(link: Link, observation: Observation): Promise<Allocation> {
+  const settings = await observeSettings(link);
+  const copies = await observeCopies(link, observation);
+  const unplaceable = new Set<string>();
+  // What rules out every node is set for a whole index.
+  const hopeless = new Map<string, boolean>();
+  for (const [shard, all] of Map.groupBy(observation.isBusy ? [] : copies, (copy) => copy.shard)) {
+    if (all.length < 2 || all.filter(({ state }) => state !== 'UNASSIGNED').length !== 1) continue;
+    const [, index = '', number] = /^\[(.*)\]\[(\d+)\]$/.exec(shard) ?? [];
+    if (!hopeless.has(index) && hopeless.size < MAX_EXPLAINED)
+      hopeless.set(index, await hasNoPlace(link, index, Number(number)));
+    if (hopeless.get(index)) unplaceable.add(shard);
   }
-  return allocation;
+  return { settings, copies, unplaceable };
 }
 
 async function hasNoPlace(link: Link, index: string, shard: number): Promise<boolean> {
   const { body } = await link.call('/_cluster/allocation/explain', {
     method: 'POST',
+    onlyReads: true,
     body: { index, shard, primary: false },
     accept: [400, 404],
   });
@@ -194,17 +225,32 @@ async function hasNoPlace(link: Link, index: string, shard: number): Promise<boo
   );
 }
 
-/** One node's own view. It is `undefined` if the node does not answer. */
-export async function observeNode(
-  link: Link,
-  pod: Pod,
-): Promise<{ hasManager: boolean; hasJoined: boolean } | undefined> {
+const creationReply = z.record(
+  z.string(),
+  z.object({ settings: z.object({ 'index.version.created': z.coerce.number() }) }),
+);
+/** OpenSearch sets this bit in its version numbers, to tell them from those of Elasticsearch. */
+const OPENSEARCH_BIT = 2 ** 27;
+
+/** The major version that made each index. Elasticsearch 7 counts as OpenSearch 1. */
+export async function observeIndexMajors(link: Link): Promise<Map<string, number>> {
+  const path = `/_all/_settings/index.version.created?expand_wildcards=all&flat_settings=true&${PATIENCE}`;
+  return new Map(
+    Object.entries(creationReply.parse(await link.get(path))).map(([index, { settings }]) => {
+      const id = settings['index.version.created'];
+      return [index, id >= OPENSEARCH_BIT ? Math.floor((id - OPENSEARCH_BIT) / 1e6) : Math.floor(id / 1e6) - 6];
+    }),
+  );
+}
+
+/** The versions that the answering members run. */
+export function versionsIn(observation: Observation | undefined): string[] {
+  return [...new Set(observation?.members.flatMap(({ version }) => version ?? []))];
+}
+
+/** Whether a node has been in a cluster since its process started. It is `undefined` if the node does not answer. */
+export async function hasJoined(link: Link, pod: Pod): Promise<boolean | undefined> {
   const reply = await link.callPod(pod, '/_cluster/state/master_node?local=true', QUICK).catch(() => undefined);
   const state = electedReply.safeParse(reply?.body).data;
-  return (
-    state && {
-      hasManager: Boolean(state.cluster_manager_node ?? state.master_node),
-      hasJoined: state.cluster_uuid !== '_na_',
-    }
-  );
+  return state && state.cluster_uuid !== '_na_';
 }

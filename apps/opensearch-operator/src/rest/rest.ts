@@ -18,6 +18,10 @@ export interface Call {
   /** Statuses that are answers, and not errors. */
   accept?: readonly number[];
   timeoutMs?: number;
+  /** For a POST that changes nothing, so that a dry run sends it. */
+  onlyReads?: boolean;
+  /** Logs in with this, and not with the operator's certificate. */
+  login?: { username: string; password: string };
 }
 
 export interface Reply {
@@ -45,10 +49,11 @@ export async function send(
   call: Call,
   signal: AbortSignal,
 ): Promise<Reply> {
-  const { method = 'GET', body, accept = [], timeoutMs = TIMEOUT_MS } = call;
+  const { method = 'GET', body, accept = [], timeoutMs = TIMEOUT_MS, login } = call;
+  const auth = login && `${login.username}:${login.password}`;
   const headers = { accept: 'application/json', ...(body !== undefined && { 'content-type': 'application/json' }) };
   const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-    const options = { host, port, agent, path, method, headers, signal, timeout: timeoutMs };
+    const options = { host, port, agent, path, method, headers, auth, signal, timeout: timeoutMs };
     const request = (agent instanceof https.Agent ? https : http).request(options, resolve);
     request
       .on('error', reject)

@@ -6,7 +6,7 @@ import { Secret } from '@ballast/framework/kinds';
 import { type Certificate, dataOf, issuersOf, splitCertificates } from '@ballast/framework/pki';
 import { wantedPods } from '../cluster/changes/nodes.ts';
 import { bootstrapPodName, clusterLabels, discoveryName, hostOf, hostsOf, TRANSPORT_PORT } from '../cluster/names.ts';
-import type { Writing } from '../cluster/pass.ts';
+import type { Pass } from '../cluster/pass.ts';
 import { isReachable } from '../rest/link.ts';
 import { certificateName, reloadsCertificates, type Side, suppliedBy, type Tls, tlsOf } from './settings.ts';
 import { authorityFor, generated, type Leaves, leavesIn, type Source, supplied } from './sources.ts';
@@ -24,24 +24,27 @@ export interface Certificates {
   /** The same, but empty where nodes reload by themselves. */
   restartStamp: string;
   isChangingAuthority: boolean;
+  /** The ports that a change of CA waits for, since they do not answer. */
+  unreachable: string[];
   expiries: { interface: string; node: string; at: number }[];
 }
 
-export async function keepCertificates(writing: Writing): Promise<Certificates> {
-  const { cluster } = writing;
+export async function keepCertificates(pass: Pass): Promise<Certificates> {
+  const { cluster } = pass;
   const tls = tlsOf(cluster);
-  if (!tls) return { served: {}, stamp: '', restartStamp: '', isChangingAuthority: false, expiries: [] };
-  const sources = await sourcesOf(tls, writing);
-  const transport = await keepSide('transport', sources.transport, sources.transport, writing);
-  const http = sources.http && (await keepSide('http', sources.http, sources.admin, writing));
+  if (!tls)
+    return { served: {}, stamp: '', restartStamp: '', isChangingAuthority: false, unreachable: [], expiries: [] };
+  const sources = await sourcesOf(tls, pass);
+  const transport = await keepSide('transport', sources.transport, sources.transport, pass);
+  const http = sources.http && (await keepSide('http', sources.http, sources.admin, pass));
   // The administrator's certificate moves to a new CA only once the nodes accept that.
-  const stored = await read('admin', writing);
+  const stored = await read('admin', pass);
   const mayRenew = !http?.isAwaitingTrust || !stored.leaves.tls;
   const admin = {
     leaves: mayRenew ? await sources.admin.refresh(stored.leaves) : stored.leaves,
     trusted: http?.trusted ?? transport.trusted,
   };
-  await write('admin', admin, writing);
+  await write('admin', admin, pass);
 
   // The bootstrap pod's leaf stands for all, so that adding a node changes no stamp.
   const first = ({ leaves }: Keyring): string | undefined =>
@@ -61,15 +64,16 @@ export async function keepCertificates(writing: Writing): Promise<Certificates> 
     stamp,
     restartStamp: reloadsCertificates(cluster) ? '' : stamp,
     isChangingAuthority,
+    unreachable: [...transport.unreachable, ...(http?.unreachable ?? [])],
     expiries,
   };
 }
 
 async function sourcesOf(
   { transport, http }: Tls,
-  writing: Writing,
+  pass: Pass,
 ): Promise<{ transport: Source; http?: Source; admin: Source }> {
-  const { cluster, live } = writing;
+  const { cluster, live } = pass;
   const { name, namespace, general, security } = cluster;
   const [own, discovery] = [hostsOf(name, namespace), hostsOf(discoveryName(cluster), namespace)];
   const pods = [
@@ -82,11 +86,11 @@ async function sourcesOf(
   ): Promise<Source> => {
     const [field, secret] = [`spec.security.tls.${side}`, suppliedBy(settings)];
     const needed = Object.keys(requests).filter(
-      (leaf) => leaf !== bootstrapPodName(cluster) || !writing.resource.status?.initialized,
+      (leaf) => leaf !== bootstrapPodName(cluster) || !pass.resource.status?.initialized,
     );
     return secret
-      ? supplied({ secret, caSecret: settings.caSecret?.name, field: `${field}.secret` }, needed, writing)
-      : generated(await authorityFor(settings, field, writing), requests, settings, writing);
+      ? supplied({ secret, caSecret: settings.caSecret?.name, field: `${field}.secret` }, needed, pass)
+      : generated(await authorityFor(settings, field, pass), requests, settings, pass);
   };
   const perNode = pods.map((pod): [string, Parameters<typeof generated>[1][string]] => [
     pod,
@@ -113,13 +117,13 @@ async function sourcesOf(
       ? await supplied(
           { secret: adminSecret, caSecret: http?.caSecret?.name, field: 'spec.security.config.adminSecret' },
           ['tls'],
-          writing,
+          pass,
         )
       : generated(
-          await authorityFor(signer, 'spec.security.tls.http', writing),
+          await authorityFor(signer, 'spec.security.tls.http', pass),
           { tls: { commonName: 'admin' } },
           {},
-          writing,
+          pass,
         ),
   };
 }
@@ -129,55 +133,66 @@ async function keepSide(
   side: Side,
   source: Source,
   client: Source,
-  writing: Writing,
-): Promise<Keyring & Record<'isAwaitingTrust' | 'hasOldAuthority', boolean>> {
-  const stored = await read(side, writing);
+  pass: Pass,
+): Promise<Keyring & Record<'isAwaitingTrust' | 'hasOldAuthority', boolean> & Pick<PodCheck, 'unreachable'>> {
+  const stored = await read(side, pass);
   const wanted = [...new Set([...source.authorities, ...client.authorities])];
   const trusted = [...new Set([...stored.trusted, ...wanted])];
   const hasOldAuthority = trusted.length > wanted.length;
   const inUse = [
     ...Object.values(stored.leaves),
-    ...(side === 'http' ? Object.values((await read('admin', writing)).leaves) : []),
+    ...(side === 'http' ? Object.values((await read('admin', pass)).leaves) : []),
   ];
   const isOld = ({ cert }: Certificate): boolean =>
     !splitCertificates(cert).some((link) => issuersOf(link, wanted.join('')));
   // Once a leaf has run out, nothing is gained by waiting for nodes that cannot talk.
   const isLive = inUse.every(({ cert }) => new X509Certificate(cert).validToDate > new Date());
+  let unreachable: string[] = [];
+  const isProven = async (leaves: Leaves | undefined): Promise<boolean> => {
+    const found = await checkPods(side, leaves, await client.sample(), pass);
+    unreachable = found.unreachable;
+    return found.stale.length + unreachable.length === 0;
+  };
   const allTrust = async (): Promise<boolean> =>
-    trusted.length === stored.trusted.length &&
-    (await stalePods(side, undefined, await client.sample(), writing)).length === 0;
+    trusted.length === stored.trusted.length && (await isProven(undefined));
   const isAwaitingTrust = hasOldAuthority && isLive && inUse.some(isOld) && !(await allTrust());
   const leaves = isAwaitingTrust ? stored.leaves : await source.refresh(stored.leaves);
-  const isDone =
-    hasOldAuthority &&
-    !inUse.some(isOld) &&
-    jsonEqual(leaves, stored.leaves) &&
-    (await stalePods(side, leaves, await client.sample(), writing)).length === 0;
+  const isDone = hasOldAuthority && !inUse.some(isOld) && jsonEqual(leaves, stored.leaves) && (await isProven(leaves));
   const keyring = { leaves, trusted: isDone ? wanted : trusted };
-  await write(side, keyring, writing);
-  return { ...keyring, isAwaitingTrust, hasOldAuthority: hasOldAuthority && !isDone };
+  await write(side, keyring, pass);
+  return { ...keyring, isAwaitingTrust, unreachable, hasOldAuthority: hasOldAuthority && !isDone };
 }
 
-/** The running pods that refuse `identity`, or serve other than their leaf. One that starts later reads the Secret as it is. */
-export async function stalePods(
+export interface PodCheck {
+  /** The pods that refuse the client, or serve other than their leaf. */
+  stale: string[];
+  /** Each `POD:PORT` that gave no answer, as behind a NetworkPolicy. That is neither stale nor proven. */
+  unreachable: string[];
+}
+
+/** Shakes hands with the running pods. One that starts later reads the Secret as it is. */
+export async function checkPods(
   side: Side,
   leaves: Leaves | undefined,
   identity: Certificate,
-  { cluster, live, link }: Writing,
-): Promise<string[]> {
+  { cluster, live, link }: Pass,
+): Promise<PodCheck> {
   const port = side === 'http' ? cluster.general.httpPort : TRANSPORT_PORT;
-  const verdicts = live.pods.filter(isReachable).map(async (pod) => {
-    const { name } = pod.metadata;
-    const served = await link.handshake(pod, port, identity);
-    const own = [leaves?.[name], leaves?.tls].flatMap((leaf) =>
+  const check: PodCheck = { stale: [], unreachable: [] };
+  const pods = live.pods.filter(isReachable);
+  const answers = await Promise.all(pods.map((pod) => link.handshake(pod, port, identity)));
+  for (const [index, { metadata }] of pods.entries()) {
+    const answer = answers[index] ?? 'unreachable';
+    const own = [leaves?.[metadata.name], leaves?.tls].flatMap((leaf) =>
       leaf ? [new X509Certificate(leaf.cert).fingerprint256] : [],
     );
-    return served && (!leaves || own.includes(served)) ? [] : [name];
-  });
-  return (await Promise.all(verdicts)).flat();
+    if (answer === 'unreachable') check.unreachable.push(`${metadata.name}:${port}`);
+    else if (answer === 'refused' || (leaves && !own.includes(answer.fingerprint))) check.stale.push(metadata.name);
+  }
+  return check;
 }
 
-async function read(side: Side | 'admin', { cluster, secret }: Writing): Promise<Keyring> {
+async function read(side: Side | 'admin', { cluster, secret }: Pass): Promise<Keyring> {
   const stored = await secret(certificateName(cluster, side));
   const leaves = Object.entries(leavesIn(stored)).filter(([, { cert }]) => splitCertificates(cert).length > 0);
   return { leaves: Object.fromEntries(leaves), trusted: splitCertificates(secretText(stored, 'ca.crt')) };
@@ -186,7 +201,7 @@ async function read(side: Side | 'admin', { cluster, secret }: Writing): Promise
 async function write(
   side: Side | 'admin',
   { leaves, trusted }: Keyring,
-  { cluster, secret, context }: Writing,
+  { cluster, secret, context }: Pass,
 ): Promise<void> {
   const name = certificateName(cluster, side);
   const files = Object.entries(leaves).flatMap(([leaf, pair]) => Object.entries(dataOf(pair, leaf)));

@@ -3,11 +3,13 @@
 import { isRecord, jsonEqual, messageOf, secretData, secretText } from '@ballast/framework';
 import { Secret } from '@ballast/framework/kinds';
 import { formatDocuments, parseDocuments } from '@ballast/framework/yaml';
-import { clusterLabels, securitySeedName } from '../cluster/names.ts';
-import { type Pass, requireSecret, type Writing } from '../cluster/pass.ts';
+import { appliedConfigName, clusterLabels, securitySeedName } from '../cluster/names.ts';
+import { type Pass, requireSecret } from '../cluster/pass.ts';
+import { ownershipOf } from '../cluster/retention.ts';
 import type { Link } from '../rest/link.ts';
 import { pathOf } from '../rest/rest.ts';
-import { applyPasswords, loginsOf } from './credentials.ts';
+import { loginsOf } from './credentials.ts';
+import { applyPasswords, SEEDED } from './logins.ts';
 import { tlsOf } from './settings.ts';
 
 type Entries = Record<string, unknown>;
@@ -33,11 +35,9 @@ const WHOLE = ['securityconfig', 'audit', 'allowlist'];
 /** A well-formed hash of no password. */
 const LOCKED = `$2y$12$${'.'.repeat(53)}`;
 
-const appliedName = ({ cluster }: Writing): string => `${cluster.name}-security-config-applied`;
-
-async function filesOf(writing: Writing): Promise<Record<string, string>> {
-  const name = writing.cluster.security?.config?.securityConfigSecret?.name;
-  const secret = name ? await requireSecret(writing, name, FIELD) : undefined;
+async function filesOf(pass: Pass): Promise<Record<string, string>> {
+  const name = pass.cluster.security?.config?.securityConfigSecret?.name;
+  const secret = name ? await requireSecret(pass, name, FIELD) : undefined;
   return Object.fromEntries(
     Object.keys(ENDPOINTS)
       .map((file): [string, string] => [file, secretText(secret, file)])
@@ -52,18 +52,20 @@ function entriesOf(file: string, text = ''): Entries {
 }
 
 /** What a new cluster starts with. The image's demo users are never among it. */
-export async function keepSeed(writing: Writing): Promise<void> {
-  const { cluster, context } = writing;
+export async function keepSeed(pass: Pass): Promise<void> {
+  const { cluster, context } = pass;
   if (!tlsOf(cluster)) return;
-  const files = await filesOf(writing);
+  const files = await filesOf(pass);
   const labels = clusterLabels(cluster);
   for (const [file, text] of Object.entries(files)) entriesOf(file, text);
   const users: Entries = { _meta: { type: 'internalusers', config_version: 2 }, ...entriesOf(USERS, files[USERS]) };
   for (const { secret, grants } of loginsOf(cluster)) {
-    const name = secretText(await writing.secret(secret), 'username');
+    const name = secretText(await pass.secret(secret), 'username');
+    const given = isRecord(users[name]) ? users[name] : {};
     users[name] = {
       backend_roles: grants.backend_roles,
-      ...(isRecord(users[name]) && users[name]),
+      ...given,
+      attributes: { ...(isRecord(given.attributes) && given.attributes), ...SEEDED },
       hash: LOCKED,
       reserved: true,
     };
@@ -77,8 +79,13 @@ export async function keepSeed(writing: Writing): Promise<void> {
     { exact: ['data'] },
   );
   // A cluster that exists already has had these files, from the seed or from the original.
-  if (!(await writing.secret(appliedName(writing))))
-    await context.apply(Secret, { metadata: { name: appliedName(writing), labels }, data: secretData(files) });
+  if (!(await pass.secret(appliedConfigName(cluster)))) await recordApplied(files, pass);
+}
+
+async function recordApplied(files: Record<string, string>, pass: Pass): Promise<void> {
+  const name = appliedConfigName(pass.cluster);
+  const draft = { metadata: { name, labels: clusterLabels(pass.cluster) }, data: secretData(files) };
+  await pass.context.apply(Secret, draft, ownershipOf(name, await pass.secret(name), pass));
 }
 
 /** Returns what it waits for, if anything. */
@@ -87,8 +94,8 @@ export async function applySecurityConfig(pass: Pass, link: Link): Promise<{ rea
   if (!tlsOf(cluster)?.http) return [];
   if ((await link.call('/_plugins/_security/health', { accept: [503] })).status === 503)
     return [{ reason: 'SeedingSecurity', message: 'Waiting for the nodes to create the security index' }];
-  await applyPasswords(cluster, pass, link);
-  const [files, applied] = [await filesOf(pass), await pass.secret(appliedName(pass))];
+  await applyPasswords(pass, link);
+  const [files, applied] = [await filesOf(pass), await pass.secret(appliedConfigName(cluster))];
   const ours = await Promise.all(
     loginsOf(cluster).map(async ({ secret }) => secretText(await pass.secret(secret), 'username')),
   );
@@ -111,10 +118,7 @@ export async function applySecurityConfig(pass: Pass, link: Link): Promise<{ rea
     }
     context.event('Normal', 'SecurityConfigApplied', `Applied ${changed.length} changed entries of ${file}`);
   }
-  await context.apply(Secret, {
-    metadata: { name: appliedName(pass), labels: clusterLabels(cluster) },
-    data: secretData(files),
-  });
+  await recordApplied(files, pass);
   return [];
 }
 

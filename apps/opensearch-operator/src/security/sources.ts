@@ -17,8 +17,9 @@ import {
   splitCertificates,
 } from '@ballast/framework/pki';
 import type { TlsSettings } from '../api/cluster-spec.ts';
-import { clusterLabels } from '../cluster/names.ts';
-import { requireSecret, type Writing } from '../cluster/pass.ts';
+import { authorityName, clusterLabels } from '../cluster/names.ts';
+import { requireSecret, type Pass } from '../cluster/pass.ts';
+import { ownershipOf } from '../cluster/retention.ts';
 
 /** By the base of their file names: `tls`, or a pod's name. */
 export type Leaves = Record<string, Certificate>;
@@ -47,11 +48,11 @@ export function leavesIn(secret: Secret | undefined): Leaves {
 export async function authorityFor(
   { caSecret }: Pick<TlsSettings, 'caSecret'>,
   field: string,
-  writing: Writing,
+  pass: Pass,
 ): Promise<Certificate> {
-  const { cluster, context } = writing;
-  const name = caSecret?.name || `${cluster.name}-ca`;
-  const secret = caSecret?.name ? await requireSecret(writing, name, `${field}.caSecret`) : await writing.secret(name);
+  const { cluster, context } = pass;
+  const name = caSecret?.name || authorityName(cluster);
+  const secret = caSecret?.name ? await requireSecret(pass, name, `${field}.caSecret`) : await pass.secret(name);
   const stored = secret && pairIn(secret.data, secret.data?.['ca.key'] ? 'ca' : 'tls');
   try {
     if (stored && checkPair(stored).publicKey.asymmetricKeyType !== 'rsa')
@@ -64,7 +65,11 @@ export async function authorityFor(
   }
   if (stored && (caSecret?.name || Date.now() < renewalTimeOf(stored))) return stored;
   const made = await createAuthority({ commonName: `ca-${Date.now()}`, unit: cluster.name, days: 3650 });
-  await context.apply(Secret, { metadata: { name, labels: clusterLabels(cluster) }, data: dataOf(made, 'ca') });
+  await context.apply(
+    Secret,
+    { metadata: { name, labels: clusterLabels(cluster) }, data: dataOf(made, 'ca') },
+    ownershipOf(name, secret, pass),
+  );
   return made;
 }
 
@@ -72,14 +77,14 @@ export function generated(
   authority: Certificate,
   requests: Record<string, CertificateRequest>,
   settings: Pick<TlsSettings, 'duration' | 'rotateDaysBeforeExpiry'>,
-  writing: Writing,
+  pass: Pass,
 ): Source {
   const lifetimeMs = parseDuration(settings.duration || '8760h') ?? 0;
   const earlyMs = Math.min((settings.rotateDaysBeforeExpiry ?? 0) * DAY_MS, lifetimeMs / 2);
   const dueAt = (leaf: Certificate): number =>
     Math.min(renewalTimeOf(leaf), new X509Certificate(leaf.cert).validToDate.getTime() - earlyMs);
   const issue = (request: CertificateRequest): Promise<Certificate> =>
-    issueCertificate(authority, { ...request, unit: writing.cluster.name, days: lifetimeMs / DAY_MS });
+    issueCertificate(authority, { ...request, unit: pass.cluster.name, days: lifetimeMs / DAY_MS });
   return {
     authorities: splitCertificates(authority.cert).slice(0, 1),
     async refresh(stored) {
@@ -90,7 +95,7 @@ export function generated(
       const leaves: Leaves = {};
       for (const [name, request] of Object.entries(requests))
         leaves[name] = (keeps && stored[name]) || (await issue(request));
-      writing.context.requeueAfter(Math.min(DAY_MS, ...Object.values(leaves).map((leaf) => dueAt(leaf) - Date.now())));
+      pass.context.requeueAfter(Math.min(DAY_MS, ...Object.values(leaves).map((leaf) => dueAt(leaf) - Date.now())));
       return leaves;
     },
     sample() {
@@ -106,10 +111,10 @@ export function generated(
 export async function supplied(
   { secret: name, caSecret, field }: { secret: string; caSecret?: string; field: string },
   names: readonly string[],
-  writing: Writing,
+  pass: Pass,
 ): Promise<Source> {
   const secret = await requireSecret(
-    writing,
+    pass,
     name,
     field,
     names.flatMap((leaf) => [`${leaf}.crt`, `${leaf}.key`]),
@@ -132,7 +137,7 @@ export async function supplied(
   }
   const [sample = { cert: '', key: '' }] = Object.values(leaves);
   const given = splitCertificates(
-    secretText(caSecret ? await requireSecret(writing, caSecret, field, ['ca.crt']) : secret, 'ca.crt'),
+    secretText(caSecret ? await requireSecret(pass, caSecret, field, ['ca.crt']) : secret, 'ca.crt'),
   );
   // A public authority leaves `ca.crt` out.
   const authorities =

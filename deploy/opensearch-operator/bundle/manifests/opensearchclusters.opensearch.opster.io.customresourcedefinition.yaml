@@ -123,6 +123,9 @@ spec:
                       description: Moves a node's shards off before it restarts.
                     hostNetwork:
                       type: boolean
+                    setVMMaxMapCount:
+                      type: boolean
+                      description: 'Raises vm.max_map_count, with a privileged init container. Default: as the pods have it, and true for a new cluster.'
                     command:
                       type: string
                       description: A shell command, in place of the image's entry point.
@@ -378,10 +381,6 @@ spec:
                       type: integer
                       default: 9200
                       description: It cannot be changed.
-                    setVMMaxMapCount:
-                      type: boolean
-                      default: true
-                      description: Raises vm.max_map_count, with a privileged init container.
                   required:
                     - serviceName
                   description: What all pools share.
@@ -420,13 +419,13 @@ spec:
                         type: string
                     jvm:
                       type: string
-                      description: 'JVM options. Default heap: half the memory request, or 512 MiB.'
+                      description: 'JVM options. Default heap: half the memory request or limit, or 512 MiB.'
                     initContainers:
                       x-kubernetes-preserve-unknown-fields: true
                       description: Further ones, as in a pod.
                     diskSize:
                       x-kubernetes-int-or-string: true
-                      description: Of each claim. It can grow, and never shrink.
+                      description: Of each claim. It can grow, and never shrink. Zero is unset.
                     storageClass:
                       type: string
                     hostAliases:
@@ -554,7 +553,7 @@ spec:
                           x-kubernetes-validations:
                             - rule: '!has(self.enabled) || !self.enabled || (has(self.generate) && self.generate) || (has(self.secret) && self.secret.name != '''')'
                               message: 'set generate: true, or name a secret'
-                      description: Security is on when http is present. That cannot be changed.
+                      description: A new cluster is secured unless http.enabled is false. That cannot be changed later.
                     config:
                       type: object
                       properties:
@@ -869,7 +868,7 @@ spec:
                     resources:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                  description: The image of the init containers that need root.
+                  description: 'For the init containers that need root. Default: the nodes'' image. A version alone names busybox.'
                 confMgmt:
                   type: object
                   properties:
@@ -920,13 +919,13 @@ spec:
                           type: string
                       jvm:
                         type: string
-                        description: 'JVM options. Default heap: half the memory request, or 512 MiB.'
+                        description: 'JVM options. Default heap: half the memory request or limit, or 512 MiB.'
                       initContainers:
                         x-kubernetes-preserve-unknown-fields: true
                         description: Further ones, as in a pod.
                       diskSize:
                         x-kubernetes-int-or-string: true
-                        description: Of each claim. It can grow, and never shrink.
+                        description: Of each claim. It can grow, and never shrink. Zero is unset.
                       topologySpreadConstraints:
                         type: array
                         items:
@@ -964,6 +963,7 @@ spec:
                             properties:
                               storageClass:
                                 type: string
+                                description: 'Empty means no class. Default: the default class.'
                               accessModes:
                                 type: array
                                 items:
@@ -1039,7 +1039,7 @@ spec:
                         x-kubernetes-validations:
                           - rule: '!has(self.enable) || !self.enable || has(self.minAvailable) != has(self.maxUnavailable)'
                             message: set exactly one of minAvailable and maxUnavailable
-                        description: The pool's own disruption budget, in place of the cluster's.
+                        description: 'The pool''s own disruption budget, in place of the cluster''s. With enable: false, it has none.'
                       autoscaling:
                         type: object
                         properties:
@@ -1106,6 +1106,23 @@ spec:
                 newestVersion:
                   type: string
                   description: The newest that any node has run. There is no way back from it.
+                started:
+                  type: object
+                  properties:
+                    version:
+                      type: string
+                    image:
+                      type: string
+                  required:
+                    - version
+                    - image
+                  description: A newer version that some node has started on, and has not joined with.
+                appliedSpec:
+                  type: string
+                  description: A hash of the spec that the workloads were last made from.
+                logins:
+                  type: string
+                  description: A hash of the operator's users' names, once no earlier user is left.
                 health:
                   type: string
                 availableNodes:
@@ -1193,8 +1210,16 @@ spec:
                         - until
                     voting:
                       type: boolean
-                    leaderlessSince:
-                      type: integer
+                    outside:
+                      type: object
+                      properties:
+                        uid:
+                          type: string
+                        since:
+                          type: integer
+                      required:
+                        - uid
+                        - since
                   description: Which of OpenSearch's allocation settings and voting exclusions are the operator's to undo.
                 pools:
                   type: array

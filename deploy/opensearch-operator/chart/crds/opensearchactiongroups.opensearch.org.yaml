@@ -71,7 +71,13 @@ spec:
                   type: string
                 managedCluster:
                   type: string
-                  description: The cluster's UID, which can never change.
+                  description: The UID of the cluster's resource.
+                clusterUUID:
+                  type: string
+                  description: The cluster that this is pinned to. A resource that is made again on its volumes is the same one.
+                inheritedFrom:
+                  type: string
+                  description: The UID of an earlier resource of this name, whose thing in OpenSearch this one has taken on.
                 applied:
                   type: string
                   description: Hashes of what was last sent, and of how OpenSearch then put it.

@@ -1,17 +1,18 @@
 // Gathers the facts, has the next step decided, and takes it.
 import { jsonEqual } from '@ballast/framework';
 import { Pod, StatefulSet } from '@ballast/framework/kinds';
-import { type Ledger, SKIP_RULES } from '../../api/cluster.ts';
+import { type Ledger, skippedRulesOf } from '../../api/cluster.ts';
 import { isReachable } from '../../rest/link.ts';
-import { observeAllocation, observeNode, type Settings } from '../../rest/observe.ts';
+import { hasJoined, observeAllocation, type Settings } from '../../rest/observe.ts';
 import { liveOf, versionOf } from '../live.ts';
 import { ordinalOf, poolOf } from '../names.ts';
 import type { Pass } from '../pass.ts';
 import { compareVersions } from '../spec/versions.ts';
 import { decide } from './decide.ts';
-import { type Decision, type Facts, isDue, type Step } from './facts.ts';
+import { type Decision, type Facts, isDue, type NodeFacts, type Step } from './facts.ts';
 import { areSettled, nodesOf } from './nodes.ts';
 import { claimedBy, settingsChange } from './settings.ts';
+import { refusalOfPod } from './successor.ts';
 
 export interface Progress extends Decision {
   facts: Facts;
@@ -52,13 +53,13 @@ function needsDecision({ nodes, ledger }: Pick<Facts, 'nodes' | 'ledger'>): bool
   return !jsonEqual(ledger, {}) || nodes.some((node) => node.fate !== 'stays' || isDue(node));
 }
 
-export async function gather(pass: Pass, { isFrozen, isFounding, stale }: Terms): Promise<Facts> {
+async function gather(pass: Pass, { isFrozen, isFounding, stale }: Terms): Promise<Facts> {
   const { resource, cluster, observation, link, context } = pass;
-  const members = observation?.members.map(({ name }) => name) ?? [];
-  const read = (): Pick<Facts, 'nodes' | 'isSettled' | 'isUpgrade'> => {
+  const members = observation?.members.map(({ name }) => name);
+  const read = (unjoined?: string[]): Pick<Facts, 'nodes' | 'isSettled' | 'isUpgrade'> => {
     const live = liveOf(resource.metadata, context.cache);
     return {
-      nodes: nodesOf(isFrozen ? undefined : cluster, live, { stale, members }),
+      nodes: nodesOf(isFrozen ? undefined : cluster, live, { stale, members, unjoined }),
       isSettled: isFrozen || areSettled(live.sets, cluster),
       isUpgrade:
         !isFrozen &&
@@ -68,28 +69,52 @@ export async function gather(pass: Pass, { isFrozen, isFounding, stale }: Terms)
     };
   };
   const ledger = context.cache.get(pass.kind, resource.metadata)?.status?.ledger ?? {};
-  const isNeeded = needsDecision({ nodes: read().nodes, ledger });
+  const { nodes } = read();
+  const isNeeded = needsDecision({ nodes, ledger });
+  const refusals = await refusalsOf(observation ? nodes : [], pass);
+  const unjoined = await unjoinedAmong(nodes, pass);
   const allocation = isNeeded && observation ? await observeAllocation(link, observation) : undefined;
-  const views =
-    isNeeded && !observation
-      ? await Promise.all(pass.live.pods.filter(isReachable).map((pod) => observeNode(link, pod)))
-      : [];
   // Pods are read last. One that was replaced since the cluster was asked must not pass for the member of its name.
-  const current = read();
+  const current = read(unjoined);
   const isSamePod = ({ name, pod }: Facts['nodes'][number]): boolean =>
     pass.live.pods.find(({ metadata }) => metadata.name === name)?.metadata.uid === pod?.uid;
   return {
     ...current,
+    nodes: current.nodes.map((node) => ({ ...node, refusal: refusals.get(node.pool) })),
     ledger,
     isFounding,
     isSettled:
       current.isSettled && current.nodes.every(isSamePod) && (isNeeded || !needsDecision({ ...current, ledger })),
     now: Date.now(),
     drainsForRestart: cluster.general.drainDataNodes === true,
-    skippedRules: resource.metadata.annotations?.[SKIP_RULES]?.split(/[\s,]+/) ?? [],
+    skippedRules: skippedRulesOf(resource),
     cluster: observation && allocation && { ...observation, ...allocation },
-    isLeaderless: views.length > 0 && views.every((view) => view?.hasManager === false),
   };
+}
+
+/** Asks each running pod that is outdated, and that the cluster does not list, for its own view. */
+async function unjoinedAmong(nodes: readonly NodeFacts[], { live, link, observation }: Pass): Promise<string[]> {
+  const isAsked = (name: string): boolean =>
+    nodes.some((node) => node.name === name && node.pod?.isOutdated) &&
+    !observation?.members.some((member) => member.name === name);
+  const asked = live.pods.filter((pod) => isReachable(pod) && isAsked(pod.metadata.name));
+  const answers = await Promise.all(asked.map((pod) => hasJoined(link, pod)));
+  return asked.filter((_, index) => answers[index] === false).map(({ metadata }) => metadata.name);
+}
+
+/** By pool. It is asked only when a restart may be next. */
+async function refusalsOf(
+  nodes: readonly NodeFacts[],
+  { cluster, context }: Pass,
+): Promise<Map<string, string | undefined>> {
+  const refusals = new Map<string, string | undefined>();
+  if (nodes.some(({ fate, pod }) => fate === 'stays' && (!pod || pod.isTerminating))) return refusals;
+  for (const set of liveOf(cluster, context.cache).sets) {
+    const pool = poolOf(set) ?? '';
+    if (nodes.some((node) => node.pool === pool && isDue(node)))
+      refusals.set(pool, await refusalOfPod(set, context.client));
+  }
+  return refusals;
 }
 
 async function putSettings(
@@ -127,6 +152,9 @@ async function take(step: Step, { cluster, link, context }: Pass): Promise<void>
     });
     event('Normal', 'NodeRemoved', `${step.node} holds no shard and no vote, and is removed`);
   }
-  if (step.action === 'deletePod' && (await client.delete(Pod, { namespace, name: step.node, uid: step.uid })))
-    event('Normal', 'Restarting', `Restarting ${step.node}`);
+  if (step.action === 'deletePod') {
+    const { node: name, uid, resourceVersion } = step;
+    if (await client.delete(Pod, { namespace, name, uid }, { resourceVersion }))
+      event('Normal', 'Restarting', `Restarting ${name}`);
+  }
 }

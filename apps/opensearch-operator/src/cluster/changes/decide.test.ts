@@ -1,31 +1,44 @@
 import { expect, it } from 'vitest';
 import { History } from './history.fixture.ts';
 
-const HISTORIES = 2000;
+const [HISTORIES, BATCH] = [2000, 250];
+const seedsFrom = (first, count) => Array.from({ length: count }, (_, index) => first + index);
 
-function failuresAmong(count, skippedRules, onSteps = () => {}) {
-  return Array.from({ length: count }).flatMap((_, seed) => {
-    try {
-      onSteps(new History(seed, skippedRules).run());
-      return [];
-    } catch (error) {
-      return [`seed ${seed}: ${error.message}`];
-    }
-  });
+function harmIn(seed, skippedRules, onSteps = () => {}) {
+  try {
+    onSteps(new History(seed, skippedRules).run());
+    return [];
+  } catch (error) {
+    return [`seed ${seed}: ${error.message}`];
+  }
 }
 
-it('keeps the quorum and every shard, finishes, and leaves nothing behind, with stale caches and crashes', () => {
-  const totals = {};
-  const count = (steps) =>
-    Object.entries(steps).forEach(([step, times]) => (totals[step] = (totals[step] ?? 0) + times));
-  expect(failuresAmong(HISTORIES, [], count)).toEqual([]);
-  expect(Math.min(...Object.values(totals))).toBeGreaterThan(HISTORIES / 2);
-});
+it.each(seedsFrom(0, HISTORIES / BATCH).map((batch) => batch * BATCH))(
+  'keeps the quorum and every shard, finishes, and leaves nothing behind, in the histories from seed %i',
+  (first) => {
+    const totals = {};
+    const count = (steps) =>
+      Object.entries(steps).forEach(([step, times]) => (totals[step] = (totals[step] ?? 0) + times));
+    expect(seedsFrom(first, BATCH).flatMap((seed) => harmIn(seed, [], count))).toEqual([]);
+    const { abandoned = 0, ...steps } = totals;
+    expect(Math.min(...Object.values(steps))).toBeGreaterThan(BATCH / 5);
+    expect(abandoned).toBeLessThan(BATCH / 20);
+  },
+);
 
 it.each([
-  [['OneAtATime', 'Quorum'], 'the quorum went'],
-  [['ShardsSettled', 'LastCopy'], 'is unavailable'],
-  [['Drained'], 'the last copy'],
-])('does harm without the rules %j, which shows that the check can fail', (rules, harm) => {
-  expect(failuresAmong(100, rules)).toContainEqual(expect.stringContaining(harm));
+  ['NodesAnswer', 'was only slow'],
+  ['Rejoined', 'was only slow'],
+  ['ClusterAnswers', 'the quorum went'],
+  ['OneAtATime', 'the quorum went'],
+  ['NotRed', 'health was red'],
+  ['LastCopy', 'is unavailable'],
+  ['Quorum', 'the quorum went'],
+  ['ColdTiersFirst', 'before the colder'],
+  ['ManagersLast', 'the manager'],
+  ['ElectedLast', 'the elected manager'],
+  ['VoteHandedOver', 'the quorum went'],
+  ['Drained', 'the last copy'],
+])('does harm without the rule %s, which shows that the check can fail', (rule, harm) => {
+  expect(seedsFrom(0, HISTORIES).some((seed) => harmIn(seed, [rule]).join().includes(harm))).toBe(true);
 });

@@ -2,32 +2,25 @@
 // only which settings are the operator's, so the operator may be killed between any two calls.
 import type { Ledger } from '../../api/cluster.ts';
 import { type Decision, type Facts, isDue, isHealthy, memberOf, type NodeFacts, type Observed } from './facts.ts';
+import { NO_ANSWER, planAbsent } from './absent.ts';
 import { planRemoval } from './removal.ts';
-import { planRestart, replaceBroken } from './restart.ts';
+import { planRestart } from './restart.ts';
 
 /** Replicas are held back for at most this long while a node restarts. */
 const LIMIT_MS = 10 * 60_000;
 
 export function decide(facts: Facts): Decision {
-  const { cluster, now } = facts;
+  const { cluster } = facts;
   if (!facts.isSettled) return { ledger: facts.ledger };
-  const ledger = {
-    ...facts.ledger,
-    leaderlessSince: facts.isLeaderless ? (facts.ledger.leaderlessSince ?? now) : undefined,
-  };
-  const broken = replaceBroken({ ...facts, ledger });
-  if (broken) return { ledger, step: broken };
-  if (facts.isFounding) return { ledger };
-  if (cluster) return decideObserved({ ...facts, ledger, cluster });
+  const { outside, step, hold } = planAbsent(facts);
+  const ledger = { ...facts.ledger, outside };
+  if (step || facts.isFounding) return { ledger, step, hold };
+  if (cluster) {
+    const decision = decideObserved({ ...facts, cluster });
+    return { ledger: { ...decision.ledger, outside }, step: decision.step, hold: hold ?? decision.hold };
+  }
   const waiting = facts.nodes.find((node) => node.fate === 'leaves' || isDue(node));
-  return {
-    ledger,
-    hold: waiting && {
-      node: waiting.name,
-      rule: 'ClusterAnswers',
-      why: 'OpenSearch does not answer, or has no elected manager',
-    },
-  };
+  return { ledger, hold: hold ?? (waiting && { node: waiting.name, ...NO_ANSWER }) };
 }
 
 function decideObserved(facts: Observed): Decision {

@@ -4,17 +4,20 @@ import type { Allocation, Member, Observation } from '../../rest/observe.ts';
 
 export interface PodFacts {
   uid: string;
+  resourceVersion?: string;
   isReady: boolean;
   isTerminating: boolean;
   isOutdated: boolean;
-  /** Its container waits or crashes, so it is no member whatever the cluster would say. */
-  isDown: boolean;
-  /** Its data goes with it. */
+  /** Its container has crashed again and again, and is not running now. */
+  isCrashLooping: boolean;
+  /** Its data goes with it, or may be left behind on another host. */
   isEphemeral: boolean;
   /** Whether its container has ever started. */
   hasRun: boolean;
-  /** When it last became ready or unready, or was made. */
+  /** When its container last started, or else when it was made. */
   since: number;
+  /** Set only on evidence that the node has been in no cluster since its container started. Silence is none. */
+  hasNeverJoined?: boolean;
   /** Why it does not start, or does not end. */
   trouble?: string;
 }
@@ -26,10 +29,12 @@ export interface NodeFacts {
   fate: 'stays' | 'leaves' | 'removed';
   /** By the spec. */
   isManager: boolean;
-  /** Higher is hotter. */
+  /** Higher is hotter. Below zero, its roles hold no shards. */
   tier: number;
   /** Kubernetes restarts it by itself. */
   rollsItself: boolean;
+  /** Why the API server would refuse its next pod. */
+  refusal?: string;
   pod?: PodFacts;
 }
 
@@ -45,14 +50,12 @@ export interface Facts {
   drainsForRestart: boolean;
   skippedRules: string[];
   cluster?: Observation & Allocation;
-  /** Whether every running node has said that it has no manager. */
-  isLeaderless: boolean;
 }
 
 export type Observed = Facts & Required<Pick<Facts, 'cluster'>>;
 
 export type Step =
-  | { action: 'deletePod'; node: string; uid: string }
+  | { action: 'deletePod'; node: string; uid: string; resourceVersion?: string }
   | { action: 'shrink'; pool: string; node: string }
   | { action: 'excludeVoters'; names: string[]; ids: string[] }
   | { action: 'clearVoters' };
@@ -78,9 +81,8 @@ export function memberOf({ name }: NodeFacts, { cluster }: Facts): Member | unde
 /** An outdated member counts though it is not ready: its probe may be just what is being corrected. */
 export function isHealthy(node: NodeFacts, facts: Facts): boolean {
   const { pod } = node;
-  return (
-    pod !== undefined && !pod.isTerminating && (pod.isReady || pod.isOutdated) && memberOf(node, facts) !== undefined
-  );
+  const answers = memberOf(node, facts)?.isSilent === false;
+  return pod !== undefined && !pod.isTerminating && (pod.isReady || pod.isOutdated) && answers;
 }
 
 export function isDue({ fate, pod }: NodeFacts): boolean {
@@ -90,4 +92,11 @@ export function isDue({ fate, pod }: NodeFacts): boolean {
 /** Says what a node that is not healthy is doing. */
 export function describeWait({ name, pod }: NodeFacts): string {
   return pod?.trouble ?? `waiting for ${name} to ${pod?.isTerminating ? 'stop' : 'start and join'}`;
+}
+
+/** Says which member does not answer, if any. The cluster still counts on its shards and its vote, so nothing may go. */
+export function describeSilence({ cluster, nodes }: Facts): string | undefined {
+  const isStopping = (name: string): boolean => nodes.some((node) => node.name === name && node.pod?.isTerminating);
+  const silent = cluster?.members.find(({ name, isSilent }) => isSilent && !isStopping(name));
+  return silent && `${silent.name} is in the cluster, but does not answer. It may be paused or overloaded`;
 }

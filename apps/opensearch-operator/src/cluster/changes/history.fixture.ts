@@ -1,10 +1,13 @@
-// One random history: a user edits, Kubernetes and OpenSearch act, and the operator decides from stale views and dies.
+// One random history: a user edits, nodes pause, crash and are evicted, Kubernetes and OpenSearch act, and the operator
+// decides from late and partial views, and dies.
 import { ABSENT } from '../../rest/observe.ts';
 import { decide } from './decide.ts';
-import { SearchModel, serving } from './search-model.fixture.ts';
+import { harmOfDeleting, harmOfStopping } from './harm.fixture.ts';
+import { SearchModel } from './search-model.fixture.ts';
+import { Troubles } from './troubles.fixture.ts';
 import { claimedBy, EXCLUDE, settingsChange } from './settings.ts';
 
-const [EDITING_TICKS, MAX_TICKS, TICK_MS] = [250, 20_000, 100];
+const [EDITING_TICKS, MAX_TICKS, TICK_MS] = [250, 20_000, 500];
 
 function seeded(seed) {
   let state = Math.imul(seed + 1, 0x9e3779b1) || 1;
@@ -26,22 +29,35 @@ function seeded(seed) {
 }
 
 export class History {
-  steps = { deletePod: 0, shrink: 0, excludeVoters: 0, clearVoters: 0, crash: 0 };
+  steps = {
+    deletePod: 0,
+    shrink: 0,
+    excludeVoters: 0,
+    clearVoters: 0,
+    crash: 0,
+    pause: 0,
+    partition: 0,
+    nodeCrash: 0,
+    eviction: 0,
+  };
   /** `replicas` is the spec's, and `size` the StatefulSet's. */
   pools = [];
   /** By name. A change replaces the map, so that old ones serve as a stale cache. */
   pods = new Map();
   views = [];
   deleted = new Map();
+  shrunk = new Map();
   disks = new Map();
   ledger = {};
-  revision = { isBroken: false };
+  /** A `fault` is what keeps its pods from working: `image`, `crash` or `join`. */
+  revision = {};
   now = 0;
   serial = 0;
 
   constructor(seed, skippedRules = []) {
     const random = seeded(seed);
     Object.assign(this, { random, skippedRules, search: new SearchModel(random), drains: random.chance(0.3) });
+    this.troubles = new Troubles(this);
     const shapes = [
       [[true, true]],
       [
@@ -52,13 +68,19 @@ export class History {
         [true, true],
         [false, true],
       ],
+      [
+        [true, false],
+        [false, true],
+        [false, true],
+      ],
     ];
     for (const [isManager, isData] of random.pick(shapes))
       this.addPool({
         isManager,
         isData,
-        replicas: random.pick([2, 3, 3, 4, 5]),
-        isEphemeral: !isManager && random.chance(0.3),
+        replicas: random.pick([isData ? 2 : 1, 2, 3, 3, 4, 5]),
+        isEphemeral: random.chance(isManager ? 0.15 : 0.3),
+        tier: isData ? random.pick([2, 4]) : -1,
       });
     for (const pool of this.pools) pool.size = pool.replicas;
     for (const [name, pool] of this.wanted()) this.join(name, this.start(name, pool));
@@ -76,7 +98,10 @@ export class History {
     for (let tick = 0; tick < MAX_TICKS; tick++, this.now += TICK_MS) {
       if (tick < EDITING_TICKS && (tick === 0 || this.random.chance(0.01))) this.edit();
       if (tick === EDITING_TICKS) this.mend();
+      // Bad luck has destroyed something, and nothing after that proves anything.
+      if (this.troubles.isFatal) return { ...this.steps, abandoned: 1 };
       if (tick > EDITING_TICKS && this.isDone()) return this.steps;
+      this.troubles.act(tick < EDITING_TICKS);
       this.runPods();
       this.search.act();
       if (this.random.chance(0.02)) {
@@ -97,9 +122,10 @@ export class History {
   edit() {
     const pool = this.random.pick(this.pools.filter(({ replicas }) => replicas > 0));
     const edits = [
-      () => (this.revision = { isBroken: false }),
-      () => (this.revision = { isBroken: true }),
+      () => (this.revision = { isUpgrade: this.random.chance(0.7) }),
+      () => (this.revision = { fault: this.random.pick(['image', 'crash', 'join']) }),
       () => (pool.replicas = this.random.pick([1, 1, 2, 3, 5])),
+      () => ([this.revision, pool.replicas] = [{ isUpgrade: true }, this.random.pick([3, 5])]),
       () => {
         this.addPool({ ...pool, replicas: this.random.pick([1, 2, 3]) });
         pool.replicas = 0;
@@ -110,7 +136,8 @@ export class History {
 
   /** The last spec can be reached: its pods start, and it has room for a replica. */
   mend() {
-    if (this.revision.isBroken) this.revision = { isBroken: false };
+    if (this.revision.fault) this.revision = { isUpgrade: true };
+    for (const one of this.pools) if (one.isManager && one.isEphemeral && one.replicas === 1) one.replicas = 2;
     const pool = this.pools.find(({ isData, replicas }) => isData && replicas > 0);
     pool.replicas = Math.max(pool.replicas, pool.isEphemeral ? 3 : 2);
   }
@@ -135,7 +162,9 @@ export class History {
 
   join(name, pod) {
     this.search.members.set(name, { ...pod.pool, id: this.disks.get(name) });
-    this.change(name, { ...pod, isReady: true, since: this.now });
+    // An exclusion by the name of an absent node takes effect when it joins.
+    for (const exclusion of this.search.nonVoters) if (exclusion.name === name) exclusion.id ??= this.disks.get(name);
+    this.change(name, { ...pod, isReady: true, hasJoined: true });
   }
 
   runPods() {
@@ -146,32 +175,16 @@ export class History {
       if (pod.isTerminating && this.search.members.has(name)) this.stop(name, pod, wanted.has(name));
       else if (pod.isTerminating) this.change(name, undefined);
       else if (!wanted.has(name)) this.change(name, { ...pod, isTerminating: true });
-      else if (!pod.isReady && !pod.revision.isBroken) this.join(name, pod);
+      else if (!this.search.members.has(name) && !pod.revision.fault && !this.troubles.has(name)) this.join(name, pod);
     }
   }
 
-  /** Only the operator ends pods here, so whatever this harms is its doing. */
-  stop(name, { uid, pool }, isWanted) {
-    const { search } = this;
-    const id = this.disks.get(name);
-    const comesBack = isWanted && !pool.isEphemeral;
-    const { managers = Infinity, unplaceable = new Set() } = this.deleted.get(uid) ?? {};
-    const hadQuorum = search.hasQuorum;
-    const wasServed = search.shards.filter((shard) => serving(shard).length > 0);
-    search.leave(name);
-    // With fewer than three managers, no restart can keep a quorum.
-    if (hadQuorum && !search.hasQuorum && !(comesBack && managers < 3)) throw new Error(`the quorum went with ${name}`);
-    for (const shard of search.shards) {
-      if (!comesBack && shard.disks.every((disk) => disk === id))
-        throw new Error(`the last copy of ${shard.name} went with ${name}`);
-      if (
-        shard.copies.length > 1 &&
-        wasServed.includes(shard) &&
-        serving(shard).length === 0 &&
-        !unplaceable.has(shard.name)
-      )
-        throw new Error(`${shard.name} has a replica, and is unavailable without ${name}`);
-    }
+  stop(name, pod, isWanted) {
+    const { facts, troubles } = (isWanted ? this.deleted.get(pod.uid) : this.shrunk.get(name)) ?? {};
+    // Nobody can answer for a trouble that began after they looked.
+    if (troubles !== this.troubles.count) return this.troubles.strike(() => this.search.leave(name));
+    const harm = harmOfStopping(this, name, { comesBack: isWanted && !pod.pool.isEphemeral, cluster: facts.cluster });
+    if (harm) throw new Error(harm);
   }
 
   /** What `advanceChanges` does. At each `yield` the world moves on, and the operator may die. */
@@ -179,11 +192,15 @@ export class History {
     const { search } = this;
     for (const pool of this.pools) pool.size = Math.max(pool.size, pool.replicas);
     const [before, pools, revision] = [this.cachedPods(), this.pools.map((pool) => ({ ...pool })), this.revision];
-    const observation = search.observe();
+    const [troubles, slow] = [
+      this.troubles.count,
+      this.random.chance(0.05) && this.random.pick([...search.members.keys()]),
+    ];
+    const observation = search.observe(slow);
     yield;
     const settings = structuredClone(search.settings);
     yield;
-    const cluster = observation && search.elected && { ...observation, settings, ...search.observeShards() };
+    const cluster = observation && search.answers ? { ...observation, settings, ...search.observeShards() } : undefined;
     yield;
     const pods = this.cachedPods();
     const nodes = pools.flatMap((pool) => this.nodesOf(pool, pods, revision, cluster));
@@ -197,7 +214,7 @@ export class History {
       skippedRules,
       cluster,
       drainsForRestart: this.drains,
-      isLeaderless: !search.hasQuorum,
+      isUpgrade: revision.isUpgrade,
     };
     const { ledger, step, hold } = decide(facts);
     this.hold = hold;
@@ -205,13 +222,13 @@ export class History {
     if (change.length > 0) {
       this.ledger = claimedBy(old, ledger);
       yield;
-      if (!search.elected) return;
+      if (!search.answers) return;
       for (const [key, value] of change) search.settings.transient[key] = value ?? undefined;
       yield;
     }
     this.ledger = ledger;
     yield;
-    if (step) this.take(step, cluster);
+    if (step) this.take(step, facts, troubles);
   }
 
   /** It lags, and never goes back. */
@@ -225,13 +242,13 @@ export class History {
       const name = `${pool.name}-${ordinal}`;
       const pod = pods.get(name);
       if (ordinal >= pool.size && !pod && !cluster?.members.some((member) => member.name === name)) return [];
-      const isBroken = pod?.revision.isBroken;
+      const fault = pod?.revision.fault;
       return {
         name,
         pool: pool.name,
         fate: ordinal < pool.replicas ? 'stays' : ordinal < pool.size ? 'leaves' : 'removed',
         isManager: pool.isManager,
-        tier: pool.isData ? 5 : -1,
+        tier: pool.tier,
         pod: pod && {
           uid: pod.uid,
           since: pod.since,
@@ -239,29 +256,32 @@ export class History {
           // The cache shows the operator's own writes at once.
           isTerminating: pod.isTerminating === true || this.deleted.has(pod.uid),
           isOutdated: pod.revision !== revision,
-          isDown: isBroken,
+          isCrashLooping: fault === 'crash',
+          hasNeverJoined: !pod.hasJoined && !this.troubles.isPaused(name),
+          resourceVersion: pod,
           isEphemeral: pool.isEphemeral,
-          hasRun: !isBroken,
-          trouble: isBroken ? 'it cannot start' : undefined,
+          hasRun: fault !== 'image',
+          trouble: fault && fault !== 'join' ? 'it cannot start' : undefined,
         },
       };
     });
   }
 
-  take(step, cluster) {
+  take(step, facts, troubles) {
     const { search } = this;
     this.steps[step.action]++;
     const pod = this.pods.get(step.node);
-    if (step.action === 'deletePod' && pod?.uid === step.uid) {
-      this.deleted.set(pod.uid, {
-        managers: cluster?.members.filter(({ isManager }) => isManager).length,
-        unplaceable: cluster?.unplaceable,
-      });
+    if (step.action === 'deletePod' && pod?.uid === step.uid && (step.resourceVersion ?? pod) === pod) {
+      const harm = troubles === this.troubles.count && harmOfDeleting(this, step.node, facts);
+      if (harm) throw new Error(harm);
+      this.deleted.set(pod.uid, { facts, troubles });
       this.change(step.node, { ...pod, isTerminating: true });
     }
-    if (step.action === 'shrink')
+    if (step.action === 'shrink') {
+      this.shrunk.set(step.node, { facts, troubles });
       this.pools.find(({ name }) => name === step.pool).size = Number(step.node.split('-')[1]);
-    if (!search.elected) return;
+    }
+    if (!search.answers) return;
     if (step.action === 'clearVoters') search.nonVoters = [];
     if (step.action === 'excludeVoters')
       search.nonVoters.push(
@@ -275,6 +295,7 @@ export class History {
     const isRunning =
       pools.every(({ size, replicas }) => size === replicas) &&
       pods.size === this.wanted().length &&
+      pods.size === search.members.size &&
       [...pods.values()].every(
         ({ isReady, isTerminating, revision }) => isReady && !isTerminating && revision === this.revision,
       );

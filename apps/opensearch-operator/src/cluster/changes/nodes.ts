@@ -1,33 +1,36 @@
 // Turns StatefulSets and pods into the facts that the decision needs.
 import { findCondition, isPodReady, troubleWith } from '@ballast/framework';
-import type { Pod, StatefulSet } from '@ballast/framework/kinds';
+import type { Pod, PodSpec, StatefulSet } from '@ballast/framework/kinds';
 import type { Blueprint } from '../../api/cluster-spec.ts';
-import { type Live, variableOf } from '../live.ts';
-import { CONTAINER, DATA_VOLUME, ordinalOf, podNames, poolOf } from '../names.ts';
+import { containerStatusOf, dataVolumeOf, hasRun, isOutdated, type Live, rolesOf } from '../live.ts';
+import { ordinalOf, podNames, poolOf } from '../names.ts';
 import { isManagerPool, tierOf } from '../spec/roles.ts';
 import type { NodeFacts, PodFacts } from './facts.ts';
 
 /** How long past its grace period a pod may stay before it is called stuck. */
 const OVERDUE_MS = 30_000;
+/** One crash may be an accident, after which the node comes back with its shards. */
+const CRASHES = 2;
+const HOST_LABEL = 'kubernetes.io/hostname';
 
-export const rolesOf = (pod: Pod['spec']): { roles: string[] } => ({
-  roles: variableOf(pod, 'node.roles')?.split(',') ?? [],
-});
+/** What is known of the nodes beside their objects. All are names of pods. */
+export interface Hearsay {
+  /** Outdated for a reason outside their template. */
+  stale?: readonly string[];
+  /** What the cluster lists, if it answers. That may include a node whose pod has already gone. */
+  members?: readonly string[];
+  /** Those that say themselves that they have not joined. */
+  unjoined?: readonly string[];
+}
 
-/**
- * Without `cluster`, everything stays as it runs. `stale` names pods that are outdated for a reason outside their template.
- * `members` is what the cluster lists, which may hold a node whose pod has already gone.
- */
-export function nodesOf(
-  cluster: Blueprint | undefined,
-  { sets, pods }: Live,
-  { stale, members }: Record<'stale' | 'members', readonly string[]>,
-): NodeFacts[] {
+/** Without `cluster`, everything stays as it runs. */
+export function nodesOf(cluster: Blueprint | undefined, { sets, pods }: Live, hearsay: Hearsay): NodeFacts[] {
+  const { stale = [], members = [] } = hearsay;
   return sets.flatMap((set) => {
     const component = poolOf(set) ?? '';
     const pool = cluster?.nodePools.find((one) => one.component === component);
     const { replicas = 0, template, updateStrategy } = set.spec ?? {};
-    const roles = pool ?? rolesOf(template?.spec);
+    const roles = { ...pool, ...rolesOf(template) };
     const wanted = cluster ? (pool?.replicas ?? 0) : replicas;
     const isOfSet = (name: string): boolean => name === `${set.metadata.name}-${ordinalOf(name)}`;
     const present = [...pods.map(({ metadata }) => metadata.name), ...members].filter(isOfSet);
@@ -46,36 +49,52 @@ export function nodesOf(
           isManager: isManagerPool(roles),
           tier: tierOf(roles),
           rollsItself: updateStrategy?.type !== 'OnDelete',
-          pod: pod && podFactsOf(pod, cluster !== undefined && (isOutdated(pod, set) || stale.includes(name))),
+          pod: pod && {
+            ...podFactsOf(pod, hearsay),
+            isOutdated: cluster !== undefined && (isOutdated(pod, set) || stale.includes(name)),
+            isEphemeral: losesData(pod, template?.spec),
+          },
         };
       });
   });
 }
 
-function isOutdated({ metadata }: Pod, { status }: StatefulSet): boolean {
-  return Boolean(status?.updateRevision) && status?.updateRevision !== metadata.labels?.['controller-revision-hash'];
+/** The one host on which a pod may run, if it names one. */
+function pinnedHost(pod: PodSpec | undefined): string | undefined {
+  const terms = pod?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const hosts = terms.map(({ matchExpressions = [] }) => {
+    const { values = [] } = matchExpressions.find(({ key, operator }) => key === HOST_LABEL && operator === 'In') ?? {};
+    return values.length === 1 ? values[0] : undefined;
+  });
+  return pod?.nodeSelector?.[HOST_LABEL] ?? (new Set(hosts).size === 1 ? hosts[0] : undefined);
 }
 
-export function containerStatusOf({
-  status,
-}: Pod): NonNullable<NonNullable<Pod['status']>['containerStatuses']>[number] | undefined {
-  return status?.containerStatuses?.find(({ name }) => name === CONTAINER);
+/** Whether a pod's successor may start without its data. A host's folder is found again only on the same host. */
+export function losesData({ spec }: Pick<Pod, 'spec'>, next: PodSpec | undefined): boolean {
+  const { emptyDir, hostPath } = dataVolumeOf(spec) ?? {};
+  const host = pinnedHost(next);
+  return hostPath ? !host || ![spec?.nodeName, pinnedHost(spec)].includes(host) : emptyDir !== undefined;
 }
 
-function podFactsOf(pod: Pod, outdated: boolean): PodFacts {
-  const { uid, name, creationTimestamp = '', deletionTimestamp } = pod.metadata;
-  const { state, restartCount = 0 } = containerStatusOf(pod) ?? {};
+function podFactsOf(pod: Pod, { members, unjoined = [] }: Hearsay): Omit<PodFacts, 'isOutdated' | 'isEphemeral'> {
+  const { uid, name, resourceVersion, creationTimestamp = '', deletionTimestamp } = pod.metadata;
+  const { state, started, restartCount = 0 } = containerStatusOf(pod) ?? {};
   const isStuck = deletionTimestamp !== undefined && Date.now() > Date.parse(deletionTimestamp) + OVERDUE_MS;
   const stuck = `${name} is stuck terminating. Check its machine and its finalizers; it is never force-deleted, since it may still be writing`;
+  const since = new Date(state?.running?.startedAt ?? creationTimestamp).getTime();
+  const readyChange = Date.parse(findCondition(pod, 'Ready')?.lastTransitionTime ?? '');
+  const wasNeverReady = !isPodReady(pod) && readyChange <= since;
   return {
     uid,
+    resourceVersion,
+    since,
     isReady: isPodReady(pod),
     isTerminating: deletionTimestamp !== undefined,
-    isOutdated: outdated,
-    isDown: !isPodReady(pod) && (!state?.running || restartCount > 0),
-    isEphemeral: pod.spec?.volumes?.some((volume) => volume.name === DATA_VOLUME && volume.emptyDir) ?? false,
-    hasRun: restartCount > 0 || (state !== undefined && !state.waiting),
-    since: Date.parse(findCondition(pod, 'Ready')?.lastTransitionTime ?? creationTimestamp),
+    isCrashLooping: state?.waiting?.reason === 'CrashLoopBackOff' && restartCount >= CRASHES,
+    hasRun: hasRun(pod),
+    // Its own word; a port that has not opened; or a probe that has never passed, while the cluster does not list it.
+    hasNeverJoined:
+      unjoined.includes(name) || (wasNeverReady && (started === false || members?.includes(name) === false)),
     trouble: isStuck ? stuck : troubleWith(pod),
   };
 }

@@ -1,5 +1,13 @@
 import { drain } from './drain.ts';
-import { type Decision, describeWait, isHealthy, memberOf, type NodeFacts, type Observed } from './facts.ts';
+import {
+  type Decision,
+  describeSilence,
+  describeWait,
+  isHealthy,
+  memberOf,
+  type NodeFacts,
+  type Observed,
+} from './facts.ts';
 import { isOrWillBeManager } from './restart-rules.ts';
 import { handOverVote } from './voting.ts';
 
@@ -21,6 +29,9 @@ export function planRemoval(facts: Observed): Decision | undefined {
     hold: { node: node.name, rule, why },
   });
 
+  const silence = describeSilence(facts);
+  const { excluded, drainSince, stuck, voting: wasVoting } = old;
+  if (silence) return held({ excluded, drainSince, stuck, voting: wasVoting }, 'NodesAnswer', silence);
   const unfit = memberOf(node, facts) && nodes.find((other) => other.fate === 'stays' && !isHealthy(other, facts));
   const hasBegun = leaving.some(({ name }) => old.excluded?.includes(name));
   if (unfit && !hasBegun) return held({ stuck: old.stuck }, 'NewNodesFirst', describeWait(unfit));

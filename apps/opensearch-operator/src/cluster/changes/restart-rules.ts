@@ -1,6 +1,15 @@
 // A healthy pod is restarted only if no rule objects. Status shows the first that does, by its name.
 import { lastCopiesOn } from './drain.ts';
-import { describeWait, type Hold, isDue, isHealthy, memberOf, type NodeFacts, type Observed } from './facts.ts';
+import {
+  describeSilence,
+  describeWait,
+  type Hold,
+  isDue,
+  isHealthy,
+  memberOf,
+  type NodeFacts,
+  type Observed,
+} from './facts.ts';
 import { allocationMode } from './settings.ts';
 
 type Rule = (node: NodeFacts, facts: Observed) => string | false | undefined;
@@ -8,13 +17,15 @@ type Rule = (node: NodeFacts, facts: Observed) => string | false | undefined;
 export const isOrWillBeManager = (node: NodeFacts, facts: Observed): boolean =>
   node.isManager || memberOf(node, facts)?.isManager === true;
 
-const SAFETY_RULES: Record<string, Rule> = {
+export const SAFETY_RULES: Record<string, Rule> = {
+  NodesAnswer: (_, facts) => describeSilence(facts),
   OneAtATime(node, facts) {
     const isAway = (other: NodeFacts): boolean =>
       other.fate === 'stays' ? !isHealthy(other, facts) : other.fate === 'removed';
     const away = facts.nodes.find((other) => other !== node && isAway(other));
     return away && describeWait(away);
   },
+  SuccessorAdmitted: ({ refusal }) => refusal && `its next pod would be refused: ${refusal}`,
   NotRed: (_, { cluster }) => cluster.health === 'red' && 'health is red. See _cluster/allocation/explain',
   ShardsSettled(node, { cluster, ledger }) {
     if (cluster.health === 'green') return false;
@@ -36,8 +47,11 @@ const SAFETY_RULES: Record<string, Rule> = {
     const { voters, members } = facts.cluster;
     const id = memberOf(node, facts)?.id ?? '';
     const others = members.filter((member) => member.isManager && member.id !== id);
+    const expected = facts.nodes.filter(
+      (other) => other.name !== node.name && other.isManager && other.fate === 'stays',
+    );
     // With one or two managers no quorum survives a restart, so there is nothing to wait for.
-    if (others.length < 2 || !voters.includes(id)) return false;
+    if (Math.max(others.length, expected.length) < 2 || !voters.includes(id)) return false;
     return (
       others.filter((member) => voters.includes(member.id)).length * 2 <= voters.length &&
       'the other voters would be no majority'

@@ -1,12 +1,9 @@
 import type { Ledger } from '../../api/cluster.ts';
 import { drain } from './drain.ts';
-import { type Decision, type Facts, isDue, memberOf, type NodeFacts, type Observed, type Step } from './facts.ts';
+import { type Decision, isDue, memberOf, type NodeFacts, type Observed } from './facts.ts';
 import { isOrWillBeManager, objectionTo, ORDER_RULES } from './restart-rules.ts';
 import { allocationMode, limitFor } from './settings.ts';
 import { handOverVote } from './voting.ts';
-
-const LEADERLESS_MS = 60_000;
-const UNREADY_MS = 120_000;
 
 /** Restarts the next healthy pod that is outdated, or prepares for that. */
 export function planRestart(facts: Observed): Decision {
@@ -32,10 +29,11 @@ export function planRestart(facts: Observed): Decision {
   };
 }
 
-function needsDrain(node: NodeFacts, { nodes, drainsForRestart, skippedRules }: Facts): boolean {
+function needsDrain(node: NodeFacts, { nodes, cluster, drainsForRestart, skippedRules }: Observed): boolean {
   const hasSomewhereToGo = nodes.some((other) => other !== node && other.fate === 'stays' && other.tier >= 0);
   const isWanted = node.pod?.isEphemeral === true || (drainsForRestart && hasSomewhereToGo);
-  return isWanted && node.tier >= 0 && !skippedRules.includes('Drained');
+  const mayHoldShards = node.tier >= 0 || cluster.copies.some((copy) => copy.node === node.name);
+  return isWanted && mayHoldShards && !skippedRules.includes('Drained');
 }
 
 function prepare(node: NodeFacts, facts: Observed): Decision {
@@ -58,27 +56,4 @@ function prepare(node: NodeFacts, facts: Observed): Decision {
     if (isOpen) return { ledger };
   }
   return { ledger, step: { action: 'deletePod', node: name, uid } };
-}
-
-/** An outdated pod that does not work is replaced at once, so that a bad change can always be taken back. */
-export function replaceBroken(facts: Facts): Step | undefined {
-  const { cluster, nodes, isFounding } = facts;
-  const isBroken = (node: NodeFacts): boolean => {
-    const { pod } = node;
-    if (!pod?.isOutdated || pod.isTerminating || node.rollsItself) return false;
-    // Its emptyDir may hold the only copy of something.
-    if (pod.isEphemeral && pod.hasRun && !isFounding && (!cluster || cluster.health === 'red')) return false;
-    return cluster ? !memberOf(node, facts) : pod.isDown || hasLongFailed(node, facts);
-  };
-  const node = nodes.find(isBroken);
-  return node?.pod && { action: 'deletePod', node: node.name, uid: node.pod.uid };
-}
-
-/** With no answer from the cluster, a running pod goes only on other evidence, and alone. */
-function hasLongFailed({ pod }: NodeFacts, { nodes, ledger, now, skippedRules }: Facts): boolean {
-  const pods = nodes.filter(({ fate }) => fate === 'stays').map((node) => node.pod);
-  if (pods.some((other) => !other || other.isTerminating || (!other.isReady && now - other.since < UNREADY_MS)))
-    return false;
-  const isHeadless = now - (ledger.leaderlessSince ?? now) >= LEADERLESS_MS;
-  return isHeadless || pod?.isReady === false || skippedRules.includes('ClusterAnswers');
 }

@@ -4,6 +4,8 @@ import { allocationMode, excludedNames } from './settings.ts';
 export class SearchModel {
   /** By name: `{ id, isManager, isData }`. */
   members = new Map();
+  /** The members that are paused or cut off, and that the cluster has not given up on yet. */
+  silent = new Set();
   voters = [];
   nonVoters = [];
   elected;
@@ -13,14 +15,20 @@ export class SearchModel {
 
   constructor(random) {
     this.random = random;
+    // A busy manager is slow to move votes, or shards.
+    [this.votePace, this.shardPace] = [random.pick([0.3, 0.3, 0.02]), random.pick([0.5, 0.5, 0.1])];
   }
 
   get managers() {
     return [...this.members].filter(([, { isManager }]) => isManager).map(([name, { id }]) => ({ name, id }));
   }
 
+  get answering() {
+    return this.managers.filter(({ name }) => !this.silent.has(name));
+  }
+
   get hasQuorum() {
-    return this.managers.filter(({ id }) => this.voters.includes(id)).length * 2 > this.voters.length;
+    return this.answering.filter(({ id }) => this.voters.includes(id)).length * 2 > this.voters.length;
   }
 
   addShard(count) {
@@ -35,6 +43,7 @@ export class SearchModel {
 
   leave(name) {
     this.members.delete(name);
+    this.silent.delete(name);
     if (this.elected === name || !this.hasQuorum) this.elected = undefined;
     for (const shard of this.shards) {
       for (const copy of shard.copies) {
@@ -52,10 +61,10 @@ export class SearchModel {
 
   /** Takes one step of its own. */
   act() {
-    if (!this.hasQuorum) return;
-    this.elected ??= this.random.pick(this.managers).name;
-    if (this.random.chance(0.3)) this.reconfigure();
-    for (const shard of this.shards) if (this.random.chance(0.5)) this.#allocate(shard);
+    if (!this.hasQuorum || this.silent.has(this.elected)) return;
+    this.elected ??= this.random.pick(this.answering).name;
+    if (this.random.chance(this.votePace)) this.reconfigure();
+    for (const shard of this.shards) if (this.random.chance(this.shardPace)) this.#allocate(shard);
   }
 
   /** An odd number of voters, which shrinks by itself to no fewer than three. */
@@ -66,7 +75,7 @@ export class SearchModel {
     const size = Math.max(live.length - (live.length % 2 === 0 ? 1 : 0), kept.length < 3 ? 1 : 3);
     const ranked = new Set([...kept.filter((id) => live.includes(id)), ...live, ...kept]);
     const next = [...ranked].slice(0, size);
-    if (this.managers.filter(({ id }) => next.includes(id)).length * 2 > next.length && next.length > 0)
+    if (this.answering.filter(({ id }) => next.includes(id)).length * 2 > next.length && next.length > 0)
       this.voters = next;
   }
 
@@ -82,6 +91,8 @@ export class SearchModel {
   #allocate(shard) {
     const copy = this.random.pick(shard.copies);
     const place = this.random.pick(this.#placesFor(shard));
+    // A recovery needs both of its ends.
+    if (shard.copies.some(({ node, target }) => this.silent.has(node) || this.silent.has(target))) return;
     const mayMove = place && (copy.primary || allocationMode(this.settings) === 'all');
     if (copy.state === 'INITIALIZING' || copy.state === 'RELOCATING') {
       Object.assign(copy, { state: 'STARTED', node: copy.target ?? copy.node, target: undefined });
@@ -96,9 +107,13 @@ export class SearchModel {
     }
   }
 
-  /** As `observe` would give it. */
-  observe() {
-    if (!this.elected) return undefined;
+  get answers() {
+    return this.elected !== undefined && this.hasQuorum && !this.silent.has(this.elected);
+  }
+
+  /** As `observe` would give it. `slow` is a member that is well, and only misses this one question. */
+  observe(slow) {
+    if (!this.answers) return undefined;
     const copies = this.shards.flatMap((shard) => shard.copies);
     const isMoving = copies.some(({ state }) => state === 'RELOCATING' || state === 'INITIALIZING');
     const isYellow = this.shards.some((shard) => serving(shard).length < shard.copies.length);
@@ -108,6 +123,7 @@ export class SearchModel {
         name,
         id,
         isManager,
+        isSilent: this.silent.has(name) || name === slow,
         isElected: name === this.elected,
       })),
       voters: [...this.voters],

@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { nextBootstrapStep } from './bootstrap.ts';
 
 const POD = 'boot';
-const joined = { uuid: 'u', nodes: [POD, 'a'], voters: [POD], excluded: [] };
+const joined = { uuid: 'u', nodes: [POD, 'a'], managers: [POD, 'a'], voters: [POD], excluded: [] };
 const handedOver = { ...joined, voters: ['a'], excluded: [POD] };
 const left = { ...handedOver, nodes: ['a'] };
 const founding = { podName: POD, managers: ['a'], hasHistory: true, claim: 'present', pod: 'present' };
@@ -18,12 +18,28 @@ it.each([
   ['startPod', 'once there is a claim', { pod: 'absent' }],
   ['deletePod', 'when it has failed', { pod: 'failed' }],
   ['wait', 'for an answer', {}],
-  ['wait', 'for a manager to join', { membership: { ...joined, nodes: [POD] } }],
+  ['wait', 'for a manager to join', { membership: { ...joined, nodes: [POD], managers: [POD] } }],
   ['wait', 'for the pod to rejoin', { membership: { ...joined, nodes: ['a'] } }],
   ['excludePod', 'when all have joined', { membership: joined }],
   ['excludePod', 'though its claim was deleted', { claim: 'deleting', membership: joined }],
   ['wait', 'while the pod votes', { membership: { ...handedOver, voters: [POD, 'a'] } }],
   ['recordUuid', 'after the handover', { membership: handedOver }],
+  [
+    'excludePod',
+    'when a majority has joined',
+    { managers: ['a', 'b', 'c'], membership: { ...joined, managers: [POD, 'a', 'b'] } },
+  ],
+  [
+    'recordUuid',
+    'though a voter has left the spec',
+    { membership: { ...handedOver, managers: [POD, 'a', 'b', 'c'], voters: ['a', 'b', 'c'] } },
+  ],
+  ['wait', 'while a voter is away', { membership: { ...handedOver, voters: ['a', 'id-of-b'] } }],
+  ['excludePod', 'when old volumes have elected their own manager', { membership: { ...left, excluded: [] } }],
+  ['createClaim', 'on volumes that are blank', { ...nothing, isBlank: true }],
+  ['wait', 'beside the claims of other pools', { ...nothing, hasHistory: false, strays: ['data-old-0'] }],
+  ['deletePod', 'before a stale claim', { claim: 'stale' }],
+  ['deleteClaim', 'when it is stale', { claim: 'stale', pod: 'absent' }],
   ['deletePod', 'after recording', { ...recorded, pod: 'present' }],
   ['wait', 'for the pod to leave', { ...recorded, membership: handedOver }],
   ['clearExclusions', 'when it has left', { ...recorded, membership: left }],
@@ -59,7 +75,9 @@ class World {
   reconcile(answers = true) {
     const { managers, recordedUuid, claim, pod, voters, excluded } = this;
     const membership =
-      answers && this.hasQuorum ? { uuid: 'u', nodes: [...this.running], voters, excluded } : undefined;
+      answers && this.hasQuorum
+        ? { uuid: 'u', nodes: [...this.running], managers: [...this.running], voters, excluded }
+        : undefined;
     const facts = { podName: POD, managers, recordedUuid, claim, pod, membership, hasHistory: this.hasPools };
     const step = nextBootstrapStep(facts);
     const { action } = step;

@@ -6,6 +6,8 @@ export interface Membership {
   uuid: string;
   /** The names of the nodes that have joined. */
   nodes: string[];
+  /** The names of the nodes that have joined, and may vote. */
+  managers: string[];
   /** The names of the voters. One that has left the cluster appears by its id. */
   voters: string[];
   /** The names that are excluded from voting. */
@@ -19,7 +21,12 @@ export interface BootstrapFacts {
   recordedUuid: string | undefined;
   /** Whether a pool or a data claim exists, which means that some cluster has been here. */
   hasHistory: boolean;
-  claim: 'absent' | 'present' | 'deleting';
+  /** Whether every node has shown that it has no data. */
+  isBlank?: boolean;
+  /** Data claims of pools that the spec does not have. */
+  strays?: string[];
+  /** A `stale` one holds nothing that is wanted, and is in the way. */
+  claim: 'absent' | 'present' | 'stale' | 'deleting';
   pod: 'absent' | 'present' | 'failed' | 'deleting';
   /** `undefined` when OpenSearch does not answer, or has no elected manager. */
   membership: Membership | undefined;
@@ -33,17 +40,20 @@ export type BootstrapStep =
 
 export function nextBootstrapStep(facts: BootstrapFacts): BootstrapStep {
   if (facts.recordedUuid) return retire(facts);
+  const { claim, pod, hasHistory, strays = [], membership } = facts;
+  if (claim === 'stale') return { action: pod === 'present' || pod === 'failed' ? 'deletePod' : 'deleteClaim' };
   // A claim that someone deletes stays for as long as its pod does, and that pod may hold the only vote.
-  if (facts.claim === 'present' || (facts.claim === 'deleting' && facts.hasHistory && facts.pod !== 'absent'))
-    return found(facts);
-  if (!facts.hasHistory && facts.claim === 'absent') return { action: 'createClaim' };
-  if (!facts.hasHistory)
-    return { action: 'wait', why: 'Waiting for an earlier bootstrap claim to go', holdsPools: true };
+  if (claim === 'present' || (claim === 'deleting' && hasHistory && pod !== 'absent')) return found(facts);
+  if (strays.length > 0) {
+    const why = `The claims ${strays.join(', ')} hold an earlier cluster of this name. Give its pools their old names again, and rename them once it is Ready; or delete those claims to start empty`;
+    return { action: 'wait', why, holdsPools: true };
+  }
+  if (claim === 'absent' && (!hasHistory || facts.isBlank)) return { action: 'createClaim' };
+  if (!hasHistory) return { action: 'wait', why: 'Waiting for an earlier bootstrap claim to go', holdsPools: true };
   // Old volumes hold a cluster already, and a bootstrap pod would found a second one.
-  const { membership } = facts;
   return membership
     ? { action: 'recordUuid', uuid: membership.uuid }
-    : wait('the nodes to elect a manager from their volumes');
+    : wait('the nodes to elect a manager from their volumes. That takes most of the managers that the cluster had');
 }
 
 function found({ pod, podName, managers, membership }: BootstrapFacts): BootstrapStep {
@@ -51,19 +61,22 @@ function found({ pod, podName, managers, membership }: BootstrapFacts): Bootstra
   if (pod === 'failed') return { action: 'deletePod' };
   if (pod === 'absent') return { action: 'startPod' };
   if (!membership) return wait('the bootstrap pod to found the cluster');
-  const missing = managers.filter((name) => !membership.nodes.includes(name));
-  if (missing.length > 0) return wait(`${missing.join(', ')} to join`);
-  if (!membership.excluded.includes(podName)) {
-    return membership.nodes.includes(podName) ? { action: 'excludePod' } : wait('the bootstrap pod to rejoin');
-  }
-  // Recording the UUID forbids the pod to start again, so that waits until the cluster no longer needs its vote.
-  const handedOver = membership.voters.length > 0 && membership.voters.every((voter) => managers.includes(voter));
-  return handedOver ? { action: 'recordUuid', uuid: membership.uuid } : wait('the managers to take over the vote');
+  const { uuid, nodes, voters, excluded } = membership;
+  const heirs = membership.managers.filter((name) => name !== podName);
+  // Recording the UUID forbids the pod to start again, so it waits until the pod's vote is gone and cannot come back.
+  const isHandedOver = voters.length > 0 && voters.every((voter) => heirs.includes(voter));
+  // The pod need not be a member: old volumes may have elected a manager of their own.
+  if (isHandedOver) return excluded.includes(podName) ? { action: 'recordUuid', uuid } : { action: 'excludePod' };
+  // A majority will do. The others may not fit until the bootstrap pod has gone, or ever.
+  if (heirs.length * 2 <= managers.length)
+    return wait(`${managers.filter((name) => !nodes.includes(name)).join(', ')} to join`);
+  if (excluded.includes(podName)) return wait('the managers to take over the vote');
+  return nodes.includes(podName) ? { action: 'excludePod' } : wait('the bootstrap pod to rejoin');
 }
 
 function retire({ claim, pod, podName, membership }: BootstrapFacts): BootstrapStep {
   if (pod === 'present' || pod === 'failed') return { action: 'deletePod' };
-  if (claim !== 'present' && !membership?.excluded.includes(podName)) return { action: 'done' };
+  if (claim !== 'present' && claim !== 'stale' && !membership?.excluded.includes(podName)) return { action: 'done' };
   if (pod === 'deleting' || !membership || membership.nodes.includes(podName))
     return wait('the bootstrap pod to leave');
   return { action: membership.excluded.includes(podName) ? 'clearExclusions' : 'deleteClaim' };

@@ -1,47 +1,36 @@
-import { jsonHash, type KubeObject } from '@ballast/framework';
+import { type Draft, jsonHash, type KubeObject } from '@ballast/framework';
 import { PersistentVolumeClaim, Pod } from '@ballast/framework/kinds';
-import { isReachable } from '../../rest/link.ts';
-import { type Observation, observeNode } from '../../rest/observe.ts';
-import { containerStatusOf, wantedPods } from '../changes/nodes.ts';
-import { bootstrapClaimName, bootstrapPodName, DATA_VOLUME, podNames, setName } from '../names.ts';
+import type { Observation } from '../../rest/observe.ts';
+import { forgetIdentity } from '../identity.ts';
+import { bootstrapClaimName, bootstrapPodName, podNames } from '../names.ts';
 import type { Pass } from '../pass.ts';
 import { bootstrapClaimOf, bootstrapPodOf } from '../render/objects.ts';
-import { storageOf } from '../spec/blueprint.ts';
+import { hasVolumes, storageOf } from '../spec/blueprint.ts';
 import { isManagerPool } from '../spec/roles.ts';
 import { type BootstrapFacts, type BootstrapStep, type Membership, nextBootstrapStep } from './bootstrap.ts';
+import { historyOf, isBlank } from './history.ts';
 
-const POD_HASH = 'ballast.dev/bootstrap-spec';
+/** On the pod and on the claim. Neither can be edited, so one made from a spec that has since been corrected is replaced. */
+const SPEC_HASH = 'ballast.dev/bootstrap-spec';
 
 /** Takes the next step of founding the cluster, and returns it. */
 export async function takeBootstrapStep(pass: Pass): Promise<BootstrapStep> {
-  const { cluster, link, context, observation, resource } = pass;
-  const recordedUuid = resource.status?.clusterUUID;
+  const { cluster, link, context, resource } = pass;
   if (resource.status?.initialized && (await isBlank(pass))) return startAnew(pass);
   const voting = '/_cluster/voting_config_exclusions';
   const { apply, cache, client, status } = context;
   const { namespace } = cluster;
   const claim = cache.get(PersistentVolumeClaim, { namespace, name: bootstrapClaimName(cluster) });
   const pod = cache.get(Pod, { namespace, name: bootstrapPodName(cluster) });
-  const wanted = bootstrapPodOf(cluster);
-  const hash = jsonHash(wanted);
-  const step = nextBootstrapStep({
-    podName: bootstrapPodName(cluster),
-    managers: cluster.nodePools.filter(isManagerPool).flatMap((pool) => podNames(cluster, pool)),
-    recordedUuid,
-    membership: observation && membershipOf(observation),
-    hasHistory: !recordedUuid && presenceOf(claim) !== 'present' && (await hasHistory(pass)),
-    claim: presenceOf(claim),
-    pod: presenceOf(pod) === 'present' && isBroken(pod, hash) ? 'failed' : presenceOf(pod),
-  });
+  const facts = await factsOf(pass, claim, pod);
+  const step = nextBootstrapStep(facts);
+  if (!facts.recordedUuid && (step.action === 'createClaim' || facts.claim === 'present')) await forgetIdentity(pass);
   switch (step.action) {
     case 'createClaim':
-      await apply(PersistentVolumeClaim, bootstrapClaimOf(cluster));
+      await createClaim(pass);
       break;
     case 'startPod':
-      await apply(Pod, {
-        ...wanted,
-        metadata: { ...wanted.metadata, annotations: { ...wanted.metadata.annotations, [POD_HASH]: hash } },
-      });
+      await apply(Pod, hashed(bootstrapPodOf(cluster)));
       break;
     case 'excludePod':
       // It succeeds for an unknown name too, so the next pass confirms it.
@@ -66,40 +55,76 @@ export async function takeBootstrapStep(pass: Pass): Promise<BootstrapStep> {
   return step;
 }
 
-/** A pod's spec cannot be edited, so one made from a spec that has since been corrected is replaced too. */
-function isBroken(pod: Pod | undefined, hash: string): boolean {
-  return pod?.status?.phase === 'Failed' || pod?.metadata.annotations?.[POD_HASH] !== hash;
+async function factsOf(
+  pass: Pass,
+  claim: PersistentVolumeClaim | undefined,
+  pod: Pod | undefined,
+): Promise<BootstrapFacts> {
+  const { cluster, resource, observation } = pass;
+  const recordedUuid = resource.status?.clusterUUID;
+  const history = recordedUuid ? undefined : await historyOf(pass);
+  return {
+    podName: bootstrapPodName(cluster),
+    managers: cluster.nodePools.filter(isManagerPool).flatMap((pool) => podNames(cluster, pool)),
+    recordedUuid,
+    membership: observation && membershipOf(observation),
+    hasHistory: history?.exists ?? false,
+    strays: history?.strays,
+    isBlank: !recordedUuid && !claim && (await isBlank(pass)),
+    claim:
+      claim && presenceOf(claim) === 'present' && isStale(claim, history?.exists, pass) ? 'stale' : presenceOf(claim),
+    pod: pod && presenceOf(pod) === 'present' && isBroken(pod, pass) ? 'failed' : presenceOf(pod),
+  };
 }
 
-function presenceOf(object: KubeObject | undefined): BootstrapFacts['claim'] {
+function hashed<D extends Draft>(draft: D): D {
+  return {
+    ...draft,
+    metadata: { ...draft.metadata, annotations: { ...draft.metadata.annotations, [SPEC_HASH]: jsonHash(draft) } },
+  };
+}
+
+/** It may hold the only vote, so it outlives the resource as the data claims do. */
+async function createClaim({ cluster, context }: Pass): Promise<void> {
+  await context.apply(PersistentVolumeClaim, hashed(bootstrapClaimOf(cluster)), { owned: !hasVolumes(cluster) });
+}
+
+/** A claim that could not be bound and has been corrected, or that an earlier resource left and whose pools' volumes have gone. */
+function isStale(
+  { metadata, status }: PersistentVolumeClaim,
+  hasHistory: boolean | undefined,
+  { cluster, resource }: Pass,
+): boolean {
+  const hash = metadata.annotations?.[SPEC_HASH];
+  if (status?.phase === 'Pending' && hash && hash !== jsonHash(bootstrapClaimOf(cluster))) return true;
+  const isLeftOver = (metadata.creationTimestamp ?? '') < (resource.metadata.creationTimestamp ?? '');
+  return isLeftOver && hasHistory === false && cluster.nodePools.every((pool) => storageOf(pool) !== 'hostPath');
+}
+
+function isBroken({ metadata, status }: Pod, { cluster }: Pass): boolean {
+  const hashes = [cluster, { ...cluster, templateFormat: 1 as const }].map((one) => jsonHash(bootstrapPodOf(one)));
+  return status?.phase === 'Failed' || !hashes.includes(metadata.annotations?.[SPEC_HASH] ?? '');
+}
+
+function presenceOf(object: KubeObject | undefined): 'absent' | 'present' | 'deleting' {
   if (!object) return 'absent';
   return object.metadata.deletionTimestamp ? 'deleting' : 'present';
 }
 
-/** Claims are read live and found by name: old ones have old labels, and a stale "none" would found a second cluster. */
-async function hasHistory({ resource, cluster, live, context: { client } }: Pass): Promise<boolean> {
-  if (resource.status?.initialized || live.sets.length > 0) return true;
-  const prefixes = cluster.nodePools.map((pool) => `${DATA_VOLUME}-${setName(cluster, pool)}`);
-  const claims = await client.list(PersistentVolumeClaim, { namespace: cluster.namespace });
-  return claims.some(({ metadata }) => prefixes.includes(metadata.name.replace(/-\d+$/, '')));
-}
-
 function membershipOf({ uuid, members, voters, nonVoters }: Observation): Membership {
   const nameOf = (id: string): string => members.find((member) => member.id === id)?.name ?? id;
-  return { uuid, nodes: members.map(({ name }) => name), voters: voters.map(nameOf), excluded: nonVoters };
+  return {
+    uuid,
+    nodes: members.map(({ name }) => name),
+    managers: members.filter(({ isManager, isSilent }) => isManager && !isSilent).map(({ name }) => name),
+    voters: voters.map(nameOf),
+    excluded: nonVoters,
+  };
 }
 
-/** Whether nothing is left of a cluster on emptyDirs: every node is in the first run of a new pod, and has never joined. */
-async function isBlank({ cluster, live: { pods }, link, observation }: Pass): Promise<boolean> {
-  if (observation || !cluster.nodePools.every((pool) => storageOf(pool) === 'emptyDir')) return false;
-  const isNew = (pod: Pod): boolean => isReachable(pod) && containerStatusOf(pod)?.restartCount === 0;
-  if (!pods.every(isNew) || !wantedPods(cluster).every((name) => pods.some(({ metadata }) => metadata.name === name)))
-    return false;
-  return (await Promise.all(pods.map((pod) => observeNode(link, pod)))).every((view) => view?.hasJoined === false);
-}
-
-async function startAnew({ cluster, context: { apply, status, event } }: Pass): Promise<BootstrapStep> {
-  await apply(PersistentVolumeClaim, bootstrapClaimOf(cluster));
+async function startAnew(pass: Pass): Promise<BootstrapStep> {
+  const { status, event } = pass.context;
+  await createClaim(pass);
   status.set({ clusterUUID: undefined, initialized: false, ledger: undefined, newestVersion: undefined });
   await status.save();
   event(

@@ -7,6 +7,7 @@ import type {
   ResourceRequirements,
   SecurityContext,
 } from '@ballast/framework/kinds';
+import type { Blueprint } from '../../api/cluster-spec.ts';
 
 export const IMAGE_USER = 1000;
 
@@ -25,17 +26,23 @@ export function podSecurityOf({ podSecurityContext }: Identity): PodSecurityCont
   };
 }
 
-/** By default, what the `restricted` Pod Security level asks for. */
-export function containerSecurityOf({ securityContext, podSecurityContext }: Identity): SecurityContext {
-  const runAsUser = podSecurityContext?.runAsUser ?? IMAGE_USER;
-  return (
-    securityContext ?? {
-      runAsNonRoot: runAsUser !== 0,
-      runAsUser,
-      allowPrivilegeEscalation: false,
-      capabilities: { drop: ['ALL'] },
-    }
-  );
+/** What the `restricted` Pod Security level asks for, but for the fields that the user sets otherwise. */
+export function containerSecurityOf(
+  { securityContext: given, podSecurityContext: pod }: Identity,
+  { templateFormat }: Pick<Blueprint, 'templateFormat'>,
+): SecurityContext {
+  if (given && templateFormat === 1) return given;
+  const runAsUser = given?.runAsUser ?? pod?.runAsUser ?? IMAGE_USER;
+  // Kubernetes refuses these together with allowPrivilegeEscalation: false.
+  const isPrivileged =
+    given?.privileged === true || given?.capabilities?.add?.some((name) => name.endsWith('SYS_ADMIN'));
+  return {
+    runAsNonRoot: runAsUser !== 0,
+    runAsUser,
+    allowPrivilegeEscalation: isPrivileged ? undefined : false,
+    ...given,
+    capabilities: { drop: ['ALL'], ...given?.capabilities },
+  };
 }
 
 /** The user's variable wins, and server-side apply refuses a repeated name. */

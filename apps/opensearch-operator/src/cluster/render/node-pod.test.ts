@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { blueprint } from '../spec/blueprint.fixture.ts';
+import { blueprint, SECURED } from '../spec/blueprint.fixture.ts';
 import { bootstrapPodOf, statefulSetOf } from './objects.ts';
 
 const setOf = (fields, state = {}) =>
@@ -20,6 +20,7 @@ it.each([
   ['OPENSEARCH_JAVA_OPTS', `-Xms512M -Xmx512M ${CNAME}`, {}],
   ['OPENSEARCH_JAVA_OPTS', `-Xms1536M -Xmx1536M ${CNAME}`, { pool: { resources: { requests: { memory: '3Gi' } } } }],
   ['OPENSEARCH_JAVA_OPTS', `-Xms1024M -Xmx1024M ${CNAME}`, { pool: { resources: { requests: { memory: 2 ** 31 } } } }],
+  ['OPENSEARCH_JAVA_OPTS', `-Xms16384M -Xmx16384M ${CNAME}`, { pool: { resources: { limits: { memory: '32Gi' } } } }],
   ['OPENSEARCH_JAVA_OPTS', `-Xmx1g ${CNAME}`, { pool: { jvm: '-Xmx1g' } }],
   ['OPENSEARCH_JAVA_OPTS', 'mine', { pool: { env: [{ name: 'OPENSEARCH_JAVA_OPTS', value: 'mine' }] } }],
 ])('sets %s to %s', (name, value, fields) => {
@@ -76,6 +77,7 @@ it.each([
   [['master'], false, 'OnDelete'],
   [['ingest'], true, 'OnDelete'],
   [['ingest'], false, 'RollingUpdate'],
+  [['data_hot'], false, 'RollingUpdate'],
   [[], false, 'RollingUpdate'],
 ])(
   'with roles %j and a pod that votes (%s), is updated by %s, and starts all pods together',
@@ -98,4 +100,44 @@ it('gives the bootstrap pod its own plugins, or else the general ones', () => {
   const pluginsWith = (bootstrap) =>
     bootstrapPodOf(blueprint({ general: { pluginsList: ['a'] }, bootstrap })).spec.containers[0].command.slice(4);
   expect([pluginsWith({}), pluginsWith({ pluginsList: ['b'] })]).toEqual([['a'], ['b']]);
+});
+
+const HARDENED = {
+  runAsNonRoot: true,
+  runAsUser: 1000,
+  allowPrivilegeEscalation: false,
+  capabilities: { drop: ['ALL'] },
+};
+
+it.each([
+  [{}, {}],
+  [{ readOnlyRootFilesystem: true }, { readOnlyRootFilesystem: true }],
+  [{ runAsUser: 0 }, { runAsUser: 0, runAsNonRoot: false }],
+  [{ capabilities: { add: ['IPC_LOCK'] } }, { capabilities: { add: ['IPC_LOCK'], drop: ['ALL'] } }],
+  [{ privileged: true }, { privileged: true, allowPrivilegeEscalation: undefined }],
+])('lays the security context %j over the hardened one', (securityContext, differences) => {
+  const { containers, initContainers } = templateOf({ general: { securityContext } }).spec;
+  for (const container of [...containers, ...initContainers])
+    expect(container.securityContext).toEqual({ ...HARDENED, ...differences });
+});
+
+it.each([
+  [undefined, 'docker.io/opensearchproject/opensearch:2.19.1'],
+  [{ version: '1.36' }, 'docker.io/busybox:1.36'],
+  [{ image: 'mine:1' }, 'mine:1'],
+])('with initHelper %j, runs the privileged helper on %s', (initHelper, image) => {
+  const { initContainers } = templateOf({ general: { setVMMaxMapCount: true }, initHelper }).spec;
+  expect(initContainers.filter(({ securityContext }) => securityContext.privileged)).toMatchObject([{ image }]);
+});
+
+it.each([
+  [{}, { httpGet: { scheme: 'HTTP', path: expect.stringContaining('/_count') } }],
+  [{ security: SECURED }, { httpGet: { scheme: 'HTTPS', path: '/_plugins/_security/health' } }],
+  [
+    { security: SECURED, general: { additionalConfig: { 'plugins.security.ssl.http.clientauth_mode': 'REQUIRE' } } },
+    { tcpSocket: { port: 9200 } },
+  ],
+  [{ pool: { probes: { readiness: { command: ['mine'] } } } }, { exec: { command: ['mine'] } }],
+])('with %j, is ready by %j', (fields, probe) => {
+  expect(templateOf(fields).spec.containers[0].readinessProbe).toMatchObject(probe);
 });

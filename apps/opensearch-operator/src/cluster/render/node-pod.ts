@@ -1,5 +1,5 @@
 import type { Container, EnvVar, PodSpec } from '@ballast/framework/kinds';
-import type { Blueprint, NodePool, NodeSettings, ProbeSettings } from '../../api/cluster-spec.ts';
+import type { Blueprint, NodePool, NodeSettings } from '../../api/cluster-spec.ts';
 import { certificateName, tlsOf } from '../../security/settings.ts';
 import { adminPasswordName, clusterLabels, CONTAINER, DATA_VOLUME, discoveryName, TRANSPORT_PORT } from '../names.ts';
 import { bytesOf } from '../spec/blueprint.ts';
@@ -9,13 +9,14 @@ import { CONFIG_FILE, GRPC_PORTS, type NodeConfig } from './config.ts';
 import {
   containerSecurityOf,
   environmentOf,
-  IMAGE_USER,
   podSecurityOf,
   pullSecretsOf,
   resourcesOf,
   spreadOverNodes,
 } from './containers.ts';
 import { commandOf, homeOf, pluginsOf, preparationOf } from './preparation.ts';
+import { probesOf } from './probes.ts';
+import { rootHelpers } from './root-helpers.ts';
 import { extraVolume, mounted, type Mounted } from './volumes.ts';
 
 /** What differs between one kind of node and another. */
@@ -28,7 +29,15 @@ export interface NodeShape {
   env?: Record<string, string>;
 }
 
-const MAP_COUNT = 262_144;
+/** The settings that nodes get as variables, which beat `opensearch.yml`. */
+export const OWN_SETTINGS = [
+  'cluster.name',
+  'discovery.seed_hosts',
+  'network.bind_host',
+  'network.publish_host',
+  'http.port',
+  'node.roles',
+];
 /** Services get this long to stop sending requests to a node that is going. */
 const PRE_STOP_SECONDS = 3;
 
@@ -45,17 +54,17 @@ export function nodePod(cluster: Blueprint, shape: NodeShape): PodSpec {
   const { general, initHelper } = cluster;
   const { settings, pool } = shape;
   const plugins = pluginsOf(cluster, settings.pluginsList ?? general.pluginsList);
-  const { init, volumes, results } = preparationOf(cluster, (pool ? general : settings).keystore, plugins.length > 0);
+  const { init, volumes, results } = preparationOf(cluster, (pool ? general : settings).keystore, plugins);
   const mounts = [...results, ...mountsOf(cluster, shape)];
   const base = {
     image: imageOf(cluster),
     imagePullPolicy: general.imagePullPolicy,
     resources: resourcesOf(settings.resources),
-    securityContext: containerSecurityOf(general),
+    securityContext: containerSecurityOf(general, cluster),
   };
   const container: Container = {
     ...base,
-    ...probesOf(cluster, pool?.probes),
+    ...probesOf(cluster, pool),
     name: CONTAINER,
     command: commandOf(cluster, plugins, pool !== undefined),
     env: environment(cluster, shape),
@@ -66,6 +75,9 @@ export function nodePod(cluster: Blueprint, shape: NodeShape): PodSpec {
     terminationMessagePolicy: 'FallbackToLogsOnError',
     volumeMounts: [{ name: DATA_VOLUME, mountPath: `${homeOf(cluster)}/data` }, ...mounts.map(({ mount }) => mount)],
   };
+  const isNameTaken = [...(settings.initContainers ?? []), ...(pool?.sidecarContainers ?? [])].some(
+    ({ name }) => name === 'prepare',
+  );
   return {
     serviceAccountName: general.serviceAccount,
     imagePullSecrets: pullSecretsOf(general.imagePullSecrets, initHelper?.imagePullSecrets),
@@ -79,8 +91,8 @@ export function nodePod(cluster: Blueprint, shape: NodeShape): PodSpec {
     securityContext: podSecurityOf(general),
     initContainers: [
       ...(settings.initContainers ?? []),
-      ...(init ? [{ ...base, ...init, name: 'prepare' }] : []),
-      ...rootHelpers(cluster, pool),
+      ...(init ? [{ ...base, ...init, name: isNameTaken ? 'ballast-prepare' : 'prepare' }] : []),
+      ...rootHelpers(cluster, pool, base),
     ],
     containers: [container],
     volumes: [...volumes, ...mounts.map(({ volume }) => volume)],
@@ -112,21 +124,6 @@ function mountsOf(cluster: Blueprint, { config }: NodeShape): Mounted[] {
   ];
 }
 
-/** They ask for no login and no quorum, since a quorum needs pods that can reach one another first. */
-function probesOf({ general }: Blueprint, probes: NodePool['probes'] = {}): Partial<Container> {
-  const probe = (defaults: ProbeSettings, { command, ...given }: ProbeSettings = {}): Container['readinessProbe'] => ({
-    ...(command?.length ? { exec: { command } } : { tcpSocket: { port: general.httpPort } }),
-    timeoutSeconds: 5,
-    ...defaults,
-    ...Object.fromEntries(Object.entries(given).filter(([, value]) => value > 0)),
-  });
-  return {
-    startupProbe: probe({ periodSeconds: 2, failureThreshold: 300 }, probes.startup),
-    readinessProbe: probe({ periodSeconds: 2, failureThreshold: 5 }, probes.readiness),
-    livenessProbe: probe({ periodSeconds: 20, failureThreshold: 10 }, probes.liveness),
-  };
-}
-
 function environment(cluster: Blueprint, { settings, roles, env }: NodeShape): EnvVar[] {
   const { version, httpPort, hostNetwork } = cluster.general;
   const field = (name: string, fieldPath: string): EnvVar => ({ name, valueFrom: { fieldRef: { fieldPath } } });
@@ -136,10 +133,7 @@ function environment(cluster: Blueprint, { settings, roles, env }: NodeShape): E
     'network.bind_host': '0.0.0.0',
     'http.port': String(httpPort),
     'node.roles': rolesFor(roles, version).join(','),
-    OPENSEARCH_JAVA_OPTS: javaOptions(
-      settings,
-      rolesFor(roles, version).includes('search') && !isAtLeast(version, '2.7.0'),
-    ),
+    OPENSEARCH_JAVA_OPTS: javaOptions(cluster, settings, roles),
     DISABLE_INSTALL_DEMO_CONFIG: 'true',
     DISABLE_SECURITY_PLUGIN: tlsOf(cluster) ? undefined : 'true',
     ...env,
@@ -155,8 +149,16 @@ function environment(cluster: Blueprint, { settings, roles, env }: NodeShape): E
   return environmentOf(values, ...identity, ...(settings.env ?? []));
 }
 
-function javaOptions({ jvm = '', resources }: NodeSettings, needsSnapshotFlag: boolean): string {
-  const heap = Math.floor(bytesOf(resources?.requests?.memory) / 2 ** 21) || 512;
+function javaOptions(
+  { general: { version }, templateFormat }: Blueprint,
+  { jvm = '', resources }: NodeSettings,
+  roles: readonly string[],
+): string {
+  const needsSnapshotFlag = rolesFor(roles, version).includes('search') && !isAtLeast(version, '2.7.0');
+  // Kubernetes takes a limit for the request that is left out.
+  const memory =
+    bytesOf(resources?.requests?.memory) || (templateFormat === 1 ? 0 : bytesOf(resources?.limits?.memory));
+  const heap = Math.floor(memory / 2 ** 21) || 512;
   return [
     jvm.trim(),
     ...(/Xm[sx]/.test(jvm) ? [] : [`-Xms${heap}M`, `-Xmx${heap}M`]),
@@ -165,38 +167,4 @@ function javaOptions({ jvm = '', resources }: NodeSettings, needsSnapshotFlag: b
   ]
     .filter(Boolean)
     .join(' ');
-}
-
-/** The two things that only root can do. A cluster that needs neither runs under the `restricted` level. */
-function rootHelpers({ general, initHelper = {} }: Blueprint, pool: NodePool | undefined): Container[] {
-  const helper = {
-    image: initHelper.image || `${general.defaultRepo || 'docker.io'}/busybox:${initHelper.version || 'latest'}`,
-    imagePullPolicy: initHelper.imagePullPolicy,
-    resources: resourcesOf(initHelper.resources),
-  };
-  const asRoot = { runAsUser: 0, runAsNonRoot: false };
-  const { runAsUser = IMAGE_USER, runAsGroup = IMAGE_USER } = {
-    ...general.podSecurityContext,
-    ...general.securityContext,
-  };
-  // `fsGroup` does not reach a host's folder.
-  const chown = {
-    ...helper,
-    name: 'init',
-    securityContext: asRoot,
-    command: ['chown', '-R', `${runAsUser}:${runAsGroup}`, '/data'],
-    volumeMounts: [{ name: DATA_VOLUME, mountPath: '/data' }],
-  };
-  // The setting is the whole node's, so a higher value is left alone.
-  const raise = `[ "$(cat /proc/sys/vm/max_map_count)" -ge ${MAP_COUNT} ] || sysctl -w vm.max_map_count=${MAP_COUNT}`;
-  const sysctl = {
-    ...helper,
-    name: 'init-sysctl',
-    securityContext: { ...asRoot, privileged: true },
-    command: ['sh', '-c', raise],
-  };
-  return [
-    ...(pool?.persistence?.hostPath && process.env.SKIP_INIT_CONTAINER !== 'true' ? [chown] : []),
-    ...(general.setVMMaxMapCount ? [sysctl] : []),
-  ];
 }

@@ -6,6 +6,7 @@ import { diskSizeOf, storageOf } from '../spec/blueprint.ts';
 import { holdsShards, isManagerPool, managerRole } from '../spec/roles.ts';
 import { configFor, sha1Of } from './config.ts';
 import { nodePod } from './node-pod.ts';
+import { formatAnnotation } from './template-format.ts';
 import { emptyDirOf } from './volumes.ts';
 
 /** What a pool's StatefulSet depends on beside the spec. */
@@ -13,7 +14,7 @@ export interface SetState {
   replicas: number;
   /** Changes with what the pods read once, as they start. */
   inputs: string;
-  /** Whether some pod of the pool still votes. */
+  /** Whether some pod of the pool still has a role that votes or holds shards. */
   hasVoter: boolean;
 }
 
@@ -23,7 +24,7 @@ export function claimTemplateOf(pool: NodePool): DraftOf<typeof PersistentVolume
     metadata: { name: names.DATA_VOLUME, ...metadata },
     spec: {
       accessModes: accessModes?.length ? accessModes : ['ReadWriteOnce'],
-      storageClassName: storageClass || undefined,
+      storageClassName: storageClass,
       resources: { requests: { storage: diskSizeOf(pool) } },
     },
   };
@@ -40,6 +41,8 @@ export function statefulSetOf(
   const selector = names.poolLabels(cluster, pool);
   const role = isManagerPool(pool) && { 'opensearch.role': managerRole(version) };
   const { emptyDir, hostPath } = pool.persistence ?? {};
+  const hasState =
+    hasVoter || isManagerPool(pool) || holdsShards(pool) || pool.env?.some(({ name }) => name === 'node.roles');
   const hasClaims = storageOf(pool) === 'pvc';
   const data = hasClaims ? [] : [{ name: names.DATA_VOLUME, hostPath, emptyDir: emptyDir && emptyDirOf(emptyDir) }];
   return {
@@ -55,7 +58,7 @@ export function statefulSetOf(
       // Pods that start in order would wait for a quorum that needs the later ones.
       podManagementPolicy: 'Parallel',
       // Kubernetes may restart only the nodes that hold neither a shard nor a vote.
-      updateStrategy: { type: hasVoter || isManagerPool(pool) || holdsShards(pool) ? 'OnDelete' : 'RollingUpdate' },
+      updateStrategy: { type: hasState ? 'OnDelete' : 'RollingUpdate' },
       template: {
         metadata: {
           labels: { ...pool.labels, ...names.podLabels(cluster, pool), ...role },
@@ -63,6 +66,7 @@ export function statefulSetOf(
             ...pool.annotations,
             [names.CONFIG_ANNOTATION]: sha1Of(config.text + inputs),
             [names.VERSION_ANNOTATION]: version,
+            ...formatAnnotation(cluster),
           },
         },
         spec: {
@@ -81,7 +85,7 @@ export function bootstrapClaimOf(cluster: Blueprint): DraftOf<typeof PersistentV
   const { diskSize, storageClass } = cluster.bootstrap ?? {};
   // A cluster with no default class has named one for its pools.
   const storageClassName =
-    storageClass || cluster.nodePools.find(isManagerPool)?.persistence?.pvc?.storageClass || undefined;
+    storageClass ?? (cluster.nodePools.find(isManagerPool)?.persistence?.pvc?.storageClass || undefined);
   return {
     metadata: { name: names.bootstrapClaimName(cluster), labels: names.clusterLabels(cluster) },
     spec: {

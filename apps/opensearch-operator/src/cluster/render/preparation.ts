@@ -1,8 +1,9 @@
 // What must be in a node's home before it starts. It is all written to volumes, so it needs no root and no writable image.
 import type { Container, Volume } from '@ballast/framework/kinds';
 import type { Blueprint, NodeSettings } from '../../api/cluster-spec.ts';
+import { TURN_OFF } from '../../security/mode.ts';
 import { tlsOf } from '../../security/settings.ts';
-import { securitySeedName } from '../names.ts';
+import { DATA_VOLUME, securitySeedName } from '../names.ts';
 import { majorOf } from '../spec/versions.ts';
 import { literal } from './containers.ts';
 import { mounted, type Mounted } from './volumes.ts';
@@ -16,14 +17,32 @@ export interface Preparation {
 }
 
 const WORK = '/mnt/prepared';
+const DATA = '/mnt/data';
+/** The init container's last words, if it finds the data volume empty. */
+export const BLANK_VOLUME = 'The data volume is empty';
 
 export const homeOf = ({ general }: Blueprint): string =>
   general.opensearchHome?.replace(/\/$/, '') || '/usr/share/opensearch';
 
+/** Lines of shell that report, through the pod's status, what only a container can see. */
+function checksOf(cluster: Blueprint, plugins: readonly string[]): string[] {
+  if (cluster.templateFormat === 1) return [];
+  const mayInstall =
+    Boolean(cluster.general.command) ||
+    plugins.some((plugin) => /(^|[:/])opensearch-security(:|-\d|\.zip|$)/.test(plugin));
+  const missing = `its image has no security plugin. Use an image that has it, or set ${TURN_OFF} for a cluster that anyone can read and wipe`;
+  return [
+    ...(tlsOf(cluster) && !mayInstall
+      ? [`[ -d plugins/opensearch-security ] || { echo '${missing}' | tee /dev/termination-log; exit 1; }`]
+      : []),
+    `case "$(ls -A ${DATA} 2>&1)" in '' | lost+found) echo '${BLANK_VOLUME}' > /dev/termination-log ;; esac`,
+  ];
+}
+
 export function preparationOf(
   cluster: Blueprint,
   keystore: NodeSettings['keystore'] = [],
-  hasPlugins = false,
+  plugins: readonly string[] = [],
 ): Preparation {
   const { general } = cluster;
   const home = homeOf(cluster);
@@ -33,13 +52,14 @@ export function preparationOf(
     (majorOf(general.version) < 2 ? 'plugins/opensearch-security/securityconfig' : 'config/opensearch-security');
   const folders = [
     ...(isReadOnly || keystore.length > 0 ? ['config'] : []),
-    ...(isReadOnly && hasPlugins ? ['plugins'] : []),
+    ...(isReadOnly && plugins.length > 0 ? ['plugins'] : []),
   ];
   if (seed && !folders.some((folder) => seed.startsWith(folder))) folders.push(seed);
   const scratch = isReadOnly
     ? [mounted('scratch-logs', { emptyDir: {} }, `${home}/logs`), mounted('scratch-tmp', { emptyDir: {} }, '/tmp')]
     : [];
-  if (folders.length === 0) return { volumes: [], results: scratch };
+  const checks = checksOf(cluster, plugins);
+  if (folders.length + checks.length === 0) return { volumes: [], results: scratch };
 
   const copies = folders.map((folder) => ({ folder, name: `home-${folder.replace(/.*\//, '')}` }));
   const inputs = [
@@ -55,6 +75,7 @@ export function preparationOf(
   ];
   const script = [
     'set -e; cd "$1"',
+    ...checks,
     // An image without plugins has nothing to copy.
     ...folders.map(
       (folder) =>
@@ -69,6 +90,7 @@ export function preparationOf(
       : []),
   ];
   const volumeMounts = [
+    ...(checks.length > 0 ? [{ name: DATA_VOLUME, mountPath: DATA, readOnly: true }] : []),
     ...copies.map(({ folder, name }) => ({ name, mountPath: `${WORK}/${folder}` })),
     ...[...inputs, ...scratch].map(({ mount }) => mount),
   ];

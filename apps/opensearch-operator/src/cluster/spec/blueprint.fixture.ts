@@ -12,3 +12,6 @@ export function blueprint({ general = {}, pool = {}, ...rest } = {}) {
     ...rest,
   };
 }
+
+export const OPEN = { tls: { http: { enabled: false } } };
+export const SECURED = { tls: { transport: { generate: true }, http: { generate: true } } };

@@ -1,8 +1,9 @@
 import { isList, isRecord } from '@ballast/framework';
 import type { Blueprint, NodePool } from '../../api/cluster-spec.ts';
 import { securitySettings, tlsOf } from '../../security/settings.ts';
+import { OWN_SETTINGS } from '../render/node-pod.ts';
 import { storageOf } from './blueprint.ts';
-import { KNOWN_ROLES } from './roles.ts';
+import { FALSE_TIERS, KNOWN_ROLES } from './roles.ts';
 
 type Check = [applies: unknown, notice: string];
 
@@ -24,7 +25,7 @@ export function noticesFor(cluster: Blueprint): string[] {
       isSet(security?.config?.updateJob),
       'spec.security.config.updateJob: no Job runs, since changes go through the REST API',
     ],
-    [!isSecured && isSet(security), 'spec.security: security is on only with spec.security.tls.http'],
+    [!isSecured && isSet(security), 'spec.security: this cluster runs without security'],
     [
       dashboards?.tls?.enableHotReload,
       'spec.dashboards.tls.enableHotReload: Dashboards restarts for a new certificate',
@@ -37,10 +38,21 @@ export function noticesFor(cluster: Blueprint): string[] {
   return checks.flatMap(([applies, notice]) => (applies ? [notice] : []));
 }
 
-function poolChecks({ confMgmt }: Blueprint, pool: NodePool): Check[] {
+function poolChecks({ confMgmt, general }: Blueprint, pool: NodePool): Check[] {
   const unknown = pool.roles.filter((role) => !KNOWN_ROLES.includes(role));
+  const tiers = pool.roles.filter((role) => FALSE_TIERS.includes(role));
+  const config = { ...general.additionalConfig, ...pool.additionalConfig };
+  const beaten = OWN_SETTINGS.filter((key) => key in config && !pool.env?.some(({ name }) => name === key));
   return [
+    [
+      beaten.length > 0,
+      `additionalConfig: the operator's own ${beaten.join(', ')} comes first; use env to override it`,
+    ],
     [unknown.length > 0, `roles: ${unknown.join(', ')} is not a role, and is left out`],
+    [
+      tiers.length > 0,
+      `roles: ${tiers.join(', ')} holds no shards in OpenSearch; use the role data, and a setting such as node.attr.temp`,
+    ],
     [pool.diskSize && storageOf(pool) !== 'pvc', 'diskSize: it applies only to a pvc'],
     [pool.autoscaling && !confMgmt?.autoScaler, 'autoscaling: it needs spec.confMgmt.autoScaler'],
   ];

@@ -1,5 +1,5 @@
 // Checks that come before the first write. A refused spec leaves the running cluster as it is.
-import { parseDuration } from '@ballast/framework';
+import { isList, isRecord, parseDuration } from '@ballast/framework';
 import type { Blueprint, ExtraVolume, NodePool } from '../../api/cluster-spec.ts';
 import { tlsProblems } from '../../security/settings.ts';
 import { setName } from '../names.ts';
@@ -32,6 +32,8 @@ export function invalidFields(cluster: Blueprint): string[] {
   if (general.httpPort < 1 || general.httpPort > 65_535 || TAKEN_PORTS.includes(general.httpPort))
     problems.push(`spec.general.httpPort: write a port from 1 to 65535 other than ${TAKEN_PORTS.join(', ')}`);
   if (!isSize(cluster.bootstrap?.diskSize || '1Gi')) problems.push('spec.bootstrap.diskSize: write a size such as 1Gi');
+  if (!areContainers(cluster.bootstrap?.initContainers))
+    problems.push('spec.bootstrap.initContainers: write a list of containers');
   const services = servicesOf(cluster).map(({ metadata }) => metadata.name);
   const repeated = services.find((name, index) => services.indexOf(name) < index);
   if (repeated && problems.length === 0)
@@ -48,6 +50,7 @@ export function invalidFields(cluster: Blueprint): string[] {
   ];
 }
 
+const areContainers = (given: unknown = []): boolean => isList(given) && given.every(isRecord);
 const isSize = (size: string | number): boolean => bytesOf(size) > 0;
 
 /** Settings that would let a pool found a second cluster. */
@@ -86,6 +89,8 @@ function poolProblems(cluster: Blueprint, pool: NodePool, index: number): string
     [!isSize(autoscaling?.maxDiskSize ?? 1), 'autoscaling.maxDiskSize: write a size such as 500Gi'],
     [parseDuration(autoscaling?.cooldown ?? '0') === undefined, 'autoscaling.cooldown: write a duration such as 10m'],
     [!isSize(diskSizeOf(pool)), 'diskSize: write a size such as 30Gi'],
+    [!areContainers(pool.initContainers), 'initContainers: write a list of containers'],
+    [!areContainers(pool.sidecarContainers), 'sidecarContainers: write a list of containers'],
   ];
   return [...checks.filter(([failed]) => failed).map(([, line]) => line), ...settingProblems(pool)];
 }

@@ -2,37 +2,45 @@
 import { jsonEqual } from '@ballast/framework';
 import type { PersistentVolumeClaim, StatefulSet } from '@ballast/framework/kinds';
 import type { Blueprint, NodePool } from '../../api/cluster-spec.ts';
-import { tlsOf } from '../../security/settings.ts';
-import { containerOf, isOurs, variableOf } from '../live.ts';
-import { DATA_VOLUME, poolOf } from '../names.ts';
+import { dataVolumeOf, rolesOf } from '../live.ts';
+import { poolOf } from '../names.ts';
 import { claimTemplateOf } from '../render/objects.ts';
 import { bytesOf, diskSizeOf, storageOf } from './blueprint.ts';
-import { holdsShards } from './roles.ts';
-
-export function unsafeChanges(cluster: Blueprint, sets: readonly StatefulSet[]): string[] {
-  const changes = cluster.nodePools.flatMap((pool, index) => {
-    const set = sets.find((one) => poolOf(one) === pool.component);
-    return set ? poolChanges(pool, set).map((line) => `spec.nodePools[${index}].${line}`) : [];
-  });
-  return [
-    ...changes,
-    ...new Set(sets.flatMap((set) => [...addressChanges(cluster, set), ...securityChanges(cluster, set)])),
-  ];
-}
+import { FALSE_TIERS, holdsShards, isDataPool } from './roles.ts';
 
 const REPLACE = 'or add a new pool and remove this one';
 
-function poolChanges(pool: NodePool, set: StatefulSet): string[] {
-  const [claim] = set.spec?.volumeClaimTemplates ?? [];
-  const pod = set.spec?.template.spec;
-  const storage = claim ? 'pvc' : storageOf({ persistence: pod?.volumes?.find(({ name }) => name === DATA_VOLUME) });
+/** `recorded` stands in for a pool whose volumes are there without its StatefulSet. */
+export function unsafeChanges(
+  cluster: Blueprint,
+  sets: readonly StatefulSet[],
+  recorded: readonly NodePool[] = [],
+): string[] {
+  return cluster.nodePools.flatMap((pool, index) => {
+    const set = sets.find((one) => poolOf(one) === pool.component);
+    const [claim] = set?.spec?.volumeClaimTemplates ?? [];
+    const template = set?.spec?.template;
+    const before = set
+      ? { ...rolesOf(template), persistence: claim ? {} : dataVolumeOf(template?.spec) }
+      : recorded.find(({ component }) => component === pool.component);
+    const changes = before ? poolChanges(pool, before) : [];
+    const all = [...changes, ...(claim && storageOf(pool) === 'pvc' ? claimChanges(pool, claim) : [])];
+    return all.map((line) => `spec.nodePools[${index}].${line}`);
+  });
+}
+
+function poolChanges(pool: NodePool, before: Pick<NodePool, 'roles' | 'persistence'>): string[] {
+  const [storage, path] = [storageOf(before), before.persistence?.hostPath?.path];
   if (storage !== storageOf(pool)) return [`persistence: the data is on ${storage}; set it back, ${REPLACE}`];
-  const roles = variableOf(pod, 'node.roles')?.split(',') ?? [];
-  const changes =
-    holdsShards({ roles }) && !holdsShards(pool)
-      ? [`roles: a node that has held shards cannot start without a data role; set them back, ${REPLACE}`]
-      : [];
-  return [...changes, ...(claim ? claimChanges(pool, claim) : [])];
+  if (path && path !== pool.persistence?.hostPath?.path)
+    return [`persistence.hostPath.path: the data is in ${path}; set it back, ${REPLACE}`];
+  const roles = pool.env?.findLast(({ name }) => name === 'node.roles')?.value?.split(/\s*,\s*/) ?? pool.roles;
+  const tier = roles.find((role) => FALSE_TIERS.includes(role));
+  return [isDataPool, holdsShards].some((has) => has(before) && !has({ roles }))
+    ? [
+        `roles: a node that has held shards cannot start without a data role${tier ? `, and ${tier} is none in OpenSearch` : ''}; set them back, ${REPLACE}`,
+      ]
+    : [];
 }
 
 function claimChanges(pool: NodePool, claim: Pick<PersistentVolumeClaim, 'spec'>): string[] {
@@ -44,37 +52,4 @@ function claimChanges(pool: NodePool, claim: Pick<PersistentVolumeClaim, 'spec'>
   if (!jsonEqual([storageClassName, accessModes], [wanted?.storageClassName ?? '', wanted?.accessModes]))
     changes.push(`persistence.pvc: a volume's class and access modes cannot change; set them back, ${REPLACE}`);
   return changes;
-}
-
-/** A new name or port would cut clients off from every pod until the last had restarted. */
-function addressChanges({ general }: Blueprint, { spec }: StatefulSet): string[] {
-  const live = {
-    serviceName: spec?.serviceName,
-    httpPort: containerOf(spec?.template.spec)?.ports?.find(({ name }) => name === 'http')?.containerPort,
-  };
-  return (['serviceName', 'httpPort'] as const)
-    .filter((field) => live[field] && live[field] !== general[field])
-    .map((field) => `spec.general.${field}: it cannot be changed; set it back to ${live[field] ?? ''}`);
-}
-
-/** Nodes with and without TLS cannot talk, so there is no rolling from one to the other. */
-function securityChanges(cluster: Blueprint, set: StatefulSet): string[] {
-  const pod = set.spec?.template.spec;
-  const mounts = containerOf(pod)?.volumeMounts ?? [];
-  const mounted = (name: string): boolean => mounts.some(({ mountPath }) => mountPath.includes(`/config/${name}`));
-  const isWanted = tlsOf(cluster) !== undefined;
-  if (isOurs(set)) {
-    const state = mounted('tls-transport') ? 'on' : 'off';
-    return mounted('tls-transport') === isWanted
-      ? []
-      : [
-          `spec.security.tls: security is ${state}, and nodes cannot switch one by one; set it back, or restore a snapshot into a new cluster`,
-        ];
-  }
-  const runsDemo = !mounted('opensearch.yml') && variableOf(pod, 'DISABLE_SECURITY_PLUGIN') !== 'true';
-  return runsDemo && !isWanted
-    ? [
-        "spec.security.tls: the nodes run the image's demo security, which taking over would switch off; restore a snapshot into a new cluster",
-      ]
-    : [];
 }

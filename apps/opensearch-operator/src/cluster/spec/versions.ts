@@ -20,6 +20,13 @@ export function compareVersions(a: string, b: string): number {
 
 export const isAtLeast = (version: string, least: string): boolean => compareVersions(version, least) >= 0;
 
+export function newestOf(versions: readonly (string | undefined)[]): string | undefined {
+  return versions
+    .flatMap((version) => version || [])
+    .sort(compareVersions)
+    .at(-1);
+}
+
 export interface VersionFacts {
   /** What the pod templates are made for. */
   templates: string[];
@@ -29,13 +36,17 @@ export interface VersionFacts {
 }
 
 /** Why the nodes cannot be moved to `target`, if they cannot. */
-export function upgradeRefusal(target: string, { templates, seen, initialized }: VersionFacts): string | undefined {
+export function upgradeRefusal(
+  target: string,
+  { templates, seen, initialized }: VersionFacts,
+  field = 'spec.general.version',
+): string | undefined {
   const sorted = seen.toSorted(compareVersions);
   const [oldest, newest] = [sorted[0], sorted.at(-1)];
   // A mistyped version that never ran can always be corrected.
   if (!oldest || !newest || (templates.length > 0 && templates.every((one) => compareVersions(one, target) === 0)))
     return undefined;
-  const refusal = (why: string): string => `spec.general.version: ${why}`;
+  const refusal = (why: string): string => `${field}: ${why}`;
   if (!isAtLeast(target, newest))
     return refusal(`a node has run ${newest}, and its data cannot go back to ${target}; set it to ${newest} or later`);
   if (compareVersions(target, oldest) === 0) return undefined;

@@ -2,7 +2,7 @@
 import { type CacheReader, type Client, hasStatus } from '@ballast/framework';
 import { PersistentVolumeClaim } from '@ballast/framework/kinds';
 import type { Blueprint, NodePool } from '../../api/cluster-spec.ts';
-import { DATA_VOLUME, podNames } from '../names.ts';
+import { claimName, podNames } from '../names.ts';
 import type { Pass } from '../pass.ts';
 import { bytesOf, diskSizeOf, storageOf } from '../spec/blueprint.ts';
 
@@ -10,7 +10,7 @@ import { bytesOf, diskSizeOf, storageOf } from '../spec/blueprint.ts';
 export function claimsOf(cluster: Blueprint, pool: NodePool, cache: CacheReader): PersistentVolumeClaim[] {
   const names = storageOf(pool) === 'pvc' ? podNames(cluster, pool) : [];
   return names.flatMap(
-    (pod) => cache.get(PersistentVolumeClaim, { namespace: cluster.namespace, name: `${DATA_VOLUME}-${pod}` }) ?? [],
+    (pod) => cache.get(PersistentVolumeClaim, { namespace: cluster.namespace, name: claimName(pod) }) ?? [],
   );
 }
 

@@ -1,0 +1,54 @@
+// A small cluster as the decision sees it, for tables.
+
+const EPOCH = 10_000_000;
+
+/** Three managers `m-N`, of which `m-0` is elected, and two data nodes `d-N` that share one shard. All are well and up to date. */
+const NODES = { 'm-2': {}, 'm-1': {}, 'm-0': {}, 'd-1': {}, 'd-0': {} };
+
+export const copy = (node, fields) => ({
+  shard: '[logs][0]',
+  primary: false,
+  state: node ? 'STARTED' : 'UNASSIGNED',
+  node,
+  ...fields,
+});
+export const primary = (node, fields) => copy(node, { primary: true, ...fields });
+
+/** Each of `nodes` has the fields of its pod, and may have `absent`, `silent`, `gone`, `fate`, `tier`, `isManager` or `refusal`. */
+export function factsOf({ nodes: given = {}, cluster: overrides = {}, ledger = {}, ...rest } = {}) {
+  const all = Object.entries({ ...NODES, ...given }).filter(([, fields]) => fields);
+  const nodes = all.map(
+    ([name, { absent, silent, gone, fate = 'stays', tier, isManager, refusal, age = EPOCH, ...pod }]) => ({
+      ...{ name, fate, refusal, pool: name[0], rollsItself: false },
+      isManager: isManager ?? name.startsWith('m'),
+      tier: tier ?? (name.startsWith('d') ? 3 : -1),
+      pod: gone ? undefined : { uid: `uid-${name}`, isReady: true, hasRun: true, since: EPOCH - age, ...pod },
+    }),
+  );
+  const members = all
+    .filter(([, { absent, gone }]) => !absent && !gone)
+    .map(([name, { silent = false }]) => ({
+      name,
+      id: name,
+      isSilent: silent,
+      isManager: name.startsWith('m'),
+      isElected: name === 'm-0',
+    }));
+  const cluster = overrides && {
+    ...{
+      health: 'green',
+      members,
+      voters: ['m-0', 'm-1', 'm-2'],
+      nonVoters: [],
+      isBusy: false,
+      unplaceable: new Set(),
+    },
+    settings: { persistent: {}, transient: {} },
+    copies: [primary('d-0'), copy('d-1')],
+    ...overrides,
+  };
+  return { now: EPOCH, isSettled: true, skippedRules: [], nodes, ledger, cluster: cluster || undefined, ...rest };
+}
+
+/** A ledger that has seen a pod outside the cluster for this long. */
+export const outsideFor = (name, ms) => ({ outside: { uid: `uid-${name}`, since: EPOCH - ms } });

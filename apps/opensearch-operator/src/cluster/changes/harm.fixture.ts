@@ -1,0 +1,48 @@
+// What the operator must never cause, judged by the model's own state and not by what the operator saw.
+import { serving } from './search-model.fixture.ts';
+
+const MINUTE = 60_000;
+
+/** The shard whose every acknowledged write is on this node's disk alone. */
+export function onlyOn({ search, disks }, name) {
+  return search.shards.find((shard) => shard.disks.every((disk) => disk === disks.get(name)));
+}
+
+/** At the moment when the operator deletes a pod. The order is judged by the facts that it decided from. */
+export function harmOfDeleting(history, name, { nodes, cluster, isUpgrade }) {
+  const { pods, search, troubles, now } = history;
+  const { pool, hasJoined } = pods.get(name);
+  const lost = pool.isEphemeral && !search.members.has(name) && onlyOn(history, name);
+  if (lost) return `the last copy of ${lost.name} went with ${name}`;
+  if (hasJoined && troubles.has(name) && now - troubles.sinceOf(name) < 3 * MINUTE) return `${name} was only slow`;
+  const member = cluster?.members.find((one) => one.name === name);
+  if (!member) return undefined;
+  const due = nodes.filter(
+    ({ name: other, fate, pod }) => other !== name && fate === 'stays' && pod?.isOutdated && !pod.isTerminating,
+  );
+  const others = due.filter(({ isManager }) => !isManager);
+  if (cluster.health === 'red') return `${name} was restarted while health was red`;
+  if (member.isElected && due.length > 0) return `the elected manager ${name} went before ${due[0].name}`;
+  if (member.isManager && others.length > 0) return `the manager ${name} went before ${others[0].name}`;
+  const colder = isUpgrade && others.find(({ tier }) => tier >= 0 && tier < pool.tier);
+  return colder ? `${name} was upgraded before the colder ${colder.name}` : undefined;
+}
+
+/** Takes a member out of the model, and says what that has harmed. */
+export function harmOfStopping(history, name, { comesBack, cluster }) {
+  const { search } = history;
+  const managers = cluster?.members.filter(({ isManager }) => isManager).length ?? Infinity;
+  const isServed = (shard) => serving(shard).some(({ node }) => !search.silent.has(node));
+  const [hadQuorum, wasServed] = [search.hasQuorum, search.shards.filter(isServed)];
+  search.leave(name);
+  // With fewer than three managers, no restart can keep a quorum.
+  if (hadQuorum && !search.hasQuorum && !(comesBack && managers < 3)) return `the quorum went with ${name}`;
+  const lost = !comesBack && onlyOn(history, name);
+  if (lost) return `the last copy of ${lost.name} went with ${name}`;
+  // OpenSearch may move a shard onto a node after its pod has been deleted.
+  const wasForeseen = (shard) =>
+    !cluster?.unplaceable.has(shard.name) &&
+    (cluster?.copies.some((copy) => copy.shard === shard.name && copy.node === name) ?? true);
+  const dark = wasServed.find((shard) => shard.copies.length > 1 && !isServed(shard) && wasForeseen(shard));
+  return dark && `${dark.name} has a replica, and is unavailable without ${name}`;
+}

@@ -1,0 +1,105 @@
+// What a cluster is made from: its security, its inputs and its volumes. Pods are simulated.
+import { ConfigMap, PersistentVolumeClaim, Pod, Secret, StatefulSet } from '@ballast/framework/kinds';
+import { expect, it } from 'vitest';
+import { OpenSearchCluster } from '../api/cluster.ts';
+import { useSimulatedCluster, volume } from './simulated.fixture.ts';
+import { OPEN, SECURED } from './spec/blueprint.fixture.ts';
+
+const site = useSimulatedCluster('privileged');
+const { get, create, remove, namesOf, ready, condition, declare, declareAndSettle } = site;
+const template = async () => (await get(StatefulSet, 'logs-nodes')).spec.template;
+const readyWith = (words) => expect.poll(async () => (await ready())?.message).toContain(words);
+
+it('secures a cluster whose spec says nothing of it, and restarts nothing when the spec then does', async () => {
+  await declareAndSettle();
+  expect(await condition('Secured')).toMatchObject({
+    status: 'True',
+    message: expect.stringContaining('logs-admin-password'),
+  });
+  const before = await template();
+  await declareAndSettle({ security: SECURED });
+  expect(await template()).toEqual(before);
+});
+
+it('keeps an open cluster open, and says so when TLS is refused', async () => {
+  await declareAndSettle({ security: OPEN });
+  const before = await template();
+  await declareAndSettle();
+  await declare({ security: SECURED });
+  await readyWith('security is off');
+  expect([await template(), await condition('Secured')]).toMatchObject([
+    before,
+    { status: 'False', reason: 'SecurityOff' },
+  ]);
+  expect(await namesOf(Secret)).toEqual(['logs-admin-password']);
+});
+
+const words = { name: 'words', path: '/words', configMap: { name: 'words' } };
+
+it.each([
+  ['a volume with restartPods', { general: { additionalVolumes: [{ ...words, restartPods: true }] } }],
+  ['another volume', { general: { additionalVolumes: [words] } }],
+  ['a variable', { pool: { env: [{ name: 'A', valueFrom: { configMapKeyRef: { name: 'words', key: 'a' } } }] } }],
+])('holds every change while the ConfigMap of %s is missing', async (_, fields) => {
+  await create(ConfigMap, 'words', { data: { a: 'b' } });
+  await declareAndSettle(fields);
+  const before = await template();
+  await remove(ConfigMap, 'words');
+  await readyWith('ConfigMap words does not exist');
+  const { metadata } = await declare({ ...fields, pool: { ...fields.pool, jvm: '-Xmx1g' } });
+  await expect.poll(ready).toMatchObject({ observedGeneration: metadata.generation });
+  expect(await template()).toEqual(before);
+  await create(ConfigMap, 'words', { data: { a: 'b' } });
+  await expect.poll(async () => JSON.stringify(await template())).toContain('-Xmx1g');
+});
+
+it('is PENDING while a missing keystore Secret keeps it from having any pool', async () => {
+  await declare({ general: { keystore: [{ secret: { name: 'keys' } }] } });
+  await readyWith('Secret keys does not exist');
+  expect([(await get(OpenSearchCluster, 'logs')).status.phase, (await condition('Secured')).status]).toEqual([
+    'PENDING',
+    'Unknown',
+  ]);
+});
+
+it("refuses another host's folder", async () => {
+  const at = (path) => ({ pool: { persistence: { hostPath: { path } } } });
+  await declareAndSettle(at('/data/a'));
+  const before = await template();
+  await declare(at('/data/b'));
+  await readyWith('the data is in /data/a');
+  expect(await template()).toEqual(before);
+});
+
+it('gives an empty storage class to the claims as it is', async () => {
+  await declare({ pool: { persistence: { pvc: { storageClass: '' } } } });
+  await expect
+    .poll(async () => (await get(PersistentVolumeClaim, 'data-logs-nodes-0'))?.spec.storageClassName)
+    .toBe('');
+});
+
+it('replaces a bootstrap claim whose class was mistyped', async () => {
+  await declareAndSettle({ bootstrap: { storageClass: 'mistyped' } });
+  const { uid } = (await get(PersistentVolumeClaim, 'logs-bootstrap-data')).metadata;
+  await declare();
+  await expect.poll(async () => (await get(PersistentVolumeClaim, 'logs-bootstrap-data'))?.metadata.uid).not.toBe(uid);
+});
+
+it('founds nothing beside the claims of pools that the spec does not have', async () => {
+  const labels = { 'opster.io/opensearch-cluster': 'logs', 'opster.io/opensearch-nodepool': 'old' };
+  await create(PersistentVolumeClaim, 'data-logs-old-0', { metadata: { labels }, spec: volume });
+  await declare();
+  await readyWith('data-logs-old-0 hold an earlier cluster');
+  expect([await namesOf(Pod), await namesOf(StatefulSet)]).toEqual([[], []]);
+  await remove(PersistentVolumeClaim, 'data-logs-old-0');
+  await expect.poll(() => namesOf(Pod)).toContain('logs-bootstrap-0');
+});
+
+it.each([
+  [{ pvc: {} }, ['logs-admin-password', 'logs-ca', 'logs-dashboards-password', 'logs-security-config-applied']],
+  [{ emptyDir: {} }, []],
+])('on %j, leaves %j when it is deleted', async (persistence, secrets) => {
+  await declareAndSettle({ pool: { persistence } });
+  await remove(OpenSearchCluster, 'logs');
+  await expect.poll(() => namesOf(Secret)).toEqual(secrets);
+});

@@ -18,6 +18,8 @@ jobs:
       - uses: actions/checkout@v4
         with:
           path: ballast
+          # The upgrade tests build an earlier release.
+          fetch-depth: 0
           persist-credentials: false
       - uses: actions/checkout@v4
         with:

@@ -172,8 +172,7 @@ describeUnless(whyNoRealPods(), 'an OpenSearch cluster under writes', () => {
 
   it('is the same cluster when it is made again over its volumes', async () => {
     const [{ spec }, uuid] = [await operations.get(), await uuidOf(search)];
-    await site.client.delete(site.kind, site.ref);
-    await expect.poll(() => search.pods(), PATIENCE).toEqual([]);
+    await site.deleteCluster();
     await site.create(spec);
     await operations.ready();
     expect((await operations.get()).status.clusterUUID).toBe(uuid);

@@ -9,9 +9,9 @@ export const PROGRAM = join(import.meta.dirname, '../../../dist/opensearch-opera
 export const OPERATOR = [PROGRAM, 'operator', '--leader-elect=false'];
 
 /** Installs all but its Deployment, and returns its service account's login. */
-export async function installOperator(cluster: Cluster): Promise<KubeContext> {
+export async function installOperator(cluster: Cluster, program = PROGRAM): Promise<KubeContext> {
   const { client } = cluster;
-  const { definition } = await readProgram(PROGRAM);
+  const { definition } = await readProgram(program);
   const discovery = new Discovery(client);
   for (const manifest of [...definition.crds, ...manifestsOf(definition, 'unused')].filter(
     ({ kind }) => kind !== 'Deployment',
@@ -26,14 +26,22 @@ export async function installOperator(cluster: Cluster): Promise<KubeContext> {
   await cluster.restart('kube-controller-manager');
   // Only an operator outside the cluster needs this.
   const metadata = { name: 'port-forward' };
-  await client.create(ClusterRole, {
-    metadata,
-    rules: [{ apiGroups: [''], resources: ['pods/portforward'], verbs: ['get', 'create'] }],
-  });
-  await client.create(ClusterRoleBinding, {
-    metadata,
-    roleRef: { apiGroup: ClusterRole.group, kind: ClusterRole.kind, ...metadata },
-    subjects: [{ kind: 'ServiceAccount', name: definition.name, namespace: definition.namespace }],
-  });
+  await client.apply(
+    ClusterRole,
+    {
+      metadata,
+      rules: [{ apiGroups: [''], resources: ['pods/portforward'], verbs: ['get', 'create'] }],
+    },
+    { fieldManager: 'test' },
+  );
+  await client.apply(
+    ClusterRoleBinding,
+    {
+      metadata,
+      roleRef: { apiGroup: ClusterRole.group, kind: ClusterRole.kind, ...metadata },
+      subjects: [{ kind: 'ServiceAccount', name: definition.name, namespace: definition.namespace }],
+    },
+    { fieldManager: 'test' },
+  );
   return contextOf(client, definition);
 }

@@ -5,7 +5,7 @@ import { Pod } from '@ballast/framework/kinds';
 import { pushImage } from '@ballast/oci';
 import { run, useRealCluster } from '@ballast/testkit';
 import { afterEach, beforeAll } from 'vitest';
-import { installOperator, OPERATOR } from './install.ts';
+import { installOperator, OPERATOR, PROGRAM } from './install.ts';
 import { siteOf } from './site.fixture.ts';
 
 /** `images` maps each version to its plugins. */
@@ -24,7 +24,7 @@ export function useOpenSearch(images = { '2.19.1': [] }) {
     if (task.result?.state === 'fail' && opened.length > 0) console.error(await diagnosis(opened.at(-1)));
   });
 
-  const startOperator = () => cluster.spawn(OPERATOR, context);
+  const startOperator = (program = PROGRAM) => cluster.spawn(OPERATOR.with(0, program), context);
 
   /** A site in a new namespace. */
   async function open({ level = 'restricted', group } = {}) {
@@ -58,7 +58,17 @@ export function useOpenSearch(images = { '2.19.1': [] }) {
     return kills - 1;
   }
 
-  return { cluster, push, startOperator, open, withKills };
+  /** Stops a node's JVM for a time, as a long garbage collection or a starved machine would. */
+  async function freeze({ status }, ms) {
+    const id = status.containerStatuses[0].containerID.split('//')[1];
+    const file = `/run/containerd/io.containerd.runtime.v2.task/k8s.io/${id}/init.pid`;
+    const signal = (name) => run(cluster.started.onNode(['sh', '-c', `kill -${name} "$(cat ${file})"`]));
+    await signal('STOP');
+    await pause(ms);
+    await signal('CONT');
+  }
+
+  return { cluster, push, freeze, startOperator, open, withKills };
 }
 
 async function diagnosis({ client, namespace, kind, ref }) {

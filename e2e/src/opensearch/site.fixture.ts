@@ -58,6 +58,11 @@ export function siteOf(client, namespace, group) {
       expect(problems).toEqual([]);
       return figures;
     },
+    /** Deletes the resource, and leaves the volumes. */
+    async deleteCluster() {
+      await client.delete(kind, ref);
+      await expect.poll(() => search.pods(), PATIENCE).toEqual([]);
+    },
     /** Frees the machine for the next cluster. */
     async close() {
       await search.close();

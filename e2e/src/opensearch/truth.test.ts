@@ -1,0 +1,160 @@
+// Status, budgets and `plan` against what a stand-in for OpenSearch says.
+import { objectPath } from '@ballast/framework';
+import {
+  ConfigMap,
+  Deployment,
+  Pod,
+  PodDisruptionBudget,
+  Secret,
+  Service,
+  StatefulSet,
+} from '@ballast/framework/kinds';
+import { describe, expect, it } from 'vitest';
+import { useAnsweringCluster } from './answering.fixture.ts';
+import { kindOf } from './specs.ts';
+
+const open = useAnsweringCluster();
+const says = (site, type, status, reason) => expect.poll(() => site.condition(type)).toMatchObject({ status, reason });
+
+describe('status', () => {
+  it('is not Ready for an edit that waits behind a pause', async () => {
+    const site = await open();
+    await site.annotate({ 'ballast.dev/paused': 'true' });
+    await says(site, 'Progressing', 'False', 'Paused');
+    expect((await site.condition()).status).toBe('True');
+    await site.operations.edit(({ general }) => (general.version = '2.19.3'));
+    await says(site, 'Ready', 'False', 'Paused');
+    await site.operations.upgrade('2.19.1');
+  });
+
+  it('is about the running nodes while TLS is refused', async () => {
+    const site = await open();
+    await site.operations.edit((spec) => (spec.security = { tls: { http: { generate: true } } }));
+    await says(site, 'Ready', 'False', 'SpecRefused');
+    await says(site, 'Secured', 'False', 'SecurityOff');
+    await says(site, 'Available', 'True', 'Answering');
+  });
+
+  it('is not Ready while the nodes run another version than the spec names', async () => {
+    const site = await open();
+    await site.becomes({ version: '2.19.2' });
+    await says(site, 'Ready', 'False', 'VersionMismatch');
+  });
+
+  it('follows health while the version is blank, and so does the budget', async () => {
+    const site = await open();
+    await site.operations.edit(({ general }) => (general.version = ''));
+    await says(site, 'Ready', 'False', 'SpecRefused');
+    await site.becomes({ health: 'red' });
+    await says(site, 'Available', 'False', 'HealthRed');
+    expect((await site.get(site.kind, 'search')).status.health).toBe('red');
+    expect((await site.get(PodDisruptionBudget, 'search-pdb')).spec.maxUnavailable).toBe(0);
+  });
+
+  it.each([
+    ['HealthRed', { health: 'red' }],
+    ['NodesSilent', { slow: ['search-nodes-1'] }],
+  ])('is Degraded with %s', async (reason, state) => {
+    const site = await open();
+    await site.becomes(state);
+    await says(site, 'Degraded', 'True', reason);
+  });
+});
+
+describe('a restart', () => {
+  it('waits for a member that does not answer', async () => {
+    const site = await open();
+    const before = await site.uids();
+    site.standIn.slow = ['search-nodes-0'];
+    await site.operations.edit(({ nodePools }) => (nodePools[0].annotations = { a: 'b' }));
+    await expect
+      .poll(async () => (await site.condition()).message)
+      .toContain('NodesAnswer: search-nodes-0 is in the cluster');
+    expect(await site.uids()).toEqual(before);
+  });
+
+  it('waits while the next pod would be refused', async () => {
+    const site = await open();
+    const before = await site.uids();
+    await site.operations.edit(({ general }) => (general.serviceAccount = 'missing'));
+    await expect.poll(async () => (await site.condition()).message).toMatch(/SuccessorAdmitted.*missing/);
+    expect(await site.uids()).toEqual(before);
+  });
+});
+
+it("yields to a user's budget, so that evictions work, and comes back when that goes", async () => {
+  const site = await open();
+  const budgets = async () =>
+    (await site.client.list(PodDisruptionBudget, { namespace: site.namespace })).map(({ metadata }) => metadata.name);
+  const selector = { matchLabels: { 'opster.io/opensearch-cluster': 'search' } };
+  await site.apply(PodDisruptionBudget, 'theirs', { spec: { maxUnavailable: 1, selector } });
+  await expect.poll(budgets).toEqual(['theirs']);
+  await expect
+    .poll(async () => (await site.condition('BudgetYielded'))?.message)
+    .toContain('PodDisruptionBudget theirs');
+  const metadata = { namespace: site.namespace, name: 'search-nodes-0' };
+  const eviction = {
+    method: 'POST',
+    path: objectPath(Pod, metadata, 'eviction'),
+    query: { dryRun: 'All' },
+    body: { apiVersion: 'policy/v1', kind: 'Eviction', metadata },
+    attempts: 1,
+  };
+  await expect.poll(() => site.client.request(eviction)).toMatchObject({ status: 'Success' });
+  await site.client.delete(PodDisruptionBudget, { namespace: site.namespace, name: 'theirs' });
+  await expect.poll(budgets).toEqual(['search-pdb']);
+  await expect.poll(() => site.condition('BudgetYielded')).toBeUndefined();
+});
+
+it('sends a paused cluster no DELETE', async () => {
+  let stored;
+  const route = (method, { pathname }, body) => {
+    if (pathname !== '/_index_template/logs') return undefined;
+    if (method !== 'GET') stored = method === 'PUT' ? body : undefined;
+    return [stored || method !== 'GET' ? 200 : 404, { index_templates: [{ name: 'logs', index_template: stored }] }];
+  };
+  const site = await open({ route });
+  await site.declared('OpensearchIndexTemplate', 'logs', { indexPatterns: ['logs-*'] });
+  await site.annotate({ 'ballast.dev/paused': 'true' });
+  await says(site, 'Progressing', 'False', 'Paused');
+  await site.client.delete(kindOf('OpensearchIndexTemplate'), { namespace: site.namespace, name: 'logs' });
+  await expect
+    .poll(async () => (await site.object('OpensearchIndexTemplate', 'logs')).status.reason)
+    .toContain('no longer paused');
+  expect(stored).toBeDefined();
+  await site.annotate({ 'ballast.dev/paused': null });
+  await expect.poll(() => site.object('OpensearchIndexTemplate', 'logs')).toBeUndefined();
+  expect(stored).toBeUndefined();
+});
+
+it('plans what the reconcile would do, and does none of it', async () => {
+  const site = await open({
+    route: (_, { pathname }) => (pathname === '/_snapshot' ? [200, {}] : undefined),
+    dashboards: { enable: true },
+  });
+  const kinds = [site.kind, StatefulSet, Deployment, Service, ConfigMap, Secret, PodDisruptionBudget];
+  const specs = async () =>
+    (await Promise.all(kinds.map((kind) => site.client.list(kind, { namespace: site.namespace }))))
+      .flat()
+      .map(({ metadata, spec, data }) => [metadata.uid, spec, data]);
+  const before = await specs();
+  expect(await site.plan(() => {})).toContain('Nothing would change.');
+  const edited = await site.plan((spec) => {
+    spec.dashboards.enable = false;
+    spec.general.snapshotRepositories = [{ name: 'backups', type: 'fs' }];
+    Object.assign(spec.nodePools[0], { replicas: 4, jvm: '-Xmx1g' });
+  });
+  expect(edited.split('\n').map((line) => line.split(':')[0])).toEqual(
+    expect.arrayContaining([
+      'change   StatefulSet search-nodes',
+      'delete   Deployment search-dashboards',
+      'delete   Service search-dashboards',
+      'send     PUT /_snapshot/backups',
+      'add      search-nodes-3',
+      'restart  search-nodes-2, search-nodes-1, search-nodes-0',
+    ]),
+  );
+  expect(await site.plan(({ nodePools }) => (nodePools[0].replicas = 2))).toContain('remove   search-nodes-2');
+  expect(await site.plan(({ general }) => (general.version = '2.18.0'))).toContain('Refused: ');
+  expect([await specs(), site.standIn.writes]).toEqual([before, []]);
+});

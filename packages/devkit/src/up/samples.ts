@@ -1,5 +1,5 @@
 import type { Manifest } from '@ballast/framework';
-import { PersistentVolumeClaim } from '@ballast/framework/kinds';
+import { ConfigMap, PersistentVolumeClaim, Secret } from '@ballast/framework/kinds';
 import { createLayer, type ImageRecipe } from '@ballast/oci';
 import type { Entry } from './inventory.ts';
 
@@ -83,4 +83,17 @@ export function searchClaims(): Entry[] {
     namespace,
     name: `data-${name}-nodes-${ordinal}`,
   }));
+}
+
+/** All that the operator keeps with the sample's volumes. */
+export function searchLeftovers(): Entry[] {
+  const { name, namespace } = SEARCH_SERVICE;
+  const named = ({ apiVersion, kind }: Pick<Entry, 'apiVersion' | 'kind'>, suffixes: string[]): Entry[] =>
+    suffixes.map((suffix) => ({ apiVersion, kind, namespace, name: `${name}-${suffix}` }));
+  return [
+    ...searchClaims(),
+    ...named(PersistentVolumeClaim, ['bootstrap-data']),
+    ...named(Secret, ['ca', 'admin-password', 'dashboards-password', 'security-config-applied']),
+    ...named(ConfigMap, ['ballast-identity', 'ballast-objects']),
+  ];
 }

@@ -25,7 +25,7 @@ export async function trySamples(installation: Installation): Promise<SampleUrls
   await target.prepareSamples?.();
   const search = samples.searchSample({ sharedDisk: target.disposable });
   await inventory.apply(restrictedNamespace(samples.SEARCH_SERVICE.namespace));
-  await inventory.expect(...samples.searchClaims());
+  await inventory.expect(...samples.searchLeftovers());
   await inventory.apply(search);
 
   const serverUrl = await target.reach(samples.PLUGIN_SERVICE);

@@ -73,6 +73,18 @@ describe('a restart', () => {
     expect(await site.uids()).toEqual(before);
   });
 
+  it('drains a node whose claim has been deleted', async () => {
+    const site = await open();
+    const before = await site.uids();
+    await site.client.delete(PersistentVolumeClaim, { namespace: site.namespace, name: 'data-search-nodes-2' });
+    await says(site, 'Degraded', 'True', 'ClaimDeleted');
+    await site.operations.edit(({ nodePools }) => (nodePools[0].annotations = { a: 'b' }));
+    await expect
+      .poll(async () => (await site.condition()).message)
+      .toContain('search-nodes-2 is held by the rule Drained');
+    expect(await site.uids()).toEqual(before);
+  });
+
   it('waits while the next pod would be refused', async () => {
     const site = await open();
     const before = await site.uids();

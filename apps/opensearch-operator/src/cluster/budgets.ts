@@ -5,7 +5,7 @@ import { observeCopies } from '../rest/observe.ts';
 import { ownersIn } from './adoption.ts';
 import { lastCopiesOn } from './changes/drain.ts';
 import { losesData } from './changes/nodes.ts';
-import { isOurs, liveOf, rolesOf } from './live.ts';
+import { isClaimDoomed, isOurs, liveOf, rolesOf } from './live.ts';
 import { poolOf, setName } from './names.ts';
 import type { Pass } from './pass.ts';
 import { budgetsOf, type RunningPool } from './render/budgets.ts';
@@ -39,6 +39,7 @@ export async function keepBudgets(pass: Pass, isGreen: boolean): Promise<string[
       )
       .map(({ metadata }) => metadata.name);
   const isEphemeral = (set: StatefulSet): boolean =>
+    podsOf(set).some((pod) => isClaimDoomed(pod, context.cache)) ||
     [{ spec: set.spec?.template.spec }, ...podsOf(set)].some((pod) => losesData(pod, set.spec?.template.spec));
   const mustAsk = sets.some((set) => isEphemeral(set) && holdsShards(rolesOf(set.spec?.template)));
   const copies =

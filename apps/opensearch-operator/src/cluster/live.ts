@@ -1,6 +1,13 @@
 // What exists in Kubernetes for one cluster.
 import { type CacheReader, type Filter, keyOf, type KubeObject, MANAGED_BY, type ObjectRef } from '@ballast/framework';
-import { type Container, Pod, type PodSpec, StatefulSet, type Volume } from '@ballast/framework/kinds';
+import {
+  type Container,
+  PersistentVolumeClaim,
+  Pod,
+  type PodSpec,
+  StatefulSet,
+  type Volume,
+} from '@ballast/framework/kinds';
 import {
   CLUSTER_LABEL,
   clusterOf,
@@ -50,6 +57,15 @@ export function liveOf(cluster: ObjectRef, cache: CacheReader): Live {
       .filter((pod) => containerOf(pod.spec))
       .sort(byName),
   };
+}
+
+/** Whether a pod's data claim has been deleted. Kubernetes keeps it only for as long as the pod runs. */
+export function isClaimDoomed({ metadata: { namespace }, spec }: Pod, cache: CacheReader): boolean {
+  const name = dataVolumeOf(spec)?.persistentVolumeClaim?.claimName;
+  return (
+    name !== undefined &&
+    cache.get(PersistentVolumeClaim, { namespace, name })?.metadata.deletionTimestamp !== undefined
+  );
 }
 
 export function isOurs({ metadata }: KubeObject): boolean {

@@ -5,7 +5,7 @@ import { versionsIn } from '../rest/observe.ts';
 import { securedOf } from '../security/secured.ts';
 import { activityOf } from './activity.ts';
 import { wantedPods } from './changes/nodes.ts';
-import { isOutdated, liveOf } from './live.ts';
+import { isClaimDoomed, isOutdated, liveOf } from './live.ts';
 import { poolOf } from './names.ts';
 import type { Outcome } from './outcome.ts';
 import type { Context, Note, Pass } from './pass.ts';
@@ -50,7 +50,12 @@ export async function report(pass: Pass, outcome: Outcome): Promise<void> {
   set('Progressing', activity, true, held ?? AS_EXPECTED);
   // Pods are expected to be away during a change, and everything is while the cluster is being founded.
   const harm = resource.status?.initialized ? [outage, activity || pending ? undefined : absence] : [];
-  set('Degraded', [uuidChange, refusal, troubleOf(outcome), ...harm, mismatch].find(Boolean), true, AS_EXPECTED);
+  set(
+    'Degraded',
+    [uuidChange, refusal, troubleOf(outcome), doomOf(pass), ...harm, mismatch].find(Boolean),
+    true,
+    AS_EXPECTED,
+  );
   const secured = await securedOf(pass, outcome);
   context.status.condition({ type: 'Secured', ...secured });
   mention('FieldsIgnored', notices.length > 0 && { reason: 'NoEffect', message: `${notices.join('. ')}.` });
@@ -78,6 +83,14 @@ function troubleOf({ failures, full }: Outcome): Note | undefined {
   if (failures[0]) return { reason: failures[0].reason, message: failures.map(({ message }) => message).join(' ') };
   const message = `The disks of ${full.join(', ')} are filling. Raise the bounds in autoscaling`;
   return full.length > 0 ? { reason: 'AutoscalingLimit', message } : undefined;
+}
+
+function doomOf({ live, context }: Pass): Note | undefined {
+  const names = live.pods
+    .filter((pod) => poolOf(pod) && isClaimDoomed(pod, context.cache))
+    .map(({ metadata }) => metadata.name);
+  const message = `The data claim of ${names.join(', ')} has been deleted, and goes with its pod. Restart that pool, which drains it first`;
+  return names.length > 0 ? { reason: 'ClaimDeleted', message } : undefined;
 }
 
 function outageOf({ observation, resource, silence }: Pass): Note | undefined {

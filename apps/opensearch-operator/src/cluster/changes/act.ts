@@ -4,7 +4,7 @@ import { Pod, StatefulSet } from '@ballast/framework/kinds';
 import { type Ledger, skippedRulesOf } from '../../api/cluster.ts';
 import { isReachable } from '../../rest/link.ts';
 import { hasJoined, observeAllocation, type Settings } from '../../rest/observe.ts';
-import { liveOf, versionOf } from '../live.ts';
+import { isClaimDoomed, liveOf, versionOf } from '../live.ts';
 import { ordinalOf, poolOf } from '../names.ts';
 import type { Pass } from '../pass.ts';
 import { compareVersions } from '../spec/versions.ts';
@@ -58,8 +58,9 @@ async function gather(pass: Pass, { isFrozen, isFounding, stale }: Terms): Promi
   const members = observation?.members.map(({ name }) => name);
   const read = (unjoined?: string[]): Pick<Facts, 'nodes' | 'isSettled' | 'isUpgrade'> => {
     const live = liveOf(resource.metadata, context.cache);
+    const doomed = live.pods.filter((pod) => isClaimDoomed(pod, context.cache)).map(({ metadata }) => metadata.name);
     return {
-      nodes: nodesOf(isFrozen ? undefined : cluster, live, { stale, members, unjoined }),
+      nodes: nodesOf(isFrozen ? undefined : cluster, live, { stale, members, unjoined, doomed }),
       isSettled: isFrozen || areSettled(live.sets, cluster),
       isUpgrade:
         !isFrozen &&

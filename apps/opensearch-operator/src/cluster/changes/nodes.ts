@@ -21,11 +21,13 @@ export interface Hearsay {
   members?: readonly string[];
   /** Those that say themselves that they have not joined. */
   unjoined?: readonly string[];
+  /** Those whose data claim goes as soon as they do. */
+  doomed?: readonly string[];
 }
 
 /** Without `cluster`, everything stays as it runs. */
 export function nodesOf(cluster: Blueprint | undefined, { sets, pods }: Live, hearsay: Hearsay): NodeFacts[] {
-  const { stale = [], members = [] } = hearsay;
+  const { stale = [], members = [], doomed = [] } = hearsay;
   return sets.flatMap((set) => {
     const component = poolOf(set) ?? '';
     const pool = cluster?.nodePools.find((one) => one.component === component);
@@ -52,7 +54,7 @@ export function nodesOf(cluster: Blueprint | undefined, { sets, pods }: Live, he
           pod: pod && {
             ...podFactsOf(pod, hearsay),
             isOutdated: cluster !== undefined && (isOutdated(pod, set) || stale.includes(name)),
-            isEphemeral: losesData(pod, template?.spec),
+            isEphemeral: doomed.includes(name) || losesData(pod, template?.spec),
           },
         };
       });

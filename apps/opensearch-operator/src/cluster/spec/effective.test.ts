@@ -147,3 +147,16 @@ it.each([
   expect(shape({ clusterUUID: 'u' })).toEqual([`${nodePools[0].component} ${nodePools[0].replicas}`]);
   expect(tlsOf(effective({ nodePools }, { identity }).cluster)).toBeUndefined();
 });
+
+it.each([
+  ['made again', { identity: { secured: true, pools: [] } }],
+  ['whose StatefulSets were deleted', { status: { initialized: true } }],
+])('never opens a secured cluster %s', (_, existing) => {
+  const { cluster, problems } = effective({ security: OPEN }, existing);
+  expect([tlsOf(cluster) !== undefined, problems.length]).toEqual([true, 1]);
+});
+
+it('secures an open cluster that is made again with TLS', () => {
+  const { cluster, problems } = effective({ security: SECURED }, { identity: { secured: false, pools: [] } });
+  expect([tlsOf(cluster) !== undefined, problems]).toEqual([true, []]);
+});

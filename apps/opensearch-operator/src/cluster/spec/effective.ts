@@ -106,18 +106,31 @@ const MODE_PROBLEMS: Record<RunningMode, string> = {
   plainHttp: `the nodes have security without HTTP TLS, so the operator cannot log in; add tls.http under the original first, ${RESTORE}`,
 };
 
+/** Until some node has opened its port, as on an image without the plugin, there is no mode to keep. */
+function hasNotStarted({ sets, pods }: Live): boolean {
+  return sets.every(isOurs) && pods.every((pod) => containerStatusOf(pod)?.started !== true);
+}
+
+function wasSecured({ status }: OpenSearchCluster, identity: Identity | undefined): boolean {
+  return (
+    identity?.secured ?? !(status?.initialized && status.conditions?.some(({ reason }) => reason === 'SecurityOff'))
+  );
+}
+
 /** A new cluster is secured unless its spec turns that off. */
-function withLiveMode(cluster: Blueprint, { status }: OpenSearchCluster, { live, identity }: Existing): Effective {
+function withLiveMode(cluster: Blueprint, resource: OpenSearchCluster, { live, identity }: Existing): Effective {
+  const { status } = resource;
   const [asked, running] = [askedMode(cluster), runningMode(templatesOf(live))];
-  // Until some node has opened its port, as on an image without the plugin, there is nothing to keep.
-  const mayChange =
-    !status?.initialized &&
-    live.sets.every(isOurs) &&
-    live.pods.every((pod) => containerStatusOf(pod)?.started !== true);
-  const recorded =
-    identity?.secured ?? !(status?.initialized && status.conditions?.some(({ reason }) => reason === 'SecurityOff'));
+  const mayChange = !status?.initialized && hasNotStarted(live);
+  const recorded = wasSecured(resource, identity);
   const kept: Mode = (running ? running === 'on' : recorded) ? 'on' : 'off';
-  if (!running || (mayChange && running === kept)) return { cluster: inMode(cluster, asked ?? kept), problems: [] };
+  const isDown = !running || (mayChange && running === kept);
+  // While no node runs, security can be turned on. Data that it has protected is never opened.
+  if (isDown && asked === 'off' && recorded && (identity ?? status?.initialized)) {
+    const message = `spec.security.tls: the data on the volumes has had security; take out what turns it off, ${RESTORE}`;
+    return { cluster: inMode(cluster, 'on'), problems: [{ message, affectsTls: true }] };
+  }
+  if (!running || isDown) return { cluster: inMode(cluster, asked ?? kept), problems: [] };
   const isRefused = running === 'plainHttp' || (asked ?? kept) !== kept;
   const problem = { message: `spec.security.tls: ${MODE_PROBLEMS[running]}`, affectsTls: true };
   return { cluster: inMode(cluster, kept), problems: isRefused ? [problem] : [] };

@@ -9,6 +9,7 @@ import { keepCredentials } from '../security/credentials.ts';
 import { deliverCertificates } from '../security/delivery.ts';
 import { retireLogins } from '../security/logins.ts';
 import { applySecurityConfig, keepSeed } from '../security/security-config.ts';
+import { isTlsOnly } from '../security/mode.ts';
 import { tlsOf } from '../security/settings.ts';
 import { awaitsApproval, inheritSettings, relabelPods, takeOwnership } from './adoption.ts';
 import { keepBudgets } from './budgets.ts';
@@ -175,13 +176,15 @@ async function keepAccess(
   outcome: Outcome,
   attempt: Attempt,
 ): Promise<void> {
-  const seeding =
-    pass.observation && (await attempt('SecurityConfig', async () => applySecurityConfig(pass, await securityLink())));
+  const hasLogins = pass.observation && tlsOf(pass.cluster)?.http && !isTlsOnly(pass.cluster);
+  const seeding = hasLogins
+    ? await attempt('SecurityConfig', async () => applySecurityConfig(pass, await securityLink()))
+    : undefined;
   const rolling = await attempt('Dashboards', () => keepDashboards(pass));
   outcome.waits.push(...(seeding ?? []), ...(rolling ?? []));
   // Until it has rolled, Dashboards logs in as its earlier user.
   const areInPlace = seeding?.length === 0 && (rolling?.length === 0 || looksAhead(pass));
-  if (areInPlace && outcome.founding?.action === 'done' && tlsOf(pass.cluster)?.http)
+  if (areInPlace && outcome.founding?.action === 'done')
     outcome.demoUsers = await attempt('Logins', async () => retireLogins(pass, await securityLink()));
 }
 

@@ -103,3 +103,8 @@ it.each([
   await remove(OpenSearchCluster, 'logs');
   await expect.poll(() => namesOf(Secret)).toEqual(secrets);
 });
+
+it('is not Secured with TLS alone', async () => {
+  await declareAndSettle({ general: { additionalConfig: { 'plugins.security.ssl_only': 'true' } } });
+  expect(await condition('Secured')).toMatchObject({ status: 'False', reason: 'TlsOnly' });
+});

@@ -1,6 +1,7 @@
 // Whether a cluster has security. Nodes with and without TLS cannot talk, so one that exists keeps the mode that it runs in.
-import type { Blueprint } from '../api/cluster-spec.ts';
+import type { Blueprint, NodePool } from '../api/cluster-spec.ts';
 import { containerOf, isOurPod, type PodLike, variableOf, versionOf } from '../cluster/live.ts';
+import { settingOf } from '../cluster/spec/blueprint.ts';
 import { majorOf } from '../cluster/spec/versions.ts';
 import { tlsOf } from './settings.ts';
 
@@ -16,15 +17,22 @@ export const TURN_OFF = 'spec.security.tls.http.enabled: false';
 
 const isTrue = (value: string | undefined): boolean => value?.toLowerCase() === 'true';
 
-/** What the spec says in so many words. Leaving TLS out says nothing. */
-export function askedMode(cluster: Blueprint): Mode | undefined {
-  const { general, nodePools, security } = cluster;
-  const variables = nodePools.flatMap(({ env = [] }) => env);
-  const files = [general, ...nodePools].map(({ additionalConfig }) => additionalConfig?.['plugins.security.disabled']);
-  const switches = variables.filter(({ name }) =>
-    ['DISABLE_SECURITY_PLUGIN', 'plugins.security.disabled'].includes(name),
+/** Whether a pool's own settings switch the plugin off. */
+export function disablesPlugin(cluster: Blueprint, pool: NodePool): boolean {
+  return ['DISABLE_SECURITY_PLUGIN', 'plugins.security.disabled'].some((name) =>
+    isTrue(settingOf(cluster, pool, name)),
   );
-  if (files.some(isTrue) || switches.some(({ value }) => isTrue(value))) return 'off';
+}
+
+/** Whether the plugin does TLS and asks for no login. */
+export function isTlsOnly(cluster: Blueprint): boolean {
+  return cluster.nodePools.some((pool) => isTrue(settingOf(cluster, pool, 'plugins.security.ssl_only')));
+}
+
+/** What the spec says in so many words. Leaving TLS out says nothing, and one pool does not speak for all. */
+export function askedMode(cluster: Blueprint): Mode | undefined {
+  const { nodePools, security } = cluster;
+  if (nodePools.length > 0 && nodePools.every((pool) => disablesPlugin(cluster, pool))) return 'off';
   if (tlsOf(cluster)) return 'on';
   return security?.tls?.http?.enabled === false || security?.tls?.transport?.enabled === false ? 'off' : undefined;
 }

@@ -5,7 +5,7 @@ import { adminPasswordName } from '../cluster/names.ts';
 import type { Outcome } from '../cluster/outcome.ts';
 import type { Note, Pass } from '../cluster/pass.ts';
 import { loginIn } from './credentials.ts';
-import { runningMode } from './mode.ts';
+import { isTlsOnly, runningMode } from './mode.ts';
 
 type Secured = Note & { status: boolean | 'Unknown' };
 
@@ -13,6 +13,12 @@ export async function securedOf(pass: Pass, outcome: Outcome): Promise<Secured> 
   const { cluster, observation, context } = pass;
   const mode = runningMode(templatesOf(liveOf(cluster, context.cache)));
   if (!mode) return { status: 'Unknown', reason: 'NoNodes', message: 'No pool has been made yet' };
+  if (isTlsOnly(cluster))
+    return {
+      status: false,
+      reason: 'TlsOnly',
+      message: 'With plugins.security.ssl_only, anyone who can reach the Service can read and write',
+    };
   if (mode === 'off' || (mode === 'demo' && observation))
     return {
       status: false,

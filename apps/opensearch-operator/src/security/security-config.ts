@@ -91,7 +91,6 @@ async function recordApplied(files: Record<string, string>, pass: Pass): Promise
 /** Returns what it waits for, if anything. */
 export async function applySecurityConfig(pass: Pass, link: Link): Promise<{ reason: string; message: string }[]> {
   const { cluster, context } = pass;
-  if (!tlsOf(cluster)?.http) return [];
   if ((await link.call('/_plugins/_security/health', { accept: [503] })).status === 503)
     return [{ reason: 'SeedingSecurity', message: 'Waiting for the nodes to create the security index' }];
   await applyPasswords(pass, link);

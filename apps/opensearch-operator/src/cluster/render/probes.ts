@@ -2,7 +2,9 @@
 import type { Container } from '@ballast/framework/kinds';
 import type { Blueprint, NodePool, ProbeSettings } from '../../api/cluster-spec.ts';
 import { NO_INDEX } from '../../rest/observe.ts';
+import { isTlsOnly } from '../../security/mode.ts';
 import { tlsOf } from '../../security/settings.ts';
+import { settingOf } from '../spec/blueprint.ts';
 
 type Probe = NonNullable<Container['readinessProbe']>;
 
@@ -10,13 +12,14 @@ type Probe = NonNullable<Container['readinessProbe']>;
 function joinedCheck(cluster: Blueprint, pool: NodePool | undefined): Probe | undefined {
   const { general, templateFormat } = cluster;
   const [port, tls] = [general.httpPort, tlsOf(cluster)];
-  const clientAuth = 'plugins.security.ssl.http.clientauth_mode';
-  const given = pool?.env?.findLast(({ name }) => name === clientAuth)?.value;
-  const mode = given ?? { ...general.additionalConfig, ...pool?.additionalConfig }[clientAuth];
+  const mode = settingOf(cluster, pool, 'plugins.security.ssl.http.clientauth_mode');
   // The kubelet has no client certificate.
   if (templateFormat === 1 || (tls && mode?.toUpperCase() === 'REQUIRE')) return undefined;
   // The plugin is up once it has read its index from the cluster. `error_trace` keeps each refusal out of the node's log.
-  const path = tls ? '/_plugins/_security/health' : `/${NO_INDEX}/_count?ignore_unavailable=true&error_trace=true`;
+  const path =
+    tls && !isTlsOnly(cluster)
+      ? '/_plugins/_security/health'
+      : `/${NO_INDEX}/_count?ignore_unavailable=true&error_trace=true`;
   return { httpGet: { port, path, scheme: tls?.http ? 'HTTPS' : 'HTTP' } };
 }
 

@@ -1,5 +1,5 @@
 import { parseQuantity } from '@ballast/framework';
-import type { Blueprint, NodePool } from '../../api/cluster-spec.ts';
+import type { Blueprint, NodePool, NodeSettings } from '../../api/cluster-spec.ts';
 import type { PoolStatus } from '../../api/cluster.ts';
 
 export const diskSizeOf = ({ diskSize }: NodePool): string => String(diskSize || '30Gi');
@@ -9,6 +9,15 @@ export const bytesOf = (size: string | number | undefined): number => parseQuant
 export function storageOf({ persistence = {} }: Pick<NodePool, 'persistence'>): 'pvc' | 'emptyDir' | 'hostPath' {
   if (persistence.pvc) return 'pvc';
   return persistence.hostPath ? 'hostPath' : persistence.emptyDir ? 'emptyDir' : 'pvc';
+}
+
+/** The user's value for a setting or a variable of a pool's nodes. A variable beats the file. */
+export function settingOf({ general }: Blueprint, pool: NodeSettings | undefined, name: string): string | undefined {
+  return (
+    pool?.env?.findLast((variable) => variable.name === name)?.value ??
+    pool?.additionalConfig?.[name] ??
+    general.additionalConfig?.[name]
+  );
 }
 
 /** Whether some of the data outlives the pods. */

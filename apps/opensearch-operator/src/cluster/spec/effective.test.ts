@@ -160,3 +160,10 @@ it('secures an open cluster that is made again with TLS', () => {
   const { cluster, problems } = effective({ security: SECURED }, { identity: { secured: false, pools: [] } });
   expect([tlsOf(cluster) !== undefined, problems]).toEqual([true, []]);
 });
+
+it('lets no single pool open the whole cluster', () => {
+  const front = poolOf({ component: 'front', env: [{ name: 'DISABLE_SECURITY_PLUGIN', value: 'true' }] });
+  expect(invalidFields(effective({ nodePools: [poolOf(), front] }).cluster)).toEqual([
+    expect.stringContaining('spec.nodePools[1].env: one pool'),
+  ]);
+});

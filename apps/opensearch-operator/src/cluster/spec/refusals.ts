@@ -1,7 +1,8 @@
 // Checks that come before the first write. A refused spec leaves the running cluster as it is.
 import { isList, isRecord, parseDuration } from '@ballast/framework';
 import type { Blueprint, ExtraVolume, NodePool } from '../../api/cluster-spec.ts';
-import { tlsProblems } from '../../security/settings.ts';
+import { disablesPlugin } from '../../security/mode.ts';
+import { tlsOf, tlsProblems } from '../../security/settings.ts';
 import { setName } from '../names.ts';
 import { servicesOf } from '../render/services.ts';
 import { RESERVED_VOLUMES, sourcesOf } from '../render/volumes.ts';
@@ -79,6 +80,10 @@ function poolProblems(cluster: Blueprint, pool: NodePool, index: number): string
         !DNS_LABEL.test(name) ||
         !DNS_LABEL.test(`${cluster.general.serviceName}-${pool.component}`),
       `component: ${name} must be up to ${MAX_SET_NAME} lower-case letters, digits and dashes`,
+    ],
+    [
+      tlsOf(cluster) !== undefined && disablesPlugin(cluster, pool),
+      'env: one pool cannot switch the security plugin off; take that out of its env and additionalConfig',
     ],
     [pool.replicas > MAX_REPLICAS, `replicas: the limit is ${MAX_REPLICAS}`],
     [

@@ -10,11 +10,13 @@ import {
   Service,
   StatefulSet,
 } from '@ballast/framework/kinds';
+import type { Blueprint } from '../api/cluster-spec.ts';
 import { ADOPT, OpenSearchCluster } from '../api/cluster.ts';
 import { GROUP, OLD_GROUP } from '../api/groups.ts';
 import { dashboardsServiceName } from '../dashboards/objects.ts';
 import { SecretMetadata } from '../inputs.ts';
 import { observeSettings } from '../rest/observe.ts';
+import { certificateName, suppliedBy, tlsOf } from '../security/settings.ts';
 import { ENABLE, excludedNames } from './changes/settings.ts';
 import { isOurs } from './live.ts';
 import * as names from './names.ts';
@@ -88,12 +90,30 @@ export async function findExisting({ cluster, resource, live, context: { cache, 
   const secrets = SECRETS.flatMap(
     (suffix) => cache.get(SecretMetadata, { namespace: cluster.namespace, name: `${cluster.name}-${suffix}` }) ?? [],
   );
+  // A new cluster would overwrite these. One that runs has been using them, whoever made them.
+  const written = live.sets.length > 0 ? [] : secretsWrittenFor(cluster);
   const budgets = cache.list(PodDisruptionBudget, { namespace: cluster.namespace });
   const others = [
     ...secrets.map((object) => ({ kind: Secret, object })),
     ...budgets.map((object) => ({ kind: PodDisruptionBudget, object })),
   ];
-  return [...found, ...others.filter(({ object }) => ownersIn(object, cluster.name).length > 0)];
+  return [
+    ...found,
+    ...others.filter(
+      ({ kind, object }) =>
+        ownersIn(object, cluster.name).length > 0 || (kind === Secret && written.includes(object.metadata.name)),
+    ),
+  ];
+}
+
+function secretsWrittenFor(cluster: Blueprint): string[] {
+  const { tls, enable } = cluster.dashboards ?? {};
+  const sides = (['transport', 'http', 'admin'] as const).map((side) => certificateName(cluster, side));
+  return [
+    ...(tlsOf(cluster) ? [...sides, names.securitySeedName(cluster), names.appliedConfigName(cluster)] : []),
+    ...(enable && tls?.enable && !suppliedBy(tls) ? [`${names.dashboardsName(cluster)}-cert`] : []),
+    `${cluster.name}-hash-key`,
+  ];
 }
 
 /** An object's owner references to a cluster of this name, in either group. */

@@ -1,6 +1,6 @@
 // Pods are simulated here, so OpenSearch never answers and founding stays at its first steps.
 import { findCondition } from '@ballast/framework';
-import { ConfigMap, Event, PersistentVolumeClaim, Pod, Service, StatefulSet } from '@ballast/framework/kinds';
+import { ConfigMap, Event, PersistentVolumeClaim, Pod, Secret, Service, StatefulSet } from '@ballast/framework/kinds';
 import { expect, it } from 'vitest';
 import { CLUSTER_KINDS, OpenSearchCluster, PAUSED } from '../api/cluster.ts';
 import { createOpenSearchOperator } from '../operator.ts';
@@ -183,6 +183,7 @@ it('runs on Roles alone, and leaves other namespaces alone', async () => {
 it.each([
   ['search', Service, { spec: { ports: [{ port: 80 }] } }],
   ['logs-config', ConfigMap, { data: { a: 'b' } }],
+  ['logs-http-cert', Secret, { stringData: { 'tls.crt': 'theirs', 'tls.key': 'theirs' } }],
   ['logs-bootstrap-data', PersistentVolumeClaim, { spec: volume }],
 ])("does not take someone else's %s", async (name, kind, body) => {
   await cluster.client.create(kind, { metadata: { namespace: site.namespace, name }, ...body });

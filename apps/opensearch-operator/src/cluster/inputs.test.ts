@@ -108,3 +108,14 @@ it('is not Secured with TLS alone', async () => {
   await declareAndSettle({ general: { additionalConfig: { 'plugins.security.ssl_only': 'true' } } });
   expect(await condition('Secured')).toMatchObject({ status: 'False', reason: 'TlsOnly' });
 });
+
+it("uses a user's password Secret as it is, and leaves one that is about something else", async () => {
+  const theirs = await create(Secret, 'logs-admin-password', { stringData: { token: 'theirs' } });
+  await declare();
+  await readyWith("Secret logs-admin-password is not this cluster's");
+  const login = await site.cluster.client.patch(Secret, theirs.metadata, {
+    stringData: { username: 'a', password: 'b' },
+  });
+  await declareAndSettle();
+  expect(await get(Secret, 'logs-admin-password')).toEqual(login);
+});

@@ -1,10 +1,10 @@
 // The logins of the administrator and of Dashboards.
 import { randomBytes } from 'node:crypto';
-import { secretData, secretText } from '@ballast/framework';
+import { jsonEqual, secretData, secretText } from '@ballast/framework';
 import { Secret } from '@ballast/framework/kinds';
 import type { Blueprint } from '../api/cluster-spec.ts';
 import { isOurs } from '../cluster/live.ts';
-import { adminPasswordName, clusterLabels, dashboardsPasswordName } from '../cluster/names.ts';
+import { adminPasswordName, clusterLabels, clusterOf, dashboardsPasswordName } from '../cluster/names.ts';
 import { type Pass, requireSecret } from '../cluster/pass.ts';
 import { ownershipOf } from '../cluster/retention.ts';
 import type { Call } from '../rest/rest.ts';
@@ -87,6 +87,19 @@ export async function keepCredentials(pass: Pass): Promise<void> {
       made.get(username) ?? ((!isReplaced && given.password) || `${randomBytes(24).toString('base64url')}-Aa1`);
     made.set(username, password);
     if (source.name === name) continue;
+    // One that a user has made under this name is used if it fits, and stays theirs.
+    if (
+      stored &&
+      !isTakeover &&
+      !isOurs(stored) &&
+      !stored.metadata.ownerReferences?.length &&
+      clusterOf(stored) !== cluster.name
+    ) {
+      if (jsonEqual(loginIn(stored), { username, password })) continue;
+      throw new Error(
+        `Secret ${name} is not this cluster's, and does not have its username and password. Give it those, or rename it.`,
+      );
+    }
     const draft = { metadata: { name, labels: clusterLabels(cluster) }, data: secretData({ username, password }) };
     await context.apply(Secret, draft, ownershipOf(name, stored, pass));
     if (isReplaced)

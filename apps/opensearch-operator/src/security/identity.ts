@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { secretText } from '@ballast/framework';
-import { pairIn } from '@ballast/framework/pki';
+import { pairIn, splitCertificates } from '@ballast/framework/pki';
 import type { Blueprint } from '../api/cluster-spec.ts';
 import { hostOf } from '../cluster/names.ts';
 import type { Reading } from '../cluster/pass.ts';
@@ -37,6 +37,7 @@ export async function identityOf(
 }
 
 function namesOf(cert: string): string[] {
-  const names = cert ? (new X509Certificate(cert).subjectAltName ?? '') : '';
+  const [leaf] = splitCertificates(cert);
+  const names = leaf ? (new X509Certificate(leaf).subjectAltName ?? '') : '';
   return [...names.matchAll(/DNS:([^,]+)/g)].map(([, name = '']) => name.replace('*', 'any'));
 }

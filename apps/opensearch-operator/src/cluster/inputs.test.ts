@@ -119,3 +119,11 @@ it("uses a user's password Secret as it is, and leaves one that is about somethi
   await declareAndSettle();
   expect(await get(Secret, 'logs-admin-password')).toEqual(login);
 });
+
+it("does not take another cluster's claim", async () => {
+  const labels = { 'opensearch.org/opensearch-cluster': 'logs-eu' };
+  await create(PersistentVolumeClaim, 'data-logs-eu-nodes-0', { metadata: { labels }, spec: volume });
+  await declare({ pool: { component: 'eu-nodes' } });
+  await readyWith('has the data of cluster logs-eu');
+  expect(await namesOf(StatefulSet)).toEqual([]);
+});

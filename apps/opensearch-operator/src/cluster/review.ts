@@ -4,11 +4,12 @@ import { suppliedBy, tlsOf } from '../security/settings.ts';
 import { leavesIn } from '../security/sources.ts';
 import { findExisting, type Found, strangersAmong } from './adoption.ts';
 import { templatesOf } from './live.ts';
+import { clusterOf, poolOf } from './names.ts';
 import type { Pass } from './pass.ts';
 import type { Problem } from './spec/effective.ts';
 import { invalidFields } from './spec/refusals.ts';
 import { unsafeChanges } from './spec/unsafe-changes.ts';
-import { expansionRefusal } from './storage/claims.ts';
+import { claimsOf, expansionRefusal } from './storage/claims.ts';
 import { versionRefusal } from './upgrade-checks.ts';
 
 export interface Refusal {
@@ -39,6 +40,14 @@ export async function review(pass: Pass): Promise<{ refusal?: Refusal; existing:
   const upgrade = await versionRefusal(pass);
   const unsafe = unsafeChanges(cluster, live.sets, identity?.pools);
   for (const [index, pool] of cluster.nodePools.entries()) {
+    const isNew = !live.sets.some((set) => poolOf(set) === pool.component);
+    const foreign = claimsOf(cluster, pool, context.cache).find(
+      (claim) => (clusterOf(claim) ?? cluster.name) !== cluster.name,
+    );
+    if (isNew && foreign)
+      unsafe.push(
+        `spec.nodePools[${index}].component: claim ${foreign.metadata.name} has the data of cluster ${clusterOf(foreign) ?? ''}; choose another name`,
+      );
     const why = await expansionRefusal(cluster, pool, context);
     if (why) unsafe.push(`spec.nodePools[${index}].diskSize: ${why}; set it back, or allow the expansion`);
   }

@@ -79,6 +79,8 @@ it('changes nothing for a refused spec, says why, and goes on when it is correct
     [{ pool: { roles: ['cluster_manager', 'data_hot'] } }, 'data_hot is none'],
     [{ pool: { roles: ['cluster_manager', 'search'] } }, 'cannot start without a data role'],
     [{ pool: { sidecarContainers: 'one' } }, 'write a list of containers'],
+    [{ pool: { additionalConfig: { 'path.data': '/elsewhere' } } }, 'set path.data back'],
+    [{ general: { opensearchHome: '/opt' } }, 'opensearchHome: the nodes have their data'],
     [{ general: { version: '2.18.0' } }, 'cannot go back'],
     [{ pool: { persistence: { emptyDir: {} } } }, 'the data is on pvc'],
     [{ pool: { persistence: { pvc: { storageClass: 'other' } } } }, 'class and access modes cannot change'],

@@ -3,6 +3,7 @@ import { runningMode, transportSecretOf } from '../security/mode.ts';
 import { suppliedBy, tlsOf } from '../security/settings.ts';
 import { leavesIn } from '../security/sources.ts';
 import { findExisting, type Found, strangersAmong } from './adoption.ts';
+import { dataPathChanges } from './data-path.ts';
 import { templatesOf } from './live.ts';
 import { clusterOf, poolOf } from './names.ts';
 import type { Pass } from './pass.ts';
@@ -38,7 +39,7 @@ export async function review(pass: Pass): Promise<{ refusal?: Refusal; existing:
   if (invalid.length > 0) return { refusal: refusalOf(invalid), existing: [] };
   const existing = await findExisting(pass);
   const upgrade = await versionRefusal(pass);
-  const unsafe = unsafeChanges(cluster, live.sets, identity?.pools);
+  const unsafe = [...unsafeChanges(cluster, live.sets, identity?.pools), ...(await dataPathChanges(pass))];
   for (const [index, pool] of cluster.nodePools.entries()) {
     const isNew = !live.sets.some((set) => poolOf(set) === pool.component);
     const foreign = claimsOf(cluster, pool, context.cache).find(

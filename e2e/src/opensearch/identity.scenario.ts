@@ -77,7 +77,7 @@ describeUnless(whyNoRealPods() ?? whyNoRelease(), "a secured cluster's identity"
   it('takes a login away once its Secret names another user, and gives a lent user back', async () => {
     await startOperator();
     const old = await site.search.secretText('search-admin-password', 'password');
-    await site.put(`${API}/internalusers/grace`, { password: PASSWORD, backend_roles: ['readers'] });
+    await site.put(`${API}/internalusers/grace`, { password: PASSWORD, backend_roles: ['readers', 'admin'] });
     await site.secret('root', { username: 'grace', password: PASSWORD });
     await site.secret('viewer', { username: 'viewer', password: PASSWORD });
     await site.operations.change((spec) => {
@@ -89,7 +89,10 @@ describeUnless(whyNoRealPods() ?? whyNoRelease(), "a secured cluster's identity"
     expect([await statusAs('admin', old), await statusAs('grace', PASSWORD)]).toEqual([401, 200]);
 
     await site.secret('root', { username: 'root', password: PASSWORD });
-    await expect.poll(async () => (await users()).grace).toMatchObject({ backend_roles: ['readers'], reserved: false });
+    await expect
+      .poll(async () => (await users()).grace)
+      .toMatchObject({ backend_roles: ['readers', 'admin'], reserved: false });
+    await expect.poll(async () => (await users()).grace.attributes).toEqual({});
   });
 
   it('is secured when it starts empty from a spec that says nothing of security', async () => {

@@ -36,6 +36,14 @@ async function rolesOf(login: Credentials, link: Link): Promise<string[] | undef
   return status === 200 ? z.object({ roles: names }).parse(body).roles : undefined;
 }
 
+/** Whether some user holds this login already. The first that a Secret names is that login's own, whoever made it. */
+async function hasPredecessor({ grants }: Login, link: Link): Promise<boolean> {
+  return Object.values(usersReply.parse(await link.get(USERS))).some(
+    (user) =>
+      user.attributes[VERSION] && GRANTS.every((field) => grants[field].every((name) => user[field].includes(name))),
+  );
+}
+
 /** The password goes as a hash, which no rule about strength can refuse. */
 async function applyPassword(login: Login, { secret: read }: Pass, link: Link, isForced = false): Promise<void> {
   const { grants } = login;
@@ -49,13 +57,13 @@ async function applyPassword(login: Login, { secret: read }: Pass, link: Link, i
   // A Dashboards that is not ours may be logging in with it.
   if (user?.attributes[VERSION] === version || (isTheirs && !login.isUsed && !isForced)) return;
   const added = GRANTS.flatMap((field) => grants[field].filter((name) => !user?.[field].includes(name)));
-  const isLent = isTheirs && !user.reserved && username !== login.username && added.length > 0;
+  const isLent = isTheirs && (await hasPredecessor(login, link));
   const account = {
     ...user,
     ...Object.fromEntries(GRANTS.map((field) => [field, [...new Set([...(user?.[field] ?? []), ...grants[field]])]])),
     hash: await hash(password, BCRYPT_COST),
-    reserved: true,
-    attributes: { ...user?.attributes, [VERSION]: version, ...(isLent && { [LENT]: added.join() }) },
+    reserved: isLent || user?.attributes[LENT] ? user?.reserved : true,
+    attributes: { ...user?.attributes, [VERSION]: version, ...(isLent && { [LENT]: added.join() || 'nothing' }) },
   };
   await link.call(userPath(username), { method: 'PUT', body: account });
 }
@@ -79,7 +87,7 @@ async function retire(username: string, user: User, link: Link): Promise<void> {
     field,
     user[field].filter((name) => !lent?.split(',').includes(name)),
   ]);
-  const body = { ...user, ...Object.fromEntries(kept), reserved: false, attributes };
+  const body = { ...user, ...Object.fromEntries(kept), attributes };
   await link.call(userPath(username), lent ? { method: 'PUT', body } : { method: 'DELETE', accept: [404] });
 }
 

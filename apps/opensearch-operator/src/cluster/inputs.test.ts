@@ -127,3 +127,12 @@ it("does not take another cluster's claim", async () => {
   await readyWith('has the data of cluster logs-eu');
   expect(await namesOf(StatefulSet)).toEqual([]);
 });
+
+it("is not Secured while Dashboards' Secret has a default password", async () => {
+  await create(Secret, 'theirs', { stringData: { username: 'kibanaserver', password: 'kibanaserver' } });
+  await declareAndSettle({ dashboards: { opensearchCredentialsSecret: { name: 'theirs' } } });
+  expect(await condition('Secured')).toMatchObject({
+    status: 'False',
+    message: expect.stringContaining('Secret theirs'),
+  });
+});

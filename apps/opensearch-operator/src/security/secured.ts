@@ -45,6 +45,14 @@ async function passwordsOf(pass: Pass, { hold, demoUsers, unverified = [] }: Out
       reason: 'DefaultPassword',
       message: `The password of ${username} is the image's default. ${remedy}`,
     };
+  const dashboards = cluster.dashboards?.opensearchCredentialsSecret?.name;
+  const other = dashboards ? loginIn(await pass.secret(dashboards)) : undefined;
+  if (other && other.username !== username && ['admin', 'kibanaserver'].includes(other.password))
+    return {
+      status: false,
+      reason: 'DefaultPassword',
+      message: `The password of ${other.username} is the image's default. Put another into Secret ${dashboards ?? ''}`,
+    };
   if (demoUsers?.length)
     return {
       status: false,

@@ -7,6 +7,7 @@ import { tlsOf } from '../security/settings.ts';
 import { liveOf } from './live.ts';
 import { clusterLabels, identityName, ordinalOf, podNames, poolOf } from './names.ts';
 import type { Pass } from './pass.ts';
+import { imageOf } from './render/node-pod.ts';
 import { hasVolumes, storageOf } from './spec/blueprint.ts';
 
 const FILE = 'identity.json';
@@ -15,6 +16,7 @@ const identitySchema = z.object({
   uuid: z.string(),
   /** The newest that has started on the volumes. */
   version: z.string().optional(),
+  image: z.string().optional(),
   secured: z.boolean(),
   setVMMaxMapCount: z.boolean(),
   /** Each pool that has a StatefulSet, with that set's size. */
@@ -82,7 +84,8 @@ export async function recordIdentity(pass: Pass, version: string | undefined, is
   // One that is someone else's is not in the cache.
   if (!old) identityIn(await pass.configMap(name));
   const { setVMMaxMapCount } = cluster.general;
-  const identity: Identity = { uuid, version, secured: tlsOf(cluster) !== undefined, setVMMaxMapCount, pools };
+  const image = isApplied ? imageOf(cluster) : old?.image;
+  const identity: Identity = { uuid, version, image, secured: tlsOf(cluster) !== undefined, setVMMaxMapCount, pools };
   const draft = { metadata: { name, labels: clusterLabels(cluster) }, data: { [FILE]: JSON.stringify(identity) } };
   await context.apply(ConfigMap, draft, { owned: false });
 }

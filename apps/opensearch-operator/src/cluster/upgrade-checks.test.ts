@@ -96,3 +96,23 @@ it('remembers a start until every node has said what it runs', () => {
   pass.observation.members.push({ name: 'b', version: '2.19.1' });
   expect(unconfirmedStartOf(pass)).toBeUndefined();
 });
+
+it('checks the version that an image had hidden, once that is unpinned', async () => {
+  const pass = passOf(to('3.5.0'), {
+    first: podOf('a', '3.5.0', { image: official('2.19.1') }),
+    created: { old: MADE_BY_1 },
+  });
+  expect(await versionRefusal(pass)).toContain('reindex or delete old');
+});
+
+it("checks an image's tag against the record of a cluster that is made again", async () => {
+  const pass = {
+    ...passOf(to('2.19.1', { image: official('3.5.0') })),
+    resource: { metadata: {} },
+    live: { pods: [], sets: [] },
+    observation: undefined,
+  };
+  expect(await versionRefusal({ ...pass, identity: { version: '2.19.1', image: official('2.19.1') } })).toContain(
+    'spec.general.image',
+  );
+});

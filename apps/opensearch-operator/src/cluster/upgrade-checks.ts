@@ -22,9 +22,10 @@ export function newestVersionOf({ resource: { status }, observation, identity }:
 
 /** An image's tag may count someone's own builds. It is believed only where the nodes have reported what their tag says. */
 function believedTag(image: string | undefined, pass: Pass): string | undefined {
-  const { resource, live, observation } = pass;
-  const reported = [...versionsIn(observation), resource.status?.version];
-  const tags = [...live.pods, ...templatesOf(live)].flatMap(({ spec }) => versionInTag(containerOf(spec)?.image) ?? []);
+  const { resource, live, observation, identity } = pass;
+  const reported = [...versionsIn(observation), resource.status?.version, identity?.version];
+  const images = [...[...live.pods, ...templatesOf(live)].map(({ spec }) => containerOf(spec)?.image), identity?.image];
+  const tags = images.flatMap((one) => versionInTag(one) ?? []);
   return tags.some((tag) => reported.includes(tag)) ? versionInTag(image) : undefined;
 }
 
@@ -94,7 +95,10 @@ export async function versionRefusal(pass: Pass): Promise<string | undefined> {
       ? [status.version]
       : live.pods.filter(isPodReady).map(versionOf);
   const seen = [...running, newestVersionOf(pass)].flatMap((version) => version || []).sort(compareVersions);
-  const templates = live.sets.map(({ spec }) => spec?.template);
+  const all = live.sets.map(({ spec }) => spec?.template);
+  // A template's version says nothing of an image that was pinned, so a new image is always checked.
+  const isNewImage = all.some((one) => containerOf(one?.spec)?.image !== imageOf(cluster));
+  const templates = isNewImage ? [] : all;
   const tag = believedTag(cluster.general.image, pass);
   const byVersion = {
     field: 'spec.general.version',
@@ -110,7 +114,8 @@ export async function versionRefusal(pass: Pass): Promise<string | undefined> {
     const why = upgradeRefusal(target, { templates: current, seen, initialized: status?.initialized === true }, field);
     const [oldest = target] = seen;
     const isNewMajor =
-      majorOf(target) > majorOf(oldest) && current.some((version) => majorOf(version) < majorOf(target));
+      majorOf(target) > majorOf(oldest) &&
+      (isNewImage || current.some((version) => majorOf(version) < majorOf(target)));
     const refusal = why ?? (isNewMajor ? await majorRefusal(target, oldest, field, pass) : undefined);
     if (refusal) return refusal;
   }

@@ -23,7 +23,12 @@ const SPECS = [
     ],
     {
       security: SECURED,
-      general: { securityContext: hardened, keystore: [{ secret: { name: 'keys' } }], pluginsList: ['a'] },
+      general: {
+        securityContext: hardened,
+        keystore: [{ secret: { name: 'keys' } }],
+        additionalConfig: { 'node.roles': 'cluster_manager,data' },
+        pluginsList: ['a'],
+      },
       dashboards: { enable: true, tls: { enable: true, generate: true } },
     },
   ),

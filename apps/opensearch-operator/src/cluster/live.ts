@@ -82,7 +82,7 @@ export function variableOf(pod: PodSpec | undefined, name: string): string | und
 
 /** A pod, or a StatefulSet's template. */
 export interface PodLike {
-  metadata?: { annotations?: Record<string, string> };
+  metadata?: { annotations?: Record<string, string>; labels?: Record<string, string> };
   spec?: PodSpec;
 }
 

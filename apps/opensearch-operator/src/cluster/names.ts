@@ -34,8 +34,8 @@ export function podLabels(cluster: Named, pool?: Pool): Record<string, string> {
 
 export const clusterOf = ({ metadata: { labels } }: KubeObject): string | undefined =>
   labels?.[CLUSTER_LABEL] ?? labels?.[OLD_CLUSTER_LABEL];
-export const poolOf = ({ metadata: { labels } }: KubeObject): string | undefined =>
-  labels?.[POOL_LABEL] ?? labels?.[OLD_POOL_LABEL];
+export const poolOf = ({ metadata }: { metadata?: { labels?: Record<string, string> } }): string | undefined =>
+  metadata?.labels?.[POOL_LABEL] ?? metadata?.labels?.[OLD_POOL_LABEL];
 export const ordinalOf = (name: string): number => Number(/\d+$/.exec(name)?.[0]);
 
 export const setName = ({ name }: Named, { component }: Pool): string => `${name}-${component}`;

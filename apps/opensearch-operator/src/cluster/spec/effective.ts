@@ -50,8 +50,12 @@ export function effectiveSpec(resource: OpenSearchCluster, existing: Existing): 
     setVMMaxMapCount: spec.general?.setVMMaxMapCount ?? raisesMapCount(templates) ?? identity?.setVMMaxMapCount ?? true,
   };
   // A variable beats the file. If the nodes run with the user's value for one of ours, such as cluster.name, it must stay.
-  const overridesOurs = (key: string, value: string): boolean =>
-    OWN_SETTINGS.includes(key) && templates.some((template) => variableOf(template.spec, key) === value);
+  const overridesOurs = (key: string, value: string, pool: string | undefined): boolean => {
+    const own = templates.filter((template) => pool && poolOf(template) === pool);
+    // A new pool must find the same cluster, but has its own roles.
+    const sources = own.length > 0 || key === 'node.roles' ? own : templates;
+    return OWN_SETTINGS.includes(key) && sources.some((template) => variableOf(template.spec, key) === value);
+  };
   const asked = normalised({ ...spec, name: metadata.name, namespace: metadata.namespace, general }, overridesOurs);
   const pools = asked.nodePools.map((pool) =>
     withLiveClass(

@@ -17,11 +17,14 @@ function settingsIn(config: Record<string, string> | undefined): Record<string, 
 }
 
 /** `alsoVariable` names the settings that must be given as variables too. */
-export function normalised(cluster: Blueprint, alsoVariable: (key: string, value: string) => boolean): Blueprint {
+export function normalised(
+  cluster: Blueprint,
+  alsoVariable: (key: string, value: string, pool: string | undefined) => boolean,
+): Blueprint {
   const { general, bootstrap = {}, nodePools, security, dashboards } = cluster;
-  const node = <T extends NodeSettings>(settings: T): T => {
+  const node = <T extends NodeSettings & { component?: string }>(settings: T): T => {
     const variables = Object.entries({ ...general.additionalConfig, ...settings.additionalConfig })
-      .filter(([key, value]) => isVariable(key) || alsoVariable(key, value))
+      .filter(([key, value]) => isVariable(key) || alsoVariable(key, value, settings.component))
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .map(([name, value]) => ({ name, value }));
     return {

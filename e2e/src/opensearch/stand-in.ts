@@ -15,12 +15,14 @@ export class StandIn {
   health = 'green';
   version = '2.19.1';
   uuid = 'stand-in';
+  readonly nodes: string[];
   /** Members that the cluster lists, and that do not answer. */
   slow: string[] = [];
   readonly #server: Server;
 
   /** `more` answers what a plugin would. */
-  constructor(nodes: readonly string[], more: Route = () => undefined) {
+  constructor(nodes: string[], more: Route = () => undefined) {
+    this.nodes = nodes;
     const described = (names: readonly string[]): object =>
       Object.fromEntries(
         names.map((name) => [name, { name, version: this.version, roles: ['cluster_manager', 'data'] }]),

@@ -51,6 +51,14 @@ describe('status', () => {
     expect((await site.get(PodDisruptionBudget, 'search-pdb')).spec.maxUnavailable).toBe(0);
   });
 
+  it('is Degraded when a node drops out during a restart', async () => {
+    const site = await open();
+    site.standIn.nodes.pop();
+    await site.operations.edit(({ nodePools }) => (nodePools[0].annotations = { a: 'b' }));
+    await says(site, 'Progressing', 'True', 'RollingRestart');
+    await says(site, 'Degraded', 'True', 'NodesMissing');
+  });
+
   it.each([
     ['HealthRed', { health: 'red' }],
     ['NodesSilent', { slow: ['search-nodes-1'] }],

@@ -1,5 +1,5 @@
 // Status. It comes from what runs. Its messages stay the same for as long as their cause does, so that it is not rewritten.
-import { isPodReady, jsonHash } from '@ballast/framework';
+import { findCondition, isPodReady, jsonHash, messageOf, troubleWith } from '@ballast/framework';
 import { ADOPT, type OpenSearchCluster } from '../api/cluster.ts';
 import { versionsIn } from '../rest/observe.ts';
 import { securedOf } from '../security/secured.ts';
@@ -16,6 +16,8 @@ const HOLDS = {
   Paused: 'The operator changes nothing until the annotation is removed',
   AwaitingAdoption: `The original operator made these pods, and taking over restarts each once. See \`opensearch-operator plan\`, and then annotate this resource with ${ADOPT}=true`,
 };
+/** How long a pod may take to come and join before it counts as missing. */
+const START_MS = 5 * 60_000;
 const AS_EXPECTED = { reason: 'AsExpected', message: '' };
 
 const hashOf = ({ spec }: OpenSearchCluster): string => jsonHash(spec).slice(0, 16);
@@ -48,8 +50,7 @@ export async function report(pass: Pass, outcome: Outcome): Promise<void> {
     message: 'A manager is elected, and every primary shard is assigned',
   });
   set('Progressing', activity, true, held ?? AS_EXPECTED);
-  // Pods are expected to be away during a change, and everything is while the cluster is being founded.
-  const harm = resource.status?.initialized ? [outage, activity || pending ? undefined : absence] : [];
+  const harm = resource.status?.initialized ? [outage, isShort(pass) ? absence : undefined] : [];
   set(
     'Degraded',
     [uuidChange, refusal, troubleOf(outcome), doomOf(pass), ...harm, mismatch].find(Boolean),
@@ -118,6 +119,20 @@ function absenceOf({ cluster, live, observation }: Pass, { progress }: Outcome):
   return outside.length > 0
     ? { reason: 'NodesMissing', message: `Waiting for ${outside.join(', ')} to join` }
     : undefined;
+}
+
+/** Whether a node is away, other than for the usual time of a restart or of its first start. */
+function isShort({ cluster, resource, live, observation }: Pass): boolean {
+  const isOld = (time: string | undefined): boolean => Date.now() - Date.parse(time ?? '') > START_MS;
+  const ready = findCondition(resource, 'Ready');
+  return wantedPods(cluster).some((name) => {
+    const pod = live.pods.find(({ metadata }) => metadata.name === name);
+    const member = observation?.members.find((one) => one.name === name);
+    if (!pod) return ready?.reason === 'PodsNotReady' && isOld(ready.lastTransitionTime);
+    if (pod.metadata.deletionTimestamp) return isOld(pod.metadata.deletionTimestamp);
+    if (member?.isSilent || troubleWith(pod)) return true;
+    return isPodReady(pod) ? !member : isOld(pod.metadata.creationTimestamp);
+  });
 }
 
 function mismatchOf({ cluster: { general }, observation }: Pass): Note | undefined {

@@ -4,6 +4,7 @@ import {
   defineController,
   generationChanged,
   isConditionTrue,
+  isConflict,
   jsonEqual,
   keyOf,
   type Kind,
@@ -33,7 +34,7 @@ import { adminPasswordName, authorityName, claimName, dashboardsPasswordName, id
 import { linkTo, openPass, type Shared } from './open-pass.ts';
 import type { Outcome } from './outcome.ts';
 import type { Pass } from './pass.ts';
-import { report } from './report.ts';
+import { report, reportFailure } from './report.ts';
 
 /** OpenSearch cannot be watched, so it is polled: often while something is under way, and seldom at rest. */
 const POLL_MS = { busy: 500, waiting: 2000, resting: 15_000 };
@@ -121,9 +122,14 @@ export function clusterController(
       await releaseFinalizers(kind, resource, context);
       known.add(keyOf(resource.metadata));
       const began = performance.now();
-      const pass = await openPass(kind, resource, shared, context);
+      const fail = (error: unknown): never => {
+        if (!isConflict(error) && !context.signal.aborted) reportFailure(resource, error, context);
+        context.requeueAfter(POLL_MS.resting);
+        throw error;
+      };
+      const pass = await openPass(kind, resource, shared, context).catch(fail);
       const { cluster } = pass;
-      const outcome = await converge(pass, () => linkTo(cluster, 'security', shared, context));
+      const outcome = await converge(pass, () => linkTo(cluster, 'security', shared, context)).catch(fail);
       await report(pass, outcome);
       shared.onPass?.(pass, outcome);
       const failedSteps = outcome.failures.map(({ step }) => step);

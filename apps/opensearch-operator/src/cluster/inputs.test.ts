@@ -136,3 +136,9 @@ it("is not Secured while Dashboards' Secret has a default password", async () =>
     message: expect.stringContaining('Secret theirs'),
   });
 });
+
+it('says so when it cannot even read what exists', async () => {
+  await create(ConfigMap, 'logs-ballast-identity', { data: { a: 'theirs' } });
+  await declare();
+  await readyWith("ConfigMap logs-ballast-identity is not the operator's");
+});

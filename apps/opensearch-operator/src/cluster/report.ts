@@ -69,7 +69,18 @@ export async function report(pass: Pass, outcome: Outcome): Promise<void> {
   reportFields(pass, outcome, activity);
 }
 
-export function warnOnce({ status }: OpenSearchCluster, { reason, message }: Note, { event }: Context): void {
+/** For a pass that ended before it could report. What status said before is no longer known to be true. */
+export function reportFailure(resource: OpenSearchCluster, error: unknown, context: Context): void {
+  const note = { reason: 'ReconcileFailed', message: messageOf(error) };
+  const { phase = 'PENDING', componentsStatus = [] } = resource.status ?? {};
+  warnOnce(resource, note, context);
+  context.status.set({ phase, componentsStatus, health: 'unknown' });
+  context.status.condition({ type: 'Ready', status: false, ...note });
+  context.status.condition({ type: 'Degraded', status: true, ...note });
+  context.status.condition({ type: 'Available', status: 'Unknown', ...note });
+}
+
+function warnOnce({ status }: OpenSearchCluster, { reason, message }: Note, { event }: Context): void {
   if (!status?.conditions?.some((condition) => condition.reason === reason && condition.message === message))
     event('Warning', reason, message);
 }

@@ -1,6 +1,6 @@
 // Status. It comes from what runs. Its messages stay the same for as long as their cause does, so that it is not rewritten.
 import { findCondition, isPodReady, jsonHash, messageOf, troubleWith } from '@ballast/framework';
-import { ADOPT, type OpenSearchCluster } from '../api/cluster.ts';
+import { ADOPT, isPaused, type OpenSearchCluster } from '../api/cluster.ts';
 import { versionsIn } from '../rest/observe.ts';
 import { securedOf } from '../security/secured.ts';
 import { activityOf } from './activity.ts';
@@ -37,7 +37,7 @@ export async function report(pass: Pass, outcome: Outcome): Promise<void> {
   const formed = { reason: 'ClusterFormed', message: `All ${wantedPods(cluster).length} nodes have joined` };
   const uuidChange = outage?.reason === 'ClusterUUIDChanged' ? outage : undefined;
   const pending =
-    held && isPending(pass) ? { ...held, message: `The pods do not run this spec yet. ${held.message}` } : undefined;
+    held && isPending(pass) ? { ...held, message: `The pods may not run this spec yet. ${held.message}` } : undefined;
   const mismatch = activity || pending ? undefined : mismatchOf(pass);
   set(
     'Ready',
@@ -87,8 +87,10 @@ function warnOnce({ status }: OpenSearchCluster, { reason, message }: Note, { ev
 
 /** Whether the spec has been edited since it was last acted on, or some pod has yet to restart for it. */
 function isPending({ resource, live: { sets, pods } }: Pass): boolean {
+  // The original has applied the spec that is first seen. Behind a pause, nobody knows.
+  const assumed = isPaused(resource) ? undefined : hashOf(resource);
   const isBehind = pods.some((pod) => sets.some((set) => poolOf(set) === poolOf(pod) && isOutdated(pod, set)));
-  return isBehind || (resource.status?.appliedSpec ?? hashOf(resource)) !== hashOf(resource);
+  return isBehind || (resource.status?.appliedSpec ?? assumed) !== hashOf(resource);
 }
 
 function troubleOf({ failures, full }: Outcome): Note | undefined {
@@ -167,7 +169,7 @@ function reportFields(pass: Pass, { isApplied, hold }: Outcome, activity: Note |
     componentsStatus: componentsOf(resource, reason, message),
     started: unconfirmedStartOf(pass),
     ...(oldest && { newestVersion: newestVersionOf(pass), version: isWhole ? oldest : (status?.version ?? oldest) }),
-    ...((isApplied || (hold && !status?.appliedSpec)) && { appliedSpec: hashOf(resource) }),
+    ...((isApplied || (hold === 'AwaitingAdoption' && !status?.appliedSpec)) && { appliedSpec: hashOf(resource) }),
   });
 }
 

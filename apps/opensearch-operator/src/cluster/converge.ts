@@ -25,7 +25,7 @@ import { CONFIG_FILE, configsOf } from './render/config.ts';
 import { inputsStamp } from './render/inputs-stamp.ts';
 import { servicesOf } from './render/services.ts';
 import { review } from './review.ts';
-import { keepSets } from './sets.ts';
+import { keepSets, requirePoolInputs } from './sets.ts';
 import { noticesFor } from './spec/notices.ts';
 import { newestOf } from './spec/versions.ts';
 import { autoscale } from './storage/autoscaler.ts';
@@ -112,6 +112,7 @@ async function keepInputs(pass: Pass, certificates: Certificates): Promise<strin
   const stamp = await inputsStamp(pass, cluster.general.additionalVolumes, cluster.general.keystore);
   await keepCredentials(pass);
   await keepSeed(pass);
+  await requirePoolInputs(pass);
   for (const { configMap: name, text } of configsOf(cluster))
     await context.apply(ConfigMap, {
       metadata: { name, labels: clusterLabels(cluster) },

@@ -46,9 +46,12 @@ it.each([
   const before = await template();
   await remove(ConfigMap, 'words');
   await readyWith('ConfigMap words does not exist');
-  const { metadata } = await declare({ ...fields, pool: { ...fields.pool, jvm: '-Xmx1g' } });
+  const { metadata } = await declare({
+    ...fields,
+    pool: { ...fields.pool, jvm: '-Xmx1g', additionalConfig: { a: 'b' } },
+  });
   await expect.poll(ready).toMatchObject({ observedGeneration: metadata.generation });
-  expect(await template()).toEqual(before);
+  expect([await template(), await namesOf(ConfigMap)]).toEqual([before, ['logs-config']]);
   await create(ConfigMap, 'words', { data: { a: 'b' } });
   await expect.poll(async () => JSON.stringify(await template())).toContain('-Xmx1g');
 });

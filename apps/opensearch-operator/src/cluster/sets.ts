@@ -42,15 +42,21 @@ function mustRecreate(set: StatefulSet, draft: DraftOf<typeof StatefulSet>): boo
   return !isOurs(set) || !jsonEqual(claimOf(set), claimOf(draft));
 }
 
+/** Before any pod has run, a missing input harms nothing, and the pods can wait for it themselves. */
+export async function requirePoolInputs(pass: Pass): Promise<void> {
+  for (const [index, pool] of pass.live.pods.some(hasRun) ? pass.cluster.nodePools.entries() : []) {
+    const pod = draftFor(pool, '', pass).spec?.template.spec;
+    // The settings are written only once this has passed, since a pod that restarts by itself would take them.
+    const volumes = pod?.volumes?.filter(({ name }) => name !== 'config');
+    await requireInputs(pod && { ...pod, volumes }, `spec.nodePools[${index}]`, pass);
+  }
+}
+
 export async function keepSets(pass: Pass, inputs: string): Promise<void> {
   const { cluster, live, context } = pass;
   const { apply, client } = context;
-  const drafts = cluster.nodePools.map((pool) => ({ pool, draft: draftFor(pool, inputs, pass) }));
-  // Before any pod has run, a missing input harms nothing, and the pods can wait for it themselves.
-  for (const [index, { draft }] of live.pods.some(hasRun) ? drafts.entries() : [])
-    await requireInputs(draft.spec?.template.spec, `spec.nodePools[${index}]`, pass);
-  for (const { pool, draft } of drafts) {
-    const set = live.sets.find((one) => poolOf(one) === pool.component);
+  for (const pool of cluster.nodePools) {
+    const [set, draft] = [live.sets.find((one) => poolOf(one) === pool.component), draftFor(pool, inputs, pass)];
     if (set?.metadata.deletionTimestamp) continue;
     if (!set || !mustRecreate(set, draft)) {
       await apply(StatefulSet, draft);

@@ -3,6 +3,7 @@ import { objectPath } from '@ballast/framework';
 import {
   ConfigMap,
   Deployment,
+  PersistentVolumeClaim,
   Pod,
   PodDisruptionBudget,
   Secret,
@@ -176,5 +177,6 @@ it('plans what the reconcile would do, and does none of it', async () => {
   );
   expect(await site.plan(({ nodePools }) => (nodePools[0].replicas = 2))).toContain('remove   search-nodes-2');
   expect(await site.plan(({ general }) => (general.version = '2.18.0'))).toContain('Refused: ');
+  await expect(site.plan(({ nodePools }) => (nodePools[0].resource = {}))).rejects.toThrow('unknown field');
   expect([await specs(), site.standIn.writes]).toEqual([before, []]);
 });

@@ -7,7 +7,11 @@ import {
   dryRun,
   isManifest,
   keyOf,
+  type Kind,
+  type Manifest,
+  objectPath,
   parseWith,
+  z,
 } from '@ballast/framework';
 import { parseDocuments } from '@ballast/framework/yaml';
 import { clusterSpec } from '../api/cluster-spec.ts';
@@ -29,39 +33,53 @@ export function planCommand(): Command {
   return addKubeconfigFlags(new Command('plan'))
     .description('show what the operator would change for a cluster, and change nothing')
     .argument('<cluster>')
-    .option('-n, --namespace <name>', "default: the context's")
+    .option('-n, --namespace <name>', "default: the manifest's, or the context's")
     .option('-f, --file <file>', 'take the spec from this manifest, in place of the stored one')
     .action(async (name: string, flags: Flags) => {
       const client = createClient(flags);
-      const spec = flags.file ? await specIn(flags.file, name) : undefined;
-      const ref = { name, namespace: flags.namespace ?? client.connection.context.namespace };
-      console.log((await plan(client, ref, spec)).join('\n'));
+      const manifest = flags.file ? await manifestIn(flags.file, name, flags.namespace) : undefined;
+      const namespace = flags.namespace ?? manifest?.metadata.namespace ?? client.connection.context.namespace;
+      console.log((await plan(client, { name, namespace }, manifest)).join('\n'));
     });
 }
 
-async function specIn(file: string, name: string): Promise<OpenSearchCluster['spec']> {
+async function manifestIn(file: string, name: string, namespace: string | undefined): Promise<Manifest> {
   const found = parseDocuments(await readFile(file), file)
     .filter(isManifest)
-    .find(({ kind, metadata }) => kind === CLUSTER_KINDS[0].kind && metadata.name === name);
-  if (!found) throw new Error(`${file} has no OpenSearchCluster named ${name}`);
-  // The API server drops a field that is left empty.
-  return parseWith(
-    clusterSpec,
-    JSON.parse(JSON.stringify(found.spec ?? {}, (_, value: unknown) => value ?? undefined)),
-    `${file}, spec`,
-  );
+    .filter(({ kind, metadata }) => kind === CLUSTER_KINDS[0].kind && metadata.name === name)
+    .findLast(({ metadata }) => !namespace || (metadata.namespace ?? namespace) === namespace);
+  if (!found)
+    throw new Error(`${file} has no OpenSearchCluster named ${name}${namespace ? ` for namespace ${namespace}` : ''}`);
+  return found;
+}
+
+/** The spec as the API server would store it. Like kubectl, it has a misspelt field refused, and not dropped. */
+async function storedForm(
+  client: Client,
+  kind: Kind,
+  stored: OpenSearchCluster,
+  { spec }: Manifest,
+): Promise<OpenSearchCluster['spec']> {
+  const query = { dryRun: 'All', fieldValidation: 'Strict' };
+  const body = [{ op: 'add', path: '/spec', value: spec ?? {} }];
+  const path = objectPath(kind, stored.metadata);
+  const reply = await client.request({
+    method: 'PATCH',
+    path,
+    query,
+    body,
+    contentType: 'application/json-patch+json',
+  });
+  return parseWith(z.object({ spec: clusterSpec }), reply, 'The manifest').spec;
 }
 
 /** The lines to print. */
-export async function plan(
-  client: Client,
-  ref: { name: string; namespace: string },
-  spec?: OpenSearchCluster['spec'],
-): Promise<string[]> {
+async function plan(client: Client, ref: { name: string; namespace: string }, manifest?: Manifest): Promise<string[]> {
   const found = await Promise.all(CLUSTER_KINDS.map(async (kind) => ({ kind, stored: await client.get(kind, ref) })));
   const { kind, stored } = found.find((one) => one.stored) ?? {};
   if (!kind || !stored)
     throw new Error(`Namespace ${ref.namespace} has no OpenSearchCluster ${ref.name}. Name another with --namespace.`);
+  const spec = manifest && (await storedForm(client, kind, stored, manifest));
   const passes: { pass: Pass; outcome: Outcome }[] = [];
   const operator = createOpenSearchOperator((pass, outcome) => passes.push({ pass, outcome }));
   // What would follow once it is approved and no longer paused.

@@ -27,10 +27,11 @@ describeUnless(whyNoRealPods(), 'an OpenSearch node that is paused during a rest
 
     it.each([3, 15, 60])('for %i s is waited for, and loses nothing', async (seconds) => {
       const before = await site.uids();
-      const replaced = async () => {
-        const now = await site.uids();
-        return DATA.find((name) => now[name] !== before[name]);
-      };
+      // The pod whose successor is starting.
+      const replaced = async () =>
+        (await site.search.pods()).find(
+          ({ metadata, status }) => before[metadata.name] !== metadata.uid && status.phase === 'Running',
+        )?.metadata.name;
       await site.underWrites(async () => {
         await site.operations.edit(({ nodePools }) => (nodePools[1].annotations = { pause: String(seconds) }));
         await expect.poll(replaced, { ...PATIENCE, interval: 50 }).toBeDefined();

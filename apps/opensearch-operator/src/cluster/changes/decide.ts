@@ -1,7 +1,16 @@
 // The next step of a restart, an upgrade or a scale-down, as a pure function. It remembers no progress: the ledger says
 // only which settings are the operator's, so the operator may be killed between any two calls.
 import type { Ledger } from '../../api/cluster.ts';
-import { type Decision, type Facts, isDue, isHealthy, memberOf, type NodeFacts, type Observed } from './facts.ts';
+import {
+  type Decision,
+  describeSilence,
+  type Facts,
+  isDue,
+  isHealthy,
+  memberOf,
+  type NodeFacts,
+  type Observed,
+} from './facts.ts';
 import { NO_ANSWER, planAbsent } from './absent.ts';
 import { planRemoval } from './removal.ts';
 import { planRestart } from './restart.ts';
@@ -15,12 +24,15 @@ export function decide(facts: Facts): Decision {
   const { outside, step, hold } = planAbsent(facts);
   const ledger = { ...facts.ledger, outside };
   if (step || facts.isFounding) return { ledger, step, hold };
-  if (cluster) {
+  // A change of settings would also wait for the silent node, and status with it.
+  const silence = !facts.skippedRules.includes('NodesAnswer') && describeSilence(facts);
+  if (cluster && !silence) {
     const decision = decideObserved({ ...facts, cluster });
     return { ledger: { ...decision.ledger, outside }, step: decision.step, hold: hold ?? decision.hold };
   }
   const waiting = facts.nodes.find((node) => node.fate === 'leaves' || isDue(node));
-  return { ledger, hold: hold ?? (waiting && { node: waiting.name, ...NO_ANSWER }) };
+  const cause = silence ? { rule: 'NodesAnswer', why: silence } : NO_ANSWER;
+  return { ledger, hold: hold ?? (waiting && { node: waiting.name, ...cause }) };
 }
 
 function decideObserved(facts: Observed): Decision {

@@ -1,15 +1,6 @@
 // A healthy pod is restarted only if no rule objects. Status shows the first that does, by its name.
 import { lastCopiesOn } from './drain.ts';
-import {
-  describeSilence,
-  describeWait,
-  type Hold,
-  isDue,
-  isHealthy,
-  memberOf,
-  type NodeFacts,
-  type Observed,
-} from './facts.ts';
+import { describeWait, type Hold, isDue, isHealthy, memberOf, type NodeFacts, type Observed } from './facts.ts';
 import { allocationMode } from './settings.ts';
 
 type Rule = (node: NodeFacts, facts: Observed) => string | false | undefined;
@@ -18,7 +9,6 @@ export const isOrWillBeManager = (node: NodeFacts, facts: Observed): boolean =>
   node.isManager || memberOf(node, facts)?.isManager === true;
 
 export const SAFETY_RULES: Record<string, Rule> = {
-  NodesAnswer: (_, facts) => describeSilence(facts),
   OneAtATime(node, facts) {
     const isAway = (other: NodeFacts): boolean =>
       other.fate === 'stays' ? !isHealthy(other, facts) : other.fate === 'removed';

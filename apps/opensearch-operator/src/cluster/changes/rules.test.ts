@@ -231,3 +231,8 @@ it.each([
   const skipped = ['NodesAnswer', 'NewNodesFirst', 'Drained', 'ClusterAnswers'];
   expect(outcomeOf(facts, skipped)).toEqual(rule ? { rule } : { action: 'shrink', node: 'd-1' });
 });
+
+it('changes no setting while a member is silent', () => {
+  const ledger = { excluded: ['d-0'] };
+  expect(decide(factsOf({ nodes: { 'd-1': { ...due, silent: true } }, ledger })).ledger).toEqual(ledger);
+});

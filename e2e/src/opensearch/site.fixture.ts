@@ -1,4 +1,4 @@
-import { findCondition } from '@ballast/framework';
+import { findCondition, waitFor } from '@ballast/framework';
 import { Event, Namespace, Pod, Secret } from '@ballast/framework/kinds';
 import { expect } from 'vitest';
 import { DataManager } from '../integrity/data-manager.ts';
@@ -67,7 +67,9 @@ export function siteOf(client, namespace, group) {
     async close() {
       await search.close();
       await client.delete(Namespace, { name: namespace });
-      await expect.poll(() => client.list(Pod, { namespace }), PATIENCE).toEqual([]);
+      await waitFor('the pods to go', async () => (await client.list(Pod, { namespace })).length === 0, {
+        timeoutMs: PATIENCE.timeout,
+      });
     },
   };
 }

@@ -127,14 +127,24 @@ it("yields to a user's budget, so that evictions work, and comes back when that 
   await expect.poll(() => site.condition('BudgetYielded')).toBeUndefined();
 });
 
-it('sends a paused cluster no DELETE', async () => {
-  let stored;
-  const route = (method, { pathname }, body) => {
-    if (pathname !== '/_index_template/logs') return undefined;
-    if (method !== 'GET') stored = method === 'PUT' ? body : undefined;
-    return [stored || method !== 'GET' ? 200 : 404, { index_templates: [{ name: 'logs', index_template: stored }] }];
+/** Answers for the index template `logs`. */
+function templateStore() {
+  const store = {
+    route(method, { pathname }, body) {
+      if (pathname !== '/_index_template/logs') return undefined;
+      if (method !== 'GET') store.stored = method === 'PUT' ? body : undefined;
+      return [
+        store.stored || method !== 'GET' ? 200 : 404,
+        { index_templates: [{ name: 'logs', index_template: store.stored }] },
+      ];
+    },
   };
-  const site = await open({ route });
+  return store;
+}
+
+it('sends a paused cluster no DELETE', async () => {
+  const store = templateStore();
+  const site = await open({ route: store.route });
   await site.declared('OpensearchIndexTemplate', 'logs', { indexPatterns: ['logs-*'] });
   await site.annotate({ 'ballast.dev/paused': 'true' });
   await says(site, 'Progressing', 'False', 'Paused');
@@ -142,10 +152,10 @@ it('sends a paused cluster no DELETE', async () => {
   await expect
     .poll(async () => (await site.object('OpensearchIndexTemplate', 'logs')).status.reason)
     .toContain('no longer paused');
-  expect(stored).toBeDefined();
+  expect(store.stored).toBeDefined();
   await site.annotate({ 'ballast.dev/paused': null });
   await expect.poll(() => site.object('OpensearchIndexTemplate', 'logs')).toBeUndefined();
-  expect(stored).toBeUndefined();
+  expect(store.stored).toBeUndefined();
 });
 
 it('plans what the reconcile would do, and does none of it', async () => {
@@ -179,4 +189,27 @@ it('plans what the reconcile would do, and does none of it', async () => {
   expect(await site.plan(({ general }) => (general.version = '2.18.0'))).toContain('Refused: ');
   await expect(site.plan(({ nodePools }) => (nodePools[0].resource = {}))).rejects.toThrow('unknown field');
   expect([await specs(), site.standIn.writes]).toEqual([before, []]);
+});
+
+it.each([
+  ['without its status', () => undefined],
+  ['with its status', (status) => status],
+])('knows its own template again when a resource is restored %s', async (_, restored) => {
+  const store = templateStore();
+  const site = await open({ route: store.route });
+  const [kind, metadata] = [kindOf('OpensearchIndexTemplate'), { namespace: site.namespace, name: 'logs' }];
+  const status = await site.declared(kind.kind, 'logs', { indexPatterns: ['logs-*'] });
+  const { spec, metadata: old } = await site.object(kind.kind, 'logs');
+  await site.annotate({ 'ballast.dev/paused': 'true' });
+  await says(site, 'Progressing', 'False', 'Paused');
+  await site.client.delete(kind, metadata);
+  await site.client.patch(kind, metadata, { metadata: { finalizers: null } });
+  await site.client.create(kind, { metadata, spec });
+  await site.client.patch(kind, metadata, { status: restored(status) ?? {} }, { subresource: 'status' });
+  await site.annotate({ 'ballast.dev/paused': null });
+  await expect
+    .poll(async () => (await site.object(kind.kind, 'logs')).status)
+    .toMatchObject({ state: 'CREATED', inheritedFrom: old.uid });
+  await site.remove(kind.kind, 'logs');
+  expect(store.stored).toBeUndefined();
 });

@@ -40,15 +40,16 @@ export function inheritOwnership<T extends Declared>(
   { context }: Site<T>,
 ): T {
   const [pinned, clusterUUID] = [object.status?.clusterUUID, cluster.status?.clusterUUID];
-  if (pinned === clusterUUID) return object;
   const withStatus = (fields: object): T => ({ ...object, status: { ...object.status, ...fields } });
   const [uuid, inheritedFrom, owned] = entryOf(object, cluster, context) ?? [];
+  if (pinned === clusterUUID && (uuid !== clusterUUID || inheritedFrom === object.metadata.uid)) return object;
   // One that names another thing than its predecessor did inherits nothing.
   const inherits = uuid === clusterUUID && !description.problemWith?.(withStatus({ ...owned }));
   // In a cluster that has been founded anew, nothing is ours yet.
-  const forgotten = pinned
-    ? [...description.ownershipFields, 'applied', 'state'].map((name) => [name, undefined] as const)
-    : [];
+  const forgotten =
+    pinned && pinned !== clusterUUID
+      ? [...description.ownershipFields, 'applied', 'state'].map((name) => [name, undefined] as const)
+      : [];
   const fields = { ...Object.fromEntries(forgotten), ...(inherits && { ...owned, inheritedFrom }), clusterUUID };
   const declared: ReconcileContext<Declared> = context;
   declared.status.set(fields);

@@ -38,6 +38,12 @@ describeUnless(whyNoRealPods() ?? whyNoRelease(), "a secured cluster's identity"
     await site.data.import({ shards: 2, replicas: 0 });
     await site.secret('ada', { password: PASSWORD });
     for (const object of OBJECTS) await site.declared(...object);
+    // One node cannot take both copies when it replaces the other.
+    await site.put('/_template/alone', {
+      index_patterns: ['security-auditlog-*'],
+      settings: { number_of_replicas: 0 },
+    });
+    await site.put('/security-auditlog-*/_settings', { number_of_replicas: 0 });
     const pods = await site.uids();
     [secrets, uuid] = [await kept(), await uuidOf(site.search)];
 

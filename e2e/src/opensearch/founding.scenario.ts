@@ -20,6 +20,8 @@ describeUnless(whyNoRealPods(), 'founding an OpenSearch cluster', () => {
   it('finishes when the spec shrinks while not every node fits', async () => {
     site = await open();
     await site.apply(ResourceQuota, 'room', { spec: { hard: { pods: '3' } } });
+    // A quota holds only once it has been counted.
+    await expect.poll(async () => (await site.get(ResourceQuota, 'room')).status?.used, PATIENCE).toBeDefined();
     await site.create(specOf([pool('n0', 4)]));
     await expect.poll(() => site.nodes(), PATIENCE).toHaveLength(3);
     await site.operations.scale('n0', 1);

@@ -138,6 +138,11 @@ async function keepWorkloads(
   if (inputs === undefined) return false;
   const founding = await attempt('Bootstrap', () => takeBootstrapStep(pass));
   outcome.founding = founding;
+  // The bootstrap pod comes before the pools, whose pods could use up a quota and then wait for it for ever.
+  if (founding?.action === 'createClaim') {
+    pass.context.requeueAfter(0);
+    return false;
+  }
   if (!founding || !expanding || (founding.action === 'wait' && founding.holdsPools)) return false;
   return (await attempt('StatefulSets', () => keepSets(pass, inputs).then(() => true))) ?? false;
 }

@@ -219,7 +219,7 @@ properties:
                   - urn:alm:descriptor:com.tectonic.ui:text
               - path: nodePools[0].resources
                 displayName: Resources
-                description: The heap is half the memory request.
+                description: The heap is half the memory request or limit.
                 x-descriptors:
                   - urn:alm:descriptor:com.tectonic.ui:resourceRequirements
               - path: nodePools[0].jvm

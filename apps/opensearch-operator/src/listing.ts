@@ -108,7 +108,12 @@ const cluster = {
       ['cluster_manager', 'data', 'ingest', 'ml', 'search'].map((role) => `select:${role}`),
     ),
     field('nodePools[0].diskSize', 'Disk size', ['text'], 'Of each node. It can grow, and never shrink.'),
-    field('nodePools[0].resources', 'Resources', ['resourceRequirements'], 'The heap is half the memory request or limit.'),
+    field(
+      'nodePools[0].resources',
+      'Resources',
+      ['resourceRequirements'],
+      'The heap is half the memory request or limit.',
+    ),
     field('nodePools[0].jvm', 'JVM options', ['text', 'advanced']),
     field('nodePools[0].persistence.pvc.storageClass', 'Storage class', ['io.kubernetes:StorageClass', 'advanced']),
     field('dashboards.enable', 'Run Dashboards', ['booleanSwitch']),

@@ -69,7 +69,12 @@ describeUnless(whyNoRealPods() ?? whyNoChromium(), 'the console of `npm start`',
     await page.press('Delete', page.getByRole('dialog'));
     await page.follow('Create OpenSearchCluster');
     const metadata = { name: 'notes', namespace: 'default' };
-    const spec = { general, security: { tls: { http: { enabled: false } } }, bootstrap: { jvm: POOL.jvm }, nodePools: [POOL] };
+    const spec = {
+      general,
+      security: { tls: { http: { enabled: false } } },
+      bootstrap: { jvm: POOL.jvm },
+      nodePools: [POOL],
+    };
     await page
       .field('YAML')
       .fill(JSON.stringify({ apiVersion: 'opensearch.org/v1', kind: 'OpenSearchCluster', metadata, spec }));

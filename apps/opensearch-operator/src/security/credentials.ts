@@ -69,6 +69,12 @@ export async function isReplacedDefault(
   return false;
 }
 
+function isUsers(secret: Secret | undefined, { name }: Blueprint): boolean {
+  return (
+    secret !== undefined && !isOurs(secret) && !secret.metadata.ownerReferences?.length && clusterOf(secret) !== name
+  );
+}
+
 /** Copies each login from the user's Secret, or makes a random one once. */
 export async function keepCredentials(pass: Pass): Promise<void> {
   const { cluster, live, context } = pass;
@@ -88,13 +94,7 @@ export async function keepCredentials(pass: Pass): Promise<void> {
     made.set(username, password);
     if (source.name === name) continue;
     // One that a user has made under this name is used if it fits, and stays theirs.
-    if (
-      stored &&
-      !isTakeover &&
-      !isOurs(stored) &&
-      !stored.metadata.ownerReferences?.length &&
-      clusterOf(stored) !== cluster.name
-    ) {
+    if (!isTakeover && isUsers(stored, cluster)) {
       if (jsonEqual(loginIn(stored), { username, password })) continue;
       throw new Error(
         `Secret ${name} is not this cluster's, and does not have its username and password. Give it those, or rename it.`,

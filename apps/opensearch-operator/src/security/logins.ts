@@ -62,7 +62,7 @@ async function applyPassword(login: Login, { secret: read }: Pass, link: Link, i
     ...user,
     ...Object.fromEntries(GRANTS.map((field) => [field, [...new Set([...(user?.[field] ?? []), ...grants[field]])]])),
     hash: await hash(password, BCRYPT_COST),
-    reserved: isLent || user?.attributes[LENT] ? user?.reserved : true,
+    reserved: isLent || user?.attributes[LENT] ? user.reserved : true,
     attributes: { ...user?.attributes, [VERSION]: version, ...(isLent && { [LENT]: added.join() || 'nothing' }) },
   };
   await link.call(userPath(username), { method: 'PUT', body: account });

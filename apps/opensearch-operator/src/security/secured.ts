@@ -4,7 +4,7 @@ import { liveOf, templatesOf } from '../cluster/live.ts';
 import { adminPasswordName } from '../cluster/names.ts';
 import type { Outcome } from '../cluster/outcome.ts';
 import type { Note, Pass } from '../cluster/pass.ts';
-import { loginIn } from './credentials.ts';
+import { loginIn, loginsOf } from './credentials.ts';
 import { isTlsOnly, runningMode } from './mode.ts';
 
 type Secured = Note & { status: boolean | 'Unknown' };
@@ -30,29 +30,30 @@ export async function securedOf(pass: Pass, outcome: Outcome): Promise<Secured> 
   return passwordsOf(pass, outcome);
 }
 
+/** Says which of the logins has one of the image's passwords, if any. */
+async function defaultPasswordOf({ cluster, secret }: Pass, { hold }: Outcome): Promise<string | undefined> {
+  const seen = new Set<string>();
+  for (const { source, secret: own } of loginsOf(cluster)) {
+    const name = source.name || own;
+    const { username, password } = loginIn(await secret(name));
+    const remedy =
+      hold === 'AwaitingAdoption' && !source.name
+        ? `Taking over replaces it, in Secret ${name}`
+        : `Put another into Secret ${name}`;
+    // A user whom both Secrets name has the administrator's password.
+    if (!seen.has(username) && ['admin', 'kibanaserver'].includes(password))
+      return `The password of ${username} is the image's default. ${remedy}`;
+    seen.add(username);
+  }
+  return undefined;
+}
+
 /** TLS is no use while a public password gets in. */
-async function passwordsOf(pass: Pass, { hold, demoUsers, unverified = [] }: Outcome): Promise<Secured> {
+async function passwordsOf(pass: Pass, outcome: Outcome): Promise<Secured> {
   const { cluster, resource } = pass;
-  const given = cluster.security?.config?.adminCredentialsSecret?.name;
-  const name = given || adminPasswordName(cluster);
-  const secret = await pass.secret(name);
-  const { username, password } = loginIn(secret);
-  const isReplaced = hold === 'AwaitingAdoption' && !given;
-  const remedy = isReplaced ? `Taking over replaces it, in Secret ${name}` : `Put another into Secret ${name}`;
-  if (password === 'admin')
-    return {
-      status: false,
-      reason: 'DefaultPassword',
-      message: `The password of ${username} is the image's default. ${remedy}`,
-    };
-  const dashboards = cluster.dashboards?.opensearchCredentialsSecret?.name;
-  const other = dashboards ? loginIn(await pass.secret(dashboards)) : undefined;
-  if (other && other.username !== username && ['admin', 'kibanaserver'].includes(other.password))
-    return {
-      status: false,
-      reason: 'DefaultPassword',
-      message: `The password of ${other.username} is the image's default. Put another into Secret ${dashboards ?? ''}`,
-    };
+  const { demoUsers, unverified = [] } = outcome;
+  const weakness = await defaultPasswordOf(pass, outcome);
+  if (weakness) return { status: false, reason: 'DefaultPassword', message: weakness };
   if (demoUsers?.length)
     return {
       status: false,
@@ -61,7 +62,8 @@ async function passwordsOf(pass: Pass, { hold, demoUsers, unverified = [] }: Out
     };
   const { reason, message = '' } = findCondition(resource, 'Secured') ?? {};
   if (!demoUsers && reason === 'DemoUsers') return { status: false, reason, message };
-  const where = secret ? `The administrator's login is in Secret ${name}` : '';
+  const name = cluster.security?.config?.adminCredentialsSecret?.name || adminPasswordName(cluster);
+  const where = (await pass.secret(name)) ? `The administrator's login is in Secret ${name}` : '';
   const unseen =
     unverified.length > 0 ? `. The operator cannot reach ${unverified.join(', ')} to see the renewed certificates` : '';
   return { status: true, reason: 'SecurityOn', message: where + unseen };

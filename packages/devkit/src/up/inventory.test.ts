@@ -39,6 +39,19 @@ test('down removes what up made, and keeps whatever holds or is the work of othe
   ]);
 });
 
+test('down removes its namespace though an operator writes a deleted object of ours again', async () => {
+  const inventory = await Inventory.read(cluster.client);
+  await inventory.apply(namespace('rewritten'), configMap('rewritten', 'first'), configMap('rewritten', 'late'));
+  const remove = cluster.client.delete.bind(cluster.client);
+  const spy = vi.spyOn(cluster.client, 'delete').mockImplementation(async (kind, ref) => {
+    if (ref.name === 'first') await cluster.apply(configMap('rewritten', 'late'));
+    return remove(kind, ref);
+  });
+
+  await uninstall(cluster.client).finally(() => spy.mockRestore());
+  expect(await names(Namespace)).not.toContain('rewritten');
+});
+
 test('an existing OLM, or no storage class for the samples, stops up before any write', async () => {
   await using stack = new AsyncDisposableStack();
   const crd = crdOf(resource('Thing', 'test.operators.coreos.com'));

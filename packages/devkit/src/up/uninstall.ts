@@ -16,12 +16,17 @@ export async function uninstall(client: Client, signal?: AbortSignal): Promise<v
     return;
   }
   const discovery = new Discovery(client);
+  // A reconcile in flight can write one of our objects again after its delete. It is still ours.
+  const isListed = ({ kind, metadata }: KubeObject): boolean =>
+    inventory.entries.some(
+      (entry) => entry.kind === kind && entry.namespace === metadata.namespace && entry.name === metadata.name,
+    );
   const kept: Entry[] = [];
   const emptied: Promise<unknown>[] = [];
   for (const entry of inventory.entries.toReversed()) {
     const kind = await discovery.find(entry);
     if (!kind || !(await client.get(kind, entry))) continue;
-    const [tenant] = await tenantsOf(entry, client, discovery);
+    const tenant = (await tenantsOf(entry, client, discovery)).find((object) => !isListed(object));
     if (tenant) {
       step(`Keeping ${describe(entry)}, which holds ${tenant.kind} ${tenant.metadata.name}`);
       kept.unshift(entry);

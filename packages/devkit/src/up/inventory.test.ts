@@ -52,6 +52,14 @@ test('down removes its namespace though an operator writes a deleted object of o
   expect(await names(Namespace)).not.toContain('rewritten');
 });
 
+test('an object is listed under every version of its group, and under no other group', async () => {
+  const inventory = await Inventory.read(cluster.client);
+  const entry = { apiVersion: 'a.example.com/v1', kind: 'Thing', namespace: 'default', name: 'x' };
+  await inventory.expect(entry);
+  expect(inventory.has({ ...entry, apiVersion: 'a.example.com/v2' })).toBe(true);
+  expect(inventory.has({ ...entry, apiVersion: 'b.example.com/v1' })).toBe(false);
+});
+
 test('an existing OLM, or no storage class for the samples, stops up before any write', async () => {
   await using stack = new AsyncDisposableStack();
   const crd = crdOf(resource('Thing', 'test.operators.coreos.com'));

@@ -1,4 +1,4 @@
-import { type Client, Discovery, jsonEqual, keyOf, type Manifest, parseWith, waitFor, z } from '@ballast/framework';
+import { type Client, Discovery, keyOf, type Manifest, parseWith, waitFor, z } from '@ballast/framework';
 import { ConfigMap, Namespace } from '@ballast/framework/kinds';
 
 const entrySchema = z.object({
@@ -19,6 +19,10 @@ export function entryOf({ apiVersion, kind, metadata: { name, namespace } }: Man
 
 export function describe(entry: Entry): string {
   return `${entry.kind} ${keyOf(entry)}`;
+}
+
+function groupOf({ apiVersion }: Entry): string {
+  return apiVersion.replace(/\/?[^/]+$/, '');
 }
 
 /** What `up` made, in order. It is kept in the cluster, and written before each object, so a crash loses no entry. */
@@ -42,9 +46,14 @@ export class Inventory {
     return this.#entries;
   }
 
+  /** Whether `up` made the object. The version of its API does not matter: each is a view of the same object. */
+  has(entry: Entry): boolean {
+    return this.#entries.some((known) => describe(known) === describe(entry) && groupOf(known) === groupOf(entry));
+  }
+
   /** Whether the object exists, and `up` did not make it. */
   async isForeign(entry: Entry): Promise<boolean> {
-    if (this.#has(entry)) return false;
+    if (this.has(entry)) return false;
     const kind = await this.#discovery.find(entry);
     return kind !== undefined && (await this.#client.get(kind, entry)) !== undefined;
   }
@@ -52,7 +61,7 @@ export class Inventory {
   /** Records objects that an operator is about to make for us. */
   async expect(...entries: Entry[]): Promise<void> {
     const fresh: Entry[] = [];
-    for (const entry of entries) if (!this.#has(entry) && !(await this.isForeign(entry))) fresh.push(entry);
+    for (const entry of entries) if (!this.has(entry) && !(await this.isForeign(entry))) fresh.push(entry);
     if (fresh.length > 0) await this.replace([...this.#entries, ...fresh]);
   }
 
@@ -61,7 +70,7 @@ export class Inventory {
     await this.expect(...manifests.map(entryOf));
     for (const manifest of manifests) {
       const entry = entryOf(manifest);
-      if (this.#has(entry)) {
+      if (this.has(entry)) {
         const kind = await waitFor(`the API ${manifest.apiVersion}`, () => this.#discovery.find(manifest));
         await this.#client.apply(kind, manifest, { fieldManager: 'ballast' });
       } else if (entry.kind !== Namespace.kind)
@@ -74,9 +83,5 @@ export class Inventory {
     if (entries.length > 0) await this.#client.apply(ConfigMap, record, { fieldManager: 'ballast' });
     else await this.#client.delete(ConfigMap, RECORD);
     this.#entries = entries;
-  }
-
-  #has(entry: Entry): boolean {
-    return this.#entries.some((known) => jsonEqual(known, entry));
   }
 }

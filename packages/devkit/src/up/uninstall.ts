@@ -1,6 +1,6 @@
 import { type Client, defineKind, Discovery, isNotFound, type KubeObject, waitFor } from '@ballast/framework';
 import { CustomResourceDefinition, Namespace } from '@ballast/framework/kinds';
-import { describe, type Entry, Inventory } from './inventory.ts';
+import { describe, type Entry, entryOf, Inventory } from './inventory.ts';
 import { step } from './progress.ts';
 
 /** What Kubernetes or an operator leaves in any namespace, and no one would miss. */
@@ -17,16 +17,13 @@ export async function uninstall(client: Client, signal?: AbortSignal): Promise<v
   }
   const discovery = new Discovery(client);
   // A reconcile in flight can write one of our objects again after its delete. It is still ours.
-  const isListed = ({ kind, metadata }: KubeObject): boolean =>
-    inventory.entries.some(
-      (entry) => entry.kind === kind && entry.namespace === metadata.namespace && entry.name === metadata.name,
-    );
+  const isForeign = (object: KubeObject): boolean => !inventory.has(entryOf(object));
   const kept: Entry[] = [];
   const emptied: Promise<unknown>[] = [];
   for (const entry of inventory.entries.toReversed()) {
     const kind = await discovery.find(entry);
     if (!kind || !(await client.get(kind, entry))) continue;
-    const tenant = (await tenantsOf(entry, client, discovery)).find((object) => !isListed(object));
+    const tenant = (await tenantsOf(entry, client, discovery)).find(isForeign);
     if (tenant) {
       step(`Keeping ${describe(entry)}, which holds ${tenant.kind} ${tenant.metadata.name}`);
       kept.unshift(entry);

@@ -40,6 +40,7 @@ export { dryRun, type DryRunOptions, type DryRunResult } from './dry-run/dry-run
 export { type RecordedChange, WriteRecorder } from './dry-run/write-recorder.ts';
 export * from './errors.ts';
 export { isList, isRecord, jsonEqual, jsonHash, mergePatch } from './json.ts';
+export * from './json-text.ts';
 export * from './listen.ts';
 export type { ServingTls } from './manager/endpoints.ts';
 export * from './manager/leader-election.ts';

@@ -27,7 +27,7 @@ export function jsonHash(value: unknown): string {
 
 function canonical(value: unknown): string {
   if (isList(value)) return `[${value.map(canonical).join(',')}]`;
-  if (!isRecord(value)) return JSON.stringify(value ?? null);
+  if (!isRecord(value)) return typeof value === 'bigint' ? String(value) : JSON.stringify(value ?? null);
   const members = Object.keys(value)
     .filter((key) => value[key] !== undefined)
     .sort()

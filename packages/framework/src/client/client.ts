@@ -1,6 +1,7 @@
 import { isOfKind, type Kind } from '../api/kind.ts';
 import type { Draft, KubeObject, ObjectRef } from '../api/object.ts';
 import { isList, isRecord } from '../json.ts';
+import { parseJson } from '../json-text.ts';
 import { ApiError, hasStatus, isNotFound } from './api-error.ts';
 import { type Connection, type ConnectOptions, loadConnection } from './connection.ts';
 import { acceptFor, decode, decodeWhole } from './decode.ts';
@@ -190,7 +191,7 @@ export class Client {
       attempts: 1,
     };
     await this.#transport.lines(request, (line) => {
-      const event: unknown = JSON.parse(line);
+      const event = parseJson(line);
       const { type, object } = isRecord(event) ? event : {};
       if (type !== 'ADDED' && type !== 'MODIFIED' && type !== 'DELETED' && type !== 'BOOKMARK') {
         throw new ApiError(isRecord(object) && typeof object.code === 'number' ? object.code : 500, object ?? line);

@@ -1,5 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import { codeOf, messageOf } from '../errors.ts';
+import { parseJson } from '../json-text.ts';
 import { type RateLimiter, tokenBucket } from '../queue/rate-limiter.ts';
 import { pause } from '../time.ts';
 import { ApiError, ConnectionError } from './api-error.ts';
@@ -8,6 +9,7 @@ import { dialer } from './dial.ts';
 import { splitLines } from './lines.ts';
 import { Pool } from './pool.ts';
 import type { ReplyHead } from './reply-parser.ts';
+import { formatBody } from './request-body.ts';
 
 /** One call to the API server. */
 export interface ApiRequest {
@@ -150,7 +152,7 @@ export class Transport {
     if (/[^!-~]/.test(target)) throw new Error(`The path ${JSON.stringify(target)} must be percent-encoded`);
     const start = `${method} ${target} HTTP/1.1\r\n${this.#commonHeaders(credentials)}${this.#identity(impersonate)}${header('accept', accept ?? JSON_TYPE)}`;
     if (body === undefined) return `${start}${method === 'GET' ? '' : 'content-length: 0\r\n'}\r\n`;
-    const json = JSON.stringify(body);
+    const json = formatBody(body, contentType ?? JSON_TYPE);
     return `${start}${header('content-type', contentType ?? JSON_TYPE)}content-length: ${Buffer.byteLength(json)}\r\n\r\n${json}`;
   }
 
@@ -193,7 +195,7 @@ function warningsIn({ text }: ReplyHead): string[] {
 }
 
 function interpret(head: ReplyHead, text: string): unknown {
-  const body: unknown = text !== '' && head.header('content-type')?.includes('json') ? JSON.parse(text) : text;
+  const body: unknown = text !== '' && head.header('content-type')?.includes('json') ? parseJson(text) : text;
   if (head.status < 300) return body;
   const seconds = Number(head.header('retry-after'));
   throw new ApiError(head.status, body, seconds >= 0 ? Math.min(seconds * 1000, MAX_RETRY_AFTER_MS) : undefined);

@@ -1,4 +1,13 @@
-import { type Client, Discovery, keyOf, type Manifest, parseWith, waitFor, z } from '@ballast/framework';
+import {
+  type Client,
+  Discovery,
+  keyOf,
+  type KubeObject,
+  type Manifest,
+  parseWith,
+  waitFor,
+  z,
+} from '@ballast/framework';
 import { ConfigMap, Namespace } from '@ballast/framework/kinds';
 
 const entrySchema = z.object({
@@ -13,7 +22,7 @@ export type Entry = z.output<typeof entrySchema>;
 
 const RECORD = { namespace: 'kube-system', name: 'ballast-up' };
 
-export function entryOf({ apiVersion, kind, metadata: { name, namespace } }: Manifest): Entry {
+export function entryOf({ apiVersion, kind, metadata: { name, namespace } }: Manifest | KubeObject): Entry {
   return { apiVersion, kind, name, namespace };
 }
 

@@ -5,6 +5,7 @@ import type { KubeObject } from '../api/object.ts';
 import type { LabelSelector } from '../api/wire.ts';
 import type { Client } from '../client/client.ts';
 import type { Right } from '../controller/controller.ts';
+import { formatJson } from '../json-text.ts';
 import { describeIssues } from '../schema/parse.ts';
 import { isResource } from '../schema/resource.ts';
 import { jsonPatch, type PatchStep } from './json-patch.ts';
@@ -185,7 +186,7 @@ async function admit<T extends KubeObject>(
   if (reasons.length > 0) {
     return { uid, allowed: false, warnings, status: { code: 403, reason: 'Forbidden', message: reasons.join('; ') } };
   }
-  const encoded = Buffer.from(JSON.stringify(patch)).toString('base64');
+  const encoded = Buffer.from(formatJson(patch)).toString('base64');
   return { uid, allowed: true, warnings, ...(patch.length > 0 && { patchType: 'JSONPatch', patch: encoded }) };
 }
 

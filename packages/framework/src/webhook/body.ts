@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { messageOf } from '../errors.ts';
+import { parseJson } from '../json-text.ts';
 import { BadCall } from './route.ts';
 
 const MAX_DEPTH = 1000;
@@ -19,7 +20,7 @@ export async function readJson(request: IncomingMessage, maxBytes: number): Prom
   }
   let body: unknown;
   try {
-    body = JSON.parse(Buffer.concat(chunks).toString());
+    body = parseJson(Buffer.concat(chunks).toString());
   } catch (error) {
     throw new BadCall(400, `The body is not JSON: ${messageOf(error)}`);
   }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type DraftMeta, keyOf, type KubeObject } from '../api/object.ts';
 import { messageOf } from '../errors.ts';
-import { isRecord } from '../json.ts';
+import { isRecord, jsonEqual } from '../json.ts';
 import { describeIssues } from '../schema/parse.ts';
 import { crdNameOf, type Resource } from '../schema/resource.ts';
 import { BadCall, type Route } from './route.ts';
@@ -88,7 +88,7 @@ function convert<From, To>(
     apiVersion,
     kind: object.kind,
     metadata: { ...metadata, labels, annotations },
-    spec: object.spec === undefined && JSON.stringify(output.spec) === '{}' ? undefined : output.spec,
+    spec: object.spec === undefined && jsonEqual(output.spec, {}) ? undefined : output.spec,
     status: 'status' in output ? output.status : object.status,
   };
 }

@@ -5,6 +5,7 @@ import type { Logger } from 'pino';
 import { Counter, Histogram } from 'prom-client';
 import type { Client } from '../client/client.ts';
 import { messageOf } from '../errors.ts';
+import { formatJson } from '../json-text.ts';
 import { type BindAddress, listen } from '../listen.ts';
 import type { Metrics } from '../manager/metrics.ts';
 import type { Certificate } from '../pki.ts';
@@ -96,7 +97,7 @@ export class WebhookServer {
       if (request.method !== 'POST') throw new BadCall(405, 'A webhook takes only POST');
       const review = await readJson(request, route.maxBodyBytes);
       const answer = await route.answer(review, { client: this.#client.scoped({ signal }), log, signal });
-      send(200, 'application/json', JSON.stringify(answer));
+      send(200, 'application/json', formatJson(answer));
     } catch (error) {
       if (error instanceof BadCall) log.warn({ reason: error.message }, 'Refused a call');
       else log.error({ err: error }, 'A webhook failed');

@@ -84,3 +84,17 @@ test('the guard runs before a retry too', async () => {
   await expect(transport.json({ ...GET, beforeSend })).rejects.toThrow('no longer allowed');
   expect(seen).toHaveLength(1);
 });
+
+test('each warning is passed on as the server wrote it', async () => {
+  const warning = ['299 - "a, \\"b\\""', '110 - "stale"', Buffer.from('299 - "größe €"').toString('latin1')];
+  const { transport } = await serve((response) => response.writeHead(200, { warning }).end());
+  const warnings = [];
+  await transport.json({ ...GET, onWarning: (text) => warnings.push(text) });
+  expect(warnings).toEqual(['a, "b"', 'größe €']);
+});
+
+test('a name cannot add a header', async () => {
+  const { seen, transport } = await serve(reply(200));
+  await expect(transport.json({ ...GET, impersonate: 'a\r\nb: c' })).rejects.toThrow('must be one line');
+  expect(seen).toEqual([]);
+});

@@ -1,15 +1,13 @@
-import { StringDecoder } from 'node:string_decoder';
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { codeOf, messageOf } from '../errors.ts';
+import { type Address, addressOf, type HttpClient, readAll, readLines } from '../http/index.ts';
 import { parseJson } from '../json-text.ts';
 import { type RateLimiter, tokenBucket } from '../queue/rate-limiter.ts';
 import { pause } from '../time.ts';
 import { ApiError, ConnectionError } from './api-error.ts';
 import type { Connection, Credentials } from './connection.ts';
-import { dialer } from './dial.ts';
-import { splitLines } from './lines.ts';
-import { Pool } from './pool.ts';
-import type { ReplyHead } from './reply-parser.ts';
 import { formatBody } from './request-body.ts';
+import { headerValue, httpClientFor, identityHeaders } from './server-access.ts';
 
 /** One call to the API server. */
 export interface ApiRequest {
@@ -49,6 +47,8 @@ export interface TransportOptions {
 
 const JSON_TYPE = 'application/json';
 const MAX_REPLY_BYTES = 256 * 1024 * 1024;
+/** Ten times what etcd accepts for one object. */
+const MAX_EVENT_LENGTH = 16 * 1024 * 1024;
 const MAX_RETRY_AFTER_MS = 60_000;
 
 /**
@@ -59,18 +59,19 @@ export class Transport {
   readonly connection: Connection;
   readonly #options: TransportOptions;
   readonly #server: URL;
+  readonly #address: Address;
   /** The path in the server's URL, as behind some gateways. */
   readonly #prefix: string;
   readonly #limiter: RateLimiter | undefined;
   /** By client certificate. After a change, calls that are under way finish on the old connections. */
-  readonly #pools = new Map<string | undefined, Pool>();
-  #common: { credentials: Credentials; headers: string } | undefined;
+  readonly #clients = new Map<string | undefined, HttpClient>();
 
   constructor(connection: Connection, options: TransportOptions = {}) {
     this.connection = connection;
     this.#options = options;
     this.#limiter = options.rateLimit && tokenBucket(options.rateLimit.perSecond, options.rateLimit.burst);
     this.#server = new URL(connection.context.cluster.server);
+    this.#address = addressOf(this.#server);
     this.#prefix = this.#server.pathname.replace(/\/$/, '');
   }
 
@@ -86,7 +87,7 @@ export class Transport {
 
   /** Closes every connection. */
   close(): void {
-    for (const pool of this.#pools.values()) pool.close();
+    for (const client of this.#clients.values()) client.close();
   }
 
   async #withRetries(request: ApiRequest, onLine: ((line: string) => void) | undefined): Promise<unknown> {
@@ -100,7 +101,7 @@ export class Transport {
       request.signal?.throwIfAborted();
       request.beforeSend?.();
       try {
-        return await this.#attempt(request, credentials, onLine && splitLines(onLine));
+        return await this.#attempt(request, credentials, onLine);
       } catch (error) {
         request.signal?.throwIfAborted();
         if (error instanceof ApiError && error.status === 401 && login === 'cached') {
@@ -114,91 +115,61 @@ export class Transport {
     }
   }
 
-  async #attempt(request: ApiRequest, credentials: Credentials, stream?: (bytes: Buffer) => void): Promise<unknown> {
-    const { method, path, signal, idleTimeoutMs = 65_000 } = request;
-    const text = this.#format(request, credentials);
-    const decoder = new StringDecoder();
-    const reply: { head?: ReplyHead; text: string } = { head: undefined, text: '' };
+  async #attempt(request: ApiRequest, credentials: Credentials, onLine?: (line: string) => void): Promise<unknown> {
+    const { method, path, signal, contentType = JSON_TYPE, idleTimeoutMs: silenceMs = 65_000 } = request;
+    const { host, port } = this.#address;
+    const target = this.#prefix + path + formatQuery(request.query);
+    if (/[^!-~]/.test(target)) throw new Error(`The path ${JSON.stringify(target)} must be percent-encoded`);
+    const body = request.body === undefined ? undefined : formatBody(request.body, contentType);
+    const headers = this.#headers(request, credentials);
+    if (body !== undefined) headers['content-type'] = contentType;
+    let reply: IncomingMessage | undefined;
     try {
-      await this.#pool(credentials).send({
-        text,
-        signal,
-        idleTimeoutMs,
-        head: (head) => {
-          reply.head = head;
-          this.#options.onResponse?.(method, String(head.status), path);
-          if (request.onWarning) warningsIn(head).forEach((warning) => request.onWarning?.(warning));
-        },
-        body(bytes) {
-          if (stream && reply.head?.status === 200) stream(bytes);
-          else if ((reply.text += decoder.write(bytes)).length > MAX_REPLY_BYTES) {
-            throw new Error(`the reply is larger than ${MAX_REPLY_BYTES} bytes`);
-          }
-        },
-      });
-      return reply.head && interpret(reply.head, reply.text);
+      const client = this.#client(credentials);
+      reply = await client.send({ host, port, method, path: target, headers, body, signal, silenceMs });
+      this.#options.onResponse?.(method, String(reply.statusCode), path);
+      if (request.onWarning) for (const warning of warningsIn(reply)) request.onWarning(warning);
+      if (!onLine || reply.statusCode !== 200)
+        return interpret(reply, await readAll(reply, MAX_REPLY_BYTES, 'the reply'));
+      await readLines(reply, MAX_EVENT_LENGTH, onLine);
+      return undefined;
     } catch (cause) {
-      if (!reply.head) this.#options.onResponse?.(method, '<error>', path);
+      if (reply) reply.destroy();
+      else this.#options.onResponse?.(method, '<error>', path);
       if (cause instanceof ApiError) throw cause;
       throw new ConnectionError(`${method} ${this.#server.origin}${path}: ${messageOf(cause)}`, { cause });
     }
   }
 
-  #format(
-    { method, path, query, body, accept, contentType, impersonate }: ApiRequest,
-    credentials: Credentials,
-  ): string {
-    const target = this.#prefix + path + formatQuery(query);
-    if (/[^!-~]/.test(target)) throw new Error(`The path ${JSON.stringify(target)} must be percent-encoded`);
-    const start = `${method} ${target} HTTP/1.1\r\n${this.#commonHeaders(credentials)}${this.#identity(impersonate)}${header('accept', accept ?? JSON_TYPE)}`;
-    if (body === undefined) return `${start}${method === 'GET' ? '' : 'content-length: 0\r\n'}\r\n`;
-    const json = formatBody(body, contentType ?? JSON_TYPE);
-    return `${start}${header('content-type', contentType ?? JSON_TYPE)}content-length: ${Buffer.byteLength(json)}\r\n\r\n${json}`;
-  }
-
-  #commonHeaders(credentials: Credentials): string {
-    if (this.#common?.credentials === credentials) return this.#common.headers;
-    const headers = [
-      header('host', this.#server.host),
-      header('user-agent', this.#options.userAgent ?? 'ballast'),
-      header('authorization', credentials.authorization),
-    ].join('');
-    this.#common = { credentials, headers };
+  #headers({ accept = JSON_TYPE, impersonate }: ApiRequest, credentials: Credentials): OutgoingHttpHeaders {
+    const headers = identityHeaders(this.connection, credentials, impersonate);
+    headers['user-agent'] = headerValue('user-agent', this.#options.userAgent ?? 'ballast');
+    headers.accept = accept;
     return headers;
   }
 
-  /** A request's own user replaces the kubeconfig's, groups and all. */
-  #identity(user: string | undefined): string {
-    if (user !== undefined) return header('impersonate-user', user);
-    const { as, 'as-groups': groups } = this.connection.context.user;
-    return (groups ?? []).reduce(
-      (text, group) => text + header('impersonate-group', group),
-      header('impersonate-user', as),
-    );
-  }
-
-  #pool(credentials: Credentials): Pool {
-    let pool = this.#pools.get(credentials.cert);
-    if (!pool) this.#pools.set(credentials.cert, (pool = new Pool(dialer(this.connection, credentials))));
-    return pool;
+  #client(credentials: Credentials): HttpClient {
+    let client = this.#clients.get(credentials.cert);
+    if (!client) this.#clients.set(credentials.cert, (client = httpClientFor(this.connection, credentials)));
+    return client;
   }
 }
 
-function header(name: string, value: string | undefined): string {
-  if (value && /[\0\r\n]/.test(value)) throw new Error(`The value for the header ${name} must be one line`);
-  return value ? `${name}: ${value}\r\n` : '';
+function warningsIn({ headers: { warning } }: IncomingMessage): string[] {
+  if (!warning) return [];
+  // Node reads a header's bytes as Latin-1, and joins repeated headers with commas.
+  const quoted = Buffer.from(warning, 'latin1')
+    .toString()
+    .matchAll(/(?:^|, *)299 \S+ "((?:[^"\\]|\\.)*)"/g);
+  return [...quoted].map(([, text = '']) => text.replace(/\\(.)/g, '$1'));
 }
 
-function warningsIn({ text }: ReplyHead): string[] {
-  const quoted = [...text.matchAll(/^warning: *299 \S+ "((?:[^"\\]|\\.)*)"/gim)];
-  return quoted.map(([, warning = '']) => warning.replace(/\\(.)/g, '$1'));
-}
-
-function interpret(head: ReplyHead, text: string): unknown {
-  const body: unknown = text !== '' && head.header('content-type')?.includes('json') ? parseJson(text) : text;
-  if (head.status < 300) return body;
-  const seconds = Number(head.header('retry-after'));
-  throw new ApiError(head.status, body, seconds >= 0 ? Math.min(seconds * 1000, MAX_RETRY_AFTER_MS) : undefined);
+function interpret({ statusCode: status = 0, headers }: IncomingMessage, bytes: Buffer): unknown {
+  const text = bytes.toString();
+  const body: unknown = text !== '' && headers['content-type']?.includes('json') ? parseJson(text) : text;
+  if (status < 300) return body;
+  const seconds = Number(headers['retry-after']);
+  throw new ApiError(status, body, seconds >= 0 ? Math.min(seconds * 1000, MAX_RETRY_AFTER_MS) : undefined);
 }
 
 /** A POST is repeated only when it is certain that the server did not act on it. */

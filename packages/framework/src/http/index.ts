@@ -1,0 +1,3 @@
+export * from './body.ts';
+export * from './client.ts';
+export { proxyFor } from './proxy.ts';

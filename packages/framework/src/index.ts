@@ -69,3 +69,4 @@ export * from './status/status-writer.ts';
 export * from './status/union.ts';
 export * from './time.ts';
 export { describeField, type FieldDescriptor } from './operator/descriptors.ts';
+export * from './worker-entry.ts';

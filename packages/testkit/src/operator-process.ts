@@ -1,12 +1,11 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { extname } from 'node:path';
 import { createInterface } from 'node:readline';
 import { exitOf, killTied, spawnTied } from '@ballast/cluster';
 import { z } from '@ballast/framework';
 
-/** Answers each message with the memory in use. It does not keep the process alive. */
-const MEMORY_PROBE = `process.on('message', () => { gc(); gc(); process.send(process.memoryUsage()); });
-process.channel.unref();`;
+const MEMORY_PROBE = new URL(`memory-probe${extname(import.meta.filename)}`, import.meta.url);
 
 const memorySchema = z.object({ heapUsed: z.number(), external: z.number(), rss: z.number() });
 
@@ -20,8 +19,7 @@ export class OperatorProcess {
 
   /** `args` are Node's: a script, and then that script's own. */
   constructor(args: readonly string[], kubeconfig: string) {
-    const probe = `--import=data:text/javascript,${encodeURIComponent(MEMORY_PROBE)}`;
-    const child = spawnTied([process.execPath, '--expose-gc', probe, ...args], {
+    const child = spawnTied([process.execPath, '--expose-gc', `--import=${MEMORY_PROBE.href}`, ...args], {
       stdio: ['ignore', 'pipe', 'pipe'],
       env: { PATH: process.env.PATH, KUBECONFIG: kubeconfig },
       ipc: true,

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, symlink } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
-import { listen, waitFor } from '@ballast/framework';
+import { listen, waitFor, workerEntry } from '@ballast/framework';
 import type { Site } from '../cluster.ts';
 import type { Launcher, StartOptions } from '../process/supervisor.ts';
 import { exitOf } from '../process/tied.ts';
@@ -47,17 +47,6 @@ done
 echo 1 >/proc/sys/net/ipv4/ip_forward
 touch "$folder/sandbox-ready"
 cat >/dev/null
-`;
-
-// Runs inside, and is handed sockets that were accepted outside. A socket stays in the network that it was made in.
-const RELAY = `
-process.on('message', (target, outer) => {
-  if (!outer) return;
-  const inner = require('node:net').connect({ ...target, allowHalfOpen: true, noDelay: true });
-  outer.allowHalfOpen = true;
-  outer.setNoDelay(true);
-  for (const [from, to] of [[outer, inner], [inner, outer]]) from.on('error', () => to.destroy()).pipe(to);
-});
 `;
 
 /** Network, mount, PID and host name namespaces of the node's own. It has no route out, and dies with this process. */
@@ -113,7 +102,8 @@ export class Sandbox implements Launcher {
 
   /** Opens a loopback port on the machine that leads to a port of the node, and returns it. */
   async expose(port: number): Promise<number> {
-    const relay = (this.#relay ??= this.#site.supervisor.start('relay', this.enter([process.execPath, '-e', RELAY]), {
+    const { file, argv } = workerEntry('sandbox', import.meta.url);
+    const relay = (this.#relay ??= this.#site.supervisor.start('relay', this.enter([process.execPath, file, ...argv]), {
       ipc: true,
     }));
     const server = createServer({ pauseOnConnect: true }, (socket) => {

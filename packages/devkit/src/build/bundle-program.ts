@@ -1,5 +1,27 @@
+import { existsSync } from 'node:fs';
+import { parse, resolve } from 'node:path';
 import type { BuildOptions } from 'esbuild';
-import { compressClientNode, englishOnly, requireBuiltIns } from './slimming.ts';
+
+const OPTIONS = {
+  bundle: true,
+  platform: 'node',
+  target: 'node24',
+  format: 'esm',
+  // Identifiers stay, so that stack traces can be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  // esbuild cannot be bundled. The rest are optional native accelerators, which their packages do without.
+  external: ['esbuild', '*.node', 'cpu-features', 'bufferutil', 'utf-8-validate'],
+  define: { BALLAST_BUNDLE: 'true' },
+  banner: {
+    js: [
+      '#!/usr/bin/env node',
+      "import { createRequire as createBundleRequire } from 'node:module';",
+      'const require = createBundleRequire(import.meta.url), __dirname = import.meta.dirname;',
+    ].join('\n'),
+  },
+} satisfies BuildOptions;
 
 /** Writes a program and all that it imports as one executable file. It needs esbuild, and imports no other package of ours. */
 export async function bundleProgram(entry: string, outfile: string): Promise<void> {
@@ -8,30 +30,34 @@ export async function bundleProgram(entry: string, outfile: string): Promise<voi
       cause,
     });
   });
-  const shared = {
-    bundle: true,
-    platform: 'node',
-    target: 'node24',
-    // Identifiers stay, so that stack traces can be read.
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 200,
-    // esbuild cannot be bundled. The rest are optional native accelerators, which their packages do without.
-    external: ['esbuild', '*.node', 'cpu-features', 'bufferutil', 'utf-8-validate'],
-    logLevel: 'warning',
-  } satisfies BuildOptions;
-  await build({
-    ...shared,
+  const options = { ...OPTIONS, absWorkingDir: process.cwd() };
+  // The first pass only learns which modules are used, since their workers must come too.
+  const { metafile } = await build({
+    ...options,
     entryPoints: [entry],
-    outfile,
-    format: 'esm',
-    plugins: [compressClientNode(build, shared), englishOnly, requireBuiltIns],
-    banner: {
-      js: [
-        '#!/usr/bin/env node',
-        "import { createRequire as createBundleRequire } from 'node:module';",
-        'const require = createBundleRequire(import.meta.url), __dirname = import.meta.dirname;',
-      ].join('\n'),
-    },
+    write: false,
+    metafile: true,
+    logLevel: 'error',
   });
+  const { entryPoint = entry, inputs = {} } = Object.values(metafile.outputs)[0] ?? {};
+  const stdin = { contents: chooser(entryPoint, Object.keys(inputs)), resolveDir: process.cwd() };
+  await build({ ...options, stdin, outfile, logLevel: 'warning' });
+}
+
+/**
+ * A bundle's first module: it runs the main program, or else the worker that the framework's `workerEntry` names.
+ * Each is imported only once chosen, so a worker runs none of the main program.
+ */
+function chooser(main: string, modules: readonly string[]): string {
+  const run = (file: string): string => `await import(${JSON.stringify(resolve(file))});`;
+  const workers = modules.flatMap((module) => {
+    const { dir, name, ext } = parse(module);
+    const file = resolve(dir, `${name}.worker-entry${ext}`);
+    return existsSync(file) ? [`if (worker === ${JSON.stringify(name)}) ${run(file)}`] : [];
+  });
+  return [
+    `const worker = /^--ballast-worker=(.*)/.exec(process.argv[2] ?? '')?.[1]; if (worker === undefined) ${run(main)}`,
+    ...workers,
+    "throw new Error('This program has no worker named ' + worker);",
+  ].join('\nelse ');
 }

@@ -6,7 +6,7 @@ import { isConflict } from '../client/api-error.ts';
 import type { Client } from '../client/client.ts';
 import { messageOf } from '../errors.ts';
 import { pause } from '../time.ts';
-import { LeaseTerm, monotonicMs } from './lease-term.ts';
+import { LeaseTerm, microTime, monotonicMs } from './lease-term.ts';
 import { StandbyRenewer } from './standby-renewer.ts';
 
 /** Which Lease, and how often. The defaults are those of Kubernetes' own components. */
@@ -73,8 +73,8 @@ export class LeaderElector {
     this.#log.info({ lease: name }, 'Became the leader');
 
     const [lost, finished] = [new AbortController(), new AbortController()];
-    const holding = { ...this.#options, identity: this.identity, term: this.#term };
-    const standby = new StandbyRenewer(this.#client.connection, holding, this.#log);
+    const holding = { ...this.#options, identity: this.identity };
+    const standby = new StandbyRenewer(this.#client.connection, holding, this.#term, this.#log);
     const renewing = this.#renew(standby, finished.signal).then(() => {
       if (!finished.signal.aborted) lost.abort(new LeaseLostError(`Could not renew the lease ${name} in time`));
     });
@@ -130,8 +130,7 @@ export class LeaderElector {
   }
 
   #nextSpec(lease: Lease | undefined): Lease['spec'] {
-    // MicroTime needs six decimals.
-    const now = new Date().toISOString().replace('Z', '000Z');
+    const now = microTime();
     const ours = lease?.spec?.holderIdentity === this.identity;
     return {
       holderIdentity: this.identity,

@@ -16,7 +16,7 @@ const SHOWN =
     ' ',
   );
 
-const deprecation = z.object({ message: z.string() }).optional();
+const deprecation = z.object({ message: z.string() }).nullish();
 const apis = z.array(z.object({ group: z.string(), version: z.string(), kind: z.string() }));
 const texts = z.array(z.object({ type: z.string(), value: z.string() }));
 const bundleSchema = z.object({

@@ -2,13 +2,12 @@ import { lookup } from 'node:dns/promises';
 import { messageOf } from '@ballast/framework';
 import { isLinkLocal, RefusedAddressError } from '@ballast/oci';
 import { Client, connectivityState, credentials, Metadata } from '@grpc/grpc-js';
-import { descriptorOf, methodsOf } from './protobuf.ts';
-import { MESSAGE_LIMITS, REGISTRY } from './protocol.ts';
+import { MESSAGE_LIMITS, REGISTRY, serviceOf } from './protocol.ts';
 
 const CALL_TIMEOUT_MS = 5 * 60_000;
 const CONNECT_TIMEOUT_MS = 10_000;
 
-const methods = methodsOf(descriptorOf(REGISTRY));
+const methods = serviceOf(REGISTRY, 'api.Registry');
 
 /** A connection to a registry server, without TLS. */
 export class RegistryClient implements Disposable {
@@ -51,7 +50,7 @@ export class RegistryClient implements Disposable {
 
   /** The replies to a call. A single reply travels as a stream of one does. */
   async *call(name: string, request: object, signal?: AbortSignal): AsyncGenerator {
-    const method = methods.get(`/api.Registry/${name}`);
+    const method = methods[name];
     if (!method) throw new Error(`The registry API has no method ${name}`);
     signal?.throwIfAborted();
     const { path, requestSerialize, responseDeserialize } = method;

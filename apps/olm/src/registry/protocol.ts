@@ -1,106 +1,91 @@
-// The wire facts of the registry API, and of the two standard services beside it.
-import type { ProtoFile } from './protobuf.ts';
+// The wire facts of the registry API. They are text here, and no .proto file, since a bundle has no files beside it.
+import { fromJSON, type PackageDefinition, type ServiceDefinition } from '@grpc/proto-loader';
+import protobuf from 'protobufjs';
 
 /** Above what any bundle needs, and below what would hurt. */
 export const MESSAGE_LIMITS = { requestBytes: 64 * 1024, replyBytes: 64 * 1024 * 1024 } as const;
 
-const API = ['group', 'version', 'kind', 'plural'];
-const DEPRECATION = 'deprecation:Deprecation';
+export const REGISTRY = load(`
+  syntax = "proto3";
+  package api;
 
-export const REGISTRY: ProtoFile = {
-  name: 'registry.proto',
-  package: 'api',
-  messages: {
-    Bundle: [
-      'csvName',
-      'packageName',
-      'channelName',
-      'csvJson',
-      'object:string[]',
-      'bundlePath',
-      'providedApis:GroupVersionKind[]',
-      'requiredApis:GroupVersionKind[]',
-      'version',
-      'skipRange',
-      'dependencies:Dependency[]',
-      'properties:Property[]',
-      'replaces',
-      'skips:string[]',
-      DEPRECATION,
-    ],
-    Package: ['name', 'channels:Channel[]', 'defaultChannelName', DEPRECATION],
-    Channel: ['name', 'csvName', DEPRECATION],
-    PackageName: ['name'],
-    Deprecation: ['message'],
-    ChannelEntry: ['packageName', 'channelName', 'bundleName', 'replaces'],
-    GroupVersionKind: API,
-    Property: ['type', 'value'],
-    Dependency: ['type', 'value'],
-    ListPackageRequest: [],
-    GetPackageRequest: ['name'],
-    ListBundlesRequest: [],
-    GetBundleRequest: ['pkgName', 'channelName', 'csvName'],
-    GetBundleInChannelRequest: ['pkgName', 'channelName'],
-    GetAllReplacementsRequest: ['csvName'],
-    GetReplacementRequest: ['csvName', 'pkgName', 'channelName'],
-    GetAllProvidersRequest: API,
-    GetLatestProvidersRequest: API,
-    GetDefaultProviderRequest: API,
-    ExperimentalListPackageCustomSchemasRequest: ['schema', 'packageName'],
-  },
-  services: {
-    Registry: {
-      ListPackages: ['ListPackageRequest', 'PackageName[]'],
-      GetPackage: ['GetPackageRequest', 'Package'],
-      ListBundles: ['ListBundlesRequest', 'Bundle[]'],
-      GetBundle: ['GetBundleRequest', 'Bundle'],
-      GetBundleForChannel: ['GetBundleInChannelRequest', 'Bundle'],
-      GetChannelEntriesThatReplace: ['GetAllReplacementsRequest', 'ChannelEntry[]'],
-      GetBundleThatReplaces: ['GetReplacementRequest', 'Bundle'],
-      GetChannelEntriesThatProvide: ['GetAllProvidersRequest', 'ChannelEntry[]'],
-      GetLatestChannelEntriesThatProvide: ['GetLatestProvidersRequest', 'ChannelEntry[]'],
-      GetDefaultBundleThatProvides: ['GetDefaultProviderRequest', 'Bundle'],
-    },
-    ExperimentalRegistry: {
-      ExperimentalListPackageCustomSchemas: ['ExperimentalListPackageCustomSchemasRequest', 'google.protobuf.Struct[]'],
-    },
-  },
-};
+  service Registry {
+    rpc ListPackages(ListPackageRequest) returns (stream PackageName);
+    rpc GetPackage(GetPackageRequest) returns (Package);
+    rpc ListBundles(ListBundlesRequest) returns (stream Bundle);
+    rpc GetBundle(GetBundleRequest) returns (Bundle);
+    rpc GetBundleForChannel(GetBundleInChannelRequest) returns (Bundle);
+    rpc GetChannelEntriesThatReplace(GetAllReplacementsRequest) returns (stream ChannelEntry);
+    rpc GetBundleThatReplaces(GetReplacementRequest) returns (Bundle);
+    rpc GetChannelEntriesThatProvide(GetAllProvidersRequest) returns (stream ChannelEntry);
+    rpc GetLatestChannelEntriesThatProvide(GetLatestProvidersRequest) returns (stream ChannelEntry);
+    rpc GetDefaultBundleThatProvides(GetDefaultProviderRequest) returns (Bundle);
+  }
 
-export const HEALTH: ProtoFile = {
-  name: 'grpc/health/v1/health.proto',
-  package: 'grpc.health.v1',
-  enums: { ServingStatus: ['UNKNOWN', 'SERVING', 'NOT_SERVING', 'SERVICE_UNKNOWN'] },
-  messages: { HealthCheckRequest: ['service'], HealthCheckResponse: ['status:ServingStatus'] },
-  services: {
-    Health: {
-      Check: ['HealthCheckRequest', 'HealthCheckResponse'],
-      Watch: ['HealthCheckRequest', 'HealthCheckResponse[]'],
-    },
-  },
-};
+  service ExperimentalRegistry {
+    rpc ExperimentalListPackageCustomSchemas(ExperimentalListPackageCustomSchemasRequest)
+      returns (stream google.protobuf.Struct);
+  }
 
-/** Older clients know only `v1alpha`, which is the same but for its name. */
-export const REFLECTION: ProtoFile[] = ['v1', 'v1alpha'].map((version) => ({
-  name: `grpc/reflection/${version}/reflection.proto`,
-  package: `grpc.reflection.${version}`,
-  oneof: ['file_by_filename', 'file_containing_symbol', 'list_services'],
-  messages: {
-    // An empty name stands for a field about extensions, of which there are none.
-    ServerReflectionRequest: ['host', '', 'file_by_filename', 'file_containing_symbol', '', '', 'list_services'],
-    ServerReflectionResponse: [
-      'valid_host',
-      'original_request:ServerReflectionRequest',
-      '',
-      'file_descriptor_response:FileDescriptorResponse',
-      '',
-      'list_services_response:ListServiceResponse',
-      'error_response:ErrorResponse',
-    ],
-    FileDescriptorResponse: ['file_descriptor_proto:bytes[]'],
-    ListServiceResponse: ['service:ServiceResponse[]'],
-    ServiceResponse: ['name'],
-    ErrorResponse: ['error_code:int32', 'error_message'],
-  },
-  services: { ServerReflection: { ServerReflectionInfo: ['ServerReflectionRequest[]', 'ServerReflectionResponse[]'] } },
-}));
+  message Bundle {
+    string csvName = 1;
+    string packageName = 2;
+    string channelName = 3;
+    string csvJson = 4;
+    repeated string object = 5;
+    string bundlePath = 6;
+    repeated GroupVersionKind providedApis = 7;
+    repeated GroupVersionKind requiredApis = 8;
+    string version = 9;
+    string skipRange = 10;
+    repeated Dependency dependencies = 11;
+    repeated Property properties = 12;
+    string replaces = 13;
+    repeated string skips = 14;
+    Deprecation deprecation = 15;
+  }
+  message Package {
+    string name = 1;
+    repeated Channel channels = 2;
+    string defaultChannelName = 3;
+    Deprecation deprecation = 4;
+  }
+  message Channel { string name = 1; string csvName = 2; Deprecation deprecation = 3; }
+  message PackageName { string name = 1; }
+  message Deprecation { string message = 1; }
+  message ChannelEntry { string packageName = 1; string channelName = 2; string bundleName = 3; string replaces = 4; }
+  message GroupVersionKind { string group = 1; string version = 2; string kind = 3; string plural = 4; }
+  message Property { string type = 1; string value = 2; }
+  message Dependency { string type = 1; string value = 2; }
+
+  message ListPackageRequest {}
+  message GetPackageRequest { string name = 1; }
+  message ListBundlesRequest {}
+  message GetBundleRequest { string pkgName = 1; string channelName = 2; string csvName = 3; }
+  message GetBundleInChannelRequest { string pkgName = 1; string channelName = 2; }
+  message GetAllReplacementsRequest { string csvName = 1; }
+  message GetReplacementRequest { string csvName = 1; string pkgName = 2; string channelName = 3; }
+  message GetAllProvidersRequest { string group = 1; string version = 2; string kind = 3; string plural = 4; }
+  message GetLatestProvidersRequest { string group = 1; string version = 2; string kind = 3; string plural = 4; }
+  message GetDefaultProviderRequest { string group = 1; string version = 2; string kind = 3; string plural = 4; }
+  message ExperimentalListPackageCustomSchemasRequest { string schema = 1; string packageName = 2; }
+`);
+
+/** Messages are plain objects on our side. An absent field reads as its default, and an absent message as null. */
+export function load(source: string): PackageDefinition {
+  const root = protobuf.Root.fromJSON(protobuf.common.get('google/protobuf/struct.proto') ?? {});
+  protobuf.parse(source, root, { keepCase: true });
+  return fromJSON(root.toJSON(), { defaults: true });
+}
+
+/** A service by its full name, such as `api.Registry`. */
+export function serviceOf(definitions: PackageDefinition, name: string): ServiceDefinition {
+  const found = definitions[name];
+  if (!found || isType(found)) throw new Error(`There is no gRPC service ${name}`);
+  return found;
+}
+
+/** A message or an enum, and no service. */
+export function isType(found: PackageDefinition[string]): found is Exclude<typeof found, ServiceDefinition> {
+  return 'format' in found;
+}

@@ -92,6 +92,8 @@ test('a list has edges, and manifests only where there is no image; one bundle h
 test('health, reflection, custom schemas, and errors for what is not there', async () => {
   const { address, ask, call } = await served();
   expect(await call('grpc.health.v1.Health/Check')).toEqual([{ status: 'SERVING' }]);
+  await expect(call('grpc.health.v1.Health/Check', { service: 'absent' })).rejects.toThrow('NotFound');
+  expect(await ask(address, 'describe')).toContain('returns ( stream .google.protobuf.Struct )');
   expect(await ask(address, 'list')).toContain('api.Registry');
   expect(await ask(address, 'describe', 'api.Bundle')).toMatch(
     /repeated string object = 5;[^]*repeated string skips = 14;/,

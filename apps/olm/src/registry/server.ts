@@ -2,29 +2,27 @@ import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 import { promisify } from 'node:util';
 import { messageOf, z } from '@ballast/framework';
+import { fromJsonString, toBinary } from '@bufbuild/protobuf';
+import { StructSchema } from '@bufbuild/protobuf/wkt';
 import {
-  type handleBidiStreamingCall,
   type handleServerStreamingCall,
   type handleUnaryCall,
   Server,
   ServerCredentials,
   status,
   type StatusObject,
-  type UntypedHandleCall,
 } from '@grpc/grpc-js';
 import type { Catalog } from '../catalog/model.ts';
-import { descriptorOf, type Method, methodsOf, STRUCT_FILE } from './protobuf.ts';
-import { HEALTH, MESSAGE_LIMITS, REFLECTION, REGISTRY } from './protocol.ts';
+import { addHealth, HEALTH } from './health.ts';
+import { MESSAGE_LIMITS, REGISTRY, serviceOf } from './protocol.ts';
 import { NotFound, queriesOn, type Query } from './queries.ts';
-import { reflect } from './reflection.ts';
+import { addReflection } from './reflection.ts';
 
 export interface RegistryServer extends Disposable {
   port: number;
 }
 
 const requestSchema = z.record(z.string(), z.string());
-/** The original's probes ask about the whole server, or about `Registry`. */
-const HEALTHY = ['', 'Registry', 'api.Registry', 'api.ExperimentalRegistry'];
 const MAX_STREAMS = 100;
 
 /** Serves a catalog over gRPC without TLS, with health and reflection. */
@@ -34,33 +32,9 @@ export async function serveCatalog(catalog: Catalog, host: string, port: number)
     'grpc.max_concurrent_streams': MAX_STREAMS,
     'grpc.enable_channelz': 0,
   });
-  const files = [REGISTRY, HEALTH, ...REFLECTION].map(descriptorOf);
-  const queries: Record<string, Query> = {
-    ...queriesOn(catalog),
-    Check({ service = '' }) {
-      if (!HEALTHY.includes(service)) throw new NotFound(`unknown service "${service}"`);
-      return [{ status: 'SERVING' }];
-    },
-  };
-  const watchHealth: handleServerStreamingCall<unknown, unknown> = (call) => {
-    call.write({
-      status: HEALTHY.includes(requestSchema.parse(call.request).service ?? '') ? 'SERVING' : 'SERVICE_UNKNOWN',
-    });
-  };
-  const reflection: handleBidiStreamingCall<unknown, unknown> = (call) => {
-    const answer = (request: unknown): void => {
-      if (!call.write(reflect([...files, STRUCT_FILE], request))) call.pause().once('drain', () => call.resume());
-    };
-    call.on('data', answer).on('end', () => call.end());
-  };
-  const handlerFor = ({ path, requestStream, responseStream }: Method): UntypedHandleCall => {
-    const query = queries[path.replace(/.*\//, '')];
-    if (!query) return requestStream ? reflection : watchHealth;
-    return responseStream ? streaming(query) : unary(query);
-  };
-  for (const method of files.flatMap((file) => [...methodsOf(file).values()])) {
-    server.addService({ method }, { method: handlerFor(method) });
-  }
+  addRegistry(server, queriesOn(catalog));
+  addHealth(server);
+  addReflection(server, [REGISTRY, HEALTH]);
   const address = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
   try {
     const bound = await promisify(server.bindAsync.bind(server))(address, ServerCredentials.createInsecure());
@@ -68,6 +42,24 @@ export async function serveCatalog(catalog: Catalog, host: string, port: number)
   } catch (cause) {
     throw new Error(`Cannot listen on ${address} (${messageOf(cause)}). Choose another with --port.`, { cause });
   }
+}
+
+function addRegistry(server: Server, queries: Record<string, Query>): void {
+  const services = ['api.Registry', 'api.ExperimentalRegistry'].map((name) => serviceOf(REGISTRY, name));
+  for (const [name, method] of services.flatMap((service) => Object.entries(service))) {
+    const query = queries[name];
+    if (!query) throw new Error(`Nothing answers ${method.path}`);
+    const responseSerialize = name === 'ExperimentalListPackageCustomSchemas' ? asStruct : method.responseSerialize;
+    server.addService(
+      { [name]: { ...method, responseSerialize } },
+      { [name]: method.responseStream ? streaming(query) : unary(query) },
+    );
+  }
+}
+
+/** The loader's own encoder does not take plain JSON for a `Struct`. */
+function asStruct(object: unknown): Buffer {
+  return Buffer.from(toBinary(StructSchema, fromJsonString(StructSchema, JSON.stringify(object))));
 }
 
 function unary(query: Query): handleUnaryCall<unknown, unknown> {

@@ -4,15 +4,12 @@ import { open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type TarEntry, writeTar } from '@ballast/oci';
 import { Deflate } from 'pako';
-import { noteStreamed } from './garbage.ts';
 
 /**
  * node:zlib's output differs between processors and versions. A pinned compressor in plain JavaScript gives each
  * replica the same bytes, in a rolling upgrade too. Changing it, or these settings, changes every checksum.
  */
 const GZIP = { gzip: true, level: 4, legacyHash: true, chunkSize: 256 * 1024 } as const;
-/** About what its tables take, which are garbage afterwards too. */
-const COMPRESSOR_BYTES = 2 ** 20;
 const NAME = /^([\da-f]{64})\.tar\.gz$/;
 
 /** A folder of tar.gz files, each named by its content. */
@@ -88,11 +85,9 @@ export class Archives {
 
 async function* gzipped(source: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   const deflate = new Deflate(GZIP);
-  noteStreamed(COMPRESSOR_BYTES);
   const ready: Uint8Array[] = [];
   deflate.onData = (chunk) => void ready.push(chunk);
   for await (const chunk of source) {
-    noteStreamed(chunk.length);
     deflate.push(chunk);
     yield* ready.splice(0);
   }

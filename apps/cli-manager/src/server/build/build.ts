@@ -4,7 +4,6 @@ import type { PluginPlatform, PluginSpec, Publication, PublishedArchive } from '
 import { type Access, pullFor } from './access.ts';
 import type { Archives } from './archive.ts';
 import { BuildError } from './build-error.ts';
-import { noteStreamed } from './garbage.ts';
 import type { Turns } from './turns.ts';
 import { archivePath, binOf, installedPath } from './validate.ts';
 import { platformWarning } from './warnings.ts';
@@ -36,7 +35,7 @@ export async function buildArchives(
   let files: ImageFiles | undefined;
   const unpack = async (image: RemoteImage): Promise<ImageFiles> => {
     await files?.switchTo(image);
-    return (files ??= cleanUp.use(await ImageFiles.open(image, { beforeWrite: noteStreamed })));
+    return (files ??= cleanUp.use(await ImageFiles.open(image)));
   };
   const before = (earlier?.spec.platforms ?? []).flatMap((entry) => {
     const archive = earlier?.archives.find(({ platform }) => platform === entry.platform);

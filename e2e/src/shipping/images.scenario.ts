@@ -3,6 +3,7 @@ import { chmod } from 'node:fs/promises';
 import { join } from 'node:path';
 import { contextOf, copyOf, librariesOf, nodeImage, saveKubeconfig } from '@ballast/cluster';
 import { manifestsOf, readProgram } from '@ballast/devkit';
+import { IMAGE_NODE_FLAGS } from '@ballast/framework';
 import { Lease } from '@ballast/framework/kinds';
 import { loadLayer, saveLayer } from '@ballast/oci';
 import { describeUnless, useControlPlane, whyNoRealPods } from '@ballast/testkit';
@@ -95,6 +96,11 @@ describeUnless(whyNoRealPods(), 'the images', () => {
       (await cluster.client.get(Lease, { namespace: definition.namespace, name: definition.leaseName }))?.spec
         .holderIdentity;
     await expect.poll(holder).toBeTruthy();
+    const started =
+      "const read = (file) => require('fs').readFileSync('/proc/1/' + file, 'utf8'); read('cmdline') + read('environ')";
+    const node = way.includes('only Node') ? '/nodejs/bin/node' : 'node';
+    const { output } = await container.exec([node, '-p', started]);
+    for (const flag of IMAGE_NODE_FLAGS) expect(output).toContain(flag);
     await container.stop({ timeout: 20_000, remove: false });
     expect(
       await engine.inside(

@@ -50,7 +50,7 @@ export type { Metrics, Sample } from './manager/metrics.ts';
 export * from './operator/definition.ts';
 export * from './operator/arguments.ts';
 export * from './operator/flags.ts';
-export * from './operator/heap.ts';
+export * from './operator/node-flags.ts';
 export * from './operator/operator.ts';
 export * from './operator/program.ts';
 export * from './operator/rbac.ts';

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { z } from '@ballast/framework';
+import { IMAGE_NODE_FLAGS, z } from '@ballast/framework';
 import { generateCatalog, type Shape } from './generate.ts';
 
 type Figures = (name: string) => number;
@@ -20,7 +20,9 @@ function measure(shape: Shape, count: string): Figures {
   const once = (task: string): Record<string, number> =>
     z
       .record(z.string(), z.number())
-      .parse(JSON.parse(execFileSync(process.execPath, [MEASURE, task, folder], { encoding: 'utf8' })));
+      .parse(
+        JSON.parse(execFileSync(process.execPath, [...IMAGE_NODE_FLAGS, MEASURE, task, folder], { encoding: 'utf8' })),
+      );
   try {
     const megabytes = generateCatalog(folder, shape) / 1e6;
     const runs = Array.from({ length: Number(count) }, (): Record<string, number> => ({
@@ -42,7 +44,9 @@ function row(label: string, value: number, limit?: number): void {
   );
 }
 
-console.log(`${cpus().length} cores (${cpus()[0]?.model ?? ''}), Node ${process.version}`);
+console.log(
+  `${cpus().length} cores (${cpus()[0]?.model ?? ''}), Node ${process.version} with the images' flags: ${IMAGE_NODE_FLAGS.join(' ')}`,
+);
 for (const style of ['metadata', 'inline'] as const) {
   const figure = measure({ style, packages: 500, versions: 20 }, values.runs);
   console.log(

@@ -1,7 +1,6 @@
 // One measurement in a process of its own, so that each starts cold and has its own peak: measure.ts parse|load FOLDER
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { keepHeapSmall } from '@ballast/framework';
 import { openCatalog } from '../cli/location.ts';
 import { resolve } from '../resolver/resolve.ts';
 import { packageName } from './generate.ts';
@@ -23,7 +22,6 @@ if (task === 'parse') {
   });
   console.log(JSON.stringify({ parseMs }));
 } else {
-  keepHeapSmall();
   const began = performance.now();
   using catalog = await openCatalog(folder);
   const loadMs = performance.now() - began;

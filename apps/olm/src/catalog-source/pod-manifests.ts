@@ -1,5 +1,12 @@
 // The objects that have the kubelet pull an image which OLM cannot read itself, and serve it over gRPC.
-import { type DraftOf, jsonHash, parseQuantity, RESTRICTED_CONTAINER, RESTRICTED_POD } from '@ballast/framework';
+import {
+  type DraftOf,
+  IMAGE_NODE_FLAGS,
+  jsonHash,
+  parseQuantity,
+  RESTRICTED_CONTAINER,
+  RESTRICTED_POD,
+} from '@ballast/framework';
 import type { Container, Deployment, Service } from '@ballast/framework/kinds';
 import { parseReference } from '@ballast/oci';
 import type { CatalogSource } from '@ballast/olm-api';
@@ -83,7 +90,7 @@ function serverFor({ source, image, ours, polledAt }: Serving, restricted: boole
   const target = source.spec.grpcPodConfig?.memoryTarget;
   const bytes = target === undefined ? undefined : parseQuantity(String(target));
   // The image may hold nothing but data, so Node comes with its own loader and libraries.
-  const node = [`${RUNTIME}/loader`, '--library-path', RUNTIME, `${RUNTIME}/node`];
+  const node = [`${RUNTIME}/loader`, '--library-path', RUNTIME, `${RUNTIME}/node`, ...IMAGE_NODE_FLAGS];
   const serve = ['catalog', 'serve', '--host', '0.0.0.0', '--port', String(GRPC_PORT), '--'];
   return {
     name: 'registry-server',

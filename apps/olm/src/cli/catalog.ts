@@ -1,4 +1,4 @@
-import { Command, keepHeapSmall, Option, parsePort, shutdownSignal, untilAborted } from '@ballast/framework';
+import { Command, Option, parsePort, shutdownSignal, untilAborted } from '@ballast/framework';
 import { formatDocuments } from '@ballast/framework/yaml';
 import { type Catalog, describeProblem, type Problem } from '../catalog/model.ts';
 import { objectsOf } from '../catalog/render.ts';
@@ -20,10 +20,7 @@ type Flags = LocationFlags & { output: string };
 export function catalogCommand(): Command {
   const catalog = new Command('catalog').description('read, check and serve catalogs, with no cluster');
   const command = (name: string, description: string): Command =>
-    addLocationFlags(catalog.command(name).description(description).argument('<catalog>', LOCATION)).hook(
-      'preAction',
-      keepHeapSmall,
-    );
+    addLocationFlags(catalog.command(name).description(description).argument('<catalog>', LOCATION));
   command('render', 'print a catalog as a file-based one, in JSON lines')
     .addOption(outputOption('json', 'yaml'))
     .action(render);

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { messageOf, type OperatorDefinition } from '@ballast/framework';
+import { IMAGE_NODE_FLAGS, messageOf, type OperatorDefinition } from '@ballast/framework';
 import { formatDocuments } from '@ballast/framework/yaml';
 import {
   createLayer,
@@ -49,18 +49,31 @@ export async function operatorImage(
   { file, definition: { program } }: Program,
   bases: readonly RemoteImage[],
 ): Promise<ImageRecipe[]> {
-  const path = `opt/ballast/${program}.mjs`;
+  const [path, command] = [`opt/ballast/${program}.mjs`, `usr/local/bin/${program}`];
   const script = await readFile(file, 'utf8');
+  // Manifests name the command, and so pass by the entry point. A `#!` line takes only one flag, and NODE_OPTIONS
+  // allows only the other.
+  const [option, flag] = IMAGE_NODE_FLAGS;
   const recipeOn = async (base?: RemoteImage): Promise<ImageRecipe> => {
-    // A distroless image has no `env`, and names its Node only as its entry point.
+    // A distroless image has no shell, and names its Node only as its entry point.
     const node = base?.config.Entrypoint?.find((word) => /^\/\S*\/node$/.test(word));
     const layer = await createLayer([
-      { path, content: node ? script.replace(/^#!.*/, () => `#!${node}`) : script, mode: 0o755 },
-      { path: `usr/local/bin/${program}`, symlink: `/${path}` },
+      { path, content: node ? script.replace(/^#!.*/, () => `#!${node} ${flag}`) : script, mode: 0o755 },
+      node
+        ? { path: command, symlink: `/${path}` }
+        : { path: command, content: `#!/bin/sh\nexec node ${flag} /${path} "$@"\n`, mode: 0o755 },
     ]);
-    return { base, layers: [layer], config: { Entrypoint: [program], Cmd: [], User: USER } };
+    const Env = withNodeOption(base?.config.Env ?? [], option);
+    return { base, layers: [layer], config: { Entrypoint: [program], Cmd: [], Env, User: USER } };
   };
   return Promise.all(bases.length > 0 ? bases.map(recipeOn) : [recipeOn()]);
+}
+
+/** The base's own options come last, and so win. */
+function withNodeOption(env: readonly string[], option: string): string[] {
+  const prefix = 'NODE_OPTIONS=';
+  const own = env.findLast((entry) => entry.startsWith(prefix))?.slice(prefix.length) ?? '';
+  return [...env.filter((entry) => !entry.startsWith(prefix)), `${prefix}${option} ${own}`.trim()];
 }
 
 /** The bundle image of an operator that runs from `image`. */

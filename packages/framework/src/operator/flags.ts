@@ -5,7 +5,6 @@ import { loadConnection } from '../client/connection.ts';
 import { parseBindAddress } from '../listen.ts';
 import { createLogger, LOG_LEVELS, type LogLevel } from '../manager/logger.ts';
 import { Manager } from '../manager/manager.ts';
-import { keepHeapSmall } from './heap.ts';
 import type { Operator } from './operator.ts';
 import { shutdownSignal } from './shutdown.ts';
 import { WEBHOOK_CERT_FOLDER, WEBHOOK_PORT, withWebhookServer } from './webhooks.ts';
@@ -66,9 +65,8 @@ export function addWebhookFlags(command: Command): Command {
     );
 }
 
-/** Runs an operator as the flags say, until the process is asked to stop. It tunes the process's heap for that. */
+/** Runs an operator as the flags say, until the process is asked to stop. */
 export async function runManager(operator: Operator, flags: ManagerFlags): Promise<void> {
-  keepHeapSmall();
   const connection = loadConnection({ kubeconfig: flags.kubeconfig });
   // Outside a pod, several operators share one machine's ports.
   const [metrics, probes] = connection.inCluster ? [':8080', ':8081'] : ['0', '0'];

@@ -19,6 +19,7 @@ import {
 } from '@ballast/framework';
 import { createLayer, type Layer, pushImage, writeTar } from '@ballast/oci';
 import { startNginx } from './nginx.ts';
+import { describeNode, NODE } from './node.ts';
 import { mirror, peakMiB } from './probes.ts';
 import { median, printVerdicts } from './verdicts.ts';
 
@@ -140,7 +141,7 @@ const argv = [
   kubeconfig,
 ];
 const { pid = 0 } = stack.adopt(
-  spawnTied([process.execPath, ...argv], { stdio: ['ignore', 'ignore', 'inherit'], env: process.env }),
+  spawnTied([...NODE, ...argv], { stdio: ['ignore', 'ignore', 'inherit'], env: process.env }),
   killTied,
 );
 const extractSeconds = await publish(client, ['large'], `${pushAddress}/large:1`, PLATFORMS.slice(0, 1));
@@ -171,6 +172,7 @@ const clones = await compare(indexes, 4, 15, async (url, number) => {
   await rm(target, { recursive: true });
 });
 const megabytes = (DOWNLOADS * ARCHIVE_BYTES) / 1e6;
+console.log(describeNode());
 printVerdicts([
   ['Downloads (MB/s)', downloads[0] * megabytes],
   ['Downloads, nginx (MB/s)', downloads[1] * megabytes],

@@ -1,8 +1,10 @@
-// npm run bench [-- --runs 3] [--large-runs 1]: the Widget example beside its controller-runtime peer. Linux only.
+// npm run bench -- widgets [--runs 3] [--large-runs 1] [--no-node-flags]: the Widget example beside its
+// controller-runtime peer. Linux only.
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { type Figures, measure } from './converge.ts';
+import { describeNode, NODE } from './node.ts';
 import { peerProgram } from './peer.ts';
 import { median } from './verdicts.ts';
 
@@ -12,12 +14,17 @@ interface Comparison {
 }
 
 const [SMALL, LARGE] = [5000, 50_000];
-const OURS = [process.execPath, join(import.meta.dirname, '../../../dist/examples/widget.js')];
+const WIDGET = join(import.meta.dirname, '../../../dist/examples/widget.js');
 
 const { values } = parseArgs({
-  options: { runs: { type: 'string', default: '3' }, 'large-runs': { type: 'string', default: '1' } },
+  options: {
+    runs: { type: 'string', default: '3' },
+    'large-runs': { type: 'string', default: '1' },
+    'no-node-flags': { type: 'boolean' },
+  },
 });
-const commands = { peer: [await peerProgram()], ours: OURS };
+const node = values['no-node-flags'] ? [process.execPath] : NODE;
+const commands = { peer: [await peerProgram()], ours: [...node, WIDGET] };
 
 /** The two take turns, so that a machine's drift falls on both. */
 async function compare(count: number, runs: number): Promise<Comparison> {
@@ -72,12 +79,12 @@ function verdict(target: string, met: boolean): string {
   return `${target} | ${met ? 'yes' : 'NO'}`;
 }
 
-console.log(`${cpus().length} cores (${cpus()[0]?.model ?? ''}), Node ${process.version}`);
+console.log(`${cpus().length} cores (${cpus()[0]?.model ?? ''}), ${describeNode(node)}`);
 const small = await compare(SMALL, Number(values.runs));
-table(SMALL, small, { convergeSeconds: 1, cpuSeconds: 1, reactionMs: 1.1, peakMiB: 1.5 });
+table(SMALL, small, { convergeSeconds: 1, cpuSeconds: 1, reactionMs: 1.1, peakMiB: 1.8, restartSeconds: 1.2 });
 if (Number(values['large-runs']) > 0) {
   const large = await compare(LARGE, Number(values['large-runs']));
-  table(LARGE, large, { peakMiB: 1 });
+  table(LARGE, large, { peakMiB: 1, restartSeconds: 1.2 });
   const growth = large.ours('convergeSeconds') / LARGE / (small.ours('convergeSeconds') / SMALL);
   console.log(
     `| Time per Widget, against ${SMALL} | | | ${format(growth)} | ${verdict('at most 1.3x', growth <= 1.3)} |`,

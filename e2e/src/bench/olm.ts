@@ -17,6 +17,7 @@ import { Deployment, Namespace } from '@ballast/framework/kinds';
 import { pushImage } from '@ballast/oci';
 import { CatalogSource, ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { catalogObjects, deploymentSpec, FLEET, HOPS } from './olm-catalog.ts';
+import { describeNode, NODE } from './node.ts';
 import { countWrites, cpuSeconds, mirror, peakMiB } from './probes.ts';
 import { printVerdicts } from './verdicts.ts';
 
@@ -70,8 +71,7 @@ async function run(): Promise<void> {
   );
   const env = { ...process.env, KUBECONFIG: await saveKubeconfig(cluster.folder, await contextOf(client, definition)) };
   const start = (...args: string[]): number =>
-    stack.adopt(spawnTied([process.execPath, OLM, ...args], { stdio: ['ignore', 'ignore', 'inherit'], env }), killTied)
-      .pid ?? 0;
+    stack.adopt(spawnTied([...NODE, OLM, ...args], { stdio: ['ignore', 'ignore', 'inherit'], env }), killTied).pid ?? 0;
   start('catalog', 'serve', catalog, '--port', String(port));
   const pid = start('manager', '--log-level', 'warn');
   const source = { namespace: 'olm', name: 'bench' };
@@ -163,6 +163,7 @@ function report(phases: Record<string, Phase>, peak: number): void {
     ['Peak memory (MiB)', peak, isStandard ? 140 : 250],
     ['Writes in a minute at rest', of('rest').writes, 0],
   ];
+  console.log(describeNode());
   printVerdicts(rows.map(([label, value, limit]) => [label, value, limit !== false && { atMost: limit }]));
 }
 

@@ -5,6 +5,7 @@ import { Operations } from '../integrity/operations.ts';
 import { Search } from '../integrity/search.ts';
 import { installOperator, OPERATOR } from '../opensearch/install.ts';
 import { kindOf } from '../opensearch/specs.ts';
+import { describeNode, NODE } from './node.ts';
 
 export const NAMESPACE = 'default';
 
@@ -16,7 +17,8 @@ export async function startOperator(
   stack.defer(() => cluster.stop());
   const kubeconfig = await saveKubeconfig(cluster.folder, await installOperator(cluster));
   const flags = [`--kubeconfig=${kubeconfig}`, '--metrics-bind-address=0', '--health-probe-bind-address=0'];
-  const child = spawnTied([process.execPath, ...OPERATOR, ...flags], {
+  console.log(describeNode());
+  const child = spawnTied([...NODE, ...OPERATOR, ...flags], {
     stdio: ['ignore', 'ignore', 'inherit'],
     env: process.env,
   });

@@ -2,7 +2,7 @@ import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http'
 import https from 'node:https';
 import type { LookupFunction } from 'node:net';
 import { pipeline, Readable } from 'node:stream';
-import { type ConnectionOptions, createSecureContext } from 'node:tls';
+import { type ConnectionOptions, createSecureContext, TLSSocket } from 'node:tls';
 import { proxyEnvFor, withoutProxyLogin } from './proxy.ts';
 
 /** Where a server listens. An IPv6 address has no brackets. */
@@ -68,8 +68,7 @@ export class HttpClient {
     const { agent } = this;
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
-      const timeout = Math.min(CONNECT_MS, silenceMs);
-      const options = { agent, host, port, method, path, headers, timeout, maxHeaderSize: MAX_HEADER_BYTES };
+      const options = { agent, host, port, method, path, headers, timeout: silenceMs, maxHeaderSize: MAX_HEADER_BYTES };
       let reply: IncomingMessage | undefined;
       const outgoing = (agent instanceof https.Agent ? https : http).request(options, (one) => resolve((reply = one)));
       // A request that still waits for a proxy's tunnel does not report that it was destroyed.
@@ -81,12 +80,8 @@ export class HttpClient {
       const silent = (): void => fail(new Error(`the connection to ${host}:${port} went silent`));
       signal?.addEventListener('abort', abort);
       outgoing.on('close', () => signal?.removeEventListener('abort', abort));
-      outgoing.on('error', (error) => reject(withoutProxyLogin(error, this.#proxy))).setTimeout(silenceMs, silent);
-      if (this.#proxy) {
-        // Node puts no limit on the handshake inside a tunnel.
-        const deadline = setTimeout(silent, timeout).unref();
-        outgoing.on('socket', () => clearTimeout(deadline));
-      }
+      outgoing.on('error', (error) => reject(withoutProxyLogin(error, this.#proxy))).on('timeout', silent);
+      if (!outgoing.reusedSocket) limitConnecting(outgoing, Math.min(CONNECT_MS, silenceMs), silent);
       if (body instanceof Readable) pipeline(body, outgoing, (error) => error && reject(error));
       else endWith(outgoing, body);
     });
@@ -98,12 +93,23 @@ export class HttpClient {
   }
 }
 
+/** Node's own timeout does not cover the handshake inside a proxy's tunnel, and a watch's is too long for this. */
+function limitConnecting(outgoing: http.ClientRequest, ms: number, giveUp: () => void): void {
+  const deadline = setTimeout(giveUp, ms).unref();
+  const clear = (): void => clearTimeout(deadline);
+  outgoing.on('close', clear).on('socket', (socket) => {
+    if (socket.connecting) socket.once(socket instanceof TLSSocket ? 'secureConnect' : 'connect', clear);
+    else clear();
+  });
+}
+
 function endWith(outgoing: http.ClientRequest, body: string | undefined): void {
-  // Beside a string, Node would encode the headers a second time.
-  const bytes = body === undefined ? undefined : Buffer.from(body);
+  if (body === undefined) return void outgoing.end();
+  const bytes = Buffer.from(body);
   // Node gives the body of a DELETE no length by itself, and a server then takes it for the next request.
-  if (bytes) outgoing.setHeader('content-length', bytes.length);
-  outgoing.end(bytes);
+  outgoing.setHeader('content-length', bytes.length);
+  // Node writes the headers with the body and in its encoding. Any but Latin-1 would change their bytes.
+  outgoing.end(bytes.toString('latin1'), 'latin1');
 }
 
 function agentTls({ ca, cert, key, ...checks }: ClientTls): https.AgentOptions {

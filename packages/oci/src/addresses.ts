@@ -16,11 +16,6 @@ export class RefusedAddressError extends Error {
 
 const isPrivate = subnets(['127.0.0.0', 8], ['::1', 128], ['10.0.0.0', 8], ['172.16.0.0', 12], ['192.168.0.0', 16]);
 
-/** A URL's host name without the brackets of an IPv6 address. */
-export function bareHost(url: URL): string {
-  return url.hostname.replace(/^\[|\]$/g, '');
-}
-
 /** Whether a host may be reached without TLS: loopback, private addresses and `.local` names, as for Docker's tools. */
 export function allowsPlainHttp(host: string): boolean {
   return /(^|\.)localhost$|\.local$/.test(host) || isPrivate(host);

@@ -1,11 +1,10 @@
 import { lookup } from 'node:dns';
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
+import type { IncomingMessage } from 'node:http';
 import type { LookupFunction } from 'node:net';
 import type { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import { getCACertificates } from 'node:tls';
-import { allowsPlainHttp, bareHost, isLinkLocal, RefusedAddressError } from './addresses.ts';
+import { addressOf, HttpClient, proxyFor } from '@ballast/framework/http';
+import { allowsPlainHttp, isLinkLocal, RefusedAddressError } from './addresses.ts';
 
 /** How registries are reached. */
 export interface NetworkOptions {
@@ -26,7 +25,6 @@ export interface HttpRequest {
 }
 
 const MAX_REDIRECTS = 5;
-const SILENCE_MS = 60_000;
 
 /** Sends a request and follows redirects. Credentials never follow one to another origin. */
 export async function send(url: URL, request: HttpRequest, options: NetworkOptions): Promise<IncomingMessage> {
@@ -46,37 +44,20 @@ export async function send(url: URL, request: HttpRequest, options: NetworkOptio
   throw new Error(`${url.host} redirected more than ${MAX_REDIRECTS} times`);
 }
 
-/** Reads a whole reply, refusing one that is longer than `limit`. */
-export async function readAll(stream: AsyncIterable<Buffer>, limit: number, what: string): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    if ((size += chunk.length) > limit) throw new Error(`${what} is larger than the limit of ${limit} bytes`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
-
 function sendOnce(url: URL, { method, headers, body }: HttpRequest, options: NetworkOptions): Promise<IncomingMessage> {
   const { ca, proxy, signal } = options;
-  const host = bareHost(url);
+  const address = addressOf(url);
+  const [isSecure, isPrivate] = [url.protocol === 'https:', allowsPlainHttp(address.host)];
   // An address, unlike a name, never passes through `checkedLookup`.
-  const forbidden = [host, proxy ? bareHost(new URL(proxy)) : ''].find(isLinkLocal);
+  const forbidden = [address.host, proxy ? addressOf(new URL(proxy)).host : ''].find(isLinkLocal);
   if (forbidden) throw linkLocalError(forbidden);
-  if (url.protocol !== 'https:' && !allowsPlainHttp(host)) throw new Error(`Refusing to reach ${url.host} without TLS`);
-  const transport = url.protocol === 'https:' ? https : http;
-  const environment = allowsPlainHttp(host) ? undefined : process.env;
-  const agent = new transport.Agent({
-    ca: ca ? [...getCACertificates(), ca] : undefined,
-    proxyEnv: proxy ? { HTTP_PROXY: proxy, HTTPS_PROXY: proxy } : environment,
+  if (!isSecure && !isPrivate) throw new Error(`Refusing to reach ${url.host} without TLS`);
+  const client = new HttpClient({
+    tls: isSecure ? { ca: ca ? [...getCACertificates(), ca] : undefined } : undefined,
+    proxy: proxy || (isPrivate ? undefined : proxyFor(address, process.env)),
+    lookup: checkedLookup,
   });
-  return new Promise((resolve, reject) => {
-    const settings = { method, headers, agent, signal, lookup: checkedLookup, timeout: SILENCE_MS };
-    const outgoing = transport.request(url, settings, resolve);
-    outgoing.on('error', reject).on('timeout', () => outgoing.destroy(new Error(`${url.host} went silent`)));
-    if (body) pipeline(body(), outgoing).catch(reject);
-    else outgoing.end();
-  });
+  return client.send({ ...address, method, path: url.pathname + url.search, headers, body: body?.(), signal });
 }
 
 /** Checks the very addresses that will be connected to, so that a name cannot change its answer in between. */

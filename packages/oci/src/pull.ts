@@ -1,6 +1,7 @@
+import { Readable } from 'node:stream';
+import { readAll } from '@ballast/framework/http';
 import type * as z from 'zod';
 import { RefusedAddressError } from './addresses.ts';
-import { readAll } from './http.ts';
 import {
   configSchema,
   type Descriptor,
@@ -65,7 +66,8 @@ async function pullFrom(image: ImageReference, options: PullOptions): Promise<Re
     const { digest } = choose(manifest.manifests, options.platforms ?? [localPlatform(), AMD64]);
     manifest = parse(manifestSchema, (await repository.getManifest(digest)).bytes, 'manifest');
   }
-  const configBytes = await readAll(repository.getBlob(manifest.config), MAX_DOCUMENT_BYTES, 'The configuration');
+  const blob = Readable.from(repository.getBlob(manifest.config));
+  const configBytes = await readAll(blob, MAX_DOCUMENT_BYTES, 'The configuration');
   const { os, architecture, config, rootfs } = parse(configSchema, configBytes, 'configuration');
   return {
     repository,

@@ -2,10 +2,11 @@ import { createHash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { addressOf, basicAuthorization, readAll } from '@ballast/framework/http';
 import * as z from 'zod';
-import { allowsPlainHttp, bareHost } from './addresses.ts';
+import { allowsPlainHttp } from './addresses.ts';
 import { type Keychain, TOKEN_USER } from './credentials.ts';
-import { type HttpRequest, type NetworkOptions, readAll, send } from './http.ts';
+import { type HttpRequest, type NetworkOptions, send } from './http.ts';
 import { type Descriptor, digestOf, MANIFEST_TYPES } from './manifest.ts';
 import { DOCKER_HUB, type ImageReference } from './reference.ts';
 
@@ -121,7 +122,7 @@ export class Repository {
   /** Turns a `WWW-Authenticate` challenge into an `Authorization` header. */
   async #answer(challenge: string): Promise<string | undefined> {
     const login = await this.#options.keychain?.(this.#image);
-    const basic = login && `Basic ${Buffer.from(`${login.username}:${login.password}`).toString('base64')}`;
+    const basic = login && basicAuthorization(login.username, login.password);
     const fields = new Map([...challenge.matchAll(/(\w+)="([^"]*)"/g)].map(([, name, value = '']) => [name, value]));
     const realm = /^bearer /i.test(challenge) ? URL.parse(fields.get('realm') ?? '') : null;
     if (!realm) return basic;
@@ -148,7 +149,7 @@ export class Repository {
   async #findOrigin(): Promise<string> {
     const { registry } = this.#image;
     const secure = new URL(`https://${registry === DOCKER_HUB ? 'registry-1.docker.io' : registry}/v2/`);
-    if (!allowsPlainHttp(bareHost(secure))) return secure.origin;
+    if (!allowsPlainHttp(addressOf(secure).host)) return secure.origin;
     try {
       (await send(secure, {}, this.#options)).destroy();
       return secure.origin;

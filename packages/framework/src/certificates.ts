@@ -1,7 +1,7 @@
 // Reading certificates. It needs only node:crypto, so a program that issues none does not load node-forge.
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
-import { secretText } from './api/secret-data.ts';
+import { secretData, secretText } from './api/secret-data.ts';
 
 /** A certificate and its PKCS#8 private key, both in PEM. */
 export interface Certificate {
@@ -26,15 +26,25 @@ export function renewalTimeOf({ cert }: Pick<Certificate, 'cert'>): number {
   return expires - (expires - issued) / 3;
 }
 
-/** Whether a client that trusts these authorities would accept the certificate now, for each of the hosts. */
+/**
+ * Whether a client that trusts these authorities would accept the certificate now, for each of the hosts. They need not
+ * be roots, and intermediates may follow the certificate.
+ */
 export function isUsable(pair: Certificate, trusted: string, hosts: readonly string[] = []): boolean {
   try {
     const leaf = checkPair(pair);
     const named = hosts.every((host) => (isIP(host) ? leaf.checkIP(host) : leaf.checkHost(host)));
-    return named && leaf.validToDate > new Date() && issuersOf(pair.cert, trusted) !== '';
+    return named && leadsTo(trusted, splitCertificates(pair.cert));
   } catch {
     return false;
   }
+}
+
+function leadsTo(trusted: string, [cert, ...rest]: string[]): boolean {
+  if (!cert || new X509Certificate(cert).validToDate <= new Date()) return false;
+  if (issuersOf(cert, trusted) !== '') return true;
+  const next = splitCertificates(issuersOf(cert, rest.join(''))).find((pem) => new X509Certificate(pem).ca);
+  return next !== undefined && leadsTo(trusted, [next, ...rest.filter((pem) => pem !== next)]);
 }
 
 /** Each certificate of a PEM bundle. */
@@ -42,11 +52,15 @@ export function splitCertificates(bundle: string): string[] {
   return (bundle.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).map((pem) => `${pem}\n`);
 }
 
-/** Those authorities of a bundle that signed a certificate, in PEM. */
+/** Those authorities of a bundle that a certificate names as its issuer and is signed by, in PEM. */
 export function issuersOf(cert: string, bundle: string): string {
   const leaf = new X509Certificate(cert);
   return splitCertificates(bundle)
-    .filter((pem) => leaf.verify(new X509Certificate(pem).publicKey))
+    .filter((pem) => {
+      const authority = new X509Certificate(pem);
+      // `checkIssued` also judges the authority's key usage, which no new certificate could put right.
+      return (leaf.issuer === authority.subject || leaf.checkIssued(authority)) && leaf.verify(authority.publicKey);
+    })
     .join('');
 }
 
@@ -58,5 +72,5 @@ export function pairIn(data: Record<string, string> | undefined, name = 'tls'): 
 
 /** The reverse of {@link pairIn}. */
 export function dataOf({ cert, key }: Certificate, name = 'tls'): Record<string, string> {
-  return { [`${name}.crt`]: btoa(cert), [`${name}.key`]: btoa(key) };
+  return secretData({ [`${name}.crt`]: cert, [`${name}.key`]: key });
 }

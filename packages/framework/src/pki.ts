@@ -1,5 +1,5 @@
 // node:crypto makes keys and signatures, off the main thread. node-forge only assembles certificates.
-import { generateKeyPair, randomBytes, sign as signBytes } from 'node:crypto';
+import { generateKeyPair, randomBytes, sign as signBytes, X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import { promisify } from 'node:util';
 import forge from 'node-forge';
@@ -21,7 +21,13 @@ export interface CertificateRequest {
   days?: number;
 }
 
+const { asn1, pki } = forge;
+type Asn1 = forge.asn1.Asn1;
+
 const SHA256_WITH_RSA = '1.2.840.113549.1.1.11';
+const SUBJECT_KEY_IDENTIFIER = '2.5.29.14';
+/** Places in the signed part of a certificate, counted after its version. */
+const [ISSUER, SUBJECT] = [2, 4];
 
 /** Makes an RSA-2048 key pair in PEM. */
 export function createKeyPair(): Promise<{ publicKey: string; privateKey: string }> {
@@ -56,13 +62,13 @@ async function sign(
   authority: Certificate | undefined,
   extensions: object[],
 ): Promise<Certificate> {
-  const { pki } = forge;
   const { publicKey, privateKey } = await createKeyPair();
   const subject = [
     ...organizations.map((value) => ({ shortName: 'O', value })),
     ...(unit ? [{ shortName: 'OU', value: unit }] : []),
     { shortName: 'CN', value: commonName },
-  ];
+  ].map((part) => ({ ...part, valueTagClass: stringTypeOf(part.value) }));
+  const issuer = authority && readIssuer(authority.cert);
   const certificate = pki.createCertificate();
   certificate.publicKey = pki.publicKeyFromPem(publicKey);
   // The first byte keeps the number positive and minimally encoded.
@@ -70,18 +76,43 @@ async function sign(
   certificate.validity.notBefore = new Date(Date.now() - CLOCK_SKEW_MS);
   certificate.validity.notAfter = new Date(Date.now() + days * DAY_MS);
   certificate.setSubject(subject);
-  certificate.setIssuer(authority ? pki.certificateFromPem(authority.cert).subject.attributes : subject);
-  certificate.setExtensions([...extensions, { name: 'subjectKeyIdentifier' }]);
+  certificate.setIssuer(subject);
+  certificate.setExtensions([
+    ...extensions,
+    { name: 'subjectKeyIdentifier' },
+    ...(issuer?.keyId ? [{ name: 'authorityKeyIdentifier', keyIdentifier: issuer.keyId }] : []),
+  ]);
   certificate.signatureOid = certificate.siginfo.algorithmOid = SHA256_WITH_RSA;
   certificate.signature = '';
-  const signature = await promisify(signBytes)('sha256', signedPartOf(certificate), authority?.key ?? privateKey);
-  certificate.signature = signature.toString('binary');
+  const signed = partsOf(pki.certificateToAsn1(certificate))[0];
+  if (!signed) throw new Error('node-forge did not assemble a certificate');
+  // Verifiers compare names byte for byte, and node-forge changes a name that it reads and writes again.
+  if (issuer) partsOf(signed)[1 + ISSUER] = issuer.name;
+  const bytes = Buffer.from(asn1.toDer(signed).getBytes(), 'binary');
+  certificate.tbsCertificate = signed;
+  certificate.signature = (await promisify(signBytes)('sha256', bytes, authority?.key ?? privateKey)).toString(
+    'binary',
+  );
   return { cert: pki.certificateToPem(certificate).replaceAll('\r', ''), key: privateKey };
 }
 
-/** The DER bytes that a certificate's signature covers. */
-function signedPartOf(certificate: forge.pki.Certificate): Buffer {
-  const [signed] = forge.pki.certificateToAsn1(certificate).value;
-  if (typeof signed !== 'object') throw new Error('node-forge did not assemble a certificate');
-  return Buffer.from(forge.asn1.toDer(signed).getBytes(), 'binary');
+/** As Go chooses. Its parser refuses a PrintableString with any other character, such as `_` or `@`. */
+function stringTypeOf(text: string): number {
+  return /^[A-Za-z\d '()+,./:=?-]*$/.test(text) ? asn1.Type.PRINTABLESTRING : asn1.Type.UTF8;
+}
+
+/** An authority's name as it is encoded, and the identifier of its key if it states one. */
+function readIssuer(cert: string): { name: Asn1; keyId: string | undefined } {
+  const fields = partsOf(partsOf(asn1.fromDer(new X509Certificate(cert).raw.toString('binary')))[0]);
+  const name = fields.filter(({ tagClass }) => tagClass === asn1.Class.UNIVERSAL)[SUBJECT];
+  if (!name) throw new Error('the authority has no subject');
+  const extensions = partsOf(partsOf(fields.at(-1))[0]).map(partsOf);
+  const wanted = asn1.oidToDer(SUBJECT_KEY_IDENTIFIER).getBytes();
+  const encoded = extensions.find(([id]) => id?.value === wanted)?.at(-1)?.value;
+  const keyId = typeof encoded === 'string' ? asn1.fromDer(encoded).value : undefined;
+  return { name, keyId: typeof keyId === 'string' ? keyId : undefined };
+}
+
+function partsOf(node: Asn1 | undefined): Asn1[] {
+  return typeof node?.value === 'object' ? node.value : [];
 }

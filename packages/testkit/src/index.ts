@@ -10,6 +10,7 @@ export {
   volumeProvisioner,
   whyNoRealPods,
 } from '@ballast/cluster';
+export * from './authorities.ts';
 export * from './fixtures.ts';
 export * from './operator-process.ts';
 export * from './proxy/fault-proxy.ts';

@@ -1,5 +1,5 @@
 // Users, roles, action groups and tenants.
-import { isList, isRecord, jsonEqual, secretText } from '@ballast/framework';
+import { formatJson, isList, isRecord, jsonEqual, secretText } from '@ballast/framework';
 import { ACTION_GROUP_KINDS, ROLE_KINDS, TENANT_KINDS, USER_KINDS } from '../api/objects.ts';
 import { requireSecret } from '../cluster/pass.ts';
 import { snakeCased } from './description.ts';
@@ -10,7 +10,7 @@ const OWNER = 'k8s-uid';
 
 /** The plugin fills in empty lists, and keeps some lists as sets. */
 function normalised(value: unknown): unknown {
-  if (isList(value)) return [...new Set(value.map((item) => JSON.stringify(normalised(item))))].sort();
+  if (isList(value)) return [...new Set(value.map((item) => formatJson(normalised(item))))].sort();
   if (!isRecord(value)) return value;
   const isEmpty = (member: unknown): boolean => (member ?? '') === '' || jsonEqual(member, []) || jsonEqual(member, {});
   return Object.fromEntries(

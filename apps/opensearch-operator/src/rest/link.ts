@@ -1,9 +1,6 @@
-import http from 'node:http';
-import https from 'node:https';
-import { checkServerIdentity, connect, getCACertificates, type PeerCertificate } from 'node:tls';
+import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import {
   type Client,
-  codeOf,
   type DryRunContext,
   isPodReady,
   jsonHash,
@@ -12,9 +9,11 @@ import {
   reachPod,
   type ServiceAddress,
 } from '@ballast/framework';
+import { type Address, type ClientTls, HttpClient } from '@ballast/framework/http';
 import type { Pod } from '@ballast/framework/kinds';
 import type { Certificate } from '@ballast/framework/pki';
-import { type Call, type Endpoint, OpenSearchError, type Reply, send } from './rest.ts';
+import { type Handshake, shakeHands } from './handshake.ts';
+import { type Call, OpenSearchError, type Reply, send } from './rest.ts';
 
 /** How the operator proves itself, and knows the nodes. */
 export interface TlsIdentity extends Partial<Certificate> {
@@ -41,15 +40,11 @@ export interface Caller {
   dryRun?: DryRunContext;
 }
 
-/** A port that cannot be reached says nothing about the certificates behind it. */
-export type Handshake = { fingerprint: string } | 'refused' | 'unreachable';
-
 const MAX_PODS_TRIED = 3;
-const HANDSHAKE_MS = 5000;
 
 /** What is kept between reconciles for one cluster. */
 class Wiring {
-  readonly agents = new Map<string, http.Agent>();
+  readonly clients = new Map<string, HttpClient>();
   /** By pod UID and port. */
   readonly addresses = new Map<string, Promise<ServiceAddress>>();
   lastGood: string | undefined;
@@ -62,24 +57,22 @@ class Wiring {
     }
   }
 
-  agentFor(tls: TlsIdentity | undefined): http.Agent {
+  clientFor(tls: TlsIdentity | undefined): HttpClient {
     const key = jsonHash(tls);
-    const known = this.agents.get(key);
+    const known = this.clients.get(key);
     if (known) return known;
     // An old identity's connections close as they fall idle.
-    if (this.agents.size > 4) this.agents.clear();
-    const pooling = { keepAlive: true, maxFreeSockets: 2, timeout: 20_000 };
-    const agent = tls ? new https.Agent({ ...pooling, ...tlsOptions(tls) }) : new http.Agent(pooling);
-    this.agents.set(key, agent);
-    return agent;
+    if (this.clients.size > 4) this.clients.clear();
+    const client = new HttpClient({ tls: tls && tlsOptions(tls), maxIdle: 2 });
+    this.clients.set(key, client);
+    return client;
   }
 }
 
-function tlsOptions({ ca, cert, key, names }: TlsIdentity): https.AgentOptions {
+function tlsOptions({ ca, cert, key, names }: TlsIdentity): ClientTls {
   const check = (_: string, peer: PeerCertificate): Error | undefined =>
     names.some((name) => !checkServerIdentity(name, peer)) ? undefined : checkServerIdentity(names[0] ?? '', peer);
-  // A resumed session would outlive the certificates that it was made with.
-  return { ca: ca || getCACertificates(), cert, key, checkServerIdentity: check, maxCachedSessions: 0 };
+  return { ca: ca || undefined, cert, key, checkServerIdentity: check };
 }
 
 /** Calls to one cluster. Pods are reached directly, since a Service lags behind them and hides those that are not ready. */
@@ -134,7 +127,7 @@ export class Link {
     return this.#send(await this.#addressOf(pod, this.#route.port), path, call);
   }
 
-  #send({ host, port }: Omit<Endpoint, 'agent'>, path: string, call: Call): Promise<Reply> {
+  #send({ host, port }: Address, path: string, call: Call): Promise<Reply> {
     const { method = 'GET', onlyReads, login } = call;
     if (this.#dryRun && method !== 'GET' && !onlyReads) {
       this.#dryRun.record(`${method} ${path}`);
@@ -143,32 +136,20 @@ export class Link {
     const { tls } = this.#route;
     // The administrator's certificate would get in whatever the password.
     const identity = tls && login ? { ca: tls.ca, names: tls.names } : tls;
-    return send({ host, port, agent: this.#wiring.agentFor(identity) }, path, call, this.#signal);
+    return send({ host, port, client: this.#wiring.clientFor(identity) }, path, call, this.#signal);
   }
 
-  /** What a pod serves on a port to a client that shows `identity`. No request is sent. */
+  /** What a pod serves on a port to a client that shows `identity`. */
   async handshake(pod: Pod, podPort: number, identity: Certificate): Promise<Handshake> {
-    const { host, port } = await this.#addressOf(pod, podPort);
-    return new Promise((resolve) => {
-      // Before TLS 1.3, a client learns within the handshake that its certificate is refused.
-      const socket = connect(
-        { host, port, ...identity, maxVersion: 'TLSv1.2', rejectUnauthorized: false, timeout: HANDSHAKE_MS },
-        () => {
-          resolve({ fingerprint: socket.getPeerCertificate().fingerprint256 });
-          socket.end();
-        },
-      );
-      socket
-        .on('timeout', () => socket.destroy())
-        .on('error', (error) => resolve(codeOf(error)?.includes('_ALERT_') ? 'refused' : 'unreachable'))
-        .on('close', () => resolve('unreachable'));
-    });
+    return shakeHands(await this.#addressOf(pod, podPort), identity);
   }
 
   #addressOf(pod: Pod, port: number): Promise<ServiceAddress> {
     const key = `${pod.metadata.uid} ${pod.status?.podIP ?? ''} ${port}`;
     const address = this.#wiring.addresses.get(key) ?? reachPod(this.#client, pod, port);
     this.#wiring.addresses.set(key, address);
+    // A login that failed may work the next time.
+    address.catch(() => this.#wiring.addresses.delete(key));
     return address;
   }
 }

@@ -1,15 +1,12 @@
 // The official client is not used: calls must go to single pods, under one name for TLS, and with a limit on replies.
-import http from 'node:http';
-import https from 'node:https';
-import { isRecord, z } from '@ballast/framework';
+import { formatJson, isRecord, parseJson, z } from '@ballast/framework';
+import { type Address, basicAuthorization, type HttpClient, readAll } from '@ballast/framework/http';
 
 export type Method = 'GET' | 'PUT' | 'POST' | 'DELETE';
 
 /** One way to a node. */
-export interface Endpoint {
-  host: string;
-  port: number;
-  agent: http.Agent;
+export interface Endpoint extends Address {
+  client: HttpClient;
 }
 
 export interface Call {
@@ -44,38 +41,28 @@ const MAX_REPLY_BYTES = 256 * 2 ** 20;
 const TIMEOUT_MS = 10_000;
 
 export async function send(
-  { host, port, agent }: Endpoint,
+  { client, ...address }: Endpoint,
   path: string,
   call: Call,
   signal: AbortSignal,
 ): Promise<Reply> {
-  const { method = 'GET', body, accept = [], timeoutMs = TIMEOUT_MS, login } = call;
-  const auth = login && `${login.username}:${login.password}`;
-  const headers = { accept: 'application/json', ...(body !== undefined && { 'content-type': 'application/json' }) };
-  const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-    const options = { host, port, agent, path, method, headers, auth, signal, timeout: timeoutMs };
-    const request = (agent instanceof https.Agent ? https : http).request(options, resolve);
-    request
-      .on('error', reject)
-      .on('timeout', () => request.destroy(new Error(`No answer within ${timeoutMs / 1000} s`)));
-    request.end(body === undefined ? undefined : JSON.stringify(body));
-  });
-  const source: AsyncIterable<Buffer> = response;
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of source) {
-    if ((size += chunk.length) > MAX_REPLY_BYTES)
-      throw new Error(`The reply to ${path} is over ${MAX_REPLY_BYTES} bytes`);
-    chunks.push(chunk);
-  }
-  const reply = { status: response.statusCode ?? 0, body: parsed(Buffer.concat(chunks).toString()) };
+  const { method = 'GET', accept = [], timeoutMs: silenceMs = TIMEOUT_MS, login } = call;
+  const body = call.body === undefined ? undefined : formatJson(call.body);
+  const headers = {
+    accept: 'application/json',
+    ...(body !== undefined && { 'content-type': 'application/json' }),
+    ...(login && { authorization: basicAuthorization(login.username, login.password) }),
+  };
+  const response = await client.send({ ...address, method, path, headers, body, signal, silenceMs });
+  const bytes = await readAll(response, MAX_REPLY_BYTES, `The reply to ${path}`);
+  const reply = { status: response.statusCode ?? 0, body: parsed(bytes.toString()) };
   if (reply.status >= 300 && !accept.includes(reply.status)) throw new OpenSearchError(reply);
   return reply;
 }
 
 function parsed(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch {
     return text;
   }
@@ -93,7 +80,7 @@ function reasonIn(body: unknown): string {
   for (let cause = causeSchema.safeParse(body.error).data; cause; cause = causeSchema.safeParse(cause.caused_by).data)
     reasons.push(cause.reason ?? cause.type ?? '');
   const plain = body.error ?? body.message;
-  return reasons.join(': ') || (typeof plain === 'string' ? plain : JSON.stringify(body));
+  return reasons.join(': ') || (typeof plain === 'string' ? plain : formatJson(body));
 }
 
 /** A path with users' names in it. Each stays one segment. */

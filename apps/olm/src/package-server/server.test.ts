@@ -7,13 +7,16 @@ import { text } from 'node:stream/consumers';
 import { connect } from 'node:tls';
 
 import { grantManifests, waitFor } from '@ballast/framework';
+import { ConfigMap } from '@ballast/framework/kinds';
+import { issueCertificate } from '@ballast/framework/pki';
 import { CatalogSource } from '@ballast/olm-api';
-import { freePort, useControlPlane } from '@ballast/testkit';
+import { foreignAuthority, freePort, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { APIService } from '../kinds.ts';
 import { createOlm } from '../operator.ts';
 import { csvOf, inline, packageOf } from '../samples.fixture.ts';
 import { sceneOn } from '../scene.fixture.ts';
+import { AUTHENTICATION } from './delegation.ts';
 import { PACKAGES } from './manifests.ts';
 import { packageService } from './registration.ts';
 
@@ -39,7 +42,7 @@ async function get(path, { user = 'reader', via = 'front-proxy', headers, method
     ca,
     agent: false,
     method,
-    ...(via && certificateOf(via)),
+    ...(typeof via === 'string' ? certificateOf(via) : via),
   };
   const [response] = await once(
     request({
@@ -155,4 +158,18 @@ test('a token is reviewed, and what cannot be served is said', async () => {
     async (query) => (await get(`/packagemanifests${query}`)).code,
   );
   expect(await Promise.all(codes)).toEqual([405, 400, 400]);
+});
+
+test("the API server's CA may be an intermediate", async () => {
+  const root = await foreignAuthority('/CN=root');
+  const [issuing, sibling] = await Promise.all(
+    ['/CN=a', '/CN=b'].map((name) => foreignAuthority(name, { parent: root })),
+  );
+  const key = 'requestheader-client-ca-file';
+  const { data } = await cluster.client.get(ConfigMap, AUTHENTICATION);
+  await cluster.client.patch(ConfigMap, AUTHENTICATION, { data: { [key]: data[key] + issuing.cert } });
+  const codeUnder = async (authority) =>
+    (await get('/packagemanifests', { via: await issueCertificate(authority, { commonName: 'front-proxy' }) })).code;
+  await expect.poll(() => codeUnder(issuing)).toBe(200);
+  expect(await codeUnder(sibling)).toBe(401);
 });

@@ -46,7 +46,8 @@ export function packageServer(store: CatalogStore, port: number): Task {
         try {
           proxy = await readFrontProxy(client);
           const identity = { cert: keys.cert, key: keys.key, ca: proxy.ca || undefined };
-          secure = createSecureContext(identity);
+          // The API server's CA may be an intermediate. Node allows that only for a caller that names us, as it does.
+          secure = createSecureContext({ ...identity, allowPartialTrustChain: true });
           server.setSecureContext(identity);
           firstKeys.resolve(undefined);
           seen = versions;

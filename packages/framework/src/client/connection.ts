@@ -2,6 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { basicAuthorization } from '../http/index.ts';
+import { execLogin } from './exec-login.ts';
 import { type KubeContext, readKubeconfig, toClientNodeConfig } from './kubeconfig.ts';
 
 /** What one request authenticates with. */
@@ -44,52 +46,77 @@ export function loadConnection({ kubeconfig, context }: ConnectOptions = {}): Co
   return connectionTo(readKubeconfig(files, context));
 }
 
-/** A connection for a context that is already read. Token and certificate files are read again every minute. */
+/**
+ * A connection for a context that is already read. Token and certificate files are read again every minute, and a login
+ * command is run again when its credentials expire.
+ */
 export function connectionTo(context: KubeContext, inCluster = false): Connection {
-  let current: { credentials: Promise<Credentials>; until: number } | undefined;
-  const login = context.user.exec || context.user['auth-provider'] ? delegatedLogin(context) : plainLogin(context);
+  const login = loginFor(context);
+  let current: Session | undefined;
+  let pending: Promise<Credentials> | undefined;
+  const renew = async (refresh: boolean): Promise<Credentials> => {
+    current = undefined;
+    current = await login(refresh);
+    return current.credentials;
+  };
   return {
     context,
     inCluster,
     credentials(refresh) {
-      if (refresh || !current || performance.now() > current.until) {
-        current = { credentials: login(refresh), until: performance.now() + REREAD_MS };
-        current.credentials.catch(() => (current = undefined));
-      }
-      return current.credentials;
+      if (current && !refresh && Date.now() < current.expiresAt) return Promise.resolve(current.credentials);
+      // Callers share one login, which may be asking a person for a code.
+      return (pending ??= renew(refresh).finally(() => (pending = undefined)));
     },
   };
 }
 
-type Login = (refresh: boolean) => Promise<Credentials>;
+interface Session {
+  credentials: Credentials;
+  /** In milliseconds since 1970. */
+  expiresAt: number;
+}
+
+type Login = (refresh: boolean) => Promise<Session>;
+
+function loginFor(context: KubeContext): Login {
+  const { user } = context;
+  const hasPair =
+    (user['client-certificate'] ?? user['client-certificate-data']) && (user['client-key'] ?? user['client-key-data']);
+  // As for kubectl, credentials that are written out win over a command.
+  const exec = (user.token ?? user.tokenFile ?? user.username ?? hasPair) ? undefined : user.exec;
+  if (exec) return () => execLogin(context, exec);
+  return user['auth-provider'] ? providerLogin(context) : plainLogin(context);
+}
 
 function plainLogin({ user }: KubeContext): Login {
   const read = async (data?: string, file?: string): Promise<string | undefined> =>
     data ? Buffer.from(data, 'base64').toString() : file && readFile(file, 'utf8');
   return async () => {
     const token = (await read(undefined, user.tokenFile))?.trim() ?? user.token;
-    const basic = user.username && `Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`;
-    return {
+    const basic = user.username && basicAuthorization(user.username, user.password ?? '');
+    const credentials = {
       authorization: token ? `Bearer ${token}` : basic,
       cert: await read(user['client-certificate-data'], user['client-certificate']),
       key: await read(user['client-key-data'], user['client-key']),
     };
+    return { credentials, expiresAt: Date.now() + REREAD_MS };
   };
 }
 
-/** Exec plugins and OIDC are left to client-node, which is loaded only for them. */
-function delegatedLogin(context: KubeContext): Login {
+/** An `auth-provider`, such as OIDC, is left to client-node, which is loaded only then. */
+function providerLogin(context: KubeContext): Login {
   let config: ReturnType<typeof toClientNodeConfig> | undefined;
   return async (refresh) => {
     // A new KubeConfig forgets the token that the server has just refused.
     if (refresh || !config) config = toClientNodeConfig(context);
     const options: { headers: Record<string, string>; cert?: string; key?: string } = { headers: {} };
     await (await config).applyToHTTPSOptions(options);
-    return {
+    const credentials = {
       authorization: options.headers.Authorization,
       cert: options.cert?.toString(),
       key: options.key?.toString(),
     };
+    return { credentials, expiresAt: Date.now() + REREAD_MS };
   };
 }
 

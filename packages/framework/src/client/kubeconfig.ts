@@ -20,6 +20,18 @@ const clusterSchema = z.object({
   'insecure-skip-tls-verify': z.boolean().nullish(),
   'tls-server-name': text,
   'proxy-url': text,
+  'disable-compression': z.boolean().nullish(),
+  extensions: z.array(z.object({ name: z.string(), extension: z.unknown().optional() })).nullish(),
+});
+
+const execSchema = z.object({
+  apiVersion: text,
+  command: z.string(),
+  args: z.array(z.string()).nullish(),
+  env: z.array(z.object({ name: z.string(), value: z.string().nullish() })).nullish(),
+  installHint: text,
+  provideClusterInfo: z.boolean().nullish(),
+  interactiveMode: text.pipe(z.enum(['Never', 'IfAvailable', 'Always']).optional()).optional(),
 });
 
 const userSchema = z.object({
@@ -33,7 +45,7 @@ const userSchema = z.object({
   'client-key-data': text,
   as: text,
   'as-groups': z.array(z.string()).nullish(),
-  exec: z.looseObject({ command: z.string() }).nullish(),
+  exec: execSchema.nullish(),
   'auth-provider': z.looseObject({}).nullish(),
 });
 
@@ -117,10 +129,7 @@ export function formatKubeconfig({ name, namespace, cluster, user }: KubeContext
 /** Loads client-node, which costs 40 MiB, and gives it a context. */
 export async function toClientNodeConfig(context: KubeContext): Promise<KubeConfig> {
   const { KubeConfig } = await import('./client-node.ts');
-  // client-node does not read `tokenFile`.
-  const { tokenFile, token } = context.user;
-  const user = { ...context.user, token: tokenFile ? readFileSync(tokenFile, 'utf8').trim() : token };
   const config = new KubeConfig();
-  config.loadFromString(formatKubeconfig({ ...context, user }));
+  config.loadFromString(formatKubeconfig(context));
   return config;
 }

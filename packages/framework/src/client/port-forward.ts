@@ -3,9 +3,12 @@ import { PassThrough } from 'node:stream';
 import { Pod, Service } from '../api/kinds.ts';
 import { keyOf } from '../api/object.ts';
 import { isPodReady } from '../api/workloads.ts';
+import { isRecord } from '../json.ts';
 import { listen } from '../listen.ts';
 import type { Client } from './client.ts';
+import type { Connection, Credentials } from './connection.ts';
 import { toClientNodeConfig } from './kubeconfig.ts';
+import { httpClientFor, identityHeaders, renewed } from './server-access.ts';
 
 /** One port of a Service. */
 export interface ServicePort {
@@ -48,6 +51,8 @@ interface Target {
 }
 
 async function forward(client: Client, choose: () => Promise<Target>, localPort: number): Promise<ServiceAddress> {
+  // Later, a login that fails could show only as a reset.
+  await client.connection.credentials(false);
   const host = '127.0.0.1';
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
@@ -55,7 +60,7 @@ async function forward(client: Client, choose: () => Promise<Target>, localPort:
     socket.on('close', () => sockets.delete(socket)).on('error', () => socket.destroy());
     // The caller sees a reset, as it would from a Service with no ready pod.
     choose()
-      .then((target) => tunnel(client, target, socket))
+      .then((target) => tunnel(client.connection, target, socket))
       .catch(() => socket.destroy());
   });
   const port = await listen(server, { host, port: localPort });
@@ -70,9 +75,32 @@ async function forward(client: Client, choose: () => Promise<Target>, localPort:
   };
 }
 
-async function tunnel(client: Client, { namespace, pod, port }: Target, socket: Socket): Promise<void> {
+async function tunnel(connection: Connection, target: Target, socket: Socket): Promise<void> {
+  const credentials = await connection.credentials(false);
+  try {
+    await tunnelAs(credentials, connection, target, socket);
+  } catch (error) {
+    // The WebSocket library gives the status only in words.
+    if (!isRecord(error) || error.message !== 'Unexpected server response: 401') throw error;
+    await tunnelAs(await renewed(connection, credentials), connection, target, socket);
+  }
+}
+
+async function tunnelAs(
+  credentials: Credentials,
+  connection: Connection,
+  { namespace, pod, port }: Target,
+  socket: Socket,
+): Promise<void> {
   const { PortForward } = await import('./client-node.ts');
-  const forwarder = new PortForward(await toClientNodeConfig(client.connection.context));
+  const config = await toClientNodeConfig({ ...connection.context, user: {} });
+  // client-node would log in again for each connection, and has its own rules for proxies and trust.
+  config.applyToHTTPSOptions = (options) => {
+    options.agent = httpClientFor(connection, credentials).agent;
+    options.headers = identityHeaders(connection, credentials);
+    return Promise.resolve();
+  };
+  const forwarder = new PortForward(config);
   const errors = new PassThrough().once('data', () => socket.destroy());
   const opened = await forwarder.portForward(namespace, pod, [port], socket, errors, socket);
   const webSocket = typeof opened === 'function' ? opened() : opened;

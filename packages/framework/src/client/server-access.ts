@@ -41,6 +41,13 @@ export function identityHeaders(
   return headers;
 }
 
+/** Credentials to try after a 401. Many calls may get one at once, and only the first of them logs in again. */
+export async function renewed(connection: Connection, refused: Credentials): Promise<Credentials> {
+  const latest = await connection.credentials(false);
+  const isSame = latest.authorization === refused.authorization && latest.cert === refused.cert;
+  return isSame ? connection.credentials(true) : latest;
+}
+
 /** The API server reads a header as UTF-8, and Node writes one byte for each character. */
 export function headerValue(name: string, text: string): string {
   if (/[\0\r\n]/.test(text)) throw new Error(`The value for the header ${name} must be one line`);

@@ -7,7 +7,7 @@ import { pause } from '../time.ts';
 import { ApiError, ConnectionError } from './api-error.ts';
 import type { Connection, Credentials } from './connection.ts';
 import { formatBody } from './request-body.ts';
-import { headerValue, httpClientFor, identityHeaders } from './server-access.ts';
+import { headerValue, httpClientFor, identityHeaders, renewed } from './server-access.ts';
 
 /** One call to the API server. */
 export interface ApiRequest {
@@ -92,20 +92,21 @@ export class Transport {
 
   async #withRetries(request: ApiRequest, onLine: ((line: string) => void) | undefined): Promise<unknown> {
     const attempts = request.attempts ?? this.#options.attempts ?? 5;
-    let login: 'cached' | 'refresh' | 'refreshed' = 'cached';
+    let refused: Credentials | undefined;
+    let mayRenew = true;
     for (let attempt = 1; ; attempt++) {
       const delay = onLine ? 0 : this.#limiter?.delayFor('');
       if (delay) await pause(delay, request.signal);
-      const credentials = await this.connection.credentials(login === 'refresh');
-      if (login === 'refresh') login = 'refreshed';
+      const credentials = await (refused ? renewed(this.connection, refused) : this.connection.credentials(false));
+      refused = undefined;
       request.signal?.throwIfAborted();
       request.beforeSend?.();
       try {
         return await this.#attempt(request, credentials, onLine);
       } catch (error) {
         request.signal?.throwIfAborted();
-        if (error instanceof ApiError && error.status === 401 && login === 'cached') {
-          login = 'refresh';
+        if (error instanceof ApiError && error.status === 401 && mayRenew) {
+          [refused, mayRenew] = [credentials, false];
           continue;
         }
         if (attempt >= attempts || !mayRetry(request, error)) throw error;

@@ -25,6 +25,7 @@ const { asn1, pki } = forge;
 type Asn1 = forge.asn1.Asn1;
 
 const SHA256_WITH_RSA = '1.2.840.113549.1.1.11';
+const [ORGANIZATION, UNIT, COMMON_NAME] = ['2.5.4.10', '2.5.4.11', '2.5.4.3'];
 const SUBJECT_KEY_IDENTIFIER = '2.5.29.14';
 /** Places in the signed part of a certificate, counted after its version. */
 const [ISSUER, SUBJECT] = [2, 4];
@@ -58,25 +59,18 @@ export function issueCertificate(authority: Certificate, request: CertificateReq
 }
 
 async function sign(
-  { commonName, organizations = [], unit, days = 365 }: CertificateRequest,
+  request: CertificateRequest,
   authority: Certificate | undefined,
   extensions: object[],
 ): Promise<Certificate> {
   const { publicKey, privateKey } = await createKeyPair();
-  const subject = [
-    ...organizations.map((value) => ({ shortName: 'O', value })),
-    ...(unit ? [{ shortName: 'OU', value: unit }] : []),
-    { shortName: 'CN', value: commonName },
-  ].map((part) => ({ ...part, valueTagClass: stringTypeOf(part.value) }));
   const issuer = authority && readIssuer(authority.cert);
   const certificate = pki.createCertificate();
   certificate.publicKey = pki.publicKeyFromPem(publicKey);
   // The first byte keeps the number positive and minimally encoded.
   certificate.serialNumber = `01${randomBytes(15).toString('hex')}`;
   certificate.validity.notBefore = new Date(Date.now() - CLOCK_SKEW_MS);
-  certificate.validity.notAfter = new Date(Date.now() + days * DAY_MS);
-  certificate.setSubject(subject);
-  certificate.setIssuer(subject);
+  certificate.validity.notAfter = new Date(Date.now() + (request.days ?? 365) * DAY_MS);
   certificate.setExtensions([
     ...extensions,
     { name: 'subjectKeyIdentifier' },
@@ -87,7 +81,8 @@ async function sign(
   const signed = partsOf(pki.certificateToAsn1(certificate))[0];
   if (!signed) throw new Error('node-forge did not assemble a certificate');
   // Verifiers compare names byte for byte, and node-forge changes a name that it reads and writes again.
-  if (issuer) partsOf(signed)[1 + ISSUER] = issuer.name;
+  partsOf(signed)[1 + ISSUER] = issuer?.name ?? nameOf(request);
+  partsOf(signed)[1 + SUBJECT] = nameOf(request);
   const bytes = Buffer.from(asn1.toDer(signed).getBytes(), 'binary');
   certificate.tbsCertificate = signed;
   certificate.signature = (await promisify(signBytes)('sha256', bytes, authority?.key ?? privateKey)).toString(
@@ -96,9 +91,24 @@ async function sign(
   return { cert: pki.certificateToPem(certificate).replaceAll('\r', ''), key: privateKey };
 }
 
-/** As Go chooses. Its parser refuses a PrintableString with any other character, such as `_` or `@`. */
-function stringTypeOf(text: string): number {
-  return /^[A-Za-z\d '()+,./:=?-]*$/.test(text) ? asn1.Type.PRINTABLESTRING : asn1.Type.UTF8;
+function nameOf({ commonName, organizations = [], unit }: CertificateRequest): Asn1 {
+  return nodeOf(asn1.Type.SEQUENCE, [
+    ...organizations.map((name) => namePart(ORGANIZATION, name)),
+    ...(unit ? [namePart(UNIT, unit)] : []),
+    namePart(COMMON_NAME, commonName),
+  ]);
+}
+
+function namePart(oid: string, text: string): Asn1 {
+  const { OID, PRINTABLESTRING, SEQUENCE, SET, UTF8 } = asn1.Type;
+  // Go refuses a PrintableString with any other character, such as `_` or `@`.
+  const type = /^[A-Za-z\d '()+,./:=?-]*$/.test(text) ? PRINTABLESTRING : UTF8;
+  const pair = [nodeOf(OID, asn1.oidToDer(oid).getBytes()), nodeOf(type, Buffer.from(text).toString('binary'))];
+  return nodeOf(SET, [nodeOf(SEQUENCE, pair)]);
+}
+
+function nodeOf(type: forge.asn1.Type, value: string | Asn1[]): Asn1 {
+  return asn1.create(asn1.Class.UNIVERSAL, type, typeof value !== 'string', value);
 }
 
 /** An authority's name as it is encoded, and the identifier of its key if it states one. */

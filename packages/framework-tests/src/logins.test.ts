@@ -151,6 +151,7 @@ test.each([
   [{ status: { token: 'SECRET', expirationTimestamp: 'soon' } }, 'with a valid status'],
   [{ version: `${V1}beta1` }, `it answered in ${V1}beta1`],
   [{ exec: { apiVersion: `${V1}alpha1` } }, 'Set exec.apiVersion'],
+  [{ exec: { interactiveMode: 'Sometimes' } }, 'Set it to one of Never'],
   [{ exec: { interactiveMode: 'Always' } }, 'standard input is not a terminal'],
 ])('a login that kubectl refuses is explained, for a port-forward too: %j', async (fault, message) => {
   const { kubeconfig, client, answer } = scene(fault);

@@ -15,6 +15,7 @@ import { authoritiesOf } from './server-access.ts';
 type Exec = NonNullable<KubeContext['user']['exec']>;
 
 const VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];
+const MODES = ['Never', 'IfAvailable', 'Always'];
 const CLUSTER_EXTENSION = 'client.authentication.k8s.io/exec';
 const MAX_OUTPUT_BYTES = 1024 * 1024;
 
@@ -37,6 +38,8 @@ export async function execLogin(
     const { apiVersion = '', interactiveMode = 'IfAvailable' } = exec;
     if (!VERSIONS.includes(apiVersion))
       throw new Error(`its apiVersion is "${apiVersion}". Set exec.apiVersion to ${VERSIONS.join(' or ')}.`);
+    if (!MODES.includes(interactiveMode))
+      throw new Error(`its interactiveMode is "${interactiveMode}". Set it to one of ${MODES.join(', ')}.`);
     const interactive = interactiveMode !== 'Never' && isatty(0);
     if (interactiveMode === 'Always' && !interactive)
       throw new Error('its interactiveMode is Always, and standard input is not a terminal. Run this in one.');

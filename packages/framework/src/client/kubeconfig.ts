@@ -31,7 +31,7 @@ const execSchema = z.object({
   env: z.array(z.object({ name: z.string(), value: z.string().nullish() })).nullish(),
   installHint: text,
   provideClusterInfo: z.boolean().nullish(),
-  interactiveMode: text.pipe(z.enum(['Never', 'IfAvailable', 'Always']).optional()).optional(),
+  interactiveMode: text,
 });
 
 const userSchema = z.object({

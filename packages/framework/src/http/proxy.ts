@@ -5,7 +5,7 @@ import { BlockList, isIP } from 'node:net';
  * `NO_PROXY` knows no CIDR ranges, and does not take `example.com` to cover its subdomains.
  */
 export function proxyFor({ host, port }: { host: string; port: number }, env: NodeJS.ProcessEnv): string | undefined {
-  const exempt = `localhost,127.0.0.0/8,::1,${env.NO_PROXY ?? env.no_proxy ?? ''}`.toLowerCase().split(/[\s,]+/);
+  const exempt = `localhost,127.0.0.0/8,::1,${env.NO_PROXY || env.no_proxy || ''}`.toLowerCase().split(/[\s,]+/);
   const matches = (entry: string): boolean => {
     const [network = '', bits] = entry.split('/');
     if (bits !== undefined && isIP(network) !== 0 && isIP(network) === isIP(host)) {

@@ -1,23 +1,20 @@
 import { createHash } from 'node:crypto';
+import { isList, isRecord } from './json-guards.ts';
 
-/** Whether a value is a JSON object. */
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
+export { isList, isRecord };
 
-/** `Array.isArray` without its `any`. */
-export function isList(value: unknown): value is unknown[] {
-  return Array.isArray(value);
-}
-
-/** Equality as JSON sees it: key order and `undefined` members do not count. */
+/** Equality as JSON sees it: key order, `undefined` members and whether an integer is a `bigint` do not count. */
 export function jsonEqual(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (isList(a)) return isList(b) && a.length === b.length && a.every((item, index) => jsonEqual(item, b[index]));
-  if (!isRecord(a) || !isRecord(b)) return false;
+  if (!isRecord(a) || !isRecord(b)) return isSameInteger(a, b) || isSameInteger(b, a);
   for (const key in a) if (!jsonEqual(a[key], b[key])) return false;
   for (const key in b) if (a[key] === undefined && b[key] !== undefined) return false;
   return true;
+}
+
+function isSameInteger(a: unknown, b: unknown): boolean {
+  return typeof a === 'bigint' && typeof b === 'number' && String(a) === String(b);
 }
 
 /** A hex SHA-256 that is the same for values that are `jsonEqual`. */

@@ -11,7 +11,7 @@ export type NamesIn<Text extends string, Found = never> = string extends Text
     : Found & string;
 
 /** Makes a draft from a value for each placeholder. */
-export type Asset<D, Name extends string = string> = (values: Readonly<Record<Name, string | number>>) => D;
+export type Asset<D, Name extends string = string> = (values: Readonly<Record<Name, string | number | bigint>>) => D;
 
 const PLACEHOLDER = /\$(\$?)\{([^}\n]*)\}/g;
 /** Braces mean something to YAML, so private-use characters stand in for them while it is parsed. */
@@ -43,10 +43,10 @@ export function defineAsset<D extends Draft, const Text extends string>(
     new YamlError(`${source} must be one object, with apiVersion ${kind.apiVersion}, kind ${kind.kind} and a name`);
   if (others.length > 0 || !isDraft(template)) throw misfit();
 
-  return (values: Readonly<Record<string, string | number | undefined>>) => {
+  return (values: Readonly<Record<string, string | number | bigint | undefined>>) => {
     const draft = fill(template, source, (name) => {
       const value = Object.hasOwn(values, name) ? values[name] : undefined;
-      if (typeof value === 'string' || typeof value === 'number') return value;
+      if (typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint') return value;
       throw new YamlError(`${source} needs text or a number for \${${name}}`);
     });
     if (!isDraft(draft)) throw misfit();
@@ -54,7 +54,7 @@ export function defineAsset<D extends Draft, const Text extends string>(
   };
 }
 
-function fill(node: unknown, source: string, valueOf: (name: string) => string | number): unknown {
+function fill(node: unknown, source: string, valueOf: (name: string) => string | number | bigint): unknown {
   if (typeof node === 'string') {
     const whole = /^\uE000(\w+)\uE001$/.exec(node)?.[1];
     return whole ? valueOf(whole) : node.replace(MARK, (_, name: string) => String(valueOf(name)));

@@ -1,5 +1,5 @@
 import { parseQuantity } from '../api/quantity.ts';
-import { isList, isRecord } from '../json.ts';
+import { isList, isRecord, jsonEqual } from '../json.ts';
 
 const words = (text: string): Set<string> => new Set(text.split(' '));
 
@@ -7,6 +7,8 @@ const words = (text: string): Set<string> => new Set(text.split(' '));
 // So they name only what is known of Kubernetes' own kinds.
 const QUANTITY_MAPS = words('limits requests hard capacity overhead');
 const QUANTITY_FIELDS = words('sizeLimit divisor');
+/** A CRD's schema holds these as floats, so the server itself rounds an int64 there. */
+const FLOAT_FIELDS = words('minimum maximum multipleOf');
 /** Fields that the server leaves out when they are `false`, `0` or `{}`. */
 const OMITTED_WHEN_ZERO = words(
   'readOnly hostNetwork hostPID hostIPC stdin stdinOnce tty paused publishNotReadyAddresses hostPort ' +
@@ -40,6 +42,8 @@ function compare(have: unknown, want: unknown, place: Place): boolean {
   if (have === undefined || have === null) return want === null || (builtIn && vanishes(want, field, parent));
   if (isList(want)) return isList(have) && compareLists(have, want, place);
   if (isRecord(want)) return isRecord(have) && compareRecords(have, want, place);
+  if (jsonEqual(have, want)) return true;
+  if (builtIn && FLOAT_FIELDS.has(field)) return typeof want === 'bigint' && Number(want) === Number(have);
   return builtIn && (QUANTITY_MAPS.has(parent) || QUANTITY_FIELDS.has(field)) && isSameQuantity(have, want);
 }
 
@@ -63,11 +67,11 @@ function vanishes(value: unknown, field: string, parent: string): boolean {
   if (isList(value)) return value.length === 0;
   if (value === '') return !STRING_MAPS.has(parent);
   const empty = isRecord(value) && Object.values(value).every((member) => member === undefined);
-  return (empty || value === false || value === 0) && OMITTED_WHEN_ZERO.has(field);
+  return (empty || value === false || value === 0 || value === 0n) && OMITTED_WHEN_ZERO.has(field);
 }
 
 function isSameQuantity(have: unknown, want: unknown): boolean {
-  if (typeof have !== 'string' || (typeof want !== 'string' && typeof want !== 'number')) return false;
-  const amount = parseQuantity(want);
+  if (typeof have !== 'string' || !['string', 'number', 'bigint'].includes(typeof want)) return false;
+  const amount = parseQuantity(String(want));
   return amount !== undefined && amount === parseQuantity(have);
 }

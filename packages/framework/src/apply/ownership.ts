@@ -2,6 +2,7 @@
 import type { Kind } from '../api/kind.ts';
 import type { Draft } from '../api/object.ts';
 import { isList, isRecord } from '../json.ts';
+import { parseJson } from '../json-text.ts';
 import { fieldOf, type FieldPath, stepsOf } from './field-paths.ts';
 import type { NewOwner } from './managed-fields.ts';
 import { filledByOthers, isCore } from './normalise.ts';
@@ -52,7 +53,7 @@ export function ownersOfClashingPorts(kind: Kind, draft: Draft, fieldManager: st
 function resolve(object: unknown, steps: readonly string[]): unknown {
   return steps.reduce((parent, step) => {
     if (!step.startsWith('k:')) return fieldOf(parent, [step.slice(2)]);
-    const key: unknown = JSON.parse(step.slice(2));
+    const key = parseJson(step.slice(2));
     const hasKey = (item: unknown): boolean =>
       Object.entries(isRecord(key) ? key : {}).every(
         ([name, value]) => (fieldOf(item, [name]) ?? (name === 'protocol' ? 'TCP' : undefined)) === value,

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { messageOf } from '../errors.ts';
+import { formatJson } from '../json-text.ts';
 import { definitionOf } from './definition.ts';
 import { addManagerFlags, addWebhookFlags, type ManagerFlags, runManager } from './flags.ts';
 import type { Operator } from './operator.ts';
@@ -43,7 +44,7 @@ export function operatorProgram(operator: Operator): Command {
   program
     .command('definition')
     .description("print the operator's CRDs, rights and packaging as JSON")
-    .action(() => console.log(JSON.stringify(definitionOf(operator))));
+    .action(() => console.log(formatJson(definitionOf(operator))));
   return program.description(description).version(version, '--version');
 }
 

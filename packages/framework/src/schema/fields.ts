@@ -16,6 +16,18 @@ export function intOrString(): z.ZodUnion<[z.ZodInt, z.ZodString]> {
   return z.union([z.int(), z.string()]);
 }
 
+/** An integer of up to 64 bits. One that a number would round is a `bigint`; `z.int()` refuses those. */
+export function int64(): z.ZodCustom<number | bigint, number | bigint> {
+  return z
+    .custom<number | bigint>(isInt64, 'expected an integer of up to 64 bits')
+    .meta({ type: 'integer', format: 'int64' });
+}
+
+function isInt64(value: unknown): boolean {
+  if (typeof value === 'bigint') return BigInt.asIntN(64, value) === value;
+  return Number.isInteger(value) && Math.abs(Number(value)) < 2 ** 63;
+}
+
 /** Strings by name, as for labels. */
 export function stringMap(): z.ZodRecord<z.ZodString, z.ZodString> {
   return z.record(z.string(), z.string());

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 
 const MAX_REPORTED = 10;
+const TOO_LARGE = `this field cannot hold so large an integer exactly: keep it within ±${Number.MAX_SAFE_INTEGER}`;
 
 /** Writes a path as `spec.nodePools[0].replicas`. */
 function formatPath(path: readonly PropertyKey[]): string {
@@ -14,7 +15,11 @@ function formatPath(path: readonly PropertyKey[]): string {
 export function describeIssues({ issues }: z.ZodError, prefix: readonly string[] = []): string {
   const lines = issues.slice(0, MAX_REPORTED).map(({ path, message }) => {
     const field = formatPath([...prefix, ...path]);
-    const problem = message.replace(/^Invalid input: /, '').replace(/received undefined$/, 'but it is missing');
+    const problem = message
+      .replace(/^Invalid input: /, '')
+      .replace(/received undefined$/, 'but it is missing')
+      .replace(/^expected (number|int), received bigint$/, TOO_LARGE)
+      .replace(/received bigint$/, 'received number');
     return field ? `${field}: ${problem}` : problem;
   });
   if (issues.length > MAX_REPORTED) lines.push(`and ${issues.length - MAX_REPORTED} more`);

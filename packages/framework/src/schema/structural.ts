@@ -43,8 +43,14 @@ function convert(schema: z.core.$ZodType, path: string): StructuralSchema {
     return { type: 'array', items: toStructural(schema._zod.def.element, `${path}[]`), minItems, maxItems };
   }
   if (schema instanceof core.$ZodUnknown) return { [PRESERVE]: true };
-  if (schema instanceof core.$ZodCustom && z.globalRegistry.get(schema)?.[PRESERVE]) return {};
+  if (schema instanceof core.$ZodCustom && isDescribed(schema)) return {};
   return scalarSchema(schema, path);
+}
+
+/** `opaque()` and `int64()` state their schema themselves. */
+function isDescribed(schema: z.core.$ZodType): boolean {
+  const meta = z.globalRegistry.get(schema);
+  return Boolean(meta?.[PRESERVE]) || meta?.format === 'int64';
 }
 
 function scalarSchema(schema: z.core.$ZodType, path: string): StructuralSchema {
@@ -67,6 +73,7 @@ function scalarSchema(schema: z.core.$ZodType, path: string): StructuralSchema {
     if (types.sort().join() === 'integer,string') return { 'x-kubernetes-int-or-string': true };
     throw unsupported(path, 'a union', 'use intOrString(), an enum, or one object with optional fields');
   }
+  if (schema instanceof core.$ZodBigInt) throw unsupported(path, 'a zod bigint', 'use int64()');
   throw unsupported(path, `a zod ${schema._zod.def.type}`, 'use a type that JSON has, or opaque()');
 }
 

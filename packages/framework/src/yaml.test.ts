@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { formatDocuments, parseDocuments } from './yaml.ts';
+import { formatConfig, formatDocuments, parseDocuments } from './yaml.ts';
 
 const parse = (content) => parseDocuments(content, 'file.yaml');
 
@@ -60,4 +60,14 @@ test('alias bombs, deep nesting and huge files are refused', () => {
 test('what is written reads back the same', () => {
   const value = { words: ['yes', 'n', '0644', '1_000', '1e3', '12:30', '', 'null', 'a: b\n#c', '<<'], on: 1 };
   expect(parse(formatDocuments([value, { skipped: undefined }]))).toEqual([value, {}]);
+});
+
+test('an int64 is exact in JSON files too', () => {
+  expect(parse('{"a": 9007199254740993}\n{"a": 1}')).toEqual([{ a: 9007199254740993n }, { a: 1 }]);
+});
+
+test("another program's file keeps its text, where a manifest needs quotes", () => {
+  const value = { mask: '0X1F', bits: '0B1', mode: '0644' };
+  expect(formatConfig(value)).toBe("mask: 0X1F\nbits: 0B1\nmode: '0644'\n");
+  expect(formatDocuments([value])).toBe("mask: '0X1F'\nbits: '0B1'\nmode: '0644'\n");
 });

@@ -1,15 +1,9 @@
-// The one YAML reader and writer. Neither of js-yaml's stock schemas reads scalars as kubectl does.
-import {
-  boolYaml11Tag,
-  CORE_SCHEMA,
-  defineScalarTag,
-  dump,
-  loadAll,
-  mergeTag,
-  NOT_RESOLVED,
-  YAMLException,
-} from 'js-yaml';
+// The one YAML reader and writer. Both are tested against kubectl.
 import { messageOf } from './errors.ts';
+import { parseJson } from './json-text.ts';
+import { loadDocuments, syntaxFault, withMerges } from './yaml/load.ts';
+
+export { formatConfig, formatDocuments } from './yaml/write.ts';
 
 /** What {@link parseDocuments} refuses. Values are counted after aliases are expanded. */
 export const YAML_LIMITS = { bytes: 64 * 1024 * 1024, depth: 200, values: 5_000_000 } as const;
@@ -19,25 +13,10 @@ export class YamlError extends Error {
   override readonly name = 'YamlError';
 }
 
-const integerTag = defineScalarTag('tag:yaml.org,2002:int', {
-  implicit: true,
-  identify: () => false,
-  resolve(source) {
-    if (!/^[-+\d]/.test(source)) return NOT_RESOLVED;
-    const match = /^([-+]?)(0[xX][\da-fA-F]+|0[bB][01]+|0[oO]?[0-7]+|0|[1-9]\d*)$/.exec(source.replaceAll('_', ''));
-    if (!match) return NOT_RESOLVED;
-    const [, sign, digits = ''] = match;
-    const size = Number(digits.replace(/^0(?=\d)/, '0o'));
-    return sign === '-' ? 0 - size : size;
-  },
-});
-
-const schema = CORE_SCHEMA.withTags(boolYaml11Tag, integerTag, mergeTag);
-
 /**
  * Reads a stream of YAML documents, or of JSON values one after another, leaving out empty documents.
  * Bytes may be UTF-8, or UTF-16 with a byte order mark. `source` names the file in errors.
- * Integers above 2^53 lose precision.
+ * An int64 that a number would round is a `bigint`.
  */
 export function parseDocuments(content: string | Uint8Array, source: string): unknown[] {
   if (content.length > YAML_LIMITS.bytes) {
@@ -47,13 +26,15 @@ export function parseDocuments(content: string | Uint8Array, source: string): un
   try {
     // Joining files leaves their byte order marks at the start of lines.
     text = (typeof content === 'string' ? content : decode(content)).replace(/^\uFEFF/gm, '');
-    const documents = parseJsonStream(text) ?? loadAll(text, { schema, json: true, maxDepth: YAML_LIMITS.depth });
-    checkExpansion(documents);
+    const json = parseJsonStream(text);
+    const loaded = json ?? loadDocuments(text, YAML_LIMITS.depth);
+    checkValues(loaded);
+    const documents = !json && text.includes('<<') ? loaded.map(withMerges) : loaded;
     return documents.filter((document) => document !== null && document !== undefined);
   } catch (cause) {
-    if (!(cause instanceof YAMLException)) throw new YamlError(`${source}: ${messageOf(cause)}`, { cause });
-    const line = cause.mark ? `, line ${cause.mark.line + 1}` : '';
-    throw new YamlError(`${source}${line}: ${cause.reason}${hintFor(text, cause.mark?.line ?? 0)}`, { cause });
+    const fault = syntaxFault(cause);
+    if (!fault) throw new YamlError(`${source}: ${messageOf(cause)}`, { cause });
+    throw new YamlError(`${source}, line ${fault.line + 1}: ${fault.reason}${hintFor(text, fault.line)}`, { cause });
   }
 }
 
@@ -74,12 +55,6 @@ function hintFor(text: string, failedLine: number): string {
   return '';
 }
 
-/** Writes one YAML document for each value. */
-export function formatDocuments(documents: readonly unknown[]): string {
-  // Going through JSON drops undefined members and shared references.
-  return documents.map((value) => dump(JSON.parse(JSON.stringify(value)), { lineWidth: -1 })).join('---\n');
-}
-
 function decode(bytes: Uint8Array): string {
   const mark = Buffer.from(bytes.subarray(0, 2)).toString('hex');
   const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8';
@@ -94,8 +69,7 @@ function decode(bytes: Uint8Array): string {
 function parseJsonStream(text: string): unknown[] | undefined {
   if (!/^\s*\{/.test(text)) return undefined;
   try {
-    const only: unknown = JSON.parse(text);
-    return [only];
+    return [parseJson(text)];
   } catch {
     return splitJsonStream(text);
   }
@@ -111,7 +85,7 @@ function splitJsonStream(text: string): unknown[] | undefined {
     else if (!inString && character === '{') depth++;
     else if (!inString && character === '}' && --depth === 0) {
       try {
-        values.push(JSON.parse(text.slice(start, index + 1)));
+        values.push(parseJson(text.slice(start, index + 1)));
       } catch {
         return undefined;
       }
@@ -122,11 +96,14 @@ function splitJsonStream(text: string): unknown[] | undefined {
 }
 
 /** Aliases share one value, so a small file can stand for a huge or endless one. */
-function checkExpansion(documents: unknown[]): void {
+function checkValues(documents: unknown[]): void {
   let values = 0;
   const visit = (value: unknown, depth: number): void => {
     if (++values > YAML_LIMITS.values) throw new Error(`it expands to more than ${YAML_LIMITS.values} values`);
     if (depth > YAML_LIMITS.depth) throw new Error(`it nests deeper than ${YAML_LIMITS.depth} levels`);
+    if (typeof value === 'number' && !Number.isFinite(value)) {
+      throw new Error(`it has the number ${value}, which Kubernetes cannot store: quote it if it is text`);
+    }
     if (typeof value === 'object' && value !== null) for (const child of Object.values(value)) visit(child, depth + 1);
   };
   visit(documents, 0);

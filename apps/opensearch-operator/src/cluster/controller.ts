@@ -2,6 +2,7 @@ import {
   type CacheReader,
   type Controller,
   defineController,
+  formatJson,
   generationChanged,
   isConditionTrue,
   isConflict,
@@ -10,8 +11,8 @@ import {
   type Kind,
   type KubeObject,
   type ObjectRef,
-  watch,
   type Watch,
+  watch,
 } from '@ballast/framework';
 import {
   ConfigMap,
@@ -53,7 +54,7 @@ const OWNED = [
 
 /** Every text of a spec that could name a Secret or a ConfigMap. */
 function namesIn({ metadata: { namespace, name }, spec }: OpenSearchCluster): string[] {
-  const named = JSON.stringify(spec ?? {}).matchAll(/"(?:name|secretName|monitoringUserSecret)":"([^"]+)"/g);
+  const named = formatJson(spec ?? {}).matchAll(/"(?:name|secretName|monitoringUserSecret)":"([^"]+)"/g);
   const own = [authorityName, adminPasswordName, dashboardsPasswordName, identityName].map((nameOf) =>
     nameOf({ name }),
   );

@@ -36,7 +36,7 @@ export async function keepDashboards(pass: Pass): Promise<{ reason: string; mess
     (await inputsStamp(pass, dashboards.additionalVolumes)) + (readOnce.some(Boolean) ? jsonHash(readOnce) : '');
   await context.apply(ConfigMap, {
     metadata: { name: `${name}-config`, labels },
-    data: { [DASHBOARDS_FILE]: dashboardsConfig(cluster, dashboards) },
+    data: { [DASHBOARDS_FILE]: dashboardsConfig(cluster, dashboards).text },
   });
   await context.apply(Service, dashboardsService(cluster, dashboards));
   const workload = context.cache.get(Deployment, { namespace, name });

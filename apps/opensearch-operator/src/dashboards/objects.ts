@@ -1,9 +1,9 @@
 import type { DraftOf } from '@ballast/framework';
 import type { Container, Deployment, EnvVar, Service } from '@ballast/framework/kinds';
-import { formatDocuments, parseDocuments } from '@ballast/framework/yaml';
+import { parseDocuments } from '@ballast/framework/yaml';
 import type { Blueprint, Dashboards } from '../api/cluster-spec.ts';
 import { dashboardsName, dashboardsPasswordName, hostOf } from '../cluster/names.ts';
-import { sha1Of, sorted } from '../cluster/render/config.ts';
+import { type ConfigFile, configFile, sha1Of } from '../cluster/render/config.ts';
 import {
   containerSecurityOf,
   environmentOf,
@@ -33,7 +33,7 @@ export function dashboardsImage({ general, dashboards = {} }: Blueprint): string
   );
 }
 
-export function dashboardsConfig(cluster: Blueprint, dashboards: Dashboards): string {
+export function dashboardsConfig(cluster: Blueprint, dashboards: Dashboards): ConfigFile {
   const { basePath, tls, additionalConfig = {} } = dashboards;
   const home = homeOf(dashboards);
   // Each value is read as YAML by itself, so it can be a list or a map and still cannot reach another key.
@@ -54,7 +54,7 @@ export function dashboardsConfig(cluster: Blueprint, dashboards: Dashboards): st
       'server.ssl.certificate': `${home}/certs/tls.crt`,
     }),
   };
-  return formatDocuments([sorted({ ...settings, ...Object.fromEntries(given) })]);
+  return configFile({ ...settings, ...Object.fromEntries(given) });
 }
 
 export function dashboardsService(
@@ -136,7 +136,7 @@ export function dashboardsDeployment(
   const annotations = {
     ...dashboards.annotations,
     ...formatAnnotation(cluster),
-    'checksum/dashboards.yml': sha1Of(dashboardsConfig(cluster, dashboards) + stamp),
+    'checksum/dashboards.yml': sha1Of(dashboardsConfig(cluster, dashboards).checked + stamp),
   };
   return {
     metadata: { name, labels, annotations: dashboards.annotations },

@@ -1,5 +1,5 @@
 // Policies for index state management (ISM) and for snapshots.
-import { isList, isRecord, z } from '@ballast/framework';
+import { isList, isRecord, parseJson, z } from '@ballast/framework';
 import { ISM_POLICY_KINDS, type IsmPolicy, SNAPSHOT_POLICY_KINDS } from '../api/objects.ts';
 import type { IsmAction } from '../api/policies.ts';
 import { pathOf } from '../rest/rest.ts';
@@ -28,7 +28,7 @@ const versionedAs =
 
 function objectIn(text: string): Record<string, unknown> | undefined {
   try {
-    const value: unknown = JSON.parse(text);
+    const value: unknown = parseJson(text);
     return isRecord(value) ? value : undefined;
   } catch {
     return undefined;

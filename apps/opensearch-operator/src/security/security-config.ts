@@ -2,7 +2,7 @@
 // are sent, so whatever was made by API or in Dashboards stays.
 import { isRecord, jsonEqual, messageOf, secretData, secretText } from '@ballast/framework';
 import { Secret } from '@ballast/framework/kinds';
-import { formatDocuments, parseDocuments } from '@ballast/framework/yaml';
+import { formatConfig, parseDocuments } from '@ballast/framework/yaml';
 import { appliedConfigName, clusterLabels, securitySeedName } from '../cluster/names.ts';
 import { type Pass, requireSecret } from '../cluster/pass.ts';
 import { ownershipOf } from '../cluster/retention.ts';
@@ -74,7 +74,7 @@ export async function keepSeed(pass: Pass): Promise<void> {
     Secret,
     {
       metadata: { name: securitySeedName(cluster), labels },
-      data: secretData({ ...files, [USERS]: formatDocuments([users]) }),
+      data: secretData({ ...files, [USERS]: formatConfig(users) }),
     },
     { exact: ['data'] },
   );

@@ -41,3 +41,10 @@ it('gives a file of its own only to a pool that differs', () => {
     ['logs-front-config', { a: 'general', 'node.roles': [] }],
   ]);
 });
+
+it('writes an int64 exactly, and keeps the checksum that running pods have', () => {
+  expect(configFor(withSettings({ ids: '[9007199254740993]', mask: '0X1F' }))).toMatchObject({
+    text: 'ids:\n  - 9007199254740993\nmask: 0X1F\n',
+    checked: 'ids:\n  - 9007199254740992\nmask: 0X1F\n',
+  });
+});

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { isList, isRecord } from '@ballast/framework';
-import { formatDocuments } from '@ballast/framework/yaml';
+import { formatJson, isList, isRecord, parseJson } from '@ballast/framework';
+import { formatConfig } from '@ballast/framework/yaml';
 import type { Blueprint, NodePool } from '../../api/cluster-spec.ts';
 import { securitySettings } from '../../security/settings.ts';
 import { setName } from '../names.ts';
@@ -9,10 +9,20 @@ import { rolesFor } from '../spec/roles.ts';
 export const CONFIG_FILE = 'opensearch.yml';
 export const GRPC_PORTS = '9400-9500';
 
-/** A rendered `opensearch.yml`, and the ConfigMap that holds it. */
-export interface NodeConfig {
-  configMap: string;
+export interface ConfigFile {
   text: string;
+  /** What a pod's checksum covers. Running pods have one over rounded int64 values, and a new one restarts them. */
+  checked: string;
+}
+
+/** A rendered `opensearch.yml`, and the ConfigMap that holds it. */
+export interface NodeConfig extends ConfigFile {
+  configMap: string;
+}
+
+export function configFile(settings: Record<string, unknown>): ConfigFile {
+  const ordered = sorted(settings);
+  return { text: formatConfig(ordered), checked: formatConfig(JSON.parse(formatJson(ordered))) };
 }
 
 /** The file for a pool, or with no pool for the bootstrap pod. Those without settings of their own share one. */
@@ -25,11 +35,9 @@ export function configFor(cluster: Blueprint, pool?: NodePool): NodeConfig {
     key,
     typed(value),
   ]);
-  const text = formatDocuments([
-    sorted({ ...securitySettings(cluster), ...grpcSettings(cluster), ...Object.fromEntries(given) }),
-  ]);
+  const file = configFile({ ...securitySettings(cluster), ...grpcSettings(cluster), ...Object.fromEntries(given) });
   const owner = Object.keys(own).length > 0 ? setName(cluster, pool ?? { component: 'bootstrap' }) : cluster.name;
-  return { configMap: `${owner}-config`, text };
+  return { configMap: `${owner}-config`, ...file };
 }
 
 /** Each distinct file of a cluster. */
@@ -61,7 +69,7 @@ function typed(value: string): unknown {
   if (/^(true|false)$/i.test(value)) return value.toLowerCase() === 'true';
   if (/^-?[\d.]+$/.test(value) && String(Number(value)) === value) return Number(value);
   try {
-    return /^\s*[[{]/.test(value) ? JSON.parse(value) : value;
+    return /^\s*[[{]/.test(value) ? parseJson(value) : value;
   } catch {
     return value;
   }

@@ -64,7 +64,7 @@ export function statefulSetOf(
           labels: { ...pool.labels, ...names.podLabels(cluster, pool), ...role },
           annotations: {
             ...pool.annotations,
-            [names.CONFIG_ANNOTATION]: sha1Of(config.text + inputs),
+            [names.CONFIG_ANNOTATION]: sha1Of(config.checked + inputs),
             [names.VERSION_ANNOTATION]: version,
             ...formatAnnotation(cluster),
           },
@@ -110,7 +110,7 @@ export function bootstrapPodOf(cluster: Blueprint): DraftOf<typeof Pod> {
       labels: { ...settings.labels, ...names.podLabels(cluster) },
       annotations: {
         ...settings.annotations,
-        [names.CONFIG_ANNOTATION]: sha1Of(config.text),
+        [names.CONFIG_ANNOTATION]: sha1Of(config.checked),
         [names.VERSION_ANNOTATION]: version,
       },
     },

@@ -1,3 +1,4 @@
+import { formatJson, parseJson } from '@ballast/framework/json';
 import {
   useMutation,
   type UseMutationResult,
@@ -55,7 +56,7 @@ async function send(path: string, init: RequestInit): Promise<Response> {
 }
 
 export async function write(method: 'POST' | 'PUT' | 'DELETE', path: string, body?: object): Promise<unknown> {
-  return (await send(path, { method, body: body && JSON.stringify(body) })).json();
+  return parseJson(await (await send(path, { method, body: body && formatJson(body) })).text());
 }
 
 /** A `live` answer is asked for again whenever the cluster changes. */
@@ -66,7 +67,7 @@ export function useAnswer<Schema extends z.ZodType>(
 ): UseQueryResult<z.output<Schema>> {
   return useQuery({
     queryKey: [live ? 'live' : 'still', path],
-    queryFn: async ({ signal }) => schema.parse(await (await send(path, { signal })).json()),
+    queryFn: async ({ signal }) => schema.parse(parseJson(await (await send(path, { signal })).text())),
     refetchInterval: live && POLL_MS,
     refetchOnWindowFocus: live,
     enabled,

@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { formatJson } from '@ballast/framework';
 import { formatDocuments } from '@ballast/framework/yaml';
 import { onTestFinished } from 'vitest';
 import { CatalogBuilder } from './catalog/builder.ts';
@@ -87,7 +88,7 @@ export const needs = (packageName, versionRange) => ({
 });
 export const inline = (object) => ({
   type: 'olm.bundle.object',
-  value: { data: Buffer.from(JSON.stringify(object)).toString('base64') },
+  value: { data: Buffer.from(formatJson(object)).toString('base64') },
 });
 
 export const crdOf = (kind, group = 'example.com') => ({

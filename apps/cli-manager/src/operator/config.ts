@@ -7,7 +7,10 @@ import { settingsSchema } from '../api/settings.ts';
 
 type Fields = Record<string, unknown>;
 
-const quantities = z.record(z.string(), z.union([z.string(), z.number().transform(String)]));
+const quantities = z.record(
+  z.string(),
+  z.union([z.string(), z.number().transform(String), z.bigint().transform(String)]),
+);
 const configSchema = settingsSchema.extend({
   replicas: z.int().min(0).default(2),
   resources: z.object({ requests: quantities.optional(), limits: quantities.optional() }).optional(),

@@ -1,3 +1,4 @@
+import { parseJson } from '@ballast/framework/json';
 import type { Descriptor, FieldSchema } from '../../src/console/contract.ts';
 import { type Steps, stepsOf } from './values.ts';
 
@@ -44,7 +45,7 @@ export function actionValueOf({ value }: Descriptor): unknown {
   if (typeof value !== 'string') return value ?? true;
   for (const decode of [String, atob]) {
     try {
-      return JSON.parse(decode(value));
+      return parseJson(decode(value));
     } catch {
       continue;
     }

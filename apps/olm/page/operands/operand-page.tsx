@@ -1,3 +1,4 @@
+import { formatJson } from '@ballast/framework/json';
 import { Button, Code, Group, SimpleGrid, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link, useLocation, useSearchParams } from 'wouter';
@@ -47,7 +48,7 @@ function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNo
               title={`${label}?`}
               run={() => write('PUT', path, { original: object, edited })}
             >
-              {action.description} This sets <Code>spec.{action.path}</Code> to <Code>{JSON.stringify(value)}</Code>.
+              {action.description} This sets <Code>spec.{action.path}</Code> to <Code>{formatJson(value)}</Code>.
             </Confirm>
           );
         })}

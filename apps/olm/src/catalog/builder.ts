@@ -1,4 +1,4 @@
-import { describeIssues, messageOf } from '@ballast/framework';
+import { describeIssues, formatJson, messageOf, parseJson } from '@ballast/framework';
 import { type CatalogObject, catalogObjectSchema } from '@ballast/olm-api';
 import { compareText } from '../words.ts';
 import { bundleOf } from './bundle.ts';
@@ -50,7 +50,7 @@ export class CatalogBuilder {
         `The catalog has more than the limit of ${CATALOG_LIMITS.objects} objects. Split it.`,
       );
     }
-    const bytes = json ?? Buffer.from(JSON.stringify(document));
+    const bytes = json ?? Buffer.from(formatJson(document));
     const stored = storedAt(this.#spool, this.#spool.append(bytes), file);
     if (!KNOWN_SCHEMAS.includes(String(document.schema))) {
       this.#others.push(stored);
@@ -58,7 +58,7 @@ export class CatalogBuilder {
     }
     try {
       // A string from the YAML parser is a slice of its file, and would keep all of that in memory.
-      const parsed = catalogObjectSchema.safeParse(json ? document : JSON.parse(bytes.toString()));
+      const parsed = catalogObjectSchema.safeParse(json ? document : parseJson(bytes.toString()));
       if (!parsed.success) throw new Error(describeIssues(parsed.error));
       this.#include(parsed.data, stored);
     } catch (error) {

@@ -1,4 +1,4 @@
-import { messageOf, parseWith } from '@ballast/framework';
+import { formatJson, messageOf, parseWith } from '@ballast/framework';
 import { type Property, PROPERTY_VALUES } from '@ballast/olm-api';
 import { apiName, parseConstraint, type Requirement, testFor } from './requirement.ts';
 
@@ -56,7 +56,7 @@ export class CapabilityReader {
   }
 
   #checked(requirement: Requirement, subject: string): Requirement {
-    const key = JSON.stringify(requirement);
+    const key = formatJson(requirement);
     const known = this.#requirements.get(key);
     if (known) return known;
     try {
@@ -89,7 +89,7 @@ function formatProperties(properties: readonly Property[]): string {
   if (nestsDeeper(properties, PROPERTY_LIMITS.depth)) {
     throw new Error(`its properties nest deeper than the limit of ${PROPERTY_LIMITS.depth} levels`);
   }
-  const json = JSON.stringify(properties);
+  const json = formatJson(properties);
   if (json.length > PROPERTY_LIMITS.bytes) throw new Error('its properties are larger than the limit of 1 MiB');
   return json;
 }

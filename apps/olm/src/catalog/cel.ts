@@ -1,5 +1,5 @@
 // The CEL rules of `olm.constraint`. A rule comes from a catalog, so its work is counted and limited.
-import { isList, isRecord, messageOf } from '@ballast/framework';
+import { isList, isRecord, messageOf, parseJson } from '@ballast/framework';
 import { celEnv, celFunc, type CelInput, CelScalar, isCelList, parse, plan } from '@bufbuild/cel';
 import semver from 'semver';
 
@@ -37,7 +37,7 @@ export function compileRule(rule: string): (propertiesJson: string) => RuleResul
   const evaluate = plan(environment, expression);
   return (propertiesJson) => {
     steps = 0;
-    const result = evaluate({ properties: inputOf(JSON.parse(propertiesJson)) });
+    const result = evaluate({ properties: inputOf(parseJson(propertiesJson)) });
     if (steps > CEL_LIMITS.steps) throw new Error(`its CEL rule takes more than ${CEL_LIMITS.steps} steps`);
     return { holds: result === true, steps };
   };
@@ -77,6 +77,7 @@ function metered(argument: unknown): Expression {
 function inputOf(value: unknown): CelInput {
   if (isList(value)) return value.map(inputOf);
   if (isRecord(value)) return new Map(Object.entries(value).map(([key, member]) => [key, inputOf(member)]));
+  if (typeof value === 'bigint') return value;
   return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean' ? value : null;
 }
 

@@ -1,5 +1,5 @@
 // What a bundle needs of another. A whole constraint is tested against one bundle at a time.
-import { parseWith, z } from '@ballast/framework';
+import { formatJson, parseWith, z } from '@ballast/framework';
 import { PROPERTY_VALUES } from '@ballast/olm-api';
 import type { Capabilities } from './capabilities.ts';
 import { compileRule } from './cel.ts';
@@ -39,7 +39,7 @@ export function apiName({ kind, version, group }: Api): string {
 
 /** Reads the value of an `olm.constraint` property. */
 export function parseConstraint(value: unknown): Requirement {
-  if (JSON.stringify(value ?? null).length > MAX_CONSTRAINT_BYTES) {
+  if (formatJson(value ?? null).length > MAX_CONSTRAINT_BYTES) {
     throw new Error(`property olm.constraint is larger than the limit of ${MAX_CONSTRAINT_BYTES / 1024} KiB`);
   }
   const { failureMessage, ...given } = parseWith(constraintSchema, value, 'property olm.constraint');

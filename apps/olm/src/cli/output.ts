@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { Option } from '@ballast/framework';
+import { formatJson, Option } from '@ballast/framework';
 
 /** Standard output's reader has gone, as `head` does. That is no fault. */
 function endQuietly(error: NodeJS.ErrnoException): void {
@@ -14,7 +14,7 @@ export async function print(lines: Iterable<string>): Promise<void> {
 }
 
 export function printJson(value: unknown): Promise<void> {
-  return print([JSON.stringify(value, undefined, 2)]);
+  return print([formatJson(value, 2)]);
 }
 
 /** A catalog's text must not steer the terminal. */

@@ -1,5 +1,5 @@
 // Carries a user's changes over to the object as it is now, so that an edit never undoes or drops what it did not touch.
-import { ApiError, isList, isRecord, jsonEqual } from '@ballast/framework';
+import { ApiError, formatJson, isList, isRecord, jsonEqual } from '@ballast/framework';
 import type { Cause } from './contract.ts';
 
 /** It throws a conflict that names each field which someone else has changed in another way. */
@@ -17,7 +17,7 @@ export function rebase(original: unknown, edited: unknown, live: unknown): unkno
     }
     if (isList(before) && isList(ours) && isList(theirs) && areAligned(before, ours) && areAligned(before, theirs))
       return ours.map((item, index) => merge(before[index], item, theirs[index], `${field}[${index}]`));
-    const now = theirs === undefined ? 'removed it' : `changed it to ${JSON.stringify(theirs).slice(0, 200)}`;
+    const now = theirs === undefined ? 'removed it' : `changed it to ${formatJson(theirs).slice(0, 200)}`;
     causes.push({ field, message: `Someone else has ${now} meanwhile` });
     return theirs;
   };

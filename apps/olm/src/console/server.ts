@@ -3,7 +3,7 @@ import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { join } from 'node:path';
-import { ApiError, type Client, listen, messageOf } from '@ballast/framework';
+import { ApiError, type Client, formatJson, listen, messageOf } from '@ballast/framework';
 import { parseDocuments } from '@ballast/framework/yaml';
 import { Refusal } from '../package-server/refusal.ts';
 import { streamChanges } from './changes.ts';
@@ -64,7 +64,7 @@ export async function startConsole({ client, port: wanted, signal, pageFolder }:
       body: await bodyOf(request),
     };
     const reply = await route(call, { client, packages });
-    response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(reply ?? null));
+    response.writeHead(200, { 'content-type': 'application/json' }).end(formatJson(reply ?? null));
   }
 
   const server = createServer({ requestTimeout: 30_000 }, (request, response) => {

@@ -1,4 +1,4 @@
-import { type DraftOf, jsonHash } from '@ballast/framework';
+import { type DraftOf, formatJson, jsonHash } from '@ballast/framework';
 import type { Container, Deployment, PodSpec } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { withCertificate } from '../serving/mounts.ts';
@@ -77,7 +77,7 @@ export function spelledLike(live: Deployment, draft: DeploymentDraft): Deploymen
   ): Item[] | undefined => {
     const place = ({ name }: Item): number => theirs.findIndex((other) => other.name === name);
     // A variable may refer to earlier ones, and then the order is the author's.
-    const isFree = items?.every((item) => place(item) >= 0) && !JSON.stringify(items).includes('$(');
+    const isFree = items?.every((item) => place(item) >= 0) && !formatJson(items).includes('$(');
     return isFree ? items?.toSorted((a, b) => place(a) - place(b)) : items;
   };
   const reordered = withPod(draft, (pod) => ({

@@ -1,4 +1,4 @@
-import { z } from '@ballast/framework';
+import { parseJson, z } from '@ballast/framework';
 import { type ClusterServiceVersion, propertySchema } from '@ballast/olm-api';
 import { type Capabilities, CapabilityReader } from '../catalog/capabilities.ts';
 import { apiPropertiesOf } from '../readers/csv.ts';
@@ -23,7 +23,7 @@ export function asInstalled(csv: ClusterServiceVersion): Capabilities {
 function read({ metadata: { name, annotations }, spec }: ClusterServiceVersion): Capabilities {
   const reader = new CapabilityReader();
   try {
-    return reader.read(name, annotationSchema.parse(JSON.parse(annotations?.[ANNOTATION] ?? '')).properties);
+    return reader.read(name, annotationSchema.parse(parseJson(annotations?.[ANNOTATION] ?? '')).properties);
   } catch {
     return { ...reader.read(name, apiPropertiesOf(spec)), version: spec.version ?? '' };
   }

@@ -1,4 +1,4 @@
-import { type CacheReader, type Discovery, isConditionTrue } from '@ballast/framework';
+import { type CacheReader, type Discovery, formatJson, isConditionTrue } from '@ballast/framework';
 import { CustomResourceDefinition, ServiceAccount } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, type RequirementStatus } from '@ballast/olm-api';
 import { AccountMetadata, APIService } from '../kinds.ts';
@@ -114,7 +114,7 @@ function accountRequirements({ metadata, spec }: ClusterServiceVersion, cache: C
         version: 'v1',
         kind: 'PolicyRule',
         status: held.every((there) => covers(there, rule)) ? 'Satisfied' : 'NotSatisfied',
-        message: JSON.stringify(rule),
+        message: formatJson(rule),
       }));
     });
     const lacking = dependents.find(({ status }) => status !== 'Satisfied');

@@ -1,5 +1,5 @@
 // Turns a v1beta1 CRD, which no cluster has served since Kubernetes 1.22, into a v1 CRD that accepts the same objects.
-import { isList, isRecord, type Manifest } from '@ballast/framework';
+import { formatJson, isList, isRecord, type Manifest } from '@ballast/framework';
 
 type Fields = Record<string, unknown>;
 
@@ -126,6 +126,6 @@ function isIntOrString(schema: Fields): boolean {
 /** In v1, alternatives may only add checks to values. Those that do more are dropped, which refuses no object. */
 function describesStructure(junctor: unknown): boolean {
   return /"(type|description|default|nullable|additionalProperties|properties|items|title|x-kubernetes-[\w-]+)":/.test(
-    JSON.stringify(junctor),
+    formatJson(junctor),
   );
 }

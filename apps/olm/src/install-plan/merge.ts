@@ -1,6 +1,6 @@
 // Upgrades a bundle's object in place. What the last bundle had and this one lacks goes, and what others added stays.
 // Server-side apply is not used, because it refuses unknown and repeated fields that published bundles have.
-import { isList, isRecord, type Manifest } from '@ballast/framework';
+import { formatJson, isList, isRecord, type Manifest } from '@ballast/framework';
 
 /** The outline of the object as the last bundle had it: its keys, and the names in its shared lists. */
 const OUTLINE = 'ballast.dev/bundle-fields';
@@ -10,7 +10,7 @@ const SHARED_LISTS = ['imagePullSecrets', 'secrets', 'subjects', 'spec.ports'];
 const MAX_OUTLINE = 32_768;
 
 function identityOf(item: unknown): string {
-  return isRecord(item) ? JSON.stringify([item.kind, item.namespace, item.port ?? item.name]) : '';
+  return isRecord(item) ? formatJson([item.kind, item.namespace, item.port ?? item.name]) : '';
 }
 
 function outlineOf(value: unknown, path: string): unknown {

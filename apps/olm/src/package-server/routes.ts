@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { matchesSelector } from '@ballast/framework';
+import { formatJson, matchesSelector } from '@ballast/framework';
 import type { Library } from '../preview/preview.ts';
 import type { Access } from './delegation.ts';
 import { itemsIn } from './items.ts';
@@ -36,7 +36,7 @@ const RESOURCE = new RegExp(
 );
 const IMAGE_TYPES = /^image\/(png|jpeg|gif|svg\+xml|webp)$/;
 
-const json = (value: unknown): Reply => ({ contentType: 'application/json', body: [JSON.stringify(value)] });
+const json = (value: unknown): Reply => ({ contentType: 'application/json', body: [formatJson(value)] });
 
 export async function answer({ method, url, accept, authorize }: Call, library: Library): Promise<Reply> {
   const [isResource, namespace, name, subresource] = RESOURCE.exec(url.pathname) ?? [];
@@ -135,10 +135,10 @@ async function* enclosed<T>(
   items: AsyncIterable<T> | Iterable<T>,
   shape: (item: T) => object,
 ): AsyncGenerator<string> {
-  yield `${JSON.stringify(head).slice(0, -1)},"${field}":[`;
+  yield `${formatJson(head).slice(0, -1)},"${field}":[`;
   let separator = '';
   for await (const item of items) {
-    yield separator + JSON.stringify(shape(item));
+    yield separator + formatJson(shape(item));
     separator = ',';
   }
   yield ']}';

@@ -23,8 +23,11 @@ function fieldsOf(
   isRequired = false,
 ): Map<string, string> {
   if (!isRecord(schema)) return found;
-  const { properties, items, additionalProperties, required, description, ...rules } = schema;
-  if (path) found.set(path, jsonHash([rules, isRequired]));
+  const { properties, items, additionalProperties, required, description, minimum, maximum, multipleOf, ...rules } =
+    schema;
+  // The API server keeps these as floats, so an installed CRD has a bundle's int64 rounded.
+  const bounds = [minimum, maximum, multipleOf].map((bound) => (typeof bound === 'bigint' ? Number(bound) : bound));
+  if (path) found.set(path, jsonHash([rules, bounds, isRequired]));
   for (const [name, child] of Object.entries(isRecord(properties) ? properties : {}))
     fieldsOf(child, path ? `${path}.${name}` : name, found, isList(required) && required.includes(name));
   fieldsOf(items, `${path}[]`, found);

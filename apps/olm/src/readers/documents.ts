@@ -1,5 +1,5 @@
 import { isAscii, isUtf8 } from 'node:buffer';
-import { isRecord, messageOf } from '@ballast/framework';
+import { isRecord, messageOf, parseJson } from '@ballast/framework';
 import { parseDocuments } from '@ballast/framework/yaml';
 import type { SourceFile } from './folder.ts';
 import { type Piece, piecesOf } from './split.ts';
@@ -41,7 +41,7 @@ function readJson(json: Buffer): Reading[] | undefined {
   // Decoding as Latin-1 is a plain copy.
   const encoding = isAscii(json) ? 'latin1' : isUtf8(json) && 'utf8';
   try {
-    const document: unknown = encoding && JSON.parse(json.toString(encoding));
+    const document: unknown = encoding && parseJson(json.toString(encoding));
     return isRecord(document) ? [{ document, json }] : undefined;
   } catch {
     return undefined;

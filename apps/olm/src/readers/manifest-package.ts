@@ -1,5 +1,5 @@
 // Turns bundles that come as manifests, in folders, images or a ConfigMap, into the objects of a file-based catalog.
-import { jsonHash, messageOf, parseWith, z } from '@ballast/framework';
+import { formatJson, jsonHash, messageOf, parseJson, parseWith, z } from '@ballast/framework';
 import { type BundleObjects, type ChannelEntry, type Property, propertySchema } from '@ballast/olm-api';
 import semver from 'semver';
 import type { CatalogBuilder } from '../catalog/builder.ts';
@@ -73,7 +73,7 @@ export function addBundle(builder: CatalogBuilder, packageName: string, found: F
     ...new Map(derived.map((property) => [jsonHash(property), property])).values(),
     ...[objects.csv, ...objects.others].map((object) => ({
       type: 'olm.bundle.object',
-      value: { data: Buffer.from(JSON.stringify(object)).toString('base64') },
+      value: { data: Buffer.from(formatJson(object)).toString('base64') },
     })),
   ];
   builder.add(
@@ -92,7 +92,7 @@ function annotatedProperties({ metadata }: CsvFacts): Property[] {
   const subject = `${metadata.name}: annotation olm.properties`;
   let value: unknown;
   try {
-    value = JSON.parse(metadata.annotations?.['olm.properties'] || '[]');
+    value = parseJson(metadata.annotations?.['olm.properties'] || '[]');
   } catch (cause) {
     throw new Error(`${subject} is not a JSON list: ${messageOf(cause)}`, { cause });
   }

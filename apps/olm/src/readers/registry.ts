@@ -1,6 +1,6 @@
 // A catalog behind the registry gRPC API.
 import { createHash } from 'node:crypto';
-import { isList, isRecord, jsonHash, z } from '@ballast/framework';
+import { isList, isRecord, jsonHash, parseJson, z } from '@ballast/framework';
 import type { ChannelEntry, Property } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../catalog/builder.ts';
 import { CatalogLimitError } from '../catalog/scratch.ts';
@@ -134,7 +134,7 @@ async function describePackages({
 function headOf(reply: unknown): Head | undefined {
   const { csvJson, bundlePath } = bundleSchema.parse(reply);
   const fields = z.record(z.string(), z.unknown());
-  const { metadata, spec } = z.object({ metadata: fields, spec: fields }).parse(JSON.parse(csvJson));
+  const { metadata, spec } = z.object({ metadata: fields, spec: fields }).parse(parseJson(csvJson));
   const { customresourcedefinitions, apiservicedefinitions, icon } = spec;
   const shown = Object.fromEntries(SHOWN.map((field) => [field, spec[field]]));
   const value = {
@@ -168,7 +168,7 @@ function addEntry({ channels }: Gathered, { channelName, csvName, replaces, skip
 /** Older servers say some things only in fields of their own, and newer ones repeat them as properties. */
 function bundleObjectOf(message: BundleMessage, head: Head | undefined): Record<string, unknown> {
   const { csvName: name, packageName, bundlePath: image, csvJson, object } = message;
-  const parsed = ({ type, value }: { type: string; value: string }): Property => ({ type, value: JSON.parse(value) });
+  const parsed = ({ type, value }: { type: string; value: string }): Property => ({ type, value: parseJson(value) });
   const stated = message.properties.map(parsed);
   const identity = stated.find(({ type }) => type === 'olm.package')?.value;
   const rest = [

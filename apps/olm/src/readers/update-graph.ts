@@ -1,5 +1,5 @@
 // How the bundles of a channel are joined, by the `updateGraph` of a package's ci.yaml.
-import { isRecord } from '@ballast/framework';
+import { formatJson, isRecord } from '@ballast/framework';
 import type { ChannelEntry } from '@ballast/olm-api';
 import { listOf } from '../words.ts';
 import { readWhole } from './documents.ts';
@@ -23,7 +23,7 @@ export async function readUpdateGraph(file: SourceFile): Promise<UpdateGraph> {
   const written = (await readWhole(file)).find(isRecord)?.updateGraph ?? DEFAULT_UPDATE_GRAPH;
   const mode = MODES.get(written);
   if (mode) return mode;
-  throw new Error(`${file.path}: updateGraph is ${JSON.stringify(written)}. Write ${listOf(MODES.values(), 'or')}`);
+  throw new Error(`${file.path}: updateGraph is ${formatJson(written)}. Write ${listOf(MODES.values(), 'or')}`);
 }
 
 /** The entries of a channel that `members` name. `all` are the package's bundles. */

@@ -1,5 +1,5 @@
 // A bundle as the registry API sends it.
-import { isRecord, z } from '@ballast/framework';
+import { formatJson, isRecord, parseJson, z } from '@ballast/framework';
 import { type ChannelEntry, ClusterServiceVersion, type Property, propertySchema } from '@ballast/olm-api';
 import { inlineObjectsOf, propertiesOf } from '../catalog/bundle-content.ts';
 import type { Bundle, Channel, Package } from '../catalog/model.ts';
@@ -28,12 +28,12 @@ export function singleMessage(listed: Listed): object {
 }
 
 function common({ channel, entry, bundle }: Listed): object {
-  const properties = z.array(propertySchema).parse(JSON.parse(bundle.propertiesJson));
+  const properties = z.array(propertySchema).parse(parseJson(bundle.propertiesJson));
   const apis = (wanted: string): object[] =>
     properties.flatMap(({ type, value }) =>
       type === wanted && isRecord(value) ? [{ group: value.group, version: value.version, kind: value.kind }] : [],
     );
-  const asText = ({ type, value }: Property): object => ({ type, value: JSON.stringify(value ?? null) });
+  const asText = ({ type, value }: Property): object => ({ type, value: formatJson(value ?? null) });
   return {
     csvName: bundle.name,
     packageName: bundle.packageName,
@@ -62,7 +62,7 @@ export function csvOf(listed: Pick<Listed, 'owner' | 'bundle'>): object | undefi
 
 function manifestsOf(listed: Listed): { csvJson: string; object: string[] } | undefined {
   const { csv, others } = listed.bundle.inline ? inlineObjectsOf(listed.bundle) : { csv: stubCsv(listed), others: [] };
-  return csv && { csvJson: JSON.stringify(csv), object: [csv, ...others].map((object) => JSON.stringify(object)) };
+  return csv && { csvJson: formatJson(csv), object: [csv, ...others].map((object) => formatJson(object)) };
 }
 
 /** What user interfaces show of a bundle whose manifests are only in its image. It has no Deployments. */

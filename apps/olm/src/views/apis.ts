@@ -1,5 +1,5 @@
 // The APIs of a CSV that are meant for users, and its examples of them.
-import { isList, isRecord, z } from '@ballast/framework';
+import { isList, isRecord, parseJson, z } from '@ballast/framework';
 import { type Api, apiSchema } from '../console/contract.ts';
 
 interface Described {
@@ -11,7 +11,7 @@ const ownedSchema = z.object({ owned: z.array(apiSchema) }).catch({ owned: [] })
 
 function listIn({ metadata: { annotations } }: Described, key: string): unknown[] {
   try {
-    const value: unknown = JSON.parse(String(isRecord(annotations) && annotations[key]));
+    const value: unknown = parseJson(String(isRecord(annotations) && annotations[key]));
     return isList(value) ? [...value] : [];
   } catch {
     return [];

@@ -1,4 +1,4 @@
-import { isList, isRecord } from '@ballast/framework';
+import { formatJson, isList, isRecord } from '@ballast/framework';
 import type { Schema } from './crd.ts';
 import { docComment, type Documentation, pascalCase, propertyName, quoted, WIDTH } from './syntax.ts';
 
@@ -147,7 +147,7 @@ function hasDefault(schema: Schema): boolean {
 }
 
 function documentationOf(schema: Schema): Documentation {
-  const tags = { default: hasDefault(schema) ? JSON.stringify(schema.default) : undefined };
+  const tags = { default: hasDefault(schema) ? formatJson(schema.default) : undefined };
   return { text: descriptionOf(schema), tags };
 }
 

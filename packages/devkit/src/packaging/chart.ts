@@ -1,5 +1,5 @@
 // An operator's Helm chart. Its templates are the plain manifests, with an action wherever a value goes.
-import { grantManifests, type Manifest, type OperatorDefinition, rbacManifests } from '@ballast/framework';
+import { formatJson, grantManifests, type Manifest, type OperatorDefinition, rbacManifests } from '@ballast/framework';
 import { Deployment, Namespace } from '@ballast/framework/kinds';
 import type { CertificateProvider } from '@ballast/framework/webhook';
 import { formatDocuments } from '@ballast/framework/yaml';
@@ -51,7 +51,7 @@ export function chartFilesOf(
         )
         .join(''),
     ],
-    ['values.schema.json', `${JSON.stringify(valuesSchemaOf(values), undefined, 2)}\n`],
+    ['values.schema.json', `${formatJson(valuesSchemaOf(values), 2)}\n`],
     ['templates/deployment.yaml', (isMovable ? '' : guard) + template([deploymentOf(definition, certificates)])],
     ['templates/rbac.yaml', takesNamespaceList(definition) ? narrowable(definition) : template(rbac)],
     [

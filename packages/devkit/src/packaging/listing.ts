@@ -1,5 +1,5 @@
 // What catalogs and consoles show of an operator. Its CSV and its catalog's entry both carry it.
-import { type OperatorDefinition, z } from '@ballast/framework';
+import { formatJson, type OperatorDefinition, z } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { converts } from './webhooks.ts';
 
@@ -56,7 +56,7 @@ export function csvMetadataOf(definition: OperatorDefinition): CsvMetadata {
   });
   return {
     annotations: {
-      'alm-examples': JSON.stringify(examples),
+      'alm-examples': formatJson(examples),
       'operatorframework.io/suggested-namespace': namespace,
       ...(description && { description }),
       ...(categories && { categories: categories.join(', ') }),

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { definitionSchema, messageOf, type OperatorDefinition, parseWith } from '@ballast/framework';
+import { definitionSchema, messageOf, type OperatorDefinition, parseJson, parseWith } from '@ballast/framework';
 
 /** A bundled operator, and what it says of itself. */
 export interface Program {
@@ -25,7 +25,7 @@ export async function readProgram(name: string): Promise<Program> {
     const { stdout } = await promisify(execFile)(process.execPath, [file, 'definition'], {
       maxBuffer: MAX_DEFINITION_BYTES,
     });
-    printed = JSON.parse(stdout);
+    printed = parseJson(stdout);
   } catch (cause) {
     throw new Error(`${file} did not print a definition; it must call runOperator. ${messageOf(cause)}`, { cause });
   }

@@ -1,5 +1,5 @@
 // A Markdown page of an operator's fields.
-import { isList, isRecord, jsonEqual, type OperatorDefinition, z } from '@ballast/framework';
+import { formatJson, isList, isRecord, jsonEqual, type OperatorDefinition, z } from '@ballast/framework';
 
 type Schema = Record<string, unknown>;
 
@@ -23,7 +23,7 @@ const BOUNDS = {
   default: 'Default:',
 };
 
-const code = (value: unknown): string => `\`${typeof value === 'string' && value ? value : JSON.stringify(value)}\``;
+const code = (value: unknown): string => `\`${typeof value === 'string' && value ? value : formatJson(value)}\``;
 const sentence = (text: unknown): string =>
   typeof text === 'string' && text ? text.replace(/\s+/g, ' ').replace(/\.?$/, '.') : '';
 
@@ -79,7 +79,10 @@ function typeOf(schema: Schema): string {
 function notesOn(schema: Schema): string[] {
   // A quantity's pattern and an integer's natural bounds tell a reader nothing.
   const isTelling = (value: unknown): boolean =>
-    value !== undefined && (typeof value === 'number' ? Math.abs(value) < 2 ** 31 - 1 : code(value).length < 70);
+    value !== undefined &&
+    (typeof value === 'number' || typeof value === 'bigint'
+      ? Math.abs(Number(value)) < 2 ** 31 - 1
+      : code(value).length < 70);
   return [
     sentence(schema.description),
     ...Object.entries(BOUNDS).map(([key, words]) => (isTelling(schema[key]) ? `${words} ${code(schema[key])}.` : '')),

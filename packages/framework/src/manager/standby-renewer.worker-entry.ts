@@ -28,7 +28,10 @@ async function standBy({ holding, times, context, inCluster }: StandbyOrders): P
     const inTime = client.scoped({ signal: AbortSignal.timeout(remainingMs) });
     const lease = await inTime.get(Lease, holding);
     if (!lease) throw new Error(`The Lease ${holding.name} is gone`);
-    if (lease.spec?.holderIdentity !== identity) return term.moveEnd(endsAt, 0);
+    if (lease.spec?.holderIdentity !== identity) {
+      term.moveEnd(endsAt, 0);
+      return;
+    }
     await inTime.update(Lease, { ...lease, spec: { ...lease.spec, renewTime: microTime() } });
     if (monotonicMs() < endsAt) term.moveEnd(endsAt, began + renewDeadlineMs);
   }

@@ -1,11 +1,12 @@
 import type { Logger } from 'pino';
+import { checkFilter, passes } from '../api/filter.ts';
 import { isOfKind, type Kind } from '../api/kind.ts';
 import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
 import { formatSelector } from '../api/selector.ts';
 import type { Client, Filter, Write } from '../client/client.ts';
 import { untilAborted } from '../time.ts';
 import type { Index } from './indexed-map.ts';
-import { Informer, passes } from './informer.ts';
+import { Informer } from './informer.ts';
 import { type Change, isNewer } from './store.ts';
 
 /** Reads from memory. They see this process's own writes. The objects are shared: never change one. */
@@ -41,6 +42,7 @@ export class Cache implements CacheReader {
 
   /** Asks for a kind to be cached. Call it before {@link run}. */
   include(kind: Kind, filter: Filter = {}): Informer[] {
+    checkFilter(kind, filter);
     const informers = this.#informers.get(idOf(kind, kind.metadataOnly)) ?? new Map<string, Informer>();
     this.#informers.set(idOf(kind, kind.metadataOnly), informers);
     const limited = kind.namespaced && !filter.namespace && this.#namespaces.length > 0;
@@ -103,6 +105,7 @@ export class Cache implements CacheReader {
   }
 
   list<T extends KubeObject>(kind: Kind<T>, filter: Filter = {}): T[] {
+    checkFilter(kind, filter);
     const namespace = kind.namespaced && filter.namespace;
     return this.#collect(kind, ({ objects }) =>
       namespace ? objects.lookup(byNamespace, namespace) : objects.values(),

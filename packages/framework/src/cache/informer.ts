@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
+import { passes } from '../api/filter.ts';
 import type { Kind } from '../api/kind.ts';
 import type { KubeObject } from '../api/object.ts';
-import { matchesSelector } from '../api/selector.ts';
 import { ApiError, hasStatus, isNotFound } from '../client/api-error.ts';
 import { type Client, endsList, type Filter, type Snapshot, type WatchEvent, type Write } from '../client/client.ts';
 import { decode } from '../client/decode.ts';
@@ -16,15 +16,6 @@ const MAX_RETRY_MS = 15_000;
 const ABSENT_POLL_MS = 3000;
 /** A watch that lasted this long was healthy, however it ended. */
 const HEALTHY_MS = 10_000;
-
-/** Whether an object passes a filter, as the API server would judge it. */
-export function passes({ namespace, selector, name }: Filter, { metadata }: KubeObject): boolean {
-  return (
-    (!namespace || !metadata.namespace || metadata.namespace === namespace) &&
-    (!name || metadata.name === name) &&
-    (!selector || matchesSelector(selector, metadata.labels))
-  );
-}
 
 /** Keeps a copy of one kind's objects by listing and watching. It never gives up, and stays readable meanwhile. */
 export class Informer<T extends KubeObject = KubeObject> {

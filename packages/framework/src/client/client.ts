@@ -1,3 +1,4 @@
+import type { Filter } from '../api/filter.ts';
 import { isOfKind, type Kind } from '../api/kind.ts';
 import type { Draft, KubeObject, ObjectRef } from '../api/object.ts';
 import { isList, isRecord } from '../json.ts';
@@ -5,10 +6,11 @@ import { parseJson } from '../json-text.ts';
 import { ApiError, hasStatus, isNotFound } from './api-error.ts';
 import { type Connection, type ConnectOptions, loadConnection } from './connection.ts';
 import { acceptFor, decode, decodeWhole } from './decode.ts';
-import { collectionPath, type Filter, filterQuery, namespaceOf, objectPath } from './paths.ts';
+import { collectionPath, filterQuery, namespaceOf, objectPath } from './paths.ts';
 import { type ApiRequest, Transport, type TransportOptions } from './transport.ts';
 
-export { type Filter, objectPath } from './paths.ts';
+export type { Filter } from '../api/filter.ts';
+export { objectPath } from './paths.ts';
 
 /** Objects as they were at one resource version. */
 export interface Snapshot<T> {
@@ -148,7 +150,7 @@ export class Client {
     const list = await this.request({
       method: 'GET',
       path,
-      query: { ...filterQuery(filter), ...paging },
+      query: { ...filterQuery(kind, filter), ...paging },
       accept: acceptFor(kind, 'List'),
     });
     if (!isRecord(list) || !isRecord(list.metadata)) throw new Error(`GET ${path} did not return a list`);
@@ -176,7 +178,7 @@ export class Client {
       method: 'GET',
       path: collectionPath(kind, filter.namespace),
       query: {
-        ...filterQuery(filter),
+        ...filterQuery(kind, filter),
         watch: true,
         allowWatchBookmarks: true,
         resourceVersion: filter.resourceVersion,

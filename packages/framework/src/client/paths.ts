@@ -1,19 +1,15 @@
+import { checkFilter, type Filter } from '../api/filter.ts';
 import type { Kind } from '../api/kind.ts';
 import type { ObjectRef } from '../api/object.ts';
 import { formatSelector } from '../api/selector.ts';
-import type { LabelSelector } from '../api/wire.ts';
 import type { ApiRequest } from './transport.ts';
 
-/** Narrows a list or a watch. */
-export interface Filter {
-  /** Default: all namespaces. */
-  namespace?: string;
-  selector?: LabelSelector;
-  name?: string;
-}
-
-export function filterQuery({ selector, name }: Filter): ApiRequest['query'] {
-  return { labelSelector: selector && formatSelector(selector), fieldSelector: name && `metadata.name=${name}` };
+export function filterQuery(kind: Kind, filter: Filter): ApiRequest['query'] {
+  checkFilter(kind, filter);
+  const { selector, name } = filter;
+  // Unescaped, a comma in a name would start another term.
+  const fieldSelector = name && `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
+  return { labelSelector: selector && formatSelector(selector), fieldSelector };
 }
 
 export function namespaceOf(kind: Kind, { name, namespace }: ObjectRef): string | undefined {
@@ -23,7 +19,7 @@ export function namespaceOf(kind: Kind, { name, namespace }: ObjectRef): string 
 
 /** Names come from users, and must not be able to change what a path points at. */
 function segment(name: string): string {
-  if (/^\.{0,2}$|\//.test(name)) throw new Error(`"${name}" is not a valid name for an object or a namespace`);
+  if (!name || /^\.{1,2}$|\//.test(name)) throw new Error(`"${name}" is not a valid name for an object or a namespace`);
   return encodeURIComponent(name);
 }
 

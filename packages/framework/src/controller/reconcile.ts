@@ -1,6 +1,6 @@
+import { passes } from '../api/filter.ts';
 import type { Kind } from '../api/kind.ts';
 import { type KubeObject, refOf } from '../api/object.ts';
-import { passes } from '../cache/informer.ts';
 import type { Client } from '../client/client.ts';
 import { TerminalError } from '../errors.ts';
 import { describeIssues } from '../schema/parse.ts';

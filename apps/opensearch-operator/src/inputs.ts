@@ -34,7 +34,7 @@ class Remembered<T extends KubeObject> {
   async get(ref: ObjectRef, { cache, client }: Reader): Promise<T | undefined> {
     const key = keyOf(ref);
     const version = cache.get(this.#view, ref)?.metadata.resourceVersion;
-    const known = [cache.get(this.#kind, ref), this.#objects.get(key)].find(
+    const known = [cache.peek(this.#kind, ref), this.#objects.get(key)].find(
       (one) => one && one.metadata.resourceVersion === version,
     );
     if (known) return known;

@@ -4,6 +4,31 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+const MAX_CAUSES = 5;
+
+function causesOf(error: unknown): unknown[] {
+  const causes: unknown[] = [];
+  for (let link = error; link instanceof Error && link.cause !== undefined && causes.length < MAX_CAUSES;)
+    causes.push((link = link.cause));
+  return causes;
+}
+
+/** An error's message, and then those of its causes that say more, as in `fetch failed: connect ECONNREFUSED`. */
+export function fullMessageOf(error: unknown): string {
+  const texts = causesOf(error).filter((cause) => cause instanceof Error || typeof cause === 'string');
+  return texts.map(messageOf).reduce((all, text) => (all.includes(text) ? all : `${all}: ${text}`), messageOf(error));
+}
+
+/** What to log of an error. Its other properties are left out: they may hold a request's headers or a Secret. */
+export function errorFields(error: unknown): { error: string; stack?: string; cause?: string } {
+  const stacks = causesOf(error).flatMap((cause) => (cause instanceof Error ? (cause.stack ?? []) : []));
+  return {
+    error: fullMessageOf(error),
+    stack: error instanceof Error ? error.stack : undefined,
+    cause: stacks.join('\nCaused by: ') || undefined,
+  };
+}
+
 /** The `code` of a system error, such as `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;

@@ -2,6 +2,7 @@ export { Command, InvalidArgumentError, Option } from 'commander';
 export type { Logger } from 'pino';
 export * as z from 'zod';
 
+export { type Editable, editable, freeze, type Frozen, type FrozenList } from './api/frozen.ts';
 export {
   type AnyKind,
   defineKind,
@@ -14,6 +15,7 @@ export {
   type ObjectOf,
   optional,
 } from './api/kind.ts';
+export * from './api/labels.ts';
 export * from './api/object.ts';
 export * from './api/quantity.ts';
 export * from './api/secret-data.ts';
@@ -32,7 +34,7 @@ export * from './client/discovery.ts';
 export { formatKubeconfig, type KubeContext } from './client/kubeconfig.ts';
 export * from './client/port-forward.ts';
 export * from './client/transport.ts';
-export { MANAGED_BY, managedBy, ownersOf } from './controller/children.ts';
+export { managedBy, ownersOf } from './controller/children.ts';
 export * from './controller/controller.ts';
 export type { Contents, CopyOptions } from './controller/copy.ts';
 export * from './controller/watch.ts';

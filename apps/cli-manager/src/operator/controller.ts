@@ -98,7 +98,7 @@ function refuseOthers({ metadata }: CliManager, { cache }: Context): void {
       `Only the CliManager named "${SINGLETON}" is acted on. Set metadata.name to that.`,
     );
   }
-  const binding = cache.get(ClusterRoleBinding, { name: OPERAND });
+  const binding = cache.peek(ClusterRoleBinding, { name: OPERAND });
   const [owner] = binding ? ownersOf(binding, CliManager) : [];
   if (owner && owner.namespace !== metadata.namespace) {
     throw new TerminalError(

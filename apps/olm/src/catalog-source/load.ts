@@ -142,7 +142,7 @@ async function throughPod(
 ): Promise<Loaded | undefined> {
   const { metadata, spec } = source;
   const [name, { namespace }] = [servingName({ source, purpose: 'catalog' }), metadata];
-  const lastPoll = context.cache.get(Deployment, { namespace, name })?.spec?.template.metadata?.annotations?.[
+  const lastPoll = context.cache.peek(Deployment, { namespace, name })?.spec?.template.metadata?.annotations?.[
     POLLED_AT
   ];
   const polledAt = spec.updateStrategy?.registryPoll ? (!polling && lastPoll) || timestamp() : undefined;

@@ -2,6 +2,8 @@ import {
   type CacheReader,
   type Client,
   type Filter,
+  freeze,
+  type Frozen,
   hasStatus,
   type Index,
   isOfKind,
@@ -31,17 +33,26 @@ export class Snapshot implements CacheReader {
     return true;
   }
 
-  get<T extends KubeObject>(kind: Kind<T>, { namespace, name }: ObjectRef): T | undefined {
+  covers(): boolean {
+    return true;
+  }
+
+  get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Frozen<T> | undefined {
+    return this.peek(kind, ref);
+  }
+
+  peek<T extends KubeObject>(kind: Kind<T>, { namespace, name }: ObjectRef): Frozen<T> | undefined {
     return this.list(kind, { namespace }).find(({ metadata }) => metadata.name === name);
   }
 
-  list<T extends KubeObject>(kind: Kind<T>, { namespace }: Filter = {}): T[] {
+  list<T extends KubeObject>(kind: Kind<T>, { namespace }: Filter = {}): Frozen<T>[] {
     return this.#objects
       .filter((object) => isOfKind(kind, object))
-      .filter(({ metadata }) => !namespace || metadata.namespace === namespace);
+      .filter(({ metadata }) => !namespace || metadata.namespace === namespace)
+      .map(freeze);
   }
 
-  lookup<T extends KubeObject>(kind: Kind<T>, index: Index<T>, value: string): T[] {
+  lookup<T extends KubeObject>(kind: Kind<T>, index: Index<Frozen<T>>, value: string): Frozen<T>[] {
     return this.list(kind).filter((object) => index(object).includes(value));
   }
 }

@@ -53,7 +53,7 @@ const NEXT_HOP_MS = 750;
 const REGISTRATIONS = [APIService, ...Object.values(WEBHOOK_KINDS)];
 
 const inNamespace = (namespace: string | undefined, cache: CacheReader): ObjectRef[] =>
-  refsOf(csvsIn(cache, namespace ?? ''));
+  refsOf(csvsIn(cache, namespace));
 const inSameNamespace = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] =>
   inNamespace(metadata.namespace, cache);
 const everywhere = (_: KubeObject, cache: CacheReader): ObjectRef[] => refsOf(csvsIn(cache));

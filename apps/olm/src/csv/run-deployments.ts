@@ -20,7 +20,7 @@ export async function runDeployments(installation: Installation, drafts: readonl
   const running: Running = { deployments: [], changed: false };
   for (const draft of drafts) {
     // One that the original made is not in our cache.
-    const live = cache.get(Deployment, draft.metadata) ?? (await client.get(Deployment, draft.metadata));
+    const live = cache.peek(Deployment, draft.metadata) ?? (await client.get(Deployment, draft.metadata));
     const applied = await applyCleaned(installation, live && isOwnedBy(live, csv) ? spelledLike(live, draft) : draft);
     running.deployments.push(applied);
     running.changed ||= live !== undefined && live.metadata.generation !== applied.metadata.generation;

@@ -49,7 +49,7 @@ async function certify(
     { namespace, name: serviceNameOf(deployment) },
     childMeta(csv, secretNameOf(deployment), namespace),
   ];
-  const secret = cache.get(Secret, metadata) ?? (await client.get(Secret, metadata));
+  const secret = cache.peek(Secret, metadata) ?? (await client.get(Secret, metadata));
   const old = keysIn(secret, service);
   const isGood = old && isOwnedBy(secret, csv) && Date.now() < datesOf(old).renewAt;
   let keys = isGood ? old : await renew(service, old, { cache, writer, lifetimeMs });

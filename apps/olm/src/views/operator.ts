@@ -45,8 +45,6 @@ const statusSchema = z.union([
 ]);
 
 const byLabel = ({ metadata }: Operator): string[] => [componentLabel(metadata.name)];
-/** The cache ties an index to one kind. */
-const INDEXED = COMPONENTS.map(({ kind }) => ({ kind, index: (object: KubeObject) => componentLabelsOf(object) }));
 
 /** Makes a Subscription's Operator if it is missing, and labels the Subscription as a part of it. */
 export async function ensureOperator(
@@ -90,7 +88,7 @@ function referencesTo(
 ): NonNullable<NonNullable<Operator['status']>['components']>['refs'] {
   const plans = cache.list(InstallPlan, { selector: { matchLabels: { [label]: '' } } });
   const older = new Set<KubeObject>(plans.sort((a, b) => (b.spec.generation ?? 0) - (a.spec.generation ?? 0)).slice(1));
-  return INDEXED.flatMap(({ kind, index }) => cache.lookup(kind, index, label))
+  return COMPONENTS.flatMap(({ kind }) => cache.lookup(kind, componentLabelsOf, label))
     .filter((object) => !older.has(object))
     .sort((a, b) => compareText(a.kind, b.kind) || compareText(keyOf(a.metadata), keyOf(b.metadata)))
     .map((object) => {

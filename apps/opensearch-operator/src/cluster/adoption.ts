@@ -83,7 +83,7 @@ export async function findExisting({ cluster, resource, live, context: { cache, 
   for (const { kind, name } of new Map(wanted.map((one) => [`${one.kind.kind} ${one.name}`, one])).values()) {
     // The cache holds only what this operator applied.
     const ref = { namespace: cluster.namespace, name };
-    const object = cache.get(kind, ref) ?? (await client.get(kind, ref));
+    const object = cache.peek(kind, ref) ?? (await client.get(kind, ref));
     if (object) found.push({ kind, object });
   }
   // One of these that a user made is used, and stays theirs.

@@ -68,14 +68,9 @@ function setsIn({ metadata, spec }: OpenSearchCluster): string[] {
 }
 
 function watchesFor(kind: Kind<OpenSearchCluster>): Watch[] {
-  // The cache ties an index to one kind.
-  const [byInput, bySet] = [
-    (cluster: OpenSearchCluster) => namesIn(cluster),
-    (cluster: OpenSearchCluster) => setsIn(cluster),
-  ];
   const refs = (clusters: OpenSearchCluster[]): ObjectRef[] => clusters.map(({ metadata }) => metadata);
   const users = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] =>
-    refs(cache.lookup(kind, byInput, keyOf(metadata)));
+    refs(cache.lookup(kind, namesIn, keyOf(metadata)));
   return [
     ...LABELLED.flatMap((filter) => [
       watch(Pod, clusterRefOf, { filter }),
@@ -90,7 +85,7 @@ function watchesFor(kind: Kind<OpenSearchCluster>): Watch[] {
     watch(ConfigMapMetadata, users),
     watch(PersistentVolumeClaim, clusterRefOf),
     watch(PersistentVolumeClaim, ({ metadata }, cache) =>
-      refs(cache.lookup(kind, bySet, keyOf(metadata).replace(/-\d+$/, ''))),
+      refs(cache.lookup(kind, setsIn, keyOf(metadata).replace(/-\d+$/, ''))),
     ),
     ...(kind === OpenSearchCluster ? [] : [watch(OpenSearchCluster, ({ metadata }) => [metadata])]),
   ];

@@ -70,7 +70,7 @@ export function withRecordedPools(pools: readonly NodePool[], { pools: recorded 
 export async function recordIdentity(pass: Pass, version: string | undefined, isApplied: boolean): Promise<void> {
   const { cluster, resource, context } = pass;
   const [uuid, name] = [resource.status?.clusterUUID, identityName(cluster)];
-  const old = identityIn(context.cache.get(ConfigMap, { namespace: cluster.namespace, name }));
+  const old = identityIn(context.cache.peek(ConfigMap, { namespace: cluster.namespace, name }));
   const known = [...(isApplied || !old ? cluster.nodePools : []), ...(old?.pools ?? [])];
   const { sets } = liveOf(cluster, context.cache);
   // A set is away for a moment while it is made anew.
@@ -92,6 +92,6 @@ export async function recordIdentity(pass: Pass, version: string | undefined, is
 
 /** A new cluster is being founded, so what is recorded is of volumes that have gone. */
 export async function forgetIdentity({ cluster, context: { cache, client } }: Pass): Promise<void> {
-  const stale = cache.get(ConfigMap, { namespace: cluster.namespace, name: identityName(cluster) });
+  const stale = cache.peek(ConfigMap, { namespace: cluster.namespace, name: identityName(cluster) });
   if (stale) await client.delete(ConfigMap, stale.metadata);
 }

@@ -11,7 +11,7 @@ import { hasVolumes } from './spec/blueprint.ts';
 export function retainedSecrets(cluster: Blueprint, cache: CacheReader): string[] {
   if (!hasVolumes(cluster)) return [];
   // Dashboards rolls on any write to its Secret, so that one is left as it is until Dashboards rolls anyway.
-  const dashboards = cache.get(Deployment, { namespace: cluster.namespace, name: names.dashboardsName(cluster) });
+  const dashboards = cache.peek(Deployment, { namespace: cluster.namespace, name: names.dashboardsName(cluster) });
   const wouldRoll = dashboards && isOurs(dashboards) && !hasCurrentFormat(dashboards.spec?.template);
   const always = [names.authorityName(cluster), names.adminPasswordName(cluster), names.appliedConfigName(cluster)];
   return [...always, ...(wouldRoll ? [] : [names.dashboardsPasswordName(cluster)])];

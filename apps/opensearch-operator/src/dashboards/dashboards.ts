@@ -39,7 +39,7 @@ export async function keepDashboards(pass: Pass): Promise<{ reason: string; mess
     data: { [DASHBOARDS_FILE]: dashboardsConfig(cluster, dashboards).text },
   });
   await context.apply(Service, dashboardsService(cluster, dashboards));
-  const workload = context.cache.get(Deployment, { namespace, name });
+  const workload = context.cache.peek(Deployment, { namespace, name });
   const running = workload?.spec?.template.spec?.containers[0]?.image;
   const inputs = {
     stamp,

@@ -23,7 +23,7 @@ function entryOf(
   cluster: OpenSearchCluster,
   { cache }: Reader,
 ): z.output<typeof entrySchema> | undefined {
-  const text = cache.get(ConfigMap, refOf(cluster))?.data?.[keyOf(object)];
+  const text = cache.peek(ConfigMap, refOf(cluster))?.data?.[keyOf(object)];
   return text ? entrySchema.safeParse(JSON.parse(text)).data : undefined;
 }
 
@@ -72,7 +72,7 @@ export async function recordOwnership<T extends Declared>(
   await status.save();
   if (jsonEqual(entryOf(object, cluster, context), entryFor())) return;
   const [ref, data] = [refOf(cluster), { [keyOf(object)]: JSON.stringify(entryFor()) }];
-  if (!cache.get(ConfigMap, ref)) {
+  if (!cache.peek(ConfigMap, ref)) {
     const labels = { ...clusterLabels(cluster.metadata), [MANAGED_BY]: 'opensearch-operator' };
     await client.create(ConfigMap, { metadata: { ...ref, labels } }).catch(async (error: unknown) => {
       if (!isConflict(error)) throw error;

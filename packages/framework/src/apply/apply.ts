@@ -76,7 +76,7 @@ export async function applyObject<T extends KubeObject, D extends Draft>(
   const goal = goalOf(kind, draft, options);
   const fingerprint = fingerprintOf(goal);
   const cached = cache?.holds(kind) ? cache : undefined;
-  const live = cached ? cached.get(kind, draft.metadata) : await client.get(kind, draft.metadata);
+  const live = cached ? cached.peek(kind, draft.metadata) : await client.get(kind, draft.metadata);
   const isSettled = live !== undefined && settled.get(live) === fingerprint;
   const holds = live !== undefined && isCurrent(live, goal) && (isSettled || holdsBody(live, goal));
   if (holds && (isSettled || !options.exact)) return { object: live, changed: false };

@@ -1,25 +1,37 @@
 import type { Logger } from 'pino';
 import { checkFilter, passes } from '../api/filter.ts';
+import type { Frozen } from '../api/frozen.ts';
 import { isOfKind, type Kind } from '../api/kind.ts';
-import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
+import { MANAGED_BY } from '../api/labels.ts';
+import { type Draft, type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
 import { formatSelector } from '../api/selector.ts';
 import type { Client, Filter, Write } from '../client/client.ts';
 import { untilAborted } from '../time.ts';
+import { GuardedIndexes } from './guarded-indexes.ts';
 import type { Index } from './indexed-map.ts';
 import { Informer } from './informer.ts';
 import { type Change, isNewer } from './store.ts';
 
-/** Reads from memory. They see this process's own writes. The objects are shared: never change one. */
+/** Reads from memory. They see this process's own writes. The objects are frozen: change an `editable` copy. */
 export interface CacheReader {
   /** Whether this kind is cached. Reading one that is not is an error. */
   holds(kind: Kind): boolean;
   /** Whether the cluster serves a cached kind now. It matters for an `optional` one. */
   serves(kind: Kind): boolean;
-  get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): T | undefined;
-  /** The objects that pass the filter, in no fixed order. */
-  list<T extends KubeObject>(kind: Kind<T>, filter?: Filter): T[];
-  /** The objects for which `index` gives `value`. */
-  lookup<T extends KubeObject>(kind: Kind<T>, index: Index<T>, value: string): T[];
+  /**
+   * `undefined` means that the object does not exist, or does not pass the selector that you gave for its kind. It
+   * throws for a namespace or a name that is not watched. For a kind that is only in `owns`, a reconcile checks each
+   * miss with the server before its next write, and fails if the object exists.
+   */
+  get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Frozen<T> | undefined;
+  /** Like `get`, but `undefined` means only that the object is not cached. It may exist. */
+  peek<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Frozen<T> | undefined;
+  /** Whether an object with this metadata would be cached. */
+  covers(kind: Kind, object: Pick<Draft, 'metadata'>): boolean;
+  /** The cached objects that pass the filter, in no fixed order. It throws for a namespace that is not watched. */
+  list<T extends KubeObject>(kind: Kind<T>, filter?: Filter): Frozen<T>[];
+  /** The cached objects for which `index` gives `value`. */
+  lookup<T extends KubeObject>(kind: Kind<T>, index: Index<Frozen<T>>, value: string): Frozen<T>[];
 }
 
 const byNamespace: Index<KubeObject> = ({ metadata }) => [metadata.namespace ?? ''];
@@ -32,11 +44,12 @@ export class Cache implements CacheReader {
   readonly #namespaces: readonly string[];
   /** By kind, then by filter. */
   readonly #informers = new Map<string, Map<string, Informer>>();
-  readonly #untypedIndexes = new WeakMap<object, Index<KubeObject>>();
+  readonly #indexes: GuardedIndexes;
 
   /** With `namespaces`, namespaced kinds are watched only there. */
   constructor(log: Logger, namespaces: readonly string[] = []) {
     this.#log = log;
+    this.#indexes = new GuardedIndexes(log);
     this.#namespaces = namespaces;
   }
 
@@ -55,8 +68,12 @@ export class Cache implements CacheReader {
   }
 
   /** Reports the objects of an included kind and filter, and then their changes, until the result is called. */
-  subscribe<T extends KubeObject>(kind: Kind<T>, filter: Filter, handler: (change: Change<T>) => void): () => void {
-    const typed = (object: unknown): T | undefined => (isOfKind(kind, object) ? object : undefined);
+  subscribe<T extends KubeObject>(
+    kind: Kind<T>,
+    filter: Filter,
+    handler: (change: Change<Frozen<T>>) => void,
+  ): () => void {
+    const typed = (object: unknown): Frozen<T> | undefined => (isCached(kind, object) ? object : undefined);
     const ends = this.include(kind, filter).map((informer) =>
       informer.subscribe((change) =>
         handler({ ...change, previous: typed(change.previous), current: typed(change.current) }),
@@ -94,39 +111,76 @@ export class Cache implements CacheReader {
     return [...this.#informersOf(kind)].every(({ served }) => served);
   }
 
-  get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): T | undefined {
+  get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Frozen<T> | undefined {
+    const object = this.peek(kind, ref);
+    if (object) return object;
+    if (kind.namespaced && !ref.namespace)
+      throw new TypeError(`cache.get of ${kind.kind} ${ref.name} needs a namespace`);
+    this.#watching(kind, ref);
+    return undefined;
+  }
+
+  peek<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Frozen<T> | undefined {
     const key = kind.namespaced ? keyOf(ref) : ref.name;
-    let newest: T | undefined;
+    let newest: KubeObject | undefined;
     for (const { objects } of this.#informersOf(kind)) {
       const object = objects.get(key);
-      if (isOfKind(kind, object) && supersedes(object, newest)) newest = object;
+      if (object && supersedes(object, newest)) newest = object;
     }
-    return newest;
+    return isCached(kind, newest) ? newest : undefined;
   }
 
-  list<T extends KubeObject>(kind: Kind<T>, filter: Filter = {}): T[] {
+  covers(kind: Kind, object: Pick<Draft, 'metadata'>): boolean {
+    return this.holds(kind) && [...this.#informersOf(kind)].some(({ filter }) => passes(filter, object));
+  }
+
+  /** Whether an object of this name would be cached only if the operator had applied it. */
+  holdsOnlyChildren(kind: Kind, ref: ObjectRef): boolean {
+    return this.#watching(kind, ref).every(
+      ({ filter, served }) => served && filter.selector?.matchLabels?.[MANAGED_BY],
+    );
+  }
+
+  list<T extends KubeObject>(kind: Kind<T>, filter: Filter = {}): Frozen<T>[] {
     checkFilter(kind, filter);
     const namespace = kind.namespaced && filter.namespace;
-    return this.#collect(kind, ({ objects }) =>
+    if (namespace) this.#watching(kind, { namespace });
+    return this.#collect(kind, filter, ({ objects }) =>
       namespace ? objects.lookup(byNamespace, namespace) : objects.values(),
-    ).filter((object) => passes(filter, object));
+    );
   }
 
-  lookup<T extends KubeObject>(kind: Kind<T>, index: Index<T>, value: string): T[] {
-    const untyped = this.#untypedIndexes.get(index) ?? ((object) => (isOfKind(kind, object) ? index(object) : []));
-    this.#untypedIndexes.set(index, untyped);
-    return this.#collect(kind, ({ objects }) => objects.lookup(untyped, value));
+  lookup<T extends KubeObject>(kind: Kind<T>, index: Index<Frozen<T>>, value: string): Frozen<T>[] {
+    const guarded = this.#indexes.of(index);
+    return this.#collect(kind, {}, ({ objects }) => objects.lookup(guarded, value));
   }
 
-  #collect<T extends KubeObject>(kind: Kind<T>, read: (informer: Informer) => Iterable<KubeObject>): T[] {
-    const found = new Map<string, T>();
+  #collect<T extends KubeObject>(
+    kind: Kind<T>,
+    filter: Filter,
+    read: (informer: Informer) => Iterable<KubeObject>,
+  ): Frozen<T>[] {
+    const found = new Map<string, KubeObject>();
     for (const informer of this.#informersOf(kind)) {
       for (const object of read(informer)) {
         const key = keyOf(object.metadata);
-        if (isOfKind(kind, object) && supersedes(object, found.get(key))) found.set(key, object);
+        if (supersedes(object, found.get(key))) found.set(key, object);
       }
     }
-    return [...found.values()];
+    const objects: unknown[] = [...found.values()].filter((object) => passes(filter, object));
+    return objects.filter((object) => isCached(kind, object));
+  }
+
+  /** The informers that watch this namespace and name. It throws if there are none, since a miss would mean nothing. */
+  #watching(kind: Kind, { namespace, name }: Partial<ObjectRef>): Informer[] {
+    const informers = [...this.#informersOf(kind)].filter(
+      ({ filter }) =>
+        (!kind.namespaced || (filter.namespace ?? namespace) === namespace) &&
+        (!name || (filter.name ?? name) === name),
+    );
+    if (informers.length > 0) return informers;
+    const what = name ? keyOf({ namespace, name }) : `in namespace ${namespace ?? ''}`;
+    throw new Error(`${kind.kind} ${what} is outside what is watched. Widen the filter, or read it through client.`);
   }
 
   #informersOf(kind: Kind): Iterable<Informer> {
@@ -138,6 +192,11 @@ export class Cache implements CacheReader {
   #all(): Informer[] {
     return [...this.#informers.values()].flatMap((informers) => [...informers.values()]);
   }
+}
+
+/** The informers freeze all that they keep. */
+function isCached<T extends KubeObject>(kind: Kind<T>, object: unknown): object is Frozen<T> {
+  return isOfKind(kind, object);
 }
 
 /** Filters may overlap, and then the newest copy of an object wins. */

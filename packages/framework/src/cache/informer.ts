@@ -1,11 +1,12 @@
 import type { Logger } from 'pino';
 import { passes } from '../api/filter.ts';
+import { editable, freeze } from '../api/frozen.ts';
 import type { Kind } from '../api/kind.ts';
 import type { KubeObject } from '../api/object.ts';
 import { ApiError, hasStatus, isNotFound } from '../client/api-error.ts';
 import { type Client, endsList, type Filter, type Snapshot, type WatchEvent, type Write } from '../client/client.ts';
 import { decode } from '../client/decode.ts';
-import { messageOf } from '../errors.ts';
+import { errorFields, messageOf } from '../errors.ts';
 import { pause } from '../time.ts';
 import type { IndexedMap } from './indexed-map.ts';
 import { type Change, isDecimal, isNewer, Store } from './store.ts';
@@ -39,7 +40,7 @@ export class Informer<T extends KubeObject = KubeObject> {
     this.#log = log;
   }
 
-  /** The cached objects. They are shared: never change one. */
+  /** The cached objects. They are frozen. */
   get objects(): Pick<IndexedMap<T>, 'get' | 'values' | 'lookup'> {
     return this.#store.objects;
   }
@@ -71,7 +72,11 @@ export class Informer<T extends KubeObject = KubeObject> {
   observe(write: Write): Promise<void> | undefined {
     if (!('object' in write)) this.#store.deleted(write.ref, write.deletedUid);
     else if (!isDecimal(write.object.metadata.resourceVersion)) return this.#listAgain();
-    else this.#store.wrote(decode(this.kind, write.object), passes(this.filter, write.object), write.origin);
+    else {
+      // The writer keeps the reply, and may change it.
+      const object = freeze(decode(this.kind, editable(write.object)));
+      this.#store.wrote(object, passes(this.filter, object), write.origin);
+    }
     return undefined;
   }
 
@@ -147,6 +152,7 @@ export class Informer<T extends KubeObject = KubeObject> {
   }
 
   readonly #onEvent = (event: WatchEvent<T>): void => {
+    freeze(event.object);
     const change = this.#store.watched(event);
     if (change) this.#report(change);
   };
@@ -168,7 +174,7 @@ export class Informer<T extends KubeObject = KubeObject> {
       const servedChanged = served !== this.#served;
       this.#served = served;
       this.#needsList = !served || this.#awaitingNextList.length > waiting;
-      for (const change of this.#store.replace(items, resourceVersion)) this.#report(change);
+      for (const change of this.#store.replace(freeze(items), resourceVersion)) this.#report(change);
       if (servedChanged) for (const handler of this.#servingHandlers) handler();
       this.#firstList.resolve(undefined);
       for (const resolve of this.#awaitingNextList.splice(0, waiting)) resolve();
@@ -190,7 +196,7 @@ export class Informer<T extends KubeObject = KubeObject> {
     try {
       handler(change);
     } catch (error) {
-      this.#log.error({ kind: this.kind.kind, err: error }, 'A watch handler threw');
+      this.#log.error({ kind: this.kind.kind, ...errorFields(error) }, 'A watch handler threw');
     }
   }
 }

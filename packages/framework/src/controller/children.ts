@@ -1,9 +1,8 @@
 import type { Kind } from '../api/kind.ts';
+import { MANAGED_BY } from '../api/labels.ts';
 import { type Draft, groupOf, type KubeObject, keyOf, type ObjectRef, ownerReference, refOf } from '../api/object.ts';
 import type { Filter } from '../client/client.ts';
 
-/** Names the operator that applied an object. Owned kinds are cached only where they carry it. */
-export const MANAGED_BY = 'ballast.dev/managed-by';
 /** Names the owner where an owner reference cannot: across namespaces, or from a cluster-scoped child. */
 export const OWNER = 'ballast.dev/owner';
 

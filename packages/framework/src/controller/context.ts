@@ -1,3 +1,4 @@
+import { freeze } from '../api/frozen.ts';
 import type { KubeObject, ObjectRef } from '../api/object.ts';
 import { applyObject } from '../apply/apply.ts';
 import type { EventNote } from '../status/event-recorder.ts';
@@ -27,7 +28,7 @@ export function createContext<T extends KubeObject>(
     wanted.push({ kind, ref: child.metadata });
     const impersonate = options?.impersonate;
     const writer = impersonate ? { ...applier, client: ownClient.scoped({ impersonate }) } : applier;
-    return (await applyObject(writer, kind, child, options)).object;
+    return freeze((await applyObject(writer, kind, child, options)).object);
   };
   return {
     status,

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { Frozen } from '../api/frozen.ts';
 import type { Kind } from '../api/kind.ts';
 import type { Draft, KubeObject, ObjectRef } from '../api/object.ts';
 import type { PolicyRule } from '../api/wire.ts';
@@ -37,7 +38,7 @@ export interface ReconcileContext<T extends KubeObject> {
     kind: Kind<C, D>,
     draft: NoInfer<D>,
     options?: ChildOptions,
-  ) => Promise<C>;
+  ) => Promise<Frozen<C>>;
   /**
    * Deletes the object's children that this run has not applied, so call it after the last `apply`. It covers the kinds
    * in `owns`, or those given. Volumes, claims, namespaces and CRDs are covered only when given.
@@ -47,7 +48,7 @@ export interface ReconcileContext<T extends KubeObject> {
    * Keeps a child as an exact copy of a ConfigMap or a Secret, and returns it. The copy is deleted once the source, or
    * every chosen key, has gone. Watch the source to follow its changes.
    */
-  copy: <C extends KubeObject & Contents>(kind: Kind<C>, options: CopyOptions) => Promise<C | undefined>;
+  copy: <C extends KubeObject & Contents>(kind: Kind<C>, options: CopyOptions) => Promise<Frozen<C> | undefined>;
   /** Changes are written together when the reconcile ends, even if it throws. */
   status: StatusWriter<T>;
   cache: CacheReader;
@@ -78,7 +79,7 @@ export interface ControllerOptions<T extends KubeObject> {
   /** Which objects of that kind. Default: all. */
   filter?: Filter;
   /** Whether an update to the object needs a reconcile. Default: every update by someone else. */
-  when?: (previous: T, current: T) => boolean;
+  when?: (previous: Frozen<T>, current: Frozen<T>) => boolean;
   /** The kinds that it applies. Only the objects that this operator applied are cached. */
   owns?: readonly Kind[];
   /** Other kinds whose changes wake it. */
@@ -109,18 +110,18 @@ export interface ControllerOptions<T extends KubeObject> {
    * The whole process's log level, as an object asks for it: `Debug`, `Trace`, `TraceAll`, or `Normal` or empty for the
    * level that it started with. `undefined` leaves the level alone.
    */
-  logLevel?: (object: T) => string | undefined;
+  logLevel?: (object: Frozen<T>) => string | undefined;
   /** Runs on every replica, as a server's controller must. Status is still written only by the leader. */
   everyReplica?: boolean;
   /**
    * Brings the world in line with one object. It never learns why it was called, and its own `apply` and status
    * writes do not call it again. If it throws it is retried with backoff, unless the error is a `TerminalError`.
    */
-  reconcile(object: T, context: ReconcileContext<T>): Promise<void> | void;
+  reconcile(object: Frozen<T>, context: ReconcileContext<T>): Promise<void> | void;
   /** Holds each object's deletion until `cleanUp` has returned without throwing or asking for a requeue. */
-  finalizer?: { name: string; cleanUp(object: T, context: ReconcileContext<T>): Promise<void> | void };
+  finalizer?: { name: string; cleanUp(object: Frozen<T>, context: ReconcileContext<T>): Promise<void> | void };
   /** Called in place of `reconcile` for an object that is being deleted and that our finalizer does not hold. */
-  whileDeleting?(object: T, context: ReconcileContext<T>): Promise<void> | void;
+  whileDeleting?(object: Frozen<T>, context: ReconcileContext<T>): Promise<void> | void;
   /** Called when an object has gone, to drop what is kept in memory for it. */
   forget?(ref: ObjectRef): Promise<void> | void;
 }

@@ -1,8 +1,9 @@
+import type { Frozen } from '../api/frozen.ts';
 import type { Kind } from '../api/kind.ts';
+import { MANAGED_BY } from '../api/labels.ts';
 import { type Draft, type DraftMeta, type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
 import { deleteObject } from '../apply/write-events.ts';
 import { TerminalError } from '../errors.ts';
-import { MANAGED_BY } from './children.ts';
 import type { Pruner } from './prune.ts';
 
 /** Marks a copy, and names its source. Nothing without it is deleted for lack of a source. */
@@ -28,15 +29,15 @@ export async function copyObject<T extends KubeObject & Contents>(
   pruner: Pruner,
   kind: Kind<T>,
   { from, to, keys }: CopyOptions,
-  apply: (draft: Draft & Contents) => Promise<T>,
-): Promise<T | undefined> {
+  apply: (draft: Draft & Contents) => Promise<Frozen<T>>,
+): Promise<Frozen<T> | undefined> {
   const { cache, client, fieldManager } = pruner;
   if (keyOf(from) === keyOf(to)) {
     throw new TerminalError('InvalidCopy', `${kind.kind} ${keyOf(from)} cannot be its own copy. Choose another name.`);
   }
   // Caches are filtered, so only the server can say that an object is absent.
   const read = async (ref: ObjectRef): Promise<T | undefined> =>
-    (cache.holds(kind) ? cache.get(kind, ref) : undefined) ?? client.get(kind, ref);
+    (cache.holds(kind) ? cache.peek(kind, ref) : undefined) ?? client.get(kind, ref);
   const source = await read(from);
   const [data, binaryData] = [source?.data, source?.binaryData].map((all) => {
     const chosen = Object.entries(all ?? {}).filter(([key]) => keys?.includes(key) ?? true);

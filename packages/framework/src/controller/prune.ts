@@ -1,4 +1,5 @@
 import type { Kind } from '../api/kind.ts';
+import { MANAGED_BY } from '../api/labels.ts';
 import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
 import type { Applier } from '../apply/apply.ts';
 import { holdsData } from '../apply/refusals.ts';
@@ -6,7 +7,7 @@ import { deleteObject } from '../apply/write-events.ts';
 import type { CacheReader } from '../cache/cache.ts';
 import type { Index } from '../cache/indexed-map.ts';
 import { hasStatus } from '../client/api-error.ts';
-import { MANAGED_BY, OWNER, ownerName } from './children.ts';
+import { OWNER, ownerName } from './children.ts';
 
 /** An applier that has a cache, and whose field manager is the operator's name. */
 export type Pruner = Applier & { cache: CacheReader };
@@ -22,9 +23,6 @@ const byOwner: Index<KubeObject> = ({ metadata }) => {
   const owner = metadata.annotations?.[OWNER] ?? metadata.ownerReferences?.find(({ controller }) => controller)?.uid;
   return owner ? [owner] : [];
 };
-
-/** The cache ties an index to one kind, so each kind gets a function of its own. */
-const indexes = new Map<string, Index<KubeObject>>();
 
 const idOf = ({ kind, ref }: ChildRef): string => `${kind.group}/${kind.kind} ${keyOf(ref)}`;
 
@@ -69,12 +67,10 @@ function find(
   kinds: readonly Kind[],
   owner: string,
 ): { kind: Kind; ref: KubeObject['metadata'] }[] {
-  return kinds.flatMap((kind) => {
-    const index = indexes.get(kind.kind) ?? ((object) => byOwner(object));
-    indexes.set(kind.kind, index);
-    return cache
-      .lookup(kind, index, owner)
+  return kinds.flatMap((kind) =>
+    cache
+      .lookup(kind, byOwner, owner)
       .filter(({ metadata }) => metadata.labels?.[MANAGED_BY] === fieldManager && !metadata.deletionTimestamp)
-      .map(({ metadata }) => ({ kind, ref: metadata }));
-  });
+      .map(({ metadata }) => ({ kind, ref: metadata })),
+  );
 }

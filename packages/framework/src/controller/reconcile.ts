@@ -1,4 +1,5 @@
 import { passes } from '../api/filter.ts';
+import { freeze } from '../api/frozen.ts';
 import type { Kind } from '../api/kind.ts';
 import { type KubeObject, refOf } from '../api/object.ts';
 import type { Client } from '../client/client.ts';
@@ -35,7 +36,7 @@ export async function reconcileKey<T extends KubeObject>(
   job: Job,
 ): Promise<void> {
   const { for: kind, finalizer, filter } = options;
-  const cached = runtime.cache.get(kind, refOf(job.key));
+  const cached = runtime.cache.peek(kind, refOf(job.key));
   if (!cached || (filter && !passes(filter, cached))) return forgetKey(options, runtime, job);
 
   const client = job.ownClient;
@@ -52,9 +53,9 @@ export async function reconcileKey<T extends KubeObject>(
   };
   const context = createContext(options, { object, status }, runtime, { ...job, requeueAfter });
   try {
-    if (holding) await holding.cleanUp(object, context);
-    else if (deleting) await options.whileDeleting?.(object, context);
-    else await options.reconcile(validated(kind, object, status), context);
+    if (holding) await holding.cleanUp(freeze(object), context);
+    else if (deleting) await options.whileDeleting?.(freeze(object), context);
+    else await options.reconcile(freeze(validated(kind, object, status)), context);
     if (!deleting && observesGeneration(options)) status.observeGeneration();
   } catch (error) {
     if (error instanceof TerminalError) context.event('Warning', error.reason, error.message);

@@ -1,3 +1,4 @@
+import type { Frozen } from '../api/frozen.ts';
 import type { Kind } from '../api/kind.ts';
 import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
 import type { Cache, CacheReader } from '../cache/cache.ts';
@@ -19,7 +20,7 @@ export interface Watch extends Cached {
 export interface WatchOptions<T> {
   filter?: Filter;
   /** Whether an update matters. Additions and deletions always do. */
-  when?: (previous: T, current: T) => boolean;
+  when?: (previous: Frozen<T>, current: Frozen<T>) => boolean;
 }
 
 /**
@@ -28,7 +29,7 @@ export interface WatchOptions<T> {
  */
 export function watch<T extends KubeObject>(
   kind: Kind<T>,
-  map: (object: T, cache: CacheReader) => readonly ObjectRef[],
+  map: (object: Frozen<T>, cache: CacheReader) => readonly ObjectRef[],
   { filter = {}, when }: WatchOptions<T> = {},
 ): Watch {
   return {

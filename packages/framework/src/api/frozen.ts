@@ -1,0 +1,53 @@
+type Changing = 'push' | 'pop' | 'shift' | 'unshift' | 'splice' | 'sort' | 'reverse' | 'fill' | 'copyWithin';
+type Refused<T> = {
+  [Method in Changing]: (
+    this: 'This list is read-only. Change a copy, such as [...list].',
+    ...items: Parameters<T[][Method]>
+  ) => ReturnType<T[][Method]>;
+};
+
+/** A list that cannot be changed. Unlike `readonly T[]`, it can be put in a draft, or given to a function of `T[]`. */
+export interface FrozenList<T> extends Omit<Array<T>, Changing | 'length' | number>, Refused<T> {
+  readonly [index: number]: T;
+  readonly length: number;
+}
+
+type DeepReadonly<T> = T extends (infer Item)[]
+  ? number extends T['length']
+    ? FrozenList<DeepReadonly<Item>>
+    : T
+  : T extends object
+    ? { readonly [Key in keyof T]: DeepReadonly<T[Key]> }
+    : T;
+
+/**
+ * A value that is read-only at every depth, as all that comes from the cache is: changing it throws. It can stand
+ * wherever a `T` can, in generic code too.
+ */
+export type Frozen<T> = DeepReadonly<T> extends infer ReadOnly extends T ? ReadOnly : T;
+
+/** Freezes a JSON value in place, at every depth. */
+export function freeze<T>(value: T): Frozen<T>;
+export function freeze(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return value;
+  for (const member of Object.values(value)) freeze(member);
+  return Object.freeze(value);
+}
+
+/** The reverse of {@link Frozen}. */
+export type Editable<T> =
+  T extends FrozenList<infer Item>
+    ? Editable<Item>[]
+    : T extends object
+      ? { -readonly [Key in keyof T]: Editable<T[Key]> }
+      : T;
+
+/** A copy that can be changed at every depth. `structuredClone` makes one too, but keeps the read-only type. */
+export function editable<T>(object: T): Editable<T>;
+export function editable(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(editable);
+  const copy: Record<string, unknown> = { ...value };
+  for (const key of Object.keys(copy)) copy[key] = editable(copy[key]);
+  return copy;
+}

@@ -79,7 +79,7 @@ test('a failure is retried, and its status is written all the same', async () =>
   await expect.poll(() => read()).toMatchObject({ status: { note: 'attempt 4', observedGeneration: 1 } });
   expect(await running.metric('controller_runtime_reconcile_errors_total')).toBe(3);
   await running.settled();
-  expect(await running.writes()).toBe(attempts);
+  expect(await running.metric('rest_client_requests_total', { method: 'PATCH' })).toBe(attempts);
 });
 
 test('a terminal error is not retried, and becomes a Warning', async () => {

@@ -1,5 +1,13 @@
-import { conditionsSchema, defineController, defineOperator, defineResource, z } from '@ballast/framework';
-import { onTestFinished } from 'vitest';
+import {
+  conditionsSchema,
+  defineController,
+  defineOperator,
+  defineResource,
+  findCondition,
+  z,
+} from '@ballast/framework';
+import { Event } from '@ballast/framework/kinds';
+import { expect, onTestFinished } from 'vitest';
 
 export const Gadget = defineResource({
   group: 'test.example.com',
@@ -22,15 +30,24 @@ export async function runGadgets(cluster, controller, options = {}) {
   });
   const start = () => cluster.run(operator, { namespaces: [namespace], ...options });
   const ref = { namespace, name: 'one' };
+  const kind = controller.for ?? Gadget;
+  const read = (name = 'one') => cluster.client.get(kind, { namespace, name });
   return {
     namespace,
     ref,
     start,
+    read,
     running: await start(),
-    create: (name = 'one', spec = { size: 1 }) =>
-      cluster.client.create(Gadget, { metadata: { namespace, name }, spec }),
-    read: (name = 'one') => cluster.client.get(Gadget, { namespace, name }),
+    create: (name = 'one', spec = { size: 1 }, labels) =>
+      cluster.client.create(kind, { metadata: { namespace, name, labels }, spec }),
+    condition: (type, name) => expect.poll(async () => findCondition(await read(name), type)),
+    warnings: async () => (await cluster.client.list(Event, { namespace })).filter(({ type }) => type === 'Warning'),
   };
+}
+
+/** What a running operator has logged at one level. */
+export function logsOf(running, level) {
+  return running.logs.map((line) => JSON.parse(line)).filter((entry) => entry.level === level);
 }
 
 /** A signal that aborts when the test ends. */

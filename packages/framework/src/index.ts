@@ -65,7 +65,14 @@ export * from './schema/fields.ts';
 export * from './schema/parse.ts';
 export * from './schema/resource.ts';
 export { type CelRule, immutable, withRules } from './schema/rules.ts';
-export * from './status/conditions.ts';
+export {
+  type Condition,
+  conditionsSchema,
+  type ConditionUpdate,
+  findCondition,
+  isConditionTrue,
+  withCondition,
+} from './status/conditions.ts';
 export * from './status/finalizers.ts';
 export * from './status/status-writer.ts';
 export * from './status/union.ts';

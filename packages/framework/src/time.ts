@@ -3,6 +3,9 @@ import { messageOf } from './errors.ts';
 /** A day in milliseconds. */
 export const DAY_MS = 86_400_000;
 
+/** A timer with a longer delay fires at once. */
+export const MAX_DELAY_MS = 2 ** 31 - 1;
+
 /** Resolves after `ms`, or at once when `signal` aborts. It never rejects. */
 export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
@@ -11,7 +14,7 @@ export function pause(ms: number, signal?: AbortSignal): Promise<void> {
       signal?.removeEventListener('abort', finish);
       resolve();
     };
-    const timer = setTimeout(finish, signal?.aborted ? 0 : ms);
+    const timer = setTimeout(finish, signal?.aborted ? 0 : Math.min(ms, MAX_DELAY_MS));
     signal?.addEventListener('abort', finish);
   });
 }

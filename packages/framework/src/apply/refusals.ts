@@ -1,8 +1,8 @@
 // Reads the API server's refusals of an apply.
 import type { Kind } from '../api/kind.ts';
 import { type Draft, type KubeObject, keyOf } from '../api/object.ts';
-import { ApiError, hasStatus } from '../client/api-error.ts';
-import { isList, isRecord } from '../json.ts';
+import { ApiError, causesOf } from '../client/api-error.ts';
+import { isRecord } from '../json.ts';
 import { fieldOf } from './field-paths.ts';
 import { isCore } from './normalise.ts';
 
@@ -19,13 +19,6 @@ const HOLDS_DATA = new Set([
 /** Whether deleting an object of this kind destroys users' data. */
 export function holdsData({ group, kind }: Kind): boolean {
   return HOLDS_DATA.has(`${group}/${kind}`);
-}
-
-function causesOf(error: unknown): { field: string; message: string }[] {
-  const causes = hasStatus(error, 422) ? error.details.causes : undefined;
-  return (isList(causes) ? causes : [])
-    .filter(isRecord)
-    .map(({ field, message }) => ({ field: String(field), message: String(message) }));
 }
 
 /** The fields that a write was refused for changing. */

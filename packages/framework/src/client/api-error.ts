@@ -1,4 +1,4 @@
-import { isRecord } from '../json.ts';
+import { isList, isRecord } from '../json.ts';
 
 /** A refusal by the API server. */
 export class ApiError extends Error {
@@ -41,4 +41,12 @@ export function isConflict(error: unknown): error is ApiError {
 /** Whether the object, or its kind, does not exist. */
 export function isNotFound(error: unknown): error is ApiError {
   return hasStatus(error, 404);
+}
+
+/** What the server found wrong with each field of an invalid object. */
+export function causesOf(error: unknown): { field: string; message: string }[] {
+  const causes = hasStatus(error, 422) ? error.details.causes : undefined;
+  return (isList(causes) ? causes : [])
+    .filter(isRecord)
+    .map(({ field, message }) => ({ field: String(field), message: String(message) }));
 }

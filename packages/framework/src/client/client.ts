@@ -3,6 +3,7 @@ import { isOfKind, type Kind } from '../api/kind.ts';
 import type { Draft, KubeObject, ObjectRef } from '../api/object.ts';
 import { isList, isRecord } from '../json.ts';
 import { parseJson } from '../json-text.ts';
+import { onceEach } from '../once-each.ts';
 import { ApiError, hasStatus, isNotFound } from './api-error.ts';
 import { type Connection, type ConnectOptions, loadConnection } from './connection.ts';
 import { acceptFor, decode, decodeWhole } from './decode.ts';
@@ -59,19 +60,24 @@ export interface ClientScope {
   signal?: AbortSignal;
   /** Called before each attempt at a write. It stops the write by throwing. */
   beforeWrite?: () => void;
+  /** Awaited before each write. It stops the write by rejecting. */
+  prepareWrite?: () => Promise<unknown> | undefined;
   /** Awaited after each write, so that a cache can show it. */
   afterWrite?: (write: Write) => Promise<void> | void;
   /** Passed to `afterWrite`, to say who wrote. */
   origin?: string;
   /** Acts as this user, such as `system:serviceaccount:NAMESPACE:NAME`. It needs the right to `impersonate`. */
   impersonate?: string;
-  /** Called with each warning that the server sends. */
+  /** Called with each warning that the server sends. Default: those about writes go to standard error, once each. */
   onWarning?: (text: string) => void;
   /** Handles every call but a watch, as a `WriteRecorder` does. */
   intercept?: (request: ApiRequest, send: Send) => Promise<unknown>;
 }
 
 const PAGE_SIZE = 500;
+
+/** A warning is the only sign that the server has dropped an unknown field. */
+const printWarning = onceEach((text) => console.warn(`Warning: ${text}`));
 
 /** Connects to the cluster that the flags or the environment name. */
 export function createClient(options: ConnectOptions & TransportOptions = {}): Client {
@@ -104,8 +110,14 @@ export class Client {
 
   /** Calls any path, with this client's retries and credentials. Caches do not learn of what it writes. */
   request(request: ApiRequest): Promise<unknown> {
+    const prepared = request.method === 'GET' ? undefined : this.#scope.prepareWrite?.();
+    return prepared ? prepared.then(() => this.#send(request)) : this.#send(request);
+  }
+
+  #send(request: ApiRequest): Promise<unknown> {
     const beforeSend = request.method === 'GET' ? undefined : this.#scope.beforeWrite;
-    const { signal, impersonate, onWarning, intercept } = this.#scope;
+    const { signal, impersonate, intercept } = this.#scope;
+    const { onWarning = request.method === 'GET' ? undefined : printWarning } = this.#scope;
     const whole = { signal, beforeSend, impersonate, onWarning, ...request };
     return intercept ? intercept(whole, (one) => this.#transport.json(one)) : this.#transport.json(whole);
   }

@@ -1,6 +1,7 @@
 import { freeze } from '../api/frozen.ts';
 import type { KubeObject, ObjectRef } from '../api/object.ts';
 import { applyObject } from '../apply/apply.ts';
+import type { CacheReader } from '../cache/cache.ts';
 import type { EventNote } from '../status/event-recorder.ts';
 import type { StatusWriter } from '../status/status-writer.ts';
 import { asChild } from './children.ts';
@@ -13,9 +14,9 @@ import type { Runtime } from './runner.ts';
 /** What one run's reconciler works with. */
 export function createContext<T extends KubeObject>(
   { for: ownerKind, owns, writeEvents }: ControllerOptions<T>,
-  { object, status }: { object: T; status: StatusWriter<T> },
-  { operator, client, cache, events, log, isLeader, dryRun }: Runtime,
-  { key, ownClient, signal, requeueAfter }: Job,
+  { object, status, cache }: { object: T; status: StatusWriter<T>; cache: CacheReader },
+  { operator, events, log, isLeader, dryRun }: Runtime,
+  { key, run, client, ownClient, requeueAfter }: Job,
 ): ReconcileContext<T> {
   const record = (note: EventNote): void => {
     if (isLeader()) events.record(object, note);
@@ -33,24 +34,26 @@ export function createContext<T extends KubeObject>(
   return {
     status,
     cache,
-    signal,
+    signal: run.signal,
     requeueAfter,
     isLeader,
     dryRun,
-    apply,
-    client: client.scoped({ signal }),
+    client,
+    apply: (kind, draft, options) => run.track(apply(kind, draft, options)),
     get log() {
       return log.child({ object: key });
     },
     event: (type, reason, message) => record({ type, reason, message }),
-    prune: (kinds = prunable(owns)) => pruneChildren(applier, { kind: ownerKind, object }, kinds, wanted),
+    prune: (kinds = prunable(owns)) => run.track(pruneChildren(applier, { kind: ownerKind, object }, kinds, wanted)),
     copy(kind, { from, to, keys }) {
       const placed = <Ref extends ObjectRef>(ref: Ref): Ref => ({
         ...ref,
         namespace: ref.namespace ?? object.metadata.namespace,
       });
-      return copyObject(applier, kind, { from: placed(from), to: placed(to), keys }, (draft) =>
-        apply(kind, draft, { exact: ['data', 'binaryData'], recreate: true }),
+      return run.track(
+        copyObject(applier, kind, { from: placed(from), to: placed(to), keys }, (draft) =>
+          apply(kind, draft, { exact: ['data', 'binaryData'], recreate: true }),
+        ),
       );
     },
   };

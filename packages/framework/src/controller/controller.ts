@@ -56,7 +56,10 @@ export interface ReconcileContext<T extends KubeObject> {
   client: Client;
   /** Records an event on the object, in the background. */
   event: (type: 'Normal' | 'Warning', reason: string, message: string) => void;
-  /** Asks for another reconcile within this time, for what cannot be watched. The soonest request wins. */
+  /**
+   * Asks for another reconcile within this time, for what cannot be watched. The soonest request wins. A time that has
+   * passed means soon, and at most once a second if it keeps coming.
+   */
   requeueAfter: (ms: number) => void;
   /** Whether writes are allowed at this instant. Only a controller with `everyReplica` need ask. */
   isLeader: () => boolean;
@@ -93,7 +96,7 @@ export interface ControllerOptions<T extends KubeObject> {
   workers?: number;
   /** Whether a successful reconcile sets `status.observedGeneration`, where the resource has it. Default: true. */
   observeGeneration?: boolean;
-  /** Aborts a reconcile's signal after this long. Default: 10 minutes. */
+  /** Aborts a reconcile's signal after this long. Default: 10 minutes. `Infinity` sets no limit. */
   timeoutMs?: number;
   /** Reconciles every object at this interval too. Default: never. Under a minute draws a warning. */
   resyncMs?: number;
@@ -135,7 +138,9 @@ export interface Right {
 
 /** A controller's description. Nothing runs until an operator that lists it does. */
 export interface Controller {
+  readonly name: string;
   readonly kind: Kind;
+  readonly filter: Filter | undefined;
   readonly owns: readonly Kind[];
   /** The kinds that it watches or reads. */
   readonly cached: readonly Cached[];
@@ -149,15 +154,28 @@ export interface Controller {
 /** Describes a controller: one kind to reconcile, and what else it touches. Its RBAC follows from this. */
 export function defineController<T extends KubeObject>(options: ControllerOptions<T>): Controller {
   const { owns = [], watches = [], reads = [], rights = [], everyReplica = false } = options;
+  const { name = options.for.kind.toLowerCase(), filter, workers = 4, timeoutMs = 10 * 60_000 } = options;
+  if (!Number.isInteger(workers) || workers < 1)
+    throw new RangeError(`Controller ${name}: workers must be a whole number from 1, and is ${workers}`);
+  if (!(timeoutMs > 0))
+    throw new RangeError(
+      `Controller ${name}: timeoutMs must be above 0, or Infinity for no limit, and is ${timeoutMs}`,
+    );
   const cached = [...watches, ...reads.map((read): Cached => ('plural' in read ? { kind: read } : read))];
   return {
+    name,
     kind: options.for,
+    filter,
     owns,
     cached,
     rights,
     everyReplica,
     hasFinalizer: options.finalizer !== undefined,
     createRunner: (runtime) =>
-      new ControllerRunner(resyncing(followingLogLevel(options, runtime.log), runtime.log), cached, runtime),
+      new ControllerRunner(
+        { ...resyncing(followingLogLevel(options, runtime.log), runtime.log), name, workers, timeoutMs },
+        cached,
+        runtime,
+      ),
   };
 }

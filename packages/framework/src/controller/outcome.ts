@@ -1,23 +1,65 @@
-// The conditions that a controller's options derive from how a reconcile ended.
+// The conditions that follow from how a reconcile ended.
 import type { KubeObject } from '../api/object.ts';
-import { messageOf, TerminalError } from '../errors.ts';
+import { fullMessageOf, TerminalError } from '../errors.ts';
+import { hasConditions } from '../schema/resource.ts';
 import type { StatusWriter } from '../status/status-writer.ts';
 import type { ControllerOptions } from './controller.ts';
+import { INVALID_SPEC } from './validation.ts';
 
-/** Adds the `degradedOnError` condition and then the unions, which may cover it. */
+const RECONCILE_ERROR = 'ReconcileError';
+export const READY = 'Ready';
+
+/** How one controller stands among those that write an object's conditions. */
+export interface Reporter {
+  name: string;
+  /** Whether it is the first that the operator lists for this object. */
+  isFirst: boolean;
+  /** Whether its reconciler has been seen to set `Ready`. */
+  setsReady: boolean;
+}
+
+/** What users read of a failure, in its Event and its condition. */
+export function describeFailure(error: unknown): { reason: string; message: string } {
+  if (error instanceof TerminalError) return { reason: error.reason, message: error.message };
+  const message = fullMessageOf(error);
+  // V8 says only that some object is frozen.
+  const isFrozen = error instanceof TypeError && /not extensible|read only property|Cannot delete/.test(message);
+  const remedy = isFrozen ? '. Objects from the cache are read-only: change a copy, made with editable().' : '';
+  return { reason: RECONCILE_ERROR, message: message + remedy };
+}
+
+/** Sets or clears the conditions that show a failure, and then the unions, which may cover them. */
 export function reportOutcome<T extends KubeObject>(
-  { degradedOnError: type, unions }: ControllerOptions<T>,
+  { for: kind, degradedOnError: type, unions }: ControllerOptions<T>,
   status: StatusWriter<T>,
-  failure?: { error: unknown },
+  reporter: Reporter,
+  error?: { reason: string; message: string },
 ): void {
-  if (type && failure) {
-    const reason = failure.error instanceof TerminalError ? failure.error.reason : 'SyncError';
-    status.condition({ type, status: true, reason, message: messageOf(failure.error) });
+  if (hasConditions(kind)) reportError(status, reporter, error, type !== undefined);
+  if (type && error) {
+    const reason = error.reason === RECONCILE_ERROR ? 'SyncError' : error.reason;
+    status.condition({ type, status: true, reason, message: error.message });
   } else if (type && !status.mentions(type)) status.condition({ type, status: false, reason: 'AsExpected' });
   for (const union of unions ?? []) status.union(typeof union === 'string' ? { type: union } : union);
 }
 
-/** Whether a reconcile was aborted by its own timeout. A shutdown says nothing about the object. */
-export function hasTimedOut(signal: AbortSignal): boolean {
-  return signal.aborted && messageOf(signal.reason).startsWith('The reconcile took more than');
+function reportError<T extends KubeObject>(
+  status: StatusWriter<T>,
+  { name, isFirst, setsReady }: Reporter,
+  error: { reason: string; message: string } | undefined,
+  isShownElsewhere: boolean,
+): void {
+  // Each controller of one object has its own, or one's success would hide another's failure.
+  const type = isFirst ? RECONCILE_ERROR : pascalCase(name) + RECONCILE_ERROR;
+  const ready = status.conditionOf(READY);
+  const isWithdrawn = ready?.status === 'False' && ready.reason === type;
+  if (error && (isWithdrawn || (ready?.status === 'True' && (isFirst || setsReady))))
+    status.condition({ type: READY, status: false, reason: type, message: error.message });
+  else if (!error && isWithdrawn) status.condition({ type: READY, status: true, reason: 'Reconciled' });
+  if (error && !isShownElsewhere && error.reason !== INVALID_SPEC) status.condition({ type, status: true, ...error });
+  else if (status.conditionOf(type) && !status.mentions(type)) status.removeCondition(type);
+}
+
+function pascalCase(name: string): string {
+  return name.replace(/(?:^|[^a-z\d]+)([a-z\d]?)/gi, (_, letter: string) => letter.toUpperCase());
 }

@@ -1,134 +1,175 @@
-import { passes } from '../api/filter.ts';
-import { freeze } from '../api/frozen.ts';
 import type { Kind } from '../api/kind.ts';
 import { type KubeObject, refOf } from '../api/object.ts';
+import { passes } from '../api/filter.ts';
 import type { Client } from '../client/client.ts';
 import { TerminalError } from '../errors.ts';
-import { describeIssues } from '../schema/parse.ts';
-import { isResource } from '../schema/resource.ts';
+import { hasConditions, isResource } from '../schema/resource.ts';
 import { addFinalizer, removeFinalizer } from '../status/finalizers.ts';
-import type { Target } from '../status/patch-latest.ts';
 import { StatusWriter } from '../status/status-writer.ts';
+import { CheckedCache } from './checked-cache.ts';
 import { createContext } from './context.ts';
 import type { ControllerOptions } from './controller.ts';
-import { hasTimedOut, reportOutcome } from './outcome.ts';
+import type { Failures } from './failures.ts';
+import { describeFailure, READY, type Reporter, reportOutcome } from './outcome.ts';
 import { collectOrphans } from './prune.ts';
+import { ReconcileTimeout, type Run } from './run.ts';
 import type { Runtime } from './runner.ts';
+import { INVALID_SPEC, validate, type Validated } from './validation.ts';
 
 /** One run for one key. */
 export interface Job {
   key: string;
+  run: Run;
+  /** For the reconciler's own calls. */
+  client: Client;
   /** For this run's `apply` and status writes, which do not wake its key. */
   ownClient: Client;
-  signal: AbortSignal;
   requeueAfter: (ms: number) => void;
+  /** Logs a text, unless this controller has done so before. */
+  warn: (text: string) => void;
 }
 
-/** The condition on an object whose spec fails its resource's schema. */
-export const INVALID_SPEC = 'InvalidSpec';
+/** What lasts from one of a controller's runs to the next. */
+export interface Memory {
+  name: string;
+  failures: Failures;
+  setsReady: boolean;
+}
 
 const LATE_WRITE_MS = 5000;
 
-/** The steps around a reconciler: finalizer, validation, the reconciler itself, and the status write. */
-export async function reconcileKey<T extends KubeObject>(
-  options: ControllerOptions<T>,
-  runtime: Runtime,
-  job: Job,
-): Promise<void> {
-  const { for: kind, finalizer, filter } = options;
-  const cached = runtime.cache.peek(kind, refOf(job.key));
-  if (!cached || (filter && !passes(filter, cached))) return forgetKey(options, runtime, job);
+/** The steps around a reconciler: validation, the finalizer, the reconciler itself, and the status write. */
+export class Reconciliation<T extends KubeObject> {
+  readonly #options: ControllerOptions<T>;
+  readonly #runtime: Runtime;
+  readonly #memory: Memory;
+  readonly #job: Job;
+  readonly #cache: CheckedCache;
+  #isWaiting = false;
 
-  const client = job.ownClient;
-  const object = finalizer ? await addFinalizer({ client, kind, object: cached }, finalizer.name) : cached;
-  if (!object) return;
-  const deleting = object.metadata.deletionTimestamp !== undefined;
-  const holding = deleting && finalizer && isHeldBy(object, finalizer.name) ? finalizer : undefined;
+  constructor(options: ControllerOptions<T>, runtime: Runtime, memory: Memory, job: Job) {
+    this.#options = options;
+    this.#runtime = runtime;
+    this.#memory = memory;
+    this.#cache = new CheckedCache(runtime.cache, job.client);
+    const scope = { prepareWrite: this.#cache.confirmMisses };
+    const requeueAfter = (ms: number): void => {
+      job.requeueAfter(ms);
+      this.#isWaiting = true;
+    };
+    this.#job = { ...job, client: job.client.scoped(scope), ownClient: job.ownClient.scoped(scope), requeueAfter };
+  }
 
-  const status = new StatusWriter({ client, kind, object }, runtime.isLeader);
-  const progress = { waiting: false };
-  const requeueAfter = (ms: number): void => {
-    progress.waiting = true;
-    job.requeueAfter(ms);
-  };
-  const context = createContext(options, { object, status }, runtime, { ...job, requeueAfter });
-  try {
-    if (holding) await holding.cleanUp(freeze(object), context);
-    else if (deleting) await options.whileDeleting?.(freeze(object), context);
-    else await options.reconcile(freeze(validated(kind, object, status)), context);
-    if (!deleting && observesGeneration(options)) status.observeGeneration();
-  } catch (error) {
-    if (error instanceof TerminalError) context.event('Warning', error.reason, error.message);
-    const writer = hasTimedOut(job.signal) ? lateWriter({ client, kind, object }, runtime) : status;
-    await saveFailure(options, writer, job, error);
+  async run(): Promise<void> {
+    const { for: kind, filter } = this.#options;
+    const cached: T | undefined = this.#runtime.cache.peek(kind, refOf(this.#job.key));
+    const object = cached && (!filter || passes(filter, cached)) ? cached : undefined;
+    if (!object) return this.#forget();
+    const ready = await this.#prepare(object);
+    if (ready) await this.#reconcile(ready.stored, ready.given);
+  }
+
+  /** An invalid object gets no finalizer: nothing has been done for it, and its clean-up could not read its spec. */
+  async #prepare(object: T): Promise<{ stored: T; given: Validated<T> } | undefined> {
+    const { for: kind, finalizer } = this.#options;
+    const given = validate(kind, object);
+    if (!finalizer || given.error) return { stored: object, given };
+    const target = { client: this.#job.ownClient, kind, object };
+    const stored = await addFinalizer(target, finalizer.name).catch((error: unknown) =>
+      this.#fail(object, new StatusWriter(target, this.#runtime.isLeader), error),
+    );
+    return stored && { stored, given: stored === object ? given : validate(kind, stored) };
+  }
+
+  async #reconcile(object: T, given: Validated<T>): Promise<void> {
+    const [options, job] = [this.#options, this.#job];
+    const { for: kind, finalizer, observeGeneration = true } = options;
+    const { deletionTimestamp: deleting, finalizers = [] } = object.metadata;
+    const holding = deleting && finalizer && finalizers.includes(finalizer.name) ? finalizer : undefined;
+    const status = new StatusWriter({ client: job.ownClient, kind, object }, this.#runtime.isLeader);
+    const context = createContext(options, { object, status, cache: this.#cache }, this.#runtime, job);
+    if (given.unknownField) job.warn(`${given.unknownField} is not in the ${kind.kind} schema, and is ignored`);
+    if (!given.error && hasConditions(kind)) status.removeCondition(INVALID_SPEC);
+    try {
+      await job.run.perform(() => {
+        if (holding) return holding.cleanUp(given.object, context);
+        if (deleting) return options.whileDeleting?.(given.object, context);
+        if (given.error) throw given.error;
+        return options.reconcile(given.object, context);
+      });
+      await this.#cache.confirmMisses();
+      const isCleanedUp = !this.#isWaiting;
+      if (!deleting && observeGeneration && hasObservedGeneration(kind)) status.observeGeneration();
+      if (!deleting || this.#memory.failures.has(job.key))
+        reportOutcome(options, status, this.#reporter(object, status));
+      await this.#save(status);
+      if (holding && isCleanedUp) await removeFinalizer({ client: job.client, kind, object }, holding.name);
+    } catch (error) {
+      await this.#fail(object, status, error);
+    }
+  }
+
+  async #fail(object: T, status: StatusWriter<T>, thrown: unknown): Promise<never> {
+    const { signal } = this.#job.run;
+    const error: unknown = signal.reason instanceof ReconcileTimeout ? signal.reason : thrown;
+    // A shutdown says nothing about the object.
+    if (!signal.aborted || error instanceof ReconcileTimeout) await this.#report(object, status, error);
     throw error;
   }
-  if (!deleting) reportOutcome(options, status);
-  await saveStatus(status, job);
-  if (holding && !progress.waiting) await removeFinalizer({ client: context.client, kind, object }, holding.name);
-}
 
-/** The run's own client has been aborted with it. */
-function lateWriter<T extends KubeObject>(target: Target<T>, { isLeader }: Runtime): StatusWriter<T> {
-  const client = target.client.scoped({ signal: AbortSignal.timeout(LATE_WRITE_MS) });
-  return new StatusWriter({ ...target, client }, isLeader);
-}
-
-async function saveFailure<T extends KubeObject>(
-  options: ControllerOptions<T>,
-  status: StatusWriter<T>,
-  job: Job,
-  error: unknown,
-): Promise<void> {
-  reportOutcome(options, status, { error: hasTimedOut(job.signal) ? job.signal.reason : error });
-  // A terminal error is not retried, so failing to store its status must be.
-  await saveStatus(status, job).catch((failure: unknown) => {
-    if (error instanceof TerminalError) throw failure;
-  });
-}
-
-async function saveStatus<T extends KubeObject>(status: StatusWriter<T>, job: Job): Promise<void> {
-  await status.save();
-  if (status.staleInMs !== undefined) job.requeueAfter(status.staleInMs);
-}
-
-async function forgetKey<T extends KubeObject>(
-  options: ControllerOptions<T>,
-  { operator, cache, isLeader }: Runtime,
-  job: Job,
-): Promise<void> {
-  const owner = { kind: options.for, ref: refOf(job.key) };
-  const pruner = { client: job.ownClient, cache, fieldManager: operator };
-  await options.forget?.(owner.ref);
-  if (isLeader()) await collectOrphans(pruner, owner, options.owns);
-}
-
-function observesGeneration<T extends KubeObject>({
-  for: kind,
-  observeGeneration = true,
-}: ControllerOptions<T>): boolean {
-  return observeGeneration && hasStatusField(kind, 'observedGeneration');
-}
-
-function isHeldBy({ metadata }: KubeObject, finalizer: string): boolean {
-  return metadata.finalizers?.includes(finalizer) ?? false;
-}
-
-function hasStatusField(kind: Kind, field: string): boolean {
-  return isResource(kind) && field in (kind.definition.status?.shape ?? {});
-}
-
-/** The installed CRD may be older or looser than ours, so the spec is checked again, and given its defaults. */
-function validated<T extends KubeObject>(kind: Kind<T>, object: T, status: StatusWriter<T>): T {
-  if (!isResource(kind)) return object;
-  const parsed = kind.definition.spec.safeParse('spec' in object ? object.spec : undefined);
-  const hasConditions = hasStatusField(kind, 'conditions');
-  if (parsed.success) {
-    if (hasConditions) status.removeCondition(INVALID_SPEC);
-    return { ...object, spec: parsed.data };
+  /** Shows a failure on the object, together with the status that the reconciler had set. */
+  async #report(object: T, status: StatusWriter<T>, error: unknown): Promise<void> {
+    const [options, { key, ownClient }, { failures }] = [this.#options, this.#job, this.#memory];
+    const { events, isLeader } = this.#runtime;
+    if (failures.isPassing(key, error)) return this.#save(status).catch(() => {});
+    const failure = describeFailure(error);
+    if (isLeader() && failures.isNews(key, error)) events.record(object, { type: 'Warning', ...failure });
+    const save = (writer: StatusWriter<T>): Promise<void> => {
+      if (failure.reason === INVALID_SPEC && hasConditions(options.for))
+        writer.condition({ type: INVALID_SPEC, status: true, ...failure });
+      reportOutcome(options, writer, this.#reporter(object, status), failure);
+      return this.#save(writer);
+    };
+    // The reconciler's own changes may be what is refused, and its client may have been aborted.
+    const saveAlone = (): Promise<void> => {
+      const client = ownClient.scoped({ signal: AbortSignal.timeout(LATE_WRITE_MS), prepareWrite: undefined });
+      const latest = this.#runtime.cache.peek(options.for, object.metadata);
+      const target = latest?.metadata.uid === object.metadata.uid ? latest : object;
+      return save(new StatusWriter({ client, kind: options.for, object: target }, isLeader));
+    };
+    await save(status)
+      .catch(saveAlone)
+      .catch((refusal: unknown) => {
+        // A terminal error is not retried, so failing to store its status must be.
+        if (error instanceof TerminalError) throw refusal;
+      });
   }
-  const problems = describeIssues(parsed.error, ['spec']);
-  const message = `${kind.kind} ${object.metadata.name} is not acted on until this is corrected: ${problems}`;
-  if (hasConditions) status.condition({ type: INVALID_SPEC, status: true, reason: INVALID_SPEC, message });
-  throw new TerminalError(INVALID_SPEC, message);
+
+  #reporter(object: T, status: StatusWriter<T>): Reporter {
+    const { group, kind } = this.#options.for;
+    const first = this.#runtime.controllers.find(
+      (one) => one.kind.kind === kind && one.kind.group === group && (!one.filter || passes(one.filter, object)),
+    );
+    const memory = this.#memory;
+    const isFirst = (first?.name ?? memory.name) === memory.name;
+    memory.setsReady ||= status.mentions(READY);
+    return { name: memory.name, isFirst, setsReady: memory.setsReady };
+  }
+
+  async #save(status: StatusWriter<T>): Promise<void> {
+    await status.save();
+    if (status.staleInMs !== undefined) this.#job.requeueAfter(status.staleInMs);
+  }
+
+  async #forget(): Promise<void> {
+    const [options, { operator, cache, isLeader }] = [this.#options, this.#runtime];
+    const owner = { kind: options.for, ref: refOf(this.#job.key) };
+    if (options.forget) await this.#job.run.perform(() => options.forget?.(owner.ref));
+    const pruner = { client: this.#job.ownClient, cache, fieldManager: operator };
+    if (isLeader()) await collectOrphans(pruner, owner, options.owns);
+  }
+}
+
+function hasObservedGeneration(kind: Kind): boolean {
+  return isResource(kind) && 'observedGeneration' in (kind.definition.status?.shape ?? {});
 }

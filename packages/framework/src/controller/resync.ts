@@ -1,17 +1,18 @@
 import type { Logger } from 'pino';
 import type { KubeObject } from '../api/object.ts';
+import { MAX_DELAY_MS } from '../time.ts';
 import type { ControllerOptions, Source } from './controller.ts';
 
 const FAST_MS = 60_000;
-/** A timer with a longer delay fires at once. */
-const MAX_MS = 2 ** 31 - 1;
 
 /** Adds a source that wakes every object at the interval of the `resyncMs` option. */
 export function resyncing<T extends KubeObject>(options: ControllerOptions<T>, log: Logger): ControllerOptions<T> {
   const { for: kind, filter, resyncMs, sources = [] } = options;
   if (resyncMs === undefined) return options;
-  if (!(resyncMs >= 1 && resyncMs <= MAX_MS)) {
-    throw new Error(`The ${kind.kind} controller's resyncMs must be from 1 to ${MAX_MS}. Leave it out for no resync.`);
+  if (!(resyncMs >= 1 && resyncMs <= MAX_DELAY_MS)) {
+    throw new Error(
+      `The ${kind.kind} controller's resyncMs must be from 1 to ${MAX_DELAY_MS}. Leave it out for no resync.`,
+    );
   }
   if (resyncMs < FAST_MS) {
     log.warn({ kind: kind.kind, reason: 'FastControllerResync', resyncMs }, 'Resyncs more than once a minute');

@@ -1,23 +1,29 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
 import type { Cache } from '../cache/cache.ts';
 import type { Informer } from '../cache/informer.ts';
 import type { Change } from '../cache/store.ts';
-import { isConflict } from '../client/api-error.ts';
-import type { Client } from '../client/client.ts';
-import { messageOf, TerminalError } from '../errors.ts';
+import type { Client, Write } from '../client/client.ts';
+import { errorFields, TerminalError } from '../errors.ts';
 import type { ControllerMetrics, Metrics, ReconcileResult } from '../manager/metrics.ts';
+import { onceEach } from '../once-each.ts';
 import { type Priority, WorkQueue } from '../queue/work-queue.ts';
 import type { EventRecorder } from '../status/event-recorder.ts';
 import { untilAborted } from '../time.ts';
 import { managedBy, ownersOf } from './children.ts';
-import type { ControllerOptions, DryRunContext } from './controller.ts';
-import { reconcileKey } from './reconcile.ts';
-import { type Cached, watch, type Watch } from './watch.ts';
+import type { Controller, ControllerOptions, DryRunContext } from './controller.ts';
+import { Failures } from './failures.ts';
+import { type Job, type Memory, Reconciliation } from './reconcile.ts';
+import { Requeues } from './requeues.ts';
+import { notAwaited, Run } from './run.ts';
+import { type Cached, watch, type Watch, type WatchListener } from './watch.ts';
 
 /** What a manager shares among its controllers. */
 export interface Runtime {
   operator: string;
+  /** All of the operator's. */
+  controllers: readonly Controller[];
   client: Client;
   cache: Cache;
   events: Pick<EventRecorder, 'record'>;
@@ -36,36 +42,52 @@ export interface Runner {
   wakeAll(): void;
   /** Reconciles one object now, outside the queue, and throws what its reconciler throws. */
   reconcileOnce(ref: ObjectRef, signal: AbortSignal): Promise<void>;
+  /** Logs each reconcile that is still under way though its signal has aborted. */
+  reportStuck(): void;
 }
 
+/** A controller's options, with the defaults that its runner needs. */
+export type RunnerOptions<T extends KubeObject> = ControllerOptions<T> &
+  Required<Pick<ControllerOptions<T>, 'name' | 'workers' | 'timeoutMs'>>;
+
 /** A reconcile that is under way. */
-interface Run {
-  abort: AbortController;
+interface Active {
+  run: Run;
   /** The object states that woke its key meanwhile, and those that it wrote itself. An event can beat its reply. */
-  wokenBy: Set<string>;
+  wokenBy: Map<string, Change<KubeObject>>;
   wrote: Set<string>;
+  writes: Write[];
 }
 
 const stateOf = ({ metadata }: KubeObject): string => `${metadata.uid} ${metadata.resourceVersion}`;
 
-const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+/** Reconciles that need no request never return to the event loop, so probes, signals and replies would wait. */
+const MAX_TURN_MS = 5;
+const STUCK = 'A reconcile ignores its aborted signal. Pass context.signal to every call that can wait.';
 
 /** Joins one controller's watches, queue and workers. */
 export class ControllerRunner<T extends KubeObject> implements Runner {
-  readonly #options: ControllerOptions<T>;
+  readonly #options: RunnerOptions<T>;
   readonly #runtime: Runtime;
-  readonly #name: string;
   readonly #watches: Watch[];
   readonly #informers: Informer[];
   readonly #queue = new WorkQueue();
+  readonly #requeues: Requeues;
+  readonly #memory: Memory;
   readonly #metrics: ControllerMetrics;
-  readonly #running = new Map<string, Run>();
+  readonly #active = new Map<string, Active>();
+  readonly #warn: (text: string, object: string) => void;
+  #turnEndsAt = 0;
+  #nextTurn: Promise<void> | undefined;
 
-  constructor(options: ControllerOptions<T>, cached: readonly Cached[], runtime: Runtime) {
-    const { for: kind, filter, when, owns = [], watches = [] } = options;
+  constructor(options: RunnerOptions<T>, cached: readonly Cached[], runtime: Runtime) {
+    const { for: kind, name, workers, filter, when, owns = [], watches = [] } = options;
+    const log = runtime.log.child({ controller: name });
     this.#options = options;
-    this.#name = options.name ?? kind.kind.toLowerCase();
-    this.#runtime = { ...runtime, log: runtime.log.child({ controller: this.#name }) };
+    this.#runtime = { ...runtime, log };
+    this.#requeues = new Requeues(this.#queue, log);
+    this.#memory = { name, failures: new Failures(log), setsReady: false };
+    this.#warn = onceEach((text, object) => log.warn({ object }, text));
     this.#watches = [
       watch(kind, ({ metadata }) => [metadata], { filter, when }),
       ...owns.map((owned) => watch(owned, (child) => ownersOf(child, kind), { filter: managedBy(runtime.operator) })),
@@ -74,30 +96,28 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     this.#informers = [...this.#watches, ...cached].flatMap((source) =>
       runtime.cache.include(source.kind, source.filter),
     );
-    this.#metrics = runtime.metrics.forController(this.#name, {
+    this.#metrics = runtime.metrics.forController(name, {
       depth: () => this.#queue.depth,
-      active: () => this.#running.size,
-      workers: this.#workers,
+      active: () => this.#active.size,
+      workers,
     });
-  }
-
-  get #workers(): number {
-    return this.#options.workers ?? 4;
   }
 
   async run(signal: AbortSignal): Promise<void> {
     const { cache } = this.#runtime;
+    const listener: WatchListener = { wake: this.#wake, failed: this.#watchFailed };
     const stops = [
-      ...this.#watches.map((source) => source.subscribe(cache, this.#wake)),
+      ...this.#watches.map((source) => source.subscribe(cache, listener)),
       ...this.#informers.map((informer) => informer.onServedChange(() => this.wakeAll())),
-      ...(this.#options.sources ?? []).map((source) => source(this.#wake, cache)),
+      ...(this.#options.sources ?? []).map((source) => source((ref) => this.#wake(ref), cache)),
     ];
-    const workers = Array.from({ length: this.#workers }, () => this.#work(signal));
+    const workers = Array.from({ length: this.#options.workers }, () => this.#work(signal));
     await untilAborted(signal);
     for (const stop of stops) stop();
     this.#queue.shutDown();
-    for (const { abort } of this.#running.values()) abort.abort(signal.reason);
+    for (const { run } of this.#active.values()) run.abort(signal.reason);
     await Promise.all(workers);
+    for (const { run } of this.#active.values()) await run.working;
   }
 
   wakeAll(): void {
@@ -105,19 +125,35 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     for (const { metadata } of this.#runtime.cache.list(kind, filter)) this.#add(keyOf(metadata), 'low');
   }
 
-  reconcileOnce(ref: ObjectRef, signal: AbortSignal): Promise<void> {
-    const ownClient = this.#runtime.client.scoped({ signal });
-    return reconcileKey(this.#options, this.#runtime, { key: keyOf(ref), ownClient, signal, requeueAfter() {} });
+  async reconcileOnce(ref: ObjectRef, signal: AbortSignal): Promise<void> {
+    const key = keyOf(ref);
+    const active = this.#begin(key);
+    const abort = (): void => active.run.abort(signal.reason);
+    signal.addEventListener('abort', abort);
+    await this.#reconcile(key, active, () => {}).finally(() => signal.removeEventListener('abort', abort));
+  }
+
+  reportStuck(): void {
+    for (const [object, { run }] of this.#active) if (run.signal.aborted) this.#runtime.log.error({ object }, STUCK);
   }
 
   /** The reconcile that wrote has seen the reply. Running it again would also let a failing one skip its backoff. */
   readonly #wake = (ref: ObjectRef, cause?: Change<KubeObject>): void => {
-    const key = this.#options.for.namespaced ? keyOf(ref) : ref.name;
+    const { namespaced, kind } = this.#options.for;
+    const key = namespaced ? keyOf(ref) : ref.name;
+    if (namespaced && !ref.namespace) this.#warn(`A watch or a source names a ${kind} with no namespace. Add it.`, key);
     if (cause?.origin === this.#originOf(key)) return;
-    const run = this.#running.get(key);
+    const active = this.#active.get(key);
     if (cause?.replayed) this.#add(key, 'low');
-    else if (run && cause?.current) run.wokenBy.add(stateOf(cause.current));
+    else if (active && cause?.current) active.wokenBy.set(stateOf(cause.current), cause);
     else this.#add(key);
+  };
+
+  readonly #watchFailed: WatchListener['failed'] = (part, error, { previous, current = previous }) => {
+    const about = { kind: current?.kind, object: current && keyOf(current.metadata), ...errorFields(error) };
+    const outcome = part === 'when' ? 'the change counts' : 'every object is reconciled';
+    this.#runtime.log.error(about, `A watch's ${part} function threw, so ${outcome}. Have it handle this object.`);
+    if (part === 'map') this.wakeAll();
   };
 
   #add(key: string, priority?: Priority): void {
@@ -126,66 +162,79 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   }
 
   #originOf(key: string): string {
-    return `${this.#name} ${key}`;
+    return `${this.#options.name} ${key}`;
   }
 
   async #work(signal: AbortSignal): Promise<void> {
     for (let key = await this.#queue.take(); key !== undefined && !signal.aborted; key = await this.#queue.take()) {
       const began = performance.now();
       const result = await this.#process(key, signal);
-      this.#metrics.finished(result, (performance.now() - began) / 1000);
-      this.#queue.done(key);
+      const now = performance.now();
+      this.#metrics.finished(result, (now - began) / 1000);
+      if (now > this.#turnEndsAt) await (this.#nextTurn ??= this.#giveWay());
     }
+  }
+
+  async #giveWay(): Promise<void> {
+    await nextTurn();
+    [this.#nextTurn, this.#turnEndsAt] = [undefined, performance.now() + MAX_TURN_MS];
   }
 
   async #process(key: string, stopping: AbortSignal): Promise<ReconcileResult> {
-    const { timeoutMs = DEFAULT_TIMEOUT_MS } = this.#options;
-    const abort = new AbortController();
-    const timer = setTimeout(() => abort.abort(new Error(`The reconcile took more than ${timeoutMs} ms`)), timeoutMs);
-    let result: ReconcileResult = 'success';
-    const requeueAfter = (ms: number): void => {
-      result = 'requeue_after';
-      this.#queue.addAfter(key, ms);
-    };
-    const run: Run = { abort, wokenBy: new Set(), wrote: new Set() };
-    this.#running.set(key, run);
+    const [active, requeue] = [this.#begin(key), this.#requeues.begin(key)];
+    this.#active.set(key, active);
     try {
-      const job = { key, ownClient: this.#ownClient(key, run), signal: abort.signal, requeueAfter };
-      await reconcileKey(this.#options, this.#runtime, job);
+      await this.#reconcile(key, active, requeue.after);
       this.#queue.forget(key);
-      return result;
+      this.#memory.failures.forget(key);
+      return requeue.soonestMs === undefined ? 'success' : 'requeue_after';
     } catch (error) {
       return stopping.aborted ? 'error' : this.#failed(key, error);
     } finally {
-      clearTimeout(timer);
-      this.#running.delete(key);
-      if (!run.wokenBy.isSubsetOf(run.wrote)) this.#add(key);
+      requeue.end(active.writes.length > 0);
+      // The worker moves on from a stuck reconcile, but its key stays held, so that no two run for one object.
+      const { working } = active.run;
+      if (working) void working.then(() => this.#end(key, active));
+      else this.#end(key, active);
     }
   }
 
-  #ownClient(key: string, { abort, wrote }: Run): Client {
-    const { client, cache } = this.#runtime;
-    return client.scoped({
-      signal: abort.signal,
-      origin: this.#originOf(key),
-      afterWrite(write) {
+  #begin(key: string): Active {
+    const [{ log }, { timeoutMs }] = [this.#runtime, this.#options];
+    const run = new Run({
+      timeoutMs,
+      onSlow: () => log.warn({ object: key }, 'A reconcile has lasted a minute, and holds a worker'),
+      onStuck: () => log.error({ object: key }, `${STUCK} The object waits until it returns.`),
+      onLateFailure: (error) => void (run.signal.aborted || this.#failed(key, notAwaited(error))),
+    });
+    return { run, wokenBy: new Map(), wrote: new Set(), writes: [] };
+  }
+
+  #end(key: string, { wokenBy, wrote }: Active): void {
+    this.#active.delete(key);
+    for (const state of wokenBy.keys()) if (!wrote.has(state)) this.#add(key);
+    this.#queue.done(key);
+  }
+
+  #reconcile(key: string, { run, wrote, writes }: Active, requeueAfter: Job['requeueAfter']): Promise<void> {
+    const warn = (text: string): void => this.#warn(text, key);
+    const client = this.#runtime.client.scoped({
+      signal: run.signal,
+      onWarning: (text) => warn(`The API server warns: ${text}`),
+      afterWrite: (write) => {
+        writes.push(write);
         if ('object' in write && write.origin) wrote.add(stateOf(write.object));
-        return cache.observe(write);
+        return this.#runtime.cache.observe(write);
       },
     });
+    const job = { key, run, client, ownClient: client.scoped({ origin: this.#originOf(key) }), requeueAfter, warn };
+    return new Reconciliation(this.#options, this.#runtime, this.#memory, job).run();
   }
 
   #failed(key: string, error: unknown): ReconcileResult {
-    const { log } = this.#runtime;
-    if (error instanceof TerminalError) {
-      log.warn({ object: key, reason: error.reason }, error.message);
-      this.#queue.forget(key);
-      return 'terminal';
-    }
-    // Only the message and the stack: an error's other properties may hold a Secret's data.
-    const stack = error instanceof Error && log.isLevelEnabled('debug') ? error.stack : undefined;
-    log[isConflict(error) ? 'debug' : 'error']({ object: key, error: messageOf(error), stack }, 'Reconcile failed');
-    this.#queue.addRateLimited(key);
-    return 'error';
+    this.#memory.failures.add(key, error);
+    if (error instanceof TerminalError) this.#queue.forget(key);
+    else this.#queue.addRateLimited(key);
+    return error instanceof TerminalError ? 'terminal' : 'error';
   }
 }

@@ -13,7 +13,14 @@ export interface Cached {
 
 /** Another kind whose changes wake a controller. Make one with {@link watch}. */
 export interface Watch extends Cached {
-  subscribe(cache: Cache, wake: (ref: ObjectRef, cause: Change<KubeObject>) => void): () => void;
+  subscribe(cache: Cache, listener: WatchListener): () => void;
+}
+
+/** Hears from a {@link Watch}. */
+export interface WatchListener {
+  wake(ref: ObjectRef, cause: Change<KubeObject>): void;
+  /** The author's `when` or `map` has thrown. After `map` has, nothing says which objects to wake. */
+  failed(part: 'when' | 'map', error: unknown, cause: Change<KubeObject>): void;
 }
 
 /** Options of {@link watch}. */
@@ -32,16 +39,33 @@ export function watch<T extends KubeObject>(
   map: (object: Frozen<T>, cache: CacheReader) => readonly ObjectRef[],
   { filter = {}, when }: WatchOptions<T> = {},
 ): Watch {
+  const matters = (change: Change<Frozen<T>>, listener: WatchListener): boolean => {
+    const { previous, current } = change;
+    if (!when || !previous || previous.metadata.uid !== current?.metadata.uid) return true;
+    try {
+      // A predicate that forgets to answer must not hide the change.
+      const answer: unknown = when(previous, current);
+      return answer !== false;
+    } catch (error) {
+      listener.failed('when', error, change);
+      return true;
+    }
+  };
   return {
     kind,
     filter,
-    subscribe: (cache, wake) =>
+    subscribe: (cache, listener) =>
       cache.subscribe(kind, filter, (change) => {
-        const { previous, current } = change;
-        if (previous && previous.metadata.uid === current?.metadata.uid && when?.(previous, current) === false) return;
-        const refs = [previous, current].flatMap((object) => (object ? map(object, cache) : []));
+        if (!matters(change, listener)) return;
         // A worker takes the key at once, so waking it twice would reconcile it twice.
-        for (const ref of new Map(refs.map((one) => [keyOf(one), one])).values()) wake(ref, change);
+        const refs = new Map<string, ObjectRef>();
+        try {
+          for (const object of [change.previous, change.current])
+            for (const ref of object ? map(object, cache) : []) refs.set(keyOf(ref), ref);
+        } catch (error) {
+          listener.failed('map', error, change);
+        }
+        for (const ref of refs.values()) listener.wake(ref, change);
       }),
   };
 }

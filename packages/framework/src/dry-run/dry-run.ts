@@ -58,7 +58,15 @@ export async function dryRun<T extends KubeObject>(
   const client = real.scoped({ intercept: recorder.intercept, afterWrite: cache.observe });
   const [calls, events] = [new Set<string>(), new Map<string, EventNote>()];
   const runtime = {
-    ...{ operator: operator.name, client, cache, log, metrics: new Metrics(), isLeader: () => true },
+    ...{
+      operator: operator.name,
+      controllers: operator.controllers,
+      client,
+      cache,
+      log,
+      metrics: new Metrics(),
+      isLeader: () => true,
+    },
     events: { record: (_: KubeObject, note: EventNote) => void events.set(note.reason + note.message, note) },
     dryRun: { record: (call: string) => void calls.add(call) },
   };

@@ -5,11 +5,13 @@ import { Cache } from '../cache/cache.ts';
 import { Client } from '../client/client.ts';
 import type { Connection } from '../client/connection.ts';
 import { Transport, type TransportOptions } from '../client/transport.ts';
+import { catchStrayRejections } from '../controller/run.ts';
 import type { Runner } from '../controller/runner.ts';
 import { type BindAddress, listen } from '../listen.ts';
+import { onceEach } from '../once-each.ts';
 import type { Operator, TaskContext } from '../operator/operator.ts';
 import { EventRecorder } from '../status/event-recorder.ts';
-import { pause, untilAborted } from '../time.ts';
+import { MAX_DELAY_MS, pause, untilAborted } from '../time.ts';
 import { createEndpoints, createSecureEndpoints, type ServingTls, type TextReply } from './endpoints.ts';
 import { LeaderElector, LeaseLostError, type LeaseOptions } from './leader-election.ts';
 import { createLogger } from './logger.ts';
@@ -72,13 +74,20 @@ export class Manager {
     this.#events = new EventRecorder(plain, operator.name, log);
     this.#client = plain.scoped({
       afterWrite: this.#cache.observe,
+      onWarning: onceEach((text) => log.warn(`The API server warns: ${text}`)),
       beforeWrite() {
         if (!isLeader()) throw new LeaseLostError(`Not writing, since this process does not hold ${lease.name}`);
       },
     });
     const shared = { client: this.#client, cache: this.#cache, events: this.#events, metrics: this.metrics };
     this.#runners = operator.controllers.map((controller) => ({
-      runner: controller.createRunner({ ...shared, operator: operator.name, log, isLeader }),
+      runner: controller.createRunner({
+        ...shared,
+        operator: operator.name,
+        controllers: operator.controllers,
+        log,
+        isLeader,
+      }),
       everyReplica: controller.everyReplica,
     }));
     this.metrics.sampled('leader_election_master_status', '1 on the leader', () => [
@@ -105,6 +114,7 @@ export class Manager {
     const stopping = AbortSignal.any([signal, failed.signal]);
     setMaxListeners(0, stopping, finished.signal);
     const servers: Server[] = [];
+    const stopCatching = catchStrayRejections();
     // The caches outlive the controllers, whose last writes still go through them.
     const caching = this.#cache.run(this.#client, finished.signal);
     try {
@@ -119,7 +129,7 @@ export class Manager {
         parts.push(...[...this.#startTasks(false, stopping), ...this.#startControllers(stopping)].map(guarded));
       }
       await untilAborted(stopping);
-      await Promise.race([Promise.all(parts), pause(this.#options.shutdownGraceMs ?? 10_000, finished.signal)]);
+      await this.#withinGrace(Promise.all(parts));
       failed.signal.throwIfAborted();
     } finally {
       finished.abort();
@@ -127,11 +137,19 @@ export class Manager {
       await Promise.all([caching, this.#events.close()]);
       this.#client.close();
       this.#leaseClient.close();
+      stopCatching();
     }
   }
 
+  /** Waits for work that has been aborted. A reconcile that ignores its signal must not keep the process alive. */
+  async #withinGrace(work: Promise<unknown>): Promise<void> {
+    const done = new AbortController();
+    await Promise.race([work, pause(this.#options.shutdownGraceMs ?? 10_000, done.signal)]).finally(() => done.abort());
+    for (const { runner } of this.#runners) runner.reportStuck();
+  }
+
   async #sync(signal: AbortSignal): Promise<void> {
-    const deadline = AbortSignal.timeout(this.#options.syncTimeoutMs ?? 10 * 60_000);
+    const deadline = AbortSignal.timeout(Math.min(this.#options.syncTimeoutMs ?? 10 * 60_000, MAX_DELAY_MS));
     await this.#cache.synced(AbortSignal.any([signal, deadline]));
     if (deadline.aborted)
       throw new Error('The caches did not fill in time. The log names each kind that failed, and why.');
@@ -162,7 +180,10 @@ export class Manager {
     const leaderOnly = this.#runners.filter(({ everyReplica }) => !everyReplica);
     const lead = async (leading: AbortSignal): Promise<void> => {
       setMaxListeners(0, leading);
-      await Promise.all([untilAborted(leading), ...leaderOnly.map(({ runner }) => runner.run(leading))]);
+      const running = Promise.all([untilAborted(leading), ...leaderOnly.map(({ runner }) => runner.run(leading))]);
+      await Promise.race([running, untilAborted(leading)]);
+      // On a shutdown the lease is kept, and left to expire, unless every reconcile returns.
+      await (signal.aborted ? running : this.#withinGrace(running));
     };
     if (!this.#elector) return lead(signal);
     const takeOver = (leading: AbortSignal): Promise<void> => {

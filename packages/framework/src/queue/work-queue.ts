@@ -1,7 +1,5 @@
+import { MAX_DELAY_MS } from '../time.ts';
 import { defaultRateLimiter, type RateLimiter } from './rate-limiter.ts';
-
-/** Timers fire at once when given more than this. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
 
 /** How long a low key waits before it stops giving way to every other. */
 const AGE_MS = 1000;

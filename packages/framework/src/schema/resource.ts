@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { defineKind, type Kind } from '../api/kind.ts';
 import type { Draft, KubeObject, Manifest, NamespacedObject } from '../api/object.ts';
+import { conditionsOf } from '../status/conditions.ts';
 import { type CelRule, VALIDATIONS } from './rules.ts';
 import { toStructural } from './structural.ts';
 
@@ -66,6 +67,20 @@ export function defineResource<
 /** Whether a kind was made by {@link defineResource}. */
 export function isResource<T extends KubeObject>(kind: Kind<T>): kind is Resource<T> {
   return 'definition' in kind;
+}
+
+const CONDITION = { type: 'A', status: 'True', reason: 'A', message: '', lastTransitionTime: '2000-01-01T00:00:00Z' };
+const withConditions = new WeakMap<Kind, boolean>();
+
+/** Whether a kind's status has conditions of the usual shape. A list of that name may also be a history. */
+export function hasConditions(kind: Kind): boolean {
+  const known = withConditions.get(kind);
+  if (known !== undefined) return known;
+  const schema: unknown = isResource(kind) ? kind.definition.status?.shape.conditions : undefined;
+  const parsed = schema instanceof z.ZodType ? schema.safeParse([CONDITION]).data : undefined;
+  const fits = conditionsOf({ conditions: parsed }).length > 0;
+  withConditions.set(kind, fits);
+  return fits;
 }
 
 /** A resource's CustomResourceDefinition. It throws if a schema says something that a CRD cannot. */

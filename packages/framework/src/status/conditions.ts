@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isList, isRecord } from '../json.ts';
 import { timestamp } from '../time.ts';
 
 /** One entry of `status.conditions`. */
@@ -57,6 +58,12 @@ export function withCondition(
     lastTransitionTime,
   };
   return index < 0 ? [...conditions, condition] : conditions.with(index, condition);
+}
+
+/** The conditions in a status of any shape. */
+export function conditionsOf({ conditions }: Record<string, unknown>): Condition[] {
+  const isCondition = (value: unknown): value is Condition => isRecord(value) && typeof value.type === 'string';
+  return isList(conditions) ? conditions.filter(isCondition) : [];
 }
 
 /** Finds a condition of any object that has conditions. */

@@ -1,20 +1,23 @@
 import type { KubeObject } from '../api/object.ts';
-import { isList, isRecord, jsonEqual, mergePatch } from '../json.ts';
-import { type Condition, type ConditionUpdate, withCondition } from './conditions.ts';
+import { hasStatus } from '../client/api-error.ts';
+import { isRecord, jsonEqual, mergePatch } from '../json.ts';
+import { type Condition, conditionsOf, type ConditionUpdate, withCondition } from './conditions.ts';
 import { patchLatest, type Target } from './patch-latest.ts';
+import { type Part, refusedParts, withStoredPart } from './refused-parts.ts';
 import { type Union, unionOf } from './union.ts';
 
 /** The type of an object's status. */
 export type StatusOf<T> = T extends { status?: infer Status } ? NonNullable<Status> : never;
 
 type Fields = Record<string, unknown>;
+type Edit = (status: Fields, stored: Fields) => Fields;
 
 /** Collects changes to one object's status, and writes them together if they change anything. */
 export class StatusWriter<T extends KubeObject> {
   readonly #target: Target<T>;
   readonly #generation: number | undefined;
   readonly #mayWrite: () => boolean;
-  #edits: ((status: Fields, stored: Fields) => Fields)[] = [];
+  #edits: Edit[] = [];
   #stamps: Fields = {};
   readonly #mentioned: string[] = [];
   #staleInMs: number | undefined;
@@ -60,6 +63,11 @@ export class StatusWriter<T extends KubeObject> {
     return this.#mentioned.includes(type);
   }
 
+  /** A condition as it would be saved now. */
+  conditionOf(type: string): Condition | undefined {
+    return conditionsOf(edited(statusOf(this.#target.object), this.#edits)).find((one) => one.type === type);
+  }
+
   removeCondition(type: string): void {
     this.#mentioned.push(type);
     this.#edits.push((status) => {
@@ -76,18 +84,42 @@ export class StatusWriter<T extends KubeObject> {
 
   /**
    * Writes the changes so far. A controller calls it after each reconcile; call it yourself when a fact must be
-   * stored before the next step. After a conflict the changes are made again on the newer status.
+   * stored before the next step. After a conflict the changes are made again on the newer status. If the server
+   * refuses a field or a condition, the rest is stored, and then this throws.
    */
   async save(): Promise<void> {
     if (this.#edits.length === 0 || !this.#mayWrite()) return;
-    const edits = this.#edits;
+    const edits = this.#edits.splice(0);
+    try {
+      await this.#write(edits, []);
+    } catch (error) {
+      // What the server has refused would only be refused again.
+      if (!hasStatus(error, 400, 422) && !(error instanceof StatusRefused)) this.#edits.unshift(...edits);
+      throw error;
+    }
+  }
+
+  async #write(edits: readonly Edit[], refused: readonly Part[]): Promise<void> {
+    let sent: Fields = {};
     const patchFor = (latest: T): { status: unknown } | undefined => {
-      const before = 'status' in latest && isRecord(latest.status) ? latest.status : {};
-      const after = edits.reduce((status, edit) => edit(status, before), before);
-      return jsonEqual(before, after) ? undefined : { status: mergePatch(before, { ...after, ...this.#stamps }) };
+      const before = statusOf(latest);
+      const accepted = (status: Fields): Fields =>
+        refused.reduce((rest, part) => withStoredPart(rest, before, part), status);
+      const after = accepted(edited(before, edits));
+      if (jsonEqual(before, after)) return undefined;
+      sent = accepted({ ...after, ...this.#stamps });
+      return { status: mergePatch(before, sent) };
     };
-    this.#target.object = (await patchLatest(this.#target, patchFor, { subresource: 'status' })) ?? this.#target.object;
-    this.#edits = [];
+    try {
+      this.#target.object =
+        (await patchLatest(this.#target, patchFor, { subresource: 'status' })) ?? this.#target.object;
+    } catch (cause) {
+      const parts = refusedParts(cause, sent).filter((part) => !refused.some((known) => jsonEqual(known, part)));
+      if (parts.length === 0) throw cause;
+      await this.#write(edits, [...refused, ...parts, { field: 'observedGeneration' }]);
+      const fields = [...new Set(parts.map(({ field }) => `status.${field}`))].join(', ');
+      throw new StatusRefused(`The status was stored without the change to ${fields}. Correct its value`, { cause });
+    }
   }
 
   /** The time goes by the stored condition, so that one which is set twice in a run does not cause a write each run. */
@@ -98,7 +130,14 @@ export class StatusWriter<T extends KubeObject> {
   }
 }
 
-function conditionsOf({ conditions }: Fields): Condition[] {
-  const isCondition = (value: unknown): value is Condition => isRecord(value) && typeof value.type === 'string';
-  return isList(conditions) ? conditions.filter(isCondition) : [];
+class StatusRefused extends Error {
+  override readonly name = 'StatusRefused';
+}
+
+function statusOf(object: KubeObject): Fields {
+  return 'status' in object && isRecord(object.status) ? object.status : {};
+}
+
+function edited(stored: Fields, edits: readonly Edit[]): Fields {
+  return edits.reduce((status, edit) => edit(status, stored), stored);
 }

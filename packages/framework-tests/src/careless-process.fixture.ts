@@ -1,0 +1,12 @@
+// Runs the mirror operator in the namespace that is its argument, with an apply that no one awaits.
+import { loadConnection, Manager, shutdownSignal } from '@ballast/framework';
+import { ConfigMap } from '@ballast/framework/kinds';
+import { mirrorOperator } from './mirror.fixture.ts';
+
+function before({ metadata }, { apply }) {
+  const names = metadata.name === 'careless' ? ['Not Valid'] : [];
+  names.forEach(async (name) => await apply(ConfigMap, { metadata: { name } }));
+}
+
+const options = { connection: loadConnection(), namespaces: process.argv.slice(2) };
+await new Manager(mirrorOperator({ before }), options).run(shutdownSignal());

@@ -1,0 +1,64 @@
+import type { Logger } from 'pino';
+import { isConflict } from '../client/api-error.ts';
+import { errorFields, fullMessageOf, TerminalError } from '../errors.ts';
+
+/** Lost races in a row that are retried without a word. */
+const QUIET_CONFLICTS = 5;
+/** How often a failure that goes on is recorded again, so that its Event does not expire. */
+const REMIND_MS = 60_000;
+
+interface Streak {
+  count: number;
+  recorded?: { message: string; at: number };
+}
+
+/** Each key's failures since its last success. */
+export class Failures {
+  readonly #log: Logger;
+  readonly #streaks = new Map<string, Streak>();
+
+  constructor(log: Logger) {
+    this.#log = log;
+  }
+
+  has(key: string): boolean {
+    return this.#streaks.has(key);
+  }
+
+  /** Whether this is a write that lost a race, and that the next try should cure. AlreadyExists is not. */
+  isPassing(key: string, error: unknown): boolean {
+    return isConflict(error) && error.reason === 'Conflict' && (this.#streaks.get(key)?.count ?? 0) < QUIET_CONFLICTS;
+  }
+
+  /** Whether a failure should have an Event. It is true once for each text in a minute. */
+  isNews(key: string, error: unknown): boolean {
+    const [streak, message, at] = [this.#streakOf(key), fullMessageOf(error), performance.now()];
+    if (streak.recorded?.message === message && at - streak.recorded.at < REMIND_MS) return false;
+    streak.recorded = { message, at };
+    return true;
+  }
+
+  /** Logs and counts a failure. */
+  add(key: string, error: unknown): void {
+    if (error instanceof TerminalError) {
+      this.#log.warn({ object: key, reason: error.reason, cause: errorFields(error).cause }, error.message);
+      this.forget(key);
+      return;
+    }
+    this.#log[this.isPassing(key, error) ? 'debug' : 'error'](
+      { object: key, ...errorFields(error) },
+      'Reconcile failed',
+    );
+    this.#streakOf(key).count++;
+  }
+
+  forget(key: string): void {
+    this.#streaks.delete(key);
+  }
+
+  #streakOf(key: string): Streak {
+    const streak = this.#streaks.get(key) ?? { count: 0 };
+    this.#streaks.set(key, streak);
+    return streak;
+  }
+}

@@ -37,7 +37,7 @@ export * from './client/transport.ts';
 export { managedBy, ownersOf } from './controller/children.ts';
 export * from './controller/controller.ts';
 export type { Contents, CopyOptions } from './controller/copy.ts';
-export * from './controller/watch.ts';
+export { type Cached, generationChanged, type Watch, watch, type WatchOptions } from './controller/watch.ts';
 export { dryRun, type DryRunOptions, type DryRunResult } from './dry-run/dry-run.ts';
 export { type RecordedChange, WriteRecorder } from './dry-run/write-recorder.ts';
 export * from './errors.ts';

@@ -235,10 +235,14 @@ export class Client {
     kind: Kind<T>,
     ref: ObjectRef,
     body: object,
-    options: WriteOptions = {},
+    options: WriteOptions & { fieldManager?: string } = {},
   ): Promise<T> {
-    const path = objectPath(kind, ref, options.subresource);
-    return this.#write(kind, { method: 'PATCH', path, body, contentType: 'application/merge-patch+json' }, options);
+    const [path, query] = [objectPath(kind, ref, options.subresource), { fieldManager: options.fieldManager }];
+    return this.#write(
+      kind,
+      { method: 'PATCH', path, query, body, contentType: 'application/merge-patch+json' },
+      options,
+    );
   }
 
   /** Server-side apply, taking over any conflicting field. It always sends; `applyObject` sends only on change. */

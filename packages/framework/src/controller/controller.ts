@@ -81,7 +81,7 @@ export interface ControllerOptions<T extends KubeObject> {
   name?: string;
   /** Which objects of that kind. Default: all. */
   filter?: Filter;
-  /** Whether an update to the object needs a reconcile. Default: every update by someone else. */
+  /** Whether an update to the object needs a reconcile. A deletion always does. Default: every update by someone else. */
   when?: (previous: Frozen<T>, current: Frozen<T>) => boolean;
   /** The kinds that it applies. Only the objects that this operator applied are cached. */
   owns?: readonly Kind[];
@@ -121,7 +121,10 @@ export interface ControllerOptions<T extends KubeObject> {
    * writes do not call it again. If it throws it is retried with backoff, unless the error is a `TerminalError`.
    */
   reconcile(object: Frozen<T>, context: ReconcileContext<T>): Promise<void> | void;
-  /** Holds each object's deletion until `cleanUp` has returned without throwing or asking for a requeue. */
+  /**
+   * Holds each object's deletion until `cleanUp` has returned without throwing or asking for a requeue. If the spec is
+   * invalid, reading it throws. An object that leaves `filter.selector` and lives on is let go with no clean-up.
+   */
   finalizer?: { name: string; cleanUp(object: Frozen<T>, context: ReconcileContext<T>): Promise<void> | void };
   /** Called in place of `reconcile` for an object that is being deleted and that our finalizer does not hold. */
   whileDeleting?(object: Frozen<T>, context: ReconcileContext<T>): Promise<void> | void;

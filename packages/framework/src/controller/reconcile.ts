@@ -9,6 +9,7 @@ import { StatusWriter } from '../status/status-writer.ts';
 import { CheckedCache } from './checked-cache.ts';
 import { createContext } from './context.ts';
 import type { ControllerOptions } from './controller.ts';
+import type { Departures } from './departures.ts';
 import type { Failures } from './failures.ts';
 import { describeFailure, READY, type Reporter, reportOutcome } from './outcome.ts';
 import { collectOrphans } from './prune.ts';
@@ -30,10 +31,12 @@ export interface Job {
 }
 
 /** What lasts from one of a controller's runs to the next. */
-export interface Memory {
+export interface Memory<T extends KubeObject> {
   name: string;
   failures: Failures;
   setsReady: boolean;
+  /** For a controller that has a finalizer and a selector. */
+  departures: Departures<T> | undefined;
 }
 
 const LATE_WRITE_MS = 5000;
@@ -42,12 +45,12 @@ const LATE_WRITE_MS = 5000;
 export class Reconciliation<T extends KubeObject> {
   readonly #options: ControllerOptions<T>;
   readonly #runtime: Runtime;
-  readonly #memory: Memory;
+  readonly #memory: Memory<T>;
   readonly #job: Job;
   readonly #cache: CheckedCache;
   #isWaiting = false;
 
-  constructor(options: ControllerOptions<T>, runtime: Runtime, memory: Memory, job: Job) {
+  constructor(options: ControllerOptions<T>, runtime: Runtime, memory: Memory<T>, job: Job) {
     this.#options = options;
     this.#runtime = runtime;
     this.#memory = memory;
@@ -63,7 +66,10 @@ export class Reconciliation<T extends KubeObject> {
   async run(): Promise<void> {
     const { for: kind, filter } = this.#options;
     const cached: T | undefined = this.#runtime.cache.peek(kind, refOf(this.#job.key));
-    const object = cached && (!filter || passes(filter, cached)) ? cached : undefined;
+    const [{ departures }, { key, ownClient }] = [this.#memory, this.#job];
+    const isOurs = cached !== undefined && (!filter || passes(filter, cached));
+    if (isOurs) departures?.keys.delete(key);
+    const object = isOurs ? cached : await departures?.settle(key, ownClient);
     if (!object) return this.#forget();
     const ready = await this.#prepare(object);
     if (ready) await this.#reconcile(ready.stored, ready.given);
@@ -75,9 +81,9 @@ export class Reconciliation<T extends KubeObject> {
     const given = validate(kind, object);
     if (!finalizer || given.error) return { stored: object, given };
     const target = { client: this.#job.ownClient, kind, object };
-    const stored = await addFinalizer(target, finalizer.name).catch((error: unknown) =>
-      this.#fail(object, new StatusWriter(target, this.#runtime.isLeader), error),
-    );
+    const stored = await addFinalizer(target, finalizer.name, {
+      fieldManager: this.#memory.departures?.fieldManager,
+    }).catch((error: unknown) => this.#fail(object, new StatusWriter(target, this.#runtime.isLeader), error));
     return stored && { stored, given: stored === object ? given : validate(kind, stored) };
   }
 

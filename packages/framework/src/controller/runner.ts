@@ -13,11 +13,12 @@ import type { EventRecorder } from '../status/event-recorder.ts';
 import { untilAborted } from '../time.ts';
 import { managedBy, ownersOf } from './children.ts';
 import type { Controller, ControllerOptions, DryRunContext } from './controller.ts';
+import { Departures } from './departures.ts';
 import { Failures } from './failures.ts';
 import { type Job, type Memory, Reconciliation } from './reconcile.ts';
 import { Requeues } from './requeues.ts';
 import { notAwaited, Run } from './run.ts';
-import { type Cached, watch, type Watch, type WatchListener } from './watch.ts';
+import { type Cached, orUnheld, watch, type Watch, type WatchListener } from './watch.ts';
 
 /** What a manager shares among its controllers. */
 export interface Runtime {
@@ -73,7 +74,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   readonly #informers: Informer[];
   readonly #queue = new WorkQueue();
   readonly #requeues: Requeues;
-  readonly #memory: Memory;
+  readonly #memory: Memory<T>;
   readonly #metrics: ControllerMetrics;
   readonly #active = new Map<string, Active>();
   readonly #warn: (text: string, object: string) => void;
@@ -81,15 +82,19 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   #nextTurn: Promise<void> | undefined;
 
   constructor(options: RunnerOptions<T>, cached: readonly Cached[], runtime: Runtime) {
-    const { for: kind, name, workers, filter, when, owns = [], watches = [] } = options;
+    const { for: kind, name, workers, filter, when, finalizer, owns = [], watches = [] } = options;
     const log = runtime.log.child({ controller: name });
     this.#options = options;
     this.#runtime = { ...runtime, log };
     this.#requeues = new Requeues(this.#queue, log);
-    this.#memory = { name, failures: new Failures(log), setsReady: false };
+    const departures = finalizer && filter?.selector && new Departures(kind, filter, finalizer.name, this.#runtime);
+    this.#memory = { name, failures: new Failures(log), setsReady: false, departures };
     this.#warn = onceEach((text, object) => log.warn({ object }, text));
     this.#watches = [
-      watch(kind, ({ metadata }) => [metadata], { filter, when }),
+      watch(kind, ({ metadata }) => [metadata], {
+        filter,
+        when: when && finalizer ? orUnheld(when, finalizer.name) : when,
+      }),
       ...owns.map((owned) => watch(owned, (child) => ownersOf(child, kind), { filter: managedBy(runtime.operator) })),
       ...watches,
     ];
@@ -106,6 +111,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   async run(signal: AbortSignal): Promise<void> {
     const { cache } = this.#runtime;
     const listener: WatchListener = { wake: this.#wake, failed: this.#watchFailed };
+    this.#memory.departures?.follow((key) => this.#add(key), signal);
     const stops = [
       ...this.#watches.map((source) => source.subscribe(cache, listener)),
       ...this.#informers.map((informer) => informer.onServedChange(() => this.wakeAll())),
@@ -123,6 +129,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   wakeAll(): void {
     const { for: kind, filter } = this.#options;
     for (const { metadata } of this.#runtime.cache.list(kind, filter)) this.#add(keyOf(metadata), 'low');
+    for (const key of this.#memory.departures?.keys ?? []) this.#add(key, 'low');
   }
 
   async reconcileOnce(ref: ObjectRef, signal: AbortSignal): Promise<void> {

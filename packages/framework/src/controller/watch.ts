@@ -3,6 +3,7 @@ import type { Kind } from '../api/kind.ts';
 import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
 import type { Cache, CacheReader } from '../cache/cache.ts';
 import type { Change } from '../cache/store.ts';
+import { jsonEqual } from '../json.ts';
 import type { Filter } from '../client/client.ts';
 
 /** A kind to cache, and optionally which of its objects. */
@@ -26,7 +27,7 @@ export interface WatchListener {
 /** Options of {@link watch}. */
 export interface WatchOptions<T> {
   filter?: Filter;
-  /** Whether an update matters. Additions and deletions always do. */
+  /** Whether an update matters. Additions always do, and so does each step of a deletion. */
   when?: (previous: Frozen<T>, current: Frozen<T>) => boolean;
 }
 
@@ -41,7 +42,8 @@ export function watch<T extends KubeObject>(
 ): Watch {
   const matters = (change: Change<Frozen<T>>, listener: WatchListener): boolean => {
     const { previous, current } = change;
-    if (!when || !previous || previous.metadata.uid !== current?.metadata.uid) return true;
+    if (!when || !previous || previous.metadata.uid !== current?.metadata.uid || advancesDeletion(previous, current))
+      return true;
     try {
       // A predicate that forgets to answer must not hide the change.
       const answer: unknown = when(previous, current);
@@ -70,7 +72,27 @@ export function watch<T extends KubeObject>(
   };
 }
 
-/** A `when` that passes changes to the spec and the start of a deletion, and not changes to status or metadata. */
+function advancesDeletion({ metadata: old }: KubeObject, { metadata }: KubeObject): boolean {
+  const isDeleting = metadata.deletionTimestamp !== undefined;
+  return isDeleting && (old.deletionTimestamp === undefined || !jsonEqual(old.finalizers, metadata.finalizers));
+}
+
+/** A `when` that also passes the loss of a finalizer, so that it is put back. */
+export function orUnheld<T extends KubeObject>(
+  when: (previous: T, current: T) => boolean,
+  finalizer: string,
+): (previous: T, current: T) => boolean {
+  const isHeld = ({ metadata }: T): boolean => metadata.finalizers?.includes(finalizer) ?? false;
+  return (previous, current) => (isHeld(previous) && !isHeld(current)) || when(previous, current);
+}
+
+/**
+ * A `when` that passes changes to the spec, and not changes to status or metadata. For a kind that has no generation,
+ * such as ConfigMap, it compares the content. If only the metadata of such a kind is cached, every change passes.
+ */
 export function generationChanged(previous: KubeObject, current: KubeObject): boolean {
-  return previous.metadata.generation !== current.metadata.generation;
+  if (current.metadata.generation) return previous.metadata.generation !== current.metadata.generation;
+  const contentOf = (object: KubeObject): object => ({ ...object, metadata: undefined, status: undefined });
+  const isOpaque = Object.keys(current).every((key) => ['apiVersion', 'kind', 'metadata'].includes(key));
+  return isOpaque || !jsonEqual(contentOf(previous), contentOf(current));
 }

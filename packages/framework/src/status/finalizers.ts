@@ -2,9 +2,16 @@ import type { KubeObject } from '../api/object.ts';
 import { patchLatest, type Target } from './patch-latest.ts';
 
 /** Adds a finalizer, unless the object has it or is being deleted. Returns the object, or `undefined` if it has gone. */
-export function addFinalizer<T extends KubeObject>(target: Target<T>, name: string): Promise<T | undefined> {
-  return patchLatest(target, ({ metadata: { finalizers = [], deletionTimestamp } }) =>
-    finalizers.includes(name) || deletionTimestamp ? undefined : { metadata: { finalizers: [...finalizers, name] } },
+export function addFinalizer<T extends KubeObject>(
+  target: Target<T>,
+  name: string,
+  options?: { fieldManager?: string },
+): Promise<T | undefined> {
+  return patchLatest(
+    target,
+    ({ metadata: { finalizers = [], deletionTimestamp } }) =>
+      finalizers.includes(name) || deletionTimestamp ? undefined : { metadata: { finalizers: [...finalizers, name] } },
+    options,
   );
 }
 

@@ -20,7 +20,7 @@ export interface Target<T extends KubeObject> {
 export async function patchLatest<T extends KubeObject>(
   { client, kind, object }: Target<T>,
   patchFor: (latest: T) => { metadata?: object; status?: unknown } | undefined,
-  options?: WriteOptions,
+  options?: WriteOptions & { fieldManager?: string },
 ): Promise<T | undefined> {
   let latest: T | undefined = object;
   // Another uid is another object under the same name.

@@ -9,6 +9,7 @@ import { formatJson } from '../json-text.ts';
 import { describeIssues } from '../schema/parse.ts';
 import { isResource } from '../schema/resource.ts';
 import { jsonPatch, type PatchStep } from './json-patch.ts';
+import { onlyReleases } from './releases.ts';
 import { BadCall, type CallContext, type Route } from './route.ts';
 
 /** What is being done to an object. */
@@ -48,6 +49,8 @@ export interface AdmissionOptions<T extends KubeObject> {
   failurePolicy?: 'Fail' | 'Ignore';
   /** From 1 to 30. Default: 10. */
   timeoutSeconds?: number;
+  /** Also calls the handler for an update that only removes a finalizer or an owner. Default: those pass. */
+  guardsRemovals?: boolean;
   /** The rights that `client` needs. See `allow`. */
   rights?: readonly Right[];
 }
@@ -154,13 +157,13 @@ function defineAdmission<T extends KubeObject>(
     answer: async (review, context) => ({
       apiVersion: 'admission.k8s.io/v1',
       kind: 'AdmissionReview',
-      response: await admit(kind, handle, review, context),
+      response: await admit(options, handle, review, context),
     }),
   };
 }
 
 async function admit<T extends KubeObject>(
-  kind: Kind<T>,
+  { for: kind, guardsRemovals }: AdmissionOptions<T>,
   handle: Handler<T>,
   review: unknown,
   { client, log, signal }: CallContext,
@@ -170,10 +173,12 @@ async function admit<T extends KubeObject>(
   const { uid, operation, dryRun, userInfo: user, object, oldObject } = parsed.data.request;
   const subject = operation === 'DELETE' ? oldObject : object;
   if (!isOfKind(kind, subject)) throw new BadCall(400, `This webhook takes only the kind ${kind.kind}`);
+  const previous = operation === 'UPDATE' && isOfKind(kind, oldObject) ? oldObject : undefined;
+  if (previous && !guardsRemovals && onlyReleases(previous, subject)) return { uid, allowed: true };
   const [reasons, warnings]: [string[], string[]] = [[], []];
   const patch = await handle(subject, {
     operation,
-    previous: operation === 'UPDATE' && isOfKind(kind, oldObject) ? oldObject : undefined,
+    previous,
     dryRun,
     user,
     deny: (reason) => reasons.push(reason),

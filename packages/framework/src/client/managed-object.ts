@@ -1,0 +1,29 @@
+import { isOfKind, type Kind } from '../api/kind.ts';
+import type { KubeObject, ObjectRef } from '../api/object.ts';
+import { isList, isRecord } from '../json.ts';
+import { isNotFound } from './api-error.ts';
+import type { Client } from './client.ts';
+import { decode } from './decode.ts';
+import { objectPath } from './paths.ts';
+
+/** An object as the server has it now, with the record of who wrote which field. */
+export interface ManagedObject<T> {
+  object: T;
+  managedFields: Record<string, unknown>[];
+}
+
+/** Like `client.get`, which drops `managedFields`. */
+export async function getManaged<T extends KubeObject>(
+  client: Client,
+  kind: Kind<T>,
+  ref: ObjectRef,
+): Promise<ManagedObject<T> | undefined> {
+  try {
+    const reply = await client.request({ method: 'GET', path: objectPath(kind, ref) });
+    const entries = isOfKind(kind, reply) ? reply.metadata.managedFields : undefined;
+    return { managedFields: isList(entries) ? entries.filter(isRecord) : [], object: decode(kind, reply) };
+  } catch (error) {
+    if (isNotFound(error)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,93 @@
+import { type Filter, passes } from '../api/filter.ts';
+import { type Kind, metadataOnly } from '../api/kind.ts';
+import { type KubeObject, keyOf, refOf } from '../api/object.ts';
+import { formatSelector } from '../api/selector.ts';
+import { fieldOf } from '../apply/field-paths.ts';
+import { isNotFound } from '../client/api-error.ts';
+import type { Client } from '../client/client.ts';
+import { getManaged } from '../client/managed-object.ts';
+import { errorFields } from '../errors.ts';
+import { jsonHash } from '../json.ts';
+import { pause } from '../time.ts';
+import type { Runtime } from './runner.ts';
+
+const RETRY_MS = 5000;
+const PAGE_SIZE = 500;
+const SELECTOR_MANAGER = /\/selector-[\da-f]{8}$/;
+
+/** The objects that have left a controller's selector with its finalizer on them. The cache no longer shows these. */
+export class Departures<T extends KubeObject> {
+  /** Adds the finalizer under this name, so that controllers with other selectors can tell it from their own. */
+  readonly fieldManager: string;
+  readonly keys = new Set<string>();
+  readonly #kind: Kind<T>;
+  readonly #filter: Filter;
+  readonly #finalizer: string;
+  readonly #runtime: Runtime;
+
+  constructor(kind: Kind<T>, filter: Filter, finalizer: string, runtime: Runtime) {
+    this.fieldManager = `${runtime.operator}/selector-${jsonHash(formatSelector(filter.selector ?? {})).slice(0, 8)}`;
+    this.#kind = kind;
+    this.#filter = filter;
+    this.#finalizer = finalizer;
+    this.#runtime = runtime;
+  }
+
+  /** Reports those that left while the operator was down, and then each that leaves, until `signal` aborts. */
+  follow(wake: (key: string) => void, signal: AbortSignal): void {
+    const note = ({ metadata }: KubeObject): void => {
+      if (!metadata.finalizers?.includes(this.#finalizer)) return;
+      this.keys.add(keyOf(metadata));
+      wake(keyOf(metadata));
+    };
+    const stop = this.#runtime.cache.subscribe(this.#kind, this.#filter, ({ previous, current }) => {
+      if (previous && !current) note(previous);
+    });
+    signal.addEventListener('abort', stop, { once: true });
+    for (const { filter } of this.#runtime.cache.include(this.#kind, this.#filter))
+      void this.#sweep(filter, note, signal);
+  }
+
+  /** Returns an object that is being deleted, for its clean-up. One that lives on is let go, and nothing is cleaned up. */
+  async settle(key: string, client: Client): Promise<T | undefined> {
+    const { isLeader, events, log } = this.#runtime;
+    if (!this.keys.has(key) || !isLeader()) return undefined;
+    const { object, managedFields = [] } = (await getManaged(client, this.#kind, refOf(key))) ?? {};
+    if (object?.metadata.finalizers?.includes(this.#finalizer) && !passes(this.#filter, object)) {
+      if (managedFields.some((entry) => this.#isAnothers(entry)))
+        log.debug({ object: key }, 'The finalizer is left to the controller whose selector added it');
+      else if (object.metadata.deletionTimestamp) return object;
+      else {
+        const { resourceVersion, finalizers } = object.metadata;
+        const metadata = { resourceVersion, finalizers: finalizers.filter((name) => name !== this.#finalizer) };
+        await client.patch(this.#kind, object.metadata, { metadata });
+        const message = `Its labels no longer match the controller's selector. ${this.#finalizer} is removed, and nothing is cleaned up.`;
+        events.record(object, { type: 'Normal', reason: 'Released', message });
+      }
+    }
+    this.keys.delete(key);
+    return undefined;
+  }
+
+  #isAnothers({ manager, fieldsV1 }: Record<string, unknown>): boolean {
+    const owned = fieldOf(fieldsV1, ['f:metadata', 'f:finalizers', `v:${JSON.stringify(this.#finalizer)}`]);
+    return owned !== undefined && manager !== this.fieldManager && SELECTOR_MANAGER.test(String(manager));
+  }
+
+  async #sweep({ selector, ...place }: Filter, note: (object: KubeObject) => void, signal: AbortSignal): Promise<void> {
+    const [client, kind] = [this.#runtime.client.scoped({ signal }), metadataOnly(this.#kind)];
+    const isStopped = (): boolean => signal.aborted;
+    for (let next: string | undefined; !isStopped();) {
+      try {
+        const page = await client.page(kind, place, { limit: PAGE_SIZE, continue: next });
+        for (const object of page.items) if (!passes({ selector }, object)) note(object);
+        if (!(next = page.continue)) return;
+      } catch (error) {
+        if (isStopped() || isNotFound(error)) return;
+        this.#runtime.log.warn(errorFields(error), 'Cannot look for objects that have left the selector; trying again');
+        next = undefined;
+        await pause(RETRY_MS, signal);
+      }
+    }
+  }
+}

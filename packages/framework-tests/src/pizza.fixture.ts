@@ -1,4 +1,13 @@
-import { allow, defineController, defineOperator, defineResource, immutable, withRules, z } from '@ballast/framework';
+import {
+  allow,
+  defineController,
+  defineOperator,
+  defineResource,
+  immutable,
+  TerminalError,
+  withRules,
+  z,
+} from '@ballast/framework';
 import { ConfigMap } from '@ballast/framework/kinds';
 import { defineConversion, defineMutator, defineValidator, defineWebhooks } from '@ballast/framework/webhook';
 
@@ -63,6 +72,8 @@ const menu = defineValidator({
     if (operation === 'DELETE') return metadata.labels?.keep ? deny(`${metadata.name} is kept`) : undefined;
     for (const topping of toppings) if (topping.startsWith('pine')) deny(`spec.toppings: no ${topping}`);
     if (previous?.spec.toppings?.length > toppings.length) deny('toppings cannot be taken off');
+    if (toppings.includes('soap')) throw new TerminalError('Inedible', 'spec.toppings: soap is not food');
+    if (metadata.finalizers?.length < previous?.metadata.finalizers?.length) deny('not while it is hot');
     if (toppings.includes('chili')) warn(`hot,\n${user.username}`);
     if (toppings.includes('receipt')) {
       await client.create(ConfigMap, { metadata: { name: metadata.name, namespace: metadata.namespace } });
@@ -77,7 +88,7 @@ const broken = (failurePolicy) =>
     objectSelector: { matchLabels: { policy: failurePolicy } },
     failurePolicy,
     validate() {
-      throw new Error('the oven is cold');
+      throw Object.assign(new Error('the oven is cold'), { config: { headers: { Authorization: 'hunter2' } } });
     },
   });
 

@@ -88,6 +88,23 @@ describe('with a self-made certificate', () => {
     const failures = (webhook) =>
       operator.metric('controller_runtime_webhook_requests_total', { webhook, code: '500' });
     expect([await failures('/validate-fail'), await failures('/validate-ignore')]).toEqual([1, 1]);
+    expect(operator.logs.join()).toContain('the oven is cold');
+    expect(operator.logs.join()).not.toContain('hunter2');
+  });
+
+  test('a terminal error denies', async () => {
+    await expect(order('clean', { toppings: ['soap'] })).rejects.toMatchObject({
+      status: 403,
+      message: expect.stringContaining('denied the request: spec.toppings: soap is not food'),
+    });
+  });
+
+  test("a finalizer's removal passes, unless something else comes with it", async () => {
+    const { metadata } = await order('held');
+    const [hold, release] = [['a.b/c', 'a.b/d'], ['a.b/c']].map((finalizers) => ({ metadata: { finalizers } }));
+    await cluster.client.patch(Pizza, metadata, hold);
+    await expect(cluster.client.patch(Pizza, metadata, { ...release, spec: { slices: 2 } })).rejects.toThrow('hot');
+    expect(await cluster.client.patch(Pizza, metadata, release)).toMatchObject(release);
   });
 
   test('objects are converted both ways, with their status and labels', async () => {

@@ -6,6 +6,7 @@ import type { LabelSelector } from '../api/wire.ts';
 import type { Client } from '../client/client.ts';
 import type { Right } from '../controller/controller.ts';
 import { formatJson } from '../json-text.ts';
+import { TerminalError } from '../errors.ts';
 import { describeIssues } from '../schema/parse.ts';
 import { isResource } from '../schema/resource.ts';
 import { jsonPatch, type PatchStep } from './json-patch.ts';
@@ -59,7 +60,7 @@ export interface AdmissionOptions<T extends KubeObject> {
 export interface ValidatorOptions<T extends KubeObject> extends AdmissionOptions<T> {
   /** Default: `CREATE` and `UPDATE`. */
   operations?: readonly Operation[];
-  /** Gets the object as it would be stored, or the one being deleted. The request passes unless it calls `deny`. */
+  /** Gets the object as it would be stored, or the one being deleted. The request passes unless it calls `deny` or throws a `TerminalError`. */
   validate(object: T, context: AdmissionContext<T>): Promise<void> | void;
 }
 
@@ -187,6 +188,10 @@ async function admit<T extends KubeObject>(
     client: dryRun ? client.scoped({ beforeWrite: refuseWrite }) : client,
     log: log.child({ namespace: subject.metadata.namespace, name: subject.metadata.name }),
     signal,
+  }).catch((error: unknown) => {
+    if (!(error instanceof TerminalError)) throw error;
+    reasons.push(error.message);
+    return [];
   });
   if (reasons.length > 0) {
     return { uid, allowed: false, warnings, status: { code: 403, reason: 'Forbidden', message: reasons.join('; ') } };

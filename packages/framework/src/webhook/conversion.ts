@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type DraftMeta, keyOf, type KubeObject } from '../api/object.ts';
-import { messageOf } from '../errors.ts';
 import { isRecord, jsonEqual } from '../json.ts';
+import { errorFields, messageOf } from '../errors.ts';
 import { describeIssues } from '../schema/parse.ts';
 import { crdNameOf, type Resource } from '../schema/resource.ts';
 import { BadCall, type Route } from './route.ts';
@@ -132,7 +132,7 @@ export function conversionRoute(stored: Resource, conversions: readonly Conversi
         const convertedObjects = objects.map((object) => convertTo(desiredAPIVersion, object));
         response = { uid, convertedObjects, result: { status: 'Success' } };
       } catch (error) {
-        log.error({ err: error }, 'A conversion failed');
+        log.error(errorFields(error), 'A conversion failed');
         response = { uid, result: { status: 'Failure', message: messageOf(error) } };
       }
       return Promise.resolve({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'ConversionReview', response });

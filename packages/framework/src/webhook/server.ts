@@ -4,8 +4,8 @@ import { createServer, type Server } from 'node:https';
 import type { Logger } from 'pino';
 import { Counter, Histogram } from 'prom-client';
 import type { Client } from '../client/client.ts';
-import { messageOf } from '../errors.ts';
 import { formatJson } from '../json-text.ts';
+import { errorFields, messageOf } from '../errors.ts';
 import { type BindAddress, listen } from '../listen.ts';
 import type { Metrics } from '../manager/metrics.ts';
 import type { Certificate } from '../pki.ts';
@@ -100,7 +100,7 @@ export class WebhookServer {
       send(200, 'application/json', formatJson(answer));
     } catch (error) {
       if (error instanceof BadCall) log.warn({ reason: error.message }, 'Refused a call');
-      else log.error({ err: error }, 'A webhook failed');
+      else log.error(errorFields(error), 'A webhook failed');
       // An HTTP error, unlike a denial, leaves the outcome to the failure policy.
       send(error instanceof BadCall ? error.status : 500, 'text/plain', messageOf(error));
     }

@@ -106,9 +106,9 @@ describe('an immutable field', () => {
     const { object: stale } = await apply(RoleBinding, binding('a'));
     await cluster.client.delete(RoleBinding, metadata);
     const { uid } = (await cluster.client.create(RoleBinding, { metadata, ...binding('theirs') })).metadata;
-    const applier = { client: cluster.client, fieldManager: 'ours', cache: { holds: () => true, get: () => stale } };
+    const applier = { client: cluster.client, fieldManager: 'ours', cache: { holds: () => true, peek: () => stale } };
     await expect(applyObject(applier, RoleBinding, { metadata, ...binding('b') }, { recreate: true })).rejects.toThrow(
-      'someone else has just replaced it',
+      "is not this operator's",
     );
     expect((await get(RoleBinding)).metadata.uid).toBe(uid);
   });
@@ -326,7 +326,7 @@ describe('takeOverFrom', () => {
 
   test('works on an object that was first applied without it', async () => {
     await createAsGo(workload({ containers: old }));
-    expect(containersOf(await apply(Deployment, workload()))[0].env).toHaveLength(1);
+    expect(containersOf(await apply(Deployment, workload(), { adopt: true }))[0].env).toHaveLength(1);
     expect(containersOf(await apply(Deployment, workload(), options))[0].env).toBeUndefined();
   });
 });

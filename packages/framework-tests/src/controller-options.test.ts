@@ -214,6 +214,10 @@ describe('copy', () => {
     await create();
     await handled(() => get(Gadget, to), 1);
     expect((await get(Secret, to)).metadata.labels?.[MANAGED_BY]).toBeUndefined();
+    await cluster.client.delete(Secret, to);
+    await cluster.client.create(Secret, { metadata: from });
+    await expect.poll(async () => (await get(Secret, to))?.type).toBe('Opaque');
+    await cluster.client.delete(Secret, from);
     await cluster.client.create(Secret, { metadata: from, type: 'example.com/other' });
     await expect.poll(async () => (await get(Secret, to))?.type).toBe('example.com/other');
   });

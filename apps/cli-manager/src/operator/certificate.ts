@@ -1,5 +1,5 @@
 // The certificate of the metrics, and of an Ingress that names none.
-import { DAY_MS } from '@ballast/framework';
+import { APPLIED_HASH, DAY_MS, MANAGED_BY } from '@ballast/framework';
 import { Secret } from '@ballast/framework/kinds';
 import { createAuthority, dataOf, issueCertificate, isUsable, pairIn, renewalTimeOf } from '@ballast/framework/pki';
 import type { CliManager } from '../api/cli-manager.ts';
@@ -13,6 +13,8 @@ export const SERVICE_CA_ANNOTATIONS = { 'service.beta.openshift.io/serving-cert-
 
 const AUTHORITY = `${OPERAND}-ca`;
 const ISSUED_FOR = 'service.beta.openshift.io/originating-service-name';
+/** A user's Secret is not watched, and ours must take its place if it goes. */
+const RECHECK_MS = 60_000;
 const TLS = 'kubernetes.io/tls';
 
 export function metricsHostOf({ metadata }: CliManager): string {
@@ -24,15 +26,21 @@ export async function issueOwn(
   { metadata: { namespace } }: CliManager,
   name: string,
   hosts: string[],
-  { cache, apply, requeueAfter }: Context,
+  { cache, client, apply, requeueAfter }: Context,
 ): Promise<void> {
-  const stored = (secret: string): Record<string, string> | undefined =>
-    cache.get(Secret, { namespace, name: secret })?.data;
-  let authority = pairIn(stored(AUTHORITY));
+  const ref = { namespace, name };
+  const existing = cache.peek(Secret, ref) ?? (await client.get(Secret, ref));
+  // The original needs such a Secret from its user wherever there is no service CA. It is used, and stays theirs.
+  if (existing && !existing.metadata.labels?.[MANAGED_BY] && !existing.metadata.annotations?.[APPLIED_HASH]) {
+    requeueAfter(RECHECK_MS);
+    return;
+  }
+  const authorityRef = { namespace, name: AUTHORITY };
+  let authority = pairIn((cache.peek(Secret, authorityRef) ?? (await client.get(Secret, authorityRef)))?.data);
   if (!isUsable(authority, authority.cert) || Date.now() >= renewalTimeOf(authority))
     authority = await createAuthority({ commonName: `${OPERAND}-ca-${Date.now()}`, days: 15 * 365 });
   await apply(Secret, { metadata: { name: AUTHORITY }, type: TLS, data: dataOf(authority) }, { recreate: true });
-  let leaf = pairIn(stored(name));
+  let leaf = pairIn(existing?.data);
   if (!isUsable(leaf, authority.cert, hosts) || Date.now() >= renewalTimeOf(leaf))
     leaf = await issueCertificate(authority, { commonName: OPERAND, hosts });
   await apply(

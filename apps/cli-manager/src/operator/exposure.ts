@@ -6,7 +6,7 @@ import { HTTPRoute, Route } from '../api/foreign-kinds.ts';
 import { INDEX_PATH, OPERAND, OPERAND_PORT } from '../api/names.ts';
 import * as assets from './assets.ts';
 import { issueOwn } from './certificate.ts';
-import type { Context } from './context.ts';
+import { type Context, isGoOperators } from './context.ts';
 import { valuesOf } from './operand.ts';
 
 type Spec = CliManager['spec'];
@@ -39,6 +39,7 @@ export async function expose(
   const route = await apply(
     Route,
     assets.route({ ...valuesOf(manager), INSECURE_POLICY: plainHttp ? 'Allow' : 'Redirect' }),
+    { adopt: isGoOperators },
   );
   return route.spec.host || route.status?.ingress?.find(({ host }) => host)?.host;
 }

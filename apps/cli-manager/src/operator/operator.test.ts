@@ -1,5 +1,5 @@
 import { X509Certificate } from 'node:crypto';
-import { createLogger } from '@ballast/framework';
+import { createLogger, findCondition } from '@ballast/framework';
 import {
   ClusterRole,
   ClusterRoleBinding,
@@ -59,9 +59,10 @@ describe('the operator', () => {
     await edit(Deployment, operand, { template: { spec: { containers } } });
     await edit(Service, operand, { ports: [{ name: 'cli-manager-port', port: 1 }] });
     await cluster.client.delete(ClusterRole, operand);
+    const { labels, ownerReferences } = (await get(RoleBinding)).metadata;
     await cluster.client.delete(RoleBinding, operand);
     const roleRef = { apiGroup: RoleBinding.group, kind: 'Role', name: 'other' };
-    await cluster.client.create(RoleBinding, { metadata: operand, roleRef });
+    await cluster.client.create(RoleBinding, { metadata: { ...operand, labels, ownerReferences }, roleRef });
 
     const second = await cluster.run(operator());
     await expect.poll(async () => (await get(Deployment)).spec.template.spec.containers).toEqual([wanted]);
@@ -94,6 +95,27 @@ describe('the operator', () => {
     await expect.poll(() => cluster.client.get(Service, old)).toBeUndefined();
     const { metadata } = await get(Service);
     expect([metadata.uid, metadata.annotations[annotation]]).toEqual([uid, undefined]);
+  });
+
+  test("uses a user's certificate, and leaves a user's binding alone", async () => {
+    const first = await start();
+    await rolledOut();
+    await first.stop();
+    const certificate = { namespace, name: `${OPERAND}-serving-cert` };
+    await cluster.client.delete(Secret, certificate);
+    await cluster.client.delete(RoleBinding, operand);
+    const theirs = await cluster.client.create(Secret, { metadata: certificate, stringData: { 'tls.crt': 'mine' } });
+    const roleRef = { apiGroup: RoleBinding.group, kind: 'Role', name: 'other' };
+    const binding = await cluster.client.create(RoleBinding, { metadata: operand, roleRef });
+
+    await cluster.run(operator());
+    const degraded = async () => findCondition(await cluster.client.get(CliManager, manager), 'Degraded');
+    await expect.poll(degraded).toMatchObject({ status: 'True', reason: 'ResourceExists' });
+    expect(await get(RoleBinding)).toEqual(binding);
+    await cluster.client.delete(RoleBinding, operand);
+    await expect.poll(degraded).toMatchObject({ status: 'False' });
+    expect(await cluster.client.get(Secret, certificate)).toEqual(theirs);
+    await cluster.client.delete(Secret, certificate);
   });
 
   test('follows operatorLogLevel without a restart', async () => {

@@ -1,5 +1,5 @@
 // One pass over a CSV: the gates, its rights, its requirements, and then everything that runs it.
-import { Discovery, hasStatus, rolloutOf } from '@ballast/framework';
+import { Discovery, hasStatus, OwnershipError, rolloutOf } from '@ballast/framework';
 import { ClusterServiceVersion, type RequirementStatus } from '@ballast/olm-api';
 import { accountRefusal, installModeRefusal, type Membership, membershipIn } from '../operator-group/membership.ts';
 import { apisOwnedBy, type Claimant } from '../operator-group/provided-apis.ts';
@@ -73,11 +73,11 @@ export async function advance(
   try {
     return await install(installationOf(csv, membership, context), shared);
   } catch (error) {
-    if (!hasStatus(error, 400, 403, 422, 500)) throw error;
+    if (!hasStatus(error, 400, 403, 422, 500) && !(error instanceof OwnershipError)) throw error;
     requeueAfter(RECHECK_MS);
     return {
       phase: 'Failed',
-      reason: error.status === 403 ? 'InstallComponentFailedNoRetry' : 'InstallComponentFailed',
+      reason: hasStatus(error, 403) ? 'InstallComponentFailedNoRetry' : 'InstallComponentFailed',
       message: error.message,
     };
   }

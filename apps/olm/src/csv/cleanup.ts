@@ -1,6 +1,6 @@
 import type { KubeObject } from '@ballast/framework';
 import { Deployment } from '@ballast/framework/kinds';
-import type { ClusterServiceVersion } from '@ballast/olm-api';
+import { ClusterServiceVersion } from '@ballast/olm-api';
 import { copiesOf } from '../copies/copy.ts';
 import { unregister } from '../serving/registrations.ts';
 import { RBAC_KINDS, revokeMirrors } from './grant.ts';
@@ -10,8 +10,10 @@ import { ownedBy } from './ownership.ts';
 const COPIES_CHECK_MS = 250;
 
 /** Removes what Kubernetes cannot collect with a CSV. What a successor has taken over no longer has its labels. */
-export async function cleanUp(csv: ClusterServiceVersion, context: Context): Promise<void> {
+export async function cleanUp(given: ClusterServiceVersion, context: Context): Promise<void> {
   const { cache, client, requeueAfter } = context;
+  // As it is stored, so that a CSV which the original accepted and our schema does not can still be deleted.
+  const csv = cache.get(ClusterServiceVersion, given.metadata) ?? given;
   await unregister(csv, context);
   for (const kind of RBAC_KINDS) {
     // Those in its own namespace have owner references.

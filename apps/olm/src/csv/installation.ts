@@ -2,6 +2,7 @@ import type { ChildOptions, Client, Draft, Kind, KubeObject, ReconcileContext } 
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { ORIGINAL_MANAGERS } from '../names.ts';
 import { type Membership, scopedUser } from '../operator-group/membership.ts';
+import { isMadeForCsvIn } from './ownership.ts';
 
 export type Context = ReconcileContext<ClusterServiceVersion>;
 
@@ -22,12 +23,13 @@ export interface Installation {
 
 export function installationOf(csv: ClusterServiceVersion, membership: Membership, context: Context): Installation {
   const impersonate = scopedUser(membership);
+  const adopt = (live: KubeObject): boolean => isMadeForCsvIn(csv.metadata.namespace, live);
   return {
     csv,
     membership,
     context,
     writer: context.client.scoped({ impersonate }),
     put: (kind, draft, options) =>
-      context.apply(kind, draft, { owned: false, impersonate, takeOverFrom: ORIGINAL_MANAGERS, ...options }),
+      context.apply(kind, draft, { owned: false, impersonate, adopt, takeOverFrom: ORIGINAL_MANAGERS, ...options }),
   };
 }

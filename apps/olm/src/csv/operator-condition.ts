@@ -11,7 +11,7 @@ import { type ClusterServiceVersion, OperatorCondition } from '@ballast/olm-api'
 import type { Refusal } from '../operator-group/membership.ts';
 import { accountsOf } from './generated-rbac.ts';
 import type { Context } from './installation.ts';
-import { childLabels, ownedBy } from './ownership.ts';
+import { childLabels, isOlmManaged, ownedBy } from './ownership.ts';
 
 const UPGRADEABLE = 'Upgradeable';
 
@@ -27,7 +27,8 @@ export async function applyCondition(csv: ClusterServiceVersion, { apply, cache 
     ownerReferences: [{ ...ownerReference(csv), blockOwnerDeletion: false }],
   };
   const spec = { deployments: deployments.map((one) => one.name), serviceAccounts };
-  const condition = await apply(OperatorCondition, { metadata, spec }, { owned: false });
+  const options = { owned: false, adopt: isOlmManaged };
+  const condition = await apply(OperatorCondition, { metadata, spec }, options);
 
   // OLM's own rights must not overwrite someone else's role that happens to have the CSV's name.
   const isForeign = [Role, RoleBinding].some((kind) => {
@@ -39,11 +40,11 @@ export async function applyCondition(csv: ClusterServiceVersion, { apply, cache 
   const { group, plural } = OperatorCondition;
   const rules = [{ apiGroups: [group], resources: [plural], resourceNames: [name], verbs: ['get', 'update', 'patch'] }];
   const subjects = serviceAccounts.map((account) => ({ kind: ServiceAccount.kind, name: account, namespace }));
-  await apply(Role, { metadata: owned, rules }, { owned: false });
+  await apply(Role, { metadata: owned, rules }, options);
   await apply(
     RoleBinding,
     { metadata: owned, subjects, roleRef: { apiGroup: Role.group, kind: Role.kind, name } },
-    { owned: false },
+    options,
   );
 }
 

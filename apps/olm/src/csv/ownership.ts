@@ -1,4 +1,11 @@
-import { type DraftMeta, type Filter, type KubeObject, type ObjectRef, ownerReference } from '@ballast/framework';
+import {
+  type DraftMeta,
+  type Filter,
+  type KubeObject,
+  type ObjectRef,
+  ownerReference,
+  ownersOf,
+} from '@ballast/framework';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { componentLabelsOf } from '../names.ts';
 
@@ -38,4 +45,16 @@ export function labelledOwner({ metadata: { labels = {} } }: KubeObject): Requir
 export function isOwnedBy(object: KubeObject | undefined, { metadata }: ClusterServiceVersion): boolean {
   const [owner] = object ? labelledOwner(object) : [];
   return owner?.name === metadata.name && owner.namespace === metadata.namespace;
+}
+
+/** Whether this OLM or the original made an object for a CSV of this namespace, such as the one that is being replaced. */
+export function isMadeForCsvIn(namespace: string, object: KubeObject): boolean {
+  return [...labelledOwner(object), ...ownersOf(object, ClusterServiceVersion)].some(
+    (owner) => owner.namespace === namespace,
+  );
+}
+
+/** Whether an object has the label that the original gives to all that it makes. */
+export function isOlmManaged({ metadata }: KubeObject): boolean {
+  return metadata.labels?.['olm.managed'] !== undefined;
 }

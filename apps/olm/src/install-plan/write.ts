@@ -1,6 +1,7 @@
 // Writes one object of a plan, for real or in a dry run.
 import {
   type AnyKind,
+  ApiError,
   type CacheReader,
   type Client,
   isConflict,
@@ -8,6 +9,7 @@ import {
   isOfKind,
   isRecord,
   jsonEqual,
+  keyOf,
   type KubeObject,
   type Manifest,
   ownerReference,
@@ -58,6 +60,10 @@ export async function writeObject(
     await client.patch(kind, object.metadata, { ...patch, metadata: { ...metadata, labels } }, { dryRun });
     return 'Present';
   }
+  if (live && isForeign(live)) {
+    const message = `${kind.kind} ${keyOf(live.metadata)} binds another role and is not OLM's. Delete or rename it.`;
+    throw new ApiError(422, { reason: 'Invalid', message });
+  }
   if (dryRun) await rehearseCreate({ kind, object }, client);
   else {
     if (live) await client.delete(kind, live.metadata);
@@ -70,13 +76,15 @@ function fieldsOf(value: unknown): Record<string, unknown> {
   return isRecord(value) ? value : {};
 }
 
+/** What someone else made is not ours to delete, now or with the CSV. */
+function isForeign({ metadata: { labels, ownerReferences = [] } }: KubeObject): boolean {
+  return !labels?.['olm.owner'] && !ownerReferences.some(({ kind }) => kind === ClusterServiceVersion.kind);
+}
+
 function owned(object: Manifest, live: KubeObject | undefined, owner: ClusterServiceVersion | undefined): Manifest {
   const { labels, namespace } = object.metadata;
   const previous = live?.metadata.ownerReferences ?? [];
-  // What someone else made is not ours to delete with the CSV.
-  const isForeign =
-    live && !live.metadata.labels?.['olm.owner'] && !previous.some(({ kind }) => kind === ClusterServiceVersion.kind);
-  if (!owner || isForeign)
+  if (!owner || (live && isForeign(live)))
     return { ...object, metadata: { ...object.metadata, labels: { ...labels, 'olm.managed': 'true' } } };
   const references = [
     ...previous.filter(({ uid }) => uid !== owner.metadata.uid),

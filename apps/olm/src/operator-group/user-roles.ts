@@ -15,7 +15,7 @@ import { ClusterRole, CustomResourceDefinition } from '@ballast/framework/kinds'
 import { type ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
 import { csvsIn } from '../csv/chain.ts';
 import { isGranted } from '../csv/grant.ts';
-import { labelledOwner } from '../csv/ownership.ts';
+import { isOlmManaged, labelledOwner } from '../csv/ownership.ts';
 import { APIService, refsOf, watchCsvs } from '../kinds.ts';
 import { aggregationLabel, hash62 } from '../names.ts';
 import { together } from '../together.ts';
@@ -31,6 +31,11 @@ const isForUsers = ({ metadata }: KubeObject): boolean =>
   metadata.ownerReferences !== undefined && !metadata.labels?.['olm.owner'];
 const isRunning = ({ status }: ClusterServiceVersion): boolean =>
   status?.phase === 'Installing' || status?.phase === 'Succeeded';
+
+/** Older versions of the original mark a role only by what it is for. */
+const isOriginals = (role: KubeObject): boolean =>
+  isOlmManaged(role) ||
+  Object.keys(role.metadata.labels ?? {}).some((key) => key === 'olm.owner' || key.startsWith('olm.opgroup.'));
 
 /** Keeps each group's three aggregated roles, and the roles for its operators' APIs. */
 export const userRolesController = defineController({
@@ -57,7 +62,7 @@ export const userRolesController = defineController({
     if (!rolesOf(group, cache).every(isStored)) await pause(GATHER_MS, signal);
     const current = cache.get(OperatorGroup, group.metadata);
     await together(current ? rolesOf(current, cache) : [], (draft) =>
-      apply(ClusterRole, draft, { owned: draft.aggregationRule !== undefined }),
+      apply(ClusterRole, draft, { owned: draft.aggregationRule !== undefined, adopt: isOriginals }),
     );
   },
 });

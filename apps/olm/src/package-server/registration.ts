@@ -73,7 +73,8 @@ export function packageRegistration({ packagePort, certificateLifetimeMs: lifeti
       await apply(
         APIService,
         { metadata: { ...API, ownerReferences: role && [ownerReference(role, { controller: false })] }, spec },
-        { owned: false },
+        // Only an OLM serves this API.
+        { owned: false, adopt: true },
       );
     },
   });

@@ -127,13 +127,28 @@ export function ownersIn(
   );
 }
 
+/** Whether an object is this cluster's, whichever operator made it. */
+export function belongsTo(cluster: string, object: KubeObject): boolean {
+  const labelled = [names.clusterOf(object), object.metadata.labels?.['opensearch.cluster.dashboards']];
+  return ownersIn(object, cluster).length > 0 || (!isControlled(object) && labelled.includes(cluster));
+}
+
+function isControlled({ metadata }: KubeObject): boolean {
+  return metadata.ownerReferences?.some(({ controller }) => controller) ?? false;
+}
+
+/** A context whose `apply` adopts what the original made for this cluster, and refuses whatever else has the name. */
+export function adopting(context: Pass['context'], cluster: string, live: Pass['live']): Pass['context'] {
+  // Some of the original's Secrets have neither owner nor label, but its running pods have been using them.
+  const isInherited = (object: KubeObject): boolean =>
+    object.kind === Secret.kind && !isControlled(object) && !live.sets.every(isOurs);
+  const adopt = (object: KubeObject): boolean => belongsTo(cluster, object) || isInherited(object);
+  return { ...context, apply: (kind, draft, options) => context.apply(kind, draft, { adopt, ...options }) };
+}
+
 export function strangersAmong(found: readonly Found[], cluster: string): string[] {
-  const belongs = (object: KubeObject): boolean =>
-    ownersIn(object, cluster).length > 0 ||
-    (!object.metadata.ownerReferences?.some(({ controller }) => controller) &&
-      [names.clusterOf(object), object.metadata.labels?.['opensearch.cluster.dashboards']].includes(cluster));
   return found
-    .filter(({ object }) => !belongs(object))
+    .filter(({ object }) => !belongsTo(cluster, object))
     .map(
       ({ kind, object }) => `${kind.kind} ${object.metadata.name} exists and is not this cluster's; choose other names`,
     );

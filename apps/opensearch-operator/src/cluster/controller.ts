@@ -103,6 +103,8 @@ export function clusterController(
   return defineController({
     for: kind,
     name: kind === OpenSearchCluster ? 'cluster' : 'old-group-cluster',
+    // A cluster that moves to the current group brings its children along.
+    appliesAs: 'cluster',
     // Most of a pass is waiting, so clusters that do not answer cannot take them all.
     workers: 256,
     owns: OWNED,

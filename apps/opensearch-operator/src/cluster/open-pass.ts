@@ -7,6 +7,7 @@ import type { Caller, Link, Links } from '../rest/link.ts';
 import { observe } from '../rest/observe.ts';
 import { OpenSearchError } from '../rest/rest.ts';
 import { identityOf } from '../security/identity.ts';
+import { adopting } from './adoption.ts';
 import { identityIn, onVolumes } from './identity.ts';
 import { liveOf } from './live.ts';
 import { bootstrapPodName, claimName, identityName } from './names.ts';
@@ -96,7 +97,7 @@ export async function openPass(
     link,
     observation,
     silence,
-    context,
+    context: adopting(context, cluster.name, live),
     ...readingIn(cluster.namespace, shared, context),
   };
 }

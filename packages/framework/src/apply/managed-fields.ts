@@ -1,12 +1,11 @@
 // Server-side apply removes only what its own manager owned. To remove or keep anything else, we first edit the owners.
-import { isOfKind, type Kind } from '../api/kind.ts';
-import type { KubeObject, ObjectRef } from '../api/object.ts';
-import { isConflict, isNotFound } from '../client/api-error.ts';
-import { type Client, objectPath } from '../client/client.ts';
-import { isList, isRecord } from '../json.ts';
-
-/** Holds a hash of the body that was last applied. Without it, a field that we stop sending would go unnoticed. */
-export const APPLIED_HASH = 'ballast.dev/applied-hash';
+import type { Kind } from '../api/kind.ts';
+import type { KubeObject } from '../api/object.ts';
+import { isConflict } from '../client/api-error.ts';
+import type { Client } from '../client/client.ts';
+import { getManaged, type ManagedObject } from '../client/managed-object.ts';
+import { isRecord } from '../json.ts';
+import { staleRead } from './refusals.ts';
 
 /** One field that one manager owns. */
 export interface OwnedField {
@@ -24,35 +23,39 @@ type Fields = Record<string, unknown>;
 
 const ATTEMPTS = 4;
 
-/** Reads an object live, and gives its fields to new owners. Returns it as it was read, unless it does not exist. */
+/** Reads an object again, and gives its fields to new owners. Returns it as it was read. */
 export async function reassignFields<T extends KubeObject>(
   client: Client,
   kind: Kind<T>,
-  ref: ObjectRef,
+  live: KubeObject,
+  hashKey: string,
   newOwner: NewOwner,
-): Promise<{ object: T; moved: boolean } | undefined> {
+): Promise<{ object: T; moved: boolean }> {
   for (let attempt = 1; ; attempt++) {
+    const found = await getManaged(client, kind, live.metadata);
+    if (found?.object.metadata.uid !== live.metadata.uid) throw staleRead(kind, live);
+    const [{ object }, managedFields] = [found, reassigned(found, newOwner)];
+    if (!managedFields) return { object, moved: false };
+    // Without the hash, the apply that must follow is not skipped, even if this process dies first.
+    const metadata = {
+      resourceVersion: object.metadata.resourceVersion,
+      managedFields,
+      annotations: { [hashKey]: null },
+    };
     try {
-      const object = await client.request({ method: 'GET', path: objectPath(kind, ref) });
-      if (!isOfKind(kind, object)) throw new Error(`The API server's reply is not a ${kind.kind}`);
-      const managedFields = reassigned(object, newOwner);
-      if (!managedFields) return { object, moved: false };
-      // Without the hash, the apply that must follow is not skipped, even if this process dies first.
-      const annotations = { [APPLIED_HASH]: null };
-      const { resourceVersion } = object.metadata;
-      await client.patch(kind, ref, { metadata: { resourceVersion, managedFields, annotations } });
+      await client.patch(kind, live.metadata, { metadata });
       return { object, moved: true };
     } catch (error) {
-      if (isNotFound(error)) return undefined;
       if (!isConflict(error) || attempt === ATTEMPTS) throw error;
     }
   }
 }
 
 /** The object's new `managedFields`, if they differ. What was written through `status` or `scale` never moves. */
-function reassigned(object: KubeObject, newOwner: NewOwner): Fields[] | undefined {
-  const { managedFields } = object.metadata;
-  const entries = (isList(managedFields) ? managedFields : []).filter(isRecord);
+function reassigned(
+  { object, managedFields: entries }: ManagedObject<KubeObject>,
+  newOwner: NewOwner,
+): Fields[] | undefined {
   const owned = new Map(entries.map((entry) => [entry, new Set(flatten(entry.fieldsV1))]));
   const fieldsOf = (manager: string): Set<string[]> => {
     for (const [entry, fields] of owned) {

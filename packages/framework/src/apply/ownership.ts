@@ -3,6 +3,7 @@ import type { Kind } from '../api/kind.ts';
 import type { Draft } from '../api/object.ts';
 import { isList, isRecord } from '../json.ts';
 import { parseJson } from '../json-text.ts';
+import type { AdoptOptions } from './claim.ts';
 import { fieldOf, type FieldPath, stepsOf } from './field-paths.ts';
 import type { NewOwner } from './managed-fields.ts';
 import { filledByOthers, isCore } from './normalise.ts';
@@ -14,14 +15,17 @@ export interface OwnershipOptions {
    * bundles and the server's defaults stay. It also costs a read whenever the object has changed.
    */
   exact?: readonly FieldPath[];
-  /** Field managers whose fields become ours, so that those which the draft lacks are removed. For a Go operator. */
-  takeOverFrom?: readonly string[];
   /** Fields that are sent only to create the object, and keep their live value after that: `spec.replicas` for an HPA. */
   handOver?: readonly FieldPath[];
 }
 
 /** The owners that the options ask for. */
-export function ownersFor(kind: Kind, draft: Draft, fieldManager: string, options: OwnershipOptions): NewOwner {
+export function ownersFor(
+  kind: Kind,
+  draft: Draft,
+  fieldManager: string,
+  options: OwnershipOptions & AdoptOptions,
+): NewOwner {
   const { exact = [], takeOverFrom = [], handOver = [] } = options;
   const injected = filledByOthers(kind, draft);
   return ({ manager, steps }) => {

@@ -1,7 +1,7 @@
 // Reads the API server's refusals of an apply.
 import type { Kind } from '../api/kind.ts';
 import { type Draft, type KubeObject, keyOf } from '../api/object.ts';
-import { ApiError, causesOf } from '../client/api-error.ts';
+import { ApiError, causesOf, isConflict } from '../client/api-error.ts';
 import { isRecord } from '../json.ts';
 import { fieldOf } from './field-paths.ts';
 import { isCore } from './normalise.ts';
@@ -19,6 +19,24 @@ const HOLDS_DATA = new Set([
 /** Whether deleting an object of this kind destroys users' data. */
 export function holdsData({ group, kind }: Kind): boolean {
   return HOLDS_DATA.has(`${group}/${kind}`);
+}
+
+/** Whether a write was refused because the object is not the one that was read. */
+export function isStale(error: unknown): boolean {
+  return isConflict(error) || causesOf(error).some(({ field }) => field === 'metadata.uid');
+}
+
+/** The error that has an apply read its object again. */
+export function staleRead({ kind }: Kind, { metadata }: KubeObject): ApiError {
+  return new ApiError(409, { reason: 'Conflict', message: `${kind} ${keyOf(metadata)} has changed since it was read` });
+}
+
+/** The patch that drops an adopted object's earlier controller, if it was refused for having two. */
+export function ownersPatchFor(error: unknown, { metadata }: KubeObject): object | undefined {
+  const { resourceVersion, ownerReferences: all = [] } = metadata;
+  const ownerReferences = all.filter(({ controller }) => !controller);
+  const hasTwo = causesOf(error).some(({ field }) => field === 'metadata.ownerReferences');
+  return hasTwo && ownerReferences.length < all.length ? { metadata: { resourceVersion, ownerReferences } } : undefined;
 }
 
 /** The fields that a write was refused for changing. */

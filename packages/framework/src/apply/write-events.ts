@@ -1,6 +1,6 @@
 import type { Kind } from '../api/kind.ts';
 import { keyOf, type ObjectRef } from '../api/object.ts';
-import { ApiError } from '../client/api-error.ts';
+import { ApiError, isConflict } from '../client/api-error.ts';
 import type { Client, DeleteOptions } from '../client/client.ts';
 import { messageOf } from '../errors.ts';
 import type { EventNote } from '../status/event-recorder.ts';
@@ -40,7 +40,7 @@ export async function deleteObject(
     if (deleted) onWrite?.(wrote('Delete', kind, ref));
     return deleted;
   } catch (error) {
-    onWrite?.(failedTo('Delete', kind, ref, error));
+    if (!isConflict(error)) onWrite?.(failedTo('Delete', kind, ref, error));
     throw error;
   }
 }

@@ -38,6 +38,13 @@ export interface WriteOptions {
   dryRun?: boolean;
 }
 
+/** Options of {@link Client.apply}. */
+export interface ApplyRequestOptions extends WriteOptions {
+  fieldManager: string;
+  /** Has the server refuse it unless the object does not exist, or is this incarnation. Default: either. */
+  expect?: 'absent' | { uid: string };
+}
+
 /** Options of {@link Client.delete}. */
 export interface DeleteOptions {
   /** Default: `Background`. */
@@ -75,6 +82,8 @@ export interface ClientScope {
 }
 
 const PAGE_SIZE = 500;
+/** etcd's revision 1 is its empty state. */
+const NO_VERSION = '1';
 
 /** A warning is the only sign that the server has dropped an unknown field. */
 const printWarning = onceEach((text) => console.warn(`Warning: ${text}`));
@@ -249,13 +258,16 @@ export class Client {
   async apply<T extends KubeObject, D extends Draft>(
     kind: Kind<T, D>,
     draft: NoInfer<D>,
-    options: WriteOptions & { fieldManager: string },
+    options: ApplyRequestOptions,
   ): Promise<T> {
+    const { expect } = options;
+    // An apply that creates ignores the version, and no stored object has this one.
+    const condition = expect === 'absent' ? { resourceVersion: NO_VERSION } : expect && { uid: expect.uid };
     const request: ApiRequest = {
       method: 'PATCH',
       path: objectPath(kind, draft.metadata, options.subresource),
       query: { fieldManager: options.fieldManager, force: true },
-      body: withType(kind, draft),
+      body: { ...withType(kind, draft), metadata: { ...draft.metadata, ...condition } },
       contentType: 'application/apply-patch+yaml',
     };
     return this.#write(kind, request, options);

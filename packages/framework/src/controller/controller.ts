@@ -3,7 +3,7 @@ import type { Frozen } from '../api/frozen.ts';
 import type { Kind } from '../api/kind.ts';
 import type { Draft, KubeObject, ObjectRef } from '../api/object.ts';
 import type { PolicyRule } from '../api/wire.ts';
-import type { ApplyOptions } from '../apply/apply.ts';
+import type { ApplyOptions } from '../apply/goal.ts';
 import type { CacheReader } from '../cache/cache.ts';
 import type { Client, Filter } from '../client/client.ts';
 import type { StatusWriter } from '../status/status-writer.ts';
@@ -33,6 +33,7 @@ export interface ReconcileContext<T extends KubeObject> {
   /**
    * Makes a child object hold every field of `draft`, and returns it. It sends nothing if that is already so.
    * The namespace defaults to the parent's. The parent owns the child, and is reconciled when the child changes.
+   * It throws an `OwnershipError`, and writes nothing, if the name is taken by an object that is someone else's.
    */
   apply: <C extends KubeObject, D extends Draft>(
     kind: Kind<C, D>,
@@ -79,6 +80,11 @@ export interface ControllerOptions<T extends KubeObject> {
   for: Kind<T>;
   /** For logs and metrics. Default: the kind, in lower case. */
   name?: string;
+  /**
+   * The name under which its fields in a child are kept apart from other controllers'. Controllers that hand children
+   * over to each other share one. Default: `name`.
+   */
+  appliesAs?: string;
   /** Which objects of that kind. Default: all. */
   filter?: Filter;
   /** Whether an update to the object needs a reconcile. A deletion always does. Default: every update by someone else. */
@@ -142,6 +148,7 @@ export interface Right {
 /** A controller's description. Nothing runs until an operator that lists it does. */
 export interface Controller {
   readonly name: string;
+  readonly appliesAs: string;
   readonly kind: Kind;
   readonly filter: Filter | undefined;
   readonly owns: readonly Kind[];
@@ -167,6 +174,7 @@ export function defineController<T extends KubeObject>(options: ControllerOption
   const cached = [...watches, ...reads.map((read): Cached => ('plural' in read ? { kind: read } : read))];
   return {
     name,
+    appliesAs: options.appliesAs ?? name,
     kind: options.for,
     filter,
     owns,

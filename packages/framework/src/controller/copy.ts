@@ -1,8 +1,7 @@
 import type { Frozen } from '../api/frozen.ts';
 import type { Kind } from '../api/kind.ts';
-import { MANAGED_BY } from '../api/labels.ts';
 import { type Draft, type DraftMeta, type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
-import { deleteObject } from '../apply/write-events.ts';
+import type { AdoptOptions } from '../apply/claim.ts';
 import { TerminalError } from '../errors.ts';
 import type { Pruner } from './prune.ts';
 
@@ -17,7 +16,7 @@ export interface Contents {
 }
 
 /** What to copy, and where. Both namespaces default to the parent's. */
-export interface CopyOptions {
+export interface CopyOptions extends Pick<AdoptOptions, 'adopt'> {
   from: ObjectRef;
   to: DraftMeta;
   /** Default: all. With only some, a Secret's copy is of type `Opaque`. */
@@ -26,12 +25,11 @@ export interface CopyOptions {
 
 /** Copies a ConfigMap or a Secret through `apply`, or deletes the copy if nothing is left to copy. */
 export async function copyObject<T extends KubeObject & Contents>(
-  pruner: Pruner,
+  { cache, client }: Pruner,
   kind: Kind<T>,
   { from, to, keys }: CopyOptions,
-  apply: (draft: Draft & Contents) => Promise<Frozen<T>>,
+  { apply, remove }: { apply: (draft: Draft & Contents) => Promise<Frozen<T>>; remove: (copy: T) => Promise<void> },
 ): Promise<Frozen<T> | undefined> {
-  const { cache, client, fieldManager } = pruner;
   if (keyOf(from) === keyOf(to)) {
     throw new TerminalError('InvalidCopy', `${kind.kind} ${keyOf(from)} cannot be its own copy. Choose another name.`);
   }
@@ -49,9 +47,7 @@ export async function copyObject<T extends KubeObject & Contents>(
     const metadata = { ...to, annotations: { ...to.annotations, [COPIED_FROM]: keyOf(from) } };
     return apply({ metadata, type, data, binaryData });
   }
-  const copy = (await read(to))?.metadata;
-  if (copy?.annotations?.[COPIED_FROM] && copy.labels?.[MANAGED_BY] === fieldManager && !copy.deletionTimestamp) {
-    await deleteObject(pruner, kind, copy);
-  }
+  const copy = await read(to);
+  if (copy?.metadata.annotations?.[COPIED_FROM]) await remove(copy);
   return undefined;
 }

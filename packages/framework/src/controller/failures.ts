@@ -52,6 +52,11 @@ export class Failures {
     this.#streakOf(key).count++;
   }
 
+  /** How soon to look again at something that only a user can put right: a second, doubling to half a minute. */
+  recheckMs(key: string): number {
+    return Math.min(500 * 2 ** this.#streakOf(key).count, 30_000);
+  }
+
   forget(key: string): void {
     this.#streaks.delete(key);
   }

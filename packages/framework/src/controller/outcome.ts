@@ -1,5 +1,6 @@
 // The conditions that follow from how a reconcile ended.
 import type { KubeObject } from '../api/object.ts';
+import { OwnershipError } from '../apply/claim.ts';
 import { fullMessageOf, TerminalError } from '../errors.ts';
 import { hasConditions } from '../schema/resource.ts';
 import type { StatusWriter } from '../status/status-writer.ts';
@@ -20,7 +21,8 @@ export interface Reporter {
 
 /** What users read of a failure, in its Event and its condition. */
 export function describeFailure(error: unknown): { reason: string; message: string } {
-  if (error instanceof TerminalError) return { reason: error.reason, message: error.message };
+  if (error instanceof TerminalError || error instanceof OwnershipError)
+    return { reason: error.reason, message: error.message };
   const message = fullMessageOf(error);
   // V8 says only that some object is frozen.
   const isFrozen = error instanceof TypeError && /not extensible|read only property|Cannot delete/.test(message);

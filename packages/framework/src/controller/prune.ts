@@ -1,16 +1,21 @@
 import type { Kind } from '../api/kind.ts';
 import { MANAGED_BY } from '../api/labels.ts';
-import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
-import type { Applier } from '../apply/apply.ts';
+import { type KubeObject, keyOf, type ObjectMeta, type ObjectRef } from '../api/object.ts';
 import { holdsData } from '../apply/refusals.ts';
-import { deleteObject } from '../apply/write-events.ts';
+import { deleteObject, type Writer } from '../apply/write-events.ts';
 import type { CacheReader } from '../cache/cache.ts';
 import type { Index } from '../cache/indexed-map.ts';
-import { hasStatus } from '../client/api-error.ts';
+import { hasStatus, isConflict } from '../client/api-error.ts';
+import type { Appliers } from './appliers.ts';
 import { OWNER, ownerName } from './children.ts';
 
-/** An applier that has a cache, and whose field manager is the operator's name. */
-export type Pruner = Applier & { cache: CacheReader };
+/** What an operator's children are found and deleted with. */
+export interface Pruner extends Writer {
+  operator: string;
+  cache: CacheReader;
+  /** Spares what other controllers have applied. Left out, as when the parent is going, all is deleted. */
+  appliers?: Appliers;
+}
 
 /** A child, by its kind and name. */
 export interface ChildRef {
@@ -18,13 +23,21 @@ export interface ChildRef {
   ref: ObjectRef;
 }
 
-/** Finds a child by its owner's uid, or by its owner's name where it can have no owner reference. */
+/** A parent, as its children name it: by its uid, or by its name where they can have no owner reference. */
+type Owner = readonly string[];
+
+const ATTEMPTS = 4;
+
 const byOwner: Index<KubeObject> = ({ metadata }) => {
   const owner = metadata.annotations?.[OWNER] ?? metadata.ownerReferences?.find(({ controller }) => controller)?.uid;
   return owner ? [owner] : [];
 };
 
 const idOf = ({ kind, ref }: ChildRef): string => `${kind.group}/${kind.kind} ${keyOf(ref)}`;
+
+export function ownerOf(kind: Kind, { metadata }: KubeObject): Owner {
+  return [metadata.uid, ownerName(kind, metadata)];
+}
 
 /** The kinds that may be deleted without being asked for by name, last first: a workload goes before its account. */
 export function prunable(owns: readonly Kind[] = []): Kind[] {
@@ -34,43 +47,71 @@ export function prunable(owns: readonly Kind[] = []): Kind[] {
 /** Deletes the children of these kinds that this operator applied for `owner`, except those in `wanted`. */
 export async function pruneChildren(
   pruner: Pruner,
-  owner: { kind: Kind; object: KubeObject },
+  owner: Owner,
   kinds: readonly Kind[],
-  wanted: readonly ChildRef[],
+  wanted: readonly ChildRef[] = [],
 ): Promise<void> {
-  const { metadata } = owner.object;
   const kept = new Set(wanted.map(idOf));
-  const children = [...find(pruner, kinds, metadata.uid), ...find(pruner, kinds, ownerName(owner.kind, metadata))];
-  for (const child of children) if (!kept.has(idOf(child))) await deleteObject(pruner, child.kind, child.ref);
+  for (const { kind, child } of childrenOf(pruner, kinds, owner))
+    if (!kept.has(idOf({ kind, ref: child.metadata }))) await removeChild(pruner, owner, kind, child);
 }
 
 /**
  * Deletes what garbage collection cannot reach, once its owner has gone. Each child wakes its owner's key when the
  * operator starts, so this needs no finalizer to catch up with deletions that it missed.
  */
-export async function collectOrphans(pruner: Pruner, owner: ChildRef, owns: readonly Kind[] = []): Promise<void> {
-  if (!owner.kind.namespaced || !owner.ref.namespace) return;
-  const orphans = find(pruner, prunable(owns), ownerName(owner.kind, owner.ref));
-  if (orphans.length === 0) return;
+export async function collectOrphans(pruner: Pruner, parent: ChildRef, owns: readonly Kind[] = []): Promise<void> {
+  if (!parent.kind.namespaced || !parent.ref.namespace) return;
+  const owner = [ownerName(parent.kind, parent.ref)];
+  if (childrenOf(pruner, prunable(owns), owner).length === 0) return;
   try {
     // The cache also lacks an owner that is filtered out, or in a namespace that another process serves.
-    if (await pruner.client.get(owner.kind, owner.ref)) return;
+    if (await pruner.client.get(parent.kind, parent.ref)) return;
   } catch (error) {
     if (hasStatus(error, 403)) return;
     throw error;
   }
-  for (const { kind, ref } of orphans) await deleteObject(pruner, kind, ref);
+  await pruneChildren(pruner, owner, prunable(owns));
 }
 
-function find(
-  { cache, fieldManager }: Pruner,
-  kinds: readonly Kind[],
-  owner: string,
-): { kind: Kind; ref: KubeObject['metadata'] }[] {
-  return kinds.flatMap((kind) =>
-    cache
-      .lookup(kind, byOwner, owner)
-      .filter(({ metadata }) => metadata.labels?.[MANAGED_BY] === fieldManager && !metadata.deletionTimestamp)
-      .map(({ metadata }) => ({ kind, ref: metadata })),
+/** Deletes an object if it is this owner's child. The cache may be late, so only the version that was judged can go. */
+export async function removeChild(pruner: Pruner, owner: Owner, kind: Kind, seen: KubeObject): Promise<void> {
+  const { client, appliers } = pruner;
+  let child: KubeObject | undefined = seen;
+  for (let attempt = 1; child && isChild(pruner, owner, child); attempt++) {
+    const metadata: ObjectMeta = child.metadata;
+    try {
+      if (!appliers?.isShared(child))
+        await deleteObject(pruner, kind, metadata, { resourceVersion: metadata.resourceVersion });
+      else await withdraw(pruner, appliers, kind, child);
+      return;
+    } catch (error) {
+      if (!isConflict(error) || attempt === ATTEMPTS) throw error;
+    }
+    child = await client.get(kind, metadata);
+  }
+}
+
+/** Takes this controller's fields out of an object that another still applies. */
+async function withdraw({ client }: Writer, appliers: Appliers, kind: Kind, child: KubeObject): Promise<void> {
+  const { fieldManager, hashKey } = appliers.identityFor(child);
+  const { name, namespace, annotations = {} } = child.metadata;
+  if (hashKey in annotations)
+    await client.apply(kind, { metadata: { name, namespace } }, { fieldManager, expect: child.metadata });
+}
+
+function isChild({ operator }: Pruner, owner: Owner, object: KubeObject): boolean {
+  const { labels, deletionTimestamp } = object.metadata;
+  return labels?.[MANAGED_BY] === operator && !deletionTimestamp && byOwner(object).some((id) => owner.includes(id));
+}
+
+function childrenOf(pruner: Pruner, kinds: readonly Kind[], owner: Owner): { kind: Kind; child: KubeObject }[] {
+  return owner.flatMap((id) =>
+    kinds.flatMap((kind) =>
+      pruner.cache
+        .lookup(kind, byOwner, id)
+        .filter((child) => isChild(pruner, owner, child))
+        .map((child) => ({ kind, child })),
+    ),
   );
 }

@@ -6,6 +6,7 @@ import { TerminalError } from '../errors.ts';
 import { hasConditions, isResource } from '../schema/resource.ts';
 import { addFinalizer, removeFinalizer } from '../status/finalizers.ts';
 import { StatusWriter } from '../status/status-writer.ts';
+import type { Appliers } from './appliers.ts';
 import { CheckedCache } from './checked-cache.ts';
 import { createContext } from './context.ts';
 import type { ControllerOptions } from './controller.ts';
@@ -33,6 +34,7 @@ export interface Job {
 /** What lasts from one of a controller's runs to the next. */
 export interface Memory<T extends KubeObject> {
   name: string;
+  appliers: Appliers;
   failures: Failures;
   setsReady: boolean;
   /** For a controller that has a finalizer and a selector. */
@@ -93,7 +95,13 @@ export class Reconciliation<T extends KubeObject> {
     const { deletionTimestamp: deleting, finalizers = [] } = object.metadata;
     const holding = deleting && finalizer && finalizers.includes(finalizer.name) ? finalizer : undefined;
     const status = new StatusWriter({ client: job.ownClient, kind, object }, this.#runtime.isLeader);
-    const context = createContext(options, { object, status, cache: this.#cache }, this.#runtime, job);
+    const { appliers, failures } = this.#memory;
+    const context = createContext(
+      options,
+      { object, status, cache: this.#cache, appliers, isRetry: failures.has(job.key) },
+      this.#runtime,
+      job,
+    );
     if (given.unknownField) job.warn(`${given.unknownField} is not in the ${kind.kind} schema, and is ignored`);
     if (!given.error && hasConditions(kind)) status.removeCondition(INVALID_SPEC);
     try {
@@ -106,8 +114,7 @@ export class Reconciliation<T extends KubeObject> {
       await this.#cache.confirmMisses();
       const isCleanedUp = !this.#isWaiting;
       if (!deleting && observeGeneration && hasObservedGeneration(kind)) status.observeGeneration();
-      if (!deleting || this.#memory.failures.has(job.key))
-        reportOutcome(options, status, this.#reporter(object, status));
+      if (!deleting || failures.has(job.key)) reportOutcome(options, status, this.#reporter(object, status));
       await this.#save(status);
       if (holding && isCleanedUp) await removeFinalizer({ client: job.client, kind, object }, holding.name);
     } catch (error) {
@@ -171,7 +178,7 @@ export class Reconciliation<T extends KubeObject> {
     const [options, { operator, cache, isLeader }] = [this.#options, this.#runtime];
     const owner = { kind: options.for, ref: refOf(this.#job.key) };
     if (options.forget) await this.#job.run.perform(() => options.forget?.(owner.ref));
-    const pruner = { client: this.#job.ownClient, cache, fieldManager: operator };
+    const pruner = { client: this.#job.ownClient, cache, operator };
     if (isLeader()) await collectOrphans(pruner, owner, options.owns);
   }
 }

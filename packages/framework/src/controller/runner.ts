@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
+import { OwnershipError } from '../apply/claim.ts';
 import type { Cache } from '../cache/cache.ts';
 import type { Informer } from '../cache/informer.ts';
 import type { Change } from '../cache/store.ts';
@@ -11,6 +12,7 @@ import { onceEach } from '../once-each.ts';
 import { type Priority, WorkQueue } from '../queue/work-queue.ts';
 import type { EventRecorder } from '../status/event-recorder.ts';
 import { untilAborted } from '../time.ts';
+import { Appliers } from './appliers.ts';
 import { managedBy, ownersOf } from './children.ts';
 import type { Controller, ControllerOptions, DryRunContext } from './controller.ts';
 import { Departures } from './departures.ts';
@@ -88,7 +90,9 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     this.#runtime = { ...runtime, log };
     this.#requeues = new Requeues(this.#queue, log);
     const departures = finalizer && filter?.selector && new Departures(kind, filter, finalizer.name, this.#runtime);
-    this.#memory = { name, failures: new Failures(log), setsReady: false, departures };
+    const all = runtime.controllers.map(({ appliesAs }) => appliesAs);
+    const appliers = new Appliers(runtime.operator, options.appliesAs ?? name, all);
+    this.#memory = { name, appliers, failures: new Failures(log), setsReady: false, departures };
     this.#warn = onceEach((text, object) => log.warn({ object }, text));
     this.#watches = [
       watch(kind, ({ metadata }) => [metadata], {
@@ -241,6 +245,8 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   #failed(key: string, error: unknown): ReconcileResult {
     this.#memory.failures.add(key, error);
     if (error instanceof TerminalError) this.#queue.forget(key);
+    // The object in the way is not watched, so the backoff would notice its removal late.
+    else if (error instanceof OwnershipError) this.#queue.addAfter(key, this.#memory.failures.recheckMs(key));
     else this.#queue.addRateLimited(key);
     return error instanceof TerminalError ? 'terminal' : 'error';
   }

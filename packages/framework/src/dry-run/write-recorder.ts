@@ -108,8 +108,20 @@ async function stored(path: string, { signal, impersonate }: ApiRequest, send: S
   return isObject(reply) ? reply : undefined;
 }
 
+/** The server cannot check a write's conditions, since the uids and versions of a dry run are made up. */
+function withoutConditions(request: ApiRequest, current: KubeObject | undefined): ApiRequest {
+  const { body, contentType } = request;
+  if (!contentType?.includes('apply-patch') || !isRecord(body) || !isRecord(body.metadata)) return request;
+  const { uid, resourceVersion, ...metadata } = body.metadata;
+  const isOther = uid !== undefined && uid !== current?.metadata.uid;
+  if (isOther || (current && resourceVersion !== undefined && resourceVersion !== current.metadata.resourceVersion))
+    throw new ApiError(409, { reason: 'Conflict', message: 'The object is not the one that was read' });
+  return { ...request, body: { ...body, metadata } };
+}
+
 /** Works out a write that builds on earlier ones, which the server has not seen. */
-async function follow(request: ApiRequest, { after: current, wasDeleted }: Entry, send: Send): Promise<unknown> {
+async function follow(asked: ApiRequest, { after: current, wasDeleted }: Entry, send: Send): Promise<unknown> {
+  const request = withoutConditions(asked, current);
   const { method, path, body, contentType = '' } = request;
   const isApply = contentType.includes('apply-patch') && !path.endsWith('/status');
   if (method === 'POST' && current) throw new ApiError(409, { reason: 'AlreadyExists', message: 'The name is taken' });

@@ -1,6 +1,7 @@
 import { type Draft, jsonHash, type KubeObject } from '@ballast/framework';
 import { PersistentVolumeClaim, Pod } from '@ballast/framework/kinds';
 import type { Observation } from '../../rest/observe.ts';
+import { belongsTo } from '../adoption.ts';
 import { forgetIdentity } from '../identity.ts';
 import { bootstrapClaimName, bootstrapPodName, podNames } from '../names.ts';
 import type { Pass } from '../pass.ts';
@@ -20,8 +21,11 @@ export async function takeBootstrapStep(pass: Pass): Promise<BootstrapStep> {
   const voting = '/_cluster/voting_config_exclusions';
   const { apply, cache, client, status } = context;
   const { namespace } = cluster;
-  const claim = cache.get(PersistentVolumeClaim, { namespace, name: bootstrapClaimName(cluster) });
-  const pod = cache.get(Pod, { namespace, name: bootstrapPodName(cluster) });
+  // Once the cluster has formed, the names are free, and whatever has them is about to be deleted.
+  const own = <T extends KubeObject>(object: T | undefined): T | undefined =>
+    object && belongsTo(cluster.name, object) ? object : undefined;
+  const claim = own(cache.get(PersistentVolumeClaim, { namespace, name: bootstrapClaimName(cluster) }));
+  const pod = own(cache.get(Pod, { namespace, name: bootstrapPodName(cluster) }));
   const facts = await factsOf(pass, claim, pod);
   const step = nextBootstrapStep(facts);
   if (!facts.recordedUuid && (step.action === 'createClaim' || facts.claim === 'present')) await forgetIdentity(pass);

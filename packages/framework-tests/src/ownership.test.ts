@@ -1,0 +1,185 @@
+import { applyObject, defineController, defineOperator, ownerReference } from '@ballast/framework';
+import { ClusterRole, ConfigMap, Secret } from '@ballast/framework/kinds';
+import { useControlPlane } from '@ballast/testkit';
+import { describe, expect, test } from 'vitest';
+import { Gadget, runGadgets } from './gadget.fixture.ts';
+
+const cluster = useControlPlane();
+
+const text = (part) => expect.stringContaining(part);
+const get = (kind, ref) => cluster.client.get(kind, ref);
+const secretOf = (options) => ({
+  owns: [Secret],
+  async reconcile({ metadata: { name }, spec }, { apply, prune }) {
+    if (spec.size === 1) await apply(Secret, { metadata: { name }, stringData: { key: 'ours' } }, options);
+    await prune();
+  },
+});
+const plant = (ref, fields) =>
+  cluster.client.create(Secret, { metadata: ref, stringData: { key: 'theirs' }, ...fields });
+
+describe("a user's object that has a child's name", () => {
+  test.each([
+    ['that is not cached', secretOf()],
+    ['that is cached', { ...secretOf(), reads: [Secret] }],
+    ['under options that move fields', secretOf({ exact: ['data'], takeOverFrom: ['other'], recreate: true })],
+  ])('%s is refused, and is neither written nor pruned', async (_, controller) => {
+    const { ref, create, read, condition, warnings } = await runGadgets(cluster, controller);
+    const theirs = await plant(ref);
+    await create();
+    const refusal = { reason: 'ResourceExists', message: text(`Secret ${ref.namespace}/one exists`) };
+    await condition('ReconcileError').toMatchObject(refusal);
+    await expect.poll(warnings).toMatchObject([refusal]);
+    await cluster.client.patch(Gadget, ref, { spec: { size: 2 } });
+    await expect.poll(() => read()).toMatchObject({ status: { observedGeneration: 2, conditions: [] } });
+    expect(await get(Secret, ref)).toEqual(theirs);
+  });
+
+  test('gives way once it is deleted', async () => {
+    const { ref, create, condition } = await runGadgets(cluster, secretOf());
+    await plant(ref);
+    await create();
+    await condition('ReconcileError').toBeDefined();
+    await cluster.client.delete(Secret, ref);
+    await condition('ReconcileError').toBeUndefined();
+    expect((await get(Secret, ref)).data).toEqual({ key: btoa('ours') });
+  });
+
+  test('is taken when the author asks to adopt it', async () => {
+    const { ref, create } = await runGadgets(cluster, secretOf({ adopt: true }));
+    const { metadata } = await plant(ref);
+    await create();
+    await expect
+      .poll(() => get(Secret, ref))
+      .toMatchObject({ metadata: { uid: metadata.uid }, data: { key: btoa('ours') } });
+  });
+
+  test('is safe when it has replaced ours and the cache is late', async () => {
+    const proxy = await cluster.proxy();
+    const edits = [{ key: 'first' }, { key: 'second' }];
+    let isPruning = false;
+    const reconcile = ({ metadata: { name } }, { apply, prune }) =>
+      isPruning ? prune() : apply(Secret, { metadata: { name }, stringData: edits[0] });
+    const { ref, create, running, condition } = await runGadgets(
+      cluster,
+      { owns: [Secret], reconcile },
+      { via: proxy },
+    );
+    await create();
+    await expect.poll(() => get(Secret, ref)).toBeDefined();
+    await running.expectIdle();
+    proxy.silenceWatches();
+    await cluster.client.delete(Secret, ref);
+    const theirs = await plant(ref);
+    edits.shift();
+    running.manager.wakeAll();
+    await condition('ReconcileError').toMatchObject({ reason: 'ResourceExists' });
+    isPruning = true;
+    await condition('ReconcileError').toBeUndefined();
+    expect(await get(Secret, ref)).toEqual(theirs);
+  });
+
+  test('survives a copy, though it is immutable', async () => {
+    const { namespace, ref, create, condition } = await runGadgets(cluster, {
+      owns: [Secret],
+      reconcile: ({ metadata: { name } }, { copy }) => copy(Secret, { from: { name: 'source' }, to: { name } }),
+    });
+    await plant({ namespace, name: 'source' }, { stringData: { key: 'new' } });
+    const theirs = await plant(ref, { immutable: true });
+    await create();
+    await condition('ReconcileError').toMatchObject({ reason: 'ResourceExists' });
+    expect(await get(Secret, ref)).toEqual(theirs);
+  });
+
+  test('is refused by applyObject too, also after a patch of ours', async () => {
+    const metadata = { namespace: await cluster.namespace(), name: 'one' };
+    await plant(metadata);
+    await cluster.client.patch(Secret, metadata, { metadata: { labels: { seen: 'yes' } } }, { fieldManager: 'ours' });
+    const apply = (options) =>
+      applyObject({ client: cluster.client, fieldManager: 'ours' }, Secret, { metadata }, options);
+    await expect(apply()).rejects.toMatchObject({ name: 'OwnershipError', reason: 'ResourceExists' });
+    expect(await apply({ adopt: true })).toMatchObject({ changed: true });
+  });
+});
+
+test("a Go operator's child is known by its controller", async () => {
+  const { ref, running, start, create } = await runGadgets(cluster, secretOf());
+  await running.stop();
+  const { metadata } = await plant({ ...ref, ownerReferences: [ownerReference(await create())] });
+  await start();
+  await expect
+    .poll(() => get(Secret, ref))
+    .toMatchObject({ metadata: { uid: metadata.uid }, data: { key: btoa('ours') } });
+});
+
+test('an adopt function can take an object from another controller', async () => {
+  const { ref, create } = await runGadgets(cluster, secretOf({ adopt: ({ metadata }) => metadata.name === 'one' }));
+  await plant({ ...ref, ownerReferences: [ownerReference(await cluster.client.create(ConfigMap, { metadata: ref }))] });
+  const gadget = await create();
+  await expect.poll(async () => (await get(Secret, ref)).metadata.ownerReferences).toEqual([ownerReference(gadget)]);
+});
+
+test.each([ConfigMap, ClusterRole])(
+  'the second parent of one $kind is refused, until the first has gone',
+  async (kind) => {
+    const { namespace, ref, create, read, condition, running } = await runGadgets(cluster, {
+      owns: [kind],
+      reconcile: ({ metadata: { namespace, name } }, { apply }) =>
+        apply(kind, { metadata: { name: namespace, labels: { parent: name } } }, { adopt: true }),
+    });
+    const child = () => get(kind, { namespace, name: namespace });
+    await create('one');
+    await expect.poll(() => read('one')).toHaveProperty('status');
+    const first = await child();
+    await create('two');
+    await condition('ReconcileError', 'two').toMatchObject({ reason: 'AlreadyOwned', message: text('one') });
+    await running.expectIdle();
+    expect(await child()).toEqual(first);
+    await cluster.client.delete(Gadget, ref);
+    await expect.poll(child).toMatchObject({ metadata: { labels: { parent: 'two' } } });
+  },
+);
+
+test.each([true, false])('two controllers keep their own keys in one ConfigMap (owned: %s)', async (owned) => {
+  const namespace = await cluster.namespace();
+  const ref = { namespace, name: 'one' };
+  const controllerOf = (key, size) =>
+    defineController({
+      for: Gadget,
+      name: key,
+      owns: [ConfigMap],
+      async reconcile({ spec }, { apply, prune }) {
+        const data = { [key]: 'set', ...(spec.size === 1 && { [`${key}-extra`]: 'set' }) };
+        if (spec.size < size) await apply(ConfigMap, { metadata: ref, data }, { owned });
+        await prune();
+      },
+    });
+  const operator = defineOperator({ name: 'sharing', controllers: [controllerOf('a', 3), controllerOf('b', 4)] });
+  const keys = () => expect.poll(async () => Object.keys((await get(ConfigMap, ref))?.data ?? {}));
+  const resize = (size) => cluster.client.patch(Gadget, ref, { spec: { size } });
+  const running = await cluster.run(operator, { namespaces: [namespace] });
+  await cluster.client.create(Gadget, { metadata: ref, spec: { size: 1 } });
+  await keys().toEqual(['a', 'a-extra', 'b', 'b-extra']);
+  await running.expectIdle();
+  await running.stop();
+  await (await cluster.run(operator, { namespaces: [namespace] })).expectNoWrites();
+  await resize(2);
+  await keys().toEqual(['a', 'b']);
+  if (!owned) return;
+  const { uid } = (await get(ConfigMap, ref)).metadata;
+  await resize(3);
+  await keys().toEqual(['b']);
+  expect((await get(ConfigMap, ref)).metadata.uid).toBe(uid);
+  await resize(4);
+  await expect.poll(() => get(ConfigMap, ref)).toBeUndefined();
+});
+
+test("a Secret's value that the server cannot read is not quoted", async () => {
+  const { create, condition, running } = await runGadgets(cluster, {
+    owns: [Secret],
+    reconcile: ({ metadata: { name } }, { apply }) => apply(Secret, { metadata: { name }, data: { pin: 424242 } }),
+  });
+  await create();
+  await condition('ReconcileError').toMatchObject({ message: text('must be base64 text') });
+  expect(running.logs.join()).not.toContain('424242');
+});

@@ -1,0 +1,72 @@
+// Whether an object that exists may be written.
+import type { Kind } from '../api/kind.ts';
+import { type KubeObject, keyOf } from '../api/object.ts';
+import type { ManagedObject } from '../client/managed-object.ts';
+
+/** Holds a hash of the body that was last applied. Without it, a field that we stop sending would go unnoticed. */
+export const APPLIED_HASH = 'ballast.dev/applied-hash';
+
+/** An apply was refused, since the object is someone else's. Nothing was written. */
+export class OwnershipError extends Error {
+  override readonly name = 'OwnershipError';
+  /** `AlreadyOwned` if another object controls it. */
+  readonly reason: 'ResourceExists' | 'AlreadyOwned';
+
+  constructor(reason: OwnershipError['reason'], message: string) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+/** The options of an apply that lay claim to an object which exists. */
+export interface AdoptOptions {
+  /**
+   * Takes an object that someone else made, which is then overwritten, and pruned or deleted like any child. `true`
+   * takes none that another object controls. A function decides for those too. Default: such an apply throws.
+   */
+  adopt?: boolean | ((live: KubeObject) => boolean);
+  /** Field managers whose objects are adopted and whose fields become ours, so that those which the draft lacks are removed. For a Go operator. */
+  takeOverFrom?: readonly string[];
+}
+
+/** The name under which one writer's fields are recorded on an object. */
+export interface Identity {
+  fieldManager: string;
+  /** The annotation that holds its hash. */
+  hashKey: string;
+  /** Sent with each write, and never compared. */
+  annotations?: Record<string, string>;
+}
+
+/** Who is applying. */
+export interface Claimant {
+  identityFor(live: KubeObject | undefined): Identity;
+  /** What an object's metadata shows: that it is ours, that the object named here controls it, or neither. */
+  standingOf(live: KubeObject): 'ours' | { controller: string } | undefined;
+  /** Set after a failure, when the name is likely to be taken, and a read spares a refused write. */
+  readsFirst?: boolean;
+}
+
+/** Throws an {@link OwnershipError} unless the object is ours, or the options adopt it. */
+export function checkClaim(
+  claimant: Claimant,
+  kind: Kind,
+  { object, managedFields }: ManagedObject<KubeObject>,
+  { adopt, takeOverFrom = [] }: AdoptOptions,
+): void {
+  const standing = claimant.standingOf(object);
+  if (standing === 'ours' || (typeof adopt === 'function' && adopt(object))) return;
+  const what = `${kind.kind} ${keyOf(object.metadata)}`;
+  if (standing) {
+    const message = `${what} belongs to ${standing.controller}, and is left as it is. Use another name, or delete one of the two.`;
+    throw new OwnershipError('AlreadyOwned', message);
+  }
+  const { fieldManager } = claimant.identityFor(object);
+  const writers = managedFields.filter(({ subresource }) => !subresource);
+  const ours = writers.filter(({ manager }) => manager === fieldManager);
+  // Ours though its labels have gone. Having patched someone else's object does not make it so.
+  const isOurs = ours.some(({ operation }) => operation === 'Apply' || ours.length === writers.length);
+  if (adopt === true || isOurs || writers.some(({ manager }) => takeOverFrom.includes(String(manager)))) return;
+  const message = `${what} exists and is not this operator's, so it is left as it is. Delete it, or use another name.`;
+  throw new OwnershipError('ResourceExists', message);
+}

@@ -1,0 +1,102 @@
+// Sends an apply, and clears what stands in its way.
+import type { Draft, KubeObject } from '../api/object.ts';
+import type { Identity } from './claim.ts';
+import type { Goal } from './goal.ts';
+import { reassignFields } from './managed-fields.ts';
+import { ownersOfClashingPorts } from './ownership.ts';
+import { makeWay } from './recreate.ts';
+import {
+  holdsData,
+  immutableError,
+  immutableFieldsOf,
+  isAboutPorts,
+  isStale,
+  ownersPatchFor,
+  staysHeadless,
+  strategyPatchFor,
+} from './refusals.ts';
+import { type Writer, wrote } from './write-events.ts';
+
+/** The object as it now is, and whether the call changed it. */
+export interface Applied<T> {
+  object: T;
+  changed: boolean;
+}
+
+type Sender = Writer & { identity: Identity };
+
+export async function write<T extends KubeObject, D extends Draft>(
+  sender: Sender,
+  goal: Goal<T, D>,
+  live: T | undefined,
+): Promise<Applied<T>> {
+  const outcome = live ? await writeInPlace(sender, goal, live) : { object: await send(sender, goal, undefined) };
+  const object = 'object' in outcome ? outcome.object : await replace(sender, goal, outcome);
+  const changed = object.metadata.resourceVersion !== live?.metadata.resourceVersion;
+  const verb = object.metadata.uid === live?.metadata.uid ? 'Update' : 'Create';
+  if (changed) sender.onWrite?.(wrote(verb, goal.kind, goal.body.metadata));
+  return { object, changed };
+}
+
+/** The fields of an object that cannot be changed in place. */
+interface Immutable {
+  live: KubeObject;
+  fields: string[];
+}
+
+async function writeInPlace<T extends KubeObject, D extends Draft>(
+  sender: Sender,
+  goal: Goal<T, D>,
+  live: T,
+): Promise<{ object: T } | Immutable> {
+  const { kind, initial } = goal;
+  const headless = { live, fields: ['spec.clusterIP'] };
+  if (staysHeadless(kind, live, initial)) return headless;
+  for (let mayRetry = true; ; mayRetry = false) {
+    try {
+      const object = await send(sender, goal, live);
+      return staysHeadless(kind, object, initial) ? headless : { object };
+    } catch (cause) {
+      if (isStale(cause)) throw cause;
+      const fields = immutableFieldsOf(cause);
+      if (fields.length > 0) return { live, fields };
+      if (!mayRetry || !(await removeObstacle(sender, goal, live, cause))) throw cause;
+    }
+  }
+}
+
+/** Clears a field that is not ours and that makes the server refuse our own. Returns whether there was one. */
+async function removeObstacle(
+  { client, identity }: Sender,
+  { kind, body }: Goal,
+  live: KubeObject,
+  refusal: unknown,
+): Promise<boolean> {
+  const patch = strategyPatchFor(refusal, body) ?? ownersPatchFor(refusal, live);
+  if (patch) await client.patch(kind, body.metadata, { metadata: { uid: live.metadata.uid }, ...patch });
+  if (patch || !isAboutPorts(refusal)) return patch !== undefined;
+  const owners = ownersOfClashingPorts(kind, body, identity.fieldManager);
+  return (await reassignFields(client, kind, live, identity.hashKey, owners)).moved;
+}
+
+async function replace<T extends KubeObject, D extends Draft>(
+  sender: Sender,
+  goal: Goal<T, D>,
+  { live, fields }: Immutable,
+): Promise<T> {
+  const { kind, initial: draft, options } = goal;
+  if (!options.recreate || holdsData(kind)) throw immutableError(kind, draft, fields);
+  await makeWay(sender, { kind, live, draft, orphan: options.recreate === 'orphan' });
+  return send(sender, goal, undefined);
+}
+
+function send<T extends KubeObject, D extends Draft>(
+  { client, identity }: Sender,
+  { kind, hash, body, initial }: Goal<T, D>,
+  live: KubeObject | undefined,
+): Promise<T> {
+  const draft = live ? body : initial;
+  const annotations = { ...draft.metadata.annotations, ...identity.annotations, [identity.hashKey]: hash };
+  const options = { fieldManager: identity.fieldManager, expect: live?.metadata ?? ('absent' as const) };
+  return client.apply(kind, { ...draft, metadata: { ...draft.metadata, annotations } }, options);
+}

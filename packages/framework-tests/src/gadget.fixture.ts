@@ -45,9 +45,9 @@ export async function runGadgets(cluster, controller, options = {}) {
   };
 }
 
-/** What a running operator has logged at one level. */
+/** What a running operator's controllers have logged at one level. */
 export function logsOf(running, level) {
-  return running.logs.map((line) => JSON.parse(line)).filter((entry) => entry.level === level);
+  return running.logs.map((line) => JSON.parse(line)).filter((entry) => entry.level === level && entry.controller);
 }
 
 /** A signal that aborts when the test ends. */

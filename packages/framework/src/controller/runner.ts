@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
+import { type KubeObject, keyOf, type ObjectRef, refOf } from '../api/object.ts';
 import { OwnershipError } from '../apply/claim.ts';
 import type { Cache } from '../cache/cache.ts';
 import type { Informer } from '../cache/informer.ts';
@@ -17,6 +17,7 @@ import { managedBy, ownersOf } from './children.ts';
 import type { Controller, ControllerOptions, DryRunContext } from './controller.ts';
 import { Departures } from './departures.ts';
 import { Failures } from './failures.ts';
+import { type Causes, Fights } from './fights.ts';
 import { type Job, type Memory, Reconciliation } from './reconcile.ts';
 import { Requeues } from './requeues.ts';
 import { notAwaited, Run } from './run.ts';
@@ -56,6 +57,7 @@ export type RunnerOptions<T extends KubeObject> = ControllerOptions<T> &
 /** A reconcile that is under way. */
 interface Active {
   run: Run;
+  causes: Causes | undefined;
   /** The object states that woke its key meanwhile, and those that it wrote itself. An event can beat its reply. */
   wokenBy: Map<string, Change<KubeObject>>;
   wrote: Set<string>;
@@ -76,6 +78,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   readonly #informers: Informer[];
   readonly #queue = new WorkQueue();
   readonly #requeues: Requeues;
+  readonly #fights: Fights;
   readonly #memory: Memory<T>;
   readonly #metrics: ControllerMetrics;
   readonly #active = new Map<string, Active>();
@@ -89,6 +92,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     this.#options = options;
     this.#runtime = { ...runtime, log };
     this.#requeues = new Requeues(this.#queue, log);
+    this.#fights = new Fights(kind.kind);
     const departures = finalizer && filter?.selector && new Departures(kind, filter, finalizer.name, this.#runtime);
     const all = runtime.controllers.map(({ appliesAs }) => appliesAs);
     const appliers = new Appliers(runtime.operator, options.appliesAs ?? name, all);
@@ -157,7 +161,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     const active = this.#active.get(key);
     if (cause?.replayed) this.#add(key, 'low');
     else if (active && cause?.current) active.wokenBy.set(stateOf(cause.current), cause);
-    else this.#add(key);
+    else this.#addFor(key, cause);
   };
 
   readonly #watchFailed: WatchListener['failed'] = (part, error, { previous, current = previous }) => {
@@ -166,6 +170,12 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     this.#runtime.log.error(about, `A watch's ${part} function threw, so ${outcome}. Have it handle this object.`);
     if (part === 'map') this.wakeAll();
   };
+
+  #addFor(key: string, cause: Change<KubeObject> | undefined): void {
+    const waitMs = cause ? this.#fights.woken(key, cause) : 0;
+    if (waitMs > 0) this.#queue.addAfter(key, waitMs);
+    else this.#add(key);
+  }
 
   #add(key: string, priority?: Priority): void {
     this.#metrics.added();
@@ -218,12 +228,13 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
       onStuck: () => log.error({ object: key }, `${STUCK} The object waits until it returns.`),
       onLateFailure: (error) => void (run.signal.aborted || this.#failed(key, notAwaited(error))),
     });
-    return { run, wokenBy: new Map(), wrote: new Set(), writes: [] };
+    return { run, causes: this.#fights.takeCauses(key), wokenBy: new Map(), wrote: new Set(), writes: [] };
   }
 
-  #end(key: string, { wokenBy, wrote }: Active): void {
+  #end(key: string, { causes, wokenBy, wrote, writes }: Active): void {
     this.#active.delete(key);
-    for (const state of wokenBy.keys()) if (!wrote.has(state)) this.#add(key);
+    for (const fought of this.#fights.reconciled(key, causes, writes)) this.#reportFight(key, fought);
+    for (const [state, cause] of wokenBy) if (!wrote.has(state)) this.#addFor(key, cause);
     this.#queue.done(key);
   }
 
@@ -240,6 +251,14 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     });
     const job = { key, run, client, ownClient: client.scoped({ origin: this.#originOf(key) }), requeueAfter, warn };
     return new Reconciliation(this.#options, this.#runtime, this.#memory, job).run();
+  }
+
+  #reportFight(key: string, fought: string): void {
+    const { cache, events, log } = this.#runtime;
+    const message = `This controller and another writer keep changing ${fought} in turn, so its writes are slowed. \`kubectl get --show-managed-fields\` names the other. Have one of the two leave it alone.`;
+    const object = cache.peek(this.#options.for, refOf(key));
+    log.warn({ object: key }, message);
+    if (object) events.record(object, { type: 'Warning', reason: 'WriteFight', message });
   }
 
   #failed(key: string, error: unknown): ReconcileResult {

@@ -1,4 +1,4 @@
-import { Command, Option, parsePort, shutdownSignal, untilAborted } from '@ballast/framework';
+import { Command, formatJson, Option, parsePort, shutdownSignal, untilAborted } from '@ballast/framework';
 import { formatDocuments } from '@ballast/framework/yaml';
 import { type Catalog, describeProblem, type Problem } from '../catalog/model.ts';
 import { objectsOf } from '../catalog/render.ts';
@@ -47,7 +47,7 @@ export function catalogCommand(): Command {
 async function render(location: string, flags: Flags): Promise<void> {
   using catalog = await openUsableCatalog(location, flags);
   const format = (object: unknown): string =>
-    flags.output === 'yaml' ? `---\n${formatDocuments([object]).slice(0, -1)}` : JSON.stringify(object);
+    flags.output === 'yaml' ? `---\n${formatDocuments([object]).slice(0, -1)}` : formatJson(object);
   await print(objectsOf(catalog).map(format));
   if (catalog.problems.some(({ severity }) => severity === 'unreadable')) process.exitCode = 1;
 }

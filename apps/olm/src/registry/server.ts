@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 import { promisify } from 'node:util';
-import { messageOf, z } from '@ballast/framework';
+import { formatJson, messageOf, z } from '@ballast/framework';
 import { fromJsonString, toBinary } from '@bufbuild/protobuf';
 import { StructSchema } from '@bufbuild/protobuf/wkt';
 import {
@@ -59,7 +59,7 @@ function addRegistry(server: Server, queries: Record<string, Query>): void {
 
 /** The loader's own encoder does not take plain JSON for a `Struct`. */
 function asStruct(object: unknown): Buffer {
-  return Buffer.from(toBinary(StructSchema, fromJsonString(StructSchema, JSON.stringify(object))));
+  return Buffer.from(toBinary(StructSchema, fromJsonString(StructSchema, formatJson(object))));
 }
 
 function unary(query: Query): handleUnaryCall<unknown, unknown> {

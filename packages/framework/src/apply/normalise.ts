@@ -47,7 +47,7 @@ export function filledByOthers(kind: Kind, draft: Draft): string[][] {
 export function normalise<D extends Draft>(kind: Kind, draft: D): D {
   const isEmpty = (value: unknown): boolean => value === '' || value === null || (isList(value) && value.length === 0);
   let body = draft;
-  if (isCore(kind, 'Secret')) body = without(checkData(foldStringData(body)), ['type'], isEmpty);
+  if (isCore(kind, 'Secret')) body = without(foldStringData(body), ['type'], isEmpty);
   if (isCore(kind, 'Service')) body = without(body, ['spec', 'type'], isEmpty);
   for (const path of filledByOthers(kind, body)) {
     // An aggregated role's rules are the controller's, whatever the draft says.
@@ -68,12 +68,4 @@ function foldStringData<D extends Draft>(secret: D): D {
     data[key] = encoded;
   }
   return { ...secret, data, stringData: undefined };
-}
-
-/** The server would quote a value that is not text, and errors end up in logs, Events and conditions. */
-function checkData<D extends Draft>(secret: D): D {
-  const data = fieldOf(secret, ['data']) ?? {};
-  const isText = (value: unknown): boolean => typeof (value ?? '') === 'string';
-  if (isRecord(data) && Object.values(data).every(isText)) return secret;
-  throw new TypeError(`Secret ${keyOf(secret.metadata)}: each value in data must be base64 text. Use stringData.`);
 }

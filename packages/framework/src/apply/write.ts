@@ -1,11 +1,13 @@
 // Sends an apply, and clears what stands in its way.
 import type { Draft, KubeObject } from '../api/object.ts';
+import { isConflict } from '../client/api-error.ts';
 import type { Identity } from './claim.ts';
 import type { Goal } from './goal.ts';
 import { reassignFields } from './managed-fields.ts';
 import { ownersOfClashingPorts } from './ownership.ts';
 import { makeWay } from './recreate.ts';
 import {
+  checkSecret,
   holdsData,
   immutableError,
   immutableFieldsOf,
@@ -30,6 +32,7 @@ export async function write<T extends KubeObject, D extends Draft>(
   goal: Goal<T, D>,
   live: T | undefined,
 ): Promise<Applied<T>> {
+  checkSecret(goal.kind, goal.initial);
   const outcome = live ? await writeInPlace(sender, goal, live) : { object: await send(sender, goal, undefined) };
   const object = 'object' in outcome ? outcome.object : await replace(sender, goal, outcome);
   const changed = object.metadata.resourceVersion !== live?.metadata.resourceVersion;
@@ -57,6 +60,8 @@ async function writeInPlace<T extends KubeObject, D extends Draft>(
       const object = await send(sender, goal, live);
       return staysHeadless(kind, object, initial) ? headless : { object };
     } catch (cause) {
+      // The server says so for an object that has gone, and "invalid" for another in its place.
+      if (isConflict(cause)) return { object: await send(sender, goal, undefined) };
       if (isStale(cause)) throw cause;
       const fields = immutableFieldsOf(cause);
       if (fields.length > 0) return { live, fields };

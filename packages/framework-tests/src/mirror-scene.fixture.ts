@@ -21,7 +21,8 @@ export async function mirrorScene(cluster) {
     };
     return mirrors.filter((mirror) => !isDone(mirror)).map(({ metadata }) => metadata.name);
   }
-  const converged = () => expect.poll(unconverged).toEqual([]);
+  // A restarted API server can refuse owner references to a custom kind for 30 s.
+  const converged = () => expect.poll(unconverged, { timeout: 60_000 }).toEqual([]);
 
   await cluster.install(Mirror);
   for (const name of ['edited', 'deleted', 'replaced', 'drifted', 'robbed']) await create(name);

@@ -121,7 +121,7 @@ describe('an operator', () => {
     await scene.recovered(running);
   });
 
-  test('follows etcd back to a backup', async () => {
+  test('follows etcd back to a backup', { timeout: 120_000 }, async () => {
     const { client, folder, restart } = cluster.started;
     const [data, backup] = [join(folder, 'etcd'), join(folder, 'etcd-backup')];
     const [scene, proxy] = [await mirrorScene(cluster), await cluster.proxy()];

@@ -192,3 +192,16 @@ test('an object that a looser CRD let in gets a condition, and disturbs no other
   await cluster.client.patch(Gadget, ref, { spec: { size: 1 } });
   await expect.poll(invalid).toBeUndefined();
 });
+
+test('after a restart, an edit that was missed goes before the backlog', async () => {
+  const order = [];
+  const reconcile = ({ metadata }) => void order.push(metadata.name);
+  const { namespace, running, start, create, read } = await runGadgets(cluster, { workers: 1, reconcile });
+  for (const name of ['a', 'b', 'c']) await create(name);
+  await expect.poll(() => read('c')).toHaveProperty('status');
+  await running.stop();
+  await cluster.client.patch(Gadget, { namespace, name: 'c' }, { spec: { size: 2 } });
+  order.length = 0;
+  await start();
+  await expect.poll(() => order).toEqual(['c', 'a', 'b']);
+});

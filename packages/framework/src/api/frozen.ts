@@ -1,3 +1,5 @@
+import { isList, isRecord } from '../json.ts';
+
 type Changing = 'push' | 'pop' | 'shift' | 'unshift' | 'splice' | 'sort' | 'reverse' | 'fill' | 'copyWithin';
 type Refused<T> = {
   [Method in Changing]: (
@@ -30,7 +32,8 @@ export type Frozen<T> = DeepReadonly<T> extends infer ReadOnly extends T ? ReadO
 export function freeze<T>(value: T): Frozen<T>;
 export function freeze(value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return value;
-  for (const member of Object.values(value)) freeze(member);
+  if (isList(value)) for (const item of value) freeze(item);
+  else if (isRecord(value)) for (const key in value) freeze(value[key]);
   return Object.freeze(value);
 }
 
@@ -46,7 +49,7 @@ export type Editable<T> =
 export function editable<T>(object: T): Editable<T>;
 export function editable(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map(editable);
+  if (isList(value)) return value.map(editable);
   const copy: Record<string, unknown> = { ...value };
   for (const key of Object.keys(copy)) copy[key] = editable(copy[key]);
   return copy;

@@ -1,7 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { isOfKind } from '../api/kind.ts';
 import { type KubeObject, keyOf, type ObjectRef, refOf } from '../api/object.ts';
 import { OwnershipError } from '../apply/claim.ts';
+import { fieldOf } from '../apply/field-paths.ts';
 import type { Cache } from '../cache/cache.ts';
 import type { Informer } from '../cache/informer.ts';
 import type { Change } from '../cache/store.ts';
@@ -159,7 +161,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     if (namespaced && !ref.namespace) this.#warn(`A watch or a source names a ${kind} with no namespace. Add it.`, key);
     if (cause?.origin === this.#originOf(key)) return;
     const active = this.#active.get(key);
-    if (cause?.replayed) this.#add(key, 'low');
+    if (cause?.replayed) this.#add(key, this.#isBehind(cause.current) ? 'normal' : 'low');
     else if (active && cause?.current) active.wokenBy.set(stateOf(cause.current), cause);
     else this.#addFor(key, cause);
   };
@@ -170,6 +172,14 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     this.#runtime.log.error(about, `A watch's ${part} function threw, so ${outcome}. Have it handle this object.`);
     if (part === 'map') this.wakeAll();
   };
+
+  /** Whether an object shows an edit or a deletion that no reconcile has handled, as one made while we were down. */
+  #isBehind(object: KubeObject | undefined): boolean {
+    if (!isOfKind(this.#options.for, object)) return false;
+    const observed = fieldOf(object, ['status', 'observedGeneration']);
+    const { generation, deletionTimestamp } = object.metadata;
+    return deletionTimestamp !== undefined || (observed !== undefined && observed !== generation);
+  }
 
   #addFor(key: string, cause: Change<KubeObject> | undefined): void {
     const waitMs = cause ? this.#fights.woken(key, cause) : 0;

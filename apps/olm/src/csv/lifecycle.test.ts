@@ -178,6 +178,17 @@ test('what others added to objects survives an upgrade, and what the old bundle 
     );
 });
 
+test("a user's Deployment that has the name of the operator's is left as it is", async () => {
+  const team = await tenant();
+  const template = { metadata: { labels: { app: 'mine' } }, spec: { containers: [{ name: 'a', image: 'mine' }] } };
+  const theirs = await team.create(Deployment, 'plain', { selector: { matchLabels: { app: 'mine' } }, template });
+  await team.subscribe('plain');
+  const { status } = await inPhase(team, 'plain.v2.0.0', 'Failed');
+  expect(status.message).toContain(`Deployment ${team.namespace}/plain exists`);
+  await team.uninstall('plain');
+  expect(await team.get(Deployment, 'plain')).toMatchObject({ metadata: { uid: theirs.metadata.uid, generation: 1 } });
+});
+
 test('an operator that is not upgradeable keeps running until it, or an override, says otherwise', async () => {
   const condition = (status) => [{ type: 'Upgradeable', status, reason: 'Busy', message: 'Migrating' }];
   const team = await upgradeOf('plain', async ({ namespace, succeeded, until }) => {

@@ -123,6 +123,17 @@ it("uses a user's password Secret as it is, and leaves one that is about somethi
   expect(await get(Secret, 'logs-admin-password')).toEqual(login);
 });
 
+it("leaves a user's Secret alone when a running cluster comes to need its name", async () => {
+  await declareAndSettle();
+  const theirs = await create(Secret, 'logs-dashboards-cert', { stringData: { 'tls.crt': 'mine' } });
+  await declare({
+    dashboards: { enable: true, version: '2.19.1', replicas: 1, tls: { enable: true, generate: true } },
+  });
+  const messages = async () => (await get(OpenSearchCluster, 'logs')).status.conditions.map(({ message }) => message);
+  await expect.poll(messages).toContainEqual(expect.stringContaining('logs-dashboards-cert exists and is not'));
+  expect(await get(Secret, 'logs-dashboards-cert')).toEqual(theirs);
+});
+
 it("does not take another cluster's claim", async () => {
   const labels = { 'opensearch.org/opensearch-cluster': 'logs-eu' };
   await create(PersistentVolumeClaim, 'data-logs-eu-nodes-0', { metadata: { labels }, spec: volume });

@@ -1,4 +1,4 @@
-import { jsonHash, rolloutOf, secretText } from '@ballast/framework';
+import { jsonHash, rolloutOf, secretText, secretData } from '@ballast/framework';
 import { ConfigMap, Deployment, Secret, Service } from '@ballast/framework/kinds';
 import { dataOf } from '@ballast/framework/pki';
 import type { Dashboards } from '../api/cluster-spec.ts';
@@ -104,7 +104,7 @@ async function certificateFor({ tls }: Dashboards, pass: Pass): Promise<Secret |
     context.apply(Secret, {
       metadata: { name, labels: dashboardsLabels(cluster) },
       type: stored?.type ?? 'Opaque',
-      data: { ...dataOf(leaf), 'ca.crt': btoa(authority.cert) },
+      data: { ...dataOf(leaf), ...secretData({ 'ca.crt': authority.cert }) },
     })
   );
 }

@@ -1,5 +1,6 @@
 // The state of a self-made certificate, and the next step in its life. Each certificate has an authority of its own,
 // whose key is thrown away.
+import { secretData } from '../api/secret-data.ts';
 import { type Certificate, createAuthority, dataOf, issueCertificate, issuersOf, isUsable, pairIn } from '../pki.ts';
 import { DAY_MS } from '../time.ts';
 
@@ -31,7 +32,7 @@ export function readKeyring(data: Record<string, string> = {}, hosts: readonly s
 /** A Secret's data. */
 export function formatKeyring({ current, next, trusted }: Keyring): Record<string, string> {
   return {
-    'ca.crt': btoa(trusted),
+    ...secretData({ 'ca.crt': trusted }),
     ...dataOf(current),
     ...(next && dataOf(next, 'next')),
   };

@@ -70,7 +70,9 @@ export class SelfMadeCertificate {
       return this.#store(secret, await renewed(keyring ?? readKeyring(this.#held, this.#wanted.hosts), this.#wanted));
     }
     const data = formatKeyring(keyring);
-    const changed = await Promise.all(trusters.map((truster) => truster.trust(btoa(keyring.trusted))));
+    const changed = await Promise.all(
+      trusters.map((truster) => truster.trust(Buffer.from(keyring.trusted).toString('base64'))),
+    );
     if (changed.includes(true) || !jsonEqual(data, this.#held)) this.#trustedSince = Date.now();
     this.#held = data;
     use(keyring.current);

@@ -428,7 +428,7 @@ spec:
           resources:
             requests:
               cpu: 20m
-              memory: 96Mi
+              memory: 160Mi
             limits:
               memory: 512Mi
           securityContext:

@@ -675,7 +675,7 @@ spec:
           resources:
             requests:
               cpu: 20m
-              memory: 160Mi
+              memory: 224Mi
             limits:
               memory: 2Gi
           securityContext:

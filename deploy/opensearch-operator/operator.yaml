@@ -544,7 +544,7 @@ spec:
           resources:
             requests:
               cpu: 20m
-              memory: 128Mi
+              memory: 192Mi
             limits:
               memory: 2Gi
           securityContext:

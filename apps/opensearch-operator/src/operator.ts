@@ -45,7 +45,7 @@ export function createOpenSearchOperator(onPass?: PassListener): Operator {
       displayName: 'OpenSearch Operator',
       args: ['operator'],
       replicas: 2,
-      resources: { requests: { cpu: '20m', memory: '128Mi' }, limits: { memory: '2Gi' } },
+      resources: { requests: { cpu: '20m', memory: '192Mi' }, limits: { memory: '2Gi' } },
       alerts: ALERTS,
       examples: EXAMPLES,
       listing: LISTING,

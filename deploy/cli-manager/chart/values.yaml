@@ -16,7 +16,7 @@ replicaCount: 2
 resources:
   requests:
     cpu: 20m
-    memory: 96Mi
+    memory: 160Mi
   limits:
     memory: 512Mi
 

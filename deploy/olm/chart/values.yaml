@@ -16,7 +16,7 @@ replicaCount: 2
 resources:
   requests:
     cpu: 20m
-    memory: 160Mi
+    memory: 224Mi
   limits:
     memory: 2Gi
 

@@ -16,7 +16,7 @@ replicaCount: 2
 resources:
   requests:
     cpu: 20m
-    memory: 128Mi
+    memory: 192Mi
   limits:
     memory: 2Gi
 

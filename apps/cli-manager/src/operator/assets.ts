@@ -138,7 +138,7 @@ spec:
             timeoutSeconds: 10
             failureThreshold: 6
           resources:
-            requests: { cpu: 20m, memory: 96Mi }
+            requests: { cpu: 20m, memory: 160Mi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -25,7 +25,7 @@ export function createCliManagerOperator(settings: OperandSettings): Operator {
       watches: 'own',
       imageEnv: [IMAGE_VARIABLE],
       replicas: 2,
-      resources: { requests: { cpu: '20m', memory: '96Mi' }, limits: { memory: '512Mi' } },
+      resources: { requests: { cpu: '20m', memory: '160Mi' }, limits: { memory: '512Mi' } },
       examples: EXAMPLES,
       listing: LISTING,
     },

@@ -528,7 +528,7 @@ spec:
                     resources:
                       requests:
                         cpu: 20m
-                        memory: 96Mi
+                        memory: 160Mi
                       limits:
                         memory: 512Mi
                     securityContext:

@@ -120,7 +120,7 @@ export function definitionOf(operator: Operator): OperatorDefinition {
     env: {},
     imageEnv: [],
     replicas: 1,
-    resources: { requests: { cpu: '20m', memory: '96Mi' } },
+    resources: { requests: { cpu: '20m', memory: '160Mi' } },
     alerts: [],
     scratchSize: '64Mi',
     examples: [],

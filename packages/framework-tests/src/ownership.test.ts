@@ -174,12 +174,15 @@ test.each([true, false])('two controllers keep their own keys in one ConfigMap (
   await expect.poll(() => get(ConfigMap, ref)).toBeUndefined();
 });
 
-test("a Secret's value that the server cannot read is not quoted", async () => {
-  const { create, condition, running } = await runGadgets(cluster, {
-    owns: [Secret],
-    reconcile: ({ metadata: { name } }, { apply }) => apply(Secret, { metadata: { name }, data: { pin: 424242 } }),
-  });
+test.each([
+  [(ref, { apply }) => apply(Secret, { metadata: ref, data: { pin: 424242 } }, { adopt: true }), 'must be base64 text'],
+  [(ref, { client }) => client.patch(Secret, ref, { data: { host: 'not.base64' } }), 'must be base64 text'],
+  [(ref, { apply }) => apply(Secret, { metadata: ref, stringData: { pin: undefined } }), 'stringData.pin is not'],
+])('a Secret that is refused is not quoted: %#', async (write, message) => {
+  const reconcile = ({ metadata: { namespace, name } }, context) => write({ namespace, name }, context);
+  const { ref, create, condition, running } = await runGadgets(cluster, { owns: [Secret], reconcile });
+  await plant(ref);
   await create();
-  await condition('ReconcileError').toMatchObject({ message: text('must be base64 text') });
-  expect(running.logs.join()).not.toContain('424242');
+  await condition('ReconcileError').toMatchObject({ message: text(message) });
+  expect(running.logs.join()).not.toMatch(new RegExp(`424242|${btoa('theirs')}`));
 });

@@ -61,6 +61,9 @@ function foldStringData<D extends Draft>(secret: D): D {
   if (!('stringData' in secret) || !isRecord(secret.stringData)) return secret;
   const data = { ...('data' in secret && isRecord(secret.data) && secret.data) };
   for (const [key, text] of Object.entries(secret.stringData)) {
+    const isScalar = typeof text === 'number' || typeof text === 'boolean';
+    if (!isScalar && (typeof text !== 'string' || !text.isWellFormed()))
+      throw new TypeError(`Secret ${keyOf(secret.metadata)}: stringData.${key} is not valid text. Give it a value.`);
     const encoded = Buffer.from(String(text)).toString('base64');
     if (Object.hasOwn(data, key) && data[key] !== encoded) {
       throw new Error(`Secret ${keyOf(secret.metadata)}: data and stringData disagree about "${key}". Keep one.`);

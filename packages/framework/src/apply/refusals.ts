@@ -31,14 +31,6 @@ export function staleRead({ kind }: Kind, { metadata }: KubeObject): ApiError {
   return new ApiError(409, { reason: 'Conflict', message: `${kind} ${keyOf(metadata)} has changed since it was read` });
 }
 
-/** Refuses a Secret in the server's place, which would quote a value that is not text. Errors end up in logs and Events. */
-export function checkSecret(kind: Kind, draft: Draft): void {
-  const data = (isCore(kind, 'Secret') ? fieldOf(draft, ['data']) : undefined) ?? {};
-  if (isRecord(data) && Object.values(data).every((value) => typeof (value ?? '') === 'string')) return;
-  const message = `Secret ${keyOf(draft.metadata)}: each value in data must be base64 text. Use stringData for plain text.`;
-  throw new ApiError(400, { reason: 'BadRequest', message });
-}
-
 /** The patch that drops an adopted object's earlier controller, if it was refused for having two. */
 export function ownersPatchFor(error: unknown, { metadata }: KubeObject): object | undefined {
   const { resourceVersion, ownerReferences: all = [] } = metadata;

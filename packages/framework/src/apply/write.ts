@@ -7,7 +7,6 @@ import { reassignFields } from './managed-fields.ts';
 import { ownersOfClashingPorts } from './ownership.ts';
 import { makeWay } from './recreate.ts';
 import {
-  checkSecret,
   holdsData,
   immutableError,
   immutableFieldsOf,
@@ -32,7 +31,6 @@ export async function write<T extends KubeObject, D extends Draft>(
   goal: Goal<T, D>,
   live: T | undefined,
 ): Promise<Applied<T>> {
-  checkSecret(goal.kind, goal.initial);
   const outcome = live ? await writeInPlace(sender, goal, live) : { object: await send(sender, goal, undefined) };
   const object = 'object' in outcome ? outcome.object : await replace(sender, goal, outcome);
   const changed = object.metadata.resourceVersion !== live?.metadata.resourceVersion;

@@ -8,6 +8,7 @@ import { ApiError, hasStatus, isNotFound } from './api-error.ts';
 import { type Connection, type ConnectOptions, loadConnection } from './connection.ts';
 import { acceptFor, decode, decodeWhole } from './decode.ts';
 import { collectionPath, filterQuery, namespaceOf, objectPath } from './paths.ts';
+import { withoutSecretValues } from './secret-errors.ts';
 import { type ApiRequest, Transport, type TransportOptions } from './transport.ts';
 
 export type { Filter } from '../api/filter.ts';
@@ -128,7 +129,11 @@ export class Client {
     const { signal, impersonate, intercept } = this.#scope;
     const { onWarning = request.method === 'GET' ? undefined : printWarning } = this.#scope;
     const whole = { signal, beforeSend, impersonate, onWarning, ...request };
-    return intercept ? intercept(whole, (one) => this.#transport.json(one)) : this.#transport.json(whole);
+    const send: Send = (one) =>
+      this.#transport.json(one).catch((error: unknown) => {
+        throw one.method === 'GET' ? error : withoutSecretValues(one.path, error);
+      });
+    return intercept ? intercept(whole, send) : send(whole);
   }
 
   /** Returns `undefined` if the object, or its kind, does not exist. */

@@ -1,17 +1,20 @@
 import { isList, isRecord } from '../json.ts';
 
-type Changing = 'push' | 'pop' | 'shift' | 'unshift' | 'splice' | 'sort' | 'reverse' | 'fill' | 'copyWithin';
-type Refused<T> = {
-  [Method in Changing]: (
-    this: 'This list is read-only. Change a copy, such as [...list].',
-    ...items: Parameters<T[][Method]>
-  ) => ReturnType<T[][Method]>;
-};
+type ReadOnly = 'This list is read-only. Change a copy, such as [...list].';
 
 /** A list that cannot be changed. Unlike `readonly T[]`, it can be put in a draft, or given to a function of `T[]`. */
-export interface FrozenList<T> extends Omit<Array<T>, Changing | 'length' | number>, Refused<T> {
+export interface FrozenList<T> extends Array<T> {
   readonly [index: number]: T;
   readonly length: number;
+  push(this: ReadOnly, ...items: T[]): number;
+  pop(this: ReadOnly): T | undefined;
+  shift(this: ReadOnly): T | undefined;
+  unshift(this: ReadOnly, ...items: T[]): number;
+  splice(this: ReadOnly, start: number, count?: number, ...items: T[]): T[];
+  sort(this: ReadOnly, compare?: (a: T, b: T) => number): this;
+  reverse(this: ReadOnly): T[];
+  fill(this: ReadOnly, value: T, start?: number, end?: number): this;
+  copyWithin(this: ReadOnly, target: number, start: number, end?: number): this;
 }
 
 type DeepReadonly<T> = T extends (infer Item)[]
@@ -26,7 +29,7 @@ type DeepReadonly<T> = T extends (infer Item)[]
  * A value that is read-only at every depth, as all that comes from the cache is: changing it throws. It can stand
  * wherever a `T` can, in generic code too.
  */
-export type Frozen<T> = DeepReadonly<T> extends infer ReadOnly extends T ? ReadOnly : T;
+export type Frozen<T> = DeepReadonly<T> extends infer Locked extends T ? Locked : T;
 
 /** Freezes a JSON value in place, at every depth. */
 export function freeze<T>(value: T): Frozen<T>;

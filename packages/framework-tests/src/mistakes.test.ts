@@ -150,7 +150,7 @@ describe('a call that is not awaited', () => {
     await expect.poll(async () => (await read('two')).status).toEqual({ observedGeneration: 1 });
   });
 
-  test('inside forEach fails its reconcile, and the process goes on', async () => {
+  test('inside forEach, or through the client, fails its reconcile, and the process goes on', async () => {
     const namespace = await cluster.namespace();
     const { context } = await cluster.authorize(mirrorOperator());
     const script = `${import.meta.dirname}/careless-process.fixture.ts`;
@@ -158,6 +158,9 @@ describe('a call that is not awaited', () => {
     const create = (name) => cluster.client.create(Mirror, { metadata: { namespace, name }, spec: { size: 1 } });
     await create('careless');
     await expect.poll(() => child.logs.join()).toMatch(/careless.*did not await.*Not Valid/);
+    await create('hasty');
+    await expect.poll(() => child.logs.join()).toMatch(/hasty.*did not await.*forbidden/);
+    expect((await cluster.client.get(Mirror, { namespace, name: 'hasty' })).status?.observedGeneration).toBeUndefined();
     const { metadata } = await create('fine');
     await expect.poll(() => cluster.client.get(Mirror, metadata)).toMatchObject({ status: { size: 1 } });
     expect(

@@ -68,6 +68,8 @@ export interface ClientScope {
   signal?: AbortSignal;
   /** Called before each attempt at a write. It stops the write by throwing. */
   beforeWrite?: () => void;
+  /** Hears of every call but a watch, as it begins. */
+  onRequest?: (reply: Promise<unknown>) => void;
   /** Awaited before each write. It stops the write by rejecting. */
   prepareWrite?: () => Promise<unknown> | undefined;
   /** Awaited after each write, so that a cache can show it. */
@@ -121,7 +123,10 @@ export class Client {
   /** Calls any path, with this client's retries and credentials. Caches do not learn of what it writes. */
   request(request: ApiRequest): Promise<unknown> {
     const prepared = request.method === 'GET' ? undefined : this.#scope.prepareWrite?.();
-    return prepared ? prepared.then(() => this.#send(request)) : this.#send(request);
+    const reply = prepared ? prepared.then(() => this.#send(request)) : this.#send(request);
+    this.#scope.onRequest?.(reply);
+    // A new promise, so that a failure which the caller ignores still counts as unhandled.
+    return reply.then();
   }
 
   #send(request: ApiRequest): Promise<unknown> {

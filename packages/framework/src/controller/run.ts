@@ -1,5 +1,5 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { withStrays } from '../stray-rejections.ts';
 import { MAX_DELAY_MS } from '../time.ts';
 
 /** What a {@link Run} reports, beside its result. */
@@ -21,8 +21,6 @@ export class ReconcileTimeout extends Error {
 const SLOW_MS = 60_000;
 /** How long a reconciler gets to return once its timeout has aborted its signal. */
 const GRACE_MS = 1000;
-
-const currentRun = new AsyncLocalStorage<Run>();
 
 /** A promise that knows whether anyone has waited for it. */
 class Tracked<T> extends Promise<T> {
@@ -76,7 +74,7 @@ export class Run {
       clearTimeout(this.#timer);
       [this.#working, this.#hasEnded] = [undefined, true];
     };
-    this.#working = currentRun.run(this, () => this.#finish(work).finally(end)).then(() => resolve(undefined), reject);
+    this.#working = withStrays(this.fail, () => this.#finish(work).finally(end)).then(() => resolve(undefined), reject);
     return promise;
   }
 
@@ -92,11 +90,18 @@ export class Run {
     return promise;
   }
 
+  /** Has the run wait for a request, so that its failure is not too late to count. */
+  readonly waitFor = (request: Promise<unknown>): void => {
+    const drop = (): boolean => this.#pending.delete(settled);
+    const settled: Promise<unknown> = request.then(drop, drop);
+    this.#pending.add(settled);
+  };
+
   /** Fails the run with a rejection that nothing has handled. */
-  fail(error: unknown): void {
+  readonly fail = (error: unknown): void => {
     if (this.#hasEnded) this.#options.onLateFailure(error);
     else this.#rejected.push({ promise: { isAwaited: false }, error });
-  }
+  };
 
   async #finish(work: () => Promise<void> | void): Promise<void> {
     try {
@@ -136,21 +141,4 @@ export class Run {
 /** The error for a failure that the reconciler never saw. */
 export function notAwaited(cause: unknown): Error {
   return new Error('A call that the reconciler did not await has failed', { cause });
-}
-
-/** Has a rejection that nothing handles fail the reconcile that caused it, and not the process. Returns the undoing. */
-export function catchStrayRejections(): () => void {
-  if (catchers++ === 0) process.on('unhandledRejection', onStray);
-  return () => {
-    if (--catchers === 0) process.off('unhandledRejection', onStray);
-  };
-}
-
-let catchers = 0;
-
-function onStray(error: unknown): void {
-  const run = currentRun.getStore();
-  if (run) run.fail(error);
-  // Having a listener turns off Node's own exit, which must stay for a rejection that is not a reconciler's.
-  else if (process.listenerCount('unhandledRejection') === 1) throw error;
 }

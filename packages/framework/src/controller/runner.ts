@@ -84,6 +84,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   readonly #memory: Memory<T>;
   readonly #metrics: ControllerMetrics;
   readonly #active = new Map<string, Active>();
+  readonly #lateFailures = new Map<string, unknown>();
   readonly #warn: (text: string, object: string) => void;
   #turnEndsAt = 0;
   #nextTurn: Promise<void> | undefined;
@@ -236,8 +237,15 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
       timeoutMs,
       onSlow: () => log.warn({ object: key }, 'A reconcile has lasted a minute, and holds a worker'),
       onStuck: () => log.error({ object: key }, `${STUCK} The object waits until it returns.`),
-      onLateFailure: (error) => void (run.signal.aborted || this.#failed(key, notAwaited(error))),
+      onLateFailure: (error) => {
+        if (run.signal.aborted) return;
+        this.#lateFailures.set(key, error);
+        this.#failed(key, notAwaited(error));
+      },
     });
+    // The run that caused it has passed as a success, so this one shows it on the object, and keeps the backoff.
+    if (this.#lateFailures.has(key)) run.fail(this.#lateFailures.get(key));
+    this.#lateFailures.delete(key);
     return { run, causes: this.#fights.takeCauses(key), wokenBy: new Map(), wrote: new Set(), writes: [] };
   }
 
@@ -259,7 +267,8 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
         return this.#runtime.cache.observe(write);
       },
     });
-    const job = { key, run, client, ownClient: client.scoped({ origin: this.#originOf(key) }), requeueAfter, warn };
+    const ownClient = client.scoped({ origin: this.#originOf(key) });
+    const job = { key, run, client: client.scoped({ onRequest: run.waitFor }), ownClient, requeueAfter, warn };
     return new Reconciliation(this.#options, this.#runtime, this.#memory, job).run();
   }
 

@@ -5,12 +5,12 @@ import { Cache } from '../cache/cache.ts';
 import { Client } from '../client/client.ts';
 import type { Connection } from '../client/connection.ts';
 import { Transport, type TransportOptions } from '../client/transport.ts';
-import { catchStrayRejections } from '../controller/run.ts';
 import type { Runner } from '../controller/runner.ts';
 import { type BindAddress, listen } from '../listen.ts';
 import { onceEach } from '../once-each.ts';
 import type { Operator, TaskContext } from '../operator/operator.ts';
 import { EventRecorder } from '../status/event-recorder.ts';
+import { catchStrays } from '../stray-rejections.ts';
 import { MAX_DELAY_MS, pause, untilAborted } from '../time.ts';
 import { createEndpoints, createSecureEndpoints, type ServingTls, type TextReply } from './endpoints.ts';
 import { LeaderElector, LeaseLostError, type LeaseOptions } from './leader-election.ts';
@@ -114,7 +114,7 @@ export class Manager {
     const stopping = AbortSignal.any([signal, failed.signal]);
     setMaxListeners(0, stopping, finished.signal);
     const servers: Server[] = [];
-    const stopCatching = catchStrayRejections();
+    const stopCatching = catchStrays();
     // The caches outlive the controllers, whose last writes still go through them.
     const caching = this.#cache.run(this.#client, finished.signal);
     try {

@@ -9,6 +9,7 @@ import { errorFields, messageOf } from '../errors.ts';
 import { type BindAddress, listen } from '../listen.ts';
 import type { Metrics } from '../manager/metrics.ts';
 import type { Certificate } from '../pki.ts';
+import { withStrays } from '../stray-rejections.ts';
 import { readJson } from './body.ts';
 import { BadCall, type Route } from './route.ts';
 
@@ -93,10 +94,14 @@ export class WebhookServer {
     const abandoned = new AbortController();
     const { signal } = abandoned;
     response.once('close', () => abandoned.abort());
+    const onStray = (error: unknown): void =>
+      log.error(errorFields(error), 'A call that a webhook did not await has failed');
     try {
       if (request.method !== 'POST') throw new BadCall(405, 'A webhook takes only POST');
       const review = await readJson(request, route.maxBodyBytes);
-      const answer = await route.answer(review, { client: this.#client.scoped({ signal }), log, signal });
+      const answer = await withStrays(onStray, () =>
+        route.answer(review, { client: this.#client.scoped({ signal }), log, signal }),
+      );
       send(200, 'application/json', formatJson(answer));
     } catch (error) {
       if (error instanceof BadCall) log.warn({ reason: error.message }, 'Refused a call');

@@ -62,12 +62,35 @@ describe('an object that leaves the selector', () => {
     expect(cleanUp).toHaveBeenCalledOnce();
   });
 
+  test('with a finalizer of unknown origin is let go only if it has no value of the label', async () => {
+    const { namespace, running, start, finalizers } = await held(shard('a'));
+    await running.stop();
+    for (const [name, labels] of Object.entries({ plain: {}, other: { shard: 'b' } })) {
+      const metadata = { namespace, name, labels, finalizers: [FINALIZER] };
+      await cluster.client.create(Gadget, { metadata, spec: { size: 1 } });
+    }
+    const restarted = await start();
+    await finalizers('plain').toBeUndefined();
+    await expect.poll(() => restarted.logs.join()).toMatch(/other.*is left to the controller/);
+    await finalizers('other').toEqual([FINALIZER]);
+  });
+
+  test('is let go after the selector has been widened', async () => {
+    const { namespace, running, relabel, finalizers } = await held(shard('a'));
+    await running.stop();
+    const filter = { selector: { matchExpressions: [{ key: 'shard', operator: 'In', values: ['a', 'b'] }] } };
+    const controller = { filter, reconcile() {}, finalizer: { name: FINALIZER, cleanUp() {} } };
+    await runGadgets(cluster, controller, { namespaces: [namespace] });
+    await relabel('c');
+    await finalizers().toBeUndefined();
+  });
+
   test("is not another selector's object, whose finalizer has the same name", async () => {
     const { namespace, running, finalizers } = await held(shard('a'));
     await running.stop();
     const controller = { ...shard('b'), reconcile() {}, finalizer: { name: FINALIZER, cleanUp() {} } };
     const other = await runGadgets(cluster, controller, { namespaces: [namespace] });
-    await expect.poll(() => other.running.logs.join()).toContain('left to the controller whose selector added it');
+    await expect.poll(() => other.running.logs.join()).toContain('left to the controller whose selector covers');
     await finalizers().toEqual([FINALIZER]);
   });
 });

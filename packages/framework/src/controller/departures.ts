@@ -19,7 +19,8 @@ const SELECTOR_MANAGER = /\/selector-[\da-f]{8}$/;
 export class Departures<T extends KubeObject> {
   /** Adds the finalizer under this name, so that controllers with other selectors can tell it from their own. */
   readonly fieldManager: string;
-  readonly keys = new Set<string>();
+  /** True for one that this process saw leave. */
+  readonly keys = new Map<string, boolean>();
   readonly #kind: Kind<T>;
   readonly #filter: Filter;
   readonly #finalizer: string;
@@ -35,13 +36,13 @@ export class Departures<T extends KubeObject> {
 
   /** Reports those that left while the operator was down, and then each that leaves, until `signal` aborts. */
   follow(wake: (key: string) => void, signal: AbortSignal): void {
-    const note = ({ metadata }: KubeObject): void => {
+    const note = ({ metadata }: KubeObject, wasOurs = false): void => {
       if (!metadata.finalizers?.includes(this.#finalizer)) return;
-      this.keys.add(keyOf(metadata));
+      this.keys.set(keyOf(metadata), wasOurs || this.keys.get(keyOf(metadata)) === true);
       wake(keyOf(metadata));
     };
     const stop = this.#runtime.cache.subscribe(this.#kind, this.#filter, ({ previous, current }) => {
-      if (previous && !current) note(previous);
+      if (previous && !current) note(previous, true);
     });
     signal.addEventListener('abort', stop, { once: true });
     for (const { filter } of this.#runtime.cache.include(this.#kind, this.#filter))
@@ -50,12 +51,11 @@ export class Departures<T extends KubeObject> {
 
   /** Returns an object that is being deleted, for its clean-up. One that lives on is let go, and nothing is cleaned up. */
   async settle(key: string, client: Client): Promise<T | undefined> {
-    const { isLeader, events, log } = this.#runtime;
+    const { isLeader, events } = this.#runtime;
     if (!this.keys.has(key) || !isLeader()) return undefined;
     const { object, managedFields = [] } = (await getManaged(client, this.#kind, refOf(key))) ?? {};
     if (object?.metadata.finalizers?.includes(this.#finalizer) && !passes(this.#filter, object)) {
-      if (managedFields.some((entry) => this.#isAnothers(entry)))
-        log.debug({ object: key }, 'The finalizer is left to the controller whose selector added it');
+      if (!this.keys.get(key) && !this.#isOurs(object, managedFields)) this.#leave(object);
       else if (object.metadata.deletionTimestamp) return object;
       else {
         const { resourceVersion, finalizers } = object.metadata;
@@ -69,9 +69,22 @@ export class Departures<T extends KubeObject> {
     return undefined;
   }
 
-  #isAnothers({ manager, fieldsV1 }: Record<string, unknown>): boolean {
-    const owned = fieldOf(fieldsV1, ['f:metadata', 'f:finalizers', `v:${JSON.stringify(this.#finalizer)}`]);
-    return owned !== undefined && manager !== this.fieldManager && SELECTOR_MANAGER.test(String(manager));
+  #isOurs({ metadata: { labels = {} } }: KubeObject, managedFields: Record<string, unknown>[]): boolean {
+    const path = ['f:metadata', 'f:finalizers', `v:${JSON.stringify(this.#finalizer)}`];
+    const adders = managedFields
+      .filter(({ fieldsV1 }) => fieldOf(fieldsV1, path))
+      .map(({ manager }) => String(manager));
+    if (adders.some((manager) => SELECTOR_MANAGER.test(manager))) return adders.includes(this.fieldManager);
+    // It was restored, or an earlier version added it. Another value of our label may well name another shard.
+    const { matchLabels = {}, matchExpressions = [] } = this.#filter.selector ?? {};
+    return ![...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)].some((key) => key in labels);
+  }
+
+  #leave(object: KubeObject): void {
+    const message = `${this.#finalizer} is left to the controller whose selector covers this object. If there is none, label the object for this one.`;
+    this.#runtime.log.info({ object: keyOf(object.metadata) }, message);
+    if (object.metadata.deletionTimestamp)
+      this.#runtime.events.record(object, { type: 'Warning', reason: 'OutsideSelector', message });
   }
 
   async #sweep({ selector, ...place }: Filter, note: (object: KubeObject) => void, signal: AbortSignal): Promise<void> {

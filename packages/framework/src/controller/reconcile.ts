@@ -42,6 +42,7 @@ export interface Memory<T extends KubeObject> {
 }
 
 const LATE_WRITE_MS = 5000;
+const CLEAN_UP_AGAIN_MS = 30_000;
 
 /** The steps around a reconciler: validation, the finalizer, the reconciler itself, and the status write. */
 export class Reconciliation<T extends KubeObject> {
@@ -82,6 +83,9 @@ export class Reconciliation<T extends KubeObject> {
     const { for: kind, finalizer } = this.#options;
     const given = validate(kind, object);
     if (!finalizer || given.error) return { stored: object, given };
+    const isHeld = object.metadata.finalizers?.includes(finalizer.name) ?? false;
+    // Adding the finalizer and cleaning up are the leader's work, whose write then wakes a follower.
+    if (!this.#runtime.isLeader() && isHeld === (object.metadata.deletionTimestamp !== undefined)) return undefined;
     const target = { client: this.#job.ownClient, kind, object };
     const stored = await addFinalizer(target, finalizer.name, {
       fieldManager: this.#memory.departures?.fieldManager,
@@ -136,6 +140,8 @@ export class Reconciliation<T extends KubeObject> {
     const { events, isLeader } = this.#runtime;
     if (failures.isPassing(key, error)) return this.#save(status).catch(() => {});
     const failure = describeFailure(error);
+    // Nothing may ever change again on an object that is being deleted.
+    if (object.metadata.deletionTimestamp && error instanceof TerminalError) this.#job.requeueAfter(CLEAN_UP_AGAIN_MS);
     if (isLeader() && failures.isNews(key, error)) events.record(object, { type: 'Warning', ...failure });
     const save = (writer: StatusWriter<T>): Promise<void> => {
       if (failure.reason === INVALID_SPEC && hasConditions(options.for))

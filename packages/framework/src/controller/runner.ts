@@ -140,7 +140,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   wakeAll(): void {
     const { for: kind, filter } = this.#options;
     for (const { metadata } of this.#runtime.cache.list(kind, filter)) this.#add(keyOf(metadata), 'low');
-    for (const key of this.#memory.departures?.keys ?? []) this.#add(key, 'low');
+    for (const key of this.#memory.departures?.keys.keys() ?? []) this.#add(key, 'low');
   }
 
   async reconcileOnce(ref: ObjectRef, signal: AbortSignal): Promise<void> {

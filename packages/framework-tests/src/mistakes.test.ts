@@ -4,6 +4,7 @@ import {
   defineResource,
   conditionsSchema,
   findCondition,
+  TerminalError,
   watch,
   z,
 } from '@ballast/framework';
@@ -45,7 +46,7 @@ describe('a reconcile that throws', () => {
 
     failure = undefined;
     await condition('ReconcileError').toBeUndefined();
-    await condition('Ready').toMatchObject({ status: 'True' });
+    await condition('Ready').toMatchObject({ status: 'True', observedGeneration: 1 });
   });
 
   test('is logged for AlreadyExists', async () => {
@@ -56,6 +57,17 @@ describe('a reconcile that throws', () => {
     await cluster.client.create(ConfigMap, { metadata: ref });
     await create();
     await expect.poll(() => logsOf(running, 'error')[0]).toMatchObject({ error: text('already exists') });
+  });
+
+  test("is not erased again and again by another operator's success", async () => {
+    const reconcile = () => Promise.reject(new TerminalError('Broken', 'no'));
+    const { namespace, create, condition, running } = await runGadgets(cluster, { reconcile });
+    const healthy = await runGadgets(cluster, { reconcile() {} }, { namespaces: [namespace] });
+    await create();
+    await condition('ReconcileError').toBeDefined();
+    await healthy.running.expectIdle();
+    await condition('ReconcileError').toMatchObject({ reason: 'Broken' });
+    expect(await running.metric('controller_runtime_reconcile_errors_total')).toBeLessThan(6);
   });
 
   test("is not hidden by another controller's success", async () => {

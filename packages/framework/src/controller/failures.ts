@@ -16,6 +16,8 @@ interface Streak {
 export class Failures {
   readonly #log: Logger;
   readonly #streaks = new Map<string, Streak>();
+  /** The keys whose failure from before this process has been cleared. */
+  readonly #cleared = new Set<string>();
 
   constructor(log: Logger) {
     this.#log = log;
@@ -42,7 +44,7 @@ export class Failures {
   add(key: string, error: unknown): void {
     if (error instanceof TerminalError) {
       this.#log.warn({ object: key, reason: error.reason, cause: errorFields(error).cause }, error.message);
-      this.forget(key);
+      this.#streaks.set(key, { count: 0 });
       return;
     }
     this.#log[this.isPassing(key, error) ? 'debug' : 'error'](
@@ -55,6 +57,17 @@ export class Failures {
   /** How soon to look again at something that only a user can put right: a second, doubling to half a minute. */
   recheckMs(key: string): number {
     return Math.min(500 * 2 ** this.#streakOf(key).count, 30_000);
+  }
+
+  /**
+   * Whether a failure on the object may be ours: one that we remember, or one from before this process. A second that
+   * we do not remember is another operator's.
+   */
+  mayClear(key: string): boolean {
+    if (this.has(key)) return true;
+    const isFirstTime = !this.#cleared.has(key);
+    this.#cleared.add(key);
+    return isFirstTime;
   }
 
   forget(key: string): void {

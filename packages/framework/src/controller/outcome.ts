@@ -15,8 +15,10 @@ export interface Reporter {
   name: string;
   /** Whether it is the first that the operator lists for this object. */
   isFirst: boolean;
-  /** Whether its reconciler has been seen to set `Ready`. */
-  setsReady: boolean;
+  /** Whether `Ready` is this controller's to withdraw. */
+  ownsReady: boolean;
+  /** Whether a failure that the object shows may be its own, and not another operator's. */
+  mayClear: () => boolean;
 }
 
 /** What users read of a failure, in its Event and its condition. */
@@ -47,7 +49,7 @@ export function reportOutcome<T extends KubeObject>(
 
 function reportError<T extends KubeObject>(
   status: StatusWriter<T>,
-  { name, isFirst, setsReady }: Reporter,
+  { name, isFirst, ownsReady, mayClear }: Reporter,
   error: { reason: string; message: string } | undefined,
   isShownElsewhere: boolean,
 ): void {
@@ -55,11 +57,17 @@ function reportError<T extends KubeObject>(
   const type = isFirst ? RECONCILE_ERROR : pascalCase(name) + RECONCILE_ERROR;
   const ready = status.conditionOf(READY);
   const isWithdrawn = ready?.status === 'False' && ready.reason === type;
-  if (error && (isWithdrawn || (ready?.status === 'True' && (isFirst || setsReady))))
-    status.condition({ type: READY, status: false, reason: type, message: error.message });
-  else if (!error && isWithdrawn) status.condition({ type: READY, status: true, reason: 'Reconciled' });
-  if (error && !isShownElsewhere && error.reason !== INVALID_SPEC) status.condition({ type, status: true, ...error });
-  else if (status.conditionOf(type) && !status.mentions(type)) status.removeCondition(type);
+  // Only the reconciler can say that a newer generation is ready.
+  const kept = { type: READY, observedGeneration: ready?.observedGeneration };
+  if (error) {
+    if (ownsReady && (isWithdrawn || ready?.status === 'True'))
+      status.condition({ ...kept, status: false, reason: type, message: error.message });
+    if (error.reason === INVALID_SPEC) status.removeCondition(type);
+    else if (!isShownElsewhere) status.condition({ type, status: true, ...error });
+  } else if ((isWithdrawn || status.conditionOf(type)) && mayClear()) {
+    if (isWithdrawn) status.condition({ ...kept, status: true, reason: 'Reconciled' });
+    if (!status.mentions(type)) status.removeCondition(type);
+  }
 }
 
 function pascalCase(name: string): string {

@@ -166,13 +166,17 @@ export class Reconciliation<T extends KubeObject> {
 
   #reporter(object: T, status: StatusWriter<T>): Reporter {
     const { group, kind } = this.#options.for;
-    const first = this.#runtime.controllers.find(
+    const [memory, { key }] = [this.#memory, this.#job];
+    const [first, second] = this.#runtime.controllers.filter(
       (one) => one.kind.kind === kind && one.kind.group === group && (!one.filter || passes(one.filter, object)),
     );
-    const memory = this.#memory;
-    const isFirst = (first?.name ?? memory.name) === memory.name;
     memory.setsReady ||= status.mentions(READY);
-    return { name: memory.name, isFirst, setsReady: memory.setsReady };
+    return {
+      name: memory.name,
+      isFirst: (first?.name ?? memory.name) === memory.name,
+      ownsReady: memory.setsReady || !second,
+      mayClear: () => memory.failures.mayClear(key),
+    };
   }
 
   async #save(status: StatusWriter<T>): Promise<void> {

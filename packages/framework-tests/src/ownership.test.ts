@@ -186,3 +186,93 @@ test.each([
   await condition('ReconcileError').toMatchObject({ message: text(message) });
   expect(running.logs.join()).not.toMatch(new RegExp(`424242|${btoa('theirs')}`));
 });
+
+describe('a prune', () => {
+  const saved = ({ metadata: { namespace, name, labels, annotations, ownerReferences }, data }, changes) => ({
+    metadata: { namespace, name, labels, annotations, ownerReferences, ...changes },
+    data,
+  });
+
+  test("spares a user's saved copy of a child", async () => {
+    const { ref, create, running } = await runGadgets(cluster, secretOf());
+    await create();
+    await expect.poll(() => get(Secret, ref)).toBeDefined();
+    const backup = await cluster.client.create(Secret, saved(await get(Secret, ref), { name: 'backup' }));
+    await running.expectIdle();
+    expect(await get(Secret, backup.metadata)).toEqual(backup);
+  });
+
+  test('spares a copy that is still being made', async () => {
+    const { namespace, create, read, running } = await runGadgets(cluster, {
+      owns: [Secret],
+      reconcile: (_, { copy, prune }) =>
+        Promise.all([copy(Secret, { from: { name: 'a' }, to: { name: 'b' } }), prune()]),
+    });
+    await plant({ namespace, name: 'a' });
+    await create();
+    await expect.poll(() => read()).toHaveProperty('status');
+    await running.expectIdle();
+  });
+
+  test('that comes before its apply is reported, and deletes only once', async () => {
+    const { create, read, running, warnings } = await runGadgets(cluster, {
+      owns: [Secret],
+      reconcile: (_, { apply, prune }) => prune().then(() => apply(Secret, { metadata: { name: 'child' } })),
+    });
+    await create();
+    await expect.poll(() => read()).toHaveProperty('status');
+    running.manager.wakeAll();
+    await expect.poll(warnings).toMatchObject([{ reason: 'PrunedTooEarly' }]);
+    await running.expectIdle();
+  });
+
+  test('of orphans spares a child that is restored before its parent', async () => {
+    const {
+      namespace: name,
+      ref,
+      create,
+      running,
+    } = await runGadgets(cluster, {
+      owns: [ClusterRole],
+      reconcile: ({ metadata }, { apply }) => apply(ClusterRole, { metadata: { name: metadata.namespace } }),
+    });
+    await create();
+    await expect.poll(() => get(ClusterRole, { name })).toBeDefined();
+    const backup = saved(await get(ClusterRole, { name }));
+    await cluster.client.delete(Gadget, ref);
+    await expect.poll(() => get(ClusterRole, { name })).toBeUndefined();
+    const restored = await cluster.client.create(ClusterRole, backup);
+    await expect.poll(() => running.metric('controller_runtime_reconcile_total', { result: 'requeue_after' })).toBe(1);
+    expect(await get(ClusterRole, { name })).toEqual(restored);
+  });
+});
+
+test("a user's object that one parent has added fields to does not become another's child", async () => {
+  const { namespace, create, read, condition } = await runGadgets(cluster, {
+    owns: [Secret],
+    reconcile: ({ metadata: { name } }, { apply }) =>
+      apply(Secret, { metadata: { name: 'theirs' } }, name === 'one' ? { adopt: true, owned: false } : {}),
+  });
+  await plant({ namespace, name: 'theirs' });
+  await create('one');
+  await expect.poll(() => read()).toHaveProperty('status');
+  await create('two');
+  await condition('ReconcileError', 'two').toMatchObject({ reason: 'ResourceExists' });
+});
+
+test('a child that has lost its label is not taken for absent', async () => {
+  let made = 0;
+  const { ref, create, running } = await runGadgets(cluster, {
+    owns: [Secret],
+    async reconcile({ metadata: { namespace, name } }, { apply, cache }) {
+      const data = cache.get(Secret, { namespace, name })?.data ?? { key: btoa(`password ${++made}`) };
+      await apply(Secret, { metadata: { name }, data });
+    },
+  });
+  await create();
+  await expect.poll(() => get(Secret, ref)).toBeDefined();
+  await cluster.client.patch(Secret, ref, { metadata: { labels: null } });
+  await expect.poll(async () => (await get(Secret, ref)).metadata.labels).toBeDefined();
+  await running.expectIdle();
+  expect((await get(Secret, ref)).data).toEqual({ key: btoa('password 1') });
+});

@@ -78,15 +78,16 @@ async function converge<T extends KubeObject, D extends Draft>(
   { object: live, managedFields }: Known<T>,
 ): Promise<Applied<T>> {
   const { kind, body, options } = goal;
-  const identity = claimant.identityFor(live);
+  let identity = claimant.identityFor(live);
   if (!live) return write({ ...writer, identity }, goal, undefined);
   const isSettled = settled.get(live)?.has(fingerprintOf(goal)) ?? false;
   const holds = isCurrent(live, goal, identity.hashKey) && (isSettled || holdsBody(live, goal));
   if (holds && (isSettled || !options.exact)) return { object: live, changed: false };
 
   // The cache may be late, so only the server's copy is ever refused or adopted.
-  if (managedFields) checkClaim(claimant, kind, { object: live, managedFields }, options);
-  else if (claimant.standingOf(live) !== 'ours') throw staleRead(kind, live);
+  if (!managedFields && claimant.standingOf(live) !== 'ours') throw staleRead(kind, live);
+  if (managedFields && checkClaim(claimant, kind, { object: live, managedFields }, options))
+    identity = { ...identity, annotations: { ...identity.annotations, ...claimant.adoptionMark } };
 
   const owners = movesFields(options) && ownersFor(kind, body, identity.fieldManager, options);
   const found = owners ? await reassignFields(writer.client, kind, live, identity.hashKey, owners) : undefined;

@@ -41,23 +41,26 @@ export interface Identity {
 /** Who is applying. */
 export interface Claimant {
   identityFor(live: KubeObject | undefined): Identity;
-  /** What an object's metadata shows: that it is ours, that the object named here controls it, or neither. */
-  standingOf(live: KubeObject): 'ours' | { controller: string } | undefined;
+  /** Added to an object that is adopted. */
+  adoptionMark?: Record<string, string>;
+  /** What an object's metadata shows: that it is ours, someone else's, or controlled by the object named here. */
+  standingOf(live: KubeObject): 'ours' | 'theirs' | { controller: string } | undefined;
   /** Set after a failure, when the name is likely to be taken, and a read spares a refused write. */
   readsFirst?: boolean;
 }
 
-/** Throws an {@link OwnershipError} unless the object is ours, or the options adopt it. */
+/** Returns whether the object is being adopted. It throws if it is not ours, and the options do not adopt it. */
 export function checkClaim(
   claimant: Claimant,
   kind: Kind,
   { object, managedFields }: ManagedObject<KubeObject>,
   { adopt, takeOverFrom = [] }: AdoptOptions,
-): void {
+): boolean {
   const standing = claimant.standingOf(object);
-  if (standing === 'ours' || (typeof adopt === 'function' && adopt(object))) return;
+  if (standing === 'ours') return false;
+  if (typeof adopt === 'function' && adopt(object)) return true;
   const what = `${kind.kind} ${keyOf(object.metadata)}`;
-  if (standing) {
+  if (typeof standing === 'object') {
     const message = `${what} belongs to ${standing.controller}, and is left as it is. Use another name, or delete one of the two.`;
     throw new OwnershipError('AlreadyOwned', message);
   }
@@ -66,7 +69,8 @@ export function checkClaim(
   const ours = writers.filter(({ manager }) => manager === fieldManager);
   // Ours though its labels have gone. Having patched someone else's object does not make it so.
   const isOurs = ours.some(({ operation }) => operation === 'Apply' || ours.length === writers.length);
-  if (adopt === true || isOurs || writers.some(({ manager }) => takeOverFrom.includes(String(manager)))) return;
+  if ((isOurs && !standing) || writers.some(({ manager }) => takeOverFrom.includes(String(manager)))) return false;
+  if (adopt === true) return true;
   const message = `${what} exists and is not this operator's, so it is left as it is. Delete it, or use another name.`;
   throw new OwnershipError('ResourceExists', message);
 }

@@ -20,7 +20,11 @@ export async function makeWay(writer: Writer, { kind, live, draft, orphan }: Rep
     await client.create(kind, draft, { dryRun: true }).catch((error: unknown) => {
       if (!isConflict(error)) throw error;
     });
-    await deleteObject(writer, kind, live.metadata, { propagation: orphan ? 'Orphan' : 'Background' });
+    // It may have passed to another owner since it was read.
+    await deleteObject(writer, kind, live.metadata, {
+      propagation: orphan ? 'Orphan' : 'Background',
+      resourceVersion: live.metadata.resourceVersion,
+    });
   }
   const remaining = await client.get(kind, live.metadata);
   if (!remaining) return;

@@ -134,11 +134,11 @@ export class Cache implements CacheReader {
     return this.holds(kind) && [...this.#informersOf(kind)].some(({ filter }) => passes(filter, object));
   }
 
-  /** Whether an object of this name would be cached only if the operator had applied it. */
+  /** Whether the operator's children of this name are cached, and some other objects would not be. */
   holdsOnlyChildren(kind: Kind, ref: ObjectRef): boolean {
-    return this.#watching(kind, ref).every(
-      ({ filter, served }) => served && filter.selector?.matchLabels?.[MANAGED_BY],
-    );
+    const informers = this.#watching(kind, ref);
+    const isPartial = informers.every(({ filter, served }) => served && filter.selector);
+    return isPartial && informers.some(({ filter }) => filter.selector?.matchLabels?.[MANAGED_BY]);
   }
 
   list<T extends KubeObject>(kind: Kind<T>, filter: Filter = {}): Frozen<T>[] {

@@ -38,6 +38,11 @@ export class Appliers {
   }
 }
 
+/** Whether any controller has applied the object. A label alone is easily copied. */
+export function hasBeenApplied({ metadata: { annotations = {} } }: KubeObject): boolean {
+  return Object.keys(annotations).some((key) => key === APPLIED_HASH || key.startsWith(HASH_PREFIX));
+}
+
 /** A controller's name can be any text, and an annotation's cannot. */
 function slugOf(name: string): string {
   return /^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i.test(name) ? name : jsonHash(name).slice(0, 16);

@@ -7,6 +7,14 @@ import type { Index } from '../cache/indexed-map.ts';
 import { ApiError } from '../client/api-error.ts';
 import type { Client } from '../client/client.ts';
 
+/** The controller that reads. */
+export interface Reader {
+  /** The kinds for which it has a selector of its own, and so expects misses. */
+  selected: readonly Kind[];
+  /** Brings an object that was missed into the cache, if it is the parent's child. Returns whether it was. */
+  reclaim(kind: Kind, live: KubeObject): Promise<boolean>;
+}
+
 /**
  * One reconcile's view of the cache. A kind that is only in `owns` is cached only where the operator has applied it, so
  * a miss there does not show absence. Each is checked with the server before anything is written.
@@ -14,10 +22,12 @@ import type { Client } from '../client/client.ts';
 export class CheckedCache implements CacheReader {
   readonly #cache: Cache;
   readonly #client: Client;
+  readonly #reader: Reader;
   readonly #misses = new Map<string, { kind: Kind; ref: ObjectRef }>();
   #checks: Promise<unknown> | undefined;
 
-  constructor(cache: Cache, client: Client) {
+  constructor(cache: Cache, client: Client, reader: Reader) {
+    this.#reader = reader;
     this.#cache = cache;
     this.#client = client;
   }
@@ -32,7 +42,8 @@ export class CheckedCache implements CacheReader {
 
   get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Frozen<T> | undefined {
     const object = this.#cache.get(kind, ref);
-    if (!object && this.#cache.holdsOnlyChildren(kind, ref))
+    const isSelected = this.#reader.selected.some((one) => one.kind === kind.kind && one.group === kind.group);
+    if (!object && !isSelected && this.#cache.holdsOnlyChildren(kind, ref))
       this.#misses.set(`${kind.group}/${kind.kind} ${keyOf(ref)}`, { kind, ref });
     return object;
   }
@@ -65,7 +76,7 @@ export class CheckedCache implements CacheReader {
     const live = await this.#client.get(metadataOnly(kind), ref);
     if (!live) return;
     const what = `${kind.kind} ${keyOf(live.metadata)}`;
-    if (this.#cache.covers(kind, live))
+    if (this.#cache.covers(kind, live) || (await this.#reader.reclaim(kind, live)))
       throw new ApiError(409, { reason: 'Conflict', message: `${what} had not reached the cache when it was read` });
     throw new Error(
       `${what} exists, but cache.get missed it, since \`owns\` caches only what this operator has applied. ` +

@@ -1,7 +1,6 @@
 import type { Kind } from '../api/kind.ts';
 import { MANAGED_BY } from '../api/labels.ts';
 import { type Draft, groupOf, type KubeObject, keyOf, type ObjectRef, ownerReference, refOf } from '../api/object.ts';
-import type { Claimant } from '../apply/claim.ts';
 import type { Filter } from '../client/client.ts';
 
 /** Names the owner where an owner reference cannot: across namespaces, or from a cluster-scoped child. */
@@ -31,29 +30,6 @@ export function asChild<D extends Draft>(kind: Kind, draft: D, { operator, objec
     metadata.annotations = { ...metadata.annotations, [OWNER]: owner };
   }
   return { ...draft, metadata };
-}
-
-/** Whose an object is, by its metadata, to a parent that is about to apply `draft` to it. `shares` needs no ownership. */
-export function standingOf(
-  { metadata }: KubeObject,
-  draft: Draft,
-  { operator, object }: Parent,
-  shares: boolean,
-): ReturnType<Claimant['standingOf']> {
-  const isLabelled = metadata.labels?.[MANAGED_BY] === operator;
-  const reference = metadata.ownerReferences?.find(({ controller }) => controller);
-  const namespace = object.metadata.namespace && metadata.namespace;
-  const controller = reference
-    ? ownerName({ kind: reference.kind, group: groupOf(reference.apiVersion) }, { namespace, name: reference.name })
-    : metadata.annotations?.[OWNER];
-  if (!controller) return isLabelled ? 'ours' : undefined;
-  // By name, since a parent that is restored or made again has a new uid.
-  const isParent = controller === ownerName({ kind: object.kind, group: groupOf(object.apiVersion) }, object.metadata);
-  const isNamed = draft.metadata.ownerReferences?.some((owner) => owner.controller && owner.uid === reference?.uid);
-  if (isParent || isNamed || (isLabelled && shares)) return 'ours';
-  return {
-    controller: reference ? `${reference.kind} ${reference.name}` : `${controller}, as its annotation ${OWNER} says`,
-  };
 }
 
 /** The owners of `child` that are of `kind`, by reference or by annotation. */

@@ -1,15 +1,16 @@
 import { freeze } from '../api/frozen.ts';
-import type { KubeObject, ObjectRef } from '../api/object.ts';
+import type { Kind } from '../api/kind.ts';
+import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
 import { applyAs } from '../apply/apply.ts';
-import type { Claimant } from '../apply/claim.ts';
 import type { CacheReader } from '../cache/cache.ts';
 import type { EventNote } from '../status/event-recorder.ts';
 import type { StatusWriter } from '../status/status-writer.ts';
 import type { Appliers } from './appliers.ts';
-import { asChild, standingOf } from './children.ts';
+import { asChild } from './children.ts';
+import { claimantFor } from './claimant.ts';
 import type { ControllerOptions, ReconcileContext } from './controller.ts';
 import { copyObject } from './copy.ts';
-import { type ChildRef, ownerOf, prunable, pruneChildren, type Pruner, removeChild } from './prune.ts';
+import { childId, ownerOf, prunable, pruneChildren, type Pruner, removeChild } from './prune.ts';
 import type { Job } from './reconcile.ts';
 import type { Runtime } from './runner.ts';
 
@@ -19,6 +20,8 @@ export interface Subject<T extends KubeObject> {
   status: StatusWriter<T>;
   cache: CacheReader;
   appliers: Appliers;
+  /** The children that this controller has applied after pruning them. */
+  spared: Set<string>;
   /** Whether its last reconcile failed. */
   isRetry: boolean;
 }
@@ -26,7 +29,7 @@ export interface Subject<T extends KubeObject> {
 /** What one run's reconciler works with. */
 export function createContext<T extends KubeObject>(
   { for: ownerKind, owns, writeEvents }: ControllerOptions<T>,
-  { object, status, cache, appliers, isRetry }: Subject<T>,
+  { object, status, cache, appliers, spared, isRetry }: Subject<T>,
   { operator, events, log, isLeader, dryRun }: Runtime,
   { key, run, client, ownClient, requeueAfter }: Job,
 ): ReconcileContext<T> {
@@ -40,19 +43,28 @@ export function createContext<T extends KubeObject>(
     onWrite: writeEvents ? record : undefined,
     appliers: object.metadata.deletionTimestamp ? undefined : appliers,
   };
-  const wanted: ChildRef[] = [];
+  const [wanted, pruned] = [new Set<string>(), new Set<string>()];
+  const want = (kind: Kind, ref: ObjectRef): void => {
+    const id = childId(kind, ref);
+    wanted.add(id);
+    if (!pruned.delete(id)) return;
+    spared.add(id);
+    const message = `prune() deleted ${kind.kind} ${keyOf(ref)} before it was applied, and now spares it. Call prune() last.`;
+    log.error({ object: key }, message);
+    record({ type: 'Warning', reason: 'PrunedTooEarly', message });
+  };
+  const mayPrune = (id: string): boolean => {
+    const isUnwanted = !wanted.has(id) && (!spared.has(id) || object.metadata.deletionTimestamp !== undefined);
+    if (isUnwanted) pruned.add(id);
+    return isUnwanted;
+  };
   const apply: ReconcileContext<T>['apply'] = async (kind, draft, options = {}) => {
     const { owned = true, impersonate } = options;
     const parent = { operator, object, owns: owned };
     const child = asChild(kind, draft, parent);
     // Before the write, so that a child whose update failed is not pruned.
-    wanted.push({ kind, ref: child.metadata });
-    const claimant: Claimant = {
-      identityFor: (live) => appliers.identityFor(live),
-      // A further controller that takes no ownership only adds its own fields.
-      standingOf: (live) => standingOf(live, child, parent, !owned && appliers.isFurther(live)),
-      readsFirst: isRetry,
-    };
+    want(kind, child.metadata);
+    const claimant = claimantFor(parent, child, appliers, isRetry);
     const writer = impersonate ? { ...pruner, client: ownClient.scoped({ impersonate }) } : pruner;
     return freeze((await applyAs(claimant, writer, kind, child, options)).object);
   };
@@ -73,8 +85,10 @@ export function createContext<T extends KubeObject>(
     },
     event: (type, reason, message) => record({ type, reason, message }),
     apply: (kind, draft, options) => run.track(apply(kind, draft, options)),
-    prune: (kinds = prunable(owns)) => run.track(pruneChildren(pruner, ownerOf(ownerKind, object), kinds, wanted)),
+    prune: (kinds = prunable(owns)) => run.track(pruneChildren(pruner, ownerOf(ownerKind, object), kinds, mayPrune)),
     copy(kind, { from, to, keys, adopt }) {
+      // Before the source is read, so that a prune meanwhile, or after a failure, spares the copy.
+      want(kind, placed(to));
       const copying = copyObject(
         pruner,
         kind,

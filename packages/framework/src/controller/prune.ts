@@ -6,7 +6,9 @@ import { deleteObject, type Writer } from '../apply/write-events.ts';
 import type { CacheReader } from '../cache/cache.ts';
 import type { Index } from '../cache/indexed-map.ts';
 import { hasStatus, isConflict } from '../client/api-error.ts';
+import { getManaged } from '../client/managed-object.ts';
 import type { Appliers } from './appliers.ts';
+import { isSavedCopy } from './claimant.ts';
 import { OWNER, ownerName } from './children.ts';
 
 /** What an operator's children are found and deleted with. */
@@ -27,16 +29,23 @@ export interface ChildRef {
 type Owner = readonly string[];
 
 const ATTEMPTS = 4;
+const STAMP_SLACK_MS = 5000;
+/** How long a restored child waits for its parent, which a backup tool restores later. */
+const RESTORE_MS = 60 * 60_000;
 
 const byOwner: Index<KubeObject> = ({ metadata }) => {
   const owner = metadata.annotations?.[OWNER] ?? metadata.ownerReferences?.find(({ controller }) => controller)?.uid;
   return owner ? [owner] : [];
 };
 
-const idOf = ({ kind, ref }: ChildRef): string => `${kind.group}/${kind.kind} ${keyOf(ref)}`;
+export function childId(kind: Kind, ref: ObjectRef): string {
+  return `${kind.group}/${kind.kind} ${keyOf(ref)}`;
+}
 
 export function ownerOf(kind: Kind, { metadata }: KubeObject): Owner {
-  return [metadata.uid, ownerName(kind, metadata)];
+  // The garbage collector is about to free these, as `kubectl delete --cascade=orphan` asks.
+  const isOrphaning = metadata.deletionTimestamp && metadata.finalizers?.includes('orphan');
+  return [...(isOrphaning ? [] : [metadata.uid]), ownerName(kind, metadata)];
 }
 
 /** The kinds that may be deleted without being asked for by name, last first: a workload goes before its account. */
@@ -44,23 +53,27 @@ export function prunable(owns: readonly Kind[] = []): Kind[] {
   return owns.filter((kind) => !holdsData(kind)).reverse();
 }
 
-/** Deletes the children of these kinds that this operator applied for `owner`, except those in `wanted`. */
+/** Deletes the children of these kinds that this operator applied for `owner`, and that `mayPrune` passes by their {@link childId}. */
 export async function pruneChildren(
   pruner: Pruner,
   owner: Owner,
   kinds: readonly Kind[],
-  wanted: readonly ChildRef[] = [],
+  mayPrune: (id: string) => boolean,
 ): Promise<void> {
-  const kept = new Set(wanted.map(idOf));
   for (const { kind, child } of childrenOf(pruner, kinds, owner))
-    if (!kept.has(idOf({ kind, ref: child.metadata }))) await removeChild(pruner, owner, kind, child);
+    if (mayPrune(childId(kind, child.metadata))) await removeChild(pruner, owner, kind, child);
 }
 
 /**
  * Deletes what garbage collection cannot reach, once its owner has gone. Each child wakes its owner's key when the
  * operator starts, so this needs no finalizer to catch up with deletions that it missed.
  */
-export async function collectOrphans(pruner: Pruner, parent: ChildRef, owns: readonly Kind[] = []): Promise<void> {
+export async function collectOrphans(
+  pruner: Pruner,
+  parent: ChildRef,
+  owns: readonly Kind[],
+  requeueAfter: (ms: number) => void,
+): Promise<void> {
   if (!parent.kind.namespaced || !parent.ref.namespace) return;
   const owner = [ownerName(parent.kind, parent.ref)];
   if (childrenOf(pruner, prunable(owns), owner).length === 0) return;
@@ -71,7 +84,20 @@ export async function collectOrphans(pruner: Pruner, parent: ChildRef, owns: rea
     if (hasStatus(error, 403)) return;
     throw error;
   }
-  await pruneChildren(pruner, owner, prunable(owns));
+  for (const { kind, child } of childrenOf(pruner, prunable(owns), owner)) {
+    const leftMs = Date.parse(child.metadata.creationTimestamp ?? '') + RESTORE_MS - Date.now();
+    if (leftMs > 0 && (await isRestored(pruner, kind, child))) requeueAfter(leftMs);
+    else await removeChild(pruner, owner, kind, child);
+  }
+}
+
+/** A restore drops the record of our apply, or brings back one that is older than the object. */
+async function isRestored({ client, operator }: Pruner, kind: Kind, { metadata }: KubeObject): Promise<boolean> {
+  const { managedFields = [] } = (await getManaged(client, kind, metadata)) ?? {};
+  const isOurs = (manager: unknown): boolean => String(manager).split('/')[0] === operator;
+  // The server stamps the record a moment before the object, and both in whole seconds.
+  const since = Date.parse(metadata.creationTimestamp ?? '') - STAMP_SLACK_MS;
+  return !managedFields.some(({ manager, time }) => isOurs(manager) && Date.parse(String(time)) >= since);
 }
 
 /** Deletes an object if it is this owner's child. The cache may be late, so only the version that was judged can go. */
@@ -102,7 +128,8 @@ async function withdraw({ client }: Writer, appliers: Appliers, kind: Kind, chil
 
 function isChild({ operator }: Pruner, owner: Owner, object: KubeObject): boolean {
   const { labels, deletionTimestamp } = object.metadata;
-  return labels?.[MANAGED_BY] === operator && !deletionTimestamp && byOwner(object).some((id) => owner.includes(id));
+  if (labels?.[MANAGED_BY] !== operator || deletionTimestamp || isSavedCopy(object)) return false;
+  return byOwner(object).some((id) => owner.includes(id));
 }
 
 function childrenOf(pruner: Pruner, kinds: readonly Kind[], owner: Owner): { kind: Kind; child: KubeObject }[] {

@@ -1,6 +1,7 @@
-import type { Kind } from '../api/kind.ts';
-import { type KubeObject, refOf } from '../api/object.ts';
 import { passes } from '../api/filter.ts';
+import type { Kind } from '../api/kind.ts';
+import { MANAGED_BY } from '../api/labels.ts';
+import { type KubeObject, refOf } from '../api/object.ts';
 import type { Client } from '../client/client.ts';
 import { TerminalError } from '../errors.ts';
 import { hasConditions, isResource } from '../schema/resource.ts';
@@ -8,6 +9,7 @@ import { addFinalizer, removeFinalizer } from '../status/finalizers.ts';
 import { StatusWriter } from '../status/status-writer.ts';
 import type { Appliers } from './appliers.ts';
 import { CheckedCache } from './checked-cache.ts';
+import { isControlledBy } from './claimant.ts';
 import { createContext } from './context.ts';
 import type { ControllerOptions } from './controller.ts';
 import type { Departures } from './departures.ts';
@@ -35,7 +37,10 @@ export interface Job {
 export interface Memory<T extends KubeObject> {
   name: string;
   appliers: Appliers;
+  spared: Set<string>;
   failures: Failures;
+  /** The kinds for which the controller has a selector of its own. */
+  selected: readonly Kind[];
   setsReady: boolean;
   /** For a controller that has a finalizer and a selector. */
   departures: Departures<T> | undefined;
@@ -57,7 +62,10 @@ export class Reconciliation<T extends KubeObject> {
     this.#options = options;
     this.#runtime = runtime;
     this.#memory = memory;
-    this.#cache = new CheckedCache(runtime.cache, job.client);
+    this.#cache = new CheckedCache(runtime.cache, job.client, {
+      selected: memory.selected,
+      reclaim: (kind, live) => this.#reclaim(kind, live, job.client),
+    });
     const scope = { prepareWrite: this.#cache.confirmMisses };
     const requeueAfter = (ms: number): void => {
       job.requeueAfter(ms);
@@ -99,10 +107,10 @@ export class Reconciliation<T extends KubeObject> {
     const { deletionTimestamp: deleting, finalizers = [] } = object.metadata;
     const holding = deleting && finalizer && finalizers.includes(finalizer.name) ? finalizer : undefined;
     const status = new StatusWriter({ client: job.ownClient, kind, object }, this.#runtime.isLeader);
-    const { appliers, failures } = this.#memory;
+    const { appliers, spared, failures } = this.#memory;
     const context = createContext(
       options,
-      { object, status, cache: this.#cache, appliers, isRetry: failures.has(job.key) },
+      { object, status, cache: this.#cache, appliers, spared, isRetry: failures.has(job.key) },
       this.#runtime,
       job,
     );
@@ -184,12 +192,22 @@ export class Reconciliation<T extends KubeObject> {
     if (status.staleInMs !== undefined) this.#job.requeueAfter(status.staleInMs);
   }
 
+  /** Puts back the label of a child that has lost it, and so has left the cache. Returns whether it was one. */
+  async #reclaim(kind: Kind, child: KubeObject, client: Client): Promise<boolean> {
+    const { cache, operator } = this.#runtime;
+    const parent = cache.peek(this.#options.for, refOf(this.#job.key));
+    const { labels, resourceVersion } = child.metadata;
+    if (!parent || labels?.[MANAGED_BY] || !isControlledBy(child, parent)) return false;
+    await client.patch(kind, child.metadata, { metadata: { resourceVersion, labels: { [MANAGED_BY]: operator } } });
+    return true;
+  }
+
   async #forget(): Promise<void> {
     const [options, { operator, cache, isLeader }] = [this.#options, this.#runtime];
     const owner = { kind: options.for, ref: refOf(this.#job.key) };
     if (options.forget) await this.#job.run.perform(() => options.forget?.(owner.ref));
     const pruner = { client: this.#job.ownClient, cache, operator };
-    if (isLeader()) await collectOrphans(pruner, owner, options.owns);
+    if (isLeader()) await collectOrphans(pruner, owner, options.owns ?? [], this.#job.requeueAfter);
   }
 }
 

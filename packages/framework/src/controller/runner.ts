@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { isOfKind } from '../api/kind.ts';
+import { MANAGED_BY } from '../api/labels.ts';
 import { type KubeObject, keyOf, type ObjectRef, refOf } from '../api/object.ts';
 import { OwnershipError } from '../apply/claim.ts';
 import { fieldOf } from '../apply/field-paths.ts';
@@ -99,7 +100,18 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     const departures = finalizer && filter?.selector && new Departures(kind, filter, finalizer.name, this.#runtime);
     const all = runtime.controllers.map(({ appliesAs }) => appliesAs);
     const appliers = new Appliers(runtime.operator, options.appliesAs ?? name, all);
-    this.#memory = { name, appliers, failures: new Failures(log), setsReady: false, departures };
+    const selected = [{ kind, filter }, ...cached]
+      .filter((source) => source.filter?.selector && !source.filter.selector.matchLabels?.[MANAGED_BY])
+      .map((source) => source.kind);
+    this.#memory = {
+      name,
+      appliers,
+      selected,
+      spared: new Set(),
+      failures: new Failures(log),
+      setsReady: false,
+      departures,
+    };
     this.#warn = onceEach((text, object) => log.warn({ object }, text));
     this.#watches = [
       watch(kind, ({ metadata }) => [metadata], {

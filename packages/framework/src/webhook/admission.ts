@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import * as z from 'zod';
+import { checkFilter } from '../api/filter.ts';
 import { isOfKind, type Kind } from '../api/kind.ts';
 import type { KubeObject } from '../api/object.ts';
 import type { LabelSelector } from '../api/wire.ts';
@@ -147,6 +148,7 @@ function defineAdmission<T extends KubeObject>(
   if (!Number.isInteger(timeoutSeconds) || timeoutSeconds < 1 || timeoutSeconds > 30) {
     throw new Error(`Webhook ${name}: timeoutSeconds must be a whole number from 1 to 30`);
   }
+  for (const selector of [objectSelector, namespaceSelector]) if (selector) checkFilter(kind, { selector });
   const id = `${type === 'validating' ? 'validate' : 'mutate'}-${name}`;
   const rules = [
     { apiGroups: [kind.group], apiVersions: [kind.version], resources: [kind.plural], operations: [...operations] },

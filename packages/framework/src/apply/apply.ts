@@ -34,26 +34,28 @@ const settled = new WeakMap<KubeObject, Set<string>>();
  * across restarts too. Fields that it sent before and no longer sends are removed; other writers' fields stay.
  * It throws an `OwnershipError` for an object that this field manager has never written, unless `adopt` is set.
  */
-export function applyObject<T extends KubeObject, D extends Draft>(
+export async function applyObject<T extends KubeObject, D extends Draft>(
   applier: Applier,
   kind: Kind<T, D>,
   draft: NoInfer<D>,
   options: ApplyOptions = {},
 ): Promise<Applied<T>> {
   const identity = { fieldManager: applier.fieldManager, hashKey: APPLIED_HASH };
-  return applyAs({ identityFor: () => identity, standingOf: () => undefined }, applier, kind, draft, options);
+  return await applyAs(
+    { identityFor: () => identity, standingOf: () => undefined },
+    applier,
+    goalOf(kind, draft, options),
+  );
 }
 
 /** Each write is on condition that the object is the one that was judged, or is still absent. So a miss needs no read. */
 export async function applyAs<T extends KubeObject, D extends Draft>(
   claimant: Claimant,
   applier: Omit<Applier, 'fieldManager'>,
-  kind: Kind<T, D>,
-  draft: D,
-  options: ApplyOptions,
+  goal: Goal<T, D>,
 ): Promise<Applied<T>> {
   const { client, cache } = applier;
-  const goal = goalOf(kind, draft, options);
+  const { kind, initial: draft } = goal;
   const read = async (): Promise<Known<T>> => (await getManaged(client, kind, draft.metadata)) ?? {};
   const object = cache?.holds(kind) ? cache.peek(kind, draft.metadata) : undefined;
   const isLikelyAbsent = !object && !claimant.readsFirst && cache?.covers(kind, draft);
@@ -84,16 +86,28 @@ async function converge<T extends KubeObject, D extends Draft>(
   const holds = isCurrent(live, goal, identity.hashKey) && (isSettled || holdsBody(live, goal));
   if (holds && (isSettled || !options.exact)) return { object: live, changed: false };
 
-  // The cache may be late, so only the server's copy is ever refused or adopted.
-  if (!managedFields && claimant.standingOf(live) !== 'ours') throw staleRead(kind, live);
-  if (managedFields && checkClaim(claimant, kind, { object: live, managedFields }, options))
+  if (isAdopting(claimant, goal, live, managedFields))
     identity = { ...identity, annotations: { ...identity.annotations, ...claimant.adoptionMark } };
 
   const owners = movesFields(options) && ownersFor(kind, body, identity.fieldManager, options);
-  const found = owners ? await reassignFields(writer.client, kind, live, identity.hashKey, owners) : undefined;
+  const found = owners
+    ? await reassignFields({ client: writer.client, kind, object: live }, identity.hashKey, owners)
+    : undefined;
   const isUntouched = holds && found?.moved === false;
   const before = found?.object ?? live;
   const applied = isUntouched ? { object: live, changed: false } : await write({ ...writer, identity }, goal, before);
   if (!applied.changed) settled.set(live, (settled.get(live) ?? new Set<string>()).add(fingerprintOf(goal)));
   return applied;
+}
+
+/** It throws for an object that may not be written. The cache may be late, so only the server's copy is ever refused. */
+function isAdopting(
+  claimant: Claimant,
+  { kind, options }: Goal,
+  object: KubeObject,
+  managedFields: Known<KubeObject>['managedFields'],
+): boolean {
+  if (managedFields) return checkClaim(claimant, kind, { object, managedFields }, options);
+  if (claimant.standingOf(object) !== 'ours') throw staleRead(kind, object);
+  return false;
 }

@@ -1,10 +1,9 @@
 // Server-side apply removes only what its own manager owned. To remove or keep anything else, we first edit the owners.
-import type { Kind } from '../api/kind.ts';
 import type { KubeObject } from '../api/object.ts';
 import { isConflict } from '../client/api-error.ts';
-import type { Client } from '../client/client.ts';
 import { getManaged, type ManagedObject } from '../client/managed-object.ts';
 import { isRecord } from '../json.ts';
+import type { Target } from '../status/patch-latest.ts';
 import { staleRead } from './refusals.ts';
 
 /** One field that one manager owns. */
@@ -25,9 +24,7 @@ const ATTEMPTS = 4;
 
 /** Reads an object again, and gives its fields to new owners. Returns it as it was read. */
 export async function reassignFields<T extends KubeObject>(
-  client: Client,
-  kind: Kind<T>,
-  live: KubeObject,
+  { client, kind, object: live }: Target<T>,
   hashKey: string,
   newOwner: NewOwner,
 ): Promise<{ object: T; moved: boolean }> {

@@ -79,7 +79,7 @@ async function removeObstacle(
   if (patch) await client.patch(kind, body.metadata, { metadata: { uid: live.metadata.uid }, ...patch });
   if (patch || !isAboutPorts(refusal)) return patch !== undefined;
   const owners = ownersOfClashingPorts(kind, body, identity.fieldManager);
-  return (await reassignFields(client, kind, live, identity.hashKey, owners)).moved;
+  return (await reassignFields({ client, kind, object: live }, identity.hashKey, owners)).moved;
 }
 
 async function replace<T extends KubeObject, D extends Draft>(

@@ -2,6 +2,7 @@ import { freeze } from '../api/frozen.ts';
 import type { Kind } from '../api/kind.ts';
 import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
 import { applyAs } from '../apply/apply.ts';
+import { goalOf } from '../apply/goal.ts';
 import type { CacheReader } from '../cache/cache.ts';
 import type { EventNote } from '../status/event-recorder.ts';
 import type { StatusWriter } from '../status/status-writer.ts';
@@ -66,7 +67,7 @@ export function createContext<T extends KubeObject>(
     want(kind, child.metadata);
     const claimant = claimantFor(parent, child, appliers, isRetry);
     const writer = impersonate ? { ...pruner, client: ownClient.scoped({ impersonate }) } : pruner;
-    return freeze((await applyAs(claimant, writer, kind, child, options)).object);
+    return freeze((await applyAs(claimant, writer, goalOf(kind, child, options))).object);
   };
   const placed = <Ref extends ObjectRef>(ref: Ref): Ref => ({
     ...ref,

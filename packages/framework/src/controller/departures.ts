@@ -93,7 +93,7 @@ export class Departures<T extends KubeObject> {
     for (let next: string | undefined; !isStopped();) {
       try {
         const page = await client.page(kind, place, { limit: PAGE_SIZE, continue: next });
-        for (const object of page.items) if (!passes({ selector }, object)) note(object);
+        for (const object of page.items.filter((item) => !passes({ selector }, item))) note(object);
         if (!(next = page.continue)) return;
       } catch (error) {
         if (isStopped() || isNotFound(error)) return;

@@ -66,8 +66,7 @@ export class Fights {
   reconciled(key: string, causes: Causes | undefined, writes: readonly Write[]): string[] {
     if (!this.#scores.has(key) && (!causes || writes.length === 0)) return [];
     const [scores, now] = [this.#scores.get(key) ?? new Map<string, Score>(), performance.now()];
-    const roundsOf = (score: Score | undefined): number => (score ? score.rounds - (now - score.at) / FADE_MS : 0);
-    for (const [id, score] of scores) if (roundsOf(score) <= 0) scores.delete(id);
+    for (const [id, score] of scores) if (roundsOf(score, now) <= 0) scores.delete(id);
     const found: string[] = [];
     const latest = new Map(
       writes.map((one) => [idOf(one.kind.kind, 'ref' in one ? one.ref : one.object.metadata), one]),
@@ -76,17 +75,25 @@ export class Fights {
       const cause = causes?.get(id);
       const weight = cause ? weightOf(cause, 'object' in write ? write.object : undefined) : 0;
       if (!cause || weight === 0) continue;
-      const old = scores.get(id);
-      const rounds = roundsOf(old) + weight;
-      const isReported = rounds > FREE_ROUNDS || (old?.isReported ?? false);
-      if (isReported && !old?.isReported) found.push(id);
+      const old = scores.get(id) ?? { rounds: 0, at: now, overSpec: false, isReported: false };
+      const rounds = roundsOf(old, now) + weight;
+      if (rounds > FREE_ROUNDS && !old.isReported) found.push(id);
+      const isReported = old.isReported || rounds > FREE_ROUNDS;
       scores.set(id, { rounds, at: now, overSpec: changesSpec(cause), isReported });
     }
+    this.#keep(key, scores);
+    return found;
+  }
+
+  #keep(key: string, scores: Map<string, Score>): void {
     this.#scores.delete(key);
     if (scores.size > 0) this.#scores.set(key, scores);
     if (this.#scores.size > MAX_REMEMBERED) this.#scores.delete(this.#scores.keys().next().value ?? '');
-    return found;
   }
+}
+
+function roundsOf({ rounds, at }: Score, now: number): number {
+  return rounds - (now - at) / FADE_MS;
 }
 
 function changesSpec({ previous, current }: Change<KubeObject>): boolean {

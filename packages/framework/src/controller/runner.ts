@@ -1,18 +1,15 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { isOfKind } from '../api/kind.ts';
 import { MANAGED_BY } from '../api/labels.ts';
-import { type KubeObject, keyOf, type ObjectRef, refOf } from '../api/object.ts';
+import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
 import { OwnershipError } from '../apply/claim.ts';
-import { fieldOf } from '../apply/field-paths.ts';
 import type { Cache } from '../cache/cache.ts';
 import type { Informer } from '../cache/informer.ts';
-import type { Change } from '../cache/store.ts';
 import type { Client, Write } from '../client/client.ts';
-import { errorFields, TerminalError } from '../errors.ts';
+import { TerminalError } from '../errors.ts';
 import type { ControllerMetrics, Metrics, ReconcileResult } from '../manager/metrics.ts';
 import { onceEach } from '../once-each.ts';
-import { type Priority, WorkQueue } from '../queue/work-queue.ts';
+import { WorkQueue } from '../queue/work-queue.ts';
 import type { EventRecorder } from '../status/event-recorder.ts';
 import { untilAborted } from '../time.ts';
 import { Appliers } from './appliers.ts';
@@ -20,11 +17,11 @@ import { managedBy, ownersOf } from './children.ts';
 import type { Controller, ControllerOptions, DryRunContext } from './controller.ts';
 import { Departures } from './departures.ts';
 import { Failures } from './failures.ts';
-import { type Causes, Fights } from './fights.ts';
 import { type Job, type Memory, Reconciliation } from './reconcile.ts';
 import { Requeues } from './requeues.ts';
 import { notAwaited, Run } from './run.ts';
-import { type Cached, orUnheld, watch, type Watch, type WatchListener } from './watch.ts';
+import { Waker } from './waker.ts';
+import { type Cached, orUnheld, watch, type Watch } from './watch.ts';
 
 /** What a manager shares among its controllers. */
 export interface Runtime {
@@ -60,14 +57,8 @@ export type RunnerOptions<T extends KubeObject> = ControllerOptions<T> &
 /** A reconcile that is under way. */
 interface Active {
   run: Run;
-  causes: Causes | undefined;
-  /** The object states that woke its key meanwhile, and those that it wrote itself. An event can beat its reply. */
-  wokenBy: Map<string, Change<KubeObject>>;
-  wrote: Set<string>;
   writes: Write[];
 }
-
-const stateOf = ({ metadata }: KubeObject): string => `${metadata.uid} ${metadata.resourceVersion}`;
 
 /** Reconciles that need no request never return to the event loop, so probes, signals and replies would wait. */
 const MAX_TURN_MS = 5;
@@ -81,7 +72,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   readonly #informers: Informer[];
   readonly #queue = new WorkQueue();
   readonly #requeues: Requeues;
-  readonly #fights: Fights;
+  readonly #waker: Waker;
   readonly #memory: Memory<T>;
   readonly #metrics: ControllerMetrics;
   readonly #active = new Map<string, Active>();
@@ -96,7 +87,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     this.#options = options;
     this.#runtime = { ...runtime, log };
     this.#requeues = new Requeues(this.#queue, log);
-    this.#fights = new Fights(kind.kind);
+    this.#waker = new Waker(options, this.#runtime, this.#queue, () => this.#metrics.added());
     const departures = finalizer && filter?.selector && new Departures(kind, filter, finalizer.name, this.#runtime);
     const all = runtime.controllers.map(({ appliesAs }) => appliesAs);
     const appliers = new Appliers(runtime.operator, options.appliesAs ?? name, all);
@@ -133,12 +124,11 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
 
   async run(signal: AbortSignal): Promise<void> {
     const { cache } = this.#runtime;
-    const listener: WatchListener = { wake: this.#wake, failed: this.#watchFailed };
-    this.#memory.departures?.follow((key) => this.#add(key), signal);
+    this.#memory.departures?.follow((key) => this.#waker.add(key), signal);
     const stops = [
-      ...this.#watches.map((source) => source.subscribe(cache, listener)),
+      ...this.#watches.map((source) => source.subscribe(cache, this.#waker)),
       ...this.#informers.map((informer) => informer.onServedChange(() => this.wakeAll())),
-      ...(this.#options.sources ?? []).map((source) => source((ref) => this.#wake(ref), cache)),
+      ...(this.#options.sources ?? []).map((source) => source((ref) => this.#waker.wake(ref), cache)),
     ];
     const workers = Array.from({ length: this.#options.workers }, () => this.#work(signal));
     await untilAborted(signal);
@@ -150,9 +140,8 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   }
 
   wakeAll(): void {
-    const { for: kind, filter } = this.#options;
-    for (const { metadata } of this.#runtime.cache.list(kind, filter)) this.#add(keyOf(metadata), 'low');
-    for (const key of this.#memory.departures?.keys.keys() ?? []) this.#add(key, 'low');
+    this.#waker.wakeAll();
+    for (const key of this.#memory.departures?.keys.keys() ?? []) this.#waker.add(key, 'low');
   }
 
   async reconcileOnce(ref: ObjectRef, signal: AbortSignal): Promise<void> {
@@ -165,48 +154,6 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
 
   reportStuck(): void {
     for (const [object, { run }] of this.#active) if (run.signal.aborted) this.#runtime.log.error({ object }, STUCK);
-  }
-
-  /** The reconcile that wrote has seen the reply. Running it again would also let a failing one skip its backoff. */
-  readonly #wake = (ref: ObjectRef, cause?: Change<KubeObject>): void => {
-    const { namespaced, kind } = this.#options.for;
-    const key = namespaced ? keyOf(ref) : ref.name;
-    if (namespaced && !ref.namespace) this.#warn(`A watch or a source names a ${kind} with no namespace. Add it.`, key);
-    if (cause?.origin === this.#originOf(key)) return;
-    const active = this.#active.get(key);
-    if (cause?.replayed) this.#add(key, this.#isBehind(cause.current) ? 'normal' : 'low');
-    else if (active && cause?.current) active.wokenBy.set(stateOf(cause.current), cause);
-    else this.#addFor(key, cause);
-  };
-
-  readonly #watchFailed: WatchListener['failed'] = (part, error, { previous, current = previous }) => {
-    const about = { kind: current?.kind, object: current && keyOf(current.metadata), ...errorFields(error) };
-    const outcome = part === 'when' ? 'the change counts' : 'every object is reconciled';
-    this.#runtime.log.error(about, `A watch's ${part} function threw, so ${outcome}. Have it handle this object.`);
-    if (part === 'map') this.wakeAll();
-  };
-
-  /** Whether an object shows an edit or a deletion that no reconcile has handled, as one made while we were down. */
-  #isBehind(object: KubeObject | undefined): boolean {
-    if (!isOfKind(this.#options.for, object)) return false;
-    const observed = fieldOf(object, ['status', 'observedGeneration']);
-    const { generation, deletionTimestamp } = object.metadata;
-    return deletionTimestamp !== undefined || (observed !== undefined && observed !== generation);
-  }
-
-  #addFor(key: string, cause: Change<KubeObject> | undefined): void {
-    const waitMs = cause ? this.#fights.woken(key, cause) : 0;
-    if (waitMs > 0) this.#queue.addAfter(key, waitMs);
-    else this.#add(key);
-  }
-
-  #add(key: string, priority?: Priority): void {
-    this.#metrics.added();
-    this.#queue.add(key, priority);
-  }
-
-  #originOf(key: string): string {
-    return `${this.#options.name} ${key}`;
   }
 
   async #work(signal: AbortSignal): Promise<void> {
@@ -227,6 +174,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   async #process(key: string, stopping: AbortSignal): Promise<ReconcileResult> {
     const [active, requeue] = [this.#begin(key), this.#requeues.begin(key)];
     this.#active.set(key, active);
+    this.#waker.begin(key);
     try {
       await this.#reconcile(key, active, requeue.after);
       this.#queue.forget(key);
@@ -258,38 +206,28 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     // The run that caused it has passed as a success, so this one shows it on the object, and keeps the backoff.
     if (this.#lateFailures.has(key)) run.fail(this.#lateFailures.get(key));
     this.#lateFailures.delete(key);
-    return { run, causes: this.#fights.takeCauses(key), wokenBy: new Map(), wrote: new Set(), writes: [] };
+    return { run, writes: [] };
   }
 
-  #end(key: string, { causes, wokenBy, wrote, writes }: Active): void {
+  #end(key: string, { writes }: Active): void {
     this.#active.delete(key);
-    for (const fought of this.#fights.reconciled(key, causes, writes)) this.#reportFight(key, fought);
-    for (const [state, cause] of wokenBy) if (!wrote.has(state)) this.#addFor(key, cause);
+    this.#waker.end(key, writes);
     this.#queue.done(key);
   }
 
-  #reconcile(key: string, { run, wrote, writes }: Active, requeueAfter: Job['requeueAfter']): Promise<void> {
+  #reconcile(key: string, { run, writes }: Active, requeueAfter: Job['requeueAfter']): Promise<void> {
     const warn = (text: string): void => this.#warn(text, key);
     const client = this.#runtime.client.scoped({
       signal: run.signal,
       onWarning: (text) => warn(`The API server warns: ${text}`),
       afterWrite: (write) => {
         writes.push(write);
-        if ('object' in write && write.origin) wrote.add(stateOf(write.object));
         return this.#runtime.cache.observe(write);
       },
     });
-    const ownClient = client.scoped({ origin: this.#originOf(key) });
+    const ownClient = client.scoped({ origin: this.#waker.originOf(key) });
     const job = { key, run, client: client.scoped({ onRequest: run.waitFor }), ownClient, requeueAfter, warn };
     return new Reconciliation(this.#options, this.#runtime, this.#memory, job).run();
-  }
-
-  #reportFight(key: string, fought: string): void {
-    const { cache, events, log } = this.#runtime;
-    const message = `This controller and another writer keep changing ${fought} in turn, so its writes are slowed. \`kubectl get --show-managed-fields\` names the other. Have one of the two leave it alone.`;
-    const object = cache.peek(this.#options.for, refOf(key));
-    log.warn({ object: key }, message);
-    if (object) events.record(object, { type: 'Warning', reason: 'WriteFight', message });
   }
 
   #failed(key: string, error: unknown): ReconcileResult {

@@ -1,0 +1,118 @@
+import type { Filter } from '../api/filter.ts';
+import { isOfKind, type Kind } from '../api/kind.ts';
+import { type KubeObject, keyOf, type ObjectRef, refOf } from '../api/object.ts';
+import { fieldOf } from '../apply/field-paths.ts';
+import type { Change } from '../cache/store.ts';
+import type { Write } from '../client/client.ts';
+import { errorFields } from '../errors.ts';
+import { onceEach } from '../once-each.ts';
+import type { Priority, WorkQueue } from '../queue/work-queue.ts';
+import { type Causes, Fights } from './fights.ts';
+import type { Runtime } from './runner.ts';
+import type { WatchListener } from './watch.ts';
+
+/** What has happened around a reconcile that is under way. */
+interface Round {
+  causes: Causes | undefined;
+  /** The changes that woke its key meanwhile, by the state that each left. An event can beat its write's reply. */
+  wokenBy: Map<string, Change<KubeObject>>;
+}
+
+const stateOf = ({ metadata }: KubeObject): string => `${metadata.uid} ${metadata.resourceVersion}`;
+
+/** Decides whether a change puts a key in one controller's queue, and how soon. */
+export class Waker implements WatchListener {
+  readonly #controller: { name: string; for: Kind; filter?: Filter };
+  readonly #runtime: Runtime;
+  readonly #queue: WorkQueue;
+  readonly #onAdd: () => void;
+  readonly #fights: Fights;
+  readonly #rounds = new Map<string, Round>();
+  readonly #warn: (text: string, object: string) => void;
+
+  constructor(
+    controller: { name: string; for: Kind; filter?: Filter },
+    runtime: Runtime,
+    queue: WorkQueue,
+    onAdd: () => void,
+  ) {
+    this.#controller = controller;
+    this.#runtime = runtime;
+    this.#queue = queue;
+    this.#onAdd = onAdd;
+    this.#fights = new Fights(controller.for.kind);
+    this.#warn = onceEach((text, object) => runtime.log.warn({ object }, text));
+  }
+
+  /** Marks the writes that do not wake this key. */
+  originOf(key: string): string {
+    return `${this.#controller.name} ${key}`;
+  }
+
+  add(key: string, priority?: Priority): void {
+    this.#onAdd();
+    this.#queue.add(key, priority);
+  }
+
+  /** The reconcile that wrote has seen the reply. Running it again would also let a failing one skip its backoff. */
+  wake(ref: ObjectRef, cause?: Change<KubeObject>): void {
+    const { namespaced, kind } = this.#controller.for;
+    const key = namespaced ? keyOf(ref) : ref.name;
+    if (namespaced && !ref.namespace) this.#warn(`A watch or a source names a ${kind} with no namespace. Add it.`, key);
+    if (cause?.origin === this.originOf(key)) return;
+    const round = this.#rounds.get(key);
+    if (cause?.replayed) this.add(key, this.#isBehind(cause.current) ? 'normal' : 'low');
+    else if (round && cause?.current) round.wokenBy.set(stateOf(cause.current), cause);
+    else this.#addFor(key, cause);
+  }
+
+  wakeAll(): void {
+    const { for: kind, filter } = this.#controller;
+    for (const { metadata } of this.#runtime.cache.list(kind, filter)) this.add(keyOf(metadata), 'low');
+  }
+
+  failed(part: 'when' | 'map', error: unknown, { previous, current = previous }: Change<KubeObject>): void {
+    const about = { kind: current?.kind, object: current && keyOf(current.metadata), ...errorFields(error) };
+    const outcome = part === 'when' ? 'the change counts' : 'every object is reconciled';
+    this.#runtime.log.error(about, `A watch's ${part} function threw, so ${outcome}. Have it handle this object.`);
+    if (part === 'map') this.wakeAll();
+  }
+
+  /** Call when a reconcile begins. */
+  begin(key: string): void {
+    this.#rounds.set(key, { causes: this.#fights.takeCauses(key), wokenBy: new Map() });
+  }
+
+  /** Call when it has ended. The key is queued again if anyone else has changed something meanwhile. */
+  end(key: string, writes: readonly Write[]): void {
+    const { causes, wokenBy } = this.#rounds.get(key) ?? {};
+    this.#rounds.delete(key);
+    for (const fought of this.#fights.reconciled(key, causes, writes)) this.#reportFight(key, fought);
+    for (const write of writes) if ('object' in write && write.origin) wokenBy?.delete(stateOf(write.object));
+    for (const cause of wokenBy?.values() ?? []) this.#addFor(key, cause);
+  }
+
+  /** Whether an object shows an edit or a deletion that no reconcile has handled, as one made while we were down. */
+  #isBehind(object: KubeObject | undefined): boolean {
+    if (!isOfKind(this.#controller.for, object)) return false;
+    const observed = fieldOf(object, ['status', 'observedGeneration']);
+    const { generation, deletionTimestamp } = object.metadata;
+    return deletionTimestamp !== undefined || (observed !== undefined && observed !== generation);
+  }
+
+  #addFor(key: string, cause: Change<KubeObject> | undefined): void {
+    const waitMs = cause ? this.#fights.woken(key, cause) : 0;
+    if (waitMs > 0) this.#queue.addAfter(key, waitMs);
+    else this.add(key);
+  }
+
+  #reportFight(key: string, fought: string): void {
+    const { cache, events, log } = this.#runtime;
+    const message =
+      `This controller and another writer keep changing ${fought} in turn, so its writes are slowed. ` +
+      '`kubectl get --show-managed-fields` names the other. Have one of the two leave it alone.';
+    const object = cache.peek(this.#controller.for, refOf(key));
+    log.warn({ object: key }, message);
+    if (object) events.record(object, { type: 'Warning', reason: 'WriteFight', message });
+  }
+}

@@ -18,9 +18,12 @@ export {
 export * from './api/labels.ts';
 export * from './api/object.ts';
 export * from './api/quantity.ts';
+export { diagnoseRollout, type Rollout, type RolloutEvidence, rolloutOf } from './api/rollout.ts';
 export * from './api/secret-data.ts';
 export * from './api/selector.ts';
+export { isTroubleCause, type Trouble, type TroubleCause, troubleOf, troubleWith } from './api/trouble.ts';
 export * from './api/workloads.ts';
+export { readRollout } from './client/read-rollout.ts';
 export { type Applier, applyObject } from './apply/apply.ts';
 export { APPLIED_HASH, OwnershipError } from './apply/claim.ts';
 export type { FieldPath } from './apply/field-paths.ts';

@@ -1,0 +1,31 @@
+import { type Deployment, Event, Pod } from '../api/kinds.ts';
+import { diagnoseRollout, type Rollout, rolloutOf } from '../api/rollout.ts';
+import type { Trouble } from '../api/trouble.ts';
+import { isList, isRecord } from '../json.ts';
+import type { Client } from './client.ts';
+import { decode } from './decode.ts';
+import { collectionPath } from './paths.ts';
+
+/**
+ * Diagnoses a rollout from its pods and events as they are now, for an operator that does not cache them. It needs the
+ * right to list both, and reads nothing once the rollout is complete. No watch tells of a change: ask again.
+ */
+export async function readRollout(client: Client, deployment: Deployment, reported?: Trouble): Promise<Rollout> {
+  const { metadata, spec, status } = deployment;
+  const rollout = rolloutOf(deployment);
+  if (rollout.state === 'complete' || !spec) return rollout;
+  if (rollout.trouble)
+    return diagnoseRollout(deployment, { reported, events: await refusalsIn(client, metadata.namespace) });
+  if (!status?.updatedReplicas) return rollout;
+  const pods = await client.list(Pod, { namespace: metadata.namespace, selector: spec.selector });
+  return diagnoseRollout(deployment, { reported, pods });
+}
+
+async function refusalsIn(client: Client, namespace: string | undefined): Promise<Event[]> {
+  const query = { fieldSelector: 'involvedObject.kind=ReplicaSet,reason=FailedCreate' };
+  const list = await client.request({ method: 'GET', path: collectionPath(Event, namespace), query });
+  const items = isRecord(list) && isList(list.items) ? list.items : [];
+  return items
+    .filter(isRecord)
+    .map((item) => decode(Event, { ...item, apiVersion: Event.apiVersion, kind: Event.kind }));
+}

@@ -349,6 +349,7 @@ rules:
       - events
     verbs:
       - create
+      - list
       - patch
   - apiGroups:
       - ''

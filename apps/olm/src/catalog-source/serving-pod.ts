@@ -1,11 +1,4 @@
-import {
-  type Filter,
-  type KubeObject,
-  reachService,
-  type ReconcileContext,
-  rolloutOf,
-  troubleWith,
-} from '@ballast/framework';
+import { diagnoseRollout, type Filter, type KubeObject, reachService, type ReconcileContext } from '@ballast/framework';
 import { Deployment, Pod, Service } from '@ballast/framework/kinds';
 import { deploymentFor, GRPC_PORT, type Serving, SERVING_LABEL, serviceFor, servingName } from './pod-manifests.ts';
 import { type Reading, readRegistry } from './read-registry.ts';
@@ -20,14 +13,10 @@ export async function readFromPod(
   const [name, { namespace }] = [servingName(serving), serving.source.metadata];
   await apply(Service, serviceFor(serving));
   const deployment = await apply(Deployment, deploymentFor(serving));
-  const rollout = rolloutOf(deployment);
-  if (rollout.state !== 'complete') {
-    const pods = cache.list(Pod, { namespace, selector: { matchLabels: { [SERVING_LABEL]: name } } });
-    const refusal = deployment.status?.conditions?.find(({ type }) => type === 'ReplicaFailure')?.message;
-    const trouble = refusal ?? pods.map(troubleWith).find(Boolean) ?? (rollout.state === 'stalled' && rollout.message);
-    if (trouble) throw new Error(trouble);
-    return undefined;
-  }
+  const pods = cache.list(Pod, { namespace, selector: { matchLabels: { [SERVING_LABEL]: name } } });
+  const { state, message, trouble } = diagnoseRollout(deployment, { pods });
+  if (trouble || state === 'stalled') throw new Error(message);
+  if (state !== 'complete') return undefined;
   using stack = new DisposableStack();
   const route = stack.adopt(await reachService(client, { namespace, name, port: GRPC_PORT }), (one) => one.close());
   const reading = await readRegistry(`${route.host}:${route.port}`, serving.image, signal);

@@ -1,5 +1,4 @@
-import { type Client, hasStatus, keyOf, pause } from '@ballast/framework';
-import { Pod } from '@ballast/framework/kinds';
+import { type Client, keyOf, pause } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
 import { diagnose, type Diagnosis, type Observed } from '../views/diagnosis.ts';
 import { listOf } from '../words.ts';
@@ -31,12 +30,7 @@ export async function observe(client: Client, subscription: Subscription): Promi
     installPlanRef?.name ? client.get(InstallPlan, { namespace, name: installPlanRef.name }) : undefined,
     installedCSV ? client.get(ClusterServiceVersion, { namespace, name: installedCSV }) : undefined,
   ]);
-  const noPods = (error: unknown): [] => {
-    if (hasStatus(error, 403)) return [];
-    throw error;
-  };
-  const pods = csv && csv.status?.phase !== 'Succeeded' ? await client.list(Pod, { namespace }).catch(noPods) : [];
-  return { subscription, plan, csv, pods };
+  return { subscription, plan, csv };
 }
 
 /** Prints each change until the operator is ready or needs approval. It throws if it is stuck, or time runs out. */

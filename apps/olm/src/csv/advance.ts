@@ -1,5 +1,5 @@
 // One pass over a CSV: the gates, its rights, its requirements, and then everything that runs it.
-import { Discovery, hasStatus, OwnershipError, rolloutOf } from '@ballast/framework';
+import { Discovery, hasStatus, OwnershipError } from '@ballast/framework';
 import { ClusterServiceVersion, type RequirementStatus } from '@ballast/olm-api';
 import { accountRefusal, installModeRefusal, type Membership, membershipIn } from '../operator-group/membership.ts';
 import { apisOwnedBy, type Claimant } from '../operator-group/provided-apis.ts';
@@ -23,6 +23,7 @@ import {
   type Verdict,
 } from './phases.ts';
 import { cachedRequirements, discoveredRequirements, isMet } from './requirements.ts';
+import { observeRollouts, troubleRequirements } from './rollouts.ts';
 import { missingInputs, runDeployments } from './run-deployments.ts';
 
 /** For what no watch tells: the cluster's version and APIs, users' Secrets, and a scoped account's rights. */
@@ -112,7 +113,7 @@ async function run(installation: Installation, shared: Shared, requirements: Req
   // A pod takes far longer to start than these take to write.
   const { deployments, changed } = await runDeployments(installation, deploymentsOf(csv, config, authorities));
   await applyCondition(csv, context);
-  const rollouts = deployments.map(rolloutOf);
+  const rollouts = await observeRollouts(installation, deployments);
   const rolledOut = rollouts.every(({ state }) => state === 'complete');
   const apis = await register(installation, { endpoints, rolledOut, annotations: config.annotations });
 
@@ -121,13 +122,12 @@ async function run(installation: Installation, shared: Shared, requirements: Req
   const verdict = rolloutVerdict([...rollouts, ...apis], timeLeftMs <= 0);
   if (verdict.phase === 'Installing') context.requeueAfter(timeLeftMs);
   const missing = rolledOut ? [] : await missingInputs(installation, deployments);
-  if (missing.length > 0) {
-    context.requeueAfter(RECHECK_MS);
-    context.status.set({ requirementStatus: [...requirements, ...missing] });
-  }
+  if (missing.length > 0) context.requeueAfter(RECHECK_MS);
+  const unmet = [...troubleRequirements(rollouts), ...missing];
+  context.status.set({ requirementStatus: [...requirements, ...unmet] });
   return {
     ...verdict,
-    message: [verdict.message, ...missing.map(({ message }) => message)].join('. '),
+    message: [...new Set([verdict, ...unmet].map(({ message }) => message))].join('. '),
     cause: rotated ? 'rotation' : changed ? 'change' : rolledOut ? 'api' : undefined,
   };
 }

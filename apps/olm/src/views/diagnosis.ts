@@ -1,19 +1,21 @@
 // Where an operator stands, and if it is stuck, why. A pure function of what a user may read.
-import { findCondition, matchesSelector, troubleWith } from '@ballast/framework';
-import type { Pod } from '@ballast/framework/kinds';
+import { findCondition, type TroubleCause } from '@ballast/framework';
+import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
+import { isMet } from '../csv/requirements.ts';
+import { reportedTrouble } from '../csv/rollouts.ts';
 
 export interface Observed {
   subscription: Subscription;
   plan?: InstallPlan;
   csv?: ClusterServiceVersion;
-  /** Those of its namespace. */
-  pods?: readonly Pod[];
 }
 
 export interface Diagnosis {
   state: 'Ready' | 'Progressing' | 'NeedsApproval' | 'Stuck';
   summary: string;
+  /** What keeps its pods from running, if that is why it is stuck. */
+  cause?: TroubleCause;
   /** What is worth knowing, whatever the state. */
   notes: string[];
 }
@@ -25,11 +27,11 @@ export function diagnose(observed: Observed): Diagnosis {
     .flatMap((condition) =>
       condition?.status === 'True' && condition.message ? [`${condition.type}: ${condition.message}`] : [],
     );
-  const [state, summary] = planState(observed) ?? csvState(observed);
-  return { state, summary, notes };
+  const [state, summary, cause] = planState(observed) ?? csvState(observed);
+  return { state, summary, cause, notes };
 }
 
-type Standing = [Diagnosis['state'], string];
+type Standing = [Diagnosis['state'], string, TroubleCause?];
 
 function planState({ subscription, plan, csv }: Observed): Standing | undefined {
   const { metadata, status } = subscription;
@@ -48,16 +50,18 @@ function planState({ subscription, plan, csv }: Observed): Standing | undefined 
   ];
 }
 
-export function csvState({ csv, pods = [] }: Pick<Observed, 'csv' | 'pods'>): Standing {
-  const { phase = 'Pending', reason, message = '' } = csv?.status ?? {};
+export function csvState({ csv }: Pick<Observed, 'csv'>): Standing {
+  const { phase = 'Pending', reason, message = '', requirementStatus = [] } = csv?.status ?? {};
   const name = csv?.metadata.name ?? '';
   if (phase === 'Succeeded') return ['Ready', `${name} is running.`];
-  const selectors = csv?.spec.install.spec?.deployments.map(({ spec }) => spec.selector) ?? [];
-  const trouble = pods
-    .filter(({ metadata }) => selectors.some((one) => matchesSelector(one, metadata.labels)))
-    .map(troubleWith)
-    .find(Boolean);
-  const isWaiting = phase === 'Pending' && reason !== undefined && !message.endsWith('is not established yet.');
-  const summary = `${name} is ${phase}${message && `: ${message}`}${trouble ? `. Pod ${trouble}` : ''}`;
-  return [phase === 'Failed' || isWaiting || trouble ? 'Stuck' : 'Progressing', summary];
+  const unmet = requirementStatus.filter((requirement) => !isMet(requirement));
+  const isAboutPods = reason === 'InstallWaiting' || reason === 'InstallCheckFailed';
+  const cause = isAboutPods ? unmet.map(reportedTrouble).find(Boolean)?.cause : undefined;
+  // A CRD that is there but not yet available needs nobody's help.
+  const isEstablishing =
+    reason === 'RequirementsNotMet' &&
+    unmet.every(({ kind, status }) => kind === CustomResourceDefinition.kind && status === 'PresentNotAvailable');
+  const isWaiting = phase === 'Pending' && reason !== undefined && !isEstablishing;
+  const state = phase === 'Failed' || isWaiting || cause ? 'Stuck' : 'Progressing';
+  return [state, `${name} is ${phase}${message && `: ${message}`}`, cause];
 }

@@ -350,6 +350,7 @@ rules:
       - events
     verbs:
       - create
+      - list
       - patch
   - apiGroups:
       - ''

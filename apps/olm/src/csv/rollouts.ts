@@ -1,0 +1,51 @@
+// What holds up a CSV's Deployments, and how its status records that.
+import { isTroubleCause, readRollout, type Rollout, type Trouble } from '@ballast/framework';
+import { Deployment, Pod } from '@ballast/framework/kinds';
+import type { RequirementStatus } from '@ballast/olm-api';
+import type { Installation } from './installation.ts';
+
+// Pods are polled, and only while a rollout is open. To watch them OLM would have to cache every pod of the cluster,
+// or add a label to the pod templates, which would restart every operator.
+const INSTALLING_POLL_MS = 2000;
+const FAILED_POLL_MS = 10_000;
+
+export interface NamedRollout extends Rollout {
+  name: string;
+}
+
+/** The rollout of each Deployment. Those in trouble come first, since they are the ones to name. */
+export async function observeRollouts(
+  { csv: { status }, context }: Installation,
+  deployments: readonly Deployment[],
+): Promise<NamedRollout[]> {
+  const rollouts = await Promise.all(
+    deployments.map(async (deployment) => {
+      const { name } = deployment.metadata;
+      const entry = status?.requirementStatus?.find((one) => one.kind === Deployment.kind && one.name === name);
+      return { name, ...(await readRollout(context.client, deployment, entry && reportedTrouble(entry))) };
+    }),
+  );
+  if (rollouts.some(({ state }) => state !== 'complete'))
+    context.requeueAfter(status?.phase === 'Failed' ? FAILED_POLL_MS : INSTALLING_POLL_MS);
+  return [...rollouts.filter(({ trouble }) => trouble), ...rollouts.filter(({ trouble }) => !trouble)];
+}
+
+/** An entry of `status.requirementStatus` for each Deployment in trouble. Its first dependent has the cause. */
+export function troubleRequirements(rollouts: readonly NamedRollout[]): RequirementStatus[] {
+  const { group, version, kind } = Deployment;
+  const pod = { group: Pod.group, version: Pod.version, kind: Pod.kind };
+  return rollouts.flatMap(({ name, message, trouble }) => {
+    if (!trouble) return [];
+    const dependents = [trouble.summary, trouble.detail]
+      .filter(Boolean)
+      .map((text) => ({ ...pod, status: trouble.cause, message: text }));
+    return [{ group, version, kind, name, status: 'PresentNotAvailable', message, dependents }];
+  });
+}
+
+/** The trouble that such an entry records. */
+export function reportedTrouble({ dependents: [first, second] = [] }: RequirementStatus): Trouble | undefined {
+  return first?.kind === Pod.kind && isTroubleCause(first.status)
+    ? { cause: first.status, summary: first.message ?? '', detail: second?.message ?? '' }
+    : undefined;
+}

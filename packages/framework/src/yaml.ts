@@ -1,12 +1,12 @@
 // The one YAML reader and writer. Both are tested against kubectl.
 import { messageOf } from './errors.ts';
-import { parseJson } from './json-text.ts';
+import { ReadBudget } from './yaml/budget.ts';
+import { outlineJson, parseJsonStream } from './yaml/json-stream.ts';
 import { loadDocuments, syntaxFault, withMerges } from './yaml/load.ts';
 
+export { ReadBudget, ReadLimitError, type ReadLimits, YAML_LIMITS } from './yaml/budget.ts';
+export { parseJsonWithin } from './yaml/json-stream.ts';
 export { formatConfig, formatDocuments } from './yaml/write.ts';
-
-/** What {@link parseDocuments} refuses. Values are counted after aliases are expanded. */
-export const YAML_LIMITS = { bytes: 64 * 1024 * 1024, depth: 200, values: 5_000_000 } as const;
 
 /** A file that could not be read. The message names the file and, where it is known, the line. */
 export class YamlError extends Error {
@@ -16,26 +16,67 @@ export class YamlError extends Error {
 /**
  * Reads a stream of YAML documents, or of JSON values one after another, leaving out empty documents.
  * Bytes may be UTF-8, or UTF-16 with a byte order mark. `source` names the file in errors.
- * An int64 that a number would round is a `bigint`.
+ * An int64 that a number would round is a `bigint`. It refuses what is past `budget`, by default {@link YAML_LIMITS}.
  */
-export function parseDocuments(content: string | Uint8Array, source: string): unknown[] {
-  if (content.length > YAML_LIMITS.bytes) {
-    throw new YamlError(`${source} is larger than the limit of ${YAML_LIMITS.bytes / 2 ** 20} MiB: split it`);
-  }
+export function parseDocuments(content: string | Uint8Array, source: string, budget = new ReadBudget()): unknown[] {
   let text = '';
   try {
-    // Joining files leaves their byte order marks at the start of lines.
-    text = (typeof content === 'string' ? content : decode(content)).replace(/^\uFEFF/gm, '');
-    const json = parseJsonStream(text);
-    const loaded = json ?? loadDocuments(text, YAML_LIMITS.depth);
-    checkValues(loaded);
-    const documents = !json && text.includes('<<') ? loaded.map(withMerges) : loaded;
+    budget.checkBytes(content.length);
+    text = withoutMarks(typeof content === 'string' ? content : decode(content));
+    const documents = readJson(text, budget) ?? readYaml(text, budget);
     return documents.filter((document) => document !== null && document !== undefined);
   } catch (cause) {
+    if (cause instanceof CommentError) throw new YamlError(`${source}. ${cause.message}`, { cause });
     const fault = syntaxFault(cause);
     if (!fault) throw new YamlError(`${source}: ${messageOf(cause)}`, { cause });
-    throw new YamlError(`${source}, line ${fault.line + 1}: ${fault.reason}${hintFor(text, fault.line)}`, { cause });
+    const hint = hintFor(text, fault.line);
+    throw new YamlError(`${source}, line ${fault.line + 1}: ${fault.reason.slice(0, MAX_REASON)}${hint}`, { cause });
   }
+}
+
+/** The parser quotes the tag or alias that it stopped at, however long. */
+const MAX_REASON = 300;
+
+/** Joining files leaves their byte order marks at the start of lines. */
+function withoutMarks(text: string): string {
+  return text.includes('\uFEFF') ? text.replace(/^\uFEFF/gm, '') : text;
+}
+
+class CommentError extends Error {
+  constructor(text: string, offset: number) {
+    let line = 0;
+    for (let at = text.indexOf('\n'); at >= 0 && at < offset; at = text.indexOf('\n', at + 1)) line++;
+    const formats = text[offset] === '#' ? 'JSON does not allow' : 'neither JSON nor YAML allows';
+    const what = /(^|\n)[ \t]*$/.test(text.slice(Math.max(0, offset - 200), offset)) ? 'is' : 'has';
+    super(`Line ${line + 1} ${what} a comment that ${formats}: remove it.`);
+  }
+}
+
+/** A comment in JSON is refused here. YAML would take it for part of the next key, or the whole file for one string. */
+function readJson(text: string, budget: ReadBudget): unknown[] | undefined {
+  if (!/^\s*[{/]/.test(text)) return undefined;
+  const outline = outlineJson(text, budget);
+  const { foreign = text.length } = outline;
+  if (['//', '/*'].includes(text.slice(foreign, foreign + 2)) && /\{\s*["/]/.test(text))
+    throw new CommentError(text, foreign);
+  const documents = parseJsonStream(text, outline);
+  if (documents) budget.chargeJson(documents, text.length);
+  return documents;
+}
+
+function readYaml(text: string, budget: ReadBudget): unknown[] {
+  let documents: unknown[];
+  try {
+    documents = loadDocuments(text, budget);
+  } catch (error) {
+    // YAML has `#` comments, but wants `---` between objects. It is the comment that keeps these from being JSON.
+    const { line = 0, reason = '' } = syntaxFault(error) ?? {};
+    const isNextObject = reason.includes('document separator') && text.split('\n', line + 1)[line]?.startsWith('{');
+    const { foreign = text.length } = isNextObject ? outlineJson(text, budget) : {};
+    throw text[foreign] === '#' && /^(\s*#[^\n]*\n){0,100}\s*\{/.test(text) ? new CommentError(text, foreign) : error;
+  }
+  budget.charge(documents, text.length);
+  return text.includes('<<') ? documents.map(withMerges) : documents;
 }
 
 /** What pasting from a page or a chat leaves behind. The parser trips over these, often a line or two later. */
@@ -63,48 +104,4 @@ function decode(bytes: Uint8Array): string {
   } catch (cause) {
     throw new Error(`this is not ${encoding.toUpperCase()} text: save it as UTF-8`, { cause });
   }
-}
-
-/** Returns `undefined` for text that is not JSON objects, since YAML may start with a brace too. */
-function parseJsonStream(text: string): unknown[] | undefined {
-  if (!/^\s*\{/.test(text)) return undefined;
-  try {
-    return [parseJson(text)];
-  } catch {
-    return splitJsonStream(text);
-  }
-}
-
-function splitJsonStream(text: string): unknown[] | undefined {
-  const values: unknown[] = [];
-  let [start, depth, inString] = [0, 0, false];
-  for (let index = 0; index < text.length; index++) {
-    const character = text[index];
-    if (inString && character === '\\') index++;
-    else if (character === '"') inString = !inString;
-    else if (!inString && character === '{') depth++;
-    else if (!inString && character === '}' && --depth === 0) {
-      try {
-        values.push(parseJson(text.slice(start, index + 1)));
-      } catch {
-        return undefined;
-      }
-      start = index + 1;
-    }
-  }
-  return text.slice(start).trim() === '' ? values : undefined;
-}
-
-/** Aliases share one value, so a small file can stand for a huge or endless one. */
-function checkValues(documents: unknown[]): void {
-  let values = 0;
-  const visit = (value: unknown, depth: number): void => {
-    if (++values > YAML_LIMITS.values) throw new Error(`it expands to more than ${YAML_LIMITS.values} values`);
-    if (depth > YAML_LIMITS.depth) throw new Error(`it nests deeper than ${YAML_LIMITS.depth} levels`);
-    if (typeof value === 'number' && !Number.isFinite(value)) {
-      throw new Error(`it has the number ${value}, which Kubernetes cannot store: quote it if it is text`);
-    }
-    if (typeof value === 'object' && value !== null) for (const child of Object.values(value)) visit(child, depth + 1);
-  };
-  visit(documents, 0);
 }

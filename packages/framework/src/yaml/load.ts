@@ -1,6 +1,7 @@
 // js-yaml 4, set up to read as kubectl does. Version 5 refuses loose indentation that published manifests have.
-import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml-4';
+import { FAILSAFE_SCHEMA, loadAll, type LoadOptions, Type, YAMLException } from 'js-yaml-4';
 import { isList, isRecord } from '../json-guards.ts';
+import { type ReadBudget, ReadLimitError } from './budget.ts';
 import { plainValue } from './scalars.ts';
 
 declare module 'js-yaml-4' {
@@ -33,7 +34,8 @@ function typed(name: string, fits: (value: unknown) => boolean): Type {
 }
 
 function decodeBinary(source: string): string {
-  return new TextDecoder().decode(Uint8Array.from(atob(source), (character) => character.charCodeAt(0)));
+  const binary = atob(source);
+  return new TextDecoder().decode(new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index)));
 }
 
 const schema = FAILSAFE_SCHEMA.extend({
@@ -65,17 +67,42 @@ const schema = FAILSAFE_SCHEMA.extend({
 });
 
 /** Each document of a YAML text. Check their size before {@link withMerges} expands their aliases. */
-export function loadDocuments(text: string, maxDepth: number): unknown[] {
+export function loadDocuments(text: string, budget: ReadBudget): unknown[] {
+  checkSpelling(text, budget.limits.values);
   let source = text.replaceAll('\u0085', '\n');
   for (let reread = 0; ; reread += source.length) {
     try {
-      return loadAll(source, null, { schema, json: true, maxDepth });
+      return loadAll(source, null, { schema, json: true, maxDepth: budget.limits.depth, listener: counter(budget) });
     } catch (error) {
       const next = error instanceof YAMLException && reread < MAX_REREAD && respelled(source, error);
+      if (error instanceof YAMLException && error.reason.includes('maxDepth')) budget.checkDepth(Infinity);
       if (!next) throw error;
       source = next;
     }
   }
+}
+
+/** The parser joins a string piece by piece, and keeps some 100 bytes for each line or escape until it is done. */
+function checkSpelling(text: string, limit: number): void {
+  if (/(^|[\r\n])%[^\r\n]{10000}/.test(text))
+    throw new ReadLimitError('it has a directive that is longer than the limit of 10000 characters');
+  if (text.length <= limit) return;
+  const pieces = /\r\n?|[\n\u0085\\]|''/g;
+  for (let count = 0; pieces.test(text);)
+    if (++count > limit)
+      throw new ReadLimitError(`it has more than the limit of ${limit} lines and escapes: make it smaller`);
+}
+
+/** Stops the parser once it is certain to pass the limit. It closes up to three nodes for a value, with its key. */
+function counter(budget: ReadBudget): LoadOptions['listener'] {
+  let [nodes, containers] = [0, 0];
+  let last: unknown;
+  return (event, { kind, result }: { kind: string; result: unknown }) => {
+    if (event !== 'close') return;
+    if ((kind === 'mapping' || kind === 'sequence') && result !== last) containers++;
+    last = result;
+    budget.checkValues(Math.max(containers, Math.floor(++nodes / 3)));
+  };
 }
 
 /** The text in a stricter spelling, if the parser stopped at one that kubectl takes. Lines keep their numbers. */

@@ -20,9 +20,12 @@ const INTEGER = /^([-+]?)(0x[\da-f]+|0b[01]+|0o?[0-7]+|0|[1-9]\d*)$/i;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 /** Elsewhere in a number, underscores may stand anywhere. */
 const BARE_FRACTION = /^\.\d+(_\d+)*(e[-+]?\d+(_\d+)*)?$/i;
+/** The patterns above take memory for each underscore. */
+const MAX_NUMBER_LENGTH = 10_000;
 
 /** The value of a plain scalar. Text that stands for nothing else comes back as it is. */
 export function plainValue(source: string): Scalar {
+  if (source.length > MAX_NUMBER_LENGTH) return source;
   const word = WORDS.get(source);
   if (word !== undefined) return word;
   if (!/^[-+\d]/.test(source) && !BARE_FRACTION.test(source)) return source;

@@ -6,14 +6,19 @@ const ZLIB_OPTIONS = { chunkSize: 256 * 1024 };
 const ZSTD_FRAME = '28b52ffd';
 const ZSTD_SKIPPABLE = /^5.2a4d18$/;
 const ZSTD_RUN_BLOCK = 1;
+/** The decoder refuses a larger one. */
+const ZSTD_MAX_WINDOW = 2 ** 27;
+
+/** Hears how many bytes of memory the decoder may take for a zstd frame. It may throw. */
+type OnWindow = (bytes: number) => void;
 
 /** The plain bytes of a layer. Media types are often wrong, so the bytes decide. It ends only after `blob` has. */
-export async function* decompress(blob: AsyncGenerator<Buffer>): AsyncGenerator<Buffer> {
+export async function* decompress(blob: AsyncGenerator<Buffer>, onWindow?: OnWindow): AsyncGenerator<Buffer> {
   const input = new ByteReader(blob);
   try {
     const magic = (await input.peek(4)).toString('hex');
     if (magic.startsWith('1f8b')) yield* through(input.rest(), createGunzip(ZLIB_OPTIONS));
-    else if (magic === ZSTD_FRAME) yield* through(zstdPieces(input), createZstdDecompress(ZLIB_OPTIONS));
+    else if (magic === ZSTD_FRAME) yield* through(zstdPieces(input, onWindow), createZstdDecompress(ZLIB_OPTIONS));
     else yield* input.rest();
   } finally {
     // Not awaited, since it queues behind a read that may be waiting for the network.
@@ -37,7 +42,7 @@ async function* through(chunks: AsyncIterable<Buffer>, decompressor: Transform):
  * Cuts a zstd stream (RFC 8878) so that no piece spans two frames. Node's decoder stops at a frame that ends inside
  * a chunk, and `zstd:chunked` layers have a frame for each file.
  */
-async function* zstdPieces(input: ByteReader): AsyncGenerator<Buffer> {
+async function* zstdPieces(input: ByteReader, onWindow?: OnWindow): AsyncGenerator<Buffer> {
   while ((await input.peek(1)).length > 0) {
     const magic = await input.take(4);
     if (ZSTD_SKIPPABLE.test(magic.toString('hex'))) {
@@ -47,7 +52,9 @@ async function* zstdPieces(input: ByteReader): AsyncGenerator<Buffer> {
     if (magic.toString('hex') !== ZSTD_FRAME) throw new Error('A layer has a corrupt zstd frame');
     const descriptor = await input.take(1);
     const flags = descriptor.readUInt8();
-    yield Buffer.concat([magic, descriptor, await input.take(zstdFieldBytes(flags))]);
+    const fields = await input.take(zstdFieldBytes(flags));
+    onWindow?.(Math.min(zstdWindowBytes(flags, fields), ZSTD_MAX_WINDOW));
+    yield Buffer.concat([magic, descriptor, fields]);
     for (let isLast = false; !isLast;) {
       const header = await input.take(3);
       const bits = header.readUIntLE(0, 3);
@@ -65,6 +72,12 @@ function zstdFieldBytes(flags: number): number {
   const dictionary = (1 << (flags & 3)) >> 1;
   const contentSize = flags >> 6 === 0 ? 1 - window : 1 << (flags >> 6);
   return window + dictionary + contentSize;
+}
+
+/** A frame of one segment has no window of its own, and is held whole. Its size is the last field. */
+function zstdWindowBytes(flags: number, fields: Buffer): number {
+  if ((flags & 0x20) === 0) return 2 ** (10 + (fields.readUInt8() >> 3)) * (1 + (fields.readUInt8() & 7) / 8);
+  return fields.subarray(-(1 << (flags >> 6))).reduceRight((size, byte) => size * 256 + byte, 0);
 }
 
 class ByteReader {

@@ -24,18 +24,39 @@ export interface LayerEntry {
 /** Linux's own limit. */
 const MAX_LINK_HOPS = 40;
 const MAX_PATH_LENGTH = 4096;
+/** Links and repeated layers multiply the work for a name, so the characters that are walked are counted. */
+const MAX_WALKED = 128 * 2 ** 20;
 const WHITEOUT = '.wh.';
 const OPAQUE = '.wh..wh..opq';
+
+/** Throws for a name that no file system would take. */
+export function checkPath(path: string): void {
+  if (path.length > MAX_PATH_LENGTH) throw new Error(`A layer has a path longer than ${MAX_PATH_LENGTH} bytes`);
+}
+
+/** Hears of memory that a tree takes beyond its layers' entries. Each may throw. */
+export interface TreeGrowth {
+  /** A folder that only the path of another entry names. */
+  impliedFolder?(name: string): void;
+  listed?(path: string): void;
+}
 
 /** The file system that a container would see, built from layers. Nothing can lead outside its root. */
 export class FileTree {
   readonly #root: Directory = { type: 'directory', children: new Map() };
+  readonly #growth: TreeGrowth;
+  #walked = 0;
+
+  constructor(growth: TreeGrowth = {}) {
+    this.#growth = growth;
+  }
 
   /** Lays one layer over the tree. Its whiteouts hide what is below, and never its own entries. */
   apply(entries: readonly LayerEntry[]): void {
     const placed = entries.map(({ path, node }) => {
-      const longest = Math.max(path.length, 'target' in node ? node.target.length : 0);
-      if (longest > MAX_PATH_LENGTH) throw new Error(`A layer has a path longer than ${MAX_PATH_LENGTH} bytes`);
+      checkPath(path);
+      if ('target' in node) checkPath(node.target);
+      this.#countWalk(path);
       const { dir, base } = posix.parse(posix.resolve('/', path));
       return { dir, base, node };
     });
@@ -62,21 +83,49 @@ export class FileTree {
     return node?.type === 'file' ? node : undefined;
   }
 
-  /** The sorted paths of the files beneath a folder. Links to files count, and links to folders are not entered. */
-  list(path: string): string[] {
-    const folder = this.#walk(path);
-    if (folder?.type !== 'directory') return [];
-    return [...folder.children.keys()].sort().flatMap((name) => {
-      const child = posix.join('/', path, name);
-      if (folder.children.get(name)?.type === 'directory') return this.list(child);
-      return this.#walk(child, { ignoreLoops: true })?.type === 'file' ? [child] : [];
-    });
+  isFolder(path: string): boolean {
+    return this.#walk(path)?.type === 'directory';
+  }
+
+  /**
+   * The sorted paths of the files beneath a folder. Links to files count, and links to folders are not entered. With
+   * `all`, those links are listed too, as are dead ones and devices.
+   */
+  list(path: string, { all = false } = {}): string[] {
+    const paths: string[] = [];
+    const visit = (folder: Directory, parent: string): void => {
+      for (const name of [...folder.children.keys()].sort()) {
+        const [child, node] = [posix.join(parent, name), folder.children.get(name)];
+        checkPath(child);
+        this.#growth.listed?.(child);
+        if (node?.type === 'directory') visit(node, child);
+        else if (all || this.#walk(child, { ignoreLoops: true })?.type === 'file') paths.push(child);
+      }
+    };
+    const top = this.#walk(path);
+    if (top?.type === 'directory') visit(top, posix.join('/', path));
+    return paths;
+  }
+
+  #countWalk(path: string): void {
+    // A short name costs about as much as one of 32 characters.
+    if ((this.#walked += 32 + path.length) > MAX_WALKED)
+      throw new Error(
+        `The image's paths and links come to more than the limit of ${MAX_WALKED / 2 ** 20} MiB. Use a smaller image.`,
+      );
   }
 
   #place({ children }: Directory, name: string, node: LayerEntry['node']): void {
     if (node.type === 'link') children.set(name, this.file(node.target) ?? { type: 'special' });
     else if (node.type !== 'directory') children.set(name, node);
     else if (children.get(name)?.type !== 'directory') children.set(name, { type: 'directory', children: new Map() });
+  }
+
+  #imply({ children }: Directory, name: string): Directory {
+    this.#growth.impliedFolder?.(name);
+    const folder: Directory = { type: 'directory', children: new Map() };
+    children.set(name, folder);
+    return folder;
   }
 
   #walk(path: string, { create = false, ignoreLoops = false } = {}): TreeNode | undefined {
@@ -88,8 +137,7 @@ export class FileTree {
       if (folder.type !== 'directory') return undefined;
       if (name === '..') trail.pop();
       if (name === '' || name === '.' || name === '..') continue;
-      if (create && !folder.children.has(name)) this.#place(folder, name, { type: 'directory' });
-      const node = folder.children.get(name);
+      const node = folder.children.get(name) ?? (create ? this.#imply(folder, name) : undefined);
       if (!node) return undefined;
       if (node.type !== 'symlink') {
         trail.push(node);
@@ -99,6 +147,7 @@ export class FileTree {
         if (ignoreLoops) return undefined;
         throw new Error(`${path} leads through more than ${MAX_LINK_HOPS} links`);
       }
+      this.#countWalk(node.target);
       if (node.target.startsWith('/')) trail = [];
       pending.push(...node.target.split('/').reverse());
     }

@@ -6,7 +6,7 @@ import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { extract, type Header } from 'tar-stream';
 import { decompress } from './decompress.ts';
-import { type FileNode, FileTree, type LayerEntry } from './file-tree.ts';
+import { checkPath, type FileNode, FileTree, type LayerEntry } from './file-tree.ts';
 import type { RemoteImage } from './pull.ts';
 
 /** Options of {@link ImageFiles.open}. */
@@ -15,10 +15,12 @@ export interface UnpackOptions {
   scratch?: string;
   /** The limit for all layers together, uncompressed. Default: 4 GiB. */
   maxBytes?: number;
-  /** Default: 500,000. */
+  /** Files, links and folders. Default: 500,000. */
   maxEntries?: number;
   /** Called before bytes go to disk. It may throw, as when a budget that several images share is spent. */
   beforeWrite?: (bytes: number) => void;
+  /** The same for memory, roughly: for names, and for decompression. */
+  beforeHold?: (bytes: number) => void;
 }
 
 /** A regular file of an image. */
@@ -30,6 +32,9 @@ export interface ImageFile {
 }
 
 const CHUNK_BYTES = 256 * 1024;
+const MAX_NAME_BYTES = 64 * 2 ** 20;
+/** The memory of an entry, without its name. */
+const ENTRY_BYTES = 500;
 
 /**
  * The files that a container of an image would see. Their contents go into one spool file that has no name, so no
@@ -40,11 +45,13 @@ export class ImageFiles implements AsyncDisposable {
   #tree = new FileTree();
   readonly #layers = new Map<string, LayerEntry[]>();
   readonly #limits: { maxBytes: number; maxEntries: number };
-  readonly #used = { bytes: 0, entries: 0, spooled: 0 };
+  readonly #used = { bytes: 0, entries: 0, names: 0, spooled: 0, window: 0 };
   readonly #beforeWrite: UnpackOptions['beforeWrite'];
+  readonly #beforeHold: UnpackOptions['beforeHold'];
 
-  private constructor(spool: FileHandle, { maxBytes = 4 * 2 ** 30, maxEntries = 500_000, beforeWrite }: UnpackOptions) {
-    this.#beforeWrite = beforeWrite;
+  private constructor(spool: FileHandle, { maxBytes = 4 * 2 ** 30, maxEntries = 500_000, ...hooks }: UnpackOptions) {
+    this.#beforeWrite = hooks.beforeWrite;
+    this.#beforeHold = hooks.beforeHold;
     this.#spool = spool;
     this.#limits = { maxBytes, maxEntries };
   }
@@ -65,8 +72,11 @@ export class ImageFiles implements AsyncDisposable {
 
   /** Shows another image from now on. No layer is fetched twice, and the limits count only what is fetched for it. */
   async switchTo({ repository, layers }: RemoteImage): Promise<void> {
-    Object.assign(this.#used, { bytes: 0, entries: 0 });
-    const tree = new FileTree();
+    Object.assign(this.#used, { bytes: 0, entries: 0, names: 0 });
+    const tree = new FileTree({
+      impliedFolder: (name) => this.#countEntry(name),
+      listed: (path) => this.#beforeHold?.(2 * path.length),
+    });
     for (const layer of layers) {
       const entries = this.#layers.get(layer.digest) ?? (await this.#unpack(repository.getBlob(layer)));
       this.#layers.set(layer.digest, entries);
@@ -82,9 +92,14 @@ export class ImageFiles implements AsyncDisposable {
     return { mode: node.mode, size: node.size, open: () => this.#bytes(node), read: () => buffer(this.#bytes(node)) };
   }
 
-  /** The sorted, absolute paths of the files beneath a folder. */
-  list(folder: string): string[] {
-    return this.#tree.list(folder);
+  /** Whether the path leads to a folder. */
+  isFolder(path: string): boolean {
+    return this.#tree.isFolder(path);
+  }
+
+  /** The sorted, absolute paths of the files beneath a folder. `all` adds what is neither: devices, and other links. */
+  list(folder: string, options?: { all?: boolean }): string[] {
+    return this.#tree.list(folder, options);
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -104,15 +119,31 @@ export class ImageFiles implements AsyncDisposable {
     const entries: LayerEntry[] = [];
     const collect = async (): Promise<void> => {
       for await (const entry of archive) {
-        if (++this.#used.entries > this.#limits.maxEntries) throw this.#tooLarge(`${this.#limits.maxEntries} files`);
+        this.#countEntry(entry.header.name, entry.header.linkname || '');
         // A file says its size first, so one that is too large is refused before it is fetched.
         if (entry.header.size > this.#limits.maxBytes) throw this.#tooLarge(`${this.#limits.maxBytes} bytes`);
         entries.push({ path: entry.header.name, node: nodeOf(entry.header, this.#used.spooled) });
         await this.#append(entry);
       }
     };
-    await Promise.all([collect(), pipeline(this.#counted(decompress(blob)), archive)]);
+    const plain = decompress(blob, (bytes) => this.#countWindow(bytes));
+    await Promise.all([collect(), pipeline(this.#counted(plain), archive)]);
     return entries;
+  }
+
+  #countEntry(name: string, target = ''): void {
+    const length = name.length + target.length;
+    [name, target].forEach(checkPath);
+    if (++this.#used.entries > this.#limits.maxEntries) throw this.#tooLarge(`${this.#limits.maxEntries} files`);
+    if ((this.#used.names += length) > MAX_NAME_BYTES) throw this.#tooLarge(`${MAX_NAME_BYTES} bytes of file names`);
+    this.#beforeHold?.(ENTRY_BYTES + 4 * length);
+  }
+
+  /** One frame is decoded at a time, so only the largest counts. */
+  #countWindow(bytes: number): void {
+    if (bytes <= this.#used.window) return;
+    this.#beforeHold?.(bytes - this.#used.window);
+    this.#used.window = bytes;
   }
 
   async *#counted(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {

@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { readAll } from '@ballast/framework/http';
+import { parseJsonWithin, ReadBudget, ReadLimitError } from '@ballast/framework/yaml';
 import type * as z from 'zod';
 import { RefusedAddressError } from './addresses.ts';
 import {
@@ -35,6 +36,8 @@ export interface RemoteImage {
 
 const AMD64: Platform = { os: 'linux', architecture: 'amd64' };
 const MAX_INDEX_DEPTH = 4;
+/** Checking a schema takes a kilobyte for each fault, and 4 MiB hold millions of them. */
+const DOCUMENT_LIMITS = { bytes: MAX_DOCUMENT_BYTES, depth: 200, values: 20_000 };
 
 /** Resolves a reference to one image. An image with no index is taken whatever its platform. */
 export async function pullImage(reference: string, options: PullOptions = {}): Promise<RemoteImage> {
@@ -94,8 +97,9 @@ function choose(children: (Descriptor & { platform?: Platform })[], wanted: read
 
 function parse<Schema extends z.ZodType>(schema: Schema, bytes: Buffer, what: string): z.output<Schema> {
   try {
-    return schema.parse(JSON.parse(bytes.toString()));
+    return schema.parse(parseJsonWithin(bytes.toString(), new ReadBudget(DOCUMENT_LIMITS)));
   } catch (cause) {
+    if (cause instanceof ReadLimitError) throw new Error(`The image's ${what}: ${cause.message}`, { cause });
     throw new Error(`The image's ${what} is in neither the OCI nor the Docker schema 2 format`, { cause });
   }
 }

@@ -1,0 +1,42 @@
+import { buffer } from 'node:stream/consumers';
+import { constants, createZstdCompress } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { ImageFiles } from './image-files.ts';
+import { pullImage } from './pull.ts';
+import { imageOf, serve } from './registry.fixture.ts';
+import { writeTar } from './tar.ts';
+
+const layerOf = (entries) => buffer(writeTar(entries));
+const open = async (layers, options) =>
+  ImageFiles.open(await pullImage((await serve(imageOf(...layers))).image), options);
+const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+
+test('a manifest of very many values is refused before its schema is checked', async () => {
+  const { image } = await serve((_, response) => response.end(`{"layers":[${'{},'.repeat(1_000_000)}{}]}`));
+  await expect(pullImage(image)).rejects.toThrow(/manifest: .* the limit of 20000 values/);
+});
+
+test('folders that only a path names count as entries', async () => {
+  const layer = await layerOf([{ path: `${'a/'.repeat(200)}file`, content: '' }]);
+  await expect(open([layer], { maxEntries: 100 })).rejects.toThrow('the limit of 100 files');
+});
+
+test('a layer that is repeated counts each time', async () => {
+  const layer = await layerOf(times(100, (index) => ({ path: `${'a'.repeat(4000)}${index}`, content: '' })));
+  await expect(open(Array(1000).fill(layer))).rejects.toThrow('paths and links come to more than the limit');
+});
+
+test("a zstd frame's window is counted before it is decoded", async () => {
+  const params = { [constants.ZSTD_c_windowLog]: 26 };
+  const layer = await buffer(writeTar([{ path: 'a', content: 'a' }]).pipe(createZstdCompress({ params })));
+  const beforeHold = (bytes) => {
+    throw new Error(`${bytes} bytes`);
+  };
+  await expect(open([layer], { beforeHold })).rejects.toThrow(`${2 ** 26} bytes`);
+});
+
+test('links that lead to no file are listed on request', async () => {
+  const links = Object.entries({ dead: 'nowhere', folder: '/' }).map(([path, symlink]) => ({ path, symlink }));
+  await using files = await open([await layerOf(links)]);
+  expect([files.list('/'), files.list('/', { all: true })]).toEqual([[], ['/dead', '/folder']]);
+});

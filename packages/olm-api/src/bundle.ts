@@ -1,6 +1,6 @@
 // The `registry+v1` bundle format: a folder, or an image, with `manifests/` and `metadata/`.
-import { isManifest, type Manifest } from '@ballast/framework';
-import { formatDocuments, parseDocuments } from '@ballast/framework/yaml';
+import { isList, isManifest, isRecord, type Manifest, messageOf } from '@ballast/framework';
+import { formatDocuments, parseDocuments, ReadBudget, type ReadLimits } from '@ballast/framework/yaml';
 import { ClusterServiceVersion } from './resources/cluster-service-version.ts';
 
 /** The objects of one version of an operator. */
@@ -17,6 +17,12 @@ export interface BundlePlace {
 
 /** The folder of a bundle that holds its objects. */
 export const MANIFESTS_FOLDER = 'manifests';
+
+/** For all the objects of a bundle together. The original's must fit in a ConfigMap of 1 MiB once they are compressed. */
+export const BUNDLE_LIMITS: ReadLimits = { bytes: 32 * 2 ** 20, depth: 200, values: 1_000_000 };
+
+/** For a CSV, or what a catalog says of one. The API server stores no object of over 1.5 MiB by default. */
+export const CSV_LIMITS: ReadLimits = { bytes: 4 * 2 ** 20, depth: 200, values: 100_000 };
 
 /** The annotations of a bundle, which its image repeats as labels. */
 export function bundleAnnotations({ packageName, channel }: BundlePlace): Record<string, string> {
@@ -45,10 +51,13 @@ export function formatBundle({ csv, others }: BundleObjects, place: BundlePlace)
   ]);
 }
 
-/** Reads the files of `manifests/`, by name. Hidden files, and documents that are not objects, are passed over. */
+/** Reads the files of `manifests/`, by name. Hidden files, and documents that are not meant as objects, are passed over. */
 export function parseBundleObjects(files: Iterable<[name: string, content: Uint8Array]>): BundleObjects {
+  const budget = new ReadBudget(BUNDLE_LIMITS);
   return bundleObjectsOf(
-    [...files].filter(([name]) => mayHoldObjects(name)).flatMap(([name, content]) => parseDocuments(content, name)),
+    [...files]
+      .filter(([name]) => mayHoldObjects(name))
+      .flatMap(([name, content]) => objectsAmong(parseDocuments(content, name, budget), name)),
   );
 }
 
@@ -57,9 +66,31 @@ export function mayHoldObjects(name: string): boolean {
   return !name.startsWith('.') && !/\.(md|txt)$/i.test(name);
 }
 
-/** Finds the one CSV among a bundle's documents. Those that are not objects are passed over. */
-export function bundleObjectsOf(documents: readonly unknown[]): BundleObjects {
-  const objects = documents.filter(isManifest);
+/** The objects among a file's documents. It throws for one that is incomplete, since the bundle would lack it. */
+export function objectsAmong(documents: readonly unknown[], file: string): Manifest[] {
+  const isMeant = (value: unknown): boolean => isRecord(value) && ('kind' in value || 'apiVersion' in value);
+  for (const [index, document] of documents.entries()) {
+    const subject = documents.length > 1 ? `${file}: document ${index + 1}` : `${file}: it`;
+    const items = isRecord(document) && !isManifest(document) ? document.items : document;
+    if (isList(items) && items.some(isMeant))
+      throw new Error(`${subject} is a list of objects. Write each as a document of its own`);
+    if (isMeant(document) && !isManifest(document))
+      throw new Error(`${subject} lacks one of apiVersion, kind and metadata.name. Add it, or remove the object`);
+  }
+  return documents.filter(isManifest);
+}
+
+/** Throws if a CSV, or a description of one, is past {@link CSV_LIMITS}. */
+export function checkCsvSize(csv: unknown, subject: string): void {
+  try {
+    new ReadBudget(CSV_LIMITS).charge([csv]);
+  } catch (cause) {
+    throw new Error(`${subject}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Finds the one CSV among a bundle's objects. */
+export function bundleObjectsOf(objects: readonly Manifest[]): BundleObjects {
   const csvs = objects.filter(({ kind }) => kind === ClusterServiceVersion.kind);
   const [csv] = csvs;
   if (!csv || csvs.length > 1) {
@@ -67,5 +98,6 @@ export function bundleObjectsOf(documents: readonly unknown[]): BundleObjects {
       `A bundle needs exactly one ClusterServiceVersion in ${MANIFESTS_FOLDER}/, and this has ${csvs.length}`,
     );
   }
+  checkCsvSize(csv, `ClusterServiceVersion ${csv.metadata.name.slice(0, 253)}`);
   return { csv, others: objects.filter((object) => object !== csv) };
 }

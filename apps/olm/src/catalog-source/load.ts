@@ -10,12 +10,13 @@ import {
 import { ConfigMap, Deployment } from '@ballast/framework/kinds';
 import type { CatalogSource } from '@ballast/olm-api';
 import { CatalogBuilder } from '../catalog/builder.ts';
-import { describeProblem } from '../catalog/model.ts';
+import { FROM_CONFIG_MAP, FROM_REMOTE } from '../catalog/limits.ts';
+import { bySeverity, describeProblem } from '../catalog/model.ts';
 import { addConfigMap } from '../readers/config-map.ts';
-import { addImage, IMAGE_LIMITS, OpaqueImageError } from '../readers/image.ts';
+import { addImage, OpaqueImageError } from '../readers/image.ts';
 import { type Access, accessFor, PullError } from './access.ts';
 import { GRPC_PORT, POLLED_AT, servingName } from './pod-manifests.ts';
-import { type Connection, readRegistry } from './read-registry.ts';
+import { type Connection, poolOf, readRegistry } from './read-registry.ts';
 import { readFromPod } from './serving-pod.ts';
 import type { Content } from './store.ts';
 
@@ -78,7 +79,7 @@ export async function load(attempt: Attempt, context: Context): Promise<Loaded |
   if ('starting' in loaded || loaded.content === attempt.before) return loaded;
 
   const { catalog, digest } = loaded.content;
-  const [problem] = catalog.problems.filter(({ severity }) => severity !== 'warning');
+  const [problem] = catalog.problems.filter(({ severity }) => severity !== 'warning').sort(bySeverity);
   // A catalog may be empty. One that is empty because nothing in it could be read does not replace good content.
   const isWreck = problem && catalog.offers.all.length === 0;
   if (isWreck || digest === attempt.before?.digest) catalog[Symbol.dispose]();
@@ -94,19 +95,20 @@ async function fromConfigMap({ source, before }: Attempt, name: string, { client
   const { data = {}, metadata } = stored;
   if (data.packages === undefined) throw new Error('it has no key "packages". Add the catalog to it');
   const [origin, digest] = [`ConfigMap ${name}`, jsonHash(data)];
+  const allowance = { ...FROM_CONFIG_MAP, pool: poolOf(source) };
   const content =
     digest === before?.digest
       ? before
-      : { digest, catalog: await CatalogBuilder.build((builder) => addConfigMap(builder, data, origin)) };
+      : { digest, catalog: await CatalogBuilder.build((builder) => addConfigMap(builder, data, origin), allowance) };
   const { uid, resourceVersion } = metadata;
   const known = source.status?.configMapReference;
   const lastUpdateTime = (known?.resourceVersion === resourceVersion && known.lastUpdateTime) || timestamp();
   return { content, origin, status: { configMapReference: { name, namespace, uid, resourceVersion, lastUpdateTime } } };
 }
 
-async function fromAddress(_: Attempt, address: string, access: Access, { signal }: Context): Promise<Loaded> {
+async function fromAddress({ source }: Attempt, address: string, access: Access, { signal }: Context): Promise<Loaded> {
   access.permit(address.replace(/^dns:\/\/\//, ''));
-  const { connection, ...content } = await readRegistry(address, address, signal);
+  const { connection, ...content } = await readRegistry(address, address, { signal, pool: poolOf(source) });
   return { content, connection, address, origin: address };
 }
 
@@ -123,7 +125,7 @@ async function fromImage(
     const [origin, digest] = [`${reference} at ${image.digest}`, `${image.digest} ${folder ?? ''}`];
     if (digest === before?.digest) return { content: before, origin };
     const read = (builder: CatalogBuilder): Promise<void> => addImage(builder, image, { reference, folder });
-    const catalog = await CatalogBuilder.build(read, IMAGE_LIMITS.catalogBytes);
+    const catalog = await CatalogBuilder.build(read, { ...FROM_REMOTE, pool: poolOf(source) });
     return { content: { catalog, digest }, origin };
   } catch (error) {
     const podMayHelp = error instanceof OpaqueImageError || (error instanceof PullError && !readBefore);

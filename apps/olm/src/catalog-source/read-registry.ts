@@ -1,5 +1,7 @@
+import { type CatalogSource, GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
 import { CatalogBuilder } from '../catalog/builder.ts';
-import { IMAGE_LIMITS } from '../readers/image.ts';
+import { FROM_REMOTE } from '../catalog/limits.ts';
+import { ALL_CATALOGS, type MemoryShare, TENANTS_CATALOGS } from '../catalog/memory.ts';
 import { addRegistry } from '../readers/registry.ts';
 import type { Content } from './store.ts';
 
@@ -12,16 +14,28 @@ export interface Reading extends Content {
   connection: Connection;
 }
 
+/** The memory that a CatalogSource's content counts against. */
+export function poolOf({ metadata }: CatalogSource): MemoryShare {
+  return metadata.namespace === GLOBAL_CATALOG_NAMESPACE ? ALL_CATALOGS : TENANTS_CATALOGS;
+}
+
 /** Reads the whole catalog of a gRPC server. `name` stands for it in messages. */
-export async function readRegistry(address: string, name: string, signal?: AbortSignal): Promise<Reading> {
+export async function readRegistry(
+  address: string,
+  name: string,
+  { signal, pool }: { signal?: AbortSignal; pool?: MemoryShare } = {},
+): Promise<Reading> {
   // Most installations never need gRPC, which costs 10 MiB.
   const { RegistryClient } = await import('../registry/client.ts');
   using stack = new DisposableStack();
   const client = stack.use(await RegistryClient.connect(address));
   let digest = '';
-  const catalog = await CatalogBuilder.build(async (builder) => {
-    digest = await addRegistry(builder, { client, file: name, signal });
-  }, IMAGE_LIMITS.catalogBytes);
+  const catalog = await CatalogBuilder.build(
+    async (builder) => {
+      digest = await addRegistry(builder, { client, file: name, signal });
+    },
+    { ...FROM_REMOTE, pool },
+  );
   stack.move();
   return { catalog, digest, connection: client };
 }

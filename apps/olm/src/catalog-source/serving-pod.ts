@@ -1,7 +1,7 @@
 import { diagnoseRollout, type Filter, type KubeObject, reachService, type ReconcileContext } from '@ballast/framework';
 import { Deployment, Pod, Service } from '@ballast/framework/kinds';
 import { deploymentFor, GRPC_PORT, type Serving, SERVING_LABEL, serviceFor, servingName } from './pod-manifests.ts';
-import { type Reading, readRegistry } from './read-registry.ts';
+import { poolOf, type Reading, readRegistry } from './read-registry.ts';
 
 export const SERVING_PODS: Filter = { selector: { matchExpressions: [{ key: SERVING_LABEL, operator: 'Exists' }] } };
 
@@ -19,7 +19,10 @@ export async function readFromPod(
   if (state !== 'complete') return undefined;
   using stack = new DisposableStack();
   const route = stack.adopt(await reachService(client, { namespace, name, port: GRPC_PORT }), (one) => one.close());
-  const reading = await readRegistry(`${route.host}:${route.port}`, serving.image, signal);
+  const reading = await readRegistry(`${route.host}:${route.port}`, serving.image, {
+    signal,
+    pool: poolOf(serving.source),
+  });
   stack.use(reading.connection);
   const held = stack.move();
   const connection = {

@@ -1,7 +1,7 @@
 // How OLM reaches registries. Administrators set it in a ConfigMap, which takes effect without a restart.
 import { type CacheReader, type Client, keyOf, metadataOnly, parseWith, z } from '@ballast/framework';
 import { ConfigMap } from '@ballast/framework/kinds';
-import { parseDocuments } from '@ballast/framework/yaml';
+import { parseDocuments, ReadBudget } from '@ballast/framework/yaml';
 import type { PullOptions } from '@ballast/oci';
 import { GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
 
@@ -15,6 +15,8 @@ export interface Settings extends Pick<PullOptions, 'ca' | 'proxy' | 'mirrors'> 
   tenantHosts?: string[];
 }
 
+/** They are read again for each pull, and aliases can make much of a small ConfigMap. */
+const SETTINGS_LIMITS = { bytes: 4 * 2 ** 20, depth: 200, values: 50_000 };
 const SUBJECT = `ConfigMap ${keyOf(SETTINGS)}`;
 const dataSchema = z
   .strictObject({
@@ -42,7 +44,11 @@ export async function readSettings(cache: CacheReader, client: Client): Promise<
 export function parseSettings(data: Record<string, string>): Settings {
   const { 'ca-bundle.crt': ca, proxy, mirrors = '', tenantHosts } = parseWith(dataSchema, data, SUBJECT);
   const listIn = <Schema extends z.ZodType>(key: string, text: string, schema: Schema): z.output<Schema> =>
-    parseWith(schema, parseDocuments(text, `${SUBJECT}, key ${key}`).flat(), `${SUBJECT}, key ${key}`);
+    parseWith(
+      schema,
+      parseDocuments(text, `${SUBJECT}, key ${key}`, new ReadBudget(SETTINGS_LIMITS)).flat(),
+      `${SUBJECT}, key ${key}`,
+    );
   return {
     ca: ca?.trim(),
     proxy,

@@ -1,6 +1,6 @@
 import { parseDuration, type ReconcileContext, timestamp } from '@ballast/framework';
 import type { CatalogSource } from '@ballast/olm-api';
-import { describeProblem } from '../catalog/model.ts';
+import { bySeverity, describeProblem } from '../catalog/model.ts';
 import { countOf } from '../words.ts';
 import type { Loaded } from './load.ts';
 
@@ -28,11 +28,23 @@ export function reportLoaded(source: CatalogSource, loaded: Loaded, { status }: 
   const message = `Read ${countOf(packages.size, 'package')} from ${loaded.origin}`;
   status.condition({ type: 'Loaded', status: true, reason: 'ContentRead', message });
 
-  const faults = problems.filter(({ severity }) => severity !== 'warning');
-  const shown = faults.slice(0, MAX_PROBLEMS_SHOWN).map(describeProblem).join('; ').slice(0, MAX_MESSAGE);
-  const summary = `${countOf(faults.length, 'problem')}, which \`olm catalog validate\` lists. The rest is served. ${shown}`;
-  if (faults.length === 0) status.condition({ type: 'ContentValid', status: true, reason: 'NoProblems' });
-  else status.condition({ type: 'ContentValid', status: false, reason: 'InvalidContent', message: summary });
+  // Each warning is of something that is left out, so those are shown too.
+  const shown = problems
+    .toSorted(bySeverity)
+    .slice(0, MAX_PROBLEMS_SHOWN)
+    .map(describeProblem)
+    .join('; ')
+    .slice(0, MAX_MESSAGE);
+  const summary = `${countOf(problems.length, 'problem')}, which \`olm catalog validate\` lists. The rest is served. ${shown}`;
+  const isValid = problems.every(({ severity }) => severity === 'warning');
+  if (problems.length === 0) status.condition({ type: 'ContentValid', status: true, reason: 'NoProblems' });
+  else
+    status.condition({
+      type: 'ContentValid',
+      status: isValid,
+      reason: isValid ? 'Warnings' : 'InvalidContent',
+      message: summary,
+    });
 }
 
 export function reportSick(

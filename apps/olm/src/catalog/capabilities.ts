@@ -21,10 +21,17 @@ const PROPERTY_LIMITS = { bytes: 1024 * 1024, depth: 64 } as const;
 export class CapabilityReader {
   readonly #apis = new Map<string, string>();
   readonly #requirements = new Map<string, Requirement>();
+  readonly #beforeKeep: (propertiesJson: string) => void;
+
+  /** `beforeKeep` hears of each bundle's properties before anything of them is kept. It may throw. */
+  constructor(beforeKeep: (propertiesJson: string) => void = () => {}) {
+    this.#beforeKeep = beforeKeep;
+  }
 
   read(name: string, all: readonly Property[]): Capabilities {
     const properties = all.filter(({ type }) => type !== 'olm.bundle.object' && type !== 'olm.csv.metadata');
     const propertiesJson = formatProperties(properties);
+    this.#beforeKeep(propertiesJson);
     const found: Capabilities = {
       name,
       packageName: '',
@@ -34,19 +41,20 @@ export class CapabilityReader {
       requirements: [],
       propertiesJson,
     };
+    const apis = new Set<string>();
     for (const { type, value } of properties) {
       const subject = `property ${type}`;
       if (type === 'olm.package') {
         ({ packageName: found.packageName, version: found.version } = parseWith(PROPERTY_VALUES[type], value, subject));
       } else if (type === 'olm.gvk') {
-        const api = this.#api(apiName(parseWith(PROPERTY_VALUES[type], value, subject)));
-        if (!found.apis.includes(api)) found.apis.push(api);
+        apis.add(this.#api(apiName(parseWith(PROPERTY_VALUES[type], value, subject))));
       } else if (type === 'olm.label') found.labels.push(parseWith(PROPERTY_VALUES[type], value, subject).label);
       else {
         const requirement = requirementOf({ type, value });
         if (requirement) found.requirements.push(this.#checked(requirement, subject));
       }
     }
+    found.apis = [...apis];
     return found;
   }
 

@@ -50,8 +50,11 @@ export interface Problem {
   /** `unreadable` content is missing from the catalog. What is `invalid` was read, and breaks a rule. */
   severity: 'unreadable' | 'invalid' | 'warning';
   file: string;
+  /** Left out if it is not known, or if there are several. */
   packageName?: string;
   message: string;
+  /** An `invalid` file that is left out. Nothing in it looks like a part of any package. */
+  isOmission?: boolean;
 }
 
 /** A bundle that may be installed as a dependency, with the first channel that offers it. */
@@ -75,6 +78,17 @@ export interface Catalog extends Disposable {
   /** Objects of schemas that OLM does not know. */
   others: readonly Stored[];
   problems: readonly Problem[];
+}
+
+/** Whether a catalog lacks something that its files hold. */
+export function isLoss({ severity, isOmission = false }: Problem): boolean {
+  return severity === 'unreadable' || isOmission;
+}
+
+/** What is missing first, since the rules that are broken often follow from that. */
+export function bySeverity(a: Problem, b: Problem): number {
+  const order = ['unreadable', 'invalid', 'warning'];
+  return order.indexOf(a.severity) - order.indexOf(b.severity);
 }
 
 export function describeProblem({ file, message }: Problem): string {

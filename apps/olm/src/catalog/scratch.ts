@@ -1,5 +1,4 @@
-/** A catalog that is too large. It ends the reading, where other faults cost only their own object. */
-export class CatalogLimitError extends Error {}
+import { CatalogLimitError } from './limit-error.ts';
 
 /** For all catalogs and unpacked images of a process. Its volume is larger, since a full one has the pod evicted. */
 const MAX_SCRATCH_BYTES = 5 * 2 ** 30;

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { CatalogLimitError, ScratchSpace } from './scratch.ts';
+import { CatalogLimitError } from './limit-error.ts';
+import { ScratchSpace } from './scratch.ts';
 
 /** Where something is in a {@link Spool}. */
 export interface Extent {

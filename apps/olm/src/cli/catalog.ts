@@ -1,6 +1,6 @@
 import { Command, formatJson, Option, parsePort, shutdownSignal, untilAborted } from '@ballast/framework';
 import { formatDocuments } from '@ballast/framework/yaml';
-import { type Catalog, describeProblem, type Problem } from '../catalog/model.ts';
+import { type Catalog, describeProblem, isLoss, type Problem } from '../catalog/model.ts';
 import { objectsOf } from '../catalog/render.ts';
 import { validate } from '../catalog/validate.ts';
 import { countOf, listOf } from '../words.ts';
@@ -49,7 +49,7 @@ async function render(location: string, flags: Flags): Promise<void> {
   const format = (object: unknown): string =>
     flags.output === 'yaml' ? `---\n${formatDocuments([object]).slice(0, -1)}` : formatJson(object);
   await print(objectsOf(catalog).map(format));
-  if (catalog.problems.some(({ severity }) => severity === 'unreadable')) process.exitCode = 1;
+  if (catalog.problems.some(isLoss)) process.exitCode = 1;
 }
 
 async function check(location: string, flags: Flags): Promise<void> {

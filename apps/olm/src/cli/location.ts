@@ -2,7 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { type Command, messageOf } from '@ballast/framework';
 import { dockerKeychain, pullImage } from '@ballast/oci';
 import { CatalogBuilder } from '../catalog/builder.ts';
-import { type Catalog, describeProblem } from '../catalog/model.ts';
+import { FROM_REMOTE } from '../catalog/limits.ts';
+import { type Catalog, describeProblem, isLoss } from '../catalog/model.ts';
 import { readRegistry } from '../catalog-source/read-registry.ts';
 import { diskFolder } from '../readers/folder.ts';
 import { addImage } from '../readers/image.ts';
@@ -34,7 +35,7 @@ export async function openCatalog(location: string, { caFile }: LocationFlags = 
       return catalog;
     }
     const image = await pullImage(location, { keychain: dockerKeychain(), ca: caFile && readFileSync(caFile, 'utf8') });
-    return await CatalogBuilder.build((builder) => addImage(builder, image, { reference: location }));
+    return await CatalogBuilder.build((builder) => addImage(builder, image, { reference: location }), FROM_REMOTE);
   } catch (cause) {
     throw new Error(`Cannot read ${location}: ${messageOf(cause)}`, { cause });
   }
@@ -48,14 +49,15 @@ export async function openUsableCatalog(
 ): Promise<Catalog> {
   const catalog = await openCatalog(location, flags);
   const relevant = catalog.problems.filter(
-    ({ packageName }) => !packages || !packageName || packages.includes(packageName),
+    // What is missing from another package may be a dependency.
+    (problem) => !packages?.length || isLoss(problem) || !problem.packageName || packages.includes(problem.packageName),
   );
   for (const problem of relevant) {
-    console.error(`${problem.severity === 'unreadable' ? 'error' : 'warning'}: ${plain(describeProblem(problem))}`);
+    console.error(`${isLoss(problem) ? 'error' : 'warning'}: ${plain(describeProblem(problem))}`);
   }
   if (catalog.packages.size + catalog.others.length > 0) return catalog;
   catalog[Symbol.dispose]();
-  throw new Error(`${location} ${NO_PACKAGE}`);
+  throw new Error(`${location} ${catalog.problems.some(isLoss) ? 'holds no package that can be read.' : NO_PACKAGE}`);
 }
 
 export const NO_PACKAGE =

@@ -16,16 +16,20 @@ export const sessionSchema = z.object({
 
 export const iconSchema = z.object({ base64data: z.string(), mediatype: z.string() });
 
+// The package server keeps every card in memory, so a catalog must not decide how large they are.
+const label = text.transform((whole) => whole.slice(0, 256));
+const labels = texts.transform((all) => all.slice(0, 50).map((one) => one.slice(0, 64)));
+
 const cardSchema = z.object({
   name: z.string(),
   /** NAMESPACE/NAME. */
   catalog: z.string(),
-  displayName: text,
+  displayName: label,
   summary: text,
-  provider: text,
+  provider: label,
   version: text,
-  categories: texts,
-  keywords: texts,
+  categories: labels,
+  keywords: labels,
   hasIcon: z.boolean(),
   deprecation: text,
 });

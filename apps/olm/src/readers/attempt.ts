@@ -1,7 +1,22 @@
 import { messageOf } from '@ballast/framework';
 import type { CatalogBuilder } from '../catalog/builder.ts';
+import { CatalogLimitError } from '../catalog/limit-error.ts';
 import type { Problem } from '../catalog/model.ts';
-import { CatalogLimitError } from '../catalog/scratch.ts';
+
+/** A fault whose package became known on the way to it. */
+export class PackageError extends Error {
+  readonly packageName: string;
+
+  constructor(packageName: string, cause: unknown) {
+    super(messageOf(cause), { cause });
+    this.packageName = packageName;
+  }
+}
+
+/** Says whose a fault is. One that ends the whole reading stays as it is. */
+export function inPackage(packageName: string, error: unknown): unknown {
+  return error instanceof CatalogLimitError || !packageName ? error : new PackageError(packageName, error);
+}
 
 /** Reads one part of a catalog. If that fails, it is reported and the rest goes on. */
 export async function attempt<T>(
@@ -12,8 +27,9 @@ export async function attempt<T>(
   try {
     return await read();
   } catch (error) {
-    if (error instanceof CatalogLimitError) throw error;
-    builder.report({ severity: 'unreadable', ...place, message: messageOf(error) });
+    if (error instanceof CatalogLimitError) throw error.in(place.file);
+    const packageName = error instanceof PackageError ? error.packageName : place.packageName;
+    builder.report({ severity: 'unreadable', file: place.file, packageName, message: messageOf(error) });
     return undefined;
   }
 }

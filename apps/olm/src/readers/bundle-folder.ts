@@ -1,29 +1,43 @@
 // The `registry+v1` layout: a folder, or an image, with `manifests/` and `metadata/`.
-import { isRecord, parseWith, z } from '@ballast/framework';
+import { isRecord, type Manifest, parseWith, z } from '@ballast/framework';
+import { ReadBudget } from '@ballast/framework/yaml';
 import {
+  BUNDLE_LIMITS,
   type BundleObjects,
   bundleObjectsOf,
   MANIFESTS_FOLDER,
   mayHoldObjects,
+  objectsAmong,
   type Property,
   propertySchema,
 } from '@ballast/olm-api';
-import type { CatalogBuilder } from '../catalog/builder.ts';
-import { readWhole } from './documents.ts';
+import { parseToFirstFault } from '../catalog/first-fault.ts';
+import { CATALOG_LIMITS } from '../catalog/limits.ts';
+import type { Problem } from '../catalog/model.ts';
+import { inPackage } from './attempt.ts';
+import { isDataName, startsLikeCatalog } from './clues.ts';
+import { type Holder, readWhole } from './documents.ts';
 import type { Folder, Listing } from './folder.ts';
-import { addBundle, addPackage, byVersion, type FoundBundle, type Member, memberOf } from './manifest-package.ts';
-import { entriesOf, type UpdateGraph } from './update-graph.ts';
+import { isHidden } from './index-ignore.ts';
+import type { FoundBundle } from './manifest-package.ts';
 
 const PREFIX = 'operators.operatorframework.io.bundle.';
+const METADATA_FOLDER = 'metadata';
+/** The last is for `operator-sdk scorecard`. */
+const BUNDLE_FOLDERS = [MANIFESTS_FOLDER, METADATA_FOLDER, 'tests'];
 
 /** The label, or annotation, that names a bundle's package. */
 export const PACKAGE_LABEL = `${PREFIX}package.v1`;
+
+/** Something in a bundle's folder that is not part of the bundle. */
+type Omission = Pick<Problem, 'file' | 'message'>;
 
 /** A bundle, and where its annotations place it. */
 export interface PlacedBundle extends FoundBundle {
   packageName: string;
   channels: string[];
   defaultChannel: string | undefined;
+  omissions: Omission[];
 }
 
 const metadataSchema = z.object({
@@ -35,30 +49,98 @@ const metadataSchema = z.object({
 const child = ({ folders }: Listing, name: string): Folder | undefined => folders.find((one) => one.name === name);
 
 export function isBundleFolder(listing: Listing): boolean {
-  return child(listing, MANIFESTS_FOLDER) !== undefined && child(listing, 'metadata') !== undefined;
+  return child(listing, MANIFESTS_FOLDER) !== undefined && child(listing, METADATA_FOLDER) !== undefined;
 }
 
 /** Reads `manifests/`. */
-export async function readManifests(folder: Folder | undefined): Promise<BundleObjects> {
-  const files = folder?.list().files.filter(({ name }) => mayHoldObjects(name)) ?? [];
-  const documents: unknown[][] = [];
-  for (const file of files) documents.push(await readWhole(file));
-  return bundleObjectsOf(documents.flat());
+export async function readManifests(
+  folder: Folder | undefined,
+  holder: Omit<Holder, 'budget'>,
+): Promise<{ objects: BundleObjects; omissions: Omission[] }> {
+  const { files = [], folders = [] } = folder?.list() ?? {};
+  const budget = new ReadBudget(BUNDLE_LIMITS);
+  const [found, omissions] = [new Array<Manifest[]>(), unreadFolders(folders)];
+  for (const file of files.filter(({ name }) => mayHoldObjects(name))) {
+    const documents = await readWhole(file, { ...holder, budget });
+    const objects = objectsAmong(documents, file.path);
+    found.push(objects);
+    if (objects.length < documents.length)
+      omissions.push({
+        file: file.path,
+        message: 'a document is left out, since it is no Kubernetes object. Remove it',
+      });
+  }
+  return { objects: bundleObjectsOf(found.flat()), omissions };
 }
 
-/** Reads a bundle. Metadata files are known by their top-level keys, and their annotations win over `labels`. */
-export async function readBundleFolder(folder: Folder, labels: Record<string, string> = {}): Promise<PlacedBundle> {
-  const listing = folder.list();
-  const annotations: Record<string, unknown> = { ...labels };
-  const properties: Property[] = [];
-  const metadataFiles = child(listing, 'metadata')?.list().files ?? [];
-  for (const file of metadataFiles.filter(({ name }) => mayHoldObjects(name))) {
-    for (const document of (await readWhole(file)).filter(isRecord)) {
-      const metadata = parseWith(metadataSchema, document, file.path);
-      Object.assign(annotations, metadata.annotations);
-      properties.push(...(metadata.properties ?? []), ...(metadata.dependencies ?? []).map(requirementProperty));
+function unreadFolders(folders: readonly Folder[]): Omission[] {
+  const message = `it is left out, since a bundle is only the files in ${MANIFESTS_FOLDER}/ and ${METADATA_FOLDER}/. Move it`;
+  return folders.filter(({ name }) => !isHidden(name)).map(({ path }) => ({ file: path, message }));
+}
+
+/** What stands beside `manifests/` and `metadata/`, and may have been meant as content. */
+async function neighboursIn({ files, folders }: Listing): Promise<Omission[]> {
+  const omissions = unreadFolders(folders.filter(({ name }) => !BUNDLE_FOLDERS.includes(name)));
+  for (const file of files.filter(({ name }) => isDataName(name))) {
+    const message = "it is left out, since it is in a bundle's folder. Move it";
+    if (await startsLikeCatalog(file)) omissions.push({ file: file.path, message });
+  }
+  return omissions;
+}
+
+interface Metadata {
+  annotations: Record<string, unknown>;
+  properties: Property[];
+  omissions: Omission[];
+}
+
+/** Metadata files are known by their top-level keys. `into` keeps what was read before a fault. */
+async function readMetadata(folder: Folder | undefined, holder: Omit<Holder, 'budget'>, into: Metadata): Promise<void> {
+  const { files = [], folders = [] } = folder?.list() ?? {};
+  const budget = new ReadBudget(BUNDLE_LIMITS);
+  const keys = Object.keys(metadataSchema.shape);
+  into.omissions = unreadFolders(folders);
+  for (const file of files.filter(({ name }) => mayHoldObjects(name))) {
+    const documents = await readWhole(file, { ...holder, budget });
+    if (documents.some((document) => !isRecord(document) || !keys.some((key) => key in document))) {
+      const fault = `it has none of the keys ${keys.join(', ')}`;
+      // The operator would be installed without what it needs.
+      if (keys.some((key) => file.name.startsWith(key)))
+        throw new Error(`${file.path}: ${fault}. Add the one that it is for`);
+      into.omissions.push({ file: file.path, message: `it is left out, since ${fault}` });
+    }
+    for (const document of documents.filter(isRecord)) {
+      const { annotations, properties, dependencies } = parseToFirstFault(metadataSchema, document, file.path);
+      Object.assign(into.annotations, annotations);
+      for (const property of [...(properties ?? []), ...(dependencies ?? []).map(requirementProperty)])
+        into.properties.push(property);
     }
   }
+}
+
+/** Reads a bundle. Its annotations win over `labels`. */
+export async function readBundleFolder(
+  folder: Folder,
+  holder: Omit<Holder, 'budget'>,
+  labels: Record<string, string> = {},
+): Promise<PlacedBundle> {
+  const listing = folder.list();
+  const metadata: Metadata = { annotations: { ...labels }, properties: [], omissions: [] };
+  try {
+    await readMetadata(child(listing, METADATA_FOLDER), holder, metadata);
+    const place = placeOf(metadata.annotations);
+    const { objects, omissions } = await readManifests(child(listing, MANIFESTS_FOLDER), holder);
+    const all = [...metadata.omissions, ...omissions, ...(await neighboursIn(listing))];
+    return { file: folder.path, objects, properties: metadata.properties, omissions: all, ...place };
+  } catch (error) {
+    const packageName = metadata.annotations[PACKAGE_LABEL];
+    throw typeof packageName === 'string' ? inPackage(packageName.trim(), error) : error;
+  }
+}
+
+function placeOf(
+  annotations: Metadata['annotations'],
+): Pick<PlacedBundle, 'packageName' | 'channels' | 'defaultChannel'> {
   const text = (suffix: string): string => {
     const value = annotations[PREFIX + suffix] ?? '';
     if (typeof value === 'string') return value.trim();
@@ -71,11 +153,10 @@ export async function readBundleFolder(folder: Folder, labels: Record<string, st
   };
   const format = text('mediatype.v1');
   if (format && format !== 'registry+v1') throw new Error(`its format is ${format}, and only registry+v1 is read`);
-  const channels = required('channels.v1').split(',');
+  const channels = required('channels.v1').split(',', CATALOG_LIMITS.channels + 1);
+  if (channels.length > CATALOG_LIMITS.channels)
+    throw new Error(`it names more than the limit of ${CATALOG_LIMITS.channels} channels`);
   return {
-    file: folder.path,
-    objects: await readManifests(child(listing, MANIFESTS_FOLDER)),
-    properties,
     packageName: required('package.v1'),
     channels: [...new Set(channels.map((name) => name.trim()).filter(Boolean))],
     defaultChannel: text('channel.default.v1') || undefined,
@@ -92,40 +173,4 @@ export function requirementProperty({ type, value }: Property): Property {
   const dependency = z.object({ packageName: z.string(), version: z.string() });
   const { packageName, version } = parseWith(dependency, value, 'dependency olm.package');
   return { type: 'olm.package.required', value: { packageName, versionRange: version } };
-}
-
-type Placed = Member & Pick<PlacedBundle, 'channels' | 'defaultChannel'>;
-
-/** Gathers bundle folders into packages. */
-export class BundlePackages {
-  readonly #builder: CatalogBuilder;
-  readonly #packages = new Map<string, { file: string; mode: UpdateGraph; members: Placed[] }>();
-
-  constructor(builder: CatalogBuilder) {
-    this.#builder = builder;
-  }
-
-  /** `file` is where its package is. */
-  add(bundle: PlacedBundle, mode: UpdateGraph, file: string): void {
-    const { packageName, channels, defaultChannel } = bundle;
-    const member = { ...memberOf(bundle), channels, defaultChannel };
-    addBundle(this.#builder, packageName, bundle);
-    const owner = this.#packages.get(packageName) ?? { file, mode, members: [] };
-    this.#packages.set(packageName, owner);
-    // The builder has reported the repeat.
-    if (!owner.members.some(({ name }) => name === member.name)) owner.members.push(member);
-  }
-
-  finish(): void {
-    for (const [name, { file, mode, members }] of this.#packages) {
-      const newestFirst = members.toSorted(byVersion).reverse();
-      const names = new Set(newestFirst.flatMap(({ channels }) => channels));
-      const membersOf = (channel: string): Placed[] => members.filter(({ channels }) => channels.includes(channel));
-      const channels = new Map([...names].map((channel) => [channel, entriesOf(membersOf(channel), members, mode)]));
-      // A lone bundle may name a default channel that only its siblings are in.
-      const stated = newestFirst.map((member) => member.defaultChannel).find((channel) => names.has(channel ?? ''));
-      const [defaultChannel = ''] = stated ? [stated] : names;
-      addPackage(this.#builder, { name, file, defaultChannel, channels, members });
-    }
-  }
 }

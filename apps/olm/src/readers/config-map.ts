@@ -1,10 +1,13 @@
 // A catalog in a ConfigMap: three keys, each with a YAML list in a string.
 import { isManifest, isRecord, type Manifest } from '@ballast/framework';
-import { parseDocuments } from '@ballast/framework/yaml';
+import { parseDocuments, ReadBudget } from '@ballast/framework/yaml';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../catalog/builder.ts';
-import { attempt } from './attempt.ts';
-import { addPackageManifests, type ObjectGroup, ownedCrds } from './package-manifest.ts';
+import { DOCUMENT_LIMITS } from '../catalog/limits.ts';
+import { listOf } from '../words.ts';
+import { addPackageManifests } from './package-manifest.ts';
+
+const KEYS = ['packages', 'clusterServiceVersions', 'customResourceDefinitions'];
 
 export function isCatalogConfigMap(document: unknown): document is { data: Record<string, unknown> } {
   const data = isRecord(document) && document.kind === 'ConfigMap' && document.data;
@@ -17,24 +20,33 @@ export async function addConfigMap(
   data: Record<string, unknown>,
   file: string,
 ): Promise<void> {
+  using memory = builder.usage.memory.part();
+  const budget = new ReadBudget(DOCUMENT_LIMITS);
   const listIn = (key: string): unknown[] => {
     const text = data[key] ?? '';
     if (typeof text !== 'string') throw new Error(`${file}, key ${key}: write the list inside a string, after "|"`);
-    return parseDocuments(text, `${file}, key ${key}`).flat();
+    return parseDocuments(text, `${file}, key ${key}`, budget).flat();
   };
   const objectsIn = (key: string, defaults: object): Manifest[] =>
     listIn(key).flatMap((item, index) => {
       const object = isRecord(item) && { ...defaults, ...item };
       if (isManifest(object)) return [object];
-      builder.report({ severity: 'unreadable', file, message: `item ${index + 1} of ${key} has no metadata.name` });
+      builder.report({
+        severity: 'unreadable',
+        file,
+        message: `item ${index + 1} of ${key} lacks one of apiVersion, kind and metadata.name`,
+      });
       return [];
     });
   const { apiVersion, kind } = ClusterServiceVersion;
   const crds = objectsIn('customResourceDefinitions', {});
-  const groups: ObjectGroup[] = [];
-  for (const csv of objectsIn('clusterServiceVersions', { apiVersion, kind })) {
-    await attempt(builder, { file }, () => groups.push({ file, objects: [{ ...csv, kind }, ...ownedCrds(csv, crds)] }));
-  }
+  const csvs = objectsIn('clusterServiceVersions', { apiVersion, kind }).map((csv) => ({ ...csv, kind }));
   const manifests = listIn('packages').map((document) => ({ file, document }));
-  await addPackageManifests(builder, manifests, groups);
+  memory.take(budget.footprint);
+  const unknown = Object.keys(data).filter((key) => !KEYS.includes(key));
+  if (unknown.length > 0) {
+    const message = `only the keys ${listOf(KEYS)} are read, and not ${listOf(unknown, 'or')}`;
+    builder.report({ severity: 'warning', file, message });
+  }
+  await addPackageManifests(builder, manifests, [{ file, objects: [...csvs, ...crds], isShared: true }]);
 }

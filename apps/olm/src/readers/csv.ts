@@ -1,6 +1,7 @@
 // What a catalog needs of a CSV. The rest is the API server's to judge, when the CSV is installed.
-import { type Manifest, parseWith, z } from '@ballast/framework';
-import type { Property } from '@ballast/olm-api';
+import { isList, isRecord, type Manifest, z } from '@ballast/framework';
+import { checkCsvSize, type Property } from '@ballast/olm-api';
+import { parseToFirstFault } from '../catalog/first-fault.ts';
 import type { Api } from '../catalog/requirement.ts';
 
 const list = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> =>
@@ -40,7 +41,15 @@ const csvSchema = z.object({
 export type CsvFacts = z.output<typeof csvSchema>;
 
 export function readCsv(csv: Manifest): CsvFacts {
-  return parseWith(csvSchema, csv, `ClusterServiceVersion ${csv.metadata.name}`);
+  const subject = `ClusterServiceVersion ${csv.metadata.name}`;
+  checkCsvSize(csv, subject);
+  return parseToFirstFault(csvSchema, csv, subject);
+}
+
+/** Whether the CSV lists images that {@link readCsv} had to pass over. Whoever mirrors the catalog would miss them. */
+export function losesImages({ spec }: Manifest, facts: CsvFacts): boolean {
+  const listed = isRecord(spec) ? (spec.relatedImages ?? []) : [];
+  return !isList(listed) || listed.length > facts.spec.relatedImages.length;
 }
 
 /** The `olm.gvk` and `olm.gvk.required` properties that a CSV's spec implies. */
@@ -76,8 +85,8 @@ const crdSchema = z.object({
 
 /** The APIs that a CRD of either API version defines. Any other object has none. */
 export function apisOfCrd(object: Manifest): Api[] {
-  const { spec } = crdSchema.safeParse(object).data ?? {};
-  if (!spec) return [];
+  if (!crdSchema.validate(object)) return [];
+  const { spec } = crdSchema.parse(object);
   const versions = new Set([...spec.versions.map(({ name }) => name), ...(spec.version ? [spec.version] : [])]);
   return [...versions].map((version) => ({ group: spec.group, version, kind: spec.names.kind }));
 }

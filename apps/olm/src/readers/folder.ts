@@ -44,10 +44,16 @@ function folderAt(path: string, ancestors: readonly string[]): Folder {
       if (target && target.isDirectory()) listing.folders.push(folderAt(child, [...ancestors, real]));
       // A dead link counts as a file, so that it is reported.
       else if (!target || target.isFile()) listing.files.push(fileAt(child));
+      // Reading a pipe or a device may never end.
+      else listing.files.push({ name: entry.name, path: child, open: refuseToOpen });
     }
     return listing;
   }
   return { name: basename(path), path, list };
+}
+
+function refuseToOpen(): never {
+  throw new Error('it is not a regular file, and is not read. Put the content itself there, or remove it');
 }
 
 function fileAt(path: string): SourceFile {
@@ -65,14 +71,14 @@ function fileAt(path: string): SourceFile {
 }
 
 /** A folder of an image. `paths` are those of all the files beneath it. */
-export function imageFolder(image: ImageFiles, folder: string, paths = image.list(folder)): Folder {
+export function imageFolder(image: ImageFiles, folder: string, paths = image.list(folder, { all: true })): Folder {
   const path = posix.join('/', folder);
   function list(): Listing {
     const listing: Listing = { files: [], folders: [] };
     for (const [name, members] of Map.groupBy(paths, (file) => posix.relative(path, file).split('/', 1).join())) {
       const child = posix.join(path, name);
       if (members[0] !== child) listing.folders.push(imageFolder(image, child, members));
-      else listing.files.push({ name, path: child, open: () => image.file(child)?.open() ?? [] });
+      else listing.files.push({ name, path: child, open: () => image.file(child)?.open() ?? refuseToOpen() });
     }
     return listing;
   }

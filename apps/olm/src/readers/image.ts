@@ -1,13 +1,15 @@
 import { ImageFiles, type RemoteImage } from '@ballast/oci';
 import { type BundleObjects, CATALOG_FOLDER_LABEL, MANIFESTS_FOLDER } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../catalog/builder.ts';
+import { FROM_REMOTE, Usage } from '../catalog/limits.ts';
 import { ScratchSpace } from '../catalog/scratch.ts';
-import { BundlePackages, PACKAGE_LABEL, readBundleFolder, readManifests } from './bundle-folder.ts';
+import { PACKAGE_LABEL, readBundleFolder, readManifests } from './bundle-folder.ts';
+import { BundlePackages } from './bundle-packages.ts';
 import { imageFolder } from './folder.ts';
 import { addTree } from './tree.ts';
 
-/** Both are for the unpacked image. */
-export const IMAGE_LIMITS = { catalogBytes: 2 * 2 ** 30, bundleBytes: 256 * 2 ** 20 } as const;
+/** For an unpacked bundle image, which may have a base image too. */
+const MAX_BUNDLE_BYTES = 256 * 2 ** 20;
 
 const SQLITE_LABEL = 'operators.operatorframework.io.index.database.v1';
 
@@ -29,15 +31,18 @@ export async function addImage(
   if (!root && runnable && !labels[PACKAGE_LABEL]) throw unlabelled;
 
   using space = new ScratchSpace();
-  const maxBytes = root ? IMAGE_LIMITS.catalogBytes : IMAGE_LIMITS.bundleBytes;
-  await using files = await ImageFiles.open(image, { maxBytes, beforeWrite: space.take });
+  using memory = builder.usage.memory.part();
+  const maxBytes = root ? FROM_REMOTE.bytes : MAX_BUNDLE_BYTES;
+  await using files = await ImageFiles.open(image, { maxBytes, beforeWrite: space.take, beforeHold: memory.take });
   if (root) {
+    // It would pass for an empty catalog, and replace the last good content.
+    if (!files.isFolder(root)) throw new Error(`it has no folder ${root}. Put the catalog there, or name its folder`);
     await addTree(builder, imageFolder(files, root));
     return;
   }
   if (files.list(MANIFESTS_FOLDER).length === 0) throw new Error(unlabelled.message);
-  const bundles = new BundlePackages(builder);
-  const bundle = await readBundleFolder(imageFolder(files, '/'), labels);
+  using bundles = new BundlePackages(builder);
+  const bundle = await readBundleFolder(imageFolder(files, '/'), { usage: builder.usage, memory }, labels);
   bundles.add({ ...bundle, file: reference, image: reference }, 'replaces-mode', reference);
   bundles.finish();
 }
@@ -45,6 +50,9 @@ export async function addImage(
 /** The objects in a bundle image. */
 export async function readBundleImage(image: RemoteImage): Promise<BundleObjects> {
   using space = new ScratchSpace();
-  await using files = await ImageFiles.open(image, { maxBytes: IMAGE_LIMITS.bundleBytes, beforeWrite: space.take });
-  return await readManifests(imageFolder(files, MANIFESTS_FOLDER));
+  using usage = new Usage({ ...FROM_REMOTE, bytes: MAX_BUNDLE_BYTES });
+  const { memory } = usage;
+  const limits = { maxBytes: MAX_BUNDLE_BYTES, beforeWrite: space.take, beforeHold: memory.take };
+  await using files = await ImageFiles.open(image, limits);
+  return (await readManifests(imageFolder(files, MANIFESTS_FOLDER), { usage, memory })).objects;
 }

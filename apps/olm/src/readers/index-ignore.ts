@@ -5,6 +5,8 @@ import type { SourceFile } from './folder.ts';
 export const INDEX_IGNORE = '.indexignore';
 
 const MAX_BYTES = 64 * 1024;
+/** Each multiplies the time to match a deep path, during which the whole process stands still. */
+const MAX_GLOBSTARS = 3;
 
 /** The `.indexignore` files above a folder, outermost first, each with the path from its own folder to this one. */
 export type IgnoreRules = readonly { patterns: Ignore; prefix: string }[];
@@ -13,9 +15,15 @@ export async function withRulesOf(file: SourceFile, rules: IgnoreRules): Promise
   let bytes = Buffer.alloc(0);
   for await (const chunk of file.open()) {
     bytes = Buffer.concat([bytes, chunk]);
-    if (bytes.length > MAX_BYTES) throw new Error(`it is larger than the limit of ${MAX_BYTES / 1024} KiB`);
+    if (bytes.length > MAX_BYTES)
+      throw new Error(`${file.path}: it is larger than the limit of ${MAX_BYTES / 1024} KiB`);
   }
   const text = new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);
+  const line = text
+    .split('\n')
+    .findIndex((one) => !one.startsWith('#') && one.split(/\*{2,}/).length > MAX_GLOBSTARS + 1);
+  if (line >= 0)
+    throw new Error(`${file.path}, line ${line + 1}: it has ** more than the limit of ${MAX_GLOBSTARS} times`);
   return [...rules, { patterns: ignore({ ignorecase: false }).add(text), prefix: '' }];
 }
 
@@ -23,9 +31,14 @@ export function rulesWithin(rules: IgnoreRules, folder: string): IgnoreRules {
   return rules.map(({ patterns, prefix }) => ({ patterns, prefix: posix.join(prefix, folder) }));
 }
 
-/** Hidden names are always ignored. A folder's name ends with a slash. The innermost file with an opinion decides. */
+export function isHidden(name: string): boolean {
+  return name.startsWith('.');
+}
+
+/** A folder's name ends with a slash. The innermost file with an opinion decides. */
 export function isIgnored(rules: IgnoreRules, name: string): boolean {
-  if (name.startsWith('.')) return true;
+  // The library refuses what looks like a way out of the folder.
+  if (/^\.+\/?$/.test(name)) return true;
   const verdicts = rules.map(({ patterns, prefix }) => patterns.test(posix.join(prefix, name)));
   return verdicts.findLast(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
 }

@@ -1,10 +1,22 @@
 // Turns bundles that come as manifests, in folders, images or a ConfigMap, into the objects of a file-based catalog.
-import { formatJson, jsonHash, messageOf, parseJson, parseWith, z } from '@ballast/framework';
-import { type BundleObjects, type ChannelEntry, type Property, propertySchema } from '@ballast/olm-api';
+import { formatJson, isRecord, jsonHash, messageOf, z } from '@ballast/framework';
+import { parseJsonWithin, ReadBudget } from '@ballast/framework/yaml';
+import {
+  BUNDLE_LIMITS,
+  type BundleObjects,
+  type ChannelEntry,
+  CSV_LIMITS,
+  type Property,
+  propertySchema,
+} from '@ballast/olm-api';
 import semver from 'semver';
 import type { CatalogBuilder } from '../catalog/builder.ts';
+import { parseToFirstFault } from '../catalog/first-fault.ts';
+import { weightOf } from '../catalog/memory.ts';
+import type { Stored } from '../catalog/model.ts';
+import { weightOfEntry } from '../catalog/weights.ts';
 import { isVersion } from '../catalog/version-range.ts';
-import { apiPropertiesOf, apisOfCrd, type CsvFacts, imagesOf, readCsv } from './csv.ts';
+import { apiPropertiesOf, apisOfCrd, type CsvFacts, imagesOf, losesImages, readCsv } from './csv.ts';
 
 /** One bundle as it was found. */
 export interface FoundBundle {
@@ -24,8 +36,15 @@ export interface Member {
   replaces: string | undefined;
   skips: string[];
   skipRange: string | undefined;
-  description: string | undefined;
-  icon: CsvFacts['spec']['icon'][number] | undefined;
+}
+
+export interface AddedMember extends Member {
+  /** Its description and icon. They are on disk, since those of all bundles together are large. */
+  appearance: Stored;
+}
+
+export function weightOfMember(member: Member): number {
+  return weightOfEntry(member) + weightOf(member.version, member.release, member.file);
 }
 
 export function memberOf({ file, objects }: FoundBundle): Member {
@@ -34,7 +53,8 @@ export function memberOf({ file, objects }: FoundBundle): Member {
   if (!isVersion(version)) {
     throw new Error(`${metadata.name}: spec.version "${spec.version}" is not a semantic version such as 1.2.0`);
   }
-  return {
+  // A string from the YAML parser is a slice of its file, and would keep all of that in memory.
+  return structuredClone({
     name: metadata.name,
     version,
     release: spec.release ?? '',
@@ -42,9 +62,7 @@ export function memberOf({ file, objects }: FoundBundle): Member {
     replaces: spec.replaces || undefined,
     skips: spec.skips,
     skipRange: metadata.annotations?.['olm.skipRange'] || undefined,
-    description: spec.description,
-    icon: spec.icon.find(({ base64data }) => base64data),
-  };
+  });
 }
 
 /** Lowest first. */
@@ -58,10 +76,12 @@ export function entryOf({ name, replaces, skips, skipRange }: Member): ChannelEn
 }
 
 /** Adds the `olm.bundle`, with its manifests inline. */
-export function addBundle(builder: CatalogBuilder, packageName: string, found: FoundBundle): void {
+export function addBundle(builder: CatalogBuilder, packageName: string, found: FoundBundle): AddedMember {
   const { file, image = '', objects } = found;
   const csv = readCsv(objects.csv);
-  const { name, version, release } = memberOf(found);
+  const member = memberOf(found);
+  const { name, version, release } = member;
+  new ReadBudget(BUNDLE_LIMITS).charge([objects.csv, ...objects.others]);
   const declared = [...(found.properties ?? []), ...annotatedProperties(csv)];
   const derived = [
     ...apiPropertiesOf(csv.spec),
@@ -86,17 +106,24 @@ export function addBundle(builder: CatalogBuilder, packageName: string, found: F
     const message = `package ${packageName}, bundle ${name} owns the CRD ${crd}, and does not hold it. Add its manifest`;
     builder.report({ severity: 'invalid', file, packageName, message });
   }
+  if (losesImages(objects.csv, csv)) {
+    const message = `package ${packageName}, bundle ${name}: spec.relatedImages is left out. Make it a list, with an image in each item`;
+    builder.report({ severity: 'warning', file, packageName, message });
+  }
+  const { description, icon } = csv.spec;
+  const appearance = builder.stash({ description, icon: icon.find(({ base64data }) => base64data) }, file);
+  return { ...member, appearance };
 }
 
 function annotatedProperties({ metadata }: CsvFacts): Property[] {
   const subject = `${metadata.name}: annotation olm.properties`;
   let value: unknown;
   try {
-    value = parseJson(metadata.annotations?.['olm.properties'] || '[]');
+    value = parseJsonWithin(metadata.annotations?.['olm.properties'] || '[]', new ReadBudget(CSV_LIMITS));
   } catch (cause) {
-    throw new Error(`${subject} is not a JSON list: ${messageOf(cause)}`, { cause });
+    throw new Error(`${subject} cannot be read as a JSON list: ${messageOf(cause)}`, { cause });
   }
-  return parseWith(z.array(propertySchema), value, subject);
+  return parseToFirstFault(z.array(propertySchema), value, subject);
 }
 
 /** A package whose bundles have been added. */
@@ -104,17 +131,21 @@ export interface PackageOutline {
   name: string;
   file: string;
   defaultChannel: string;
-  channels: Map<string, ChannelEntry[]>;
-  members: readonly Member[];
+  channels: readonly string[];
+  /** Lowest version first. It is asked for one channel at a time, since all of them may not fit in memory. */
+  entriesIn: (channel: string) => ChannelEntry[];
+  members: ReadonlyMap<string, AddedMember>;
 }
 
 /** Adds the `olm.package` and its channels. The newest bundle of the default channel gives the description and icon. */
 export function addPackage(builder: CatalogBuilder, outline: PackageOutline): void {
-  const { name, file, defaultChannel, channels, members } = outline;
-  const inDefault = new Set(channels.get(defaultChannel)?.map((entry) => entry.name));
-  const { description, icon } = members.toSorted(byVersion).findLast((member) => inDefault.has(member.name)) ?? {};
-  builder.add({ schema: 'olm.package', name, defaultChannel, description, icon }, file);
-  for (const [channel, entries] of channels) {
-    builder.add({ schema: 'olm.channel', package: name, name: channel, entries }, file);
-  }
+  const { name, file, defaultChannel, channels, entriesIn, members } = outline;
+  const inDefault = channels.includes(defaultChannel) ? entriesIn(defaultChannel) : [];
+  const newest = inDefault
+    .map((entry) => members.get(entry.name)?.appearance)
+    .findLast(Boolean)
+    ?.read();
+  builder.add({ schema: 'olm.package', name, defaultChannel, ...(isRecord(newest) && newest) }, file);
+  for (const channel of channels)
+    builder.add({ schema: 'olm.channel', package: name, name: channel, entries: entriesIn(channel) }, file);
 }

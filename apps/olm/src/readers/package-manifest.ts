@@ -1,13 +1,17 @@
 // The older layout: a file that names each channel's head, beside CSVs and their CRDs. A ConfigMap holds the same.
-import { isRecord, type Manifest, parseWith, z } from '@ballast/framework';
-import { ClusterServiceVersion } from '@ballast/olm-api';
+import { isRecord, type Manifest, z } from '@ballast/framework';
+import { type ChannelEntry, ClusterServiceVersion } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../catalog/builder.ts';
+import { parseToFirstFault } from '../catalog/first-fault.ts';
+import { CatalogLimitError } from '../catalog/limit-error.ts';
+import { CATALOG_LIMITS } from '../catalog/limits.ts';
 import { listOf } from '../words.ts';
 import { attempt } from './attempt.ts';
 import { apisOfCrd, readCsv } from './csv.ts';
 import {
   addBundle,
   addPackage,
+  type AddedMember,
   byVersion,
   entryOf,
   type FoundBundle,
@@ -25,6 +29,8 @@ const packageSchema = z.object({
 export interface ObjectGroup {
   file: string;
   objects: Manifest[];
+  /** Whether even a lone CSV gets only the CRDs that it owns. */
+  isShared?: boolean;
 }
 
 type Candidate = Member & { bundle: FoundBundle };
@@ -42,25 +48,44 @@ export async function addPackageManifests(
   const candidates = await candidatesIn(builder, groups);
   const used = new Set<Candidate>();
   for (const { file, document } of manifests) {
-    const manifest = await attempt(builder, { file }, () => parseWith(packageSchema, document, 'the package'));
+    const named = isRecord(document) && document.packageName;
+    const place = { file, packageName: typeof named === 'string' ? named : undefined };
+    const manifest = await attempt(builder, place, () => parseToFirstFault(packageSchema, document, 'the package'));
     if (manifest) for (const member of await addOne(builder, { ...manifest, file }, candidates)) used.add(member);
   }
   for (const { name, file } of new Set(candidates.values()).difference(used)) {
     const message = `${name} is left out, since no channel's currentCSV reaches it by replaces or skips`;
     builder.report({ severity: 'warning', file, message });
   }
+  reportUnbundled(builder, groups, candidates.values());
+}
+
+function reportUnbundled(
+  builder: CatalogBuilder,
+  groups: readonly ObjectGroup[],
+  candidates: Iterable<Candidate>,
+): void {
+  const bundled = new Set<Manifest>();
+  for (const { bundle } of candidates) for (const object of bundle.objects.others) bundled.add(object);
+  for (const { file, objects } of groups) {
+    const left = objects.filter((object) => object.kind !== ClusterServiceVersion.kind && !bundled.has(object));
+    const names = listOf(left.map(({ kind, metadata }) => `${kind} ${metadata.name}`));
+    const message = `no bundle has ${names}. A CSV gets the CRDs beside it that it owns, and other objects only if it is the one CSV in their folder`;
+    if (left.length > 0) builder.report({ severity: 'warning', file, message });
+  }
 }
 
 async function candidatesIn(builder: CatalogBuilder, groups: readonly ObjectGroup[]): Promise<Map<string, Candidate>> {
   const candidates = new Map<string, Candidate>();
-  for (const { file, objects } of groups) {
+  for (const { file, objects, isShared = false } of groups) {
     const csvs = objects.filter(({ kind }) => kind === ClusterServiceVersion.kind);
     const rest = objects.filter(({ kind }) => kind !== ClusterServiceVersion.kind);
+    const crds = isShared || csvs.length > 1 ? crdsByApi(rest) : undefined;
     for (const csv of csvs) {
       await attempt(builder, { file }, () => {
         const first = candidates.get(csv.metadata.name);
         if (first) throw new Error(`${first.name} is also defined in ${first.file}. Keep one of the two`);
-        const bundle = { file, objects: { csv, others: csvs.length > 1 ? ownedCrds(csv, rest) : rest } };
+        const bundle = { file, objects: { csv, others: crds ? ownedCrds(csv, crds) : rest } };
         candidates.set(csv.metadata.name, { ...memberOf(bundle), bundle });
       });
     }
@@ -68,14 +93,19 @@ async function candidatesIn(builder: CatalogBuilder, groups: readonly ObjectGrou
   return candidates;
 }
 
-/** The CRDs among `objects` that a CSV owns. */
-export function ownedCrds(csv: Manifest, objects: readonly Manifest[]): Manifest[] {
-  const found = (readCsv(csv).spec.customresourcedefinitions?.owned ?? []).flatMap(({ name, version, kind }) => {
-    const defines = (object: Manifest): boolean =>
-      object.metadata.name === name && apisOfCrd(object).some((api) => api.version === version && api.kind === kind);
-    return objects.find(defines) ?? [];
-  });
-  return [...new Set(found)];
+const apiKey = (name: string, { version, kind }: { version: string; kind: string }): string =>
+  `${name} ${version} ${kind}`;
+
+/** Of several CRDs with one name and API, the first counts. */
+function crdsByApi(objects: readonly Manifest[]): Map<string, Manifest> {
+  const keysOf = (object: Manifest): [string, Manifest][] =>
+    apisOfCrd(object).map((api) => [apiKey(object.metadata.name.slice(0, 253), api), object]);
+  return new Map(objects.flatMap(keysOf).reverse());
+}
+
+function ownedCrds(csv: Manifest, crds: ReadonlyMap<string, Manifest>): Manifest[] {
+  const owned = readCsv(csv).spec.customresourcedefinitions?.owned ?? [];
+  return [...new Set(owned.flatMap((api) => crds.get(apiKey(api.name, api)) ?? []))];
 }
 
 async function addOne(
@@ -83,33 +113,42 @@ async function addOne(
   { packageName, channels: heads, defaultChannel: stated, file }: z.output<typeof packageSchema> & { file: string },
   candidates: ReadonlyMap<string, Candidate>,
 ): Promise<Candidate[]> {
-  const reached = new Map<string, Candidate[]>();
+  if (heads.length > CATALOG_LIMITS.channels)
+    throw new CatalogLimitError(`A package has more than the limit of ${CATALOG_LIMITS.channels} channels.`).in(file);
+  const headOf = new Map<string, string>();
   for (const { name, currentCSV } of heads) {
     await attempt(builder, { file, packageName }, () => {
-      if (reached.has(name)) throw new Error(`package ${packageName} lists channel ${name} twice. Keep one`);
+      if (headOf.has(name)) throw new Error(`package ${packageName} lists channel ${name} twice. Keep one`);
       if (!candidates.has(currentCSV)) {
         const choice = candidates.size > 0 ? `, or name ${listOf(candidates.keys(), 'or')}` : '';
         throw new Error(
           `package ${packageName}, channel ${name}: its currentCSV ${currentCSV} is missing. Add it${choice}`,
         );
       }
-      reached.set(name, reachedFrom(currentCSV, candidates));
+      headOf.set(name, currentCSV);
     });
   }
-  const members = [...new Set([...reached.values()].flat())];
-  for (const { bundle } of members) {
-    await attempt(builder, { file: bundle.file, packageName }, () => addBundle(builder, packageName, bundle));
+  const reached = reachedFrom([...headOf.values()], candidates);
+  const members = new Map<string, AddedMember>();
+  for (const { bundle } of reached) {
+    const added = await attempt(builder, { file: bundle.file, packageName }, () =>
+      addBundle(builder, packageName, bundle),
+    );
+    if (added) members.set(added.name, added);
   }
-  const channels = new Map([...reached].map(([name, found]) => [name, found.sort(byVersion).map(entryOf)]));
+  const entriesIn = (channel: string): ChannelEntry[] =>
+    reachedFrom([headOf.get(channel) ?? ''], candidates)
+      .sort(byVersion)
+      .map(entryOf);
   const defaultChannel = stated || (heads.length === 1 ? heads[0]?.name : undefined) || '';
-  addPackage(builder, { name: packageName, file, defaultChannel, channels, members });
-  return members;
+  addPackage(builder, { name: packageName, file, defaultChannel, channels: [...headOf.keys()], entriesIn, members });
+  return reached;
 }
 
-function reachedFrom(head: string, candidates: ReadonlyMap<string, Candidate>): Candidate[] {
-  const names = new Set([head]);
+function reachedFrom(heads: readonly string[], candidates: ReadonlyMap<string, Candidate>): Candidate[] {
+  const names = new Set(heads);
   for (const name of names) {
-    const { replaces = head, skips = [] } = candidates.get(name) ?? {};
+    const { replaces = name, skips = [] } = candidates.get(name) ?? {};
     for (const older of [replaces, ...skips]) names.add(older);
   }
   return [...names].flatMap((name) => candidates.get(name) ?? []);

@@ -1,83 +1,45 @@
 // A catalog behind the registry gRPC API.
-import { createHash } from 'node:crypto';
-import { isList, isRecord, jsonHash, parseJson, z } from '@ballast/framework';
+import { createHash, type Hash } from 'node:crypto';
+import { isRecord, jsonHash } from '@ballast/framework';
+import { parseJsonWithin, ReadBudget } from '@ballast/framework/yaml';
 import type { ChannelEntry, Property } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../catalog/builder.ts';
-import { CatalogLimitError } from '../catalog/scratch.ts';
-import type { RegistryClient } from '../registry/client.ts';
+import { DOCUMENT_LIMITS } from '../catalog/limits.ts';
+import { weightOf } from '../catalog/memory.ts';
+import { weightOfEntry } from '../catalog/weights.ts';
+import { listOf } from '../words.ts';
 import { attempt } from './attempt.ts';
 import { requirementProperty } from './bundle-folder.ts';
+import { describePackages, type Head, headSchema, type RegistryPlace } from './registry-packages.ts';
+import { type BundleMessage, bundleSchema, type PackageMessage } from './registry-replies.ts';
 
-const MAX_ENTRIES = 2_000_000;
-const MAX_PACKAGES = 10_000;
-const CALLS_AT_ONCE = 8;
-const SHOWN =
-  'displayName description installModes keywords links maintainers maturity minKubeVersion nativeAPIs provider'.split(
-    ' ',
-  );
-
-const deprecation = z.object({ message: z.string() }).nullish();
-const apis = z.array(z.object({ group: z.string(), version: z.string(), kind: z.string() }));
-const texts = z.array(z.object({ type: z.string(), value: z.string() }));
-const bundleSchema = z.object({
-  csvName: z.string(),
-  packageName: z.string(),
-  channelName: z.string(),
-  csvJson: z.string(),
-  object: z.array(z.string()),
-  bundlePath: z.string(),
-  providedApis: apis,
-  requiredApis: apis,
-  version: z.string(),
-  skipRange: z.string(),
-  dependencies: texts,
-  properties: texts,
-  replaces: z.string(),
-  skips: z.array(z.string()),
-  deprecation,
-});
-const packageSchema = z.object({
-  defaultChannelName: z.string(),
-  channels: z.array(z.object({ name: z.string(), csvName: z.string(), deprecation })),
-  deprecation,
-});
-
-type BundleMessage = z.output<typeof bundleSchema>;
-
-type PackageMessage = z.output<typeof packageSchema>;
-
-interface Head {
-  properties: Property[];
-  icon: unknown;
-}
-
+const METADATA = 'olm.csv.metadata';
 interface Gathered {
   channels: Map<string, ChannelEntry[]>;
   bundles: Set<string>;
   deprecations: { reference: { schema: string; name?: string }; message: string }[];
 }
 
-export interface RegistryPlace {
-  client: RegistryClient;
-  /** For messages. */
-  file: string;
-  signal?: AbortSignal;
-}
-
 /** Adds all that a server has. Returns a digest of it, which does not depend on the order of the replies. */
 export async function addRegistry(builder: CatalogBuilder, place: RegistryPlace): Promise<string> {
   const { client, file, signal } = place;
+  using memory = builder.usage.memory.part();
   const packages = new Map<string, Gathered>();
-  let [entries, digest] = [0, 0n];
+  let digest = 0n;
   const note = (reply: unknown): void => {
-    digest ^= BigInt(`0x${createHash('sha256').update(JSON.stringify(reply)).digest('hex')}`);
+    digest ^= BigInt(`0x${feed(createHash('sha256'), reply).digest('hex')}`);
   };
-  const { described, heads } = await describePackages(place);
+  const { described, heads } = await describePackages(builder, memory, place);
+  const headOf = (packageName: string, csvName = ''): Head =>
+    headSchema.parse(heads.get(`${packageName} ${csvName}`)?.read() ?? {});
   for await (const reply of client.call('ListBundles', {}, signal)) {
-    if (++entries > MAX_ENTRIES) throw new CatalogLimitError(`It has over ${MAX_ENTRIES} channel entries. Split it.`);
+    builder.usage.read(0, 1);
     note(reply);
     const message = bundleSchema.parse(reply);
-    const { packageName, csvName } = message;
+    const { packageName, channelName, csvName } = message;
+    memory.take(
+      weightOfEntry({ ...message, name: csvName }) + weightOf(packageName, channelName, message.deprecation?.message),
+    );
     const owner: Gathered = packages.get(packageName) ?? { channels: new Map(), bundles: new Set(), deprecations: [] };
     packages.set(packageName, owner);
     addEntry(owner, message);
@@ -86,7 +48,7 @@ export async function addRegistry(builder: CatalogBuilder, place: RegistryPlace)
     if (message.deprecation)
       owner.deprecations.push({ reference: { schema: 'olm.bundle', name: csvName }, ...message.deprecation });
     await attempt(builder, { file: `${file}, ${csvName}`, packageName }, () =>
-      builder.add(bundleObjectOf(message, heads.get(`${packageName} ${csvName}`)), file),
+      builder.add(bundleObjectOf(message, headOf(packageName, csvName)), file),
     );
   }
   for (const [name, gathered] of packages) {
@@ -94,60 +56,23 @@ export async function addRegistry(builder: CatalogBuilder, place: RegistryPlace)
     const head = description.channels.find((channel) => channel.name === description.defaultChannelName)?.csvName;
     note({ ...description, name, channels: description.channels.map(jsonHash).sort() });
     const [definition, ...rest] = packageObjectsOf(name, description, gathered);
-    for (const object of [{ ...definition, icon: heads.get(`${name} ${head ?? ''}`)?.icon }, ...rest])
-      builder.add(object, file);
+    for (const object of [{ ...definition, icon: headOf(name, head).icon }, ...rest]) builder.add(object, file);
+  }
+  for (const [packageName, { channels }] of described) {
+    const lacking = channels.map(({ name }) => name).filter((name) => !packages.get(packageName)?.channels.has(name));
+    if (packages.has(packageName) && lacking.length === 0) continue;
+    note([packageName, ...lacking.sort()]);
+    const message = `the server has package ${packageName}, but lists no bundle of it${lacking.length > 0 ? ` in channel ${listOf(lacking, 'or')}` : ''}`;
+    builder.report({ severity: 'unreadable', file, packageName, message });
   }
   return digest.toString(16);
 }
 
-/** Each package, and by package and CSV what user interfaces show of its channels' heads. A list of bundles lacks that. */
-async function describePackages({
-  client,
-  signal,
-}: RegistryPlace): Promise<{ described: Map<string, PackageMessage>; heads: Map<string, Head> }> {
-  const ask = async (method: string, request: object): Promise<unknown> =>
-    (await Array.fromAsync(client.call(method, request, signal)))[0];
-  const [described, heads, names] = [new Map<string, PackageMessage>(), new Map<string, Head>(), new Array<string>()];
-  for await (const reply of client.call('ListPackages', {}, signal)) {
-    if (names.push(z.object({ name: z.string() }).parse(reply).name) > MAX_PACKAGES) {
-      throw new CatalogLimitError(`It has over ${MAX_PACKAGES} packages. Split it.`);
-    }
-  }
-  const waiting = names.values();
-  const work = async (): Promise<void> => {
-    for (const name of waiting) {
-      const description = packageSchema.parse(await ask('GetPackage', { name }));
-      described.set(name, description);
-      for (const channel of description.channels.filter(({ csvName }) => !heads.has(`${name} ${csvName}`))) {
-        // A head that cannot be described can still be installed.
-        const head = await ask('GetBundleForChannel', { pkgName: name, channelName: channel.name })
-          .then(headOf)
-          .catch(() => undefined);
-        if (head) heads.set(`${name} ${channel.csvName}`, head);
-      }
-    }
-  };
-  await Promise.all(Array.from({ length: CALLS_AT_ONCE }, work));
-  return { described, heads };
-}
-
-function headOf(reply: unknown): Head | undefined {
-  const { csvJson, bundlePath } = bundleSchema.parse(reply);
-  const fields = z.record(z.string(), z.unknown());
-  const { metadata, spec } = z.object({ metadata: fields, spec: fields }).parse(parseJson(csvJson));
-  const { customresourcedefinitions, apiservicedefinitions, icon } = spec;
-  const shown = Object.fromEntries(SHOWN.map((field) => [field, spec[field]]));
-  const value = {
-    ...shown,
-    annotations: metadata.annotations,
-    labels: metadata.labels,
-    crdDescriptions: customresourcedefinitions,
-    apiServiceDefinitions: apiservicedefinitions,
-  };
-  return {
-    properties: bundlePath ? [{ type: 'olm.csv.metadata', value }] : [],
-    icon: isList(icon) ? icon[0] : undefined,
-  };
+/** Hashes a reply part by part. As JSON it could be six times its size. */
+function feed(hash: Hash, value: unknown): Hash {
+  if (typeof value !== 'object' || value === null) return hash.update(`${String(value).length}:`).update(String(value));
+  for (const member of Object.values(value)) feed(hash, member);
+  return hash.update(';');
 }
 
 /** A SQLite server may list a bundle once for each of its edges. */
@@ -166,9 +91,13 @@ function addEntry({ channels }: Gathered, { channelName, csvName, replaces, skip
 }
 
 /** Older servers say some things only in fields of their own, and newer ones repeat them as properties. */
-function bundleObjectOf(message: BundleMessage, head: Head | undefined): Record<string, unknown> {
+function bundleObjectOf(message: BundleMessage, head: Head): Record<string, unknown> {
   const { csvName: name, packageName, bundlePath: image, csvJson, object } = message;
-  const parsed = ({ type, value }: { type: string; value: string }): Property => ({ type, value: parseJson(value) });
+  const budget = new ReadBudget(DOCUMENT_LIMITS);
+  const parsed = ({ type, value }: { type: string; value: string }): Property => ({
+    type,
+    value: parseJsonWithin(value, budget),
+  });
   const stated = message.properties.map(parsed);
   const identity = stated.find(({ type }) => type === 'olm.package')?.value;
   const rest = [
@@ -184,7 +113,9 @@ function bundleObjectOf(message: BundleMessage, head: Head | undefined): Record<
   const properties = [
     { type: 'olm.package', value: isRecord(identity) ? identity : { packageName, version: message.version } },
     ...new Map(rest.map((property) => [jsonHash(property), property])).values(),
-    ...(head?.properties ?? []),
+    ...(head.metadata && !stated.some(({ type }) => type === METADATA)
+      ? [{ type: METADATA, value: head.metadata }]
+      : []),
     ...manifests.map((json) => ({ type: 'olm.bundle.object', value: { data: Buffer.from(json).toString('base64') } })),
   ];
   return { schema: 'olm.bundle', package: packageName, name, image, properties };

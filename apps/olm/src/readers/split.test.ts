@@ -1,6 +1,7 @@
 import { formatDocuments } from '@ballast/framework/yaml';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { FROM_DISK, Usage } from '../catalog/limits.ts';
 import { readDocuments } from './documents.ts';
 
 function fileOf(text, chunkSize = 65_536) {
@@ -11,7 +12,8 @@ function fileOf(text, chunkSize = 65_536) {
   return { name: 'f', path: 'f', open };
 }
 
-const read = (file) => Array.fromAsync(readDocuments(file), ({ document, error }) => error ?? document);
+const read = (file) =>
+  Array.fromAsync(readDocuments(file, new Usage(FROM_DISK)), ({ document, error }) => error ?? document);
 
 const awkward = fc.constantFrom('}\n{', '\n---\n', '"', '\\', 'é€', '{', '%', 'plain');
 const documents = fc.array(

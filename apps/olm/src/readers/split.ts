@@ -1,5 +1,5 @@
 // Cuts a stream of documents into pieces without parsing it, so that a file of any size is read in little memory.
-import { YAML_LIMITS } from '@ballast/framework/yaml';
+import { DOCUMENT_LIMITS } from '../catalog/limits.ts';
 
 /** One document, or several that stand too close to be told apart here. */
 export interface Piece {
@@ -11,15 +11,30 @@ export interface Piece {
 const [CLOSING_BRACE, PERCENT, SPACE] = [0x7d, 0x25, 0x20];
 /** How far a separator and the byte after it reach. */
 const LOOKAHEAD = 5;
+/** No usual document needs a larger window. */
+const LARGE_BYTES = 8 * 2 ** 20;
+
+let lastInLine = Promise.resolve();
+
+/** Catalogs are read side by side, and their windows would add up. So only one at a time may be large. */
+async function turnForLarge(): Promise<Disposable> {
+  const [before, { promise, resolve }] = [lastInLine, Promise.withResolvers<undefined>()];
+  lastInLine = promise;
+  await before;
+  return { [Symbol.dispose]: () => resolve(undefined) };
+}
 
 /** Splits YAML before each `---` line, and JSON between a closing brace and a line that starts with an opening one. */
 export async function* piecesOf(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<Piece> {
   let window = Buffer.alloc(0);
   let [size, offset, scanned] = [0, 0, 0];
   let findEnd: typeof endOfJson | undefined;
+  using turn = new DisposableStack();
   for await (const chunk of chunks) {
     if (size + chunk.length > window.length) {
-      const larger = Buffer.allocUnsafe(Math.max(2 * window.length, size + chunk.length));
+      const length = Math.max(Math.min(2 * window.length, DOCUMENT_LIMITS.bytes + LARGE_BYTES), size + chunk.length);
+      if (window.length <= LARGE_BYTES && length > LARGE_BYTES) turn.use(await turnForLarge());
+      const larger = Buffer.allocUnsafe(length);
       window.copy(larger, 0, 0, size);
       window = larger;
     }
@@ -34,9 +49,9 @@ export async function* piecesOf(chunks: AsyncIterable<Buffer> | Iterable<Buffer>
     if (start > 0) window.copyWithin(0, start, size);
     [size, offset] = [size - start, offset + start];
     scanned = Math.max(0, size - LOOKAHEAD);
-    if (size > YAML_LIMITS.bytes) {
+    if (size > DOCUMENT_LIMITS.bytes) {
       throw new Error(
-        `it has a document that is larger than the limit of ${YAML_LIMITS.bytes / 2 ** 20} MiB: split it`,
+        `it has a document that is larger than the limit of ${DOCUMENT_LIMITS.bytes / 2 ** 20} MiB: split it`,
       );
     }
   }

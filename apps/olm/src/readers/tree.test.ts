@@ -194,7 +194,8 @@ describe('package manifests', () => {
   ])('as %s', async (_, files) => {
     const { catalog, problems } = await read(files);
     const { defaultChannel, channels, bundles } = catalog.packages.get('w');
-    expect([problems, defaultChannel, bundles.size]).toEqual([[], 'stable', 3]);
+    const unowned = 'x/1' in files ? [] : [expect.stringContaining('no bundle has CustomResourceDefinition bolts')];
+    expect([problems, defaultChannel, bundles.size]).toEqual([unowned, 'stable', 3]);
     expect(channels.get('stable').offered.map(({ name }) => name)).toEqual([v('2.0.0'), v('1.0.0')]);
     expect(inlineObjectsOf(bundles.get(v('2.0.0'))).others).toEqual([crdOf('Gear')]);
   });

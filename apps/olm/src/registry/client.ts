@@ -2,7 +2,7 @@ import { lookup } from 'node:dns/promises';
 import { messageOf } from '@ballast/framework';
 import { isLinkLocal, RefusedAddressError } from '@ballast/oci';
 import { Client, connectivityState, credentials, Metadata } from '@grpc/grpc-js';
-import { MESSAGE_LIMITS, REGISTRY, serviceOf } from './protocol.ts';
+import { checkFields, MESSAGE_LIMITS, REGISTRY, serviceOf } from './protocol.ts';
 
 const CALL_TIMEOUT_MS = 5 * 60_000;
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -12,18 +12,23 @@ const methods = serviceOf(REGISTRY, 'api.Registry');
 /** A connection to a registry server, without TLS. */
 export class RegistryClient implements Disposable {
   readonly #client: Client;
+  /** A limit holds for a whole connection, so the calls with the smaller one have their own. */
+  readonly #describing: Client;
   #closed = false;
 
   private constructor(target: string, authority: string) {
-    this.#client = new Client(target, credentials.createInsecure(), {
-      'grpc.max_receive_message_length': MESSAGE_LIMITS.replyBytes,
-      'grpc.default_authority': authority,
-      'grpc.enable_http_proxy': 0,
-      'grpc.enable_channelz': 0,
-      'grpc.use_local_subchannel_pool': 1,
-      // A Go server hangs up on more than one ping in five minutes.
-      'grpc.keepalive_time_ms': 6 * 60_000,
-    });
+    const clientFor = (maxBytes: number): Client =>
+      new Client(target, credentials.createInsecure(), {
+        'grpc.max_receive_message_length': maxBytes,
+        'grpc.default_authority': authority,
+        'grpc.enable_http_proxy': 0,
+        'grpc.enable_channelz': 0,
+        'grpc.use_local_subchannel_pool': 1,
+        // A Go server hangs up on more than one ping in five minutes.
+        'grpc.keepalive_time_ms': 6 * 60_000,
+      });
+    this.#client = clientFor(MESSAGE_LIMITS.replyBytes);
+    this.#describing = clientFor(MESSAGE_LIMITS.descriptionBytes);
   }
 
   /** Connects to `host:port`, by the very addresses that were checked. */
@@ -49,16 +54,32 @@ export class RegistryClient implements Disposable {
   }
 
   /** The replies to a call. A single reply travels as a stream of one does. */
-  async *call(name: string, request: object, signal?: AbortSignal): AsyncGenerator {
+  call(name: string, request: object, signal?: AbortSignal): AsyncGenerator {
+    return this.#call(this.#client, name, request, signal);
+  }
+
+  /** The one reply to a call that describes a package or a bundle. */
+  async ask(name: string, request: object, signal?: AbortSignal): Promise<unknown> {
+    const replies: unknown[] = [];
+    for await (const reply of this.#call(this.#describing, name, request, signal))
+      if (replies.push(reply) > 1) throw new Error(`${name} got more than one reply`);
+    return replies[0];
+  }
+
+  async *#call(client: Client, name: string, request: object, signal?: AbortSignal): AsyncGenerator {
     const method = methods[name];
     if (!method) throw new Error(`The registry API has no method ${name}`);
     signal?.throwIfAborted();
     const { path, requestSerialize, responseDeserialize } = method;
     const options = { deadline: Date.now() + CALL_TIMEOUT_MS };
-    const replies = this.#client.makeServerStreamRequest(
+    const replies = client.makeServerStreamRequest(
       path,
       requestSerialize,
-      responseDeserialize,
+      (reply) => {
+        checkFields(reply);
+        const decoded: unknown = responseDeserialize(reply);
+        return decoded;
+      },
       request,
       new Metadata(),
       options,
@@ -85,6 +106,7 @@ export class RegistryClient implements Disposable {
   [Symbol.dispose](): void {
     this.#closed = true;
     this.#client.close();
+    this.#describing.close();
   }
 
   async #connected(): Promise<void> {

@@ -3,7 +3,14 @@ import { fromJSON, type PackageDefinition, type ServiceDefinition } from '@grpc/
 import protobuf from 'protobufjs';
 
 /** Above what any bundle needs, and below what would hurt. */
-export const MESSAGE_LIMITS = { requestBytes: 64 * 1024, replyBytes: 64 * 1024 * 1024 } as const;
+export const MESSAGE_LIMITS = {
+  requestBytes: 64 * 1024,
+  replyBytes: 64 * 1024 * 1024,
+  /** For the replies that describe a package or a head, of which several arrive at once. */
+  descriptionBytes: 8 * 1024 * 1024,
+  /** Each takes two bytes on the wire, and a hundred once it is decoded. */
+  replyFields: 50_000,
+} as const;
 
 export const REGISTRY = load(`
   syntax = "proto3";
@@ -76,6 +83,16 @@ export function load(source: string): PackageDefinition {
   const root = protobuf.Root.fromJSON(protobuf.common.get('google/protobuf/struct.proto') ?? {});
   protobuf.parse(source, root, { keepCase: true });
   return fromJSON(root.toJSON(), { defaults: true });
+}
+
+/** Throws for a reply that would decode to too much. No message within a reply has a repeated field. */
+export function checkFields(reply: Buffer): void {
+  const reader = protobuf.Reader.create(reply);
+  for (let fields = 1; reader.pos < reader.len; fields++) {
+    if (fields > MESSAGE_LIMITS.replyFields)
+      throw new Error(`a reply has more than the limit of ${MESSAGE_LIMITS.replyFields} fields and list items`);
+    reader.skipType(reader.uint32() & 7);
+  }
 }
 
 /** A service by its full name, such as `api.Registry`. */

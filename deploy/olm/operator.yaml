@@ -583,6 +583,16 @@ roleRef:
   name: olm
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: olm-metrics-reader
+rules:
+  - nonResourceURLs:
+      - /metrics
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: olm
@@ -653,6 +663,7 @@ spec:
             - manager
           args:
             - --leader-elect
+            - --metrics-secure
           env:
             - name: OLM_IMAGE
               value: localhost/ballast/olm:0.1.0

@@ -48,10 +48,15 @@ describe.each(Object.keys(APPS))('the chart of %s', (app) => {
 
 test('values stay text, and a list of namespaces leaves no cluster-wide right', async () => {
   const env = [{ name: 'NOTE', value: 'a: b\n{{ .Values }} "c"' }];
-  const flags = ['--set=watchNamespaces={a,b}', `--set-json=env=${JSON.stringify(env)}`];
+  const flags = [
+    '--set=watchNamespaces={a,b}',
+    '--set=monitoring.enabled=true',
+    `--set-json=env=${JSON.stringify(env)}`,
+  ];
   const objects = await render('opensearch-operator', ...flags);
   const bindings = objects.filter(({ kind }) => kind.endsWith('Binding')).map(({ metadata }) => metadata.namespace);
-  expect(bindings.sort()).toEqual(['a', 'b', 'opensearch-operator']);
+  expect(objects.filter(({ kind }) => kind.startsWith('Cluster'))).toEqual([]);
+  expect(bindings.sort()).toEqual(['a', 'b', 'opensearch-operator', undefined]);
   expect(objects.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers[0].env).toEqual([
     { name: 'WATCH_NAMESPACE', value: 'a,b' },
     ...env,
@@ -155,7 +160,8 @@ describe('the API server', () => {
       const crd = corpusPath('cli-manager/crds/servicemonitors.monitoring.coreos.com.yaml');
       await cluster.apply(...parseDocuments(readFileSync(crd), crd));
       for (const app of Object.keys(APPS))
-        for (const object of objectsIn('deploy', app, 'monitoring.yaml').slice(0, 2)) await accepts(object);
+        for (const object of objectsIn('deploy', app, 'monitoring.yaml'))
+          if (object.kind !== 'PrometheusRule') await accepts(object);
     });
   });
 });

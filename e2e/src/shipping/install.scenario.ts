@@ -97,8 +97,15 @@ describeUnless(whyNoRealPods(), 'installing as the docs say', () => {
       console.log(`${program} had a new leader after ${Math.round((performance.now() - began) / 1000)} s`);
       expect(standby.status.containerStatuses[0]).toMatchObject({ ready: true, restartCount: 0 });
       const rules = await shell(`cat release/${program}/monitoring.yaml`);
-      const scrape = `curl -sS --noproxy '*' ${(await leaderOf(app)).status.podIP}:8080/metrics`;
-      const metrics = await shell(scrape);
+      const scrape = `curl -sSk --noproxy '*' https://${(await leaderOf(app)).status.podIP}:8080/metrics`;
+      expect(await shell(scrape)).toContain('Unauthorized');
+      const account = `--serviceaccount=${app.namespace}:default`;
+      await shell(
+        `kubectl create clusterrolebinding scrape-${program} --clusterrole=${app.name}-metrics-reader ${account}`,
+      );
+      const metrics = await shell(
+        `${scrape} -H "Authorization: Bearer $(kubectl create token default -n ${app.namespace})"`,
+      );
       for (const [name] of rules.matchAll(/\b(leader|controller|csv|catalogsource|opensearch_operator)_\w+/g))
         expect(metrics).toContain(`# TYPE ${name} `);
     }

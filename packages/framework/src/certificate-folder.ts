@@ -8,16 +8,25 @@ import { pause } from './time.ts';
 /** Polled, since file events are not reliable on every kind of volume. */
 const POLL_MS = 1000;
 
-/** Serves the `tls.crt` and `tls.key` of a folder. While they are missing or do not match, the last good pair stays. */
+/** The files of a certificate folder. */
+export interface CertificateFiles {
+  /** Default: `tls.crt`. */
+  certName?: string;
+  /** Default: `tls.key`. */
+  keyName?: string;
+}
+
+/** Serves the certificate and key of a folder. While they are missing or do not match, the last good pair stays. */
 export async function followFolder(
   folder: string,
   { log, signal, use }: { log: Logger; signal: AbortSignal; use: (pair: Certificate) => void },
+  { certName = 'tls.crt', keyName = 'tls.key' }: CertificateFiles = {},
 ): Promise<void> {
   const read = (file: string): Promise<string> => readFile(join(folder, file), 'utf8');
   let [accepted, reported] = ['', ''];
   while (!signal.aborted) {
     try {
-      const [cert, key] = await Promise.all([read('tls.crt'), read('tls.key')]);
+      const [cert, key] = await Promise.all([read(certName), read(keyName)]);
       if (cert + key !== accepted) {
         checkPair({ cert, key });
         use({ cert, key });
@@ -25,7 +34,8 @@ export async function followFolder(
       [accepted, reported] = [cert + key, ''];
     } catch (error) {
       const reason = messageOf(error);
-      if (reason !== reported) log.warn({ folder, reason }, 'Waiting for a matching tls.crt and tls.key, in PEM');
+      if (reason !== reported)
+        log.warn({ folder, reason }, `Waiting for a matching ${certName} and ${keyName}, in PEM`);
       reported = reason;
     }
     await pause(POLL_MS, signal);

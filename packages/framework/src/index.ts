@@ -40,6 +40,14 @@ export * from './client/connection.ts';
 export * from './client/discovery.ts';
 export { formatKubeconfig, type KubeContext } from './client/kubeconfig.ts';
 export * from './client/port-forward.ts';
+export {
+  type AccessRequest,
+  bearerTokenOf,
+  REVIEW_RULES,
+  reviewAccess,
+  reviewToken,
+  type UserInfo,
+} from './client/reviews.ts';
 export * from './client/transport.ts';
 export { managedBy, ownersOf } from './controller/children.ts';
 export * from './controller/controller.ts';
@@ -59,6 +67,7 @@ export type { Metrics, Sample } from './manager/metrics.ts';
 export * from './operator/definition.ts';
 export * from './operator/arguments.ts';
 export * from './operator/flags.ts';
+export { type MetricsScraper, metricsScraperOf, metricsServiceOf } from './operator/metrics-scraper.ts';
 export * from './operator/node-flags.ts';
 export * from './operator/operator.ts';
 export * from './operator/program.ts';

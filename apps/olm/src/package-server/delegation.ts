@@ -1,24 +1,12 @@
 // The API server says who is calling, and whether they may.
 import type { IncomingMessage } from 'node:http';
 import { TLSSocket } from 'node:tls';
-import { type Client, defineKind, z } from '@ballast/framework';
+import { bearerTokenOf, type Client, reviewAccess, reviewToken, type UserInfo, z } from '@ballast/framework';
 import { ConfigMap } from '@ballast/framework/kinds';
 import { PACKAGES } from './manifests.ts';
 import { Refusal } from './refusal.ts';
 
 export const AUTHENTICATION = { namespace: 'kube-system', name: 'extension-apiserver-authentication' };
-export const TokenReview = defineKind({
-  group: 'authentication.k8s.io',
-  version: 'v1',
-  kind: 'TokenReview',
-  namespaced: false,
-});
-export const SubjectAccessReview = defineKind({
-  group: 'authorization.k8s.io',
-  version: 'v1',
-  kind: 'SubjectAccessReview',
-  namespaced: false,
-});
 
 /** How the API server proves itself when it passes a request on, and where it puts the caller's name. */
 export interface FrontProxy {
@@ -27,13 +15,6 @@ export interface FrontProxy {
   names: string[];
   headers: Record<'username' | 'group' | 'extra', string[]>;
 }
-
-const userSchema = z.object({
-  username: z.string(),
-  groups: z.array(z.string()).optional(),
-  extra: z.record(z.string(), z.array(z.string())).optional(),
-});
-export type User = z.output<typeof userSchema>;
 
 export async function readFrontProxy(client: Client): Promise<FrontProxy> {
   const data = (await client.get(ConfigMap, AUTHENTICATION))?.data ?? {};
@@ -51,11 +32,8 @@ export async function readFrontProxy(client: Client): Promise<FrontProxy> {
 }
 
 /** Headers that name a user count only from the API server. Anyone else needs a token. */
-export async function authenticate(
-  { socket, headersDistinct }: IncomingMessage,
-  proxy: FrontProxy,
-  client: Client,
-): Promise<User> {
+export async function authenticate(request: IncomingMessage, proxy: FrontProxy, client: Client): Promise<UserInfo> {
+  const { socket, headersDistinct } = request;
   const name =
     proxy.ca && socket instanceof TLSSocket && socket.authorized ? socket.getPeerCertificate().subject.CN : undefined;
   const valuesOf = (headers: readonly string[]): string[] => headers.flatMap((header) => headersDistinct[header] ?? []);
@@ -67,9 +45,8 @@ export async function authenticate(
     });
     return { username, groups: valuesOf(proxy.headers.group), extra: Object.fromEntries(extra) };
   }
-  const [, token] = /^bearer (\S+)$/i.exec(valuesOf(['authorization']).join()) ?? [];
-  const reviewSchema = z.object({ status: z.object({ authenticated: z.literal(true), user: userSchema }) });
-  const user = token && reviewSchema.safeParse(await review(TokenReview, { token }, client)).data?.status.user;
+  const token = bearerTokenOf(request);
+  const user = token && (await reviewToken(client, token));
   if (!user) throw new Refusal(401, 'Unauthorized', 'Unauthorized');
   return user;
 }
@@ -81,26 +58,13 @@ export interface Access {
   subresource?: string;
 }
 
-export async function authorize(
-  { username: user, groups, extra }: User,
-  access: Access,
-  client: Client,
-): Promise<void> {
+export async function authorize(user: UserInfo, access: Access, client: Client): Promise<void> {
   const resourceAttributes = { ...access, group: PACKAGES.group, version: PACKAGES.version, resource: PACKAGES.plural };
-  const reply = await review(SubjectAccessReview, { user, groups, extra, resourceAttributes }, client);
-  if (z.object({ status: z.object({ allowed: z.boolean() }) }).parse(reply).status.allowed) return;
+  if (await reviewAccess(client, user, { resourceAttributes })) return;
   const where = access.namespace ? `in the namespace "${access.namespace}"` : 'at the cluster scope';
   throw new Refusal(
     403,
     'Forbidden',
-    `${PACKAGES.plural}.${PACKAGES.group} is forbidden: User "${user}" cannot ${access.verb} them ${where}`,
+    `${PACKAGES.plural}.${PACKAGES.group} is forbidden: User "${user.username}" cannot ${access.verb} them ${where}`,
   );
-}
-
-/** A review stores nothing, so a replica that is not the leader may ask too. */
-function review({ apiVersion, kind, plural }: typeof TokenReview, spec: object, client: Client): Promise<unknown> {
-  const body = { apiVersion, kind, spec };
-  return client
-    .scoped({ beforeWrite: undefined })
-    .request({ method: 'POST', path: `/apis/${apiVersion}/${plural}`, body });
 }

@@ -1,10 +1,10 @@
 import {
-  allow,
   type Controller,
   defineController,
   type Manifest,
   manifestOf,
   ownerReference,
+  REVIEW_RULES,
   watch,
 } from '@ballast/framework';
 import { ClusterRole, Secret, Service } from '@ballast/framework/kinds';
@@ -14,7 +14,6 @@ import { APIService } from '../kinds.ts';
 import { bundleOf, datesOf, keysIn, dataOfKeys } from '../serving/keys.ts';
 import { renew } from '../serving/renewal.ts';
 import type { Shared } from '../shared.ts';
-import { SubjectAccessReview, TokenReview } from './delegation.ts';
 import { PACKAGES, SUBRESOURCES } from './manifests.ts';
 
 export const PACKAGE_PORT = 5443;
@@ -38,7 +37,7 @@ export function packageRegistration({ packagePort, certificateLifetimeMs: lifeti
     owns: [Secret],
     watches: [watch(APIService, ({ metadata }) => (metadata.name === API.name ? [PACKAGE_SERVICE] : []))],
     rights: [
-      ...[TokenReview, SubjectAccessReview].map((kind) => allow(kind, ['create'])),
+      ...REVIEW_RULES.map((rule) => ({ rule, clusterWide: true })),
       // A standby asks the leader in its own name.
       {
         rule: { apiGroups: [PACKAGES.group], resources: [PACKAGES.plural, ...SUBRESOURCES], verbs: ['get', 'list'] },

@@ -501,6 +501,7 @@ spec:
                       - operator
                     args:
                       - --leader-elect
+                      - --metrics-secure
                     env:
                       - name: RELATED_IMAGE_OPERAND_IMAGE
                         value: localhost/ballast/cli-manager:0.1.0

@@ -2,6 +2,46 @@
 {{ if .Values.monitoring.enabled }}
 ---
 apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: openshift-cli-manager-operator-metrics-scraper
+automountServiceAccountToken: false
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: openshift-cli-manager-operator-metrics-scraper
+  annotations:
+    kubernetes.io/service-account.name: openshift-cli-manager-operator-metrics-scraper
+type: kubernetes.io/service-account-token
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: openshift-cli-manager-operator-metrics-scraper
+rules:
+  - apiGroups:
+      - ''
+    resources:
+      - services/metrics
+    resourceNames:
+      - openshift-cli-manager-operator-metrics
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: openshift-cli-manager-operator-metrics-scraper
+subjects:
+  - kind: ServiceAccount
+    name: openshift-cli-manager-operator-metrics-scraper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: openshift-cli-manager-operator-metrics-scraper
+---
+apiVersion: v1
 kind: Service
 metadata:
   name: openshift-cli-manager-operator-metrics
@@ -28,6 +68,13 @@ spec:
       name: openshift-cli-manager-operator
   endpoints:
     - port: metrics
+      scheme: https
+      authorization:
+        credentials:
+          name: openshift-cli-manager-operator-metrics-scraper
+          key: token
+      tlsConfig:
+        insecureSkipVerify: true
       honorLabels: true
 ---
 apiVersion: monitoring.coreos.com/v1

@@ -37,6 +37,7 @@ spec:
             - manager
           args:
             - --leader-elect
+            - --metrics-secure
           ports:
             - name: metrics
               containerPort: 8080

@@ -2,6 +2,46 @@
 {{ if .Values.monitoring.enabled }}
 ---
 apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: olm-metrics-scraper
+automountServiceAccountToken: false
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: olm-metrics-scraper
+  annotations:
+    kubernetes.io/service-account.name: olm-metrics-scraper
+type: kubernetes.io/service-account-token
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: olm-metrics-scraper
+rules:
+  - apiGroups:
+      - ''
+    resources:
+      - services/metrics
+    resourceNames:
+      - olm-metrics
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: olm-metrics-scraper
+subjects:
+  - kind: ServiceAccount
+    name: olm-metrics-scraper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: olm-metrics-scraper
+---
+apiVersion: v1
 kind: Service
 metadata:
   name: olm-metrics
@@ -28,6 +68,13 @@ spec:
       name: olm
   endpoints:
     - port: metrics
+      scheme: https
+      authorization:
+        credentials:
+          name: olm-metrics-scraper
+          key: token
+      tlsConfig:
+        insecureSkipVerify: true
       honorLabels: true
 ---
 apiVersion: monitoring.coreos.com/v1

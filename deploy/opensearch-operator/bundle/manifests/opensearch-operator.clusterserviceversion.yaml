@@ -886,6 +886,7 @@ spec:
                       - operator
                     args:
                       - --leader-elect
+                      - --metrics-secure
                     env:
                       - name: WATCH_NAMESPACE
                         valueFrom:

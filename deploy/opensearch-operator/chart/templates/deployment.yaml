@@ -36,6 +36,7 @@ spec:
             - operator
           args:
             - --leader-elect
+            - --metrics-secure
           ports:
             - name: metrics
               containerPort: 8080

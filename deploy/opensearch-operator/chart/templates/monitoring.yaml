@@ -2,6 +2,46 @@
 {{ if .Values.monitoring.enabled }}
 ---
 apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: opensearch-operator-metrics-scraper
+automountServiceAccountToken: false
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: opensearch-operator-metrics-scraper
+  annotations:
+    kubernetes.io/service-account.name: opensearch-operator-metrics-scraper
+type: kubernetes.io/service-account-token
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: opensearch-operator-metrics-scraper
+rules:
+  - apiGroups:
+      - ''
+    resources:
+      - services/metrics
+    resourceNames:
+      - opensearch-operator-metrics
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: opensearch-operator-metrics-scraper
+subjects:
+  - kind: ServiceAccount
+    name: opensearch-operator-metrics-scraper
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: opensearch-operator-metrics-scraper
+---
+apiVersion: v1
 kind: Service
 metadata:
   name: opensearch-operator-metrics
@@ -28,6 +68,13 @@ spec:
       name: opensearch-operator
   endpoints:
     - port: metrics
+      scheme: https
+      authorization:
+        credentials:
+          name: opensearch-operator-metrics-scraper
+          key: token
+      tlsConfig:
+        insecureSkipVerify: true
       honorLabels: true
 ---
 apiVersion: monitoring.coreos.com/v1

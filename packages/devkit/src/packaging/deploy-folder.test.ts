@@ -41,9 +41,26 @@ test.each([
   ['own', 'Role'],
 ])('an operator that watches %s namespaces gets its rights in a %s', (watches, kind) => {
   const granting = documents(filesOf('Thing', { watches }), 'things/operator.yaml').filter(({ rules }) =>
-    rules?.some(({ resources }) => resources.includes('things')),
+    rules?.some(({ resources }) => resources?.includes('things')),
   );
   expect(granting.map((role) => role.kind)).toEqual([kind]);
+});
+
+test('the manifests and the bundle protect the metrics, and the ServiceMonitor logs in with a token of its own', () => {
+  const files = filesOf('Thing');
+  const plain = documents(files, 'things/operator.yaml');
+  const { csv } = parseBundleObjects([...files].filter(([path]) => path.includes('/bundle/manifests/')));
+  for (const { spec } of [plain.find(({ kind }) => kind === 'Deployment'), csv.spec.install.spec.deployments[0]])
+    expect(spec.template.spec.containers[0].args).toContain('--metrics-secure');
+  const [own, reader] = plain.filter(({ kind }) => kind === 'ClusterRole');
+  expect(own.rules.flatMap(({ resources }) => resources)).toContain('tokenreviews');
+  expect(reader.rules).toEqual([{ nonResourceURLs: ['/metrics'], verbs: ['get'] }]);
+
+  const monitoring = Object.fromEntries(documents(files, 'things/monitoring.yaml').map((one) => [one.kind, one]));
+  expect(monitoring.ServiceMonitor.spec.endpoints).toMatchObject([
+    { scheme: 'https', authorization: { credentials: { name: monitoring.Secret.metadata.name } } },
+  ]);
+  expect(monitoring.Role.rules[0].resourceNames).toEqual([monitoring.Service.metadata.name]);
 });
 
 test("changed and dropped files are noticed, and a user's own are not", async () => {

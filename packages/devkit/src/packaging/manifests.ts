@@ -29,7 +29,7 @@ export function deploymentSpecOf(
     name: program,
     image,
     command: [program, ...args],
-    args: ['--leader-elect'],
+    args: ['--leader-elect', '--metrics-secure'],
     env: [
       ...Object.entries(env).flatMap(([variable, value]) =>
         watched && variable === 'WATCH_NAMESPACE' ? [] : [{ name: variable, value }],

@@ -1,23 +1,25 @@
-import { createServer, type RequestListener, type Server } from 'node:http';
+import { createServer, type IncomingMessage, type RequestListener, type Server } from 'node:http';
 import type { SecureContextOptions } from 'node:tls';
 import type { Logger } from 'pino';
-import { followFolder } from '../certificate-folder.ts';
+import { type CertificateFiles, followFolder } from '../certificate-folder.ts';
+import type { Certificate } from '../certificates.ts';
 import { messageOf } from '../errors.ts';
+import { createSelfSigned } from '../self-signed.ts';
 
 /** A plain-text reply. */
 export interface TextReply {
   status: number;
   body: string;
-  contentType?: string;
+  headers?: Record<string, string>;
 }
 
 /** Where a server's certificate is, and what it may negotiate. */
-export interface ServingTls extends Pick<SecureContextOptions, 'minVersion' | 'ciphers'> {
-  /** Holds `tls.crt` and `tls.key`, which may come late and may change. */
-  folder: string;
+export interface ServingTls extends CertificateFiles, Pick<SecureContextOptions, 'minVersion' | 'ciphers'> {
+  /** Holds the certificate and its key, which may come late and may change. Default: a self-signed one, in memory. */
+  folder?: string;
 }
 
-export type Routes = ReadonlyMap<string, () => Promise<TextReply> | TextReply>;
+export type Routes = ReadonlyMap<string, (request: IncomingMessage) => Promise<TextReply> | TextReply>;
 
 /** A small server for probes and metrics. It reads no request body, and takes headers up to Node's 16 KiB. */
 export function createEndpoints(routes: Routes): Server {
@@ -27,11 +29,13 @@ export function createEndpoints(routes: Routes): Server {
 /** The same over TLS. It follows its certificate until `signal` aborts. */
 export async function createSecureEndpoints(
   routes: Routes,
-  { folder, ...settings }: ServingTls,
+  { folder, certName, keyName, ...settings }: ServingTls,
   { log, signal }: { log: Logger; signal: AbortSignal },
 ): Promise<Server> {
   const server = (await import('node:https')).createServer(settings, listenerOf(routes));
-  void followFolder(folder, { log, signal, use: (pair) => server.setSecureContext({ ...settings, ...pair }) });
+  const use = (pair: Certificate): void => server.setSecureContext({ ...settings, ...pair });
+  if (folder) void followFolder(folder, { log, signal, use }, { certName, keyName });
+  else use(await createSelfSigned());
   return server;
 }
 
@@ -39,10 +43,10 @@ function listenerOf(routes: Routes): RequestListener {
   return (request, response) => {
     const route =
       routes.get(request.url?.split('?')[0] ?? '') ?? ((): TextReply => ({ status: 404, body: 'not found' }));
-    void Promise.try(route)
+    void Promise.try(route, request)
       .catch((error: unknown): TextReply => ({ status: 500, body: messageOf(error) }))
-      .then(({ status, body, contentType = 'text/plain; charset=utf-8' }) => {
-        response.writeHead(status, { 'content-type': contentType }).end(body);
+      .then(({ status, body, headers }) => {
+        response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8', ...headers }).end(body);
       });
   };
 }

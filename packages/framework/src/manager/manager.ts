@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { Server } from 'node:http';
+import type { IncomingMessage, Server } from 'node:http';
 import type { Logger } from 'pino';
 import { Cache } from '../cache/cache.ts';
 import { Client } from '../client/client.ts';
@@ -8,6 +8,7 @@ import { Transport, type TransportOptions } from '../client/transport.ts';
 import type { Runner } from '../controller/runner.ts';
 import { type BindAddress, listen } from '../listen.ts';
 import { onceEach } from '../once-each.ts';
+import { metricsServiceOf } from '../operator/metrics-scraper.ts';
 import type { Operator, TaskContext } from '../operator/operator.ts';
 import { EventRecorder } from '../status/event-recorder.ts';
 import { catchStrays } from '../stray-rejections.ts';
@@ -16,6 +17,7 @@ import { createEndpoints, createSecureEndpoints, type ServingTls, type TextReply
 import { LeaderElector, LeaseLostError, type LeaseOptions } from './leader-election.ts';
 import { createLogger } from './logger.ts';
 import { Metrics } from './metrics.ts';
+import { MetricsGuard } from './metrics-guard.ts';
 
 /** How a {@link Manager} runs. */
 export interface ManagerOptions {
@@ -28,7 +30,9 @@ export interface ManagerOptions {
   leaderElection?: Partial<LeaseOptions>;
   /** Serves `/metrics`. Default: no listener. */
   metricsAddress?: BindAddress;
-  /** Serves the metrics over TLS. */
+  /** Serves the metrics over TLS, and only to callers whom the API server allows. Default: true in a pod. */
+  metricsSecure?: boolean;
+  /** The metrics' certificate. With a `folder`, they have TLS whatever `metricsSecure` says. */
   metricsTls?: ServingTls;
   /** Serves `/healthz` and `/readyz`. Default: no listener. */
   probeAddress?: BindAddress;
@@ -47,7 +51,8 @@ export class Manager {
   readonly #options: ManagerOptions;
   readonly #log: Logger;
   readonly #client: Client;
-  readonly #leaseClient: Client;
+  /** For the lease and for reviews, which must neither wait for the rate limit nor use it up. */
+  readonly #unlimitedClient: Client;
   readonly #cache: Cache;
   readonly #events: EventRecorder;
   readonly #elector: LeaderElector | undefined;
@@ -63,14 +68,14 @@ export class Manager {
     };
     const transport = { userAgent: operator.name, ...options.transport, onResponse };
     const plain = new Client(new Transport(connection, transport));
-    this.#leaseClient = new Client(new Transport(connection, { ...transport, rateLimit: undefined }));
+    this.#unlimitedClient = new Client(new Transport(connection, { ...transport, rateLimit: undefined }));
     const lease = { name: operator.leaseName, namespace: connection.context.namespace, ...leaderElection };
     const isLeader = (): boolean => this.#elector?.isLeader ?? true;
     this.#operator = operator;
     this.#options = options;
     this.#log = log;
     this.#cache = new Cache(log, namespaces);
-    this.#elector = leaderElection && new LeaderElector(this.#leaseClient, lease, log);
+    this.#elector = leaderElection && new LeaderElector(this.#unlimitedClient, lease, log);
     this.#events = new EventRecorder(plain, operator.name, log);
     this.#client = plain.scoped({
       afterWrite: this.#cache.observe,
@@ -136,7 +141,7 @@ export class Manager {
       for (const server of servers) server.close().closeAllConnections();
       await Promise.all([caching, this.#events.close()]);
       this.#client.close();
-      this.#leaseClient.close();
+      this.#unlimitedClient.close();
       stopCatching();
     }
   }
@@ -200,11 +205,16 @@ export class Manager {
   }
 
   async #listen(servers: Server[], stopping: AbortSignal): Promise<void> {
-    const { probeAddress, metricsAddress, metricsTls } = this.#options;
-    const { registry } = this.metrics;
+    const {
+      connection,
+      probeAddress,
+      metricsAddress,
+      metricsTls = {},
+      metricsSecure = connection.inCluster,
+    } = this.#options;
     const open = async (
       address: BindAddress,
-      routes: Record<string, () => Promise<TextReply> | TextReply>,
+      routes: Record<string, (request: IncomingMessage) => Promise<TextReply> | TextReply>,
       tls?: ServingTls,
     ): Promise<void> => {
       const table = new Map(Object.entries(routes));
@@ -222,15 +232,17 @@ export class Manager {
         '/readyz': () => (isReady() ? { status: 200, body: 'ok' } : { status: 503, body: 'not ready' }),
       });
     }
-    if (metricsAddress) {
-      this.metrics.includeProcess();
-      await open(
-        metricsAddress,
-        {
-          '/metrics': async () => ({ status: 200, body: await registry.metrics(), contentType: registry.contentType }),
-        },
-        metricsTls,
-      );
-    }
+    if (!metricsAddress) return;
+    const { registry } = this.metrics;
+    const service = { namespace: connection.context.namespace, name: metricsServiceOf(this.#operator.name) };
+    const guard = metricsSecure ? new MetricsGuard(this.#unlimitedClient, service, this.#log) : undefined;
+    const scrape = async (request: IncomingMessage): Promise<TextReply> =>
+      (await guard?.refusalOf(request)) ?? {
+        status: 200,
+        body: await registry.metrics(),
+        headers: { 'content-type': registry.contentType },
+      };
+    this.metrics.includeProcess();
+    await open(metricsAddress, { '/metrics': scrape }, metricsSecure || metricsTls.folder ? metricsTls : undefined);
   }
 }

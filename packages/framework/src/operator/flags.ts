@@ -16,7 +16,10 @@ export interface ManagerFlags {
   leaderElect?: boolean;
   leaderElectionNamespace?: string;
   metricsBindAddress?: string;
+  metricsSecure?: boolean;
   metricsCertPath?: string;
+  metricsCertName?: string;
+  metricsCertKey?: string;
   tlsMinVersion?: SecureVersion;
   tlsCipherSuites?: string;
   gracefulShutdownTimeout?: number;
@@ -40,7 +43,14 @@ export function addManagerFlags(command: Command): Command {
     )
     .option('--leader-election-namespace <name>', "default: the pod's or the context's namespace")
     .option('--metrics-bind-address <address>', '0 for none; default: :8080 in a pod, and none elsewhere')
-    .option('--metrics-cert-path <folder>', 'serve metrics over TLS, with the tls.crt and tls.key there')
+    .option(
+      '--metrics-secure [boolean]',
+      'serve metrics over TLS, to callers who may get /metrics; default: true in a pod',
+      parseBoolean,
+    )
+    .option('--metrics-cert-path <folder>', 'serve metrics over TLS, with the certificate there; default: self-signed')
+    .option('--metrics-cert-name <file>', 'the certificate in that folder; default: tls.crt')
+    .option('--metrics-cert-key <file>', 'the key in that folder; default: tls.key')
     .addOption(new Option('--tls-min-version <version>', 'for the metrics').choices(['TLSv1.2', 'TLSv1.3']))
     .option('--tls-cipher-suites <names>', "for the metrics: OpenSSL's names, comma-separated")
     .option('--graceful-shutdown-timeout <duration>', 'how long work gets to end; default: 10s', parseTimeout)
@@ -79,13 +89,14 @@ export async function runManager(operator: Operator, flags: ManagerFlags): Promi
     transport: perSecond ? { rateLimit: { perSecond, burst: burst ?? Math.max(1, 2 * perSecond) } } : undefined,
     leaderElection: flags.leaderElect ? { namespace } : undefined,
     metricsAddress: parseBindAddress(flags.metricsBindAddress ?? metrics),
-    metricsTls: flags.metricsCertPath
-      ? {
-          folder: flags.metricsCertPath,
-          minVersion: flags.tlsMinVersion,
-          ciphers: flags.tlsCipherSuites?.replaceAll(',', ':'),
-        }
-      : undefined,
+    metricsSecure: flags.metricsSecure,
+    metricsTls: {
+      folder: flags.metricsCertPath,
+      certName: flags.metricsCertName,
+      keyName: flags.metricsCertKey,
+      minVersion: flags.tlsMinVersion,
+      ciphers: flags.tlsCipherSuites?.replaceAll(',', ':'),
+    },
     shutdownGraceMs: flags.gracefulShutdownTimeout,
     probeAddress: parseBindAddress(flags.healthProbeBindAddress ?? probes),
   });

@@ -2,7 +2,10 @@ import { manifestOf } from '../api/kind.ts';
 import { ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount } from '../api/kinds.ts';
 import type { Manifest } from '../api/object.ts';
 import type { PolicyRule } from '../api/wire.ts';
+import { REVIEW_RULES } from '../client/reviews.ts';
+import { jsonEqual } from '../json.ts';
 import type { OperatorDefinition } from './definition.ts';
+import { metricsServiceOf } from './metrics-scraper.ts';
 
 /** A role and its binding to one service account. With no `namespace` they are cluster-wide. */
 export function grantManifests(
@@ -32,10 +35,22 @@ export function rbacManifests(
   const atHome = [...rules.own, ...(watches === 'own' || only.includes(namespace) ? rules.watched : [])];
   return [
     manifestOf(ServiceAccount, { metadata: account }),
-    ...(everywhere.length > 0 ? grantManifests({ name }, everywhere, account) : []),
+    ...(everywhere.length > 0 ? clusterManifests(everywhere, account) : []),
     ...grantManifests(account, atHome, account),
     ...only
       .filter((other) => other !== namespace)
       .flatMap((other) => grantManifests({ name, namespace: other }, rules.watched, account)),
+  ];
+}
+
+/** Only an operator that has cluster-wide rights anyway gets those for metrics. One that is confined stays so. */
+function clusterManifests(rules: PolicyRule[], account: { name: string; namespace: string }): Manifest[] {
+  const reviews = REVIEW_RULES.filter((review) => !rules.some((rule) => jsonEqual(rule, review)));
+  return [
+    ...grantManifests({ name: account.name }, [...rules, ...reviews], account),
+    manifestOf(ClusterRole, {
+      metadata: { name: `${metricsServiceOf(account.name)}-reader` },
+      rules: [{ nonResourceURLs: ['/metrics'], verbs: ['get'] }],
+    }),
   ];
 }

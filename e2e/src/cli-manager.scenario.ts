@@ -2,8 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
+import { contextOf } from '@ballast/cluster';
 import { findCondition, isPodReady } from '@ballast/framework';
-import { Pod, Secret, Service } from '@ballast/framework/kinds';
+import { ClusterRoleBinding, Pod, Secret, Service } from '@ballast/framework/kinds';
 import { createLayer } from '@ballast/oci';
 import { describeUnless, krewClient, program, run, useRealCluster, whyNoRealPods } from '@ballast/testkit';
 import { expect, test } from 'vitest';
@@ -100,6 +101,13 @@ describeUnless(whyNoRealPods(), 'the CLI Manager in pods', () => {
       ca,
       atob((await client.get(Secret, { namespace, name: `${operand.name}-serving-cert` })).data['ca.crt']),
     );
+    const scraper = { namespace, name: 'default' };
+    await client.create(ClusterRoleBinding, {
+      metadata: { name: 'scraper' },
+      subjects: [{ kind: 'ServiceAccount', ...scraper }],
+      roleRef: { apiGroup: ClusterRoleBinding.group, kind: 'ClusterRole', name: `${namespace}-metrics-reader` },
+    });
+    const { token } = (await contextOf(client, scraper)).user;
     for (const { status } of await servers()) {
       const scrape = [
         'curl',
@@ -112,7 +120,8 @@ describeUnless(whyNoRealPods(), 'the CLI Manager in pods', () => {
         `${host}:60000:${status.podIP}`,
         `https://${host}:60000/metrics`,
       ];
-      expect(await onNode(scrape)).toMatch(
+      expect(await onNode(scrape)).toMatch(/^Unauthorized/);
+      expect(await onNode([...scrape, '-H', `Authorization: Bearer ${token}`])).toMatch(
         /^cli_manager_git_api_requests_total{name="\/cli-manager\/info\/refs"} [1-9]/m,
       );
     }

@@ -125,6 +125,7 @@ spec:
             - --leader-elect
             - --data-dir=\${DATA_FOLDER}
             - --metrics-bind-address=:\${METRICS_PORT}
+            - --metrics-secure
             - --metrics-cert-path=/etc/secrets
           ports:
             - containerPort: \${PORT}

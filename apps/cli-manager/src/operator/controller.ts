@@ -37,7 +37,7 @@ import { dropMisissued, issueOwn, metricsHostOf, SERVICE_CA_ANNOTATIONS, SERVING
 import { type Config, configOf, observe, OBSERVED_KINDS } from './config.ts';
 import { type Context, REPLACING } from './context.ts';
 import { expose, exposureRefusal } from './exposure.ts';
-import { DISCOVERY_RULES, monitor } from './monitoring.ts';
+import { DISCOVERY_RULES, monitor, SCRAPER } from './monitoring.ts';
 import { deploymentOf, type OperandSettings, rolesFor, serverRules, valuesOf } from './operand.ts';
 import { OPERAND_PODS, reportHealth, reportRemoved, reportUnmanaged, reportUpgradeable } from './status.ts';
 
@@ -72,7 +72,10 @@ export function cliManagerController(settings: OperandSettings): Controller {
     // RBAC lets the operator grant only what it holds.
     rights: [
       ...rules.cluster.map((rule) => ({ rule, clusterWide: true })),
-      ...[...rules.watched, ...rules.own, ...DISCOVERY_RULES].map((rule) => ({ rule, clusterWide: false })),
+      ...[...rules.watched, ...rules.own, ...DISCOVERY_RULES, ...SCRAPER.role.rules].map((rule) => ({
+        rule,
+        clusterWide: false,
+      })),
     ],
     degradedOnError: 'Degraded',
     logLevel: ({ metadata, spec }) => (metadata.name === SINGLETON ? spec.operatorLogLevel : undefined),

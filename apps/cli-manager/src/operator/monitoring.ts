@@ -1,4 +1,5 @@
-import { Role, RoleBinding, ServiceAccount, ServiceMonitor } from '@ballast/framework/kinds';
+import { metricsScraperOf } from '@ballast/framework';
+import { Role, RoleBinding, Secret, ServiceAccount, ServiceMonitor } from '@ballast/framework/kinds';
 import type { CliManager } from '../api/cli-manager.ts';
 import { OPERAND } from '../api/names.ts';
 import { metricsHostOf, SERVING_CERTIFICATE } from './certificate.ts';
@@ -10,18 +11,26 @@ export const DISCOVERY_RULES = [
   { apiGroups: ['discovery.k8s.io'], resources: ['endpointslices'], verbs: ['get', 'list', 'watch'] },
 ];
 
+/** The account that Prometheus scrapes the server as. */
+export const SCRAPER = metricsScraperOf(OPERAND);
+
 const OPENSHIFT_SERVICE_CA = '/etc/prometheus/configmaps/serving-certs-ca-bundle/service-ca.crt';
 
 /** Has Prometheus scrape each replica, where its operator's API is served. */
 export async function monitor(manager: CliManager, isOpenShift: boolean, { apply, cache }: Context): Promise<void> {
   if (!cache.serves(ServiceMonitor)) return;
+  const { account, token, role, binding, authorization } = SCRAPER;
+  await apply(ServiceAccount, account);
+  await apply(Secret, token, { recreate: true });
+  await apply(Role, role);
+  await apply(RoleBinding, binding, { recreate: true });
   const labels = { app: OPERAND };
   const trust = isOpenShift
     ? { caFile: OPENSHIFT_SERVICE_CA }
     : { ca: { secret: { name: SERVING_CERTIFICATE, key: 'ca.crt' } } };
   const tlsConfig = { ...trust, serverName: metricsHostOf(manager) };
   const endpoints = [
-    { port: 'cli-manager-metrics-port', scheme: 'https', path: '/metrics', interval: '30s', tlsConfig },
+    { port: 'cli-manager-metrics-port', scheme: 'https', path: '/metrics', interval: '30s', tlsConfig, authorization },
   ];
   await apply(
     ServiceMonitor,

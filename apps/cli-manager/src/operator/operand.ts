@@ -1,5 +1,5 @@
 // The server's rights and Deployment.
-import { type DraftOf, type Rules, rulesOf } from '@ballast/framework';
+import { type DraftOf, REVIEW_RULES, type Rules, rulesOf } from '@ballast/framework';
 import { type Container, type Deployment, type PolicyRule, Secret } from '@ballast/framework/kinds';
 import type { CliManager } from '../api/cli-manager.ts';
 import { INDEX_PATH, METRICS_PORT, OPERAND, OPERAND_PORT, PLAIN_HTTP_FLAG } from '../api/names.ts';
@@ -19,7 +19,10 @@ const DATA_FOLDER = '/var/run/plugins';
 
 /** Derived from the server's own controller, so that the two cannot drift apart. */
 export function serverRules(): Rules {
-  return rulesOf(createPluginServer({ address: { port: OPERAND_PORT }, namespace: 'any', dataFolder: DATA_FOLDER }));
+  const rules = rulesOf(
+    createPluginServer({ address: { port: OPERAND_PORT }, namespace: 'any', dataFolder: DATA_FOLDER }),
+  );
+  return { ...rules, cluster: [...rules.cluster, ...REVIEW_RULES] };
 }
 
 /** Where Plugins may name no other namespace's Secrets, the server cannot read those either. */

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { reviewAccess, reviewToken, secretText, waitFor } from '@ballast/framework';
 import { ClusterProxy, Deployment, Secret, Service, ServiceMonitor } from '@ballast/framework/kinds';
 import { parseDocuments } from '@ballast/framework/yaml';
 import { corpusPath, describeUnless, useControlPlane, whyNoCorpus } from '@ballast/testkit';
@@ -40,6 +41,20 @@ describeUnless(whyNoCorpus(), 'APIs that only some clusters have', () => {
     await expect
       .poll(() => get(ServiceMonitor), LATE)
       .toMatchObject({ spec: { endpoints: [{ scheme: 'https', tlsConfig }] } });
+    const { name, key } = (await get(ServiceMonitor)).spec.endpoints[0].authorization.credentials;
+    const token = await waitFor('a token', async () =>
+      secretText(await cluster.client.get(Secret, { namespace, name }), key),
+    );
+    const resourceAttributes = {
+      verb: 'get',
+      resource: 'services',
+      subresource: 'metrics',
+      namespace,
+      name: `${OPERAND}-metrics`,
+    };
+    expect(await reviewAccess(cluster.client, await reviewToken(cluster.client, token), { resourceAttributes })).toBe(
+      true,
+    );
     expect((await get(HTTPRoute)).spec).toMatchObject({
       hostnames: ['plugins.example.com'],
       parentRefs: [{ name: 'public', namespace: 'edge' }],

@@ -26,11 +26,29 @@ rules:
   - apiGroups:
       - ''
     resources:
-      - secrets
+      - namespaces
     verbs:
       - get
       - list
       - watch
+  - apiGroups:
+      - ''
+    resources:
+      - secrets
+    verbs:
+      - get
+  - apiGroups:
+      - authentication.k8s.io
+    resources:
+      - tokenreviews
+    verbs:
+      - create
+  - apiGroups:
+      - authorization.k8s.io
+    resources:
+      - subjectaccessreviews
+    verbs:
+      - create
   - apiGroups:
       - config.openshift.io
     resources:
@@ -116,17 +134,29 @@ rules:
       - patch
       - watch
   - apiGroups:
-      - authentication.k8s.io
+      - rbac.authorization.k8s.io
     resources:
-      - tokenreviews
+      - rolebindings
+    resourceNames:
+      - openshift-cli-manager-registries
     verbs:
       - create
+      - delete
+      - get
+      - list
+      - patch
   - apiGroups:
-      - authorization.k8s.io
+      - rbac.authorization.k8s.io
     resources:
-      - subjectaccessreviews
+      - roles
+    resourceNames:
+      - openshift-cli-manager-registries
     verbs:
       - create
+      - delete
+      - get
+      - list
+      - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -241,6 +271,14 @@ rules:
       - list
       - patch
       - watch
+  - apiGroups:
+      - ''
+    resources:
+      - services/metrics
+    resourceNames:
+      - openshift-cli-manager-metrics
+    verbs:
+      - get
   - apiGroups:
       - apps
     resources:

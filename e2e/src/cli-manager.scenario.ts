@@ -46,7 +46,15 @@ describeUnless(whyNoRealPods(), 'the CLI Manager in pods', () => {
     await client.create(CliManager, { metadata: manager, spec: {} });
     await expect.poll(async () => (await client.get(CliManager, manager)).status?.readyReplicas, PATIENCE).toBe(2);
     const url = `http://${(await client.get(Service, operand)).spec.clusterIP}:9449`;
-    await client.patch(CliManager, manager, { spec: { externalURL: url } });
+    await client.patch(CliManager, manager, {
+      spec: { externalURL: url, registries: { secretNamespaces: ['default'] } },
+    });
+    const login = { namespace: 'default', name: 'login' };
+    await client.create(Secret, {
+      metadata: login,
+      type: 'kubernetes.io/dockercfg',
+      stringData: { '.dockercfg': '{}' },
+    });
 
     async function publish(minor) {
       const content = `#!/bin/sh\necho ${minor}\nexit\n${randomBytes(2 ** 21).toString('base64')}`;
@@ -56,6 +64,7 @@ describeUnless(whyNoRealPods(), 'the CLI Manager in pods', () => {
       const platforms = ['linux/amd64', 'linux/arm64'].map((platform) => ({
         platform,
         image,
+        imagePullSecret: 'default/login',
         files: [{ from: '/hello' }],
       }));
       const spec = { shortDescription: 'Says a number', version: `v1.${minor}.0`, platforms };
@@ -125,6 +134,17 @@ describeUnless(whyNoRealPods(), 'the CLI Manager in pods', () => {
         /^cli_manager_git_api_requests_total{name="\/cli-manager\/info\/refs"} [1-9]/m,
       );
     }
+
+    // The server loses its right to the Secret, and every pod is replaced.
+    const last = (await servers()).map(({ metadata }) => metadata.name);
+    await client.patch(CliManager, manager, { spec: { logLevel: 'Normal', registries: null } });
+    const areReplaced = async () =>
+      (await servers()).map((pod) => isPodReady(pod) && !last.includes(pod.metadata.name));
+    await expect.poll(areReplaced, PATIENCE).toEqual([true, true]);
+    await kubectl('krew', 'uninstall', 'hello');
+    await kubectl('krew', 'install', 'hello');
+    expect(await kubectl('hello')).toBe(`${minor}\n`);
+    expect(findCondition(await client.get(Plugin, { name: 'hello' }), 'Warning').reason).toBe('SecretNotAllowed');
 
     await client.delete(Plugin, { name: 'hello' });
     await expect.poll(() => kubectl('krew', 'update').then(() => kubectl('krew', 'search'))).not.toContain('hello');

@@ -81,7 +81,7 @@ spec:
                         description: 'The installed file that kubectl runs. Default: the Plugin''s name.'
                       imagePullSecret:
                         type: string
-                        description: NAMESPACE/NAME, or a name in the server's namespace.
+                        description: A name in the server's namespace, or NAMESPACE/NAME in one that the CliManager lists.
                       caBundle:
                         type: string
                         description: 'Further certificates to trust for the pull: PEM, in base64.'
@@ -173,7 +173,7 @@ spec:
                                 description: 'The installed file that kubectl runs. Default: the Plugin''s name.'
                               imagePullSecret:
                                 type: string
-                                description: NAMESPACE/NAME, or a name in the server's namespace.
+                                description: A name in the server's namespace, or NAMESPACE/NAME in one that the CliManager lists.
                               caBundle:
                                 type: string
                                 description: 'Further certificates to trust for the pull: PEM, in base64.'

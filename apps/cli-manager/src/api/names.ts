@@ -1,5 +1,6 @@
 /** The name of the operand's objects. */
 export const OPERAND = 'openshift-cli-manager';
+export const OPERAND_PODS = { selector: { matchLabels: { app: OPERAND } } };
 export const OPERAND_PORT = 9449;
 export const METRICS_PORT = 60_000;
 /** The path of the krew index. */
@@ -10,5 +11,7 @@ export const DOWNLOAD_PATH = `${INDEX_PATH}/plugins/download/`;
 export const SETTINGS = { name: `${OPERAND}-config`, key: 'config.json' };
 /** The ConfigMap of further CAs for registries. OpenShift fills it in, and elsewhere administrators may. */
 export const TRUSTED_CA = { name: `${OPERAND}-trusted-ca`, key: 'ca-bundle.crt' };
+/** Where OpenShift keeps the cluster's pull secret, and the CAs of its registries. */
+export const OPENSHIFT_CONFIG = 'openshift-config';
 /** Only the testing build takes this flag. */
 export const PLAIN_HTTP_FLAG = '--serve-artifacts-in-http';

@@ -10,7 +10,10 @@ const platform = z.object({
     }),
   ),
   bin: z.string().describe("The installed file that kubectl runs. Default: the Plugin's name.").optional(),
-  imagePullSecret: z.string().describe("NAMESPACE/NAME, or a name in the server's namespace.").optional(),
+  imagePullSecret: z
+    .string()
+    .describe("A name in the server's namespace, or NAMESPACE/NAME in one that the CliManager lists.")
+    .optional(),
   caBundle: z.string().describe('Further certificates to trust for the pull: PEM, in base64.').optional(),
   proxyURL: z.string().optional().describe("A proxy for the pull, in place of the cluster's."),
 });

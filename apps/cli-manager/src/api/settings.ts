@@ -17,7 +17,7 @@ export const registriesSchema = z.object({
     .optional(),
   secretNamespaces: z
     .array(z.string())
-    .describe("The namespaces, beside the server's, whose Secrets a Plugin may name. Default: all.")
+    .describe("The namespaces, beside the server's, whose Secrets a Plugin may name. Default: none.")
     .optional(),
 });
 

@@ -30,16 +30,17 @@ import {
   ServiceMonitor,
 } from '@ballast/framework/kinds';
 import { CliManager } from '../api/cli-manager.ts';
-import { HTTPRoute, Route } from '../api/foreign-kinds.ts';
-import { INDEX_PATH, OPERAND, OPERAND_PORT, SETTINGS, TRUSTED_CA } from '../api/names.ts';
+import { HTTPRoute, ImageConfig, Route } from '../api/foreign-kinds.ts';
+import { INDEX_PATH, OPERAND, OPERAND_PODS, OPERAND_PORT, SETTINGS, TRUSTED_CA } from '../api/names.ts';
 import * as assets from './assets.ts';
 import { dropMisissued, issueOwn, metricsHostOf, SERVICE_CA_ANNOTATIONS, SERVING_CERTIFICATE } from './certificate.ts';
 import { type Config, configOf, observe, OBSERVED_KINDS } from './config.ts';
 import { type Context, REPLACING } from './context.ts';
 import { expose, exposureRefusal } from './exposure.ts';
 import { DISCOVERY_RULES, monitor, SCRAPER } from './monitoring.ts';
-import { deploymentOf, type OperandSettings, rolesFor, serverRules, valuesOf } from './operand.ts';
-import { OPERAND_PODS, reportHealth, reportRemoved, reportUnmanaged, reportUpgradeable } from './status.ts';
+import { deploymentOf, type OperandSettings, serverRules, valuesOf } from './operand.ts';
+import { GRANTING_RIGHTS, grantsFor, NamespaceMetadata, reconcileGrants, revokeGrants } from './outside-grants.ts';
+import { reportHealth, reportRemoved, reportUnmanaged, reportUpgradeable } from './status.ts';
 
 export const IMAGE_VARIABLE = 'RELATED_IMAGE_OPERAND_IMAGE';
 const SINGLETON = 'cluster';
@@ -67,10 +68,12 @@ export function cliManagerController(settings: OperandSettings): Controller {
     ],
     watches: [
       watch(Pod, everyManager, { filter: OPERAND_PODS }),
-      ...OBSERVED_KINDS.map((kind) => watch<KubeObject>(kind, everyManager)),
+      watch(NamespaceMetadata, everyManager, { when: () => false }),
+      ...[...OBSERVED_KINDS, ImageConfig].map((kind) => watch<KubeObject>(kind, everyManager)),
     ],
     // RBAC lets the operator grant only what it holds.
     rights: [
+      ...GRANTING_RIGHTS,
       ...rules.cluster.map((rule) => ({ rule, clusterWide: true })),
       ...[...rules.watched, ...rules.own, ...DISCOVERY_RULES, ...SCRAPER.role.rules].map((rule) => ({
         rule,
@@ -85,13 +88,18 @@ export function cliManagerController(settings: OperandSettings): Controller {
       else if (manager.spec.managementState !== 'Removed') await deploy(manager, settings, rules, context);
       else {
         // Users' Plugins stay.
-        await context.prune();
+        await remove(manager, context);
         reportRemoved(context);
       }
     },
     // Once the CliManager has gone the operator may be uninstalled, so its cluster-scoped objects go first.
-    finalizer: { name: 'ballast.dev/cli-manager', cleanUp: (_, { prune }) => prune() },
+    finalizer: { name: 'ballast.dev/cli-manager', cleanUp: remove },
   });
+}
+
+async function remove(manager: CliManager, context: Context): Promise<void> {
+  await context.prune();
+  await revokeGrants(manager, context);
 }
 
 function refuseOthers({ metadata }: CliManager, { cache }: Context): void {
@@ -116,13 +124,15 @@ async function deploy(manager: CliManager, settings: OperandSettings, rules: Rul
   if (!settings.image)
     throw new TerminalError('NoOperandImage', `Set ${IMAGE_VARIABLE} in the operator's environment.`);
   const { config, unknown } = configOf(manager, await recordObserved(manager, context));
+  // Before any refusal, which must not leave the server a right that it should have lost.
+  await reconcileGrants(manager, grantsFor(manager, config, cache), context);
+  await grant(manager, rules, context);
   const refusal = exposureRefusal(manager, context);
   if (refusal) throw refusal;
   reportUpgradeable(manager, unknown, context);
 
   // Wherever there are Routes there is a service CA.
   const isOpenShift = cache.serves(Route);
-  await grant(manager, rolesFor(rules, config), context);
   await connect(manager, isOpenShift, context);
   const url = urlOf(manager, config, await expose(manager, settings.plainHttp, context), settings);
   const data = { [SETTINGS.key]: JSON.stringify({ externalURL: url, registries: config.registries }, undefined, 2) };
@@ -150,12 +160,12 @@ async function recordObserved(manager: CliManager, { cache, client }: Context): 
   return observed;
 }
 
-async function grant(manager: CliManager, roles: ReturnType<typeof rolesFor>, { apply }: Context): Promise<void> {
+async function grant(manager: CliManager, { cluster, watched, own }: Rules, { apply }: Context): Promise<void> {
   const [metadata, values] = [{ name: OPERAND }, valuesOf(manager)];
   await apply(ServiceAccount, assets.serviceAccount(values), REPLACING);
-  await apply(Role, { metadata, rules: roles.own }, REPLACING);
+  await apply(Role, { metadata, rules: [...watched, ...own] }, REPLACING);
   await apply(RoleBinding, assets.roleBinding(values), REPLACING);
-  await apply(ClusterRole, { metadata, rules: roles.cluster }, REPLACING);
+  await apply(ClusterRole, { metadata, rules: cluster }, REPLACING);
   await apply(ClusterRoleBinding, assets.clusterRoleBinding(values), REPLACING);
 }
 

@@ -1,6 +1,6 @@
 // The server's rights and Deployment.
 import { type DraftOf, REVIEW_RULES, type Rules, rulesOf } from '@ballast/framework';
-import { type Container, type Deployment, type PolicyRule, Secret } from '@ballast/framework/kinds';
+import { type Container, type Deployment } from '@ballast/framework/kinds';
 import type { CliManager } from '../api/cli-manager.ts';
 import { INDEX_PATH, METRICS_PORT, OPERAND, OPERAND_PORT, PLAIN_HTTP_FLAG } from '../api/names.ts';
 import { createPluginServer } from '../server/server.ts';
@@ -23,17 +23,6 @@ export function serverRules(): Rules {
     createPluginServer({ address: { port: OPERAND_PORT }, namespace: 'any', dataFolder: DATA_FOLDER }),
   );
   return { ...rules, cluster: [...rules.cluster, ...REVIEW_RULES] };
-}
-
-/** Where Plugins may name no other namespace's Secrets, the server cannot read those either. */
-export function rolesFor(
-  { cluster, watched, own }: Rules,
-  { registries }: Config,
-): Record<'cluster' | 'own', PolicyRule[]> {
-  const staysHome =
-    registries?.secretNamespaces?.length === 0 && !registries.pullSecrets?.some((name) => name.includes('/'));
-  const moved = cluster.filter(({ resources }) => staysHome && resources?.includes(Secret.plural));
-  return { cluster: cluster.filter((rule) => !moved.includes(rule)), own: [...watched, ...own, ...moved] };
 }
 
 /** The values that the assets share. */

@@ -7,7 +7,6 @@ import {
   Deployment,
   Ingress,
   Pod,
-  Role,
   RoleBinding,
   Secret,
   Service,
@@ -192,15 +191,6 @@ describe('the operator', () => {
     });
     expect((await get(Deployment)).spec.replicas).toBe(1);
     await edit(CliManager, manager, { managementState: null, observedConfig: null, unsupportedConfigOverrides: null });
-  });
-
-  test("keeps the server to its own namespace's Secrets if asked", async () => {
-    await start({ registries: { secretNamespaces: [] } });
-    await rolledOut();
-    const covers = async (kind) => (await get(kind)).rules.flatMap(({ resources }) => resources);
-    expect(await covers(ClusterRole)).toEqual(expect.not.arrayContaining(['secrets']));
-    expect(await covers(ClusterRole)).toEqual(expect.not.arrayContaining(['leases']));
-    expect(await covers(Role)).toEqual(expect.arrayContaining(['secrets', 'leases']));
   });
 
   test('leaves the CA bundle that someone else fills in', async () => {

@@ -2,10 +2,9 @@ import { rolloutOf, troubleWith } from '@ballast/framework';
 import { type Deployment, Pod } from '@ballast/framework/kinds';
 import manifest from '../../package.json' with { type: 'json' };
 import type { CliManager } from '../api/cli-manager.ts';
-import { OPERAND } from '../api/names.ts';
+import { OPERAND_PODS } from '../api/names.ts';
 import type { Context } from './context.ts';
-
-export const OPERAND_PODS = { selector: { matchLabels: { app: OPERAND } } };
+import { GRANTED } from './outside-grants.ts';
 
 const reasonIf = (bad: boolean, reason: string): string => (bad ? reason : 'AsExpected');
 
@@ -48,7 +47,7 @@ export function reportUpgradeable({ spec }: CliManager, unknown: readonly string
 export function reportUnmanaged({ status }: Context): void {
   status.condition({ type: 'Available', status: 'Unknown', reason: 'Unmanaged', message: 'The operand is left alone' });
   // Nothing would bring these up to date.
-  for (const type of ['Progressing', 'Degraded', 'Upgradeable']) status.removeCondition(type);
+  for (const type of ['Progressing', 'Degraded', 'Upgradeable', GRANTED]) status.removeCondition(type);
 }
 
 export function reportRemoved({ status }: Context): void {

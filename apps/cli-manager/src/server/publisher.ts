@@ -1,6 +1,7 @@
 // Every replica builds. The leader records what it has built in the Plugin's status, and that alone is served.
 import {
   exponentialBackoff,
+  findCondition,
   jsonEqual,
   keyOf,
   messageOf,
@@ -12,11 +13,13 @@ import { type Plugin, type Publication, publicationSchema } from '../api/plugin.
 import type { Archives } from './build/archive.ts';
 import { BuildError, isLostForGood } from './build/build-error.ts';
 import { buildArchives, restoreArchives, type Workshop } from './build/build.ts';
+import { CANNOT_REBUILD, rebuildWarning } from './build/rebuild-warning.ts';
 import { Turns } from './build/turns.ts';
 import { problemWith } from './build/validate.ts';
-import { upgradeWarning } from './build/warnings.ts';
+import { upgradeWarning, type Warning } from './build/warnings.ts';
 import type { KrewIndex } from './index/krew-index.ts';
 import { watchSecret } from './secret-watch.ts';
+import { copyFromSiblings } from './siblings.ts';
 
 type Context = ReconcileContext<Plugin>;
 
@@ -24,11 +27,15 @@ type Context = ReconcileContext<Plugin>;
 interface Attempt {
   metadata: Plugin['metadata'];
   abort: AbortController;
-  state: 'running' | 'failed' | 'done';
+  isRunning: boolean;
 }
 
 const BUILDS_PER_REGISTRY = 2;
+/** These fail before a layer is read. A Secret in another namespace is not watched, so only a retry sees it change. */
+const PULL_REASONS = ['ImagePullError', 'InvalidField', 'InvalidSecretType'];
 const MAX_PULL_RETRY_MS = 60_000;
+/** A replica that waits for a copy is not ready, and should learn soon that there is none to wait for. */
+const MAX_COPY_RETRY_MS = 10_000;
 /** These retries download the whole image again. */
 const MAX_RETRY_MS = 15 * 60_000;
 
@@ -46,6 +53,10 @@ export class Publisher {
   readonly #backoff = exponentialBackoff(1000, MAX_RETRY_MS);
   readonly #attempts = new Map<string, Attempt>();
   readonly #tried = new Set<string>();
+  /** Plugins whose archives another replica was asked for, with why it gave no answer, if it did not. */
+  readonly #asked = new Map<string, string | undefined>();
+  /** Plugins whose archives were copied, and whose images this replica has yet to reach. */
+  readonly #unproven = new Set<string>();
 
   constructor(index: KrewIndex, archives: Archives, namespace: string) {
     this.#index = index;
@@ -58,12 +69,13 @@ export class Publisher {
   }
 
   isBuilding(name: string): boolean {
-    return this.#attempts.get(name)?.state === 'running';
+    return this.#attempts.get(name)?.isRunning ?? false;
   }
 
-  /** The Plugins that a change of settings may mend. */
-  unfinished(): ObjectRef[] {
-    return [...this.#attempts.values()].filter(({ state }) => state !== 'done').map(({ metadata }) => metadata);
+  /** Whether this replica lacks a published archive that another may still hand over. */
+  awaitsCopy(name: string): boolean {
+    const isAnswered = this.#asked.has(name) && !this.#asked.get(name);
+    return this.#attempts.has(name) && !isAnswered && !this.#holds(this.#index.publication(name));
   }
 
   /** Cancels work for a Plugin that has been edited or deleted. */
@@ -77,14 +89,14 @@ export class Publisher {
 
   forget(name: string): void {
     this.#attempts.delete(name);
-    this.#tried.delete(name);
+    for (const byName of [this.#tried, this.#asked, this.#unproven]) byName.delete(name);
     this.#archives.release(name);
   }
 
   async reconcile(plugin: Plugin, context: Context): Promise<void> {
     const { metadata } = plugin;
     const { name } = metadata;
-    const attempt: Attempt = { metadata, abort: new AbortController(), state: 'running' };
+    const attempt: Attempt = { metadata, abort: new AbortController(), isRunning: true };
     this.#attempts.get(name)?.abort.abort();
     this.#attempts.set(name, attempt);
     const secrets = new Map<string, [ObjectRef, string | undefined]>();
@@ -96,22 +108,22 @@ export class Publisher {
       namespace: this.#namespace,
       archives: this.#archives,
       turns: this.#turns,
-      onSecret: (ref, version) => secrets.set(keyOf(ref), [ref, version]),
+      onSecret: (ref, version) => ref.namespace === this.#namespace && secrets.set(keyOf(ref), [ref, version]),
     };
     try {
-      report(name, await this.#publish(plugin, workshop, context), context);
-      attempt.state = 'done';
-      this.#backoff.forget(name);
+      const served = await this.#publish(plugin, workshop, context);
+      if (served)
+        report(name, [...(await this.#checkAccess(plugin, served, workshop)), ...warningsOf(served)], context);
+      if (this.#unproven.has(name)) context.requeueAfter(this.#backoff.delayFor(name));
+      else this.#backoff.forget(name);
     } catch (error) {
-      attempt.state = 'failed';
       if (attempt.abort.signal.aborted) return;
       if (context.signal.aborted) throw error;
       const reason = this.#reportFailure(plugin, error, context);
-      const delayMs = Math.min(
-        this.#backoff.delayFor(name),
-        reason === 'ImagePullError' ? MAX_PULL_RETRY_MS : MAX_RETRY_MS,
+      context.requeueAfter(
+        Math.min(this.#backoff.delayFor(name), PULL_REASONS.includes(reason) ? MAX_PULL_RETRY_MS : MAX_RETRY_MS),
       );
-      context.requeueAfter(delayMs);
+      if (this.awaitsCopy(name)) context.requeueAfter(MAX_COPY_RETRY_MS);
       const client = context.client.scoped({ signal: attempt.abort.signal });
       for (const [ref, seen] of secrets.values()) {
         // The retry that is due anyway reads the Secret, and watches it again.
@@ -120,8 +132,33 @@ export class Publisher {
         });
       }
     } finally {
+      attempt.isRunning = false;
       this.#tried.add(name);
     }
+  }
+
+  #holds(publication: Publication | undefined): boolean {
+    return publication?.archives.every(({ sha256 }) => this.#archives.has(sha256)) ?? true;
+  }
+
+  /** Gets the published archives that this replica lacks: from another replica, or else from the registry. */
+  async #restore(name: string, published: Publication, workshop: Workshop, { log }: Context): Promise<void> {
+    if (!this.#holds(published)) {
+      const obstacle = await copyFromSiblings(name, published.archives, workshop);
+      this.#asked.set(name, obstacle);
+      if (obstacle) log.warn({ reason: obstacle }, 'The archives could not be copied from another replica');
+      if (this.#holds(published)) this.#unproven.add(name);
+    }
+    await restoreArchives(name, published, workshop);
+  }
+
+  async #checkAccess(plugin: Plugin, served: Publication, workshop: Workshop): Promise<Warning[]> {
+    const { name } = plugin.metadata;
+    const isInDoubt = this.#unproven.has(name) || findCondition(plugin, 'Warning')?.reason === CANNOT_REBUILD;
+    const warning = await rebuildWarning(served, isInDoubt, workshop);
+    if (warning?.reason === CANNOT_REBUILD) this.#unproven.add(name);
+    else this.#unproven.delete(name);
+    return warning ? [warning] : [];
   }
 
   /** Returns what is served, unless this is a follower that is ahead of its leader. */
@@ -136,7 +173,7 @@ export class Publisher {
     const isCurrent = jsonEqual(published?.spec, spec);
     let earlier = published;
     try {
-      if (published) await restoreArchives(name, published, workshop);
+      if (published) await this.#restore(name, published, workshop, context);
       if (published && isCurrent) {
         this.#archives.release(name);
         return published;
@@ -172,15 +209,17 @@ export class Publisher {
   #reportFailure(plugin: Plugin, error: unknown, { status, log }: Context): string {
     const reason = error instanceof BuildError ? error.reason : 'ExtractFromImageError';
     const published = publishedBy(plugin);
-    const isServed = published?.archives.every(({ sha256 }) => this.#archives.has(sha256));
-    const message = messageOf(error) + (published && isServed ? ` (${published.spec.version} is still served)` : '');
+    const message =
+      messageOf(error) + (published && this.#holds(published) ? ` (${published.spec.version} is still served)` : '');
     log.warn({ reason }, message);
     status.condition({ type: 'PluginInstalled', status: false, reason, message });
+    // It would say that copies are served.
+    if (!this.#holds(published)) status.removeCondition('Warning');
     return reason;
   }
 }
 
-function warningsOf({ warning, archives }: Publication): { reason: string; message: string }[] {
+function warningsOf({ warning, archives }: Publication): Warning[] {
   return [
     ...(warning ? [{ reason: 'VersionNotRaised', message: warning }] : []),
     ...archives.flatMap((archive) =>
@@ -189,15 +228,13 @@ function warningsOf({ warning, archives }: Publication): { reason: string; messa
   ];
 }
 
-function report(name: string, served: Publication | undefined, { status }: Context): void {
-  if (!served) return;
+function report(name: string, warnings: readonly Warning[], { status }: Context): void {
   status.condition({
     type: 'PluginInstalled',
     status: true,
     reason: 'Installed',
     message: `plugin ${name} is ready to be served`,
   });
-  const warnings = warningsOf(served);
   const [first] = warnings;
   if (first)
     status.condition({

@@ -19,10 +19,11 @@ import { ConfigMap, Secret } from '@ballast/framework/kinds';
 import { OPERAND, SETTINGS } from '../api/names.ts';
 import { Plugin } from '../api/plugin.ts';
 import { Archives } from './build/archive.ts';
-import { REGISTRY_CA_RIGHT, settingsIn, settingSources } from './build/cluster-settings.ts';
+import { settingsIn, settingSources } from './build/cluster-settings.ts';
 import { createIndexServer } from './http/routes.ts';
 import { KrewIndex } from './index/krew-index.ts';
 import { publishedBy, Publisher } from './publisher.ts';
+import { SIBLINGS_RIGHT } from './siblings.ts';
 
 export interface ServerOptions {
   address: BindAddress;
@@ -83,9 +84,12 @@ export function createPluginServer(options: ServerOptions): Operator {
     watches: [
       follow(ConfigMap, { namespace, name: SETTINGS.name }, ({ current }) => moveIndex(current)),
       follow(Plugin, {}, list),
-      ...settingSources(namespace).map(({ kind, filter }) => watch(kind, () => publisher.unfinished(), { filter })),
+      ...settingSources(namespace).map(({ kind, filter }) =>
+        watch(kind, (_, cache) => cache.list(Plugin).map(({ metadata }) => metadata), { filter }),
+      ),
     ],
-    rights: [allow(Secret, ['get', 'list', 'watch'], { clusterWide: true }), REGISTRY_CA_RIGHT],
+    // In its own namespace. The operator grants what the CliManager allows elsewhere.
+    rights: [allow(Secret, ['get', 'list', 'watch']), SIBLINGS_RIGHT],
     reconcile: (plugin, context) => publisher.reconcile(plugin, context),
     forget({ name }) {
       publisher.forget(name);
@@ -113,18 +117,20 @@ export function createPluginServer(options: ServerOptions): Operator {
     // Until then, downloads would have to wait.
     isReady(cache) {
       if (listeningSince === undefined) return false;
-      warm ||= performance.now() > listeningSince + WARM_UP_MS;
-      return (warm ||= cache.list(Plugin).every(({ metadata }) => publisher.hasTried(metadata.name)));
+      const isLate = performance.now() > listeningSince + WARM_UP_MS;
+      // Once it is ready, a rollout stops an old replica, which may hold the last copy of an archive.
+      const isDone = ({ metadata: { name } }: Plugin): boolean =>
+        !publisher.awaitsCopy(name) && (isLate || publisher.hasTried(name));
+      return (warm ||= cache.list(Plugin).every(isDone));
     },
   };
 
-  const packaging = { namespace };
   return defineOperator({
     name: OPERAND,
     leaseName: 'cli-manager-lock',
     controllers: [plugins],
     tasks: [http],
-    packaging,
+    packaging: { namespace, watches: 'own' },
   });
 }
 

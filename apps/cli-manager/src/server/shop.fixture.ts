@@ -75,6 +75,7 @@ export function shopOn(cluster) {
         `${url}/cli-manager/plugins/download/?name=${name}&platform=${PLATFORM.replace('/', '_')}${more}`;
       return {
         url,
+        port,
         running,
         download,
         dataFolder,

@@ -215,6 +215,14 @@ spec:
                 - patch
                 - watch
             - apiGroups:
+                - ''
+              resources:
+                - services/metrics
+              resourceNames:
+                - openshift-cli-manager-metrics
+              verbs:
+                - get
+            - apiGroups:
                 - apps
               resources:
                 - deployments
@@ -380,11 +388,29 @@ spec:
             - apiGroups:
                 - ''
               resources:
-                - secrets
+                - namespaces
               verbs:
                 - get
                 - list
                 - watch
+            - apiGroups:
+                - ''
+              resources:
+                - secrets
+              verbs:
+                - get
+            - apiGroups:
+                - authentication.k8s.io
+              resources:
+                - tokenreviews
+              verbs:
+                - create
+            - apiGroups:
+                - authorization.k8s.io
+              resources:
+                - subjectaccessreviews
+              verbs:
+                - create
             - apiGroups:
                 - config.openshift.io
               resources:
@@ -469,6 +495,30 @@ spec:
                 - list
                 - patch
                 - watch
+            - apiGroups:
+                - rbac.authorization.k8s.io
+              resources:
+                - rolebindings
+              resourceNames:
+                - openshift-cli-manager-registries
+              verbs:
+                - create
+                - delete
+                - get
+                - list
+                - patch
+            - apiGroups:
+                - rbac.authorization.k8s.io
+              resources:
+                - roles
+              resourceNames:
+                - openshift-cli-manager-registries
+              verbs:
+                - create
+                - delete
+                - get
+                - list
+                - patch
       deployments:
         - name: openshift-cli-manager-operator
           spec:

@@ -145,7 +145,7 @@ spec:
                       type: array
                       items:
                         type: string
-                      description: 'The namespaces, beside the server''s, whose Secrets a Plugin may name. Default: all.'
+                      description: 'The namespaces, beside the server''s, whose Secrets a Plugin may name. Default: none.'
             status:
               type: object
               properties:

@@ -22,7 +22,8 @@ let server;
 beforeAll(async () => {
   await cluster.apply(...[ImageConfig, ImageDigestMirrorSet, ImageTagMirrorSet].map(looseCrdOf));
   await cluster.client.create(Namespace, { metadata: { name: 'openshift-config' } });
-  server = await shop.replica();
+  // As when it is started by hand, RBAC holds it back from nothing.
+  server = await shop.replica({}, { connection: cluster.client.connection });
 });
 
 async function put(kind, object) {
@@ -52,8 +53,8 @@ test.each([
 });
 
 test('a Secret that changes is noticed by a watch, with no retry due', async () => {
-  await put(Secret, { metadata: { namespace: 'default', name: 'opaque' } });
-  await create('opaque', { imagePullSecret: 'default/opaque' });
+  await put(Secret, { metadata: { namespace: NAMESPACE, name: 'opaque' } });
+  await create('opaque', { imagePullSecret: 'opaque' });
   await failsWith('opaque', 'InvalidSecretType', 'must have the type');
   const watches = async () =>
     (await cluster.client.request({ method: 'GET', path: '/metrics', accept: 'text/plain' }))
@@ -61,28 +62,36 @@ test('a Secret that changes is noticed by a watch, with no retry due', async () 
       .filter((line) => /^apiserver_longrunning_requests.*resource="secrets",scope="(resource|namespace)"/.test(line))
       .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
   await expect.poll(watches).toBe(1);
-  await cluster.client.delete(Secret, { namespace: 'default', name: 'opaque' });
-  await putLogin({ namespace: 'default', name: 'opaque' }, {});
+  await cluster.client.delete(Secret, { namespace: NAMESPACE, name: 'opaque' });
+  await putLogin({ name: 'opaque' }, {});
   await works('opaque');
   await expect.poll(watches).toBe(0);
 });
 
-test("Secrets' namespaces can be restricted", async () => {
-  await putLogin({ namespace: 'default', name: 'theirs' }, {});
-  await shop.configure({ registries: { secretNamespaces: ['team'] } });
+test.each([
+  ['its namespace', { secretNamespaces: ['default'] }],
+  ['the Secret', { pullSecrets: ['default/theirs'] }],
+])("another namespace's Secret is refused until %s is listed", async (_, registries) => {
+  const { host, ca } = await privateRegistry(cluster, 'htpasswd');
+  await putLogin({ namespace: 'default', name: 'theirs' }, { [host]: LOGIN });
+  await create('bounded', { image: `${host}/tool:one`, caBundle: btoa(ca), imagePullSecret: 'default/theirs' });
+  await failsWith('bounded', 'InvalidField', "Add default to the CliManager's spec.registries.secretNamespaces");
+  await shop.configure({ registries: { secretNamespaces: ['team'], pullSecrets: ['default/other'] } });
   await server.running.expectIdle();
-  await create('bounded', { imagePullSecret: 'default/theirs' });
-  await failsWith('bounded', 'InvalidField', 'spec.registries.secretNamespaces');
-  await shop.configure({ registries: { secretNamespaces: ['default'] } });
+  expect((await fetch(server.download('bounded'))).status).toBe(404);
+  await shop.configure({ registries });
   await works('bounded');
 });
 
-test("the cluster's global pull secret and trusted CAs serve a Plugin that names none", async () => {
+test("the cluster's global pull secret and trusted CAs serve a Plugin that names none, once that Secret is listed", async () => {
   const [first, second] = [await privateRegistry(cluster, 'htpasswd'), await privateRegistry(cluster, 'token')];
   await putLogin({ namespace: 'openshift-config', name: 'pull-secret' }, { [first.host]: LOGIN });
   await put(ConfigMap, { metadata: { namespace: 'openshift-config', name: 'cas' }, data: { registry: first.ca } });
   await put(ImageConfig, { metadata: { name: 'cluster' }, spec: { additionalTrustedCA: { name: 'cas' } } });
-  await publish('global', { image: `${first.host}/tool:one` });
+  await create('global', { image: `${first.host}/tool:one` });
+  await failsWith('global', 'ImagePullError', 'add openshift-config/pull-secret to');
+  await shop.configure({ registries: { pullSecrets: ['openshift-config/pull-secret'] } });
+  await works('global');
 
   await putLogin({ name: 'common' }, { [second.host]: LOGIN });
   await shop.configure({ registries: { pullSecrets: ['common'] } });

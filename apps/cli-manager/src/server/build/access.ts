@@ -1,6 +1,6 @@
 // Pulls one platform's image, with the Plugin's logins and the cluster's settings.
-import { type CacheReader, type Client, hasStatus, keyOf, messageOf, type ObjectRef, refOf } from '@ballast/framework';
-import { ConfigMap, Secret } from '@ballast/framework/kinds';
+import { type CacheReader, type Client, hasStatus, keyOf, messageOf, type ObjectRef } from '@ballast/framework';
+import { Secret } from '@ballast/framework/kinds';
 import {
   dockerKeychain,
   formatReference,
@@ -12,11 +12,15 @@ import {
   pullImage,
   type RemoteImage,
 } from '@ballast/oci';
-import { SETTINGS } from '../../api/names.ts';
+import { ImageConfig } from '../../api/foreign-kinds.ts';
+import { OPENSHIFT_CONFIG } from '../../api/names.ts';
 import type { PluginPlatform } from '../../api/plugin.ts';
+import { commonSecrets, isAllowed, secretRefOf, secretRefusal } from '../../api/secret-bounds.ts';
 import type { Settings } from '../../api/settings.ts';
 import { BuildError } from './build-error.ts';
-import { mirrorsFor, OPENSHIFT_CONFIG, settingsIn, trustedAuthorities } from './cluster-settings.ts';
+import { mirrorsFor, settingsOf, trustedAuthorities } from './cluster-settings.ts';
+
+const GLOBAL_SECRET = { namespace: OPENSHIFT_CONFIG, name: 'pull-secret' };
 
 export interface Access {
   cache: CacheReader;
@@ -36,8 +40,11 @@ export async function pullFor(
   access: Access,
 ): Promise<RemoteImage> {
   const { cache, client, namespace, signal } = access;
+  let hint = '';
   try {
-    const settings = settingsIn(cache.get(ConfigMap, { namespace, name: SETTINGS.name }));
+    const settings = settingsOf(access);
+    if (!entry.imagePullSecret && cache.serves(ImageConfig) && !isAllowed(GLOBAL_SECRET, settings, namespace))
+      hint = ` (If it needs the cluster's pull secret, add ${keyOf(GLOBAL_SECRET)} to the CliManager's spec.registries.pullSecrets.)`;
     const reference = parseReference(entry.image);
     const wanted = { ...reference, digest: reference.digest ?? digest };
     const authorities = [...certificatesOf(entry, field), ...(await trustedAuthorities(namespace, cache, client))];
@@ -51,7 +58,7 @@ export async function pullFor(
     });
   } catch (cause) {
     if (cause instanceof BuildError) throw cause;
-    throw new BuildError('ImagePullError', `${field}.image ${entry.image}: ${messageOf(cause)}`, { cause });
+    throw new BuildError('ImagePullError', `${field}.image ${entry.image}: ${messageOf(cause)}${hint}`, { cause });
   }
 }
 
@@ -74,18 +81,14 @@ function certificatesOf({ caBundle }: PluginPlatform, field: string): string[] {
 async function keychainFor(
   { imagePullSecret }: PluginPlatform,
   field: string,
-  { registries = {} }: Settings,
+  settings: Settings,
   access: Access,
 ): Promise<Keychain> {
-  const { pullSecrets = [], secretNamespaces } = registries;
-  const placed = (name: string): Required<ObjectRef> => ({ namespace: access.namespace, ...refOf(name) });
-  const own = imagePullSecret ? placed(imagePullSecret) : undefined;
-  if (own && secretNamespaces && ![access.namespace, ...secretNamespaces].includes(own.namespace)) {
-    const remedy = `Copy it to namespace ${access.namespace}, or add its own to the CliManager's spec.registries.secretNamespaces.`;
-    throw new BuildError('InvalidField', `${field}.imagePullSecret: Secret ${keyOf(own)} is out of bounds. ${remedy}`);
-  }
-  const keychains = own ? [await ownKeychain(own, field, access)] : [];
-  for (const ref of [...pullSecrets, `${OPENSHIFT_CONFIG}/pull-secret`].map(placed)) {
+  const home = access.namespace;
+  const refusal = secretRefusal(imagePullSecret, field, settings, home);
+  if (refusal) throw new BuildError('InvalidField', refusal);
+  const keychains = imagePullSecret ? [await ownKeychain(secretRefOf(imagePullSecret, home), field, access)] : [];
+  for (const ref of [...commonSecrets(settings, home), GLOBAL_SECRET].filter((one) => isAllowed(one, settings, home))) {
     // As for the kubelet, one of these that is of no use matters only if the pull fails.
     const secret = await readSecret(ref, access).catch((error: unknown) => {
       if (!hasStatus(error, 403)) throw error;

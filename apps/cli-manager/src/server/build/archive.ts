@@ -4,6 +4,7 @@ import { open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type TarEntry, writeTar } from '@ballast/oci';
 import { Deflate } from 'pako';
+import { BuildError } from './build-error.ts';
 
 /**
  * node:zlib's output differs between processors and versions. A pinned compressor in plain JavaScript gives each
@@ -11,6 +12,11 @@ import { Deflate } from 'pako';
  */
 const GZIP = { gzip: true, level: 4, legacyHash: true, chunkSize: 256 * 1024 } as const;
 const NAME = /^([\da-f]{64})\.tar\.gz$/;
+
+interface Stored {
+  sha256: string;
+  size: number;
+}
 
 /** A folder of tar.gz files, each named by its content. */
 export class Archives {
@@ -42,23 +48,41 @@ export class Archives {
   }
 
   /** The same entries always give the same bytes. The archive is kept until `plugin` is released. */
-  async write(
+  write(plugin: string, entries: readonly TarEntry[], signal: AbortSignal): Promise<Stored> {
+    return this.#store(plugin, gzipped(writeTar(entries)), signal);
+  }
+
+  /** Keeps another replica's archive, likewise. It throws, and keeps nothing, unless the bytes are the expected ones. */
+  async receive(
     plugin: string,
-    entries: readonly TarEntry[],
+    bytes: AsyncIterable<Uint8Array>,
+    expected: Stored,
     signal: AbortSignal,
-  ): Promise<{ sha256: string; size: number }> {
+  ): Promise<void> {
+    await this.#store(plugin, bytes, signal, expected);
+  }
+
+  async #store(
+    plugin: string,
+    bytes: AsyncIterable<Uint8Array>,
+    signal: AbortSignal,
+    expected?: Stored,
+  ): Promise<Stored> {
     const partial = join(this.#folder, `${randomUUID()}.partial`);
     try {
       const hash = createHash('sha256');
       let size = 0;
       await using file = await open(partial, 'wx');
-      for await (const chunk of gzipped(writeTar(entries))) {
+      for await (const chunk of bytes) {
         signal.throwIfAborted();
         hash.update(chunk);
         size += chunk.length;
+        if (expected && size > expected.size) break;
         await file.appendFile(chunk);
       }
       const sha256 = hash.digest('hex');
+      if (expected && sha256 !== expected.sha256)
+        throw new BuildError('Sha256ChecksumError', 'the copy differs from the published archive');
       // With no await in between, a sweep cannot take it.
       renameSync(partial, this.pathOf(sha256));
       this.#present.add(sha256);

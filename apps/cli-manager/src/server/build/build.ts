@@ -73,7 +73,7 @@ export async function restoreArchives(name: string, published: Publication, work
 }
 
 /** The pull says what is wrong with a bad name. */
-function registryOf({ image }: PluginPlatform): string {
+export function registryOf({ image }: PluginPlatform): string {
   try {
     return parseReference(image).registry;
   } catch {

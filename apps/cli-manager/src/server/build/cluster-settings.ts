@@ -1,5 +1,5 @@
 // How the cluster, and the operator, say that registries are reached.
-import { allow, type Cached, type CacheReader, type Client, parseWith, type Right } from '@ballast/framework';
+import { type Cached, type CacheReader, type Client, parseWith } from '@ballast/framework';
 import { ConfigMap } from '@ballast/framework/kinds';
 import { parseDocuments } from '@ballast/framework/yaml';
 import type { MirrorRule } from '@ballast/oci';
@@ -10,10 +10,8 @@ import {
   ImageTagMirrorSet,
   type MirrorEntry,
 } from '../../api/foreign-kinds.ts';
-import { SETTINGS, TRUSTED_CA } from '../../api/names.ts';
+import { OPENSHIFT_CONFIG, SETTINGS, TRUSTED_CA } from '../../api/names.ts';
 import { type Settings, settingsSchema } from '../../api/settings.ts';
-
-export const OPENSHIFT_CONFIG = 'openshift-config';
 
 /** What the settings are read from. */
 export function settingSources(namespace: string): Cached[] {
@@ -23,8 +21,10 @@ export function settingSources(namespace: string): Cached[] {
   ];
 }
 
-/** For the ConfigMap that OpenShift's image settings name. */
-export const REGISTRY_CA_RIGHT: Right = allow(ConfigMap, ['get'], { clusterWide: true });
+/** The settings of the server that runs in `namespace`. It throws if they cannot be read. */
+export function settingsOf({ cache, namespace }: { cache: CacheReader; namespace: string }): Settings {
+  return settingsIn(cache.get(ConfigMap, { namespace, name: SETTINGS.name }));
+}
 
 export function settingsIn(configMap: ConfigMap | undefined): Settings {
   const subject = `ConfigMap ${SETTINGS.name}`;

@@ -2,6 +2,12 @@
 import type { Platform } from '@ballast/oci';
 import type { Publication } from '../../api/plugin.ts';
 
+/** One part of a Plugin's `Warning` condition. */
+export interface Warning {
+  reason: string;
+  message: string;
+}
+
 const ELF_MACHINES = new Map([
   [3, '386'],
   [21, 'ppc64le'],

@@ -7,7 +7,9 @@ import { type ByteRange, sendFile } from './send-file.ts';
 const SKEW_MS = 250;
 const BUILD_WAIT_MS = 30_000;
 /** krew follows ten redirects. */
-const MAX_HANDOVERS = 8;
+export const MAX_HANDOVERS = 8;
+/** The `Prefer` header of another replica. Two that lack an archive would otherwise wait for each other. */
+export const NO_WAIT = 'wait=0';
 
 export async function download(exchange: Exchange): Promise<void> {
   const { response, query } = exchange;
@@ -39,12 +41,12 @@ export async function download(exchange: Exchange): Promise<void> {
 async function awaitArchive(
   name: string,
   platform: string,
-  { index, archives, isBuilding, query, response }: Exchange,
+  { index, archives, isBuilding, query, request, response }: Exchange,
 ): Promise<PublishedArchive | undefined> {
   const [sha256, began] = [query.get('sha256') ?? undefined, performance.now()];
   for (;;) {
     const archive = index.archive(name, platform, sha256);
-    const patienceMs = archive && isBuilding(name) ? BUILD_WAIT_MS : SKEW_MS;
+    const patienceMs = archive && isBuilding(name) && request.headers.prefer !== NO_WAIT ? BUILD_WAIT_MS : SKEW_MS;
     const isSettled = archive ? archives.has(archive.sha256) : !sha256;
     if (isSettled || response.destroyed || performance.now() - began > patienceMs) return archive;
     await pause(25);

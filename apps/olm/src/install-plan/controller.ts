@@ -149,7 +149,7 @@ async function fetchParts(
     }
     parts.push({ ...fetched, target, bundle });
     // If the catalog did not say that it cannot run here, the resolver now learns it, and chooses again.
-    if (!bundle.inline) store.learn(bundle, fitOf(fetched.objects.csv.spec));
+    if (bundle.image) store.learn(bundle, fitOf(fetched.objects.csv.spec));
   }
   await context.prune();
   return parts;

@@ -19,7 +19,7 @@ export interface Wanted {
 
 export interface Fetched {
   objects: BundleObjects;
-  /** The image, by digest if OLM pulled it. It is empty if the catalog holds the manifests. */
+  /** The image, by digest if OLM pulled it. It is empty if the bundle has none. */
   path: string;
   throughPod?: boolean;
 }
@@ -27,8 +27,9 @@ export interface Fetched {
 /** The image is pinned by digest when the plan is first checked, so what is approved is what gets installed. */
 export async function fetchBundle(wanted: Wanted, context: Context): Promise<Fetched> {
   const { plan, bundle, source, olmImage } = wanted;
-  const { name, image, inline } = bundle;
-  if (inline || !image) return { objects: inlineObjectsOf(bundle), path: '' };
+  const { name, image } = bundle;
+  // Beside an image, a catalog may hold only the CSV, for display.
+  if (!image) return { objects: inlineObjectsOf(bundle), path: '' };
   const failure = (reason: string, cause: unknown): Error =>
     new Error(`Cannot read the bundle image ${image}: ${reason}`, { cause });
   const reference = parseReference(image);

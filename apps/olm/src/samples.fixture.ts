@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { formatJson } from '@ballast/framework';
+import { defineKind, formatJson } from '@ballast/framework';
 import { formatDocuments } from '@ballast/framework/yaml';
 import { onTestFinished } from 'vitest';
 import { CatalogBuilder } from './catalog/builder.ts';
@@ -109,6 +109,19 @@ export const crdOf = (kind, group = 'example.com') => ({
     ],
   },
 });
+
+/** A CRD whose objects have these fields in their spec, and no others. */
+export function crdWith(kind, group, properties) {
+  const crd = crdOf(kind, group);
+  crd.spec.versions[0].schema.openAPIV3Schema = {
+    type: 'object',
+    properties: { spec: { type: 'object', properties } },
+  };
+  return crd;
+}
+
+export const kindOf = (kind, group = 'example.com', version = 'v1') =>
+  defineKind({ group, version, kind, plural: `${kind.toLowerCase()}s` });
 
 /** A folder that lasts for one test. A file's content is text, bytes, or a list of YAML documents. */
 export function folderOf(files) {

@@ -1,18 +1,18 @@
 import { isRecord, type Manifest, type ReconcileContext, TerminalError, timestamp } from '@ballast/framework';
 import { ServiceAccount } from '@ballast/framework/kinds';
-import { type InstallPlan, type PlanStep, Subscription } from '@ballast/olm-api';
+import { type InstallPlan, type PlanStep, type Subscription } from '@ballast/olm-api';
 import type { Bundle } from '../catalog/model.ts';
 import { groupAnnotations } from '../csv/advance.ts';
 import { propertiesAnnotation } from '../csv/properties.ts';
 import { componentLabel, operatorName } from '../names.ts';
 import { accountRefusal, type Membership, membershipIn } from '../operator-group/membership.ts';
 import type { Shared } from '../shared.ts';
-import { STRICT_CRDS } from './crd-rules.ts';
+import { ACCEPT_CRDS, type CrdPolicy, STRICT_CRDS } from './crd-rules.ts';
 import type { Fetched } from './fetch-bundle.ts';
 import type { Judge } from './judge.ts';
 import { refuse } from './refuse.ts';
 import { check, type Checked, execute, stepsOf } from './steps.ts';
-import { dependencySubscription, type PlanTarget } from './target.ts';
+import { dependencySubscription, type PlanTarget, subscriptionsOf } from './target.ts';
 
 /** One target, with its bundle at hand. */
 export interface Part extends Fetched {
@@ -46,12 +46,10 @@ export async function advance(
   for (const part of parts) {
     const { target } = part;
     const subscription = target.subscription ? undefined : dependencySubscription(target, plan);
-    const strict =
-      cache.get(Subscription, { namespace, name: target.subscription ?? '' })?.metadata.annotations?.[STRICT_CRDS] ===
-      'true';
+    const policy = crdPolicyFor(target, subscriptionsOf(plan, cache));
     checked.push({
       target,
-      bundle: await check({ ...part.objects, csv: prepareCsv(part, membership), subscription, strict }, site),
+      bundle: await check({ ...part.objects, csv: prepareCsv(part, membership), subscription, policy }, site),
     });
   }
   // Whoever approves the plan sees them first.
@@ -84,6 +82,16 @@ export async function advance(
   status.set({ phase: 'Complete', plan: done });
   status.condition({ type: 'Installed', status: true, reason: 'AllStepsDone' });
   return true;
+}
+
+/** A new dependency has no Subscription yet, so any of the plan's may accept for it. */
+function crdPolicyFor({ subscription, csv }: PlanTarget, all: readonly Subscription[]): CrdPolicy {
+  const deciding = all.map(({ metadata }) => metadata).filter(({ name }) => (subscription ?? name) === name);
+  return {
+    strict: deciding.some(({ annotations }) => annotations?.[STRICT_CRDS] === 'true'),
+    accepted: deciding.some(({ annotations }) => annotations?.[ACCEPT_CRDS]?.split(/[\s,]+/).includes(csv)),
+    subscription: deciding[0]?.name ?? 'NAME',
+  };
 }
 
 /** The CSV replaces what is really installed, which turns a skip into a plain replacement. */

@@ -13,18 +13,30 @@ import {
   z,
 } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
-import { ClusterServiceVersion } from '@ballast/olm-api';
+import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { alongside, INSTALLED_ALONGSIDE } from '../operator-group/api-roles.ts';
 import { csvsIn, predecessorsOf } from '../csv/chain.ts';
 import { APIService } from '../kinds.ts';
 import { componentLabelsOf } from '../names.ts';
 import { conversionsOf } from '../serving/registration-objects.ts';
-import { countOf, listOf } from '../words.ts';
+import { listOf } from '../words.ts';
+import { harmOf, isServed } from './crd-harm.ts';
 import type { Judge } from './judge.ts';
 import { explained, refuse } from './refuse.ts';
 
 /** On a Subscription, asks for the rule for several owners even where there is one. */
 export const STRICT_CRDS = 'ballast.dev/strict-crd-upgrades';
+
+/** On a Subscription, names the CSV whose CRDs may harm existing objects. */
+export const ACCEPT_CRDS = 'ballast.dev/accept-crd-changes';
+
+/** What the Subscriptions of a plan say about one bundle's CRDs. */
+export interface CrdPolicy {
+  strict: boolean;
+  accepted: boolean;
+  /** The one to annotate. */
+  subscription: string;
+}
 
 export interface CrdCheck {
   cache: CacheReader;
@@ -35,7 +47,7 @@ export interface CrdCheck {
   judge: Judge;
   csv: ClusterServiceVersion;
   scoped: boolean;
-  strict: boolean;
+  policy: CrdPolicy;
   warn: (message: string) => void;
 }
 
@@ -43,7 +55,6 @@ export interface CrdCheck {
 export type CrdWriter = 'olm' | 'account' | 'nobody';
 
 const shapeSchema = z.object({ group: z.string(), versions: z.array(z.object({ name: z.string() })) });
-const MAX_NAMED = 3;
 const ANY_CRD: AnyKind = defineKind(CustomResourceDefinition);
 
 /** Creates a CRD, or merges it into the live one. */
@@ -116,7 +127,7 @@ export async function checkCrd(crd: Manifest, check: CrdCheck): Promise<CrdWrite
 async function checkUpgrade(
   live: CustomResourceDefinition,
   next: CustomResourceDefinition,
-  { cache, client, judge, csv, strict, warn }: CrdCheck,
+  { cache, client, judge, csv, policy, warn }: CrdCheck,
 ): Promise<void> {
   const { name } = live.metadata;
   const replaced = predecessorsOf(csv, [...csvsIn(cache, csv.metadata.namespace), csv]).map(({ metadata }) =>
@@ -127,22 +138,20 @@ async function checkUpgrade(
     .map(({ metadata }) => keyOf(metadata))
     .filter((key) => key !== keyOf(csv.metadata) && !replaced.includes(key));
   const because = others.length > 0 ? `It is also owned by ${listOf(others)}` : `The Subscription has ${STRICT_CRDS}`;
-  const isStrict = strict || others.length > 0;
-  for (const old of live.spec.versions.filter(({ served }) => served)) {
-    const kept = next.spec.versions.find((version) => version.name === old.name && version.served);
-    if (!kept && isStrict)
-      throw refuse(`CRD ${name} would no longer serve ${old.name}. ${because}, so every served version must stay.`);
-    const rejections = kept && !jsonEqual(old.schema, kept.schema) ? await judge.rejections(live, kept, client) : [];
-    if (rejections.length === 0) continue;
-    const named = rejections.slice(0, MAX_NAMED).map(({ object, reason }) => `${object} (${reason})`);
-    const rest =
-      rejections.length > MAX_NAMED ? `; also ${listOf(rejections.slice(MAX_NAMED).map(({ object }) => object))}` : '';
-    const finding = `The new schema of CRD ${name}, version ${old.name}, refuses ${countOf(rejections.length, 'existing object')}: ${named.join('; ')}${rest}.`;
-    // A conversion webhook may be what mends them.
-    const isConverted = conversionsOf(csv).some(([crd]) => crd === name);
-    if (isStrict && !isConverted) throw refuse(`${finding} ${because}, so correct or delete them first.`);
-    warn(finding);
-  }
+  const isStrict = policy.strict || others.length > 0;
+  const lost = live.spec.versions.find((old) => old.served && !isServed(next, old.name));
+  if (lost && isStrict)
+    throw refuse(`CRD ${name} would no longer serve ${lost.name}. ${because}, so every served version must stay.`);
+
+  const isConverted = conversionsOf(csv).some(([crd]) => crd === name) || next.spec.conversion?.strategy === 'Webhook';
+  const harm = (await harmOf({ live, next, isConverted }, judge, client)).join(' ');
+  if (!harm) return;
+  // A conversion webhook may be what mends them.
+  if (isStrict && !isConverted) throw refuse(`${harm} ${because}, so correct or delete them first.`);
+  const command = `kubectl annotate --overwrite -n ${csv.metadata.namespace} subscription.${Subscription.group} ${policy.subscription}`;
+  if (!policy.accepted)
+    throw refuse(`${harm} Correct them, or accept that with \`${command} ${ACCEPT_CRDS}=${csv.metadata.name}\`.`);
+  warn(harm);
 }
 
 function installers(crd: CustomResourceDefinition | undefined): [annotation: string, csv: string][] {

@@ -1,12 +1,12 @@
-import { defineKind, findCondition } from '@ballast/framework';
+import { findCondition } from '@ballast/framework';
 import { CustomResourceDefinition, Event } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { createOlm } from '../operator.ts';
-import { crdOf, owning } from '../samples.fixture.ts';
+import { crdOf, crdWith, kindOf, owning } from '../samples.fixture.ts';
 import { sceneOn } from '../scene.fixture.ts';
-import { STRICT_CRDS } from './crd-rules.ts';
+import { ACCEPT_CRDS, STRICT_CRDS } from './crd-rules.ts';
 import { TRIAL_GROUP } from './judge.ts';
 
 const cluster = useControlPlane();
@@ -66,19 +66,44 @@ const legacy = {
   },
 };
 
+const text = { type: 'string' };
+const fields = (properties) => (crd) => (versionsOf(crd)[0] = versionsOf(crdWith('Any', undefined, properties))[0]);
+const listOf = (properties) => ({ type: 'array', items: { type: 'object', properties } });
+const requests = [];
+
 beforeAll(async () => {
-  await cluster.run(createOlm());
+  await cluster.run(createOlm(), {
+    transport: { onResponse: (method, _, path) => requests.push(`${method} ${path}`) },
+  });
   const rename = (crd) => (versionsOf(crd)[0].name = 'v2');
   await offer(
     evolving('single', 'Single', { editNew: tighten }),
     evolving('shared', 'Shared', { editNew: tighten }),
+    evolving('strict', 'Strict', { editNew: tighten }),
+    ...['Used', 'Unused'].map((kind) =>
+      evolving(kind.toLowerCase(), kind, {
+        editOld: fields({ backup: text, pools: listOf({ name: text, zone: text }) }),
+        editNew: fields({ pools: listOf({ name: text }) }),
+      }),
+    ),
+    evolving('wider', 'Wider', { editOld: fields({ a: text }), editNew: fields({ a: text, b: text }) }),
+    evolving('moved', 'Moved', {
+      editOld: fields({ a: text }),
+      editNew(crd) {
+        fields({ a: text })(crd);
+        versionsOf(crd)[0].storage = false;
+        versionsOf(crd).push({ ...versionsOf(crdWith('Any', undefined, { b: text }))[0], name: 'v2' });
+      },
+    }),
+    evolving('faulty', 'Faulty', {
+      editOld: fields({ a: text, b: text }),
+      editNew: fields({ a: { ...text, maxLength: 1 }, b: { ...text, maxLength: 9 } }),
+    }),
     evolving('narrow', 'Narrow', { editOld: second }),
     evolving('stored', 'Stored', { editNew: rename, owned: 'v2' }),
     publish('relic', ['1.0.0'], { others: () => [legacy], spec: () => owning('Relic') }),
   );
 });
-
-const kindOf = (kind) => defineKind({ group: 'example.com', version: 'v1', kind, plural: `${kind.toLowerCase()}s` });
 
 async function installed(name) {
   const team = await tenant();
@@ -96,16 +121,17 @@ async function installed(name) {
   };
 }
 
-test('with one owner, the upgrade goes ahead with a Warning, unless the Subscription asks for the strict rule', async () => {
+test('with one owner, objects that would fail hold the upgrade, until that very one is accepted', async () => {
   const team = await installed('single');
   await Promise.all([
     team.create(kindOf('Single'), 'fine', { size: 5 }),
     team.create(kindOf('Single'), 'big', { size: 6 }),
   ]);
-  await team.upgrade({ [STRICT_CRDS]: 'true' });
+  await team.upgrade({ [ACCEPT_CRDS]: 'single.v1.0.0' });
   const finding = `refuses 1 existing object: ${team.namespace}/big (spec: Invalid value: "object": too large)`;
   expect(await team.refusal()).toContain(finding);
-  await team.upgrade({ [STRICT_CRDS]: null });
+  expect(await team.refusal()).toContain(`${ACCEPT_CRDS}=single.v2.0.0`);
+  await team.upgrade({ [ACCEPT_CRDS]: 'single.v2.0.0' });
   await team.succeeded('single.v2.0.0');
   await expect
     .poll(() => cluster.client.list(Event, team))
@@ -117,6 +143,59 @@ test('with one owner, the upgrade goes ahead with a Warning, unless the Subscrip
       (await cluster.client.list(CustomResourceDefinition)).filter(({ spec }) => spec.group === TRIAL_GROUP),
     )
     .toEqual([]);
+});
+
+test('the strict rule takes no acceptance', async () => {
+  const team = await installed('strict');
+  await team.create(kindOf('Strict'), 'big', { size: 6 });
+  await team.upgrade({ [STRICT_CRDS]: 'true', [ACCEPT_CRDS]: 'strict.v2.0.0' });
+  expect(await team.refusal()).toContain(`The Subscription has ${STRICT_CRDS}`);
+});
+
+test('a schema that drops a field in use waits with nothing written, until the objects are corrected', async () => {
+  const team = await installed('used');
+  const spec = { backup: 'daily', pools: [{ name: 'a' }, { name: 'b', zone: 'z' }] };
+  await team.create(kindOf('Used'), 'db', spec);
+  await team.upgrade();
+  expect(await team.refusal()).toContain(`${team.namespace}/db (spec.backup, spec.pools[].zone)`);
+  expect([await team.names(ClusterServiceVersion), (await team.get(kindOf('Used'), 'db')).spec]).toEqual([
+    ['used.v1.0.0'],
+    spec,
+  ]);
+  await team.patch(kindOf('Used'), 'db', { backup: null, pools: [] });
+  await team.upgrade({ nudge: '1' });
+  await team.succeeded('used.v2.0.0');
+});
+
+test('so does a new storage version without the field, if nothing converts to it', async () => {
+  const team = await installed('moved');
+  await team.create(kindOf('Moved'), 'db', { a: 'x' });
+  await team.upgrade();
+  expect(await team.refusal()).toMatch(/version v2.*db \(spec.a\)/);
+});
+
+test('dropping a field that no object uses is not held', async () => {
+  const team = await installed('unused');
+  await team.create(kindOf('Unused'), 'db', { pools: [{ name: 'a' }] });
+  await team.upgrade();
+  await team.succeeded('unused.v2.0.0');
+});
+
+test('nor is it for an object that fails the old schema in the same way', async () => {
+  const team = await installed('faulty');
+  await team.create(kindOf('Faulty'), 'db', { a: 'long' });
+  const { spec } = crdWith('Faulty', undefined, { a: { ...text, maxLength: 1 }, b: text });
+  await cluster.client.patch(CustomResourceDefinition, { name: 'faultys.example.com' }, { spec });
+  await team.upgrade();
+  await team.succeeded('faulty.v2.0.0');
+});
+
+test('a schema that only adds fields costs no list', async () => {
+  const team = await installed('wider');
+  await team.upgrade();
+  await team.succeeded('wider.v2.0.0');
+  const lists = (plural) => requests.filter((line) => line.startsWith(`GET /apis/example.com/v1/${plural}`));
+  expect([lists('widers').length, lists('unuseds').length]).toEqual([0, 1]);
 });
 
 test('with several, an object that fails holds it back with nothing written, and the plan resumes', async () => {

@@ -2,6 +2,7 @@
 // schema is installed for a moment under another name, and each object is created there in a dry run.
 import {
   type AnyKind,
+  causesOf,
   type Client,
   defineController,
   defineKind,
@@ -14,13 +15,14 @@ import {
   waitFor,
 } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
-import { compareText } from '../words.ts';
 
-type Version = CustomResourceDefinition['spec']['versions'][number];
+export type Version = CustomResourceDefinition['spec']['versions'][number];
 
 export interface Rejection {
   object: string;
   reason: string;
+  /** One for each rule that it breaks. */
+  causes: string[];
 }
 
 export const TRIAL_GROUP = 'schema-trial.ballast.dev';
@@ -35,10 +37,18 @@ export class Judge {
   /** A plan that has failed is checked again and again, most often with nothing changed. */
   readonly #verdicts = new Map<string, Rejection[]>();
 
-  async rejections(live: CustomResourceDefinition, version: Version, client: Client): Promise<Rejection[]> {
-    const { group, names, scope } = live.spec;
-    const kind: AnyKind = defineKind({ ...names, group, version: version.name, namespaced: scope === 'Namespaced' });
-    const objects = await client.list(kind);
+  /** Leaves out the objects that break only rules which they break under the old schema too. */
+  async newRejections(objects: readonly Manifest[], old: Version, next: Version, client: Client): Promise<Rejection[]> {
+    const found = await this.#rejections(objects, next, client);
+    const refused = new Set(found.map(({ object }) => object));
+    const suspects = objects.filter(({ metadata }) => refused.has(keyOf(metadata)));
+    const before = new Map((await this.#rejections(suspects, old, client)).map((one) => [one.object, one.causes]));
+    return found.filter(
+      ({ object, causes }) => causes.length === 0 || causes.some((cause) => !before.get(object)?.includes(cause)),
+    );
+  }
+
+  async #rejections(objects: readonly Manifest[], version: Version, client: Client): Promise<Rejection[]> {
     if (objects.length === 0) return [];
     const question = jsonHash([version.schema, objects.map(({ metadata, ...body }) => [keyOf(metadata), body])]);
     const verdict = this.#verdicts.get(question) ?? (await trial(version, objects, question, client));
@@ -89,7 +99,8 @@ async function trial(version: Version, objects: readonly Manifest[], id: string,
             if (!hasStatus(error, 422, 400)) throw error;
             rejections.push({
               object: keyOf(object.metadata),
-              reason: error.message.replace(/^.*? is invalid: /, '').slice(0, 300),
+              reason: error.message.replace(/^.*? is invalid: /, ''),
+              causes: causesOf(error).map(({ field, message }) => `${field} ${message}`),
             });
           });
       }
@@ -98,5 +109,5 @@ async function trial(version: Version, objects: readonly Manifest[], id: string,
   } finally {
     await client.delete(CustomResourceDefinition, metadata);
   }
-  return rejections.sort((a, b) => compareText(a.object, b.object));
+  return rejections;
 }

@@ -32,7 +32,7 @@ import { endpointObjectsOf } from '../serving/endpoint-objects.ts';
 import { admissionWebhooksOf, apiServicesOf } from '../serving/registration-objects.ts';
 import { apiServiceConflict } from '../serving/registrations.ts';
 import { together } from '../together.ts';
-import { checkCrd, type CrdWriter, writeCrd } from './crd-rules.ts';
+import { checkCrd, type CrdPolicy, type CrdWriter, writeCrd } from './crd-rules.ts';
 import type { Judge } from './judge.ts';
 import { modernised, place } from './place.ts';
 import { explained, refuse } from './refuse.ts';
@@ -64,7 +64,7 @@ export function stepsOf({ crds, csv, rest }: Checked): Placed[] {
 
 /** Throws a `TerminalError` if any write would be refused. */
 export async function check(
-  bundle: BundleObjects & { subscription?: Manifest; strict: boolean },
+  bundle: BundleObjects & { subscription?: Manifest; policy: CrdPolicy },
   site: Site,
 ): Promise<Checked> {
   const { cache, client, membership } = site;
@@ -97,7 +97,7 @@ export async function check(
   const isCrd = ({ kind }: Manifest): boolean => kind === CustomResourceDefinition.kind;
   const checkingCrds = together(objects.filter(isCrd), async (object) => {
     const placed = await place(object, namespace, discovery);
-    const terms = { ...site, writer, csv: reading, scoped: user !== undefined, strict: bundle.strict };
+    const terms = { ...site, writer, csv: reading, scoped: user !== undefined, policy: bundle.policy };
     const crdWriter = await checkCrd(placed.object, terms);
     if (crdWriter === 'account')
       await explained(object, () => writeCrd(placed.object, reading, { cache, client: writer, dryRun: true }));

@@ -1,4 +1,12 @@
-import { type DraftOf, jsonHash, type Manifest, manifestOf, ownerReference, z } from '@ballast/framework';
+import {
+  type CacheReader,
+  type DraftOf,
+  jsonHash,
+  type Manifest,
+  manifestOf,
+  ownerReference,
+  z,
+} from '@ballast/framework';
 import { type InstallPlan, Subscription } from '@ballast/olm-api';
 import { componentLabel, operatorName } from '../names.ts';
 import type { Step } from '../resolver/request.ts';
@@ -57,6 +65,16 @@ export function targetsOf({ metadata }: InstallPlan): PlanTarget[] {
   } catch {
     return [];
   }
+}
+
+/** The Subscriptions that a plan is for, by name, since a restored one has a new uid and may have lost its owners. */
+export function subscriptionsOf(plan: InstallPlan, cache: CacheReader): Subscription[] {
+  const { namespace, ownerReferences = [] } = plan.metadata;
+  const names = new Set([
+    ...ownerReferences.flatMap(({ kind, name }) => (kind === Subscription.kind ? name : [])),
+    ...targetsOf(plan).flatMap(({ subscription }) => subscription ?? []),
+  ]);
+  return [...names].flatMap((name) => cache.get(Subscription, { namespace, name }) ?? []);
 }
 
 /** The Subscription that keeps a new dependency up to date. */

@@ -1,0 +1,75 @@
+// What a change of a CRD's schema can do to the objects that are stored under it.
+import { isList, isRecord, jsonEqual } from '@ballast/framework';
+
+type Schema = Record<string, unknown>;
+
+const KEEP_UNKNOWN = 'x-kubernetes-preserve-unknown-fields';
+const CHILDREN = ['properties', 'items', 'additionalProperties'];
+/** Keywords that refuse no value. */
+const HARMLESS = ['description', 'title', 'example', 'externalDocs', 'default', 'x-kubernetes-map-type', KEEP_UNKNOWN];
+/** The API server keeps these whatever the schema says, at the root and in an embedded resource. */
+const OBJECT_FIELDS = ['apiVersion', 'kind', 'metadata'];
+
+const schemaOf = (value: unknown): Schema => (isRecord(value) ? value : {});
+const listOf = (value: unknown): readonly unknown[] => (isList(value) ? value : []);
+
+/** What `next` could do to an object that `old` has accepted. */
+export interface Risk {
+  mayPrune: boolean;
+  mayRefuse: boolean;
+}
+
+export function riskOf(old: unknown, next: unknown): Risk {
+  const risk = { mayPrune: false, mayRefuse: false };
+  const compare = (before: Schema, after: Schema): void => {
+    risk.mayRefuse ||= isStricter(before, after);
+    risk.mayPrune ||= before[KEEP_UNKNOWN] === true && after[KEEP_UNKNOWN] !== true;
+    const [had, has] = [schemaOf(before.properties), schemaOf(after.properties)];
+    // Where unknown fields were kept, objects may already hold anything under a new name.
+    const unknown = before.additionalProperties ?? (before[KEEP_UNKNOWN] ? { [KEEP_UNKNOWN]: true } : undefined);
+    const pairs = [
+      ...Object.keys({ ...had, ...has }).map((name) => [had[name] ?? unknown, has[name] ?? after.additionalProperties]),
+      [after.additionalProperties ? unknown : before.additionalProperties, after.additionalProperties],
+      [before.items ?? (after.items ? unknown : undefined), after.items],
+    ];
+    for (const [from, to] of pairs) {
+      if (from && to) compare(schemaOf(from), schemaOf(to));
+      else if (from) risk.mayPrune ||= after[KEEP_UNKNOWN] !== true;
+    }
+  };
+  compare(schemaOf(old), schemaOf(next));
+  return risk;
+}
+
+function isStricter(before: Schema, after: Schema): boolean {
+  const isWithin = (part: unknown, whole: unknown): boolean =>
+    listOf(part).every((one) => listOf(whole).some((other) => jsonEqual(one, other)));
+  const hasDefault = (name: unknown): boolean =>
+    schemaOf(schemaOf(after.properties)[String(name)]).default !== undefined;
+  return Object.entries(after).some(([keyword, value]) => {
+    if (CHILDREN.includes(keyword) || HARMLESS.includes(keyword) || jsonEqual(value, before[keyword])) return false;
+    if (keyword === 'enum') return !before.enum || !isWithin(before.enum, value);
+    const needed = keyword === 'required' && listOf(value).filter((name) => !hasDefault(name));
+    return !needed || !isWithin(needed, before.required);
+  });
+}
+
+/** The fields of an object that the API server would drop under this schema. */
+export function prunedFields(object: unknown, schema: unknown): string[] {
+  const found = new Set<string>();
+  const walk = (value: unknown, rules: Schema, path: string, keepsUnknown: boolean): void => {
+    const keeps = keepsUnknown || rules[KEEP_UNKNOWN] === true;
+    if (isList(value)) for (const item of value) walk(item, schemaOf(rules.items), `${path}[]`, keeps);
+    const isObject = path === '' || rules['x-kubernetes-embedded-resource'] === true;
+    const properties = schemaOf(rules.properties);
+    for (const [name, member] of Object.entries(isRecord(value) ? value : {})) {
+      if (isObject && OBJECT_FIELDS.includes(name)) continue;
+      const own = Object.hasOwn(properties, name) ? properties[name] : rules.additionalProperties;
+      const place = path ? `${path}.${name}` : name;
+      if (own) walk(member, schemaOf(own), place, false);
+      else if (!keeps) found.add(place);
+    }
+  };
+  walk(object, schemaOf(schema), '', false);
+  return [...found].sort();
+}

@@ -20,7 +20,7 @@ const SOURCES = {
     const elector = new LeaderElector(client, lease, createLogger('warn'));
     await elector.lead(async () => {
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2 * lease.renewDeadlineMs);
-      console.log('Still the leader:', elector.isLeader);
+      console.log('Still the leader: ' + elector.isLeader);
     }, new AbortController().signal);
     client.close();`,
 };

@@ -37,6 +37,11 @@ export function componentLabel(operator: string): string {
   return OPERATOR_PREFIX + operator.slice(0, 63).replace(/[._-]+$/, '');
 }
 
+/** Whether an object is a part of this package's Operator in any namespace. */
+export function isComponentOf(packageName: string, object: KubeObject): boolean {
+  return componentLabelsOf(object).some((label) => label.startsWith(`${OPERATOR_PREFIX}${packageName}.`));
+}
+
 export function componentLabelsOf({ metadata }: KubeObject): string[] {
   return Object.keys(metadata.labels ?? {}).filter((key) => key.startsWith(OPERATOR_PREFIX));
 }

@@ -39,6 +39,7 @@ export * from './client/client.ts';
 export * from './client/connection.ts';
 export * from './client/discovery.ts';
 export { formatKubeconfig, type KubeContext } from './client/kubeconfig.ts';
+export { getManaged, type ManagedObject } from './client/managed-object.ts';
 export * from './client/port-forward.ts';
 export {
   type AccessRequest,
@@ -50,13 +51,14 @@ export {
 } from './client/reviews.ts';
 export * from './client/transport.ts';
 export { managedBy, ownersOf } from './controller/children.ts';
+export { APPLIED_TO, isSavedCopy } from './controller/claimant.ts';
 export * from './controller/controller.ts';
 export type { Contents, CopyOptions } from './controller/copy.ts';
 export { type Cached, generationChanged, type Watch, watch, type WatchOptions } from './controller/watch.ts';
 export { dryRun, type DryRunOptions, type DryRunResult } from './dry-run/dry-run.ts';
 export { type RecordedChange, WriteRecorder } from './dry-run/write-recorder.ts';
 export * from './errors.ts';
-export { isList, isRecord, jsonEqual, jsonHash, mergePatch } from './json.ts';
+export { isList, isRecord, jsonEqual, jsonHash, mergePatch, withMergePatch } from './json.ts';
 export * from './json-text.ts';
 export * from './listen.ts';
 export type { ServingTls } from './manager/endpoints.ts';

@@ -33,3 +33,16 @@ export function predecessorsOf(
     successorsOf(other, neighbours).some(({ metadata }) => metadata.uid === csv.metadata.uid),
   );
 }
+
+/** The names of a CSV and of those that it replaces, directly or through others. The CSV need not exist yet. */
+export function lineageOf(
+  { metadata: { namespace, name }, spec }: ClusterServiceVersion,
+  cache: CacheReader,
+): Set<string> {
+  const names = new Set([name]);
+  for (let next = spec.replaces; next && !names.has(next);) {
+    names.add(next);
+    next = cache.get(ClusterServiceVersion, { namespace, name: next })?.spec.replaces;
+  }
+  return names;
+}

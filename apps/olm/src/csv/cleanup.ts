@@ -1,28 +1,23 @@
-import type { KubeObject } from '@ballast/framework';
 import { Deployment } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { copiesOf } from '../copies/copy.ts';
 import { unregister } from '../serving/registrations.ts';
-import { RBAC_KINDS, revokeMirrors } from './grant.ts';
+import { revokeMirrors } from './grant.ts';
 import type { Context } from './installation.ts';
-import { ownedBy } from './ownership.ts';
+import { settleObjects, settleRights } from './leftovers.ts';
+import { deploymentsRunBy } from './run-deployments.ts';
 
 const COPIES_CHECK_MS = 250;
 
 /** Removes what Kubernetes cannot collect with a CSV. What a successor has taken over no longer has its labels. */
 export async function cleanUp(given: ClusterServiceVersion, context: Context): Promise<void> {
-  const { cache, client, requeueAfter } = context;
+  const { cache, requeueAfter } = context;
   // As it is stored, so that a CSV which the original accepted and our schema does not can still be deleted.
   const csv = cache.get(ClusterServiceVersion, given.metadata) ?? given;
   await unregister(csv, context);
-  for (const kind of RBAC_KINDS) {
-    // Those in its own namespace have owner references.
-    const outside = cache
-      .list<KubeObject>(kind, ownedBy(csv))
-      .filter(({ metadata }) => metadata.namespace !== csv.metadata.namespace);
-    for (const { metadata } of outside) await client.delete(kind, metadata);
-  }
+  await settleRights(csv, context);
   if (copiesOf(csv.metadata, cache).length > 0) requeueAfter(COPIES_CHECK_MS);
+  else await settleObjects(csv, context);
 }
 
 /** Stops an operator that has lost its APIs to another group, and takes away its reach. */
@@ -30,7 +25,5 @@ export async function shutDown(csv: ClusterServiceVersion, context: Context): Pr
   const { cache, client } = context;
   await unregister(csv, context);
   await revokeMirrors(csv, [], context);
-  for (const { metadata } of cache.list(Deployment, { ...ownedBy(csv), namespace: csv.metadata.namespace })) {
-    await client.delete(Deployment, metadata);
-  }
+  for (const { metadata } of deploymentsRunBy(csv, cache)) await client.delete(Deployment, metadata);
 }

@@ -7,7 +7,7 @@ import { AccountMetadata, NamespaceMetadata } from '../kinds.ts';
 import { ALL_NAMESPACES } from '../operator-group/membership.ts';
 import { accountsOf, PERMISSIONS_HASH, permissionsOf } from './generated-rbac.ts';
 import type { Installation } from './installation.ts';
-import { childMeta, ownedBy } from './ownership.ts';
+import { childMeta, childrenOf } from './ownership.ts';
 import { asInstalled } from './properties.ts';
 import { covers, rulesHeld } from './rbac.ts';
 
@@ -79,9 +79,7 @@ export async function revokeMirrors(
 ): Promise<void> {
   const own = csv.metadata.namespace;
   const generated = (kind: (typeof RBAC_KINDS)[number]): KubeObject[] =>
-    cache
-      .list<KubeObject>(kind, ownedBy(csv))
-      .filter(({ metadata }) => metadata.labels?.[PERMISSIONS_HASH] !== undefined);
+    childrenOf(csv, kind, cache).filter(({ metadata }) => metadata.labels?.[PERMISSIONS_HASH] !== undefined);
   // A mirror for all namespaces has the name of its Role, which tells it from the cluster permissions.
   const mirrored = new Set([
     ...generated(Role).map(({ metadata }) => metadata.name),

@@ -1,8 +1,18 @@
-import type { ChildOptions, Client, Draft, Kind, KubeObject, ReconcileContext } from '@ballast/framework';
+import {
+  type ChildOptions,
+  type Client,
+  type Draft,
+  type Kind,
+  type KubeObject,
+  OwnershipError,
+  type ReconcileContext,
+} from '@ballast/framework';
+import { Deployment, Service } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { ORIGINAL_MANAGERS } from '../names.ts';
 import { type Membership, scopedUser } from '../operator-group/membership.ts';
-import { isMadeForCsvIn } from './ownership.ts';
+import { isOlmManaged } from './ownership.ts';
+import { isHandedOver, objectionTo } from './standing.ts';
 
 export type Context = ReconcileContext<ClusterServiceVersion>;
 
@@ -23,13 +33,21 @@ export interface Installation {
 
 export function installationOf(csv: ClusterServiceVersion, membership: Membership, context: Context): Installation {
   const impersonate = scopedUser(membership);
-  const adopt = (live: KubeObject): boolean => isMadeForCsvIn(csv.metadata.namespace, live);
-  return {
-    csv,
-    membership,
-    context,
-    writer: context.client.scoped({ impersonate }),
-    put: (kind, draft, options) =>
-      context.apply(kind, draft, { owned: false, impersonate, adopt, takeOverFrom: ORIGINAL_MANAGERS, ...options }),
+  const { cache, client } = context;
+  // It throws, since the framework would take whatever OLM has once written to, for any CSV.
+  const adopt = (live: KubeObject): true => {
+    const objection = objectionTo(live, csv, cache);
+    if (objection) throw new OwnershipError('ResourceExists', objection);
+    return true;
   };
+  const put: Installation['put'] = async (kind, draft, options) => {
+    const hasSpec = kind.kind === Deployment.kind || kind.kind === Service.kind;
+    const live = cache.peek(kind, draft.metadata) ?? (hasSpec ? await client.get(kind, draft.metadata) : undefined);
+    if (live) adopt(live);
+    // Merged, a user's containers or selector would stay beside the operator's.
+    const exact = live && hasSpec && isHandedOver(live, csv) && !isOlmManaged(live) ? ['spec'] : undefined;
+    const terms = { owned: false, impersonate, adopt, exact, takeOverFrom: ORIGINAL_MANAGERS };
+    return context.apply(kind, draft, { ...terms, ...options });
+  };
+  return { csv, membership, context, writer: client.scoped({ impersonate }), put };
 }

@@ -13,7 +13,7 @@ import { ClusterServiceVersion, InstallPlan, Operator, OperatorCondition, Subscr
 import { READY_ANNOTATION, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { createOlm } from '../operator.ts';
-import { crdOf, installOf } from '../samples.fixture.ts';
+import { crdOf, csvOf, installOf } from '../samples.fixture.ts';
 import { sceneOn } from '../scene.fixture.ts';
 
 const cluster = useControlPlane();
@@ -178,11 +178,15 @@ test('what others added to objects survives an upgrade, and what the old bundle 
     );
 });
 
-test("a user's Deployment that has the name of the operator's is left as it is", async () => {
+test("a user's Deployment that has the name of a hand-applied CSV's is left as it is", async () => {
   const team = await tenant();
   const template = { metadata: { labels: { app: 'mine' } }, spec: { containers: [{ name: 'a', image: 'mine' }] } };
   const theirs = await team.create(Deployment, 'plain', { selector: { matchLabels: { app: 'mine' } }, template });
-  await team.subscribe('plain');
+  const { spec } = csvOf('plain', '2.0.0');
+  await team.create(ClusterServiceVersion, 'plain.v2.0.0', {
+    ...spec,
+    install: { strategy: 'deployment', spec: { deployments: spec.install.spec.deployments } },
+  });
   const { status } = await inPhase(team, 'plain.v2.0.0', 'Failed');
   expect(status.message).toContain(`Deployment ${team.namespace}/plain exists`);
   await team.uninstall('plain');

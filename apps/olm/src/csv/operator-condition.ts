@@ -2,12 +2,14 @@ import {
   type CacheReader,
   defineController,
   findCondition,
+  type KubeObject,
   MANAGED_BY,
   ownerReference,
   timestamp,
 } from '@ballast/framework';
 import { Deployment, Role, RoleBinding, ServiceAccount } from '@ballast/framework/kinds';
 import { type ClusterServiceVersion, OperatorCondition } from '@ballast/olm-api';
+import { componentLabelsOf } from '../names.ts';
 import type { Refusal } from '../operator-group/membership.ts';
 import { accountsOf } from './generated-rbac.ts';
 import type { Context } from './installation.ts';
@@ -27,7 +29,9 @@ export async function applyCondition(csv: ClusterServiceVersion, { apply, cache 
     ownerReferences: [{ ...ownerReference(csv), blockOwnerDeletion: false }],
   };
   const spec = { deployments: deployments.map((one) => one.name), serviceAccounts };
-  const options = { owned: false, adopt: isOlmManaged };
+  // The original leaves its label off an OperatorCondition, and a restore may strip the owner reference.
+  const adopt = (live: KubeObject): boolean => isOlmManaged(live) || componentLabelsOf(live).length > 0;
+  const options = { owned: false, adopt };
   const condition = await apply(OperatorCondition, { metadata, spec }, options);
 
   // OLM's own rights must not overwrite someone else's role that happens to have the CSV's name.

@@ -1,6 +1,9 @@
 import {
   type DraftMeta,
+  type CacheReader,
   type Filter,
+  isSavedCopy,
+  type Kind,
   type KubeObject,
   type ObjectRef,
   ownerReference,
@@ -36,6 +39,11 @@ export function ownedBy({ metadata }: ClusterServiceVersion): Filter {
   return { selector: { matchLabels: ownerLabels(metadata) } };
 }
 
+/** A CSV's objects of a cached kind, without the copies that users have saved under other names, labels and all. */
+export function childrenOf(csv: ClusterServiceVersion, kind: Kind, cache: CacheReader): KubeObject[] {
+  return cache.list(kind, ownedBy(csv)).filter((object) => !isSavedCopy(object));
+}
+
 /** The CSV that an object's owner labels name, if any. */
 export function labelledOwner({ metadata: { labels = {} } }: KubeObject): Required<ObjectRef>[] {
   const { 'olm.owner': name, 'olm.owner.namespace': namespace, 'olm.owner.kind': kind } = labels;
@@ -47,11 +55,9 @@ export function isOwnedBy(object: KubeObject | undefined, { metadata }: ClusterS
   return owner?.name === metadata.name && owner.namespace === metadata.namespace;
 }
 
-/** Whether this OLM or the original made an object for a CSV of this namespace, such as the one that is being replaced. */
-export function isMadeForCsvIn(namespace: string, object: KubeObject): boolean {
-  return [...labelledOwner(object), ...ownersOf(object, ClusterServiceVersion)].some(
-    (owner) => owner.namespace === namespace,
-  );
+/** The CSVs that an object's labels and owner references name. Some may have gone. */
+export function csvOwnersOf(object: KubeObject): ObjectRef[] {
+  return [...labelledOwner(object), ...ownersOf(object, ClusterServiceVersion)];
 }
 
 /** Whether an object has the label that the original gives to all that it makes. */

@@ -1,9 +1,18 @@
-import { hasStatus, isList, isRecord, jsonHash, metadataOnly, opaque } from '@ballast/framework';
+import {
+  type CacheReader,
+  hasStatus,
+  isList,
+  isRecord,
+  jsonHash,
+  type KubeObject,
+  metadataOnly,
+  opaque,
+} from '@ballast/framework';
 import { ConfigMap, Deployment, type DeploymentSpec, type PodSpec, Secret } from '@ballast/framework/kinds';
-import type { RequirementStatus } from '@ballast/olm-api';
+import type { ClusterServiceVersion, RequirementStatus } from '@ballast/olm-api';
 import { type DeploymentDraft, spelledLike } from './deployments.ts';
 import type { Installation } from './installation.ts';
-import { isOwnedBy, ownedBy } from './ownership.ts';
+import { childrenOf, isOwnedBy } from './ownership.ts';
 
 export interface Running {
   deployments: Deployment[];
@@ -25,10 +34,14 @@ export async function runDeployments(installation: Installation, drafts: readonl
     running.deployments.push(applied);
     running.changed ||= live !== undefined && live.metadata.generation !== applied.metadata.generation;
   }
-  for (const { metadata } of cache.list(Deployment, { ...ownedBy(csv), namespace: csv.metadata.namespace })) {
+  for (const { metadata } of deploymentsRunBy(csv, cache)) {
     if (!drafts.some((draft) => draft.metadata.name === metadata.name)) await client.delete(Deployment, metadata);
   }
   return running;
+}
+
+export function deploymentsRunBy(csv: ClusterServiceVersion, cache: CacheReader): KubeObject[] {
+  return childrenOf(csv, Deployment, cache).filter(({ metadata }) => metadata.namespace === csv.metadata.namespace);
 }
 
 /** The last few specs that had unknown fields, by their hash: each without those fields. */

@@ -13,11 +13,13 @@ import type { Judge } from './judge.ts';
 import { refuse } from './refuse.ts';
 import { check, type Checked, execute, stepsOf } from './steps.ts';
 import { dependencySubscription, type PlanTarget, subscriptionsOf } from './target.ts';
+import type { Writing } from './write.ts';
 
 /** One target, with its bundle at hand. */
 export interface Part extends Fetched {
   target: PlanTarget;
   bundle: Bundle;
+  former: Writing['former'];
 }
 
 /** Checks every part, and if the plan is approved, installs them in order. Returns whether it is complete. */
@@ -49,7 +51,10 @@ export async function advance(
     const policy = crdPolicyFor(target, subscriptionsOf(plan, cache));
     checked.push({
       target,
-      bundle: await check({ ...part.objects, csv: prepareCsv(part, membership), subscription, policy }, site),
+      bundle: await check(
+        { ...part.objects, csv: prepareCsv(part, membership), subscription, policy, former: part.former },
+        site,
+      ),
     });
   }
   // Whoever approves the plan sees them first.

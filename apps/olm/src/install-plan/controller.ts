@@ -24,7 +24,7 @@ import { AccountMetadata, refsOf, watchCsvs } from '../kinds.ts';
 import type { Shared } from '../shared.ts';
 import { advance, type Part } from './advance.ts';
 import { BUNDLE_KINDS } from './bundle-kinds.ts';
-import { fetchBundle, type Fetched } from './fetch-bundle.ts';
+import { fetchBundle, type Fetched, formerObjects } from './fetch-bundle.ts';
 import { Judge, TRIAL_GROUP } from './judge.ts';
 import { targetsOf } from './target.ts';
 
@@ -147,7 +147,9 @@ async function fetchParts(
       // This run has applied the pod, so only the next can prune it.
       context.requeueAfter(0);
     }
-    parts.push({ ...fetched, target, bundle });
+    const old = lookup.catalog.packages.get(target.packageName)?.bundles.get(target.replaces ?? '');
+    const former = formerObjects(old, lookup.source, plan.metadata.namespace, context);
+    parts.push({ ...fetched, target, bundle, former });
     // If the catalog did not say that it cannot run here, the resolver now learns it, and chooses again.
     if (bundle.image) store.learn(bundle, fitOf(fetched.objects.csv.spec));
   }

@@ -16,6 +16,8 @@ import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { alongside, INSTALLED_ALONGSIDE } from '../operator-group/api-roles.ts';
 import { csvsIn, predecessorsOf } from '../csv/chain.ts';
+import { isOlmManaged } from '../csv/ownership.ts';
+import { clashWith, isHandedOver } from '../csv/standing.ts';
 import { APIService } from '../kinds.ts';
 import { componentLabelsOf } from '../names.ts';
 import { conversionsOf } from '../serving/registration-objects.ts';
@@ -117,7 +119,12 @@ export async function checkCrd(crd: Manifest, check: CrdCheck): Promise<CrdWrite
   }
   const homes = installers(live).map(([, ref]) => refOf(ref).namespace);
   const isOurs = !scoped || (homes.length > 0 && homes.every((namespace) => namespace === csv.metadata.namespace));
-  if (jsonEqual(live.spec, next.spec)) return isOurs ? 'olm' : 'nobody';
+  const isForeign =
+    homes.length === 0 && !isOlmManaged(live) && componentLabelsOf(live).length === 0 && !isHandedOver(live, csv);
+  const isAlike = jsonEqual(live.spec, next.spec);
+  const converts = conversionsOf(csv).some(([name]) => name === crd.metadata.name);
+  if (isForeign && (!isAlike || converts)) throw refuse(clashWith(live, 'foreign', csv));
+  if (isAlike) return isOurs && !isForeign ? 'olm' : 'nobody';
   // Judging would show a tenant the objects of a CRD that it has no right to change.
   if (!isOurs) await explained(crd, () => writeCrd(crd, csv, { cache, client: check.writer, dryRun: true }));
   await checkUpgrade(live, next, check);

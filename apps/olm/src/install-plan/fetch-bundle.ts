@@ -1,4 +1,4 @@
-import { messageOf, type ReconcileContext, TerminalError } from '@ballast/framework';
+import { type Manifest, messageOf, type ReconcileContext, TerminalError } from '@ballast/framework';
 import { formatReference, parseReference } from '@ballast/oci';
 import type { BundleObjects, CatalogSource, InstallPlan } from '@ballast/olm-api';
 import { inlineObjectsOf } from '../catalog/bundle-content.ts';
@@ -6,6 +6,7 @@ import { type Bundle, describeProblem } from '../catalog/model.ts';
 import { accessFor, PullError } from '../catalog-source/access.ts';
 import { readFromPod } from '../catalog-source/serving-pod.ts';
 import { readBundleImage } from '../readers/image.ts';
+import { modernised } from './place.ts';
 
 type Context = Pick<ReconcileContext<InstallPlan>, 'apply' | 'cache' | 'client' | 'signal'>;
 
@@ -58,4 +59,19 @@ export async function fetchBundle(wanted: Wanted, context: Context): Promise<Fet
       `${image} is not a bundle. ${catalog.problems.map(describeProblem).join('; ')}`,
     );
   }
+}
+
+/** Reads the bundle that is being replaced, once, and only if asked. An old image that has gone must not hold an upgrade. */
+export function formerObjects(
+  bundle: Bundle | undefined,
+  source: CatalogSource,
+  namespace: string,
+  context: Context,
+): () => Promise<Manifest[]> {
+  const read = async (): Promise<Manifest[]> => {
+    const fetched = bundle && (await fetchBundle({ plan: undefined, bundle, source, olmImage: undefined }, context));
+    return fetched?.objects.others.map((object) => modernised(object, namespace)) ?? [];
+  };
+  let reading: Promise<Manifest[]> | undefined;
+  return () => (reading ??= read().catch(() => []));
 }

@@ -1,77 +1,41 @@
 // Upgrades a bundle's object in place. What the last bundle had and this one lacks goes, and what others added stays.
 // Server-side apply is not used, because it refuses unknown and repeated fields that published bundles have.
-import { formatJson, isList, isRecord, type Manifest } from '@ballast/framework';
+import { isList, isRecord, type Manifest } from '@ballast/framework';
+import { fieldsOf, identityIn, SHARED_LISTS } from './outline.ts';
 
-/** The outline of the object as the last bundle had it: its keys, and the names in its shared lists. */
-const OUTLINE = 'ballast.dev/bundle-fields';
-
-/** Lists to which others add entries. Any other list is the bundle's alone. */
-const SHARED_LISTS = ['imagePullSecrets', 'secrets', 'subjects', 'spec.ports'];
-const MAX_OUTLINE = 32_768;
-
-function identityOf(item: unknown): string {
-  return isRecord(item) ? formatJson([item.kind, item.namespace, item.port ?? item.name]) : '';
-}
-
-function outlineOf(value: unknown, path: string): unknown {
-  if (isList(value)) return SHARED_LISTS.includes(path) ? value.map(identityOf) : 0;
-  if (!isRecord(value)) return 0;
-  const members = Object.entries(value).filter(([, member]) => member !== undefined && member !== null);
-  return Object.fromEntries(members.map(([key, member]) => [key, outlineOf(member, path ? `${path}.${key}` : key)]));
-}
-
-/** Adds the outline, which has no values, and so no Secret's either. */
-export function outlined(object: Manifest): Manifest {
-  const { apiVersion, kind, metadata, ...body } = object;
-  const outline = JSON.stringify(
-    outlineOf({ ...body, metadata: { labels: metadata.labels, annotations: metadata.annotations } }, ''),
-  );
-  return {
-    ...object,
-    metadata: {
-      ...metadata,
-      annotations: { ...metadata.annotations, [OUTLINE]: outline.length > MAX_OUTLINE ? '{}' : outline },
-    },
-  };
-}
-
-/** The merge patch that turns `live` into the new bundle's `wanted`. */
-export function upgradePatch(wanted: Manifest, live: Manifest): Record<string, unknown> {
-  let before: unknown;
-  try {
-    before = JSON.parse(live.metadata.annotations?.[OUTLINE] ?? '{}');
-  } catch {
-    before = {};
-  }
-  const patch = merged({ wanted, live, before }, '');
-  if (!isRecord(patch)) return {};
-  // Another controller gathers these rules, and fills in what a Secret leaves empty.
+/** The merge patch that turns `live` into `wanted`. `outline` is the last bundle's, if that is known. */
+export function upgradePatch(wanted: Manifest, live: Manifest, outline: object | undefined): Record<string, unknown> {
+  const patch = fieldsOf(merged({ wanted, live, before: outline ?? {} }, '', outline !== undefined));
+  // Another controller gathers these rules.
   if (wanted.aggregationRule) patch.rules = undefined;
-  for (const field of wanted.kind === 'Secret' ? ['data', 'stringData'] : []) {
-    const values = patch[field];
-    if (isRecord(values)) patch[field] = Object.fromEntries(Object.entries(values).filter(([, value]) => value !== ''));
-  }
-  return patch;
+  if (!isRecord(patch.data)) return patch;
+  // Someone may have filled in what the bundle leaves blank.
+  const wasGiven = (key: string): boolean => wanted.kind !== 'Secret' && key in fieldsOf(fieldsOf(outline).data);
+  const isFilledIn = (key: string): boolean => key in fieldsOf(live.data) && !wasGiven(key);
+  const data = Object.entries(patch.data).filter(([key, value]) => value !== '' || !isFilledIn(key));
+  return { ...patch, data: Object.fromEntries(data) };
 }
 
-function merged({ wanted, live, before }: Record<'wanted' | 'live' | 'before', unknown>, path: string): unknown {
-  if (SHARED_LISTS.includes(path) && isList(live)) {
+type Versions = Record<'wanted' | 'live' | 'before', unknown>;
+
+function merged({ wanted, live, before }: Versions, path: string, isKnown: boolean): unknown {
+  if (SHARED_LISTS.has(path) && isList(live)) {
     const ours = isList(wanted) ? wanted : [];
-    const known = new Set([...(isList(before) ? before : []), ...ours.map(identityOf)]);
-    // With no record, as after the original, a port or a subject is more likely the old bundle's than a user's.
-    const mayKeep = isList(before) || path.endsWith('ecrets');
+    const known = new Set([...(isList(before) ? before : []), ...ours.map((item) => identityIn(path, item))]);
+    // With no record, a rule, a port or a subject is more likely the old bundle's than a user's.
+    const mayKeep = isList(before) || (isKnown && before === undefined) || path.endsWith('ecrets');
     const clashes = (item: unknown): boolean =>
-      path === 'spec.ports' && ours.some((one) => isRecord(one) && isRecord(item) && one.name === item.name);
-    return [...ours, ...live.filter((item) => mayKeep && !known.has(identityOf(item)) && !clashes(item))];
+      path === 'spec.ports' && ours.some((one) => fieldsOf(one).name === fieldsOf(item).name);
+    return [...ours, ...live.filter((item) => mayKeep && !known.has(identityIn(path, item)) && !clashes(item))];
   }
   const isAbsent = wanted === undefined || wanted === null;
   if (!isRecord(wanted) && !(isAbsent && isRecord(before)))
     return isAbsent ? (before === undefined ? undefined : null) : wanted;
-  const [ours, theirs, old] = [wanted, live, before].map((value) => (isRecord(value) ? value : {}));
+  const [ours, theirs, old] = [fieldsOf(wanted), fieldsOf(live), fieldsOf(before)];
   return Object.fromEntries(
     Object.keys({ ...old, ...ours }).map((key) => [
       key,
-      merged({ wanted: ours?.[key], live: theirs?.[key], before: old?.[key] }, path ? `${path}.${key}` : key),
+      merged({ wanted: ours[key], live: theirs[key], before: old[key] }, path ? `${path}.${key}` : key, isKnown),
     ]),
   );
 }

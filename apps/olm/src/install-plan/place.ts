@@ -1,7 +1,8 @@
 import { type Discovery, groupOf, isList, isRecord, type Manifest } from '@ballast/framework';
-import { ClusterRoleBinding, CustomResourceDefinition, ServiceAccount } from '@ballast/framework/kinds';
+import { ClusterRoleBinding, CustomResourceDefinition, Secret, ServiceAccount } from '@ballast/framework/kinds';
 import { BUNDLE_KINDS } from './bundle-kinds.ts';
 import { toV1Crd } from './legacy-crd.ts';
+import { fieldsOf } from './outline.ts';
 import { describe, refuse } from './refuse.ts';
 import type { Placed } from './write.ts';
 
@@ -17,6 +18,7 @@ export function modernised(object: Manifest, namespace: string): Manifest {
   }
   if (kind === CustomResourceDefinition.kind)
     return withoutPlaceholderCa(apiVersion.endsWith('/v1beta1') ? toV1Crd(object) : object);
+  if (kind === Secret.kind) return withoutStringData(object);
   const homed = (subject: unknown): unknown =>
     isRecord(subject) && subject.kind === ServiceAccount.kind && !subject.namespace
       ? { ...subject, namespace }
@@ -26,6 +28,19 @@ export function modernised(object: Manifest, namespace: string): Manifest {
     apiVersion: GRADUATED.includes(group) ? `${group}/v1` : apiVersion,
     ...(kind === ClusterRoleBinding.kind && isList(subjects) && { subjects: subjects.map(homed) }),
   };
+}
+
+/** The API server stores it as `data`, and only there can an upgrade tell the bundle's keys from a user's. */
+function withoutStringData({ stringData, ...secret }: Manifest): Manifest {
+  const encoded = Object.entries(fieldsOf(stringData)).map(([key, given]) => {
+    const value = given ?? '';
+    if (typeof value !== 'string')
+      throw refuse(`${describe(secret)} has no text in stringData.${key}. Quote the value.`);
+    return [key, Buffer.from(value).toString('base64')] as const;
+  });
+  return encoded.length > 0
+    ? { ...secret, data: { ...fieldsOf(secret.data), ...Object.fromEntries(encoded) } }
+    : secret;
 }
 
 /** kubebuilder wrote a newline as the conversion webhook's CA, and a CRD with that is no longer established. */

@@ -25,6 +25,7 @@ import { accountsOf, permissionsOf } from '../csv/generated-rbac.ts';
 import { grantFor, livingTargets } from '../csv/grant.ts';
 import { CLEANUP_FINALIZER } from '../csv/ownership.ts';
 import { specRefusal } from '../csv/phases.ts';
+import { objectionTo } from '../csv/standing.ts';
 import { APIService, COPIED_FROM } from '../kinds.ts';
 import { installModeRefusal, type Membership, scopedUser } from '../operator-group/membership.ts';
 import { apiConflict, apisOwnedBy } from '../operator-group/provided-apis.ts';
@@ -36,7 +37,7 @@ import { checkCrd, type CrdPolicy, type CrdWriter, writeCrd } from './crd-rules.
 import type { Judge } from './judge.ts';
 import { modernised, place } from './place.ts';
 import { explained, refuse } from './refuse.ts';
-import { createCsv, type Outcome, type Placed, rehearseCreate, writeObject } from './write.ts';
+import { createCsv, type Outcome, type Placed, rehearseCreate, writeObject, type Writing } from './write.ts';
 
 /** What a plan's steps are checked and carried out with. */
 export interface Site {
@@ -55,6 +56,7 @@ export interface Checked {
   crds: (Placed & { writer: CrdWriter })[];
   csv: Placed;
   rest: Placed[];
+  former: Writing['former'];
 }
 
 /** In the order of writing: CRDs, so that no operator starts on an old schema; the CSV, which owns the rest; the rest. */
@@ -64,10 +66,11 @@ export function stepsOf({ crds, csv, rest }: Checked): Placed[] {
 
 /** Throws a `TerminalError` if any write would be refused. */
 export async function check(
-  bundle: BundleObjects & { subscription?: Manifest; policy: CrdPolicy },
+  bundle: BundleObjects & { subscription?: Manifest; policy: CrdPolicy; former: Writing['former'] },
   site: Site,
 ): Promise<Checked> {
   const { cache, client, membership } = site;
+  const { former } = bundle;
   const { namespace } = membership.group.metadata;
   const [discovery, user] = [new Discovery(client), scopedUser(membership)];
   const writer = client.scoped({ impersonate: user });
@@ -107,16 +110,22 @@ export async function check(
     objects.filter((object) => !isCrd(object)),
     async (object) => {
       const placed = await place(object, namespace, discovery);
-      await explained(object, () => writeObject(placed, reading, { client: writer, reader: client, dryRun: true }));
+      await explained(object, () =>
+        writeObject(placed, reading, { client: writer, reader: client, cache, former, dryRun: true }),
+      );
       return placed;
     },
   );
-  const checkingLater = together(laterWrites(reading, site), (object) =>
-    explained(object, async () => rehearseCreate(await place(object, object.metadata.namespace, discovery), writer)),
-  );
+  const checkingLater = together(laterWrites(reading, site), async ({ object, isRehearsed }) => {
+    const placed = await place(object, object.metadata.namespace, discovery);
+    if (isRehearsed) await explained(object, () => rehearseCreate(placed, writer));
+    const live = await client.get(placed.kind, placed.object.metadata);
+    const objection = live && objectionTo(live, reading, cache);
+    if (objection) throw refuse(objection);
+  });
   // The first refusal in this order is reported, whichever came first.
   await Promise.allSettled([checkingCrds, checkingRest, checkingLater]);
-  const checked = { reading, csv, crds: await checkingCrds, rest: await checkingRest };
+  const checked = { reading, csv, former, crds: await checkingCrds, rest: await checkingRest };
   await checkingLater;
   return checked;
 }
@@ -133,7 +142,10 @@ async function read({ kind, object }: Placed, writer: Client): Promise<ClusterSe
 }
 
 /** What the CSV's controller will write. With OLM's own rights, only the bundle's own content can be at fault. */
-function laterWrites(csv: ClusterServiceVersion, { cache, membership }: Site): Manifest[] {
+function laterWrites(
+  csv: ClusterServiceVersion,
+  { cache, membership }: Site,
+): { object: Manifest; isRehearsed: boolean }[] {
   const noBundle = (): undefined => undefined;
   const served = endpointObjectsOf(csv, cache);
   // A container may mount the certificate's volume by name, so the rehearsal needs that volume too.
@@ -143,7 +155,6 @@ function laterWrites(csv: ClusterServiceVersion, { cache, membership }: Site): M
     ...admissionWebhooksOf(csv, membership, noBundle).map(({ kind, draft }) => manifestOf(kind, draft)),
     ...apiServicesOf(csv, noBundle).map((draft) => manifestOf(APIService, draft)),
   ];
-  if (!scopedUser(membership)) return content;
   const endpoints = served.flatMap(({ service, role, bindings, delegation }) => [
     manifestOf(Service, service),
     manifestOf(Secret, { metadata: role.metadata }),
@@ -151,14 +162,17 @@ function laterWrites(csv: ClusterServiceVersion, { cache, membership }: Site): M
     ...bindings.map((binding) => manifestOf(RoleBinding, binding)),
     manifestOf(ClusterRoleBinding, delegation),
   ]);
+  const writes = (objects: Manifest[], isRehearsed: boolean): ReturnType<typeof laterWrites> =>
+    objects.map((object) => ({ object, isRehearsed }));
+  if (!scopedUser(membership)) return [...writes(content, true), ...writes(endpoints, false)];
   const own = new Set(permissionsOf(csv, []).flatMap(({ manifests }) => manifests.map((one) => jsonHash(one))));
   const mirrors = permissionsOf(csv, livingTargets(membership.targets, cache)).flatMap(({ manifests }) => manifests);
-  return [...content, ...endpoints, ...mirrors.filter((one) => !own.has(jsonHash(one)))];
+  return writes([...content, ...endpoints, ...mirrors.filter((one) => !own.has(jsonHash(one)))], true);
 }
 
 /** Carries out checked steps, and gives the outcome of each. It can be run again from the start at any point. */
 export async function execute(
-  { reading, crds, csv, rest }: Checked,
+  { reading, crds, csv, rest, former }: Checked,
   { cache, client: reader, membership, warn }: Site,
 ): Promise<Outcome[]> {
   const as = (impersonate: string | undefined, { kind, metadata }: Manifest): Client =>
@@ -175,7 +189,9 @@ export async function execute(
   );
   outcomes.push(outcome);
   const write = (placed: Placed): Promise<Outcome> =>
-    explained(placed.object, () => writeObject(placed, owner, { client: as(user, placed.object), reader }));
+    explained(placed.object, () =>
+      writeObject(placed, owner, { client: as(user, placed.object), reader, cache, former }),
+    );
   // What comes after the first binding may depend on what comes before it.
   const split = rest.findIndex(({ object }) => object.kind.endsWith('Binding'));
   for (const stage of [rest.slice(0, split), rest.slice(split)]) outcomes.push(...(await together(stage, write)));

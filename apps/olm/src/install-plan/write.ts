@@ -1,23 +1,25 @@
 // Writes one object of a plan, for real or in a dry run.
 import {
   type AnyKind,
-  ApiError,
   type CacheReader,
   type Client,
   isConflict,
   isNotFound,
   isOfKind,
-  isRecord,
   jsonEqual,
-  keyOf,
   type KubeObject,
   type Manifest,
-  ownerReference,
+  withMergePatch,
 } from '@ballast/framework';
+import { ServiceAccount } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { childLabels, NO_OWNER_LABELS } from '../csv/ownership.ts';
+import { childLabels, csvOwnersOf } from '../csv/ownership.ts';
+import { clashWith, HAND_OVER, isHandedOver, standingOf } from '../csv/standing.ts';
 import { COPIED_FROM, CsvCopy } from '../kinds.ts';
-import { outlined, upgradePatch } from './merge.ts';
+import { upgradePatch } from './merge.ts';
+import { fieldsOf, hasFullOutline, outlined, outlineIn, outlineOf } from './outline.ts';
+import { refuse } from './refuse.ts';
+import { accountPatch, contentOf, ownerPatch, sharingPatch } from './sharing.ts';
 
 export type Outcome = 'Created' | 'Present';
 
@@ -37,61 +39,93 @@ export async function rehearseCreate({ kind, object }: Placed, client: Client): 
   }
 }
 
-export async function writeObject(
-  placed: Placed,
-  owner: ClusterServiceVersion,
-  { client, reader, dryRun }: { client: Client; reader: Client; dryRun?: boolean },
-): Promise<Outcome> {
-  const { kind } = placed;
-  const live = await reader.get(kind, placed.object.metadata);
+export interface Writing {
+  client: Client;
+  /** With OLM's own rights. */
+  reader: Client;
+  cache: CacheReader;
+  /** The objects of the bundle that is being replaced, if the catalog still has it. */
+  former: () => Promise<Manifest[]>;
+  dryRun?: boolean;
+}
+
+type Live = KubeObject & Manifest;
+
+/** Throws a `TerminalError` for an object that is someone else's. */
+export async function writeObject(placed: Placed, owner: ClusterServiceVersion, writing: Writing): Promise<Outcome> {
+  const { kind, object } = placed;
+  const { client, reader, dryRun } = writing;
+  const create = (draft: Manifest): Promise<unknown> =>
+    dryRun ? rehearseCreate({ kind, object: draft }, client) : client.create(kind, draft);
+  const live = await reader.get(kind, object.metadata);
   // A dependency's Subscription outlives its CSV, and once it exists it is the user's.
   const isSubscription = kind.kind === Subscription.kind;
-  if (live && isSubscription) return 'Present';
-  // What another namespace's install uses too belongs to neither, so that uninstalling one does not break the other.
-  const usedFrom = live?.metadata.labels?.['olm.owner.namespace'];
-  const isShared = usedFrom !== undefined && usedFrom !== owner.metadata.namespace;
-  const object = isSubscription ? placed.object : owned(outlined(placed.object), live, isShared ? undefined : owner);
-  const mustRecreate =
-    live?.roleRef !== undefined && !jsonEqual(live.roleRef, { apiGroup: kind.group, ...fieldsOf(object.roleRef) });
-  if (live && !mustRecreate) {
-    const patch = upgradePatch(object, live);
-    const metadata = { ...fieldsOf(patch.metadata), resourceVersion: live.metadata.resourceVersion };
-    const labels = { ...fieldsOf(fieldsOf(patch.metadata).labels), ...(isShared && NO_OWNER_LABELS) };
-    await client.patch(kind, object.metadata, { ...patch, metadata: { ...metadata, labels } }, { dryRun });
-    return 'Present';
+  if (!live) await create(isSubscription ? object : owned(object, undefined, owner));
+  if (!live || isSubscription) return live ? 'Present' : 'Created';
+
+  const patch = await patchFor(placed, live, owner, writing);
+  const { resourceVersion } = live.metadata;
+  if (patch.roleRef && rebinds(placed, live)) {
+    const { name, namespace, labels, annotations, ownerReferences } = live.metadata;
+    const draft = withMergePatch({ ...live, metadata: { name, namespace, labels, annotations, ownerReferences } }, patch);
+    if (!dryRun) await client.delete(kind, live.metadata, { resourceVersion });
+    await create({ ...object, ...fieldsOf(draft) });
+    return 'Created';
   }
-  if (live && isForeign(live)) {
-    const message = `${kind.kind} ${keyOf(live.metadata)} binds another role and is not OLM's. Delete or rename it.`;
-    throw new ApiError(422, { reason: 'Invalid', message });
-  }
-  if (dryRun) await rehearseCreate({ kind, object }, client);
-  else {
-    if (live) await client.delete(kind, live.metadata);
-    await client.create(kind, object);
-  }
-  return 'Created';
+  if (!jsonEqual(withMergePatch(live, patch), live))
+    await client.patch(
+      kind,
+      object.metadata,
+      { ...patch, metadata: { ...fieldsOf(patch.metadata), resourceVersion } },
+      { dryRun },
+    );
+  return 'Present';
 }
 
-function fieldsOf(value: unknown): Record<string, unknown> {
-  return isRecord(value) ? value : {};
+async function patchFor(
+  placed: Placed,
+  live: Live,
+  owner: ClusterServiceVersion,
+  writing: Writing,
+): Promise<Record<string, unknown>> {
+  const { kind, object } = placed;
+  const { namespace, name } = owner.metadata;
+  // This very bundle has written it before, and whatever differs now is someone's edit.
+  if (csvOwnersOf(live).some((one) => one.namespace === namespace && one.name === name))
+    return { metadata: ownerPatch(live, owner) };
+  const standing = standingOf(live, owner, writing.cache);
+  if (standing === 'ours') {
+    const patch = upgradePatch(owned(object, live, owner), live, await formerOutline(live, writing));
+    const metadata = fieldsOf(patch.metadata);
+    const annotations = { ...fieldsOf(metadata.annotations), ...(isHandedOver(live, owner) && { [HAND_OVER]: null }) };
+    return { ...patch, metadata: { ...metadata, annotations } };
+  }
+  if (kind.kind === ServiceAccount.kind)
+    return { ...accountPatch(object, live), ...(standing !== 'foreign' && { metadata: ownerPatch(live, owner) }) };
+  if (standing !== 'foreign' && !rebinds(placed, live)) {
+    const patch = sharingPatch(object, live, owner);
+    if (standing === 'shared') return patch;
+    const result = await writing.client.patch(kind, object.metadata, contentOf(patch), { dryRun: true });
+    if (jsonEqual(contentOf(result), contentOf(live))) return { metadata: patch.metadata };
+  }
+  throw refuse(clashWith(live, standing, owner));
 }
 
-/** What someone else made is not ours to delete, now or with the CSV. */
-function isForeign({ metadata: { labels, ownerReferences = [] } }: KubeObject): boolean {
-  return !labels?.['olm.owner'] && !ownerReferences.some(({ kind }) => kind === ClusterServiceVersion.kind);
+/** A binding's role cannot be changed in place. */
+function rebinds({ kind, object }: Placed, { roleRef }: Live): boolean {
+  return roleRef !== undefined && !jsonEqual(roleRef, { apiGroup: kind.group, ...fieldsOf(object.roleRef) });
 }
 
-function owned(object: Manifest, live: KubeObject | undefined, owner: ClusterServiceVersion | undefined): Manifest {
-  const { labels, namespace } = object.metadata;
-  const previous = live?.metadata.ownerReferences ?? [];
-  if (!owner || (live && isForeign(live)))
-    return { ...object, metadata: { ...object.metadata, labels: { ...labels, 'olm.managed': 'true' } } };
-  const references = [
-    ...previous.filter(({ uid }) => uid !== owner.metadata.uid),
-    ownerReference(owner, { controller: false }),
-  ];
-  const ownerReferences = namespace === owner.metadata.namespace ? references : undefined;
-  return { ...object, metadata: { ...object.metadata, labels: { ...labels, ...childLabels(owner) }, ownerReferences } };
+async function formerOutline(live: Live, { former }: Writing): Promise<object | undefined> {
+  const isIt = ({ kind, metadata }: Manifest): boolean => kind === live.kind && metadata.name === live.metadata.name;
+  const old = hasFullOutline(live) ? undefined : (await former()).find(isIt);
+  return old ? outlineOf(old) : outlineIn(live);
+}
+
+function owned(given: Manifest, live: KubeObject | undefined, owner: ClusterServiceVersion): Manifest {
+  const { metadata, ...body } = outlined(given);
+  const labels = { ...metadata.labels, ...childLabels(owner) };
+  return { ...body, metadata: { ...metadata, labels, ...ownerPatch(live ?? given, owner) } };
 }
 
 /** A CSV that exists is left as it is. The copy of one from elsewhere gives way. */

@@ -4,13 +4,15 @@ import {
   jsonEqual,
   type Kind,
   type KubeObject,
+  OwnershipError,
   type Rollout,
 } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { csvsIn, predecessorsOf } from '../csv/chain.ts';
 import type { Context, Installation } from '../csv/installation.ts';
-import { isOwnedBy, labelledOwner, ownedBy } from '../csv/ownership.ts';
+import { childrenOf, isOlmManaged, isOwnedBy, labelledOwner } from '../csv/ownership.ts';
+import { clashWith, isHandedOver, standingOf } from '../csv/standing.ts';
 import { APIService, WEBHOOK_KINDS } from '../kinds.ts';
 import type { Refusal } from '../operator-group/membership.ts';
 import type { Endpoint } from './endpoints.ts';
@@ -49,7 +51,12 @@ export async function register(
   // New pods may need a conversion in order to become ready.
   for (const [name, definition] of conversionsOf(csv)) {
     const conversion = conversionOf(csv, definition, bundles);
-    if (jsonEqual(cache.get(CustomResourceDefinition, { name })?.spec.conversion, conversion)) continue;
+    const crd = cache.get(CustomResourceDefinition, { name });
+    if (jsonEqual(crd?.spec.conversion, conversion)) continue;
+    const { caBundle, service } = crd?.spec.conversion?.webhook?.clientConfig ?? {};
+    const isAnothers = caBundle && service?.namespace !== csv.metadata.namespace;
+    if (crd && isAnothers && !isOlmManaged(crd) && !isHandedOver(crd, csv))
+      throw new OwnershipError('ResourceExists', clashWith(crd, 'foreign', csv));
     await writer.patch(CustomResourceDefinition, { name }, { spec: { conversion } });
   }
   const predecessors = predecessorsOf(csv, csvsIn(cache, csv.metadata.namespace));
@@ -73,9 +80,9 @@ export async function register(
   for (const draft of apiServicesOf(csv, bundles))
     apis.push(await put(APIService, { ...draft, metadata: { ...draft.metadata, annotations } }));
   for (const kind of KINDS) {
-    const stale = cache
-      .list(kind, ownedBy(csv))
-      .filter(({ metadata: { uid } }) => !kept.has(uid) && !apis.some((api) => api.metadata.uid === uid));
+    const stale = childrenOf(csv, kind, cache).filter(
+      ({ metadata: { uid } }) => !kept.has(uid) && !apis.some((api) => api.metadata.uid === uid),
+    );
     for (const { metadata } of stale) await client.delete(kind, metadata);
   }
   return apis.map((api) => {
@@ -90,7 +97,7 @@ export async function register(
 /** Removes a CSV's webhooks and APIs, so that none is left to call pods that have gone. */
 export async function unregister(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
   for (const kind of KINDS)
-    for (const { metadata } of cache.list(kind, ownedBy(csv))) await client.delete(kind, metadata);
+    for (const { metadata } of childrenOf(csv, kind, cache)) await client.delete(kind, metadata);
   const others = csvsIn(cache, csv.metadata.namespace).filter(({ metadata }) => metadata.uid !== csv.metadata.uid);
   for (const [name] of conversionsOf(csv)) {
     const service = cache.get(CustomResourceDefinition, { name })?.spec.conversion?.webhook?.clientConfig?.service;
@@ -107,14 +114,16 @@ export async function unregister(csv: ClusterServiceVersion, { cache, client }: 
 /** Whether someone else has one of a CSV's APIServices. One whose CSV is on its way out, or has gone, can be adopted. */
 export function apiServiceConflict(csv: ClusterServiceVersion, cache: CacheReader): Refusal | undefined {
   const isFree = (live: KubeObject | undefined): boolean => {
-    const [ref] = live ? labelledOwner(live) : [];
-    if (!ref) return !live;
+    if (!live || isHandedOver(live, csv)) return true;
+    const [ref] = labelledOwner(live);
+    if (!ref) return false;
     const owner = cache.get(ClusterServiceVersion, ref);
     const isLeaving = owner?.status?.phase === 'Replacing' || owner?.status?.phase === 'Deleting';
     const isKin = [csv.metadata.name, csv.spec.replaces].includes(ref.name) || isLeaving;
     return !owner || (ref.namespace === csv.metadata.namespace && isKin);
   };
-  const taken = apiServicesOf(csv, () => undefined).find(({ metadata }) => !isFree(cache.get(APIService, metadata)));
-  const message = `APIService ${taken?.metadata.name ?? ''} belongs to something else. Uninstall that first.`;
-  return taken && { reason: 'OwnerConflict', message };
+  const taken = apiServicesOf(csv, () => undefined)
+    .map(({ metadata }) => cache.get(APIService, metadata))
+    .find((live) => !isFree(live));
+  return taken && { reason: 'OwnerConflict', message: clashWith(taken, standingOf(taken, csv, cache), csv) };
 }

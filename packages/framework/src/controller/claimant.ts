@@ -6,7 +6,7 @@ import { type Appliers, hasBeenApplied } from './appliers.ts';
 import { OWNER, ownerName, type Parent } from './children.ts';
 
 /** The object that was applied. A copy that a user has saved under another name keeps all other marks of a child. */
-const APPLIED_TO = 'ballast.dev/applied-to';
+export const APPLIED_TO = 'ballast.dev/applied-to';
 /** Marks someone else's object that has been given our fields, and no owner. */
 const ADOPTED = 'ballast.dev/adopted';
 

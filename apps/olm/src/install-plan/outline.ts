@@ -1,0 +1,113 @@
+// OLM's record of which parts of an object came from its bundle. Whatever else the object holds is someone's addition.
+import {
+  APPLIED_TO,
+  formatJson,
+  isList,
+  isRecord,
+  jsonHash,
+  keyOf,
+  type KubeObject,
+  type Manifest,
+} from '@ballast/framework';
+
+/** The object's keys as the last bundle had them, and what tells apart the entries of its shared lists. */
+const OUTLINE = 'ballast.dev/bundle-fields';
+const MAX_OUTLINE = 32_768;
+
+type Fields = Record<string, unknown>;
+
+export const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
+
+const byName = ({ kind, namespace, port, name }: Fields): string => formatJson([kind, namespace, port ?? name]);
+const byContent = (item: Fields): string => jsonHash(withoutDefaults(item)).slice(0, 12);
+const byRule = ({ apiGroups, resources, resourceNames, nonResourceURLs, verbs }: Fields): string =>
+  byContent({ apiGroups, resources, resourceNames, nonResourceURLs, verbs });
+const byEndpoint = ({ port, targetPort, path }: Fields): string => formatJson([port, targetPort, path]);
+
+/** Lists to which others add entries, each with what tells its entries apart. Any other list is the bundle's alone. */
+export const SHARED_LISTS = new Map(
+  Object.entries({
+    imagePullSecrets: byName,
+    secrets: byName,
+    subjects: byName,
+    rules: byRule,
+    'spec.ports': byName,
+    'spec.groups': byName,
+    'spec.ingress': byContent,
+    'spec.egress': byContent,
+    'spec.endpoints': byEndpoint,
+    'spec.podMetricsEndpoints': byEndpoint,
+  }),
+);
+
+export function identityIn(path: string, item: unknown): string {
+  return SHARED_LISTS.get(path)?.(fieldsOf(item)) ?? '';
+}
+
+/** An entry must look the same in a bundle and as the API server stores it. */
+function withoutDefaults(value: unknown): unknown {
+  if (isList(value)) return value.map(withoutDefaults);
+  if (!isRecord(value)) return value;
+  const counts = ([key, member]: [string, unknown]): boolean =>
+    (member ?? '') !== '' && !(isList(member) && member.length === 0) && !(key === 'protocol' && member === 'TCP');
+  return Object.fromEntries(
+    Object.entries(value).flatMap((entry) => (counts(entry) ? [[entry[0], withoutDefaults(entry[1])]] : [])),
+  );
+}
+
+/** It has no values, and so no Secret's either. */
+export function outlineOf({ apiVersion, kind, metadata: { labels, annotations }, ...body }: Manifest): Fields {
+  const walk = (value: unknown, path: string): unknown => {
+    if (isList(value)) return SHARED_LISTS.has(path) ? value.map((item) => identityIn(path, item)) : 0;
+    if (!isRecord(value)) return 0;
+    // A blank is left for someone to fill in, and is then theirs.
+    const members = Object.entries(value).filter(
+      ([, one]) => one !== undefined && one !== null && !(one === '' && path === 'data'),
+    );
+    return Object.fromEntries(members.map(([key, member]) => [key, walk(member, path ? `${path}.${key}` : key)]));
+  };
+  return fieldsOf(walk({ ...body, metadata: { labels, annotations } }, ''));
+}
+
+export function outlined(object: Manifest): Manifest {
+  const { metadata } = object;
+  const outline = JSON.stringify(outlineOf(object));
+  const marks = { [OUTLINE]: outline.length > MAX_OUTLINE ? '{}' : outline, [APPLIED_TO]: keyOf(metadata) };
+  return { ...object, metadata: { ...metadata, annotations: { ...metadata.annotations, ...marks } } };
+}
+
+/** The original leaves none, and a very large object has none. */
+export function outlineIn({ metadata }: KubeObject): Fields | undefined {
+  try {
+    const outline: unknown = JSON.parse(metadata.annotations?.[OUTLINE] ?? '');
+    return isRecord(outline) && outline.metadata ? outline : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Outlines of format 1, which came without the other mark, do not cover rules or blanks. */
+export function hasFullOutline(live: KubeObject): boolean {
+  return outlineIn(live) !== undefined && live.metadata.annotations?.[APPLIED_TO] !== undefined;
+}
+
+/** The entries that others have added to an object's shared lists, by path. A list with no record is left out. */
+export function addedEntries(live: KubeObject & Manifest): Map<string, unknown[]> {
+  const outline = outlineIn(live);
+  const at = (root: unknown, path: string): unknown =>
+    path.split('.').reduce((parent, key) => fieldsOf(parent)[key], root);
+  // Controllers fill in an aggregated role's rules, and give each account its own Secrets.
+  const isGenerated = (item: unknown): boolean =>
+    live.aggregationRule !== undefined ||
+    ['dockercfg', 'token'].some((use) => String(fieldsOf(item).name).startsWith(`${live.metadata.name}-${use}-`));
+  const added = new Map<string, unknown[]>();
+  for (const path of outline ? SHARED_LISTS.keys() : []) {
+    const [items, known] = [at(live, path), at(outline, path) ?? []];
+    if (!isList(items) || !isList(known)) continue;
+    added.set(
+      path,
+      items.filter((item) => !known.includes(identityIn(path, item)) && !isGenerated(item)),
+    );
+  }
+  return added;
+}

@@ -1,11 +1,8 @@
 // Whether a bundle may write a CRD, and with whose rights.
 import {
-  type AnyKind,
   type CacheReader,
   type Client,
-  defineKind,
   isOfKind,
-  isRecord,
   jsonEqual,
   keyOf,
   type Manifest,
@@ -14,7 +11,7 @@ import {
 } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { alongside, INSTALLED_ALONGSIDE } from '../operator-group/api-roles.ts';
+import { alongside } from '../operator-group/api-roles.ts';
 import { csvsIn, predecessorsOf } from '../csv/chain.ts';
 import { isOlmManaged } from '../csv/ownership.ts';
 import { clashWith, isHandedOver } from '../csv/standing.ts';
@@ -25,6 +22,7 @@ import { listOf } from '../words.ts';
 import { harmOf, isServed } from './crd-harm.ts';
 import type { Judge } from './judge.ts';
 import { explained, refuse } from './refuse.ts';
+import { type CrdWrite, installers, isAheadOf, writeCrd } from './write-crd.ts';
 
 /** On a Subscription, asks for the rule for several owners even where there is one. */
 export const STRICT_CRDS = 'ballast.dev/strict-crd-upgrades';
@@ -57,46 +55,22 @@ export interface CrdCheck {
 export type CrdWriter = 'olm' | 'account' | 'nobody';
 
 const shapeSchema = z.object({ group: z.string(), versions: z.array(z.object({ name: z.string() })) });
-const ANY_CRD: AnyKind = defineKind(CustomResourceDefinition);
-
-/** Creates a CRD, or merges it into the live one. */
-export function writeCrd(
-  crd: Manifest,
-  csv: ClusterServiceVersion,
-  { cache, client, dryRun }: { cache: CacheReader; client: Client; dryRun?: boolean },
-): Promise<unknown> {
-  const live = cache.get(CustomResourceDefinition, crd.metadata);
-  const [key, value] = alongside(csv);
-  const own = Object.entries(crd.metadata.annotations ?? {}).filter(([name]) => !name.startsWith(INSTALLED_ALONGSIDE));
-  const gone = installers(live).filter(([, ref]) => !cache.get(ClusterServiceVersion, refOf(ref)));
-  const annotations = Object.fromEntries<string | null>([
-    ...own,
-    ...gone.map(([name]) => [name, null] as const),
-    [key, value],
-  ]);
-  const labels = {
-    ...crd.metadata.labels,
-    ...Object.fromEntries(componentLabelsOf(csv).map((label) => [label, ''])),
-    'olm.managed': 'true',
-  };
-  const body = { ...crd, metadata: { name: crd.metadata.name, labels, annotations } };
-  if (!live)
-    return client.create(
-      ANY_CRD,
-      { ...crd, metadata: { ...body.metadata, annotations: Object.fromEntries([...own, [key, value]]) } },
-      { dryRun },
-    );
-
-  // The bundle's conversion settings are placeholders, and the live ones lead to running pods.
-  const isWired = Boolean(live.spec.conversion?.webhook?.clientConfig?.caBundle);
-  const spec = { ...(isRecord(crd.spec) && crd.spec), ...(isWired && { conversion: undefined }) };
-  return client.patch(CustomResourceDefinition, crd.metadata, { ...body, spec }, { dryRun });
-}
 
 /** Throws if the CRD may not be written. */
-export async function checkCrd(crd: Manifest, check: CrdCheck): Promise<CrdWriter> {
+export async function checkCrd(given: Manifest, check: CrdCheck): Promise<CrdWrite & { writer: CrdWriter }> {
+  const { cache, csv } = check;
+  const { apiVersion, kind, metadata } = given;
+  const live = cache.get(CustomResourceDefinition, metadata);
+  // CRDs are written before the CSV, so whatever differs now is someone's edit.
+  const isDone = live?.metadata.annotations?.[alongside(csv)[0]] && cache.get(ClusterServiceVersion, csv.metadata);
+  if (isDone) return { object: given, live, writer: 'nobody' };
+  const object = live && isAheadOf(csv, live, cache) ? { apiVersion, kind, metadata: { name: metadata.name } } : given;
+  return { object, live, writer: await writerOf({ object, live }, check) };
+}
+
+async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
   const { cache, client, csv, scoped } = check;
-  const live = cache.get(CustomResourceDefinition, crd.metadata);
+  const { object: crd, live } = write;
   const shape = shapeSchema.safeParse(crd.spec).data;
   const dropped =
     live?.status?.storedVersions?.filter((stored) => shape && !shape.versions.some(({ name }) => name === stored)) ??
@@ -106,7 +80,7 @@ export async function checkCrd(crd: Manifest, check: CrdCheck): Promise<CrdWrite
       `CRD ${crd.metadata.name} would lose the stored version ${listOf(dropped)}. Rewrite its objects in a newer version, and then remove that one from its status.storedVersions.`,
     );
   }
-  const next = await explained(crd, () => writeCrd(crd, csv, { cache, client, dryRun: true }));
+  const next = await explained(crd, () => writeCrd(write, csv, { cache, client, dryRun: true }));
   if (!live || !isOfKind(CustomResourceDefinition, next)) {
     // A CRD in a built-in group would shadow nothing, but its roles would give every admin that group's resource.
     const isTaken = cache
@@ -126,7 +100,7 @@ export async function checkCrd(crd: Manifest, check: CrdCheck): Promise<CrdWrite
   if (isForeign && (!isAlike || converts)) throw refuse(clashWith(live, 'foreign', csv));
   if (isAlike) return isOurs && !isForeign ? 'olm' : 'nobody';
   // Judging would show a tenant the objects of a CRD that it has no right to change.
-  if (!isOurs) await explained(crd, () => writeCrd(crd, csv, { cache, client: check.writer, dryRun: true }));
+  if (!isOurs) await explained(crd, () => writeCrd(write, csv, { cache, client: check.writer, dryRun: true }));
   await checkUpgrade(live, next, check);
   return isOurs ? 'olm' : 'account';
 }
@@ -159,8 +133,4 @@ async function checkUpgrade(
   if (!policy.accepted)
     throw refuse(`${harm} Correct them, or accept that with \`${command} ${ACCEPT_CRDS}=${csv.metadata.name}\`.`);
   warn(harm);
-}
-
-function installers(crd: CustomResourceDefinition | undefined): [annotation: string, csv: string][] {
-  return Object.entries(crd?.metadata.annotations ?? {}).filter(([name]) => name.startsWith(INSTALLED_ALONGSIDE));
 }

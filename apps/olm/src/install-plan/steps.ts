@@ -33,11 +33,12 @@ import { endpointObjectsOf } from '../serving/endpoint-objects.ts';
 import { admissionWebhooksOf, apiServicesOf } from '../serving/registration-objects.ts';
 import { apiServiceConflict } from '../serving/registrations.ts';
 import { together } from '../together.ts';
-import { checkCrd, type CrdPolicy, type CrdWriter, writeCrd } from './crd-rules.ts';
+import { checkCrd, type CrdPolicy, type CrdWriter } from './crd-rules.ts';
 import type { Judge } from './judge.ts';
 import { modernised, place } from './place.ts';
 import { explained, refuse } from './refuse.ts';
 import { createCsv, type Outcome, type Placed, rehearseCreate, writeObject, type Writing } from './write.ts';
+import { type CrdWrite, writeCrd } from './write-crd.ts';
 
 /** What a plan's steps are checked and carried out with. */
 export interface Site {
@@ -53,7 +54,7 @@ export interface Site {
 export interface Checked {
   /** As the API server reads the bundle's CSV: with its defaults, and without its unknown fields. */
   reading: ClusterServiceVersion;
-  crds: (Placed & { writer: CrdWriter })[];
+  crds: (Placed & CrdWrite & { writer: CrdWriter })[];
   csv: Placed;
   rest: Placed[];
   former: Writing['former'];
@@ -101,10 +102,10 @@ export async function check(
   const checkingCrds = together(objects.filter(isCrd), async (object) => {
     const placed = await place(object, namespace, discovery);
     const terms = { ...site, writer, csv: reading, scoped: user !== undefined, policy: bundle.policy };
-    const crdWriter = await checkCrd(placed.object, terms);
-    if (crdWriter === 'account')
-      await explained(object, () => writeCrd(placed.object, reading, { cache, client: writer, dryRun: true }));
-    return { ...placed, writer: crdWriter };
+    const write = await checkCrd(placed.object, terms);
+    if (write.writer === 'account')
+      await explained(object, () => writeCrd(write, reading, { cache, client: writer, dryRun: true }));
+    return { ...placed, ...write };
   });
   const checkingRest = together(
     objects.filter((object) => !isCrd(object)),
@@ -179,10 +180,10 @@ export async function execute(
     reader.scoped({ impersonate, onWarning: (text) => warn(`${kind} ${metadata.name}: ${text}`) });
   const user = scopedUser(membership);
   const outcomes: Outcome[] = [];
-  for (const { object, writer } of crds) {
-    outcomes.push(cache.get(CustomResourceDefinition, object.metadata) ? 'Present' : 'Created');
-    const client = as(writer === 'account' ? user : undefined, object);
-    if (writer !== 'nobody') await explained(object, () => writeCrd(object, reading, { cache, client }));
+  for (const crd of crds) {
+    outcomes.push(crd.live ? 'Present' : 'Created');
+    const client = as(crd.writer === 'account' ? user : undefined, crd.object);
+    if (crd.writer !== 'nobody') await explained(crd.object, () => writeCrd(crd, reading, { cache, client }));
   }
   const [owner, outcome] = await explained(csv.object, () =>
     createCsv(csv, { client: as(user, csv.object), reader, cache }),

@@ -276,3 +276,22 @@ test('a child that has lost its label is not taken for absent', async () => {
   await running.expectIdle();
   expect((await get(Secret, ref)).data).toEqual({ key: btoa('password 1') });
 });
+
+test("a restored child still loses the fields that its controller drops, and keeps a user's", async () => {
+  const { ref, create } = await runGadgets(cluster, {
+    owns: [ConfigMap],
+    reconcile: ({ metadata: { name }, spec }, { apply }) =>
+      apply(ConfigMap, { metadata: { name }, data: { [`size${spec.size}`]: 'x' } }),
+  });
+  await create();
+  await expect.poll(() => get(ConfigMap, ref)).toBeDefined();
+  const { metadata, data } = await get(ConfigMap, ref);
+  await cluster.client.delete(Gadget, ref);
+  await expect.poll(() => get(ConfigMap, ref)).toBeUndefined();
+  const { labels, annotations } = metadata;
+  await cluster.client.create(ConfigMap, { metadata: { ...ref, labels, annotations }, data: { ...data, mine: 'x' } });
+  await create();
+  await expect.poll(async () => (await get(ConfigMap, ref)).metadata.ownerReferences).toHaveLength(1);
+  await cluster.client.patch(Gadget, ref, { spec: { size: 2 } });
+  await expect.poll(async () => (await get(ConfigMap, ref)).data).toEqual({ size2: 'x', mine: 'x' });
+});

@@ -5,7 +5,7 @@ import { getManaged, type ManagedObject } from '../client/managed-object.ts';
 import { APPLIED_HASH, checkClaim, type Claimant } from './claim.ts';
 import { type ApplyOptions, fingerprintOf, type Goal, goalOf, holdsBody, isCurrent, movesFields } from './goal.ts';
 import { reassignFields } from './managed-fields.ts';
-import { ownersFor } from './ownership.ts';
+import { isRestored, ownersFor, soleOwner } from './ownership.ts';
 import { isStale, staleRead } from './refusals.ts';
 import { failedTo, type Writer } from './write-events.ts';
 import { type Applied, write } from './write.ts';
@@ -97,7 +97,11 @@ async function converge<T extends KubeObject, D extends Draft>(
   const before = found?.object ?? live;
   const applied = isUntouched ? { object: live, changed: false } : await write({ ...writer, identity }, goal, before);
   if (!applied.changed) settled.set(live, (settled.get(live) ?? new Set<string>()).add(fingerprintOf(goal)));
-  return applied;
+  if (!isRestored(live, body, identity.hashKey)) return applied;
+
+  const target = { client: writer.client, kind, object: applied.object };
+  const { object, moved } = await reassignFields(target, identity.hashKey, soleOwner(identity.fieldManager));
+  return moved ? { ...(await write({ ...writer, identity }, goal, object)), changed: true } : applied;
 }
 
 /** It throws for an object that may not be written. The cache may be late, so only the server's copy is ever refused. */

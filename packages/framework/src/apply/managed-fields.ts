@@ -13,6 +13,8 @@ export interface OwnedField {
   applied: boolean;
   /** As the server writes them: `f:NAME` for a field, `k:JSON` for a list's entry and `v:JSON` for a set's. */
   steps: readonly string[];
+  /** Whether that manager owns it too. */
+  isSharedWith: (manager: string) => boolean;
 }
 
 /** Names the applier that should own a field in place of its present owner, if any. */
@@ -63,11 +65,22 @@ function reassigned(
     return fields;
   };
 
+  const paths = new Map<string, Set<string>>();
+  const ownedBy = (manager: string): Set<string> => {
+    const its = entries.filter((entry) => entry.manager === manager);
+    if (!paths.has(manager))
+      paths.set(manager, new Set(its.flatMap((entry) => flatten(entry.fieldsV1)).map((steps) => steps.join('\n'))));
+    return paths.get(manager) ?? new Set();
+  };
+
   let moved = false;
   for (const [{ manager, operation, subresource }, fields] of [...owned]) {
     const holder = { manager: String(manager), applied: operation === 'Apply' };
     for (const steps of subresource ? [] : [...fields]) {
-      const owner = newOwner({ ...holder, steps }, object);
+      const owner = newOwner(
+        { ...holder, steps, isSharedWith: (other) => ownedBy(other).has(steps.join('\n')) },
+        object,
+      );
       if (owner === undefined || (holder.applied && owner === manager)) continue;
       fields.delete(steps);
       fieldsOf(owner).add(steps);

@@ -1,6 +1,6 @@
 // Which fields change owner before an apply.
 import type { Kind } from '../api/kind.ts';
-import type { Draft } from '../api/object.ts';
+import type { Draft, KubeObject } from '../api/object.ts';
 import { isList, isRecord } from '../json.ts';
 import { parseJson } from '../json-text.ts';
 import type { AdoptOptions } from './claim.ts';
@@ -37,6 +37,23 @@ export function ownersFor(
     if (injected.some(covers)) return undefined;
     return takeOverFrom.includes(manager) || exact.some(covers) ? fieldManager : undefined;
   };
+}
+
+/** Whether an object has been applied before, and has since lost its owner or has that under an old uid. */
+export function isRestored({ metadata }: KubeObject, draft: Draft, hashKey: string): boolean {
+  const [had, wanted] = [metadata.ownerReferences ?? [], draft.metadata.ownerReferences ?? []];
+  return (
+    metadata.annotations?.[hashKey] !== undefined &&
+    wanted.length > 0 &&
+    had.every(({ name, uid }) => wanted.some((owner) => owner.name === name && owner.uid !== uid))
+  );
+}
+
+/** The tool that restored an object owns all its fields. If it kept ours, no later apply could remove one. */
+export function soleOwner(fieldManager: string): NewOwner {
+  const operatorOf = (manager: string): string => manager.replace(/\/.*/, '');
+  return ({ manager, isSharedWith }) =>
+    operatorOf(manager) !== operatorOf(fieldManager) && isSharedWith(fieldManager) ? fieldManager : undefined;
 }
 
 /** Ports are merged by number, so one that someone renumbered would stay beside ours, under the same name. */

@@ -1,6 +1,7 @@
 import { Deployment } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { copiesOf } from '../copies/copy.ts';
+import { endConversions } from '../serving/conversions.ts';
 import { unregister } from '../serving/registrations.ts';
 import { revokeMirrors } from './grant.ts';
 import type { Context } from './installation.ts';
@@ -15,6 +16,7 @@ export async function cleanUp(given: ClusterServiceVersion, context: Context): P
   // As it is stored, so that a CSV which the original accepted and our schema does not can still be deleted.
   const csv = cache.get(ClusterServiceVersion, given.metadata) ?? given;
   await unregister(csv, context);
+  await endConversions(csv, context);
   await settleRights(csv, context);
   if (copiesOf(csv.metadata, cache).length > 0) requeueAfter(COPIES_CHECK_MS);
   else await settleObjects(csv, context);

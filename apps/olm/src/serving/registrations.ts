@@ -1,30 +1,15 @@
-import {
-  type CacheReader,
-  findCondition,
-  jsonEqual,
-  type Kind,
-  type KubeObject,
-  OwnershipError,
-  type Rollout,
-} from '@ballast/framework';
-import { CustomResourceDefinition } from '@ballast/framework/kinds';
+import { type CacheReader, findCondition, type Kind, type KubeObject, type Rollout } from '@ballast/framework';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { csvsIn, predecessorsOf } from '../csv/chain.ts';
 import type { Context, Installation } from '../csv/installation.ts';
-import { childrenOf, isOlmManaged, isOwnedBy, labelledOwner } from '../csv/ownership.ts';
+import { childrenOf, isOwnedBy, labelledOwner } from '../csv/ownership.ts';
 import { clashWith, isHandedOver, standingOf } from '../csv/standing.ts';
 import { APIService, WEBHOOK_KINDS } from '../kinds.ts';
 import type { Refusal } from '../operator-group/membership.ts';
+import { wireConversions } from './conversions.ts';
 import type { Endpoint } from './endpoints.ts';
 import { bundleOf } from './keys.ts';
-import {
-  admissionWebhooksOf,
-  apiServicesOf,
-  type Bundles,
-  conversionOf,
-  conversionsOf,
-  GENERATE_NAME,
-} from './registration-objects.ts';
+import { admissionWebhooksOf, apiServicesOf, type Bundles, GENERATE_NAME } from './registration-objects.ts';
 
 const KINDS: Kind[] = [...Object.values(WEBHOOK_KINDS), APIService];
 
@@ -44,21 +29,12 @@ export async function register(
   installation: Installation,
   { endpoints, rolledOut, annotations }: Registering,
 ): Promise<Rollout[]> {
-  const { csv, membership, put, writer, context } = installation;
+  const { csv, membership, put, context } = installation;
   const { cache, client } = context;
   const bundles: Bundles = (name) =>
     endpoints.filter(({ deployment }) => deployment === name).map(({ keys }) => bundleOf(keys))[0];
   // New pods may need a conversion in order to become ready.
-  for (const [name, definition] of conversionsOf(csv)) {
-    const conversion = conversionOf(csv, definition, bundles);
-    const crd = cache.get(CustomResourceDefinition, { name });
-    if (jsonEqual(crd?.spec.conversion, conversion)) continue;
-    const { caBundle, service } = crd?.spec.conversion?.webhook?.clientConfig ?? {};
-    const isAnothers = caBundle && service?.namespace !== csv.metadata.namespace;
-    if (crd && isAnothers && !isOlmManaged(crd) && !isHandedOver(crd, csv))
-      throw new OwnershipError('ResourceExists', clashWith(crd, 'foreign', csv));
-    await writer.patch(CustomResourceDefinition, { name }, { spec: { conversion } });
-  }
+  await wireConversions(installation, bundles);
   const predecessors = predecessorsOf(csv, csvsIn(cache, csv.metadata.namespace));
   if (!rolledOut && predecessors.length > 0) return [];
 
@@ -98,17 +74,6 @@ export async function register(
 export async function unregister(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
   for (const kind of KINDS)
     for (const { metadata } of childrenOf(csv, kind, cache)) await client.delete(kind, metadata);
-  const others = csvsIn(cache, csv.metadata.namespace).filter(({ metadata }) => metadata.uid !== csv.metadata.uid);
-  for (const [name] of conversionsOf(csv)) {
-    const service = cache.get(CustomResourceDefinition, { name })?.spec.conversion?.webhook?.clientConfig?.service;
-    const isStillServed = others.some((other) => conversionsOf(other).some(([crd]) => crd === name));
-    if (isStillServed || service?.namespace !== csv.metadata.namespace) continue;
-    await client.patch(
-      CustomResourceDefinition,
-      { name },
-      { spec: { conversion: { strategy: 'None', webhook: null } } },
-    );
-  }
 }
 
 /** Whether someone else has one of a CSV's APIServices. One whose CSV is on its way out, or has gone, can be adopted. */

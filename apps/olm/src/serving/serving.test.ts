@@ -14,7 +14,7 @@ import { READY_ANNOTATION, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { APIService, WEBHOOK_KINDS } from '../kinds.ts';
 import { createOlm } from '../operator.ts';
-import { crdOf, installOf, owning, webhookOf } from '../samples.fixture.ts';
+import { crdOf, crdWith, installOf, owning, webhookOf } from '../samples.fixture.ts';
 import { sceneOn } from '../scene.fixture.ts';
 import { newKeys, dataOfKeys } from './keys.ts';
 
@@ -29,6 +29,7 @@ beforeAll(async () => {
   const mountsCertificate = ({ template }) =>
     (template.spec.containers[0].volumeMounts = [{ name: 'apiservice-cert', mountPath: '/certs' }]);
   const converted = crdOf('Shape');
+  converted.spec.versions.push({ ...crdWith('Shape', undefined, {}).spec.versions[0], name: 'v2', storage: false });
   converted.spec.conversion = {
     strategy: 'Webhook',
     webhook: {
@@ -185,7 +186,24 @@ test("a CRD's conversion never goes back to the bundle's placeholder, and ends w
   await watching.catch(() => {});
   expect(seen).toEqual(new Set(['converter-service']));
   await team.uninstall('converter');
-  expect((await cluster.client.get(CustomResourceDefinition, { name })).spec.conversion).toEqual({ strategy: 'None' });
+  const state = async () => {
+    const { conversion, versions } = (await cluster.client.get(CustomResourceDefinition, { name })).spec;
+    return [conversion.strategy, ...versions.filter(({ served }) => served).map((version) => version.name)];
+  };
+  // Written as v2 with nothing to convert it, an object would lose its fields.
+  expect(await state()).toEqual(['None', 'v1']);
+
+  await team.subscribe('converter');
+  await team.succeeded('converter.v2.0.0');
+  expect(await state()).toEqual(['Webhook', 'v1', 'v2']);
+  await cluster.client.patch(
+    CustomResourceDefinition,
+    { name },
+    { status: { storedVersions: ['v2', 'v1'] } },
+    { subresource: 'status' },
+  );
+  await team.uninstall('converter');
+  expect(await state()).toEqual(['Webhook', 'v1']);
 });
 
 test('an APIService is waited for, and one that is dead does not block deleting its namespace', async () => {

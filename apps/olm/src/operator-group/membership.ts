@@ -1,4 +1,4 @@
-import { type CacheReader, keyOf } from '@ballast/framework';
+import { type CacheReader, formatSelector, keyOf } from '@ballast/framework';
 import { type ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
 import { AccountMetadata } from '../kinds.ts';
 
@@ -35,11 +35,22 @@ export function membershipIn(cache: CacheReader, namespace: string): Membership 
   const name = `OperatorGroup ${group.metadata.name}`;
   if (!group.status) return undefined;
   const targets = group.status.namespaces ?? [];
+  if (!mayBeTargetsOf(group, targets)) return undefined;
   if (targets.length > 0) return { group, targets };
   return {
     reason: 'NoTargetNamespaces',
     message: `${name} selects no namespace. Correct its spec, or label a namespace.`,
   };
+}
+
+/** A status that is late, restored or forged may name others than the spec, and rights would follow it. */
+function mayBeTargetsOf(
+  { spec: { targetNamespaces = [], selector = {} } }: OperatorGroup,
+  targets: readonly string[],
+): boolean {
+  if (targetNamespaces.length > 0)
+    return targets.every((name) => name !== ALL_NAMESPACES && targetNamespaces.includes(name));
+  return targets.includes(ALL_NAMESPACES) === (formatSelector(selector) === '');
 }
 
 /** The user whose rights a group's operators are installed with. Without one, OLM uses its own. */

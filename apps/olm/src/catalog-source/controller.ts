@@ -129,7 +129,7 @@ export function catalogSourceController({ store, version, olmImage, counters }: 
       } catch (error) {
         dropSuccess(keyOf(source.metadata));
         const { reason, message } = failureOf(source, error);
-        store.record(source, { sickness: message });
+        store.record(source, { sickness: message, isInvalid: reason === 'SpecInvalidError' });
         reportSick(source, { state: 'TRANSIENT_FAILURE', reason, message }, context);
         if (!(error instanceof TerminalError)) context.requeueAfter(Math.min(RETRY_MS, pollMsOf(source)));
         // A pod that this try did not ask for serves an image that the spec no longer names, or may not name.

@@ -15,6 +15,8 @@ export interface Health {
   content?: Content;
   /** Why the last try failed. */
   sickness?: string;
+  /** Its spec names no content, so it is known to offer nothing. */
+  isInvalid?: boolean;
 }
 
 /** A catalog that a namespace may use, or why it cannot. `loading` is set until the first try has ended. */
@@ -40,12 +42,12 @@ export class CatalogStore {
   }
 
   /** Records a try. Without new content, the last good content stays. */
-  record(source: CatalogSource, { content = this.healthOf(source)?.content, sickness }: Health): void {
+  record(source: CatalogSource, { content = this.healthOf(source)?.content, sickness, isInvalid }: Health): void {
     const { uid } = source.metadata;
     const before = this.#entries.get(keyOf(source.metadata));
     if (before?.uid === uid && before.content === content && before.sickness === sickness) return;
     if (before?.content !== content) before?.content?.catalog[Symbol.dispose]();
-    this.#entries.set(keyOf(source.metadata), { uid, content, sickness });
+    this.#entries.set(keyOf(source.metadata), { uid, content, sickness, isInvalid });
     this.#changed();
   }
 

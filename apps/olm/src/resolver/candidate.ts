@@ -23,6 +23,12 @@ export interface Candidate {
   obstacle?: Obstacle;
 }
 
+/** A catalog that cannot be read, and whose options would come before those from the index `from` on. */
+export interface Doubt {
+  catalog: string;
+  from: number;
+}
+
 /** Something that one of `options` must be chosen for. They are in order of preference. */
 export interface Goal {
   options: readonly Candidate[];
@@ -32,6 +38,7 @@ export interface Goal {
   requirement?: Requirement;
   /** Why there are no options. */
   obstacle?: Obstacle;
+  doubt?: Doubt;
 }
 
 /** No API has a name like this. */

@@ -90,6 +90,7 @@ function stepFor(next: Candidate, root: Root | undefined, { chosen, goals }: Ans
       ? {}
       : ((first?.owner && chosen.has(first.owner) ? first : goals.find(isNeed)) ?? {});
     if (owner && requirement) return `${nameOf(owner)} requires ${describeConstraint(requirement)}.`;
+    if (root?.wish.last) return `The Subscription was at ${root.wish.last.name}.`;
     if (root?.wish.startingCSV) return 'It is the starting CSV.';
     return `It is ${offered[0] === entry ? 'the head' : 'the nearest possible to the head'} of channel ${channel}.`;
   };

@@ -1,5 +1,6 @@
 // What the resolver is given, and what it answers. It reads nothing else.
 import type { Capabilities } from '../catalog/capabilities.ts';
+import type { Release } from '../catalog/channel.ts';
 import type { Bundle, Catalog, Fit } from '../catalog/model.ts';
 
 /** A catalog that the namespace sees. */
@@ -8,16 +9,20 @@ export interface Source {
   namespace: string;
   priority: number;
   catalog: Catalog;
+  /** Why it cannot be read now, if this is its last good content. */
+  outage?: string;
 }
 
 /** What one Subscription asks for. */
 export interface Wish {
   name: string;
   packageName: string;
-  /** Its catalog, or why that cannot be used. */
-  source: Source | { problem: string };
+  /** Its catalog, or why that cannot be used. `silent` names one that exists, and cannot be read. */
+  source: Source | { problem: string; silent?: string };
   channel?: string;
   startingCSV?: string;
+  /** What it had installed before. Any other start could be a downgrade, or skip a migration. */
+  last?: Release;
   versionRange?: string;
 }
 
@@ -33,6 +38,8 @@ export interface Request {
   /** Oldest first. Where two cannot both be met, the older is. */
   wishes: readonly Wish[];
   sources: readonly Source[];
+  /** The catalogs that it sees, and whose content is not known. */
+  silent?: readonly Omit<Source, 'catalog'>[];
   installed: readonly Capabilities[];
   outsiders?: readonly Outsider[];
   /** The names of CSVs that are in the namespace without being `installed`, such as one that is being replaced. */
@@ -70,6 +77,8 @@ export interface Outcome {
   failure?: string;
   /** Why the bundle that it would prefer was not chosen. */
   heldBack?: string;
+  /** The answer depends on something that cannot be read, so nothing may be concluded from it. */
+  isUnknown?: boolean;
 }
 
 export interface Resolution {

@@ -1,6 +1,7 @@
 // Decides a namespace's next hop. A Subscription that cannot be met is set aside, and the others go on without it.
 import { setImmediate } from 'node:timers/promises';
 import type { Candidate, Goal } from './candidate.ts';
+import { doubtAbout, doubtIn } from './doubt.ts';
 import { explain } from './explain.ts';
 import { groupsOf } from './groups.ts';
 import { pruned } from './prune.ts';
@@ -58,7 +59,7 @@ function* resolving(request: Request): Work<Resolution> {
   ];
 
   const outcomes = new Map<string, Outcome>(request.wishes.map(({ name }) => [name, {}]));
-  for (const [{ name }, failure] of universe.refused) outcomes.set(name, { failure });
+  for (const [{ name }, outcome] of universe.refused) outcomes.set(name, outcome);
   const granted: Demand[] = [];
   let answer: Answer = { chosen: new Map(), goals: [] };
 
@@ -77,7 +78,11 @@ function* resolving(request: Request): Work<Resolution> {
       // With its own goal first, the proof starts from what this Subscription wants.
       const proof =
         result === 'over budget' ? result : yield* attempt(universe, metNeeds, [...granted, first], first.root);
-      outcomes.set(first.root.wish.name, { failure: failureOf(first, proof) });
+      const doubt = typeof proof === 'object' && 'culprits' in proof ? doubtIn([proof]) : undefined;
+      outcomes.set(
+        first.root.wish.name,
+        doubt ? { failure: doubt, isUnknown: true } : { failure: failureOf(first, proof) },
+      );
     }
   }
   yield* grant(demands);
@@ -87,7 +92,27 @@ function* resolving(request: Request): Work<Resolution> {
     const outcome = goal.wish && outcomes.get(goal.wish.name);
     if (outcome && attempts.length > 0 && !outcome.failure) outcome.heldBack = explain(attempts.slice(0, 1));
   }
-  return { outcomes, groups: groupsOf(answer, roots, present, [...metNeeds.values()].flat()) };
+  return withoutDoubts(
+    { outcomes, groups: groupsOf(answer, roots, present, [...metNeeds.values()].flat()) },
+    answer,
+    roots,
+  );
+}
+
+/** Holds each group that a catalog which cannot be read might have changed. The others go on. */
+function withoutDoubts({ outcomes, groups: all }: Resolution, { chosen }: Answer, roots: readonly Root[]): Resolution {
+  const groups = new Set(all);
+  for (const [candidate, choice] of chosen) {
+    const doubt = doubtAbout(candidate, choice);
+    if (!doubt) continue;
+    const group = all.find(({ steps }) => steps.some(({ bundle }) => bundle === candidate.offer?.bundle));
+    if (group) groups.delete(group);
+    for (const { wish, installed } of roots) {
+      if (wish !== choice.goal.wish && !group?.wishes.includes(wish.name)) continue;
+      outcomes.set(wish.name, { [installed ? 'heldBack' : 'failure']: doubt, isUnknown: true });
+    }
+  }
+  return { outcomes, groups: [...groups] };
 }
 
 /** Searches with just these demands. A requirement that is met today must stay met; one that is not waits for `repair`. */

@@ -1,15 +1,16 @@
 // Turns a request into candidates and goals. Dependencies are looked up only when the search reaches them.
-import { messageOf } from '@ballast/framework';
+import { keyOf, messageOf } from '@ballast/framework';
 import type { Capabilities } from '../catalog/capabilities.ts';
 import type { Bundle, Offer } from '../catalog/model.ts';
 import type { Requirement } from '../catalog/requirement.ts';
 import { parseRange } from '../catalog/version-range.ts';
 import { compareText, listOf } from '../words.ts';
 import { type Candidate, type Goal, type Obstacle, packageClaim } from './candidate.ts';
+import { damageTo } from './doubt.ts';
 import { unfitness } from './fitness.ts';
 import { CostlyRequirement, matching, providersIn } from './providers.ts';
-import type { Request, Source, Wish, Work } from './request.ts';
-import { offersFor } from './wish.ts';
+import type { Outcome, Request, Source, Wish, Work } from './request.ts';
+import { offersFor, UnknownContent } from './wish.ts';
 
 /** A Subscription that can be acted on. What is installed is the last of its goal's options. */
 export interface Root {
@@ -18,18 +19,22 @@ export interface Root {
   goal: Goal;
 }
 
+type Options = Pick<Goal, 'options' | 'doubt'>;
+
 export class Universe {
   readonly roots: Root[] = [];
   /** Subscriptions that are wrong in themselves, with the reason. */
-  readonly refused = new Map<Wish, string>();
+  readonly refused = new Map<Wish, Outcome>();
   /** What is installed here, and the outsiders. */
   readonly present: Candidate[];
   readonly #request: Request;
   /** Packages that only their own Subscription may move, or that nothing may. */
   readonly #reserved = new Map<string, Obstacle>();
+  /** Packages whose Subscription's catalog cannot be read, each with that catalog. */
+  readonly #hidden = new Map<string, string>();
   readonly #offered = new Map<Source, Map<Bundle, Candidate>>();
   readonly #needs = new Map<Candidate, Goal[]>();
-  readonly #options = new Map<Requirement, { home: Source | undefined; options: Candidate[] }>();
+  readonly #options = new Map<Requirement, Options & { home: Source | undefined }>();
   readonly #obstacles = new Map<Candidate, Obstacle | undefined>();
   /** The candidates that come before any catalog's. */
   readonly #near: Candidate[];
@@ -48,7 +53,7 @@ export class Universe {
       const first = followers.get(wish.packageName);
       if (!first) followers.set(wish.packageName, wish);
       const rivalry = `Subscription ${first?.name ?? ''} already follows package ${wish.packageName}. Delete one of the two.`;
-      if (first) this.refused.set(wish, rivalry);
+      if (first) this.refused.set(wish, { failure: rivalry });
       else this.#addRoot(wish);
     }
     for (const { name, packageName } of request.installed.filter((one) => !followers.has(one.packageName))) {
@@ -81,10 +86,16 @@ export class Universe {
       try {
         // Every version of a package tends to have the same requirements.
         const cached = this.#options.get(requirement);
-        const options =
-          cached && cached.home === owner.home ? cached.options : yield* this.#optionsFor(requirement, owner);
-        this.#options.set(requirement, { home: owner.home, options });
-        goals.push({ owner, requirement, options, obstacle: options.length > 0 ? undefined : this.#lack(requirement) });
+        const { options, doubt } =
+          cached && cached.home === owner.home ? cached : yield* this.#optionsFor(requirement, owner);
+        this.#options.set(requirement, { home: owner.home, options, doubt });
+        goals.push({
+          owner,
+          requirement,
+          options,
+          doubt,
+          obstacle: options.length > 0 ? undefined : this.#lack(requirement),
+        });
       } catch (error) {
         if (!(error instanceof CostlyRequirement)) throw error;
         const remedy = "Ask the bundle's author for a simpler constraint.";
@@ -104,11 +115,17 @@ export class Universe {
     const { name, packageName, source } = wish;
     const installed = this.present.find(({ operator, outsider }) => !outsider && operator.packageName === packageName);
     try {
-      if ('problem' in source) throw new Error(source.problem);
+      if ('problem' in source)
+        throw source.silent ? new UnknownContent(source.problem, source.silent) : new Error(source.problem);
       if (installed) installed.home = source;
       const outOfRange = rangeTest(wish);
+      // A range does not uninstall an operator, and so does not keep it from coming back.
       const options = offersFor(wish, source, installed?.operator).map((offer) =>
-        this.#candidate(offer, source, outOfRange(offer.bundle)),
+        this.#candidate(
+          offer,
+          source,
+          !installed && offer.bundle.name === wish.last?.name ? undefined : outOfRange(offer.bundle),
+        ),
       );
       this.roots.push({ wish, installed, goal: { wish, options: installed ? [...options, installed] : options } });
       const from = installed ? ` in one step from ${installed.operator.name}` : '';
@@ -117,7 +134,11 @@ export class Universe {
         remedy: `Let Subscription ${name} finish upgrading, or change its source, channel or startingCSV.`,
       });
     } catch (error) {
-      this.refused.set(wish, messageOf(error));
+      if (error instanceof UnknownContent) this.#hidden.set(packageName, error.catalog);
+      this.refused.set(wish, {
+        failure: messageOf(error),
+        ...(error instanceof UnknownContent && { isUnknown: true }),
+      });
       const reason = `is not within reach, since Subscription ${name} follows that package and has a fault.`;
       this.#reserved.set(packageName, { reason, remedy: `Correct Subscription ${name}.` });
     }
@@ -137,7 +158,7 @@ export class Universe {
     return made;
   }
 
-  *#optionsFor(requirement: Requirement, { home }: Candidate): Work<Candidate[]> {
+  *#optionsFor(requirement: Requirement, { home }: Candidate): Work<Options> {
     const claim =
       requirement.type === 'package'
         ? packageClaim(requirement.packageName)
@@ -145,15 +166,24 @@ export class Universe {
     const near = claim ? (this.#nearByClaim.get(claim) ?? []) : this.#near;
     const options = new Set(yield* matching(requirement, near, ({ operator }) => operator));
     const nearNames = new Set([...options].map(({ operator }) => operator.name));
-    for (const source of rankSources(this.#request, home)) {
-      for (const offer of yield* providersIn(source.catalog, requirement)) {
+    const wanted = requirement.type === 'package' ? requirement.packageName : undefined;
+    const { namespace, sources, silent = [] } = this.#request;
+    const hidden = this.#hidden.get(wanted ?? '');
+    let doubt = hidden ? { catalog: hidden, from: options.size } : undefined;
+    for (const ranked of rankSources({ namespace, sources: [...sources, ...silent] }, home)) {
+      const source = sources.find((one) => one === ranked);
+      const offers = source ? yield* providersIn(source.catalog, requirement) : [];
+      const mayHide = !source || (offers.length === 0 && damageTo(source, wanted) !== undefined);
+      if (mayHide && !this.#reserved.has(wanted ?? '')) doubt ??= { catalog: keyOf(ranked), from: options.size };
+      if (!source) continue;
+      for (const offer of offers) {
         const { name, packageName } = offer.bundle;
         const reserved = this.#reserved.get(packageName);
         if (reserved && nearNames.has(name)) continue;
         options.add(this.#candidate(offer, source, reserved && { ...reserved, reason: `${name} ${reserved.reason}` }));
       }
     }
-    return [...options];
+    return { options: [...options], doubt };
   }
 
   #lack(requirement: Requirement): Obstacle {

@@ -1,61 +1,103 @@
 // The bundles that a Subscription would accept as its next step, best first.
+import { keyOf } from '@ballast/framework';
 import type { Capabilities } from '../catalog/capabilities.ts';
-import { successorsIn } from '../catalog/channel.ts';
-import { type Catalog, type Channel, describeProblem, type Offer, type Package } from '../catalog/model.ts';
+import { type Release, successorsIn } from '../catalog/channel.ts';
+import type { Channel, Offer, Package } from '../catalog/model.ts';
+import { isNewer } from '../catalog/version-order.ts';
 import { listOf } from '../words.ts';
+import { damageTo } from './doubt.ts';
 import type { Source, Wish } from './request.ts';
+
+/** What a Subscription names may be in a catalog that cannot be read. */
+export class UnknownContent extends Error {
+  readonly catalog: string;
+
+  constructor(message: string, catalog: string) {
+    super(message);
+    this.catalog = catalog;
+  }
+}
+
+/** Makes the error for something that a catalog seems to lack. */
+type Lack = (message: string) => Error;
 
 /** It throws if the Subscription names something that its catalog lacks, or has in a broken state. */
 export function offersFor(wish: Wish, source: Source, installed: Capabilities | undefined): Offer[] {
-  const owner = packageFor(wish, source);
-  const offers = new Map<string, Offer>();
-  const channels = channelsFor(wish, owner, source.catalog);
-  for (const { name: channel, entries, offered } of channels) {
-    const first = wish.startingCSV ? entries.filter(({ name }) => name === wish.startingCSV) : offered;
-    const accepted = installed ? successorsIn(offered, installed, (name) => owner.bundles.get(name)?.version) : first;
-    for (const { name } of accepted) {
-      const bundle = owner.bundles.get(name);
-      if (bundle && !offers.has(name)) offers.set(name, { bundle, channel });
-    }
-  }
-  if (installed || offers.size > 0) return [...offers.values()];
+  const cause = source.outage ?? damageTo(source, wish.packageName);
+  const unknown = `CatalogSource ${keyOf(source)} cannot be read${source.outage ? '' : ' in full'}, so what it has of package ${wish.packageName} is not known: ${cause ?? ''}`;
+  const lack: Lack = (message) => (cause ? new UnknownContent(unknown, keyOf(source)) : new Error(message));
+  const owner = packageFor(wish, source, lack);
+  const channels = channelsFor(wish, owner, lack);
+  if (installed) return successorsOf(installed, owner, channels);
+  if (wish.last) return comebacksOf(wish.last, owner, channels, lack);
+
+  const offers = offersAmong(owner, channels, ({ entries, offered }) =>
+    wish.startingCSV ? entries.filter(({ name }) => name === wish.startingCSV) : offered,
+  );
+  if (offers.length > 0) return offers;
   const where = wish.channel ? `Channel ${wish.channel} of package ${owner.name}` : `Package ${owner.name}`;
   const names = channels.flatMap(({ offered }) => offered.map(({ name }) => name));
-  throw new Error(`${where} has no entry ${wish.startingCSV ?? ''}. Set spec.startingCSV to ${listOf(names, 'or')}.`);
+  throw lack(`${where} has no entry ${wish.startingCSV ?? ''}. Set spec.startingCSV to ${listOf(names, 'or')}.`);
 }
 
-function packageFor({ packageName }: Wish, { name, catalog }: Source): Package {
+function offersAmong(
+  owner: Package,
+  channels: readonly Channel[],
+  accepted: (channel: Channel) => readonly { name: string }[],
+): Offer[] {
+  const offers = new Map<string, Offer>();
+  for (const channel of channels) {
+    for (const { name } of accepted(channel)) {
+      const bundle = owner.bundles.get(name);
+      if (bundle && !offers.has(name)) offers.set(name, { bundle, channel: channel.name });
+    }
+  }
+  return [...offers.values()];
+}
+
+function successorsOf(release: Release, owner: Package, channels: readonly Channel[]): Offer[] {
+  return offersAmong(owner, channels, ({ offered }) =>
+    successorsIn(offered, release, (name) => owner.bundles.get(name)?.version),
+  );
+}
+
+/** For an operator whose CSV has gone: that version, or else its successor, or else the nearest later one. */
+function comebacksOf(last: Release, owner: Package, channels: readonly Channel[], lack: Lack): Offer[] {
+  const later = (): Offer[] =>
+    offersAmong(owner, channels, ({ offered }) => offered.toReversed()).filter(({ bundle }) =>
+      isNewer(bundle.version, last.version),
+    );
+  const same = offersAmong(owner, channels, () => [last]).filter(({ bundle }) => !bundle.withdrawn);
+  const offers = [same, successorsOf(last, owner, channels), later()].find((some) => some.length > 0);
+  const error = lack(
+    `It was at ${last.name}, and the catalog has neither that nor a later version. Use a catalog that does, or make the Subscription anew to start again.`,
+  );
+  // The same version may be in the part that cannot be read.
+  if (!offers || (offers !== same && error instanceof UnknownContent)) throw error;
+  return offers;
+}
+
+function packageFor({ packageName }: Wish, { name, catalog }: Source, lack: Lack): Package {
   const found = catalog.packages.get(packageName);
   if (found && found.channels.size > 0) return found;
-  const damage = damageTo(packageName, catalog);
-  if (found) throw new Error(`Package ${packageName} has no channel in catalog ${name}.${damage}`);
-  if (catalog.packages.size === 0) throw new Error(`Catalog ${name} is empty. Choose another in spec.source.${damage}`);
+  if (found) throw lack(`Package ${packageName} has no channel in catalog ${name}.`);
+  if (catalog.packages.size === 0) throw lack(`Catalog ${name} is empty. Choose another in spec.source.`);
   const all = [...catalog.packages.keys()];
   const similar = all.filter((other) => other.includes(packageName) || packageName.includes(other));
   const choices = listOf(similar.length > 0 ? similar : all, 'or');
-  throw new Error(`Catalog ${name} has no package ${packageName}. Set spec.name to ${choices}.${damage}`);
+  throw lack(`Catalog ${name} has no package ${packageName}. Set spec.name to ${choices}.`);
 }
 
 /** With no channel named, all count. A broken one is then passed over, unless it is the default. */
-function channelsFor({ channel: named }: Wish, owner: Package, catalog: Catalog): Channel[] {
+function channelsFor({ channel: named }: Wish, owner: Package, lack: Lack): Channel[] {
   const sound = [...owner.channels.values()].filter(({ fault }) => !fault);
   const names = sound.map(({ name }) => name);
   const choice = sound.length > 0 ? ` Set spec.channel to ${listOf(names, 'or')}.` : '';
   const main = owner.channels.get(named || owner.defaultChannel);
-  if (!main) {
-    const lack = named ? `channel ${named}` : 'default channel';
-    throw new Error(`Package ${owner.name} has no ${lack}.${choice}${damageTo(owner.name, catalog)}`);
-  }
+  if (!main) throw lack(`Package ${owner.name} has no ${named ? `channel ${named}` : 'default channel'}.${choice}`);
   if (main.fault) {
     const fault = `Channel ${main.name} of package ${owner.name} is broken in the catalog: ${main.fault}.`;
-    throw new Error(`${fault} That is for the catalog's author to do.${choice}${damageTo(owner.name, catalog)}`);
+    throw lack(`${fault} That is for the catalog's author to do.${choice}`);
   }
   return named ? [main] : sound;
-}
-
-/** What is missing may be in a part of the catalog that could not be read. */
-function damageTo(packageName: string, { problems }: Catalog): string {
-  const unreadable = problems.filter(({ severity }) => severity === 'unreadable');
-  const cause = unreadable.find((one) => one.packageName === packageName) ?? unreadable.find((one) => !one.packageName);
-  return cause ? ` Part of the catalog cannot be read: ${describeProblem(cause)}` : '';
 }

@@ -13,6 +13,7 @@ import {
 import { ClusterServiceVersion, InstallPlan, OperatorCondition, OperatorGroup, Subscription } from '@ballast/olm-api';
 import { RunningOperator, useControlPlane } from '@ballast/testkit';
 import { expect, onTestFinished, test } from 'vitest';
+import { HAND_OVER } from './csv/standing.ts';
 import { WEBHOOK_KINDS } from './kinds.ts';
 import { createOlm } from './operator.ts';
 import { crdOf, owning, webhookOf } from './samples.fixture.ts';
@@ -39,6 +40,11 @@ const LABELLED = [Role, RoleBinding, ClusterRole, ClusterRoleBinding, ...Object.
 async function endState(name, running) {
   const [team, target] = [await tenant({ grouped: false }), await cluster.namespace()];
   await team.group([target]);
+  const annotations = { [HAND_OVER]: `${team.namespace}/${name}` };
+  await cluster.client.create(ConfigMap, {
+    metadata: { namespace: team.namespace, name: 'dropped', annotations },
+    data: { mine: 'x' },
+  });
   await team.subscribe(name, { startingCSV: `${name}.v1.0.0` });
   const csvs = async () =>
     (
@@ -48,6 +54,22 @@ async function endState(name, running) {
     ).flat();
   const phases = async () => (await csvs()).map(({ spec, status }) => `${spec.version} ${status?.phase}`);
   await expect.poll(phases, { timeout: 280_000, interval: 250 }).toEqual(['2.0.0 Succeeded', '2.0.0 Succeeded']);
+  // As after a restore: the CSV has no status, and its rights are missing.
+  const {
+    metadata,
+    status: { grantSignature },
+  } = await team.get(ClusterServiceVersion, `${name}.v2.0.0`);
+  await cluster.client.patch(ClusterServiceVersion, metadata, { status: null }, { subresource: 'status' });
+  for (const role of await team.owned(ClusterRole)) await cluster.client.delete(ClusterRole, role.metadata);
+  const isRestored = async () => {
+    const { status } = await team.get(ClusterServiceVersion, metadata.name);
+    return (
+      status?.phase === 'Succeeded' &&
+      status.grantSignature === grantSignature &&
+      (await team.owned(ClusterRole)).length === 1
+    );
+  };
+  await expect.poll(isRestored, { timeout: 100_000, interval: 250 }).toBe(true);
   await (await running()).expectIdle();
   return async () => {
     const lists = [...LOCAL.map((kind) => cluster.client.list(kind, team)), ...LABELLED.map(team.owned)];
@@ -90,20 +112,24 @@ async function endState(name, running) {
 }
 
 test(
-  'stopping OLM after each write of an install and an upgrade ends in the same state',
+  'stopping OLM after each write of an install, an upgrade and a restore ends in the same state',
   { timeout: 360_000 },
   async () => {
     const connection = await cluster.authorize(createOlm());
-    const settings = (version) => ({
+    const settings = (version, name = 'settings') => ({
       apiVersion: 'v1',
       kind: 'ConfigMap',
-      metadata: { name: 'settings' },
+      metadata: { name },
       data: { version },
     });
     await offer(
       ...['steady', 'killed'].map((name) =>
         publish(name, ['1.0.0', '2.0.0'], {
-          others: (version) => [crdOf('Gear', `${name}.example.com`), settings(version)],
+          others: (version) => [
+            crdOf('Gear', `${name}.example.com`),
+            settings(version),
+            ...(version === '1.0.0' ? [settings(version, 'dropped')] : []),
+          ],
           spec: () => ({ ...owning('Gear', `${name}.example.com`), webhookdefinitions: [webhookOf(name)] }),
         }),
       ),

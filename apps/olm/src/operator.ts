@@ -7,6 +7,7 @@ import { CatalogStore } from './catalog-source/store.ts';
 import { ClusterVersion } from './cluster-version.ts';
 import { copyCollector, copyController } from './copies/controller.ts';
 import { csvController } from './csv/controller.ts';
+import { GrantKeyStore } from './csv/grant-key.ts';
 import { operatorConditionController } from './csv/operator-condition.ts';
 import { FOOTPRINT } from './footprint.ts';
 import { installPlanController } from './install-plan/controller.ts';
@@ -19,6 +20,7 @@ import { packageRegistration } from './package-server/registration.ts';
 import { packageServer } from './package-server/server.ts';
 import type { OlmOptions } from './shared.ts';
 import { subscriptionController } from './subscription/controller.ts';
+import { Resolutions } from './subscription/resolutions.ts';
 import { soleOlm } from './takeover.ts';
 import { olmConfigController } from './views/olm-config.ts';
 import { operatorController } from './views/operator.ts';
@@ -28,7 +30,8 @@ export const IMAGE_VARIABLE = 'OLM_IMAGE';
 
 /** OLM: its controllers and the package server in one process, sharing the catalogs. */
 export function createOlm(options: OlmOptions = {}): Operator {
-  const shared = { ...options, store: new CatalogStore(), version: new ClusterVersion(), counters: new Counters() };
+  const basics = { store: new CatalogStore(), version: new ClusterVersion(), counters: new Counters() };
+  const shared = { ...options, ...basics, grantKeys: new GrantKeyStore(), resolutions: new Resolutions(basics) };
   const { packagePort } = options;
   return defineOperator({
     name: 'olm',

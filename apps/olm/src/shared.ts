@@ -1,6 +1,8 @@
 import type { CatalogStore } from './catalog-source/store.ts';
 import type { ClusterVersion } from './cluster-version.ts';
+import type { GrantKeyStore } from './csv/grant-key.ts';
 import type { Counters } from './metrics.ts';
+import type { Resolutions } from './subscription/resolutions.ts';
 
 export interface OlmOptions {
   /** OLM's own image, if it runs in a cluster. */
@@ -16,4 +18,6 @@ export interface Shared extends OlmOptions {
   store: CatalogStore;
   version: ClusterVersion;
   counters: Counters;
+  grantKeys: GrantKeyStore;
+  resolutions: Resolutions;
 }

@@ -10,7 +10,7 @@ import { csvsIn } from './chain.ts';
 import { shutDown } from './cleanup.ts';
 import { configFor } from './config.ts';
 import { deploymentsOf } from './deployments.ts';
-import { isGranted, restoreRights, revokeMirrors } from './grant.ts';
+import { claimsGrant, grantFor, inheritsGrant, isSigned, restoreRights, revokeMirrors } from './grant.ts';
 import { type Context, type Installation, installationOf } from './installation.ts';
 import { applyCondition, upgradeHold } from './operator-condition.ts';
 import {
@@ -95,9 +95,12 @@ async function annotated(
 }
 
 async function install(installation: Installation, shared: Shared): Promise<Verdict> {
-  const { csv, context } = installation;
+  const { csv, membership, context } = installation;
   const { cache, client, status, requeueAfter } = context;
-  if (isGranted(csv)) await restoreRights(installation);
+  const key = await shared.grantKeys.get(context);
+  const inherits = inheritsGrant(csv, membership, key, cache);
+  if (inherits) status.set({ grantSignature: key.sign(csv.metadata.uid, grantFor(csv)) });
+  if (inherits || (isSigned(csv, key) && claimsGrant(csv))) await restoreRights(installation);
   const discovered = await discoveredRequirements(csv, new Discovery(client));
   if (!discovered.every(isMet)) requeueAfter(RECHECK_MS);
   const requirementStatus = [...discovered, ...cachedRequirements(csv, cache)];

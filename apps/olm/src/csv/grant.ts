@@ -1,11 +1,12 @@
-// OLM keeps up a CSV's rights only if an InstallPlan granted exactly those. The record is in the CSV's status, which
-// whoever merely creates or edits a CSV cannot write; labels and annotations count for nothing.
+// OLM keeps up a CSV's rights only if an InstallPlan granted exactly those. The record is in the CSV's status, and is
+// signed; labels and annotations count for nothing.
 import { type AnyKind, type CacheReader, type Client, defineKind, jsonHash, type KubeObject } from '@ballast/framework';
 import { ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { AccountMetadata, NamespaceMetadata } from '../kinds.ts';
-import { ALL_NAMESPACES } from '../operator-group/membership.ts';
-import { accountsOf, PERMISSIONS_HASH, permissionsOf } from './generated-rbac.ts';
+import { ALL_NAMESPACES, type Membership } from '../operator-group/membership.ts';
+import { accountsOf, type Permission, PERMISSIONS_HASH, permissionsOf } from './generated-rbac.ts';
+import type { GrantKey } from './grant-key.ts';
 import type { Installation } from './installation.ts';
 import { childMeta, childrenOf } from './ownership.ts';
 import { asInstalled } from './properties.ts';
@@ -31,8 +32,35 @@ export function recordedGrant(csv: ClusterServiceVersion): string | undefined {
   return grant ?? (isInherited && asInstalled(csv).packageName ? grantFor(csv) : undefined);
 }
 
-export function isGranted(csv: ClusterServiceVersion): boolean {
+/** Whether the record, which may be forged, is of the rights that the CSV now asks for. */
+export function claimsGrant(csv: ClusterServiceVersion): boolean {
   return recordedGrant(csv) === grantFor(csv);
+}
+
+/** Whether a plan has finished writing this CSV's rights in this cluster. */
+export function isSigned({ metadata, status }: ClusterServiceVersion, key: GrantKey): boolean {
+  return status?.grant !== undefined && status.grantSignature === key.sign(metadata.uid, status.grant);
+}
+
+/** Whether a CSV from before signatures gets one. It must hold all its rights already, so a forged record gains none. */
+export function inheritsGrant(
+  csv: ClusterServiceVersion,
+  { targets }: Membership,
+  key: GrantKey,
+  cache: CacheReader,
+): boolean {
+  const { namespace, creationTimestamp = '' } = csv.metadata;
+  return (
+    !csv.status?.grantSignature &&
+    creationTimestamp <= key.createdAt &&
+    claimsGrant(csv) &&
+    permissionsOf(csv, livingTargets(targets, cache)).every((permission) => isHeld(permission, namespace, cache))
+  );
+}
+
+function isHeld({ account, rules, where }: Permission, namespace: string, cache: CacheReader): boolean {
+  const held = rulesHeld(cache, { name: account, namespace }, where);
+  return rules.every((rule) => covers(held, rule));
 }
 
 /** The namespaces among a group's targets in which objects can be made. */
@@ -51,9 +79,9 @@ export async function restoreRights({ csv, membership, context: { cache }, put }
   )) {
     await put(ServiceAccount, { metadata: childMeta(csv, name, namespace) });
   }
-  for (const { account, rules, where, manifests } of permissionsOf(csv, livingTargets(membership.targets, cache))) {
-    const held = rulesHeld(cache, { name: account, namespace }, where);
-    if (rules.every((rule) => covers(held, rule))) continue;
+  for (const permission of permissionsOf(csv, livingTargets(membership.targets, cache))) {
+    if (isHeld(permission, namespace, cache)) continue;
+    const { where, manifests } = permission;
     for (const { metadata, ...manifest } of manifests) {
       const kind: AnyKind = defineKind({
         group: Role.group,

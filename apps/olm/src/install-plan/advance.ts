@@ -5,15 +5,18 @@ import type { Bundle } from '../catalog/model.ts';
 import { groupAnnotations } from '../csv/advance.ts';
 import { propertiesAnnotation } from '../csv/properties.ts';
 import { componentLabel, operatorName } from '../names.ts';
-import { accountRefusal, type Membership, membershipIn } from '../operator-group/membership.ts';
+import { accountRefusal, type Membership } from '../operator-group/membership.ts';
 import type { Shared } from '../shared.ts';
 import { ACCEPT_CRDS, type CrdPolicy, STRICT_CRDS } from './crd-rules.ts';
 import type { Fetched } from './fetch-bundle.ts';
 import type { Judge } from './judge.ts';
+import { hasMandate, seesCurrentSubscriptions } from './mandate.ts';
 import { refuse } from './refuse.ts';
 import { check, type Checked, execute, stepsOf } from './steps.ts';
-import { dependencySubscription, type PlanTarget, subscriptionsOf } from './target.ts';
+import { dependencySubscription, isManual, type PlanTarget, subscriptionsOf } from './target.ts';
 import type { Writing } from './write.ts';
+
+const LATE_CACHE_MS = 100;
 
 /** One target, with its bundle at hand. */
 export interface Part extends Fetched {
@@ -26,13 +29,13 @@ export interface Part extends Fetched {
 export async function advance(
   plan: InstallPlan,
   parts: readonly Part[],
-  { judge, counters }: Shared & { judge: Judge },
-  { cache, client, status, event }: ReconcileContext<InstallPlan>,
+  shared: Shared & { judge: Judge; membership: Membership },
+  context: ReconcileContext<InstallPlan>,
 ): Promise<boolean> {
+  const { judge, counters, membership } = shared;
+  const { cache, client, status, event } = context;
   const { namespace } = plan.metadata;
-  const membership = membershipIn(cache, namespace);
-  if (!membership) return false;
-  if ('reason' in membership) throw new TerminalError('InstallCheckFailed', membership.message);
+  const owners = subscriptionsOf(plan, cache);
   const noAccount = accountRefusal(membership.group, cache);
   if (noAccount) throw new TerminalError('InstallCheckFailed', noAccount.message);
   const account = membership.group.spec.serviceAccountName;
@@ -47,8 +50,8 @@ export async function advance(
   const checked: { target: PlanTarget; bundle: Checked }[] = [];
   for (const part of parts) {
     const { target } = part;
-    const subscription = target.subscription ? undefined : dependencySubscription(target, plan);
-    const policy = crdPolicyFor(target, subscriptionsOf(plan, cache));
+    const subscription = target.subscription ? undefined : dependencySubscription(target, plan, owners.some(isManual));
+    const policy = crdPolicyFor(target, owners);
     checked.push({
       target,
       bundle: await check(
@@ -76,14 +79,23 @@ export async function advance(
     return false;
   }
 
-  status.set({ startTime: plan.status?.startTime ?? timestamp() });
+  const key = await shared.grantKeys.get(context);
+  // The checks can take a while.
+  if (!(await seesCurrentSubscriptions(plan, context))) {
+    context.requeueAfter(LATE_CACHE_MS);
+    return false;
+  }
+  if (!(await hasMandate(plan, membership, shared, context))) return false;
+  status.set({ phase: 'Installing', startTime: plan.status?.startTime ?? timestamp() });
+  // Only this tells half of a joint plan from an old one that was restored.
+  if (parts.length > 1) await status.save();
   const warn = (warning: string): void => {
     counters.warnings.inc();
     event('Warning', 'AppliedWithWarnings', warning);
   };
   const done: PlanStep[] = [];
   for (const { target, bundle } of checked)
-    done.push(...describeSteps(bundle, target, await execute(bundle, { ...site, warn })));
+    done.push(...describeSteps(bundle, target, await execute(bundle, { ...site, warn }, key)));
   status.set({ phase: 'Complete', plan: done });
   status.condition({ type: 'Installed', status: true, reason: 'AllStepsDone' });
   return true;

@@ -19,13 +19,16 @@ import { CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup, Subsc
 import { fitOf } from '../catalog/bundle-content.ts';
 import { SERVING_PODS } from '../catalog-source/serving-pod.ts';
 import { ConfigMapMetadata } from '../catalog-source/settings.ts';
-import { RBAC_KINDS } from '../csv/grant.ts';
+import { isSigned, RBAC_KINDS } from '../csv/grant.ts';
 import { AccountMetadata, refsOf, watchCsvs } from '../kinds.ts';
+import { membershipIn } from '../operator-group/membership.ts';
 import type { Shared } from '../shared.ts';
 import { advance, type Part } from './advance.ts';
 import { BUNDLE_KINDS } from './bundle-kinds.ts';
 import { fetchBundle, type Fetched, formerObjects } from './fetch-bundle.ts';
 import { Judge, TRIAL_GROUP } from './judge.ts';
+import { hasMandate } from './mandate.ts';
+import { overtakerOf, writtenCsvsOf } from './progress.ts';
 import { targetsOf } from './target.ts';
 
 type Context = ReconcileContext<InstallPlan>;
@@ -42,6 +45,10 @@ const unfinished = (cache: CacheReader, namespace?: string): ObjectRef[] =>
 
 const byPhase = ({ status }: InstallPlan): string[] => [status?.phase ?? ''];
 const failed = (cache: CacheReader): InstallPlan[] => cache.lookup(InstallPlan, byPhase, 'Failed');
+const unfinishedBeside = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] =>
+  unfinished(cache, metadata.namespace);
+const planningBeside = ({ metadata: { namespace } }: KubeObject, cache: CacheReader): ObjectRef[] =>
+  refsOf(cache.lookup(InstallPlan, byPhase, 'Planning').filter(({ metadata }) => metadata.namespace === namespace));
 const failedForRights = (_: KubeObject, cache: CacheReader): ObjectRef[] =>
   refsOf(
     failed(cache).filter(({ metadata }) =>
@@ -63,19 +70,15 @@ export function installPlanController(shared: Shared): Controller {
     // A failed plan is tried again at an interval anyway. These are the causes whose cure can be seen at once.
     watches: [
       watch(OperatorGroup, (_, cache) => refsOf(failed(cache))),
-      watch(OperatorGroup, ({ metadata }, cache) => unfinished(cache, metadata.namespace), {
+      watch(OperatorGroup, unfinishedBeside, {
         when: (old, group) => !jsonEqual([old.spec, old.status], [group.spec, group.status]),
       }),
-      watch(
-        Subscription,
-        ({ metadata }, cache) => refsOf(failed(cache).filter((plan) => plan.metadata.namespace === metadata.namespace)),
-        {
-          when: (old, now) => !jsonEqual([old.spec, old.metadata.annotations], [now.spec, now.metadata.annotations]),
-        },
-      ),
+      watch(Subscription, unfinishedBeside, {
+        when: (old, now) => !jsonEqual([old.spec, old.metadata.annotations], [now.spec, now.metadata.annotations]),
+      }),
       watch(CustomResourceDefinition, ({ spec }, cache) => (spec.group === TRIAL_GROUP ? [] : refsOf(failed(cache)))),
       watchCsvs(
-        (_, cache) => refsOf(failed(cache)),
+        (csv, cache) => [...refsOf(failed(cache)), ...planningBeside(csv, cache)],
         () => false,
       ),
       ...[...RBAC_KINDS, AccountMetadata].map((kind) => watch<KubeObject>(kind, failedForRights)),
@@ -102,8 +105,7 @@ export function installPlanController(shared: Shared): Controller {
       const { status, requeueAfter } = context;
       status.set({ catalogSources: [...new Set(targets.map(({ catalog }) => catalog.name))] });
       try {
-        const parts = await fetchParts(plan, { ...shared, served }, context);
-        if (parts && (await advance(plan, parts, { ...shared, judge }, context))) served.delete(keyOf(plan.metadata));
+        if (await carryOut(plan, { ...shared, served, judge }, context)) served.delete(keyOf(plan.metadata));
       } catch (error) {
         if (isConflict(error)) throw error;
         const refused = error instanceof TerminalError;
@@ -116,6 +118,32 @@ export function installPlanController(shared: Shared): Controller {
     },
     forget: (ref) => void served.delete(keyOf(ref)),
   });
+}
+
+/** Returns whether the plan is complete. */
+async function carryOut(
+  plan: InstallPlan,
+  shared: Shared & { served: Served; judge: Judge },
+  context: Context,
+): Promise<boolean> {
+  const { cache, status } = context;
+  const key = await shared.grantKeys.get(context);
+  const overtaker = overtakerOf(plan, cache);
+  if (plan.spec.approved && (overtaker || writtenCsvsOf(plan, cache).every((csv) => csv && isSigned(csv, key)))) {
+    status.set({
+      phase: 'Complete',
+      message: overtaker && `${overtaker} is installed, so there was nothing to write.`,
+    });
+    status.condition({ type: 'Installed', status: true, reason: overtaker ? 'Superseded' : 'AllStepsDone' });
+    await context.prune();
+    return true;
+  }
+  const membership = membershipIn(cache, plan.metadata.namespace);
+  if (!membership) return false;
+  if ('reason' in membership) throw new TerminalError('InstallCheckFailed', membership.message);
+  if (plan.spec.approved && !(await hasMandate(plan, membership, shared, context))) return false;
+  const parts = await fetchParts(plan, shared, context);
+  return parts !== undefined && advance(plan, parts, { ...shared, membership }, context);
 }
 
 /** It has passed its checks, and has them again once it is approved. The original's steps hold manifests, and ours do not. */

@@ -23,6 +23,7 @@ import { configFor } from '../csv/config.ts';
 import { deploymentsOf } from '../csv/deployments.ts';
 import { accountsOf, permissionsOf } from '../csv/generated-rbac.ts';
 import { grantFor, livingTargets } from '../csv/grant.ts';
+import type { GrantKey } from '../csv/grant-key.ts';
 import { CLEANUP_FINALIZER } from '../csv/ownership.ts';
 import { specRefusal } from '../csv/phases.ts';
 import { objectionTo } from '../csv/standing.ts';
@@ -175,6 +176,7 @@ function laterWrites(
 export async function execute(
   { reading, crds, csv, rest, former }: Checked,
   { cache, client: reader, membership, warn }: Site,
+  key: GrantKey,
 ): Promise<Outcome[]> {
   const as = (impersonate: string | undefined, { kind, metadata }: Manifest): Client =>
     reader.scoped({ impersonate, onWarning: (text) => warn(`${kind} ${metadata.name}: ${text}`) });
@@ -197,13 +199,10 @@ export async function execute(
   const split = rest.findIndex(({ object }) => object.kind.endsWith('Binding'));
   for (const stage of [rest.slice(0, split), rest.slice(split)]) outcomes.push(...(await together(stage, write)));
   const grant = grantFor(reading);
-  if (owner.status?.grant !== grant) {
-    await reader.patch(
-      ClusterServiceVersion,
-      owner.metadata,
-      { metadata: { uid: owner.metadata.uid }, status: { grant } },
-      { subresource: 'status' },
-    );
+  const status = { grant, grantSignature: key.sign(owner.metadata.uid, grant) };
+  if (owner.status?.grantSignature !== status.grantSignature || owner.status.grant !== grant) {
+    const metadata = { uid: owner.metadata.uid };
+    await reader.patch(ClusterServiceVersion, owner.metadata, { metadata, status }, { subresource: 'status' });
   }
   return outcomes;
 }

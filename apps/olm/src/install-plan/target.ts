@@ -1,6 +1,7 @@
 import {
   type CacheReader,
   type DraftOf,
+  jsonEqual,
   jsonHash,
   type Manifest,
   manifestOf,
@@ -10,6 +11,7 @@ import {
 import { type InstallPlan, Subscription } from '@ballast/olm-api';
 import { componentLabel, operatorName } from '../names.ts';
 import type { Step } from '../resolver/request.ts';
+import { compareText } from '../words.ts';
 
 const targetSchema = z.object({
   catalog: z.object({ name: z.string(), namespace: z.string() }),
@@ -19,12 +21,21 @@ const targetSchema = z.object({
   replaces: z.string().optional(),
   /** The Subscription that it is for. A new dependency has none, and gets one from the plan. */
   subscription: z.string().optional(),
+  /** The CSV exists, and only lacks its rights and perhaps other objects. */
+  restores: z.boolean().optional(),
 });
 
 /** One bundle that a plan installs. All of them are in the object as created, so a crash cannot leave half a plan. */
 export type PlanTarget = z.output<typeof targetSchema>;
 
 export const TARGETS = 'ballast.dev/targets';
+export const GENERATED_BY = 'olm.generated-by';
+/** On a generated Subscription that OLM has made Manual. It does so once, so a user's later choice stands. */
+export const INHERITED_APPROVAL = 'ballast.dev/inherited-approval';
+
+export function isManual({ spec }: Subscription): boolean {
+  return spec.installPlanApproval === 'Manual';
+}
 
 export function targetFor({ bundle, source, channel, replaces, wish }: Step): PlanTarget {
   const catalog = { name: source.name, namespace: source.namespace };
@@ -35,12 +46,11 @@ export function targetFor({ bundle, source, channel, replaces, wish }: Step): Pl
 export function planFor(
   owners: readonly Subscription[],
   targets: PlanTarget[],
-  generation: number,
+  terms: Pick<InstallPlan['spec'], 'approval' | 'approved' | 'generation'>,
 ): DraftOf<typeof InstallPlan> {
-  const manual = owners.some(({ spec }) => spec.installPlanApproval === 'Manual');
   return {
     metadata: {
-      name: `install-${jsonHash([owners.map(({ metadata }) => metadata.uid), targets, generation]).slice(0, 8)}`,
+      name: `install-${jsonHash([owners.map(({ metadata }) => metadata.uid), targets, terms.generation]).slice(0, 8)}`,
       namespace: owners[0]?.metadata.namespace,
       labels: Object.fromEntries(
         owners.map(({ metadata, spec }) => [componentLabel(operatorName(spec.name, metadata.namespace)), '']),
@@ -51,9 +61,7 @@ export function planFor(
     spec: {
       // kubectl shows only the first, and dependencies are of less interest.
       clusterServiceVersionNames: targets.map(({ csv }) => csv).reverse(),
-      approval: manual ? 'Manual' : 'Automatic',
-      approved: !manual,
-      generation,
+      ...terms,
     },
   };
 }
@@ -65,6 +73,11 @@ export function targetsOf({ metadata }: InstallPlan): PlanTarget[] {
   } catch {
     return [];
   }
+}
+
+export function hasTargets(plan: InstallPlan, targets: readonly PlanTarget[]): boolean {
+  const sorted = (all: readonly PlanTarget[]): PlanTarget[] => all.toSorted((a, b) => compareText(a.csv, b.csv));
+  return targets.length > 0 && jsonEqual(sorted(targetsOf(plan)), sorted(targets));
 }
 
 /** The Subscriptions that a plan is for, by name, since a restored one has a new uid and may have lost its owners. */
@@ -81,6 +94,7 @@ export function subscriptionsOf(plan: InstallPlan, cache: CacheReader): Subscrip
 export function dependencySubscription(
   { catalog, packageName, channel, csv }: PlanTarget,
   plan: InstallPlan,
+  manual: boolean,
 ): Manifest {
   const name = [packageName, channel, catalog.name, catalog.namespace].join('-').toLowerCase();
   return manifestOf(Subscription, {
@@ -92,7 +106,7 @@ export function dependencySubscription(
         .replace(/[.-]+$/, ''),
       namespace: plan.metadata.namespace,
       labels: { 'olm.managed': 'true' },
-      annotations: { 'olm.generated-by': plan.metadata.name },
+      annotations: { [GENERATED_BY]: plan.metadata.name, ...(manual && { [INHERITED_APPROVAL]: 'Manual' }) },
     },
     spec: {
       name: packageName,
@@ -100,7 +114,7 @@ export function dependencySubscription(
       source: catalog.name,
       sourceNamespace: catalog.namespace,
       startingCSV: csv,
-      installPlanApproval: 'Automatic',
+      installPlanApproval: manual ? 'Manual' : 'Automatic',
     },
   });
 }

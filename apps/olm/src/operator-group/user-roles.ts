@@ -14,7 +14,7 @@ import {
 import { ClusterRole, CustomResourceDefinition } from '@ballast/framework/kinds';
 import { type ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
 import { csvsIn } from '../csv/chain.ts';
-import { isGranted } from '../csv/grant.ts';
+import { claimsGrant } from '../csv/grant.ts';
 import { isOlmManaged, labelledOwner } from '../csv/ownership.ts';
 import { APIService, refsOf, watchCsvs } from '../kinds.ts';
 import { aggregationLabel, hash62 } from '../names.ts';
@@ -46,7 +46,8 @@ export const userRolesController = defineController({
   watches: [
     watchCsvs(
       ({ metadata }, cache) => groupsIn(metadata.namespace, cache),
-      (old, csv) => old.status?.phase !== csv.status?.phase,
+      (old, csv) =>
+        old.status?.phase !== csv.status?.phase || old.status?.grantSignature !== csv.status?.grantSignature,
     ),
     watch(APIService, (api, cache) => labelledOwner(api).flatMap(({ namespace }) => groupsIn(namespace, cache))),
     watch(ClusterRole, (role, cache) => (isForUsers(role) ? groupsIn(undefined, cache) : []), {
@@ -70,7 +71,7 @@ export const userRolesController = defineController({
 function rolesOf(group: OperatorGroup, cache: CacheReader): DraftOf<typeof ClusterRole>[] {
   const drafts = [
     ...csvsIn(cache, group.metadata.namespace)
-      .filter((csv) => isRunning(csv) && isGranted(csv))
+      .filter((csv) => isRunning(csv) && claimsGrant(csv))
       .flatMap((csv) => apiRolesOf(csv, cache)),
     ...['admin', 'edit', 'view'].map((level) => roleOf(group, level, claimsOf(group), cache)),
   ];

@@ -12,18 +12,20 @@ import {
   watch,
 } from '@ballast/framework';
 import { CatalogSource, InstallPlan, Operator, OperatorGroup, Subscription } from '@ballast/olm-api';
+import type { Catalog } from '../catalog/model.ts';
 import { visibleSources } from '../catalog-source/store.ts';
 import { VERSION_RECHECK_MS } from '../cluster-version.ts';
-import { asInstalled } from '../csv/properties.ts';
+import { isSigned } from '../csv/grant.ts';
+import { installedCsvOf } from '../csv/installed.ts';
 import { watchCsvs } from '../kinds.ts';
 import { type Membership, membershipIn } from '../operator-group/membership.ts';
 import { isShutOut } from '../operator-group/provided-apis.ts';
-import type { Resolution } from '../resolver/request.ts';
-import { resolveInTurns } from '../resolver/resolve.ts';
 import type { Shared } from '../shared.ts';
 import { ensureOperator } from '../views/operator.ts';
-import { isOpen, keepPlan, plansOf } from './plans.ts';
-import { fingerprintOf, newestIn, requestFor } from './request.ts';
+import { passOnApproval } from './approval.ts';
+import { currentPlanOf, keepPlan, keepRestoration } from './plans.ts';
+import { recordInstalled, restoreTimeLeftMs } from './record.ts';
+import { restorationFor } from './restoration.ts';
 import { flag, reportCatalogs, reportDeprecations, reportPlan } from './status.ts';
 
 type Context = ReconcileContext<Subscription>;
@@ -34,44 +36,28 @@ const everywhere = (_: KubeObject, cache: CacheReader): ObjectRef[] => all(cache
 const inSameNamespace = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] => all(cache, metadata.namespace);
 
 /** Resolves each namespace, and makes one InstallPlan for each hop of each group of operators that depend on another. */
-export function subscriptionController({ store, version, counters }: Shared): Controller {
-  /** The Subscriptions of a namespace share one answer, for as long as the question stays the same. */
-  const answers = new Map<string, { question: string; resolution: Resolution }>();
+export function subscriptionController({ store, counters, resolutions, grantKeys }: Shared): Controller {
+  async function follow(
+    subscription: Subscription,
+    catalog: Catalog,
+    membership: Membership,
+    context: Context,
+  ): Promise<void> {
+    const { cache, client } = context;
+    const { namespace, name } = subscription.metadata;
+    await passOnApproval(namespace, cache, client);
+    const key = await grantKeys.get(context);
+    await keepRestoration(subscription, restorationFor(subscription, { catalog, membership, key }, cache), context);
+    const { outcomes, groups } = await resolutions.of(membership, context);
+    const { failure, heldBack, isUnknown } = outcomes.get(name) ?? {};
+    // What a catalog that is still loading leaves open is not worth a word.
+    if (isUnknown && visibleSources(cache, namespace).some((source) => !store.healthOf(source))) return;
 
-  async function resolveFor(membership: Membership, { cache, client, signal }: Context): Promise<Resolution> {
-    const kubeVersion = await version.get(client);
-    const request = { ...requestFor(membership, cache, store), kubeVersion };
-    const question = `${store.revision} ${fingerprintOf(request)}`;
-    const known = answers.get(request.namespace);
-    if (known?.question === question) return known.resolution;
-    const ended = counters.resolutions.startTimer();
-    const resolution = await resolveInTurns(request, signal);
-    ended({ outcome: [...resolution.outcomes.values()].some(({ failure }) => failure) ? 'failed' : 'succeeded' });
-    answers.set(request.namespace, { question, resolution });
-    return resolution;
-  }
-
-  async function follow(subscription: Subscription, membership: Membership, context: Context): Promise<void> {
-    const { metadata, spec } = subscription;
-    const { outcomes, groups } = await resolveFor(membership, context);
-    const { failure, heldBack } = outcomes.get(metadata.name) ?? {};
-    const group = groups.find(({ wishes }) => wishes.includes(metadata.name));
-
-    // A catalog that is still loading cannot change an answer that is the first choice, from the Subscription's own.
-    const isCertain =
-      !failure &&
-      !heldBack &&
-      !plansOf(subscription, context.cache).some(isOpen) &&
-      (group?.steps ?? []).every(
-        ({ source }) => source.name === spec.source && source.namespace === spec.sourceNamespace,
-      );
-    if (!isCertain && visibleSources(context.cache, metadata.namespace).some((source) => !store.healthOf(source)))
-      return;
-
-    flag('ResolutionFailed', failure ? { reason: 'ConstraintsNotSatisfiable', message: failure } : undefined, context);
-    flag('UpgradeHeldBack', heldBack ? { reason: 'ConstraintsNotSatisfiable', message: heldBack } : undefined, context);
+    const reason = isUnknown ? 'ErrorPreventedResolution' : 'ConstraintsNotSatisfiable';
+    flag('ResolutionFailed', failure ? { reason, message: failure } : undefined, context);
+    flag('UpgradeHeldBack', heldBack ? { reason, message: heldBack } : undefined, context);
     if ((failure ?? heldBack)?.includes('minKubeVersion')) context.requeueAfter(VERSION_RECHECK_MS);
-    await keepPlan(subscription, groups, context);
+    await keepPlan(subscription, groups, { cache, store, outcomes }, context);
   }
 
   return defineController({
@@ -103,17 +89,23 @@ export function subscriptionController({ store, version, counters }: Shared): Co
       const membership = membershipIn(cache, metadata.namespace);
       if (!membership || ('problem' in lookup && lookup.loading)) return;
 
+      // Only a signed CSV counts, since the record stands in for approval.
+      const csv = installedCsvOf(spec.name, metadata.namespace, cache);
+      if (csv && isSigned(csv, await grantKeys.get(context))) await recordInstalled(subscription, csv, context.client);
+      if (restoreTimeLeftMs(subscription) > 0) context.requeueAfter(restoreTimeLeftMs(subscription));
+
       // A missing catalog or group says nothing about what is wanted, so an open plan waits for it.
-      const prevented = (message: string): void =>
+      const prevented = async (message: string): Promise<void> => {
         flag('ResolutionFailed', { reason: 'ErrorPreventedResolution', message }, context);
-      if ('problem' in lookup) prevented(lookup.problem);
-      else if ('reason' in membership) prevented(membership.message);
-      else await follow(subscription, membership, context);
+        await keepPlan(subscription, [], { cache, store }, context);
+      };
+      if ('problem' in lookup) await prevented(lookup.problem);
+      else if ('reason' in membership) await prevented(membership.message);
+      else await follow(subscription, lookup.catalog, membership, context);
 
       // The link to the CSV is its package, and not our own status, so a Subscription that is made again adopts it.
-      const installed = newestIn(cache, metadata.namespace).map(asInstalled);
-      const installedCSV = installed.find(({ packageName }) => packageName === spec.name)?.name;
-      reportPlan(subscription, plansOf(subscription, cache)[0], installedCSV, context);
+      const installedCSV = installedCsvOf(spec.name, metadata.namespace, cache)?.metadata.name;
+      reportPlan(subscription, currentPlanOf(subscription, cache), installedCSV, context);
       reportCatalogs(subscription, lookup, store, context);
       if ('catalog' in lookup)
         reportDeprecations(subscription, lookup.catalog.packages.get(spec.name), installedCSV, context);
@@ -121,7 +113,7 @@ export function subscriptionController({ store, version, counters }: Shared): Co
       await ensureOperator(subscription, cache, context.client);
     },
     forget(ref) {
-      answers.delete(ref.namespace ?? '');
+      resolutions.forget(ref.namespace ?? '');
       counters.syncs.delete(keyOf(ref));
     },
   });

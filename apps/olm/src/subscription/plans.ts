@@ -1,9 +1,18 @@
-import { type CacheReader, jsonEqual, ownerReference, type ReconcileContext } from '@ballast/framework';
+import { type CacheReader, ownerReference, type ReconcileContext } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
-import { planFor, type PlanTarget, targetFor, TARGETS, targetsOf } from '../install-plan/target.ts';
+import { isRestoration, targetsUnderWay, writtenCsvsOf } from '../install-plan/progress.ts';
+import {
+  hasTargets,
+  isManual,
+  planFor,
+  type PlanTarget,
+  targetFor,
+  TARGETS,
+  targetsOf,
+} from '../install-plan/target.ts';
 import type { Group } from '../resolver/request.ts';
-import { compareText } from '../words.ts';
-import { isUnderWay, targetsUnderWay } from './request.ts';
+import { approvalFor } from './approval.ts';
+import { fateOf, isPartOfRestore, type Knowledge } from './withdrawal.ts';
 
 type Context = ReconcileContext<Subscription>;
 
@@ -12,13 +21,27 @@ const KEPT_PLANS = 5;
 const STUCK_MS = 2 * 60_000;
 
 /** A Subscription's plans, newest first. The original's belong to every Subscription of their namespace. */
-export function plansOf({ metadata: { namespace, uid }, status }: Subscription, cache: CacheReader): InstallPlan[] {
+export function plansOf(
+  { metadata: { namespace, name, uid }, status }: Subscription,
+  cache: CacheReader,
+): InstallPlan[] {
+  const isIts = (plan: InstallPlan): boolean =>
+    plan.metadata.ownerReferences?.some((owner) => owner.uid === uid) ??
+    // A restore may have stripped its owners.
+    targetsOf(plan).some(({ subscription }) => subscription === name);
   const concerns = (plan: InstallPlan): boolean =>
     targetsOf(plan).length > 0 || plan.metadata.name === status?.installPlanRef?.name || isOpen(plan);
   return cache
     .list(InstallPlan, { namespace })
-    .filter((plan) => plan.metadata.ownerReferences?.some((owner) => owner.uid === uid) && concerns(plan))
+    .filter((plan) => isIts(plan) && concerns(plan))
     .sort((a, b) => (b.spec.generation ?? 0) - (a.spec.generation ?? 0));
+}
+
+/** The plan that a Subscription's status points to: the one that holds it up, or else its latest. */
+export function currentPlanOf(subscription: Subscription, cache: CacheReader): InstallPlan | undefined {
+  const plans = plansOf(subscription, cache);
+  const open = plans.filter(isOpen);
+  return open.find(isRestoration) ?? open[0] ?? plans[0];
 }
 
 /** For the original, a plan that has failed is over. */
@@ -28,24 +51,87 @@ export function isOpen(plan: InstallPlan): boolean {
 }
 
 /** Makes, keeps or withdraws the open plan of a Subscription, which it shares with the others of its group. */
-export async function keepPlan(subscription: Subscription, groups: readonly Group[], context: Context): Promise<void> {
-  const { cache, client } = context;
+export async function keepPlan(
+  subscription: Subscription,
+  groups: readonly Group[],
+  knowledge: Knowledge,
+  context: Context,
+): Promise<void> {
+  const { cache } = context;
   const { namespace, name } = subscription.metadata;
   await adoptOriginalPlans(namespace, groups, context);
   const group = groups.find(({ wishes }) => wishes.includes(name));
   const owners = group ? ownersOf(group, namespace, cache) : [subscription];
   const targets = group?.steps.map(targetFor) ?? [];
-  const open = [...new Set(owners.flatMap((owner) => plansOf(owner, cache).filter(isOpen)))];
-  const sorted = (all: PlanTarget[]): PlanTarget[] => all.toSorted((a, b) => compareText(a.csv, b.csv));
-  const isWanted = (plan: InstallPlan): boolean =>
-    group !== undefined && jsonEqual(sorted(targetsOf(plan)), sorted(targets));
-  const kept = open.filter((plan) => isUnderWay(plan, cache) || isWanted(plan));
-  for (const { metadata } of open.filter((plan) => !kept.includes(plan))) await client.delete(InstallPlan, metadata);
-  if (!group || kept.length > 0 || !targets.every((target) => mayStart(target, namespace, context))) return;
+  const open = owners.flatMap((owner) => plansOf(owner, cache)).filter((plan) => isOpen(plan) && !isRestoration(plan));
+  const isTaken = await sortOut(open, { owners, targets }, knowledge, context);
+  if (group && !isTaken && targets.every((target) => mayStart(target, namespace, context)))
+    await createPlan(subscription, { owners, targets }, context);
+}
 
+/** The same for a plan that restores the installed CSV. It is apart from any upgrade, which may wait for long. */
+export async function keepRestoration(
+  subscription: Subscription,
+  target: PlanTarget | undefined,
+  context: Context,
+): Promise<void> {
+  const { cache, client } = context;
+  const wanted = { owners: [subscription], targets: target ? [target] : [] };
+  const open = plansOf(subscription, cache).filter((plan) => isOpen(plan) && isRestoration(plan));
+  const kept = open.find((plan) => hasTargets(plan, wanted.targets));
+  // One that has done its work is about to be marked complete.
+  const isDone = (plan: InstallPlan): boolean =>
+    !target && plan.spec.approved && writtenCsvsOf(plan, cache).every(Boolean);
+  for (const { metadata } of open.filter((plan) => plan !== kept && !isDone(plan)))
+    await client.delete(InstallPlan, metadata);
+  if (kept) await followOwners(kept, wanted.owners, context);
+  else if (target) await createPlan(subscription, wanted, context);
+}
+
+interface Wanted {
+  owners: Subscription[];
+  targets: PlanTarget[];
+}
+
+/** Withdraws the open plans that are no longer wanted. Returns whether one remains that leaves no room for another. */
+async function sortOut(
+  open: readonly InstallPlan[],
+  { owners, targets }: Wanted,
+  knowledge: Knowledge,
+  context: Context,
+): Promise<boolean> {
+  const { cache, client } = context;
+  const worth = (plan: InstallPlan): number => 2 * Number(plan.spec.approved) + Number(isPartOfRestore(plan, cache));
+  const [wanted] = open.filter((plan) => hasTargets(plan, targets)).sort((a, b) => worth(b) - worth(a));
+  if (wanted) await followOwners(wanted, owners, context);
+  const fates = [...new Set(open)]
+    .filter((plan) => plan !== wanted)
+    .map((plan) => ({ plan, fate: fateOf(plan, knowledge) }));
+  for (const { plan, fate } of fates) if (fate === 'withdrawn') await client.delete(InstallPlan, plan.metadata);
+  return wanted !== undefined || fates.some(({ fate }) => fate === 'stays');
+}
+
+/** Gives a plan the approval that its Subscriptions ask for now, and its owners if a restore has stripped them. */
+async function followOwners(plan: InstallPlan, owners: readonly Subscription[], { client }: Context): Promise<void> {
+  const terms = approvalFor(owners, targetsOf(plan));
+  const isDue = terms.approval !== plan.spec.approval || (isRestoration(plan) && terms.approved && !plan.spec.approved);
+  if (!isDue && plan.metadata.ownerReferences) return;
+  const ownerReferences = owners.map((owner) => ownerReference(owner, { controller: false }));
+  const metadata = { resourceVersion: plan.metadata.resourceVersion, ownerReferences };
+  await client.patch(InstallPlan, plan.metadata, { metadata, spec: isDue ? terms : undefined });
+}
+
+async function createPlan(
+  subscription: Subscription,
+  { owners, targets }: Wanted,
+  { cache, client }: Context,
+): Promise<void> {
+  const { namespace } = subscription.metadata;
   const generation = Math.max(0, ...cache.list(InstallPlan, { namespace }).map(({ spec }) => spec.generation ?? 0)) + 1;
-  const surplus = plansOf(subscription, cache).slice(KEPT_PLANS - 1);
-  await client.create(InstallPlan, planFor(owners, targets, generation));
+  const surplus = plansOf(subscription, cache)
+    .slice(KEPT_PLANS - 1)
+    .filter((plan) => !isOpen(plan));
+  await client.create(InstallPlan, planFor(owners, targets, { ...approvalFor(owners, targets), generation }));
   for (const { metadata } of surplus) await client.delete(InstallPlan, metadata);
 }
 
@@ -59,15 +145,14 @@ async function adoptOriginalPlans(
   groups: readonly Group[],
   { cache, client }: Context,
 ): Promise<void> {
-  const isManual = (group: Group): boolean =>
-    ownersOf(group, namespace, cache).some(({ spec }) => spec.installPlanApproval === 'Manual');
+  const needsApproval = (group: Group): boolean => ownersOf(group, namespace, cache).some(isManual);
   for (const plan of cache
     .list(InstallPlan, { namespace })
     .filter((one) => isOpen(one) && targetsOf(one).length === 0)) {
     const fitting = groups.filter(({ steps }) =>
       steps.every(({ bundle }) => plan.spec.clusterServiceVersionNames.includes(bundle.name)),
     );
-    const group = fitting.find(isManual) ?? (plan.spec.approved ? fitting[0] : undefined);
+    const group = fitting.find(needsApproval) ?? (plan.spec.approved ? fitting[0] : undefined);
     if (!group) continue;
     const targets = group.steps.map(targetFor);
     await client.patch(InstallPlan, plan.metadata, {

@@ -1,11 +1,13 @@
 // Gathers what the resolver needs to know about one namespace.
 import { type CacheReader, keyOf } from '@ballast/framework';
-import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
+import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import type { Capabilities } from '../catalog/capabilities.ts';
+import type { Release } from '../catalog/channel.ts';
 import { type CatalogStore, visibleSources } from '../catalog-source/store.ts';
-import { csvsIn, successorsOf } from '../csv/chain.ts';
+import { csvsIn } from '../csv/chain.ts';
+import { newestIn } from '../csv/installed.ts';
 import { asInstalled } from '../csv/properties.ts';
-import { type PlanTarget, targetsOf } from '../install-plan/target.ts';
+import { targetsUnderWay } from '../install-plan/progress.ts';
 import {
   covers,
   installModeRefusal,
@@ -17,24 +19,30 @@ import {
 import { isShutOut } from '../operator-group/provided-apis.ts';
 import type { Outsider, Request, Source, Wish } from '../resolver/request.ts';
 import { compareText } from '../words.ts';
+import { recordOf } from './record.ts';
 
 export function requestFor(membership: Membership, cache: CacheReader, store: CatalogStore): Request {
   const { namespace } = membership.group.metadata;
   const sources = new Map<string, Source>();
-  for (const { metadata, spec } of visibleSources(cache, namespace)) {
-    const { name, namespace: home } = metadata;
-    const lookup = store.lookup(cache, { name, namespace: home }, namespace);
-    if ('catalog' in lookup)
-      sources.set(keyOf(metadata), { name, namespace: home, priority: spec.priority ?? 0, catalog: lookup.catalog });
+  const silent: Omit<Source, 'catalog'>[] = [];
+  for (const source of visibleSources(cache, namespace)) {
+    const { metadata, spec } = source;
+    const place = { name: metadata.name, namespace: metadata.namespace, priority: spec.priority ?? 0 };
+    const { content, sickness, isInvalid } = store.healthOf(source) ?? {};
+    if (content) sources.set(keyOf(metadata), { ...place, catalog: content.catalog, outage: sickness });
+    else if (!isInvalid) silent.push(place);
   }
   const wishes = oldestFirst(cache.list(Subscription, { namespace })).map((subscription): Wish => {
     const { name: packageName, channel, startingCSV, versionRange, source: name, sourceNamespace } = subscription.spec;
     const ref = { name, namespace: sourceNamespace };
     const lookup = store.lookup(cache, ref, namespace);
     const problem = 'problem' in lookup ? lookup.problem : undefined;
-    const source = (!problem && sources.get(keyOf(ref))) || { problem: problem ?? '' };
-    const start = restorable(subscription, source) ?? startingCSV;
-    return { name: subscription.metadata.name, packageName, channel, startingCSV: start, versionRange, source };
+    const source = (!problem && sources.get(keyOf(ref))) || {
+      problem: problem ?? '',
+      silent: silent.map(keyOf).find((key) => key === keyOf(ref)),
+    };
+    const last = lastInstalled(subscription, source);
+    return { name: subscription.metadata.name, packageName, channel, startingCSV, last, versionRange, source };
   });
 
   // Half of a joint upgrade would look broken, so a plan that has begun counts as done.
@@ -51,6 +59,7 @@ export function requestFor(membership: Membership, cache: CacheReader, store: Ca
     namespace,
     wishes,
     sources: [...sources.values()],
+    silent,
     installed,
     outsiders: outsidersOf(membership, cache),
     takenNames: cache
@@ -62,14 +71,12 @@ export function requestFor(membership: Membership, cache: CacheReader, store: Ca
   };
 }
 
-/** The version that was last installed, if it still may be. Any other could be a downgrade, or skip a migration. */
-function restorable({ spec, status }: Subscription, source: Wish['source']): string | undefined {
-  const owner = 'catalog' in source ? source.catalog.packages.get(spec.name) : undefined;
-  const channels = [...(owner?.channels.values() ?? [])].filter(({ name }) => !spec.channel || name === spec.channel);
-  const last = status?.lastInstalledCSV;
-  return channels.some(({ offered }) => offered.some(({ name }) => name === last)) && !spec.versionRange
-    ? last
-    : undefined;
+/** A Subscription from before the record has only a name in its status, which may be of another package. */
+function lastInstalled(subscription: Subscription, source: Wish['source']): Release | undefined {
+  const { spec, status } = subscription;
+  const bundles = 'catalog' in source ? source.catalog.packages.get(spec.name)?.bundles : undefined;
+  const last = recordOf(subscription) ?? bundles?.get(status?.lastInstalledCSV ?? status?.installedCSV ?? '');
+  return last && { name: last.name, version: last.version };
 }
 
 /** Two requests with the same fingerprint have the same answer, if the catalogs have not changed. */
@@ -82,24 +89,6 @@ export function fingerprintOf({ wishes, sources, installed, outsiders = [], ...r
     outsiders.map((one) => `${describe(one)} ${one.namespace} ${String(one.serves)} ${one.requirements.length}`).sort(),
     rest,
   ]);
-}
-
-/** The CSVs of a namespace that no other replaces. */
-export function newestIn(cache: CacheReader, namespace: string): ClusterServiceVersion[] {
-  const csvs = csvsIn(cache, namespace);
-  return csvs.filter((csv) => successorsOf(csv, csvs).length === 0);
-}
-
-/** Whether a plan has written a CSV, and is not complete. It must finish, or an operator is left without its rights. */
-export function isUnderWay(plan: InstallPlan, cache: CacheReader): boolean {
-  const { namespace } = plan.metadata;
-  const written = ({ csv: name }: PlanTarget): boolean =>
-    cache.get(ClusterServiceVersion, { namespace, name }) !== undefined;
-  return plan.spec.approved && plan.status?.phase !== 'Complete' && targetsOf(plan).some(written);
-}
-
-export function targetsUnderWay(cache: CacheReader, namespace: string): PlanTarget[] {
-  return cache.list(InstallPlan, { namespace }).flatMap((plan) => (isUnderWay(plan, cache) ? targetsOf(plan) : []));
 }
 
 function oldestFirst(subscriptions: Subscription[]): Subscription[] {

@@ -139,6 +139,7 @@ export const ClusterServiceVersion = defineResource({
     requirementStatus: z.array(requirement).optional(),
     observedGeneration: z.int().optional(),
     grant: text.describe('A hash of the rights that an InstallPlan gave this CSV. OLM keeps up only those.'),
+    grantSignature: text.describe('Shows that OLM itself recorded the grant, for this very CSV.'),
     certsLastUpdated: text,
     certsRotateAt: text,
     cleanup: z.object({ pendingDeletion: pendingDeletion.optional() }).optional(),

@@ -1,0 +1,46 @@
+// Signs the record of a CSV's rights. A restore writes status, and so can whoever has a wide role in the namespace.
+import { createHmac, randomBytes } from 'node:crypto';
+import { type CacheReader, type Client, crdNameOf, ownerReference, secretData, secretText } from '@ballast/framework';
+import { CustomResourceDefinition, Secret } from '@ballast/framework/kinds';
+import { ClusterServiceVersion } from '@ballast/olm-api';
+
+/** Every cluster has this namespace, also where OLM runs from outside, and no tenant can read it. */
+const KEY_SECRET = { namespace: 'kube-system', name: 'olm-grant-key' };
+
+export interface GrantKey {
+  createdAt: string;
+  /** A signature holds for one CSV's uid, so it cannot be copied. */
+  sign(uid: string, grant: string): string;
+}
+
+/** Reads the key once, and makes it if there is none. */
+export class GrantKeyStore {
+  #key: Promise<GrantKey> | undefined;
+
+  get({ cache, client }: { cache: CacheReader; client: Client }): Promise<GrantKey> {
+    this.#key ??= load(cache, client).catch((error: unknown) => {
+      this.#key = undefined;
+      throw error;
+    });
+    return this.#key;
+  }
+}
+
+async function load(cache: CacheReader, client: Client): Promise<GrantKey> {
+  // It goes when OLM's CRDs are removed.
+  const crd = cache.get(CustomResourceDefinition, { name: crdNameOf(ClusterServiceVersion) });
+  const metadata = { ...KEY_SECRET, ownerReferences: crd && [ownerReference(crd, { controller: false })] };
+  const secret =
+    (await client.get(Secret, KEY_SECRET)) ??
+    (await client.create(Secret, {
+      metadata,
+      immutable: true,
+      data: secretData({ key: randomBytes(32).toString('hex') }),
+    }));
+  const key = secretText(secret, 'key');
+  if (!key) throw new Error(`Secret ${KEY_SECRET.namespace}/${KEY_SECRET.name} has no data.key. Delete it.`);
+  return {
+    createdAt: secret.metadata.creationTimestamp ?? '',
+    sign: (uid, grant) => createHmac('sha256', key).update(`${uid} ${grant}`).digest('hex'),
+  };
+}

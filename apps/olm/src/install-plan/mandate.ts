@@ -1,0 +1,53 @@
+// A plan writes only what its Subscriptions ask for at that moment. It may be old, restored, or made by hand.
+import type { ReconcileContext } from '@ballast/framework';
+import { type InstallPlan, Subscription } from '@ballast/olm-api';
+import { visibleSources } from '../catalog-source/store.ts';
+import type { Membership } from '../operator-group/membership.ts';
+import type { Shared } from '../shared.ts';
+import { isRestoration, isUnderWay, writtenCsvsOf } from './progress.ts';
+import { hasTargets, isManual, subscriptionsOf, targetFor } from './target.ts';
+
+type Context = ReconcileContext<InstallPlan>;
+
+const RECHECK_MS = 30_000;
+
+/** For an approved plan. If it has none, its status says so. */
+export async function hasMandate(
+  plan: InstallPlan,
+  membership: Membership,
+  shared: Shared,
+  context: Context,
+): Promise<boolean> {
+  const { cache, status } = context;
+  if (isUnderWay(plan, cache) || (await isAskedFor(plan, membership, shared, context))) return true;
+  context.requeueAfter(RECHECK_MS);
+  if (visibleSources(cache, plan.metadata.namespace).every((source) => shared.store.healthOf(source))) {
+    status.set({ phase: 'Planning', message: 'No Subscription resolves to this plan now. Their conditions say why.' });
+    status.removeCondition('Installed');
+  }
+  return false;
+}
+
+async function isAskedFor(
+  plan: InstallPlan,
+  membership: Membership,
+  { resolutions }: Shared,
+  context: Context,
+): Promise<boolean> {
+  const { cache } = context;
+  const owners = subscriptionsOf(plan, cache);
+  // It was approved only because they were Automatic then.
+  if (owners.length === 0 || (owners.some(isManual) && plan.spec.approval !== 'Manual')) return false;
+  if (isRestoration(plan)) return writtenCsvsOf(plan, cache).every(Boolean);
+  const { groups } = await resolutions.of(membership, context);
+  return groups.some(({ steps }) => hasTargets(plan, steps.map(targetFor)));
+}
+
+/** A Subscription may have been edited just before its plan was approved, and the two watches keep no order. */
+export async function seesCurrentSubscriptions(plan: InstallPlan, { cache, client }: Context): Promise<boolean> {
+  for (const { metadata } of subscriptionsOf(plan, cache)) {
+    const live = await client.get(Subscription, metadata);
+    if (live?.metadata.uid !== metadata.uid || live.metadata.generation !== metadata.generation) return false;
+  }
+  return true;
+}

@@ -1,0 +1,70 @@
+// What each namespace's Subscriptions ask for now. Plans are made from that, and checked against it before they write.
+import type { CacheReader, Client } from '@ballast/framework';
+import { Subscription } from '@ballast/olm-api';
+import type { CatalogStore } from '../catalog-source/store.ts';
+import type { ClusterVersion } from '../cluster-version.ts';
+import type { Counters } from '../metrics.ts';
+import type { Membership } from '../operator-group/membership.ts';
+import type { Resolution } from '../resolver/request.ts';
+import { resolveInTurns } from '../resolver/resolve.ts';
+import { listOf } from '../words.ts';
+import { restoreTimeLeftMs } from './record.ts';
+import { fingerprintOf, requestFor } from './request.ts';
+
+interface Basics {
+  store: CatalogStore;
+  version: ClusterVersion;
+  counters: Counters;
+}
+
+export class Resolutions {
+  readonly #basics: Basics;
+  /** The Subscriptions of a namespace share one answer, for as long as the question stays the same. */
+  readonly #answers = new Map<string, { question: string; resolution: Resolution }>();
+
+  constructor(basics: Basics) {
+    this.#basics = basics;
+  }
+
+  async of(
+    membership: Membership,
+    { cache, client, signal }: { cache: CacheReader; client: Client; signal: AbortSignal },
+  ): Promise<Resolution> {
+    const { store, version, counters } = this.#basics;
+    const kubeVersion = await version.get(client);
+    const request = { ...requestFor(membership, cache, store), kubeVersion };
+    const question = `${store.revision} ${fingerprintOf(request)}`;
+    let known = this.#answers.get(request.namespace);
+    if (known?.question !== question) {
+      const ended = counters.resolutions.startTimer();
+      known = { question, resolution: await resolveInTurns(request, signal) };
+      ended({
+        outcome: [...known.resolution.outcomes.values()].some(({ failure }) => failure) ? 'failed' : 'succeeded',
+      });
+      this.#answers.set(request.namespace, known);
+    }
+    return awaitingRestore(known.resolution, request.namespace, cache);
+  }
+
+  forget(namespace: string): void {
+    this.#answers.delete(namespace);
+  }
+}
+
+/** A dependency that is missing just after a restore is most likely on its way, and may not be at its channel's head. */
+function awaitingRestore(
+  { outcomes: resolved, groups: all }: Resolution,
+  namespace: string,
+  cache: CacheReader,
+): Resolution {
+  const outcomes = new Map(resolved);
+  const groups = all.filter(({ steps, wishes }) => {
+    const missing = steps.filter(({ wish }) => !wish).map(({ bundle }) => bundle.packageName);
+    const owners = wishes.flatMap((name) => cache.get(Subscription, { namespace, name }) ?? []);
+    if (missing.length === 0 || !owners.some((owner) => restoreTimeLeftMs(owner) > 0)) return true;
+    const failure = `It was restored without a Subscription to ${listOf(missing)}. Restore or create that, or OLM makes one after five minutes.`;
+    for (const name of wishes) outcomes.set(name, { failure, isUnknown: true });
+    return false;
+  });
+  return { outcomes, groups };
+}

@@ -107,8 +107,11 @@ describeUnless(whyNoCorpus(), 'real packages', () => {
       metadata: { namespace: 'olm', name: 'olm-registries' },
       data: { mirrors },
     });
+    // OLM uses a catalog's own manifests only for a bundle that names no image.
+    const offline = (object) =>
+      object.properties?.some(({ type }) => type === 'olm.bundle.object') ? { ...object, image: '' } : object;
     for (const { source, objects } of catalogs)
-      await pushImage(`${pushAddress}/${source}`, await catalogImage(objects));
+      await pushImage(`${pushAddress}/${source}`, await catalogImage(objects.map(offline)));
     await cluster.spawn([OLM, 'manager'], await contextOf(cluster.client, definition));
     for (const { source } of catalogs) {
       const metadata = { namespace: 'olm', name: source };

@@ -823,6 +823,9 @@ spec:
                 grant:
                   type: string
                   description: A hash of the rights that an InstallPlan gave this CSV. OLM keeps up only those.
+                grantSignature:
+                  type: string
+                  description: Shows that OLM itself recorded the grant, for this very CSV.
                 certsLastUpdated:
                   type: string
                 certsRotateAt:

@@ -21,7 +21,7 @@ import {
 } from '@ballast/olm-api';
 import { useControlPlane } from '@ballast/testkit';
 import * as fc from 'fast-check';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, test } from 'vitest';
 import { asRestored, VERSIONS, withBackupField } from './backup.fixture.ts';
 import { createOlm } from './operator.ts';
 import { installOf, kindOf, needs } from './samples.fixture.ts';

@@ -1,14 +1,5 @@
 // Whether a bundle may write a CRD, and with whose rights.
-import {
-  type CacheReader,
-  type Client,
-  isOfKind,
-  jsonEqual,
-  keyOf,
-  type Manifest,
-  refOf,
-  z,
-} from '@ballast/framework';
+import { type CacheReader, type Client, isOfKind, jsonEqual, keyOf, type Manifest, refOf, z } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { alongside } from '../operator-group/api-roles.ts';
@@ -93,8 +84,7 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
   }
   const homes = installers(live).map(([, ref]) => refOf(ref).namespace);
   const isOurs = !scoped || (homes.length > 0 && homes.every((namespace) => namespace === csv.metadata.namespace));
-  const isForeign =
-    homes.length === 0 && !isOlmManaged(live) && componentLabelsOf(live).length === 0 && !isHandedOver(live, csv);
+  const isForeign = isForeignCrd(live, csv);
   const isAlike = jsonEqual(live.spec, next.spec);
   const converts = conversionsOf(csv).some(([name]) => name === crd.metadata.name);
   if (isForeign && (!isAlike || converts)) throw refuse(clashWith(live, 'foreign', csv));
@@ -103,6 +93,11 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
   if (!isOurs) await explained(crd, () => writeCrd(write, csv, { cache, client: check.writer, dryRun: true }));
   await checkUpgrade(live, next, check);
   return isOurs ? 'olm' : 'account';
+}
+
+function isForeignCrd(live: CustomResourceDefinition, csv: ClusterServiceVersion): boolean {
+  const isMarked = installers(live).length > 0 || isOlmManaged(live) || componentLabelsOf(live).length > 0;
+  return !isMarked && !isHandedOver(live, csv);
 }
 
 async function checkUpgrade(

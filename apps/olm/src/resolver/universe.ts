@@ -159,11 +159,7 @@ export class Universe {
   }
 
   *#optionsFor(requirement: Requirement, { home }: Candidate): Work<Options> {
-    const claim =
-      requirement.type === 'package'
-        ? packageClaim(requirement.packageName)
-        : requirement.type === 'api' && requirement.api;
-    const near = claim ? (this.#nearByClaim.get(claim) ?? []) : this.#near;
+    const near = this.#nearFor(requirement);
     const options = new Set(yield* matching(requirement, near, ({ operator }) => operator));
     const nearNames = new Set([...options].map(({ operator }) => operator.name));
     const wanted = requirement.type === 'package' ? requirement.packageName : undefined;
@@ -184,6 +180,11 @@ export class Universe {
       }
     }
     return { options: [...options], doubt };
+  }
+
+  #nearFor(requirement: Requirement): Candidate[] {
+    if (requirement.type === 'package') return this.#nearByClaim.get(packageClaim(requirement.packageName)) ?? [];
+    return requirement.type === 'api' ? (this.#nearByClaim.get(requirement.api) ?? []) : this.#near;
   }
 
   #lack(requirement: Requirement): Obstacle {

@@ -2,7 +2,7 @@ import type { Kind } from '../api/kind.ts';
 import type { Draft, KubeObject } from '../api/object.ts';
 import type { CacheReader } from '../cache/cache.ts';
 import { getManaged, type ManagedObject } from '../client/managed-object.ts';
-import { APPLIED_HASH, checkClaim, type Claimant } from './claim.ts';
+import { APPLIED_HASH, checkClaim, type Claimant, type Identity } from './claim.ts';
 import { type ApplyOptions, fingerprintOf, type Goal, goalOf, holdsBody, isCurrent, movesFields } from './goal.ts';
 import { reassignFields } from './managed-fields.ts';
 import { isRestored, ownersFor, soleOwner } from './ownership.ts';
@@ -97,11 +97,19 @@ async function converge<T extends KubeObject, D extends Draft>(
   const before = found?.object ?? live;
   const applied = isUntouched ? { object: live, changed: false } : await write({ ...writer, identity }, goal, before);
   if (!applied.changed) settled.set(live, (settled.get(live) ?? new Set<string>()).add(fingerprintOf(goal)));
-  if (!isRestored(live, body, identity.hashKey)) return applied;
+  return isRestored(live, body, identity.hashKey) ? reclaim({ ...writer, identity }, goal, applied) : applied;
+}
 
-  const target = { client: writer.client, kind, object: applied.object };
-  const { object, moved } = await reassignFields(target, identity.hashKey, soleOwner(identity.fieldManager));
-  return moved ? { ...(await write({ ...writer, identity }, goal, object)), changed: true } : applied;
+/** Moving fields takes our hash off, so the object is then written again. */
+async function reclaim<T extends KubeObject, D extends Draft>(
+  sender: Writer & { identity: Identity },
+  goal: Goal<T, D>,
+  applied: Applied<T>,
+): Promise<Applied<T>> {
+  const { hashKey, fieldManager } = sender.identity;
+  const target = { client: sender.client, kind: goal.kind, object: applied.object };
+  const { object, moved } = await reassignFields(target, hashKey, soleOwner(fieldManager));
+  return moved ? { ...(await write(sender, goal, object)), changed: true } : applied;
 }
 
 /** It throws for an object that may not be written. The cache may be late, so only the server's copy is ever refused. */

@@ -35,8 +35,7 @@ export function membershipIn(cache: CacheReader, namespace: string): Membership 
   const name = `OperatorGroup ${group.metadata.name}`;
   if (!group.status) return undefined;
   const targets = group.status.namespaces ?? [];
-  if (!mayBeTargetsOf(group, targets)) return undefined;
-  if (targets.length > 0) return { group, targets };
+  if (targets.length > 0) return mayBeTargetsOf(group, targets) ? { group, targets } : undefined;
   return {
     reason: 'NoTargetNamespaces',
     message: `${name} selects no namespace. Correct its spec, or label a namespace.`,

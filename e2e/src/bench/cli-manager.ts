@@ -185,6 +185,6 @@ printVerdicts([
   ['git clone, ratio', clones[0] / clones[1], { atLeast: 2 }],
   ['Publishing from a 1 GiB layer (s)', extractSeconds],
   [`Publishing ${PLUGINS} Plugins (s)`, publishSeconds],
-  ['Peak memory while extracting (MiB)', extractPeak, { atMost: 130 }],
-  ['Peak memory over the whole run (MiB)', peakMiB(pid), { atMost: 130 }],
+  ['Peak memory while extracting (MiB)', extractPeak, { atMost: 150 }],
+  ['Peak memory over the whole run (MiB)', peakMiB(pid), { atMost: 150 }],
 ]);

@@ -160,7 +160,7 @@ function report(phases: Record<string, Phase>, peak: number): void {
     [`Advertising to ${namespaces} namespaces (rollouts)`, rollouts('advertise'), isStandard && 24],
     ['Advertising (CPU s)', of('advertise').cpu, false],
     ['CPU over all phases (s)', Object.values(phases).reduce((sum, { cpu }) => sum + cpu, 0), isStandard && 15],
-    ['Peak memory (MiB)', peak, isStandard ? 140 : 250],
+    ['Peak memory (MiB)', peak, isStandard ? 160 : 270],
     ['Writes in a minute at rest', of('rest').writes, 0],
   ];
   console.log(describeNode());

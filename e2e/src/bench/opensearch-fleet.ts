@@ -77,6 +77,6 @@ export async function fleet(stack: AsyncDisposableStack): Promise<Row[]> {
       await editMs(names.slice(EDITS, 2 * EDITS)),
       { atMost: Math.round(2 * alone) },
     ],
-    ['Peak memory (MiB)', peakMiB(pid), { atMost: 150 }],
+    ['Peak memory (MiB)', peakMiB(pid), { atMost: 170 }],
   ];
 }

@@ -4,7 +4,6 @@ import type { Logger } from 'pino';
 import { type CertificateFiles, followFolder } from '../certificate-folder.ts';
 import type { Certificate } from '../certificates.ts';
 import { messageOf } from '../errors.ts';
-import { createSelfSigned } from '../self-signed.ts';
 
 /** A plain-text reply. */
 export interface TextReply {
@@ -37,6 +36,13 @@ export async function createSecureEndpoints(
   if (folder) void followFolder(folder, { log, signal, use }, { certName, keyName });
   else use(await createSelfSigned());
   return server;
+}
+
+/** For clients that do not verify it. It is made again at each start. */
+async function createSelfSigned(): Promise<Certificate> {
+  const { createAuthority, issueCertificate } = await import('../pki.ts');
+  const days = 3650;
+  return issueCertificate(await createAuthority({ commonName: 'metrics-ca', days }), { commonName: 'metrics', days });
 }
 
 function listenerOf(routes: Routes): RequestListener {

@@ -10,6 +10,7 @@ import {
   Service,
   StatefulSet,
 } from '@ballast/framework/kinds';
+import { READY_ANNOTATION } from '@ballast/testkit';
 import { describe, expect, it } from 'vitest';
 import { useAnsweringCluster } from './answering.fixture.ts';
 import { kindOf } from './specs.ts';
@@ -26,6 +27,24 @@ describe('status', () => {
     await site.operations.edit(({ general }) => (general.version = '2.19.3'));
     await says(site, 'Ready', 'False', 'Paused');
     await site.operations.upgrade('2.19.1');
+  });
+
+  it("says why Dashboards' pod does not run", async () => {
+    const site = await open();
+    const annotations = { [READY_ANNOTATION]: 'false' };
+    await site.operations.edit(
+      (spec) => (spec.dashboards = { enable: true, replicas: 1, version: '2.19.1', annotations }),
+    );
+    const pod = async () =>
+      (await site.client.list(Pod, { namespace: site.namespace })).find(({ metadata }) =>
+        metadata.name.includes('dashboards'),
+      );
+    await expect.poll(async () => (await pod())?.status.phase).toBe('Running');
+    const conditions = [
+      { type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message: 'Insufficient cpu' },
+    ];
+    await site.client.patch(Pod, (await pod()).metadata, { status: { conditions } }, { subresource: 'status' });
+    await expect.poll(async () => (await site.condition('Progressing')).message).toContain('Insufficient cpu');
   });
 
   it('is about the running nodes while TLS is refused', async () => {

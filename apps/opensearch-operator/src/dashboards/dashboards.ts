@@ -1,5 +1,5 @@
-import { jsonHash, rolloutOf, secretText, secretData } from '@ballast/framework';
-import { ConfigMap, Deployment, Secret, Service } from '@ballast/framework/kinds';
+import { diagnoseRollout, jsonHash, rolloutOf, secretText, secretData } from '@ballast/framework';
+import { ConfigMap, Deployment, Pod, Secret, Service } from '@ballast/framework/kinds';
 import { dataOf } from '@ballast/framework/pki';
 import type { Dashboards } from '../api/cluster-spec.ts';
 import { versionOf } from '../cluster/live.ts';
@@ -52,8 +52,9 @@ export async function keepDashboards(pass: Pass): Promise<{ reason: string; mess
     recreate: true,
     exact: ['spec.template.spec'],
   });
-  const { state, message } = rolloutOf(deployment);
-  return state === 'complete' ? [] : [{ reason: 'WaitingForDashboards', message }];
+  if (rolloutOf(deployment).state === 'complete') return [];
+  const pods = await context.client.list(Pod, { namespace, selector: { matchLabels: labels } });
+  return [{ reason: 'WaitingForDashboards', message: diagnoseRollout(deployment, { pods }).message }];
 }
 
 /** Without a login of the user's own whose password was a default, and has been replaced. It would lock Dashboards out. */

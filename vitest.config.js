@@ -5,8 +5,8 @@ const waiting = { expect: { poll: { timeout: MINUTE / 2, interval: 25 } }, hookT
 
 export default defineConfig({
   test: {
-    // Each file may start a control plane, which keeps a core busy.
-    maxWorkers: 2,
+    // Each file may start a control plane, which keeps a core busy for about two thirds of the time.
+    maxWorkers: 3,
     projects: [
       { test: { name: 'tests', include: ['**/*.test.ts'], testTimeout: MINUTE, ...waiting } },
       { test: { name: 'scenarios', include: ['e2e/**/*.scenario.ts'], testTimeout: 15 * MINUTE, ...waiting } },

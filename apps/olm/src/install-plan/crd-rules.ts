@@ -106,9 +106,8 @@ async function checkUpgrade(
   { cache, client, judge, csv, policy, warn }: CrdCheck,
 ): Promise<void> {
   const { name } = live.metadata;
-  const replaced = predecessorsOf(csv, [...csvsIn(cache, csv.metadata.namespace), csv]).map(({ metadata }) =>
-    keyOf(metadata),
-  );
+  const predecessors = predecessorsOf(csv, [...csvsIn(cache, csv.metadata.namespace), csv]);
+  const replaced = predecessors.map(({ metadata }) => keyOf(metadata));
   const others = csvsIn(cache)
     .filter(({ spec }) => spec.customresourcedefinitions?.owned?.some((owned) => owned.name === name))
     .map(({ metadata }) => keyOf(metadata))
@@ -119,8 +118,11 @@ async function checkUpgrade(
   if (lost && isStrict)
     throw refuse(`CRD ${name} would no longer serve ${lost.name}. ${because}, so every served version must stay.`);
 
-  const isConverted = conversionsOf(csv).some(([crd]) => crd === name) || next.spec.conversion?.strategy === 'Webhook';
-  const harm = (await harmOf({ live, next, isConverted }, judge, client)).join(' ');
+  const converts = (one: ClusterServiceVersion): boolean => conversionsOf(one).some(([crd]) => crd === name);
+  const losesConversion = !converts(csv) && predecessors.some(converts);
+  const isConverted = converts(csv) || (next.spec.conversion?.strategy === 'Webhook' && !losesConversion);
+  const upgrade = { live, next, isConverted, losesConversion };
+  const harm = (await harmOf(upgrade, judge, client)).join(' ');
   if (!harm) return;
   // A conversion webhook may be what mends them.
   if (isStrict && !isConverted) throw refuse(`${harm} ${because}, so correct or delete them first.`);

@@ -69,6 +69,16 @@ const legacy = {
 const text = { type: 'string' };
 const fields = (properties) => (crd) => (versionsOf(crd)[0] = versionsOf(crdWith('Any', undefined, properties))[0]);
 const listOf = (properties) => ({ type: 'array', items: { type: 'object', properties } });
+/** Its version v0 is not served. */
+const retired = (properties) => (crd) => {
+  fields({ a: text })(crd);
+  versionsOf(crd).push({
+    ...versionsOf(crdWith('Any', undefined, properties))[0],
+    name: 'v0',
+    served: false,
+    storage: false,
+  });
+};
 const requests = [];
 
 beforeAll(async () => {
@@ -95,6 +105,7 @@ beforeAll(async () => {
         versionsOf(crd).push({ ...versionsOf(crdWith('Any', undefined, { b: text }))[0], name: 'v2' });
       },
     }),
+    evolving('retired', 'Retired', { editOld: retired({ a: text }), editNew: retired({}) }),
     evolving('faulty', 'Faulty', {
       editOld: fields({ a: text, b: text }),
       editNew: fields({ a: { ...text, maxLength: 1 }, b: { ...text, maxLength: 9 } }),
@@ -172,6 +183,20 @@ test('so does a new storage version without the field, if nothing converts to it
   await team.create(kindOf('Moved'), 'db', { a: 'x' });
   await team.upgrade();
   expect(await team.refusal()).toMatch(/version v2.*db \(spec.a\)/);
+});
+
+test('and so does a version that is no longer served, if objects may still be stored in it', async () => {
+  const team = await installed('retired');
+  await team.create(kindOf('Retired'), 'db', { a: 'x' });
+  const status = { storedVersions: ['v0', 'v1'] };
+  await cluster.client.patch(
+    CustomResourceDefinition,
+    { name: 'retireds.example.com' },
+    { status },
+    { subresource: 'status' },
+  );
+  await team.upgrade();
+  expect(await team.refusal()).toMatch(/version v0.*db \(spec.a\)/);
 });
 
 test('dropping a field that no object uses is not held', async () => {

@@ -27,6 +27,14 @@ test.each([
   ['a new field where all were kept', object({}, OPEN), object({ a: object({}) }, OPEN), 'mayPrune mayRefuse'],
   ['a required field', object({ a: text }), object({ a: text }, { required: ['a'] }), 'mayRefuse'],
   ['a narrower enum', { ...text, enum: ['a', 'b'] }, { ...text, enum: ['a'] }, 'mayRefuse'],
+  ['an end to an embedded resource', object({}, { 'x-kubernetes-embedded-resource': true }), object({}), 'mayPrune'],
+  ['an end to null', { ...text, nullable: true }, text, 'mayPrune mayRefuse'],
+  [
+    'a default under a limit',
+    object({}, { maxProperties: 1 }),
+    object({ a: { ...text, default: 'x' } }, { maxProperties: 1 }),
+    'mayRefuse',
+  ],
   ['another type', list(text), list({ type: 'integer' }), 'mayRefuse'],
 ])('the risk of %s', (_, old, next, expected) => {
   const risks = Object.entries(riskOf(old, next)).flatMap(([name, holds]) => (holds ? name : []));
@@ -46,7 +54,7 @@ test('the fields that are said to be pruned are those that the API server drops'
   };
   const crd = crdWith('Shape', undefined, shapes);
   await cluster.apply(crd);
-  const inner = fc.record({ a: fc.constant('x'), b: fc.constant('x') }, { requiredKeys: [] });
+  const inner = fc.record({ a: fc.constantFrom('x', null), b: fc.constant('x') }, { requiredKeys: [] });
   const outer = fc.record({ inner, other: inner }, { requiredKeys: [] });
   const values = Object.fromEntries(
     [...Object.keys(shapes), 'unknown'].map((name) => [
@@ -55,7 +63,7 @@ test('the fields that are said to be pruned are those that the API server drops'
     ]),
   );
   const missing = (sent, stored, path) =>
-    typeof sent !== 'object'
+    typeof sent !== 'object' || sent === null
       ? []
       : Object.entries(sent).flatMap(([key, value]) => {
           const place = Array.isArray(sent) ? `${path}[]` : `${path}.${key}`;

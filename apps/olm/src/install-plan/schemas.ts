@@ -4,6 +4,7 @@ import { isList, isRecord, jsonEqual } from '@ballast/framework';
 type Schema = Record<string, unknown>;
 
 const KEEP_UNKNOWN = 'x-kubernetes-preserve-unknown-fields';
+const EMBEDDED = 'x-kubernetes-embedded-resource';
 const CHILDREN = ['properties', 'items', 'additionalProperties'];
 /** Keywords that refuse no value. */
 const HARMLESS = ['description', 'title', 'example', 'externalDocs', 'default', 'x-kubernetes-map-type', KEEP_UNKNOWN];
@@ -22,8 +23,9 @@ export interface Risk {
 export function riskOf(old: unknown, next: unknown): Risk {
   const risk = { mayPrune: false, mayRefuse: false };
   const compare = (before: Schema, after: Schema): void => {
-    risk.mayRefuse ||= isStricter(before, after);
-    risk.mayPrune ||= before[KEEP_UNKNOWN] === true && after[KEEP_UNKNOWN] !== true;
+    const loses = (keyword: string): boolean => before[keyword] === true && after[keyword] !== true;
+    risk.mayRefuse ||= isStricter(before, after) || loses('nullable') || defaultMayClash(before, after);
+    risk.mayPrune ||= [KEEP_UNKNOWN, EMBEDDED, 'nullable'].some(loses);
     const [had, has] = [schemaOf(before.properties), schemaOf(after.properties)];
     // Where unknown fields were kept, objects may already hold anything under a new name.
     const unknown = before.additionalProperties ?? (before[KEEP_UNKNOWN] ? { [KEEP_UNKNOWN]: true } : undefined);
@@ -54,19 +56,39 @@ function isStricter(before: Schema, after: Schema): boolean {
   });
 }
 
+/** A new default changes stored objects as they are read, and a rule that has not changed may then refuse them. */
+function defaultMayClash(before: Schema, after: Schema): boolean {
+  const had = schemaOf(before.properties);
+  return Object.entries(schemaOf(after.properties)).some(([name, field]) => {
+    // An old CEL rule cannot name a new field.
+    const rules = [
+      'maxProperties',
+      'oneOf',
+      'anyOf',
+      'allOf',
+      'not',
+      ...(had[name] ? ['x-kubernetes-validations'] : []),
+    ];
+    return (
+      !jsonEqual(schemaOf(field).default, schemaOf(had[name]).default) && rules.some((keyword) => keyword in after)
+    );
+  });
+}
+
 /** The fields of an object that the API server would drop under this schema. */
 export function prunedFields(object: unknown, schema: unknown): string[] {
   const found = new Set<string>();
   const walk = (value: unknown, rules: Schema, path: string, keepsUnknown: boolean): void => {
     const keeps = keepsUnknown || rules[KEEP_UNKNOWN] === true;
     if (isList(value)) for (const item of value) walk(item, schemaOf(rules.items), `${path}[]`, keeps);
-    const isObject = path === '' || rules['x-kubernetes-embedded-resource'] === true;
+    const isObject = path === '' || rules[EMBEDDED] === true;
     const properties = schemaOf(rules.properties);
     for (const [name, member] of Object.entries(isRecord(value) ? value : {})) {
       if (isObject && OBJECT_FIELDS.includes(name)) continue;
       const own = Object.hasOwn(properties, name) ? properties[name] : rules.additionalProperties;
       const place = path ? `${path}.${name}` : name;
-      if (own) walk(member, schemaOf(own), place, false);
+      if (own && member === null && schemaOf(own).nullable !== true && own !== true) found.add(place);
+      else if (own) walk(member, schemaOf(own), place, false);
       else if (!keeps) found.add(place);
     }
   };

@@ -6,6 +6,7 @@ import { csvsIn } from '../csv/chain.ts';
 import type { Context, Installation } from '../csv/installation.ts';
 import { isOlmManaged } from '../csv/ownership.ts';
 import { clashWith, isHandedOver } from '../csv/standing.ts';
+import { riskOf } from '../install-plan/schemas.ts';
 import { type Bundles, conversionOf, conversionsOf } from './registration-objects.ts';
 
 export async function wireConversions(
@@ -32,12 +33,19 @@ export async function endConversions(csv: ClusterServiceVersion, { cache, client
     const service = crd?.spec.conversion?.webhook?.clientConfig?.service;
     const isStillServed = others.some((other) => conversionsOf(other).some(([converted]) => converted === name));
     if (!crd || isStillServed || service?.namespace !== csv.metadata.namespace) continue;
-    const storage = crd.spec.versions.find((version) => version.storage && version.served && isOlmManaged(crd));
-    const versions = crd.spec.versions.map((version) =>
-      storage && !jsonEqual(version.schema, storage.schema) ? { ...version, served: false } : version,
-    );
+    // A successor that needs no webhook has passed the checks for that.
+    const isAbandoned =
+      isOlmManaged(crd) &&
+      !others.some(({ spec }) => spec.customresourcedefinitions?.owned?.some((api) => api.name === name));
+    const storage = crd.spec.versions.find((version) => isAbandoned && version.storage && version.served);
+    const versions = crd.spec.versions.map((version) => {
+      const [stored, own] = [storage?.schema?.openAPIV3Schema, version.schema?.openAPIV3Schema];
+      const differs = storage && (riskOf(stored, own).mayPrune || riskOf(own, stored).mayPrune);
+      return differs ? { ...version, served: false } : version;
+    });
     // Objects that are stored in an older version must be unreadable, and not readable in part.
-    const isMixed = versions.some((version) => !version.served && crd.status?.storedVersions?.includes(version.name));
+    const isMixed =
+      isAbandoned && versions.some((version) => !version.served && crd.status?.storedVersions?.includes(version.name));
     const spec = { versions, conversion: isMixed ? undefined : { strategy: 'None', webhook: null } };
     if (isMixed && jsonEqual(versions, crd.spec.versions)) continue;
     await client.patch(

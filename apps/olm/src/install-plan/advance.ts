@@ -7,6 +7,7 @@ import { propertiesAnnotation } from '../csv/properties.ts';
 import { componentLabel, operatorName } from '../names.ts';
 import { accountRefusal, type Membership } from '../operator-group/membership.ts';
 import type { Shared } from '../shared.ts';
+import { restoreTimeLeftMs } from '../subscription/record.ts';
 import { ACCEPT_CRDS, type CrdPolicy, STRICT_CRDS } from './crd-rules.ts';
 import type { Fetched } from './fetch-bundle.ts';
 import type { Judge } from './judge.ts';
@@ -107,6 +108,7 @@ function crdPolicyFor({ subscription, csv }: PlanTarget, all: readonly Subscript
   return {
     strict: deciding.some(({ annotations }) => annotations?.[STRICT_CRDS] === 'true'),
     accepted: deciding.some(({ annotations }) => annotations?.[ACCEPT_CRDS]?.split(/[\s,]+/).includes(csv)),
+    isRestoring: all.some((one) => restoreTimeLeftMs(one) > 0),
     subscription: deciding[0]?.name ?? 'NAME',
   };
 }

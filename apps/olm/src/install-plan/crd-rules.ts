@@ -10,7 +10,7 @@ import { APIService } from '../kinds.ts';
 import { componentLabelsOf } from '../names.ts';
 import { conversionsOf } from '../serving/registration-objects.ts';
 import { listOf } from '../words.ts';
-import { harmOf, isServed } from './crd-harm.ts';
+import { harmOf, isServed, riskyPassagesOf } from './crd-harm.ts';
 import type { Judge } from './judge.ts';
 import { explained, refuse } from './refuse.ts';
 import { type CrdWrite, installers, isAheadOf, writeCrd } from './write-crd.ts';
@@ -25,6 +25,8 @@ export const ACCEPT_CRDS = 'ballast.dev/accept-crd-changes';
 export interface CrdPolicy {
   strict: boolean;
   accepted: boolean;
+  /** One was restored so lately that its custom resources may be yet to come. */
+  isRestoring: boolean;
   /** The one to annotate. */
   subscription: string;
 }
@@ -123,11 +125,14 @@ async function checkUpgrade(
   const isConverted = converts(csv) || (next.spec.conversion?.strategy === 'Webhook' && !losesConversion);
   const upgrade = { live, next, isConverted, losesConversion };
   const harm = (await harmOf(upgrade, judge, client)).join(' ');
-  if (!harm) return;
   // A conversion webhook may be what mends them.
-  if (isStrict && !isConverted) throw refuse(`${harm} ${because}, so correct or delete them first.`);
+  if (harm && isStrict && !isConverted) throw refuse(`${harm} ${because}, so correct or delete them first.`);
   const command = `kubectl annotate --overwrite -n ${csv.metadata.namespace} subscription.${Subscription.group} ${policy.subscription}`;
-  if (!policy.accepted)
-    throw refuse(`${harm} Correct them, or accept that with \`${command} ${ACCEPT_CRDS}=${csv.metadata.name}\`.`);
-  warn(harm);
+  const acceptance = `accept that with \`${command} ${ACCEPT_CRDS}=${csv.metadata.name}\`.`;
+  if (harm && !policy.accepted) throw refuse(`${harm} Correct them, or ${acceptance}`);
+  if (harm) warn(harm);
+  else if (policy.isRestoring && !policy.accepted && riskyPassagesOf(upgrade).length > 0)
+    throw refuse(
+      `The new schema of CRD ${name} could harm objects that are still being restored. Wait five minutes, or ${acceptance}`,
+    );
 }

@@ -91,7 +91,7 @@ export function subscriptionController({ store, counters, resolutions, grantKeys
 
       // Only a signed CSV counts, since the record stands in for approval.
       const csv = installedCsvOf(spec.name, metadata.namespace, cache);
-      if (csv && isSigned(csv, await grantKeys.get(context))) await recordInstalled(subscription, csv, context.client);
+      if (csv && isSigned(csv, await grantKeys.get(context))) await recordInstalled(subscription, csv, context);
       if (restoreTimeLeftMs(subscription) > 0) context.requeueAfter(restoreTimeLeftMs(subscription));
 
       // A missing catalog or group says nothing about what is wanted, so an open plan waits for it.

@@ -1,6 +1,8 @@
 // A Subscription's memory of its version. It is an annotation, since backup tools drop status.
-import { type Client, z } from '@ballast/framework';
+import { type CacheReader, type Client, jsonEqual, z } from '@ballast/framework';
 import { type ClusterServiceVersion, Subscription } from '@ballast/olm-api';
+import { testFor } from '../catalog/requirement.ts';
+import { newestIn } from '../csv/installed.ts';
 import { asInstalled } from '../csv/properties.ts';
 
 const RECORD = 'ballast.dev/installed';
@@ -11,6 +13,10 @@ const recordSchema = z.object({
   packageName: z.string(),
   name: z.string(),
   version: z.string(),
+  replaces: z.string().optional(),
+  /** The packages in its namespace that need it, and so may hold back its upgrades. */
+  dependants: z.array(z.string()).default([]),
+  namespace: z.string(),
   /** Of the Subscription that it was first written on. Another means that this one was restored. */
   uid: z.string(),
 });
@@ -27,13 +33,30 @@ export function recordOf({ metadata, spec }: Subscription): z.output<typeof reco
 export async function recordInstalled(
   subscription: Subscription,
   csv: ClusterServiceVersion,
-  client: Client,
+  { cache, client }: { cache: CacheReader; client: Client },
 ): Promise<void> {
-  const [known, { uid }] = [recordOf(subscription), subscription.metadata];
-  const { packageName, name, version } = asInstalled(csv);
-  if (known?.name === name) return;
-  const annotations = { [RECORD]: JSON.stringify({ packageName, name, version, uid: known?.uid ?? uid }) };
-  await client.patch(Subscription, subscription.metadata, { metadata: { uid, annotations } });
+  const [known, { uid, namespace }] = [recordOf(subscription), subscription.metadata];
+  const operator = asInstalled(csv);
+  const { packageName, name, version } = operator;
+  const present = newestIn(cache, namespace)
+    .map(asInstalled)
+    .filter((one) => one.packageName && one !== operator && one.requirements.some((need) => testFor(need)(operator)))
+    .map((one) => one.packageName);
+  const awaited = restoreTimeLeftMs(subscription) > 0 ? (known?.dependants ?? []) : [];
+  const dependants = [...new Set([...present, ...awaited])].sort();
+  const record = {
+    packageName,
+    name,
+    version,
+    replaces: csv.spec.replaces,
+    dependants,
+    namespace,
+    uid: known?.uid ?? uid,
+  };
+  if (jsonEqual(known, record)) return;
+  await client.patch(Subscription, subscription.metadata, {
+    metadata: { uid, annotations: { [RECORD]: JSON.stringify(record) } },
+  });
 }
 
 /** Above zero while a restored Subscription may still be followed by its CSV, its plans and its dependencies. */

@@ -3,6 +3,7 @@ import { type CacheReader, keyOf } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import type { Capabilities } from '../catalog/capabilities.ts';
 import type { Release } from '../catalog/channel.ts';
+import { parseRange } from '../catalog/version-range.ts';
 import { type CatalogStore, visibleSources } from '../catalog-source/store.ts';
 import { csvsIn } from '../csv/chain.ts';
 import { newestIn } from '../csv/installed.ts';
@@ -75,8 +76,21 @@ export function requestFor(membership: Membership, cache: CacheReader, store: Ca
 function lastInstalled(subscription: Subscription, source: Wish['source']): Release | undefined {
   const { spec, status } = subscription;
   const bundles = 'catalog' in source ? source.catalog.packages.get(spec.name)?.bundles : undefined;
-  const last = recordOf(subscription) ?? bundles?.get(status?.lastInstalledCSV ?? status?.installedCSV ?? '');
+  const record = recordOf(subscription);
+  // A manifest that was copied to another namespace, and given another range, is a new install.
+  if (record && record.namespace !== subscription.metadata.namespace && isOutside(record.version, spec.versionRange))
+    return undefined;
+  const last = record ?? bundles?.get(status?.lastInstalledCSV ?? status?.installedCSV ?? '');
   return last && { name: last.name, version: last.version };
+}
+
+function isOutside(version: string, range: string | undefined): boolean {
+  try {
+    return !!range && !parseRange(range)(version);
+  } catch {
+    // The resolver reports a range that it cannot read.
+    return false;
+  }
 }
 
 /** Two requests with the same fingerprint have the same answer, if the catalogs have not changed. */

@@ -3,12 +3,13 @@ import type { CacheReader, Client } from '@ballast/framework';
 import { Subscription } from '@ballast/olm-api';
 import type { CatalogStore } from '../catalog-source/store.ts';
 import type { ClusterVersion } from '../cluster-version.ts';
+import { installedCsvOf } from '../csv/installed.ts';
 import type { Counters } from '../metrics.ts';
 import type { Membership } from '../operator-group/membership.ts';
 import type { Resolution } from '../resolver/request.ts';
 import { resolveInTurns } from '../resolver/resolve.ts';
 import { listOf } from '../words.ts';
-import { restoreTimeLeftMs } from './record.ts';
+import { recordOf, restoreTimeLeftMs } from './record.ts';
 import { fingerprintOf, requestFor } from './request.ts';
 
 interface Basics {
@@ -51,7 +52,10 @@ export class Resolutions {
   }
 }
 
-/** A dependency that is missing just after a restore is most likely on its way, and may not be at its channel's head. */
+/**
+ * What is missing just after a restore is most likely on its way. A dependency may not be at its channel's head, and a
+ * dependant may forbid an upgrade.
+ */
 function awaitingRestore(
   { outcomes: resolved, groups: all }: Resolution,
   namespace: string,
@@ -59,12 +63,19 @@ function awaitingRestore(
 ): Resolution {
   const outcomes = new Map(resolved);
   const groups = all.filter(({ steps, wishes }) => {
-    const missing = steps.filter(({ wish }) => !wish).map(({ bundle }) => bundle.packageName);
-    const owners = wishes.flatMap((name) => cache.get(Subscription, { namespace, name }) ?? []);
-    if (missing.length === 0 || !owners.some((owner) => restoreTimeLeftMs(owner) > 0)) return true;
-    const failure = `It was restored without a Subscription to ${listOf(missing)}. Restore or create that, or OLM makes one after five minutes.`;
-    for (const name of wishes) outcomes.set(name, { failure, isUnknown: true });
-    return false;
+    const restored = wishes
+      .flatMap((name) => cache.get(Subscription, { namespace, name }) ?? [])
+      .filter((owner) => restoreTimeLeftMs(owner) > 0);
+    const dependants = steps.some(({ replaces }) => replaces)
+      ? restored.flatMap((owner) => recordOf(owner)?.dependants ?? [])
+      : [];
+    const missing = [
+      ...steps.filter(({ wish }) => !wish && restored.length > 0).map(({ bundle }) => bundle.packageName),
+      ...dependants.filter((packageName) => !installedCsvOf(packageName, namespace, cache)),
+    ];
+    const failure = `It was restored without ${listOf(missing)}. Restore or subscribe to that, or OLM goes on after five minutes.`;
+    for (const name of missing.length > 0 ? wishes : []) outcomes.set(name, { failure, isUnknown: true });
+    return missing.length === 0;
   });
   return { outcomes, groups };
 }

@@ -3,6 +3,7 @@ import { ClusterServiceVersion } from '@ballast/olm-api';
 import { copiesOf } from '../copies/copy.ts';
 import { endConversions } from '../serving/conversions.ts';
 import { unregister } from '../serving/registrations.ts';
+import { csvsIn } from './chain.ts';
 import { revokeMirrors } from './grant.ts';
 import type { Context } from './installation.ts';
 import { settleObjects, settleRights } from './leftovers.ts';
@@ -12,14 +13,20 @@ const COPIES_CHECK_MS = 250;
 
 /** Removes what Kubernetes cannot collect with a CSV. What a successor has taken over no longer has its labels. */
 export async function cleanUp(given: ClusterServiceVersion, context: Context): Promise<void> {
-  const { cache, requeueAfter } = context;
+  const { cache, client, requeueAfter } = context;
   // As it is stored, so that a CSV which the original accepted and our schema does not can still be deleted.
   const csv = cache.get(ClusterServiceVersion, given.metadata) ?? given;
   await unregister(csv, context);
   await endConversions(csv, context);
   await settleRights(csv, context);
-  if (copiesOf(csv.metadata, cache).length > 0) requeueAfter(COPIES_CHECK_MS);
-  else await settleObjects(csv, context);
+  if (copiesOf(csv.metadata, cache).length > 0) return requeueAfter(COPIES_CHECK_MS);
+
+  const { namespace } = csv.metadata;
+  const predecessor = csvsIn(cache, namespace).find(({ metadata }) => metadata.name === csv.spec.replaces);
+  if (!predecessor) return settleObjects(csv, context);
+  // An upgrade is being taken back. With no valid signature, the old CSV gets a plan that writes its objects again.
+  const body = { metadata: { uid: predecessor.metadata.uid }, status: { grantSignature: 'withdrawn' } };
+  await client.patch(ClusterServiceVersion, predecessor.metadata, body, { subresource: 'status' });
 }
 
 /** Stops an operator that has lost its APIs to another group, and takes away its reach. */

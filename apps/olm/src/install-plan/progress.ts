@@ -1,23 +1,27 @@
 // How far a plan has come, as the cluster shows it. Its status may be missing, so that alone never says "not done yet".
 import type { CacheReader } from '@ballast/framework';
-import { type ClusterServiceVersion, InstallPlan } from '@ballast/olm-api';
+import { ClusterServiceVersion, InstallPlan } from '@ballast/olm-api';
 import { installedCsvOf } from '../csv/installed.ts';
 import { type PlanTarget, targetsOf } from './target.ts';
 
-/** For each target, its own CSV if that is the installed one. */
+/** For each target, its own CSV if that is the installed one. A restoration is also for the one that this replaces. */
 export function writtenCsvsOf(plan: InstallPlan, cache: CacheReader): (ClusterServiceVersion | undefined)[] {
-  return targetsOf(plan).map(({ packageName, csv }) => {
-    const installed = installedCsvOf(packageName, plan.metadata.namespace, cache);
-    return installed?.metadata.name === csv ? installed : undefined;
+  const { namespace } = plan.metadata;
+  return targetsOf(plan).map(({ packageName, csv, restores }) => {
+    const installed = installedCsvOf(packageName, namespace, cache);
+    const isIt = installed?.metadata.name === csv || (restores && installed?.spec.replaces === csv);
+    return isIt ? cache.get(ClusterServiceVersion, { namespace, name: csv }) : undefined;
   });
 }
 
 /** An installed CSV that is neither what a target brings nor what it replaces. Running the plan would go backward. */
 export function overtakerOf(plan: InstallPlan, cache: CacheReader): string | undefined {
+  const written = writtenCsvsOf(plan, cache);
   return targetsOf(plan)
-    .map(({ packageName, csv, replaces }) => {
+    .filter((_, index) => !written[index])
+    .map(({ packageName, replaces }) => {
       const name = installedCsvOf(packageName, plan.metadata.namespace, cache)?.metadata.name;
-      return name === csv || name === replaces ? undefined : name;
+      return name === replaces ? undefined : name;
     })
     .find(Boolean);
 }

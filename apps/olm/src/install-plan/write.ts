@@ -13,8 +13,9 @@ import {
 } from '@ballast/framework';
 import { ServiceAccount } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { childLabels, csvOwnersOf } from '../csv/ownership.ts';
-import { clashWith, HAND_OVER, isHandedOver, standingOf } from '../csv/standing.ts';
+import { lineageOf } from '../csv/chain.ts';
+import { childLabels, csvOwnersOf, labelledOwner } from '../csv/ownership.ts';
+import { clashWith, HAND_OVER, isHandedOver, livingOwnersOf, standingOf } from '../csv/standing.ts';
 import { COPIED_FROM, CsvCopy } from '../kinds.ts';
 import { upgradePatch } from './merge.ts';
 import { fieldsOf, hasFullOutline, outlined, outlineIn, outlineOf } from './outline.ts';
@@ -67,7 +68,10 @@ export async function writeObject(placed: Placed, owner: ClusterServiceVersion, 
   const { resourceVersion } = live.metadata;
   if (patch.roleRef && rebinds(placed, live)) {
     const { name, namespace, labels, annotations, ownerReferences } = live.metadata;
-    const draft = withMergePatch({ ...live, metadata: { name, namespace, labels, annotations, ownerReferences } }, patch);
+    const draft = withMergePatch(
+      { ...live, metadata: { name, namespace, labels, annotations, ownerReferences } },
+      patch,
+    );
     if (!dryRun) await client.delete(kind, live.metadata, { resourceVersion });
     await create({ ...object, ...fieldsOf(draft) });
     return 'Created';
@@ -89,10 +93,7 @@ async function patchFor(
   writing: Writing,
 ): Promise<Record<string, unknown>> {
   const { kind, object } = placed;
-  const { namespace, name } = owner.metadata;
-  // This very bundle has written it before, and whatever differs now is someone's edit.
-  if (csvOwnersOf(live).some((one) => one.namespace === namespace && one.name === name))
-    return { metadata: ownerPatch(live, owner) };
+  if (isWrittenFor(live, owner, writing.cache)) return { metadata: ownerPatch(live, owner) };
   const standing = standingOf(live, owner, writing.cache);
   if (standing === 'ours') {
     const patch = upgradePatch(owned(object, live, owner), live, await formerOutline(live, writing));
@@ -109,6 +110,19 @@ async function patchFor(
     if (jsonEqual(contentOf(result), contentOf(live))) return { metadata: patch.metadata };
   }
   throw refuse(clashWith(live, standing, owner));
+}
+
+/** Whether this CSV's bundle, or its successor's, has written an object. Whatever differs now is then someone's edit. */
+function isWrittenFor(
+  live: KubeObject,
+  { metadata: { namespace, name } }: ClusterServiceVersion,
+  cache: CacheReader,
+): boolean {
+  const [labelled] = labelledOwner(live);
+  if (labelled?.namespace !== namespace)
+    return csvOwnersOf(live).some((one) => one.namespace === namespace && one.name === name);
+  const writer = livingOwnersOf(live, cache).find(({ metadata }) => metadata.name === labelled.name);
+  return labelled.name === name || (writer !== undefined && lineageOf(writer, cache).has(name));
 }
 
 /** A binding's role cannot be changed in place. */

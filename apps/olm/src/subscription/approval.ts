@@ -7,14 +7,14 @@ import { asInstalled } from '../csv/properties.ts';
 import { GENERATED_BY, INHERITED_APPROVAL, isManual, type PlanTarget } from '../install-plan/target.ts';
 import { recordOf } from './record.ts';
 
-/** A CSV that exists, at the version that its Subscription had, has been approved once. */
+/** A CSV that exists, at the version that its Subscription had or the one before, has been approved once. */
 export function approvalFor(
   owners: readonly Subscription[],
   targets: readonly PlanTarget[],
 ): Pick<InstallPlan['spec'], 'approval' | 'approved'> {
   if (!owners.some(isManual)) return { approval: 'Automatic', approved: true };
   const wasApproved = ({ restores, csv }: PlanTarget): boolean =>
-    restores === true && owners.some((owner) => recordOf(owner)?.name === csv);
+    restores === true && owners.map(recordOf).some((record) => record?.name === csv || record?.replaces === csv);
   return { approval: 'Manual', approved: targets.every(wasApproved) };
 }
 

@@ -1,4 +1,4 @@
-import { type CacheReader, ownerReference, type ReconcileContext } from '@ballast/framework';
+import { type CacheReader, jsonEqual, ownerReference, type ReconcileContext } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
 import { isRestoration, targetsUnderWay, writtenCsvsOf } from '../install-plan/progress.ts';
 import {
@@ -72,20 +72,23 @@ export async function keepPlan(
 /** The same for a plan that restores the installed CSV. It is apart from any upgrade, which may wait for long. */
 export async function keepRestoration(
   subscription: Subscription,
-  target: PlanTarget | undefined,
+  targets: PlanTarget[],
   context: Context,
 ): Promise<void> {
   const { cache, client } = context;
-  const wanted = { owners: [subscription], targets: target ? [target] : [] };
+  const wanted = { owners: [subscription], targets };
   const open = plansOf(subscription, cache).filter((plan) => isOpen(plan) && isRestoration(plan));
-  const kept = open.find((plan) => hasTargets(plan, wanted.targets));
+  // A plan for two CSVs signs one before the other.
+  const covers = (plan: InstallPlan): boolean =>
+    targets.every((target) => targetsOf(plan).some((one) => jsonEqual(one, target)));
+  const kept = open.find((plan) => targets.length > 0 && covers(plan));
   // One that has done its work is about to be marked complete.
   const isDone = (plan: InstallPlan): boolean =>
-    !target && plan.spec.approved && writtenCsvsOf(plan, cache).every(Boolean);
+    targets.length === 0 && plan.spec.approved && writtenCsvsOf(plan, cache).every(Boolean);
   for (const { metadata } of open.filter((plan) => plan !== kept && !isDone(plan)))
     await client.delete(InstallPlan, metadata);
   if (kept) await followOwners(kept, wanted.owners, context);
-  else if (target) await createPlan(subscription, wanted, context);
+  else if (targets.length > 0) await createPlan(subscription, wanted, context);
 }
 
 interface Wanted {

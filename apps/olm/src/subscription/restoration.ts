@@ -1,38 +1,49 @@
 // A restored CSV has no signed grant, and perhaps no rights. It gets them from its bundle, never from its own spec.
 import type { CacheReader } from '@ballast/framework';
-import type { Subscription } from '@ballast/olm-api';
+import { ClusterServiceVersion, type Subscription } from '@ballast/olm-api';
 import type { Catalog } from '../catalog/model.ts';
 import { isNewer } from '../catalog/version-order.ts';
 import { inheritsGrant, isSigned } from '../csv/grant.ts';
 import type { GrantKey } from '../csv/grant-key.ts';
 import { installedCsvOf } from '../csv/installed.ts';
+import { upgradeHold } from '../csv/operator-condition.ts';
 import { asInstalled } from '../csv/properties.ts';
 import { targetsUnderWay } from '../install-plan/progress.ts';
 import type { PlanTarget } from '../install-plan/target.ts';
 import type { Membership } from '../operator-group/membership.ts';
-import { recordOf } from './record.ts';
+import { recordOf, restoreTimeLeftMs } from './record.ts';
 
-/** The target of a plan that does so, if one is needed and the catalog has the bundle. */
+/** The targets of a plan that does so, oldest first. A CSV whose bundle the catalog lacks is left out. */
 export function restorationFor(
   subscription: Subscription,
   { catalog, membership, key }: { catalog: Catalog; membership: Membership; key: GrantKey },
   cache: CacheReader,
-): PlanTarget | undefined {
+): PlanTarget[] {
   const { metadata, spec } = subscription;
-  const csv = installedCsvOf(spec.name, metadata.namespace, cache);
-  if (!csv || isSigned(csv, key) || inheritsGrant(csv, membership, key, cache)) return undefined;
-  const { name, version } = asInstalled(csv);
-  const isBeingWritten = targetsUnderWay(cache, metadata.namespace).some((target) => target.packageName === spec.name);
+  const { namespace } = metadata;
+  const newest = installedCsvOf(spec.name, namespace, cache);
+  if (!newest) return [];
+  // While an operator asks not to be upgraded, it is the one that runs.
+  const held =
+    upgradeHold(newest, cache) && cache.get(ClusterServiceVersion, { namespace, name: newest.spec.replaces ?? '' });
+  const lacking = [...(held ? [held] : []), newest].filter(
+    (csv) =>
+      !isSigned(csv, key) &&
+      !inheritsGrant(csv, membership, key, cache) &&
+      catalog.packages.get(spec.name)?.bundles.has(csv.metadata.name),
+  );
   // A backup from the middle of an upgrade has the successor too.
-  const isSuperseded = isNewer(recordOf(subscription)?.version ?? '', version);
-  if (isBeingWritten || isSuperseded || !catalog.packages.get(spec.name)?.bundles.has(name)) return undefined;
-  return {
+  const awaitsSuccessor =
+    restoreTimeLeftMs(subscription) > 0 && isNewer(recordOf(subscription)?.version ?? '', asInstalled(newest).version);
+  if (lacking.length === 0 || awaitsSuccessor) return [];
+  if (targetsUnderWay(cache, namespace).some(({ packageName }) => packageName === spec.name)) return [];
+  return lacking.map((csv) => ({
     catalog: { name: spec.source, namespace: spec.sourceNamespace },
     packageName: spec.name,
     channel: spec.channel ?? '',
-    csv: name,
+    csv: csv.metadata.name,
     replaces: csv.spec.replaces,
     subscription: metadata.name,
     restores: true,
-  };
+  }));
 }

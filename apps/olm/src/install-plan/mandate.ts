@@ -5,7 +5,7 @@ import { visibleSources } from '../catalog-source/store.ts';
 import type { Membership } from '../operator-group/membership.ts';
 import type { Shared } from '../shared.ts';
 import { isRestoration, isUnderWay, writtenCsvsOf } from './progress.ts';
-import { hasTargets, isManual, subscriptionsOf, targetFor } from './target.ts';
+import { hasTargets, isManual, subscriptionsOf, targetFor, targetsOf } from './target.ts';
 
 type Context = ReconcileContext<InstallPlan>;
 
@@ -22,7 +22,12 @@ export async function hasMandate(
   if (isUnderWay(plan, cache) || (await isAskedFor(plan, membership, shared, context))) return true;
   context.requeueAfter(RECHECK_MS);
   if (visibleSources(cache, plan.metadata.namespace).every((source) => shared.store.healthOf(source))) {
-    status.set({ phase: 'Planning', message: 'No Subscription resolves to this plan now. Their conditions say why.' });
+    const lookups = targetsOf(plan).map(({ catalog }) => shared.store.lookup(cache, catalog, plan.metadata.namespace));
+    const [problem] = lookups.flatMap((lookup) => ('problem' in lookup ? lookup.problem : []));
+    status.set({
+      phase: 'Planning',
+      message: problem ?? 'No Subscription resolves to this plan now. Their conditions say why.',
+    });
     status.removeCondition('Installed');
   }
   return false;

@@ -8,6 +8,10 @@ export function upgradePatch(wanted: Manifest, live: Manifest, outline: object |
   const patch = fieldsOf(merged({ wanted, live, before: outline ?? {} }, '', outline !== undefined));
   // Another controller gathers these rules.
   if (wanted.aggregationRule) patch.rules = undefined;
+  else if (live.aggregationRule && patch.aggregationRule === null) patch.rules = wanted.rules ?? null;
+  // The API server derived these from the old rules. Left there, `Egress` would cut off all traffic.
+  const { spec } = patch;
+  if (wanted.kind === 'NetworkPolicy' && isRecord(spec) && spec.egress === null) spec.policyTypes ??= null;
   if (!isRecord(patch.data)) return patch;
   // Someone may have filled in what the bundle leaves blank.
   const wasGiven = (key: string): boolean => wanted.kind !== 'Secret' && key in fieldsOf(fieldsOf(outline).data);
@@ -26,16 +30,37 @@ function merged({ wanted, live, before }: Versions, path: string, isKnown: boole
     const mayKeep = isList(before) || (isKnown && before === undefined) || path.endsWith('ecrets');
     const clashes = (item: unknown): boolean =>
       path === 'spec.ports' && ours.some((one) => fieldsOf(one).name === fieldsOf(item).name);
-    return [...ours, ...live.filter((item) => mayKeep && !known.has(identityIn(path, item)) && !clashes(item))];
+    const entries = [
+      ...ours,
+      ...live.filter((item) => mayKeep && !known.has(identityIn(path, item)) && !clashes(item)),
+    ];
+    return entries.length > 0 ? entries : null;
   }
   const isAbsent = wanted === undefined || wanted === null;
   if (!isRecord(wanted) && !(isAbsent && isRecord(before)))
     return isAbsent ? (before === undefined ? undefined : null) : wanted;
   const [ours, theirs, old] = [fieldsOf(wanted), fieldsOf(live), fieldsOf(before)];
-  return Object.fromEntries(
+  const patch = Object.fromEntries(
     Object.keys({ ...old, ...ours }).map((key) => [
       key,
       merged({ wanted: ours[key], live: theirs[key], before: old[key] }, path ? `${path}.${key}` : key, isKnown),
     ]),
   );
+  // Empty is not absent: an empty selector selects everything.
+  return isAbsent && Object.keys(theirs).every((key) => patch[key] === null) ? null : patch;
+}
+
+/** Takes out of a patch the data that a user has edited, unless the new bundle has changed that value too. */
+export function sparingEdits(patch: Record<string, unknown>, live: Manifest, old: Manifest): Record<string, unknown> {
+  const spared = ['data', 'binaryData'].flatMap((field) => {
+    const [now, before] = [fieldsOf(live[field]), fieldsOf(old[field])];
+    const isEdited = (key: string): boolean => key in now && key in before && now[key] !== before[key];
+    const changes =
+      patch[field] === null
+        ? Object.keys(now).map((key) => [key, null] as const)
+        : Object.entries(fieldsOf(patch[field]));
+    const kept = changes.filter(([key, value]) => !isEdited(key) || (value !== null && value !== before[key]));
+    return kept.length < changes.length ? [[field, Object.fromEntries(kept)] as const] : [];
+  });
+  return { ...patch, ...Object.fromEntries(spared) };
 }

@@ -18,7 +18,8 @@ type Fields = Record<string, unknown>;
 
 export const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 
-const byName = ({ kind, namespace, port, name }: Fields): string => formatJson([kind, namespace, port ?? name]);
+const byName = ({ kind, namespace, port, name, protocol = 'TCP' }: Fields): string =>
+  formatJson([kind, namespace, port ?? name, ...(protocol === 'TCP' ? [] : [protocol])]);
 const byContent = (item: Fields): string => jsonHash(withoutDefaults(item)).slice(0, 12);
 const byRule = ({ apiGroups, resources, resourceNames, nonResourceURLs, verbs }: Fields): string =>
   byContent({ apiGroups, resources, resourceNames, nonResourceURLs, verbs });
@@ -49,7 +50,10 @@ function withoutDefaults(value: unknown): unknown {
   if (isList(value)) return value.map(withoutDefaults);
   if (!isRecord(value)) return value;
   const counts = ([key, member]: [string, unknown]): boolean =>
-    (member ?? '') !== '' && !(isList(member) && member.length === 0) && !(key === 'protocol' && member === 'TCP');
+    (member ?? '') !== '' &&
+    !(isList(member) && member.length === 0) &&
+    !(key === 'protocol' && member === 'TCP') &&
+    !(key === 'matchLabels' && Object.keys(fieldsOf(member)).length === 0);
   return Object.fromEntries(
     Object.entries(value).flatMap((entry) => (counts(entry) ? [[entry[0], withoutDefaults(entry[1])]] : [])),
   );

@@ -17,9 +17,9 @@ import { lineageOf } from '../csv/chain.ts';
 import { childLabels, csvOwnersOf, labelledOwner } from '../csv/ownership.ts';
 import { clashWith, HAND_OVER, isHandedOver, livingOwnersOf, standingOf } from '../csv/standing.ts';
 import { COPIED_FROM, CsvCopy } from '../kinds.ts';
-import { upgradePatch } from './merge.ts';
+import { sparingEdits, upgradePatch } from './merge.ts';
 import { fieldsOf, hasFullOutline, outlined, outlineIn, outlineOf } from './outline.ts';
-import { refuse } from './refuse.ts';
+import { describe, refuse } from './refuse.ts';
 import { accountPatch, contentOf, ownerPatch, sharingPatch } from './sharing.ts';
 
 export type Outcome = 'Created' | 'Present';
@@ -95,12 +95,7 @@ async function patchFor(
   const { kind, object } = placed;
   if (isWrittenFor(live, owner, writing.cache)) return { metadata: ownerPatch(live, owner) };
   const standing = standingOf(live, owner, writing.cache);
-  if (standing === 'ours') {
-    const patch = upgradePatch(owned(object, live, owner), live, await formerOutline(live, writing));
-    const metadata = fieldsOf(patch.metadata);
-    const annotations = { ...fieldsOf(metadata.annotations), ...(isHandedOver(live, owner) && { [HAND_OVER]: null }) };
-    return { ...patch, metadata: { ...metadata, annotations } };
-  }
+  if (standing === 'ours') return upgradeOf(object, live, owner, writing);
   if (kind.kind === ServiceAccount.kind)
     return { ...accountPatch(object, live), ...(standing !== 'foreign' && { metadata: ownerPatch(live, owner) }) };
   if (standing !== 'foreign' && !rebinds(placed, live)) {
@@ -130,10 +125,27 @@ function rebinds({ kind, object }: Placed, { roleRef }: Live): boolean {
   return roleRef !== undefined && !jsonEqual(roleRef, { apiGroup: kind.group, ...fieldsOf(object.roleRef) });
 }
 
-async function formerOutline(live: Live, { former }: Writing): Promise<object | undefined> {
+async function upgradeOf(
+  object: Manifest,
+  live: Live,
+  owner: ClusterServiceVersion,
+  { former }: Writing,
+): Promise<Record<string, unknown>> {
+  const changesData = ['data', 'binaryData'].some((field) => !jsonEqual(live[field], object[field]));
   const isIt = ({ kind, metadata }: Manifest): boolean => kind === live.kind && metadata.name === live.metadata.name;
-  const old = hasFullOutline(live) ? undefined : (await former()).find(isIt);
-  return old ? outlineOf(old) : outlineIn(live);
+  // The outline has no values, so only the old bundle tells an edit from its own.
+  const old = hasFullOutline(live) && !changesData ? undefined : (await former()).find(isIt);
+  const whole = upgradePatch(
+    owned(object, live, owner),
+    live,
+    old && !hasFullOutline(live) ? outlineOf(old) : outlineIn(live),
+  );
+  const patch = old ? sparingEdits(whole, live, old) : whole;
+  if (live.immutable && !jsonEqual(contentOf(fieldsOf(withMergePatch(live, patch))), contentOf(live)))
+    throw refuse(`${describe(live)} is immutable, and the bundle changes it. Save what you need of it, and delete it.`);
+  const metadata = fieldsOf(patch.metadata);
+  const annotations = { ...fieldsOf(metadata.annotations), ...(isHandedOver(live, owner) && { [HAND_OVER]: null }) };
+  return { ...patch, metadata: { ...metadata, annotations } };
 }
 
 function owned(given: Manifest, live: KubeObject | undefined, owner: ClusterServiceVersion): Manifest {

@@ -3,6 +3,7 @@ import {
   type AnyKind,
   defineKind,
   getManaged,
+  isList,
   isNotFound,
   isSavedCopy,
   keyOf,
@@ -11,22 +12,61 @@ import {
   MANAGED_BY,
   type Manifest,
 } from '@ballast/framework';
-import { ConfigMap, Role, Secret } from '@ballast/framework/kinds';
+import { ClusterRole, ClusterRoleBinding, Role } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { BUNDLE_KINDS } from '../install-plan/bundle-kinds.ts';
-import { addedEntries, fieldsOf } from '../install-plan/outline.ts';
+import { BUNDLE_KINDS, holdsData } from '../install-plan/bundle-kinds.ts';
+import { addedEntries, fieldsOf, hasFullOutline, identityIn } from '../install-plan/outline.ts';
+import { sharesAnnotation, sharesIn, soleEntries } from '../install-plan/shares.ts';
 import { componentLabelsOf, ORIGINAL_MANAGERS } from '../names.ts';
 import { RBAC_KINDS } from './grant.ts';
 import type { Context } from './installation.ts';
+import { installedCsvOf } from './installed.ts';
 import { csvOwnersOf, NO_OWNER_LABELS, ownedBy } from './ownership.ts';
+import { asInstalled } from './properties.ts';
 import { HAND_OVER, heirOf, livingOwnersOf } from './standing.ts';
 
 const MANAGED = { matchExpressions: [{ key: 'olm.managed', operator: 'Exists' }] };
 
 export async function settleRights(csv: ClusterServiceVersion, context: Context): Promise<void> {
-  for (const kind of RBAC_KINDS)
-    for (const live of context.cache.list<KubeObject>(kind, ownedBy(csv)))
+  const { cache } = context;
+  const { namespace, name } = csv.metadata;
+  // The original gives a bundle's roles an owner reference, and no owner labels.
+  const isReferenced = (live: KubeObject): boolean =>
+    csvOwnersOf(live).some((ref) => ref.namespace === namespace && ref.name === name);
+  for (const kind of RBAC_KINDS) {
+    const local = kind.namespaced ? cache.list<KubeObject>(kind, { namespace }).filter(isReferenced) : [];
+    for (const live of new Set([...cache.list<KubeObject>(kind, ownedBy(csv)), ...local]))
       await settle(kind, { ...live }, csv, context);
+  }
+  if (!installedCsvOf(asInstalled(csv).packageName, namespace, cache)) await withdrawShares(csv, context);
+}
+
+/** Takes an uninstalled operator's rules and subjects out of the cluster's shared RBAC. The last to go deletes it. */
+async function withdrawShares(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
+  const labels = componentLabelsOf(csv);
+  for (const kind of [ClusterRoleBinding, ClusterRole]) {
+    for (const stored of labels.flatMap((label) => cache.lookup<KubeObject>(kind, componentLabelsOf, label))) {
+      const live: KubeObject & Manifest = { ...stored };
+      const { [heirOf(csv)]: own, ...others } = sharesIn(live);
+      if (!own || isSavedCopy(live)) continue;
+      const { resourceVersion } = live.metadata;
+      const list = kind === ClusterRole ? 'rules' : 'subjects';
+      const [entries, gone] = [live.aggregationRule ? [] : live[list], soleEntries(sharesIn(live), heirOf(csv))[list]];
+      const rest = (isList(entries) ? entries : []).filter((item) => !gone.includes(identityIn(list, item)));
+      const metadata = {
+        resourceVersion,
+        labels: Object.fromEntries(labels.map((key) => [key, null])),
+        annotations: sharesAnnotation(others),
+      };
+      if (rest.length === 0 && Object.keys(others).length === 0)
+        await client.delete(kind, live.metadata, { resourceVersion });
+      else
+        await client.patch<KubeObject>(kind, live.metadata, {
+          metadata,
+          [list]: live.aggregationRule ? undefined : rest,
+        });
+    }
+  }
 }
 
 /** The other kinds are not cached. Those that are cluster-scoped always stay. */
@@ -57,9 +97,10 @@ async function settle(
   if (deletionTimestamp || livingOwnersOf(live, cache).length > 0) return;
   const [isCopy, added] = [isSavedCopy(live), addedEntries(live)];
   const otherOwners = ownerReferences.filter((owner) => owner.kind !== csv.kind);
-  if (!isCopy && [...added.values()].flat().length === 0 && !(await holdsOthersData(kind, live, context))) {
-    // With an owner reference, Kubernetes deletes it.
-    if (ownerReferences.length === 0) await client.delete(kind, live.metadata, { resourceVersion });
+  if (!isCopy && [...added.values()].flat().length === 0 && !(await isWrittenByOthers(kind, live, context))) {
+    // What has an owner reference is for Kubernetes to delete, or to orphan if the user asks for that.
+    const hasNone = holdsData(kind.kind) || live.metadata.namespace !== csv.metadata.namespace;
+    if (hasNone && otherOwners.length === 0) await client.delete(kind, live.metadata, { resourceVersion });
     return;
   }
   const labels = Object.fromEntries([...componentLabelsOf(live), 'olm.managed'].map((key) => [key, null]));
@@ -70,21 +111,30 @@ async function settle(
     ownerReferences: otherOwners.length > 0 ? otherOwners : null,
   };
   // The bundle's rights must not outlive it.
-  const rights = kind.group === Role.group && !isCopy ? Object.fromEntries(added) : {};
+  const rights =
+    kind.group === Role.group && !isCopy ? { ...withoutAccounts(live, csv), ...Object.fromEntries(added) } : {};
   await client.patch(kind, live.metadata, { metadata, ...rights });
   context.event('Normal', 'ObjectKept', `${kind.kind} ${keyOf(live.metadata)} stays, since others have written to it.`);
 }
 
+/** For a binding with no outline, whose bundle can only have meant the operator's own accounts. */
+function withoutAccounts({ subjects }: Manifest, { metadata }: ClusterServiceVersion): object {
+  return isList(subjects) ? { subjects: subjects.filter((one) => fieldsOf(one).namespace !== metadata.namespace) } : {};
+}
+
 /** The API server's record of writers also shows edited values, and covers what the original made. */
-async function holdsOthersData(kind: Kind, live: Manifest, { client }: Context): Promise<boolean> {
+async function isWrittenByOthers(kind: Kind, live: KubeObject & Manifest, { client }: Context): Promise<boolean> {
   // Tokens, and the certificates that OLM issues, must not linger.
   const isReplaceable =
     live.type === 'kubernetes.io/service-account-token' || live.metadata.labels?.[MANAGED_BY] === 'olm';
-  if (isReplaceable || (kind.kind !== ConfigMap.kind && kind.kind !== Secret.kind)) return false;
+  if (isReplaceable || (kind.group === Role.group && hasFullOutline(live))) return false;
   const { managedFields = [] } = (await getManaged(client, kind, live.metadata)) ?? {};
-  return managedFields.some(
-    ({ manager, fieldsV1 }) =>
-      !ORIGINAL_MANAGERS.includes(String(manager)) &&
-      ['f:data', 'f:binaryData', 'f:stringData'].some((key) => key in fieldsOf(fieldsV1)),
-  );
+  return managedFields.some(({ manager, subresource, fieldsV1 }) => {
+    if (subresource || ORIGINAL_MANAGERS.includes(String(manager))) return false;
+    const { 'f:metadata': metadata, ...content } = fieldsOf(fieldsV1);
+    // A tool that restored the object owns every field, and controllers fill in accounts and roles.
+    const isAutomatic =
+      'f:olm.managed' in fieldsOf(fieldsOf(metadata)['f:labels']) || /controller/.test(String(manager));
+    return Object.keys(content).length > 0 && (holdsData(kind.kind) || !isAutomatic);
+  });
 }

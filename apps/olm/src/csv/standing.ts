@@ -1,10 +1,10 @@
 // Whose an object is, when it has the name of one that a CSV needs.
-import { type CacheReader, keyOf, type KubeObject } from '@ballast/framework';
+import { type CacheReader, keyOf, type KubeObject, type ObjectRef } from '@ballast/framework';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { componentLabelsOf, isComponentOf } from '../names.ts';
 import { shellWord } from '../words.ts';
 import { lineageOf } from './chain.ts';
-import { csvOwnersOf, isOlmManaged } from './ownership.ts';
+import { csvOwnersOf, isOlmManaged, labelledOwner } from './ownership.ts';
 import { asInstalled } from './properties.ts';
 
 /** On an object, names the operator for which OLM may overwrite and own it. */
@@ -34,8 +34,10 @@ export function livingOwnersOf(object: KubeObject, cache: CacheReader): ClusterS
 export function standingOf(live: KubeObject, csv: ClusterServiceVersion, cache: CacheReader): Standing {
   const { namespace } = csv.metadata;
   const [owners, lineage] = [csvOwnersOf(live), lineageOf(csv, cache)];
-  if (isHandedOver(live, csv) || owners.some((one) => one.namespace === namespace && lineage.has(one.name)))
-    return 'ours';
+  const isKin = (one: ObjectRef): boolean => one.namespace === namespace && lineage.has(one.name);
+  if (isHandedOver(live, csv) || labelledOwner(live).some(isKin)) return 'ours';
+  if (isUsedByAnother(live, csv, cache)) return 'neighbours';
+  if (owners.some(isKin)) return 'ours';
   // A restore may strip owner references, and a shared object has no owner. Both keep their Operator's label.
   const hasOperator = componentLabelsOf(live).length > 0;
   if (owners.length === 0 && !(isOlmManaged(live) && hasOperator)) return 'foreign';
@@ -47,6 +49,19 @@ export function standingOf(live: KubeObject, csv: ClusterServiceVersion, cache: 
   const homes = owners.length > 0 ? owners : [live.metadata];
   if (homes.some((home) => home.namespace !== namespace)) return isOfPackage ? 'shared' : 'neighbours';
   return living.length === 0 && (isOfPackage || !hasOperator) ? 'ours' : 'neighbours';
+}
+
+/** Whether an operator of another package, which is still installed, has a part in an object that OLM made. */
+function isUsedByAnother(live: KubeObject, csv: ClusterServiceVersion, cache: CacheReader): boolean {
+  const labelled = isOlmManaged(live) ? componentLabelsOf(live) : [];
+  const users = [
+    ...livingOwnersOf(live, cache),
+    ...labelled.flatMap((label) => cache.lookup(ClusterServiceVersion, componentLabelsOf, label)),
+  ];
+  const lineage = lineageOf(csv, cache);
+  return users.some(
+    (one) => asInstalled(one).packageName !== asInstalled(csv).packageName && !lineage.has(one.metadata.name),
+  );
 }
 
 /** Why a CSV's controller may not write an object, if it may not. An APIService whose CSV has gone is free. */

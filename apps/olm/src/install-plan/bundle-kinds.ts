@@ -20,3 +20,7 @@ export const BUNDLE_KINDS: Kind[] = [
     false,
   ),
 ];
+
+export function holdsData(kind: string): boolean {
+  return kind === 'ConfigMap' || kind === 'Secret';
+}

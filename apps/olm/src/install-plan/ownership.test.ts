@@ -73,6 +73,26 @@ beforeAll(async () => {
     publish('first', ['1.0.0'], { others: settings('a') }),
     publish('same', ['1.0.0'], { others: settings('a') }),
     publish('unlike', ['1.0.0'], { others: settings('b') }),
+    ...['big', 'small'].map((name) =>
+      publish(name, ['1.0.0'], {
+        others: () => [object(ClusterRole, 'manager', { rules: [RULE, ...(name === 'big' ? [rule('secrets')] : [])] })],
+      }),
+    ),
+    publish('narrowing', TWO, {
+      others: (version) => [
+        object(ClusterRole, 'narrowing', { rules: [RULE, ...(version === TWO[0] ? [rule('secrets')] : [])] }),
+      ],
+    }),
+    publish('unrecorded', TWO, {
+      others: (version) =>
+        version === TWO[0]
+          ? [
+              object(Role, 'role', { rules: [RULE] }),
+              object(ServiceAccount, 'account'),
+              object(Service, 'service', { spec: { ports: [{ port: 80 }] } }),
+            ]
+          : [],
+    }),
     publish('prepared', TWO, {
       others: () => [
         crdOf('Bolt'),
@@ -156,6 +176,29 @@ test("another operator's object is shared if it is alike, and never overwritten"
   );
 });
 
+test("another operator's role that allows more is not alike", async () => {
+  const [first, second] = [await tenant(), await tenant()];
+  await first.subscribe('big');
+  await first.succeeded('big.v1.0.0');
+  await second.subscribe('small');
+  expect((await second.condition('small', 'InstallPlanFailed')).message).toContain('ClusterRole manager exists');
+});
+
+test('a shared role loses a rule once no install has it', async () => {
+  const teams = [await tenant(), await tenant()];
+  const rules = async () => (await cluster.client.get(ClusterRole, { name: 'narrowing' })).rules;
+  for (const team of teams) {
+    await team.subscribe('narrowing', { versionRange: '1.x' });
+    await team.succeeded('narrowing.v1.0.0');
+  }
+  for (const team of teams) {
+    expect(await rules()).toHaveLength(2);
+    await team.patch(Subscription, 'narrowing', { versionRange: null });
+    await team.succeeded('narrowing.v2.0.0');
+  }
+  expect(await rules()).toEqual([RULE]);
+});
+
 test('a prepared account and a CRD that is alike are used, and stay as they are', async () => {
   const team = await tenant();
   const metadata = { namespace: team.namespace, name: 'prepared', annotations: { role: 'mine' } };
@@ -176,14 +219,19 @@ test('a prepared account and a CRD that is alike are used, and stay as they are'
   ]).toEqual([undefined, undefined, { role: 'mine' }, undefined]);
 });
 
-test('a binding that several installs share keeps the subjects of each', async () => {
+test('a binding that several installs share has the subjects of each, and goes with the last', async () => {
   const teams = [await tenant(), await tenant(), await tenant()];
   for (const team of teams) {
     await team.subscribe('sharing');
     await team.succeeded('sharing.v1.0.0');
   }
-  const { subjects } = await cluster.client.get(ClusterRoleBinding, { name: 'sharing' });
-  expect(new Set(subjects.map(({ namespace }) => namespace))).toEqual(new Set(teams.map(({ namespace }) => namespace)));
+  const homes = async () =>
+    (await cluster.client.get(ClusterRoleBinding, { name: 'sharing' }))?.subjects.map(({ namespace }) => namespace);
+  for (const [index, team] of teams.entries()) {
+    expect(new Set(await homes())).toEqual(new Set(teams.slice(index).map(({ namespace }) => namespace)));
+    await team.uninstall('sharing');
+  }
+  expect(await homes()).toBeUndefined();
 });
 
 describe('what a user added', () => {
@@ -217,6 +265,30 @@ describe('what a user added', () => {
     );
     expect((await team.get(NetworkPolicy, 'policy')).spec.ingress).toMatchObject([ingress(2), ingress(9)]);
     expect((await team.get(ConfigMap, 'map')).data).toEqual({ blank: 'mine' });
+  });
+
+  test('stays in a dropped object that OLM has no record of', async () => {
+    const metadata = { annotations: { 'ballast.dev/bundle-fields': null } };
+    const team = await upgraded('unrecorded', async (patch) => {
+      await patch(Role, 'role', { metadata, rules: [RULE, rule('mine')] });
+      await patch(ServiceAccount, 'account', { metadata, imagePullSecrets: [{ name: 'mine' }] });
+      await patch(Service, 'service', { spec: { type: 'NodePort' } });
+    });
+    for (const kind of [Role, ServiceAccount, Service])
+      expect(
+        (await team.get(kind, kind.kind.toLowerCase().replace('serviceaccount', 'account'))).metadata.ownerReferences,
+      ).toBeUndefined();
+  });
+
+  test('stays in a ConfigMap when the CSV is deleted in the foreground', async () => {
+    const team = await tenant();
+    await team.subscribe('first');
+    const { metadata } = await team.succeeded('first.v1.0.0');
+    await cluster.client.patch(ConfigMap, { ...team, name: 'config' }, { data: { mine: 'x' } });
+    await team.remove(Subscription, 'first');
+    await cluster.client.delete(ClusterServiceVersion, metadata, { propagation: 'Foreground' });
+    await expect.poll(() => team.names(ClusterServiceVersion)).toEqual([]);
+    expect((await team.get(ConfigMap, 'config')).data.mine).toBe('x');
   });
 
   test("stays when the bundle drops the object, without the bundle's rights, and so does a saved copy", async () => {

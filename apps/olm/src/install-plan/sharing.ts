@@ -1,10 +1,20 @@
 // What a plan may do to an object that it uses together with someone else.
-import { isList, type Manifest, ownerReference, type OwnerReference } from '@ballast/framework';
+import {
+  type CacheReader,
+  isList,
+  type KubeObject,
+  type Manifest,
+  ownerReference,
+  type OwnerReference,
+} from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { NO_OWNER_LABELS } from '../csv/ownership.ts';
+import { heirOf, livingOwnersOf } from '../csv/standing.ts';
 import { componentLabelsOf } from '../names.ts';
+import { holdsData } from './bundle-kinds.ts';
 import { upgradePatch } from './merge.ts';
-import { identityIn } from './outline.ts';
+import { identityIn, outlineIn, outlineOf } from './outline.ts';
+import { shareOf, sharesAnnotation, sharesIn, soleEntries } from './shares.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -12,24 +22,49 @@ export function contentOf({ apiVersion, kind, metadata, status, ...content }: Fi
   return content;
 }
 
-/** Adds a CSV to an object's owners, in place of an earlier one of that name. */
+/**
+ * Adds a CSV to an object's owners, in place of an earlier one of that name. What holds data gets none: Kubernetes
+ * would delete it, a user's keys and all, in a foreground deletion or a restore, before OLM could let it go.
+ */
 export function ownerPatch(
-  { metadata }: Pick<Manifest, 'metadata'>,
+  { kind, metadata }: Pick<Manifest, 'kind' | 'metadata'>,
   owner: ClusterServiceVersion,
 ): { ownerReferences?: OwnerReference[] } {
   const { namespace, ownerReferences = [] } = metadata;
-  if (namespace !== owner.metadata.namespace || ownerReferences.some(({ uid }) => uid === owner.metadata.uid))
-    return {};
-  const others = ownerReferences.filter(({ kind, name }) => kind !== owner.kind || name !== owner.metadata.name);
-  return { ownerReferences: [...others, ownerReference(owner, { controller: false })] };
+  if (namespace !== owner.metadata.namespace) return {};
+  if (holdsData(kind) && metadata.labels?.['olm.owner']) {
+    const others = ownerReferences.filter((one) => one.kind !== owner.kind);
+    return others.length < ownerReferences.length ? { ownerReferences: others } : {};
+  }
+  return { ownerReferences: withOwner(ownerReferences, owner) };
 }
 
-/** It removes nothing. A cluster-scoped object then has no owner, so that uninstalling one user does not break the other. */
-export function sharingPatch(wanted: Manifest, live: Manifest, owner: ClusterServiceVersion): Fields {
+function withOwner(references: readonly OwnerReference[], owner: ClusterServiceVersion): OwnerReference[] {
+  if (references.some(({ uid }) => uid === owner.metadata.uid)) return [...references];
+  const others = references.filter(({ kind, name }) => kind !== owner.kind || name !== owner.metadata.name);
+  return [...others, ownerReference(owner, { controller: false })];
+}
+
+/** It removes only what no other install has. The object loses its owner labels, so that it outlives either install. */
+export function sharingPatch(
+  wanted: Manifest,
+  live: KubeObject & Manifest,
+  owner: ClusterServiceVersion,
+  cache: CacheReader,
+): Fields {
   const operators = Object.fromEntries(componentLabelsOf(owner).map((label) => [label, '']));
   const labels = { ...wanted.metadata.labels, ...operators, ...NO_OWNER_LABELS, 'olm.managed': 'true' };
-  const metadata = live.metadata.namespace ? ownerPatch(live, owner) : { labels };
-  return { ...contentOf(upgradePatch(wanted, live, {})), metadata };
+  const owners = livingOwnersOf(live, cache);
+  if (live.metadata.namespace) {
+    const ownerReferences = [...owners, owner].reduce(withOwner, live.metadata.ownerReferences ?? []);
+    return { metadata: { labels, ownerReferences } };
+  }
+  // Until it is first shared, its outline says what its one owner has.
+  const first = live.metadata.labels?.['olm.owner'] ? { [heirOf(owners[0] ?? owner)]: shareOf(outlineIn(live)) } : {};
+  const before = { ...first, ...sharesIn(live) };
+  const shares = { ...before, [heirOf(owner)]: shareOf(outlineOf(wanted)) };
+  const patch = upgradePatch(wanted, live, soleEntries(before, heirOf(owner)));
+  return { ...contentOf(patch), metadata: { labels, annotations: sharesAnnotation(shares) } };
 }
 
 /** An account that was there first gets only the Secrets that the bundle's pods need. */

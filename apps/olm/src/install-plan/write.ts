@@ -99,9 +99,11 @@ async function patchFor(
   if (kind.kind === ServiceAccount.kind)
     return { ...accountPatch(object, live), ...(standing !== 'foreign' && { metadata: ownerPatch(live, owner) }) };
   if (standing !== 'foreign' && !rebinds(placed, live)) {
-    const patch = sharingPatch(object, live, owner);
+    const patch = sharingPatch(object, live, owner, writing.cache);
     if (standing === 'shared') return patch;
-    const result = await writing.client.patch(kind, object.metadata, contentOf(patch), { dryRun: true });
+    // With no outline its lists are replaced, so a role that allows more than the bundle's is not alike.
+    const replaced = contentOf(upgradePatch(object, live, undefined));
+    const result = await writing.client.patch(kind, object.metadata, replaced, { dryRun: true });
     if (jsonEqual(contentOf(result), contentOf(live))) return { metadata: patch.metadata };
   }
   throw refuse(clashWith(live, standing, owner));
@@ -151,7 +153,11 @@ async function upgradeOf(
 function owned(given: Manifest, live: KubeObject | undefined, owner: ClusterServiceVersion): Manifest {
   const { metadata, ...body } = outlined(given);
   const labels = { ...metadata.labels, ...childLabels(owner) };
-  return { ...body, metadata: { ...metadata, labels, ...ownerPatch(live ?? given, owner) } };
+  const labelled = {
+    kind: given.kind,
+    metadata: { ...metadata, labels, ownerReferences: live?.metadata.ownerReferences },
+  };
+  return { ...body, metadata: { ...metadata, labels, ...ownerPatch(labelled, owner) } };
 }
 
 /** A CSV that exists is left as it is. The copy of one from elsewhere gives way. */

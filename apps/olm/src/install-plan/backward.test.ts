@@ -1,11 +1,19 @@
+import { manifestOf } from '@ballast/framework';
 import { ClusterRole, ConfigMap, CustomResourceDefinition, Deployment, Role } from '@ballast/framework/kinds';
-import { CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '@ballast/olm-api';
+import {
+  CatalogSource,
+  ClusterServiceVersion,
+  InstallPlan,
+  OperatorCondition,
+  OperatorGroup,
+  Subscription,
+} from '@ballast/olm-api';
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { asRestored, VERSIONS, withBackupField } from '../backup.fixture.ts';
 import { grantFor } from '../csv/grant.ts';
 import { createOlm } from '../operator.ts';
-import { kindOf, packageOf, RULE } from '../samples.fixture.ts';
+import { kindOf, needs, packageOf, RULE } from '../samples.fixture.ts';
 import { sceneOn } from '../scene.fixture.ts';
 
 const cluster = useControlPlane();
@@ -20,7 +28,25 @@ beforeEach(async () => {
 beforeAll(async () => {
   await cluster.authorize(createOlm());
   const names = ['replayed', 'deleted', 'pruned', 'shared', 'stale', 'manual'];
-  await offer(...names.map((name) => publish(name, VERSIONS, withBackupField(name))), publish('plain', ['1.0.0']));
+  await offer(
+    ...names.map((name) => publish(name, VERSIONS, withBackupField(name))),
+    publish('plain', ['1.0.0']),
+    publish('lossy', VERSIONS, {
+      ...withBackupField('lossy'),
+      others: (version) => withBackupField('lossy').others(version === '2.0.0' ? '1.0.0' : version),
+    }),
+    publish('library', ['1.0.0', '2.0.0']),
+    publish('app', ['1.0.0'], { properties: () => [needs('library', '1.x')] }),
+    publish('busy', ['1.0.0', '2.0.0']),
+    publish('aborted', ['1.0.0', '2.0.0'], {
+      spec: (version) =>
+        version === '2.0.0' ? { nativeAPIs: [{ group: 'absent.example', version: 'v1', kind: 'Thing' }] } : {},
+      others: (version) => [
+        manifestOf(ClusterRole, { metadata: { name: 'aborted' }, rules: [{ ...RULE, resourceNames: [version] }] }),
+        manifestOf(ConfigMap, { metadata: { name: 'settings' }, data: { version } }),
+      ],
+    }),
+  );
 });
 
 /** Installs 1.0.0, upgrades it to 1.1.0, and stores a value that only 1.1.0 knows. */
@@ -114,6 +140,95 @@ test('an old CSV that is restored beside a newer one is not upgraded over it', a
   expect(await team.names(InstallPlan)).toHaveLength(3);
   expect((await team.get(Subscription, 'stale')).status.installedCSV).toBe('stale.v2.0.0');
   expect((await team.get(Deployment, 'stale')).spec.template.spec.containers[0].image).toContain('2.0.0');
+});
+
+describe('part of a restore', () => {
+  /** Gives a way to load one of a tenant's objects into another. */
+  async function restoreOf(from) {
+    const team = await tenant();
+    const load = async (kind, name) => {
+      const { metadata, ...body } = asRestored(await from.get(kind, name));
+      await cluster.client.create(kind, { ...body, metadata: { ...metadata, namespace: team.namespace } });
+    };
+    return { ...team, load };
+  }
+
+  test('lets no upgrade through that the custom resources would have held', async () => {
+    const from = await upgraded('lossy');
+    await from.patch(Subscription, 'lossy', { versionRange: null });
+    await from.condition('lossy', 'InstallPlanFailed');
+    const subscription = asRestored(await from.get(Subscription, 'lossy'));
+    await from.remove(Subscription, 'lossy');
+    await expect.poll(() => from.names(InstallPlan)).toEqual([]);
+    const Db = kindOf('Db', 'lossy.example.com');
+    for (const name of await from.names(Db)) await from.remove(Db, name);
+    await cluster.client.create(Subscription, subscription);
+    expect((await from.condition('lossy', 'InstallPlanFailed')).message).toContain('still being restored');
+  });
+
+  test('nor one that a dependant would have held', async () => {
+    const from = await tenant();
+    await from.subscribe('app');
+    const name = 'library-stable-main-olm';
+    await from.succeeded('app.v1.0.0');
+    await from.condition(name, 'UpgradeHeldBack');
+    const team = await restoreOf(from);
+    await team.load(Subscription, name);
+    await team.succeeded('library.v1.0.0');
+    expect((await team.condition(name, 'ResolutionFailed')).message).toContain('restored without app');
+    await team.load(Subscription, 'app');
+    await team.succeeded('app.v1.0.0');
+    await team.condition(name, 'UpgradeHeldBack');
+    expect(await team.names(ClusterServiceVersion)).toEqual(['app.v1.0.0', 'library.v1.0.0']);
+  });
+
+  test('runs the operator that has asked not to be upgraded', async () => {
+    const from = await tenant();
+    await from.subscribe('busy', { versionRange: '1.x' });
+    await from.succeeded('busy.v1.0.0');
+    await from.patch(OperatorCondition, 'busy.v1.0.0', {
+      conditions: [{ type: 'Upgradeable', status: 'False', reason: 'Busy', message: 'Migrating' }],
+    });
+    await from.patch(Subscription, 'busy', { versionRange: null });
+    await from.until(
+      ClusterServiceVersion,
+      'busy.v2.0.0',
+      ({ status }) => status?.reason === 'OperatorConditionNotUpgradeable',
+    );
+    await from.patch(Subscription, 'busy', { installPlanApproval: 'Manual' });
+    await olm.settled();
+    const team = await restoreOf(from);
+    await team.load(OperatorCondition, 'busy.v1.0.0');
+    for (const version of ['2.0.0', '1.0.0']) await team.load(ClusterServiceVersion, `busy.v${version}`);
+    await team.load(Subscription, 'busy');
+    await team.succeeded('busy.v1.0.0');
+    await team.patch(OperatorCondition, 'busy.v1.0.0', { conditions: [] });
+    await team.succeeded('busy.v2.0.0');
+  });
+
+  test('is a new install if it is in another namespace, with another range', async () => {
+    const [from, team] = [await tenant(), await tenant()];
+    await from.subscribe('library');
+    const { metadata, spec } = await from.until(Subscription, 'library', (one) => one.metadata.annotations);
+    await cluster.client.create(Subscription, {
+      metadata: { namespace: team.namespace, name: 'library', annotations: metadata.annotations },
+      spec: { ...spec, versionRange: '1.x' },
+    });
+    await team.succeeded('library.v1.0.0');
+  });
+});
+
+test('deleting the CSV of an upgrade that is stuck gives the old version its objects back', async () => {
+  const team = await tenant();
+  await team.subscribe('aborted', { startingCSV: 'aborted.v1.0.0' });
+  await team.until(ClusterServiceVersion, 'aborted.v2.0.0', ({ status }) => status?.reason === 'RequirementsNotMet');
+  await team.patch(Subscription, 'aborted', { versionRange: '1.x', installPlanApproval: 'Manual' });
+  await team.remove(ClusterServiceVersion, 'aborted.v2.0.0');
+  await team.until(ConfigMap, 'settings', ({ data }) => data.version === '1.0.0');
+  await expect
+    .poll(() => cluster.client.get(ClusterRole, { name: 'aborted' }))
+    .toMatchObject({ rules: [{ resourceNames: ['1.0.0'] }] });
+  await team.succeeded('aborted.v1.0.0');
 });
 
 describe('no right comes of', () => {

@@ -19,7 +19,10 @@ export async function cleanUp(given: ClusterServiceVersion, context: Context): P
   await unregister(csv, context);
   await endConversions(csv, context);
   await settleRights(csv, context);
-  if (copiesOf(csv.metadata, cache).length > 0) return requeueAfter(COPIES_CHECK_MS);
+  if (copiesOf(csv.metadata, cache).length > 0) {
+    requeueAfter(COPIES_CHECK_MS);
+    return;
+  }
 
   const { namespace } = csv.metadata;
   const predecessor = csvsIn(cache, namespace).find(({ metadata }) => metadata.name === csv.spec.replaces);

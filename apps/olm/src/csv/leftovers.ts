@@ -51,7 +51,10 @@ async function withdrawShares(csv: ClusterServiceVersion, { cache, client }: Con
       if (!own || isSavedCopy(live)) continue;
       const { resourceVersion } = live.metadata;
       const list = kind === ClusterRole ? 'rules' : 'subjects';
-      const [entries, gone] = [live.aggregationRule ? [] : live[list], soleEntries(sharesIn(live), heirOf(csv))[list]];
+      const [entries, gone] = [
+        live.aggregationRule ? [] : live[list],
+        soleEntries(sharesIn(live), live, csv, cache)[list],
+      ];
       const rest = (isList(entries) ? entries : []).filter((item) => !gone.includes(identityIn(list, item)));
       const metadata = {
         resourceVersion,

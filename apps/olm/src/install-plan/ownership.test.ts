@@ -83,6 +83,7 @@ beforeAll(async () => {
         object(ClusterRole, 'narrowing', { rules: [RULE, ...(version === TWO[0] ? [rule('secrets')] : [])] }),
       ],
     }),
+    publish('unmarked', ['1.0.0'], { others: () => [object(ClusterRole, 'unmarked', { rules: [RULE] })] }),
     publish('unrecorded', TWO, {
       others: (version) =>
         version === TWO[0]
@@ -197,6 +198,18 @@ test('a shared role loses a rule once no install has it', async () => {
     await team.succeeded('narrowing.v2.0.0');
   }
   expect(await rules()).toEqual([RULE]);
+});
+
+test('but not while an install that has left no record may need it', async () => {
+  const teams = [await tenant(), await tenant()];
+  const ref = { name: 'unmarked' };
+  for (const team of teams) {
+    await team.subscribe('unmarked');
+    await team.succeeded('unmarked.v1.0.0');
+    if (team === teams[0]) await cluster.client.patch(ClusterRole, ref, { metadata: { annotations: null } });
+  }
+  await teams[1].uninstall('unmarked');
+  expect((await cluster.client.get(ClusterRole, ref)).rules).toEqual([RULE]);
 });
 
 test('a prepared account and a CRD that is alike are used, and stay as they are', async () => {

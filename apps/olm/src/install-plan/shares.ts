@@ -1,5 +1,10 @@
 // Which install has which rules and subjects in a role or binding that several share. Without it, rights could only grow.
-import { type KubeObject, z } from '@ballast/framework';
+import { type CacheReader, type KubeObject, z } from '@ballast/framework';
+import type { ClusterServiceVersion } from '@ballast/olm-api';
+import { csvsIn } from '../csv/chain.ts';
+import { asInstalled } from '../csv/properties.ts';
+import { heirOf } from '../csv/standing.ts';
+import { componentLabelsOf } from '../names.ts';
 
 const SHARES = 'ballast.dev/shares';
 const shareSchema = z.object({ rules: z.array(z.string()).catch([]), subjects: z.array(z.string()).catch([]) });
@@ -25,8 +30,15 @@ export function sharesAnnotation(shares: Shares): Record<string, string> {
   return { [SHARES]: JSON.stringify(shares) };
 }
 
-/** The entries that one install has, and no other. */
-export function soleEntries(shares: Shares, install: string): Share {
+/** The entries that a CSV's install has, and no other. There are none while an install with no record may use the object. */
+export function soleEntries(shares: Shares, live: KubeObject, csv: ClusterServiceVersion, cache: CacheReader): Share {
+  const [install, labels] = [heirOf(csv), componentLabelsOf(live)];
+  const users = csvsIn(cache).filter(
+    (one) =>
+      asInstalled(one).packageName === asInstalled(csv).packageName ||
+      componentLabelsOf(one).some((label) => labels.includes(label)),
+  );
+  if (users.map(heirOf).some((user) => user !== install && !shares[user])) return shareOf();
   const others = Object.entries(shares).flatMap(([key, share]) => (key === install ? [] : share));
   const sole = (list: keyof Share): string[] =>
     (shares[install]?.[list] ?? []).filter((entry) => !others.some((share) => share[list].includes(entry)));

@@ -13,7 +13,7 @@ import { heirOf, livingOwnersOf } from '../csv/standing.ts';
 import { componentLabelsOf } from '../names.ts';
 import { holdsData } from './bundle-kinds.ts';
 import { upgradePatch } from './merge.ts';
-import { identityIn, outlineIn, outlineOf } from './outline.ts';
+import { hasFullOutline, identityIn, outlineIn, outlineOf } from './outline.ts';
 import { shareOf, sharesAnnotation, sharesIn, soleEntries } from './shares.ts';
 
 type Fields = Record<string, unknown>;
@@ -60,10 +60,13 @@ export function sharingPatch(
     return { metadata: { labels, ownerReferences } };
   }
   // Until it is first shared, its outline says what its one owner has.
-  const first = live.metadata.labels?.['olm.owner'] ? { [heirOf(owners[0] ?? owner)]: shareOf(outlineIn(live)) } : {};
+  const first =
+    live.metadata.labels?.['olm.owner'] && hasFullOutline(live)
+      ? { [heirOf(owners[0] ?? owner)]: shareOf(outlineIn(live)) }
+      : {};
   const before = { ...first, ...sharesIn(live) };
   const shares = { ...before, [heirOf(owner)]: shareOf(outlineOf(wanted)) };
-  const patch = upgradePatch(wanted, live, soleEntries(before, heirOf(owner)));
+  const patch = upgradePatch(wanted, live, soleEntries(before, live, owner, cache));
   return { ...contentOf(patch), metadata: { labels, annotations: sharesAnnotation(shares) } };
 }
 

@@ -106,3 +106,12 @@ function nestsDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return levels === 0 || Object.values(value).some((member) => nestsDeeper(member, levels - 1));
 }
+
+/** Whether one operator meets a requirement of another. A rule that is too costly to test counts as met. */
+export function dependsOn({ requirements }: Capabilities, provider: Capabilities): boolean {
+  try {
+    return requirements.some((requirement) => testFor(requirement)(provider));
+  } catch {
+    return true;
+  }
+}

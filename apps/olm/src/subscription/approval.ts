@@ -1,7 +1,7 @@
 // Whose consent a plan needs, and how dependencies inherit that.
 import type { CacheReader, Client } from '@ballast/framework';
 import { type InstallPlan, Subscription } from '@ballast/olm-api';
-import { testFor } from '../catalog/requirement.ts';
+import { dependsOn } from '../catalog/capabilities.ts';
 import { newestIn } from '../csv/installed.ts';
 import { asInstalled } from '../csv/properties.ts';
 import { GENERATED_BY, INHERITED_APPROVAL, isManual, type PlanTarget } from '../install-plan/target.ts';
@@ -30,9 +30,10 @@ export async function passOnApproval(namespace: string, cache: CacheReader, clie
   );
   const manual = heirs.size > 0 ? all.filter(isManual) : [];
   for (const { spec } of manual) {
-    const tests =
-      installed.find(({ packageName }) => packageName === spec.name)?.requirements.map((one) => testFor(one)) ?? [];
-    const needed = installed.filter((one) => tests.some((meets) => meets(one))).map(({ packageName }) => packageName);
+    const dependant = installed.find(({ packageName }) => packageName === spec.name);
+    const needed = installed
+      .filter((one) => dependant && dependsOn(dependant, one))
+      .map(({ packageName }) => packageName);
     for (const heir of [...heirs].filter((one) => needed.includes(one.spec.name))) {
       const metadata = {
         resourceVersion: heir.metadata.resourceVersion,

@@ -1,7 +1,7 @@
 // A Subscription's memory of its version. It is an annotation, since backup tools drop status.
 import { type CacheReader, type Client, jsonEqual, z } from '@ballast/framework';
 import { type ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { testFor } from '../catalog/requirement.ts';
+import { dependsOn } from '../catalog/capabilities.ts';
 import { newestIn } from '../csv/installed.ts';
 import { asInstalled } from '../csv/properties.ts';
 
@@ -40,7 +40,7 @@ export async function recordInstalled(
   const { packageName, name, version } = operator;
   const present = newestIn(cache, namespace)
     .map(asInstalled)
-    .filter((one) => one.packageName && one !== operator && one.requirements.some((need) => testFor(need)(operator)))
+    .filter((one) => one.packageName && one !== operator && dependsOn(one, operator))
     .map((one) => one.packageName);
   const awaited = restoreTimeLeftMs(subscription) > 0 ? (known?.dependants ?? []) : [];
   const dependants = [...new Set([...present, ...awaited])].sort();

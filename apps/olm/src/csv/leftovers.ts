@@ -17,7 +17,7 @@ import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { BUNDLE_KINDS, holdsData } from '../install-plan/bundle-kinds.ts';
 import { addedEntries, fieldsOf, hasFullOutline, identityIn } from '../install-plan/outline.ts';
 import { sharesAnnotation, sharesIn, soleEntries } from '../install-plan/shares.ts';
-import { componentLabelsOf, ORIGINAL_MANAGERS } from '../names.ts';
+import { componentLabelsOf, isComponentOf, ORIGINAL_MANAGERS } from '../names.ts';
 import { RBAC_KINDS } from './grant.ts';
 import type { Context } from './installation.ts';
 import { installedCsvOf } from './installed.ts';
@@ -75,16 +75,20 @@ async function withdrawShares(csv: ClusterServiceVersion, { cache, client }: Con
 /** The other kinds are not cached. Those that are cluster-scoped always stay. */
 export async function settleObjects(csv: ClusterServiceVersion, context: Context): Promise<void> {
   const { namespace, name } = csv.metadata;
+  // A successor that was deleted has left its data here, in case this CSV needed it.
+  const isIts = (live: KubeObject): boolean =>
+    csvOwnersOf(live).some(
+      (ref) =>
+        ref.namespace === namespace &&
+        (ref.name === name || (holdsData(live.kind) && isComponentOf(asInstalled(csv).packageName, live))),
+    );
   for (const known of BUNDLE_KINDS.filter(({ namespaced, group }) => namespaced && group !== Role.group)) {
     const kind: AnyKind = defineKind(known);
     const all = await context.client.list(kind, { namespace, selector: MANAGED }).catch((error: unknown) => {
       if (!isNotFound(error)) throw error;
       return [];
     });
-    for (const live of all.filter((one) =>
-      csvOwnersOf(one).some((ref) => ref.namespace === namespace && ref.name === name),
-    ))
-      await settle(kind, live, csv, context);
+    for (const live of all.filter(isIts)) await settle(kind, live, csv, context);
   }
 }
 

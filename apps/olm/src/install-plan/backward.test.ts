@@ -44,6 +44,7 @@ beforeAll(async () => {
       others: (version) => [
         manifestOf(ClusterRole, { metadata: { name: 'aborted' }, rules: [{ ...RULE, resourceNames: [version] }] }),
         manifestOf(ConfigMap, { metadata: { name: 'settings' }, data: { version } }),
+        manifestOf(ConfigMap, { metadata: { name: `only-${version}` } }),
       ],
     }),
   );
@@ -229,6 +230,8 @@ test('deleting the CSV of an upgrade that is stuck gives the old version its obj
     .poll(() => cluster.client.get(ClusterRole, { name: 'aborted' }))
     .toMatchObject({ rules: [{ resourceNames: ['1.0.0'] }] });
   await team.succeeded('aborted.v1.0.0');
+  await team.uninstall('aborted');
+  expect(await team.owned(ConfigMap)).toEqual([]);
 });
 
 describe('no right comes of', () => {

@@ -1,6 +1,6 @@
 // A Subscription's memory of its version. It is an annotation, since backup tools drop status.
 import { type CacheReader, type Client, jsonEqual, z } from '@ballast/framework';
-import { type ClusterServiceVersion, Subscription } from '@ballast/olm-api';
+import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { dependsOn } from '../catalog/capabilities.ts';
 import { newestIn } from '../csv/installed.ts';
 import { asInstalled } from '../csv/properties.ts';
@@ -36,6 +36,9 @@ export async function recordInstalled(
   { cache, client }: { cache: CacheReader; client: Client },
 ): Promise<void> {
   const [known, { uid, namespace }] = [recordOf(subscription), subscription.metadata];
+  // While the recorded CSV is being deleted, it is not settled whether the one before it stays.
+  const recorded = known && cache.get(ClusterServiceVersion, { namespace, name: known.name });
+  if (recorded?.metadata.deletionTimestamp && recorded.spec.replaces === csv.metadata.name) return;
   const operator = asInstalled(csv);
   const { packageName, name, version } = operator;
   const present = newestIn(cache, namespace)

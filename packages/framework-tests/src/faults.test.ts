@@ -7,7 +7,8 @@ import { mirrorScene } from './mirror-scene.fixture.ts';
 const cluster = useControlPlane({ apiServerFlags: { 'watch-cache': false } });
 
 const ofType = (type) => (request) => request.type === type;
-const isList = ({ type, query }) => type === 'stream' || (type === 'read' && !query.fieldSelector);
+const isList = ({ type, path, query }) =>
+  type === 'stream' || (type === 'read' && !query.fieldSelector && !/\/namespaces(\/[^/]+){3}$/.test(path));
 
 async function behindProxy(proxyOptions, options) {
   const [scene, proxy] = [await mirrorScene(cluster), await cluster.proxy(proxyOptions)];

@@ -27,7 +27,7 @@ export async function cleanUp(given: ClusterServiceVersion, context: Context): P
   const { namespace } = csv.metadata;
   const predecessor = csvsIn(cache, namespace).find(({ metadata }) => metadata.name === csv.spec.replaces);
   // One that has run may have migrated data, so the version before it must not come back to life.
-  const hasRun = csv.status?.phase === 'Succeeded';
+  const hasRun = csv.status?.conditions?.some(({ phase }) => phase === 'Succeeded');
   if (predecessor && hasRun) await client.delete(ClusterServiceVersion, predecessor.metadata);
   if (!predecessor || hasRun) return settleObjects(csv, context);
   // An upgrade is being taken back. With no valid signature, the old CSV gets a plan that writes its objects again.

@@ -11,7 +11,7 @@ import { restoreTimeLeftMs } from '../subscription/record.ts';
 import { ACCEPT_CRDS, type CrdPolicy, STRICT_CRDS } from './crd-rules.ts';
 import type { Fetched } from './fetch-bundle.ts';
 import type { Judge } from './judge.ts';
-import { hasMandate, seesCurrentSubscriptions } from './mandate.ts';
+import { areCurrent, hasMandate } from './mandate.ts';
 import { refuse } from './refuse.ts';
 import { check, type Checked, execute, stepsOf } from './steps.ts';
 import { dependencySubscription, isManual, type PlanTarget, subscriptionsOf } from './target.ts';
@@ -82,7 +82,7 @@ export async function advance(
 
   const key = await shared.grantKeys.get(context);
   // The checks can take a while.
-  if (!(await seesCurrentSubscriptions(plan, context))) {
+  if (!(await areCurrent(owners, plan, context))) {
     context.requeueAfter(LATE_CACHE_MS);
     return false;
   }

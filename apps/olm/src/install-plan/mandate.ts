@@ -48,9 +48,17 @@ async function isAskedFor(
   return groups.some(({ steps }) => hasTargets(plan, steps.map(targetFor)));
 }
 
-/** A Subscription may have been edited just before its plan was approved, and the two watches keep no order. */
-export async function seesCurrentSubscriptions(plan: InstallPlan, { cache, client }: Context): Promise<boolean> {
-  for (const { metadata } of subscriptionsOf(plan, cache)) {
+/**
+ * Whether the Subscriptions that a plan was checked under are still the ones. One may have been edited just before its
+ * plan was approved, and the two watches keep no order.
+ */
+export async function areCurrent(
+  owners: readonly Subscription[],
+  plan: InstallPlan,
+  { cache, client }: Context,
+): Promise<boolean> {
+  if (subscriptionsOf(plan, cache).length !== owners.length) return false;
+  for (const { metadata } of owners) {
     const live = await client.get(Subscription, metadata);
     if (live?.metadata.uid !== metadata.uid || live.metadata.generation !== metadata.generation) return false;
   }

@@ -3,7 +3,7 @@ import { ClusterServiceVersion } from '@ballast/olm-api';
 import { copiesOf } from '../copies/copy.ts';
 import { endConversions } from '../serving/conversions.ts';
 import { unregister } from '../serving/registrations.ts';
-import { csvsIn } from './chain.ts';
+import { csvsIn, lineageOf } from './chain.ts';
 import { revokeMirrors } from './grant.ts';
 import type { Context } from './installation.ts';
 import { settleObjects, settleRights } from './leftovers.ts';
@@ -16,6 +16,7 @@ export async function cleanUp(given: ClusterServiceVersion, context: Context): P
   const { cache, client, requeueAfter } = context;
   // As it is stored, so that a CSV which the original accepted and our schema does not can still be deleted.
   const csv = cache.get(ClusterServiceVersion, given.metadata) ?? given;
+  await retirePredecessors(csv, context);
   await unregister(csv, context);
   await endConversions(csv, context);
   await settleRights(csv, context);
@@ -26,13 +27,21 @@ export async function cleanUp(given: ClusterServiceVersion, context: Context): P
 
   const { namespace } = csv.metadata;
   const predecessor = csvsIn(cache, namespace).find(({ metadata }) => metadata.name === csv.spec.replaces);
-  // One that has run may have migrated data, so the version before it must not come back to life.
-  const hasRun = csv.status?.conditions?.some(({ phase }) => phase === 'Succeeded');
-  if (predecessor && hasRun) await client.delete(ClusterServiceVersion, predecessor.metadata);
-  if (!predecessor || hasRun) return settleObjects(csv, context);
+  if (!predecessor) return settleObjects(csv, context);
   // An upgrade is being taken back. With no valid signature, the old CSV gets a plan that writes its objects again.
   const body = { metadata: { uid: predecessor.metadata.uid }, status: { grantSignature: 'withdrawn' } };
   await client.patch(ClusterServiceVersion, predecessor.metadata, body, { subresource: 'status' });
+}
+
+/** A CSV that has succeeded may have migrated data, so the versions before it must not come back to life. */
+async function retirePredecessors(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
+  const neighbours = csvsIn(cache, csv.metadata.namespace);
+  const hasRun = csv.status?.conditions?.some(({ phase }) => phase === 'Succeeded');
+  // Oldest first, so that the rest of the chain stays linked.
+  for (const name of hasRun ? [...lineageOf(csv, cache)].reverse() : []) {
+    const older = neighbours.find(({ metadata }) => metadata.name === name);
+    if (older) await client.delete(ClusterServiceVersion, older.metadata);
+  }
 }
 
 /** Stops an operator that has lost its APIs to another group, and takes away its reach. */

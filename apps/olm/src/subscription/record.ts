@@ -2,6 +2,7 @@
 import { type CacheReader, type Client, jsonEqual, z } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { dependsOn } from '../catalog/capabilities.ts';
+import { isNewer } from '../catalog/version-order.ts';
 import { newestIn } from '../csv/installed.ts';
 import { asInstalled } from '../csv/properties.ts';
 
@@ -36,11 +37,13 @@ export async function recordInstalled(
   { cache, client }: { cache: CacheReader; client: Client },
 ): Promise<void> {
   const [known, { uid, namespace }] = [recordOf(subscription), subscription.metadata];
-  // While the recorded CSV is being deleted, it is not settled whether the one before it stays.
-  const recorded = known && cache.get(ClusterServiceVersion, { namespace, name: known.name });
-  if (recorded?.metadata.deletionTimestamp && recorded.spec.replaces === csv.metadata.name) return;
   const operator = asInstalled(csv);
   const { packageName, name, version } = operator;
+  // An older CSV may be only waiting to be retired. It counts once the recorded one has gone, and it runs again.
+  if (known && isNewer(known.version, version)) {
+    const recorded = cache.get(ClusterServiceVersion, { namespace, name: known.name });
+    if (recorded || csv.status?.phase !== 'Succeeded') return;
+  }
   const present = newestIn(cache, namespace)
     .map(asInstalled)
     .filter((one) => one.packageName && one !== operator && dependsOn(one, operator))

@@ -200,8 +200,10 @@ test.each(['when', 'map'])('a %s that throws loses no event', async (part) => {
 
 describe('status', () => {
   test('a bad field or condition loses nothing else, and is named', async () => {
+    let runs = 0;
     const { create, read, condition } = await runGadgets(cluster, {
       reconcile(_, { status }) {
+        runs++;
         status.set({ note: 5, theirs: 'kept' });
         status.condition({ ...READY, type: 'Good' });
         status.condition({ ...READY, type: 'Bad', lastTransitionTime: 'yesterday' });
@@ -209,10 +211,13 @@ describe('status', () => {
     });
     await create();
     await condition('ReconcileError').toMatchObject({ message: text('status.note') });
-    expect((await read()).status).toEqual({
+    const [stored, runsSoFar] = [await read(), runs];
+    expect(stored.status).toEqual({
       theirs: 'kept',
       conditions: ['Good', 'ReconcileError'].map((type) => expect.objectContaining({ type })),
     });
+    await expect.poll(() => runs).toBeGreaterThan(runsSoFar + 1);
+    expect(await read()).toEqual(stored);
   });
 
   test('an unknown field draws one warning', async () => {

@@ -39,11 +39,16 @@ export function reportOutcome<T extends KubeObject>(
   reporter: Reporter,
   error?: { reason: string; message: string },
 ): void {
-  if (hasConditions(kind)) reportError(status, reporter, error, type !== undefined);
-  if (type && error) {
-    const reason = error.reason === RECONCILE_ERROR ? 'SyncError' : error.reason;
-    status.condition({ type, status: true, reason, message: error.message });
-  } else if (type && !status.mentions(type)) status.condition({ type, status: false, reason: 'AsExpected' });
+  const report = (): void => {
+    if (hasConditions(kind)) reportError(status, reporter, error, type !== undefined);
+    if (type && error) {
+      const reason = error.reason === RECONCILE_ERROR ? 'SyncError' : error.reason;
+      status.condition({ type, status: true, reason, message: error.message });
+    } else if (type && !status.mentions(type)) status.condition({ type, status: false, reason: 'AsExpected' });
+  };
+  // Otherwise each retry of a refused status would clear the failure, and then show it again.
+  if (error) report();
+  else status.unlessRefused(report);
   for (const union of unions ?? []) status.union(typeof union === 'string' ? { type: union } : union);
 }
 

@@ -18,6 +18,7 @@ export class StatusWriter<T extends KubeObject> {
   readonly #generation: number | undefined;
   readonly #mayWrite: () => boolean;
   #edits: Edit[] = [];
+  readonly #tentative = new WeakSet<Edit>();
   #stamps: Fields = {};
   readonly #mentioned: string[] = [];
   #staleInMs: number | undefined;
@@ -77,6 +78,13 @@ export class StatusWriter<T extends KubeObject> {
     });
   }
 
+  /** Makes changes that claim success, and so are left out if the server refuses any other part of the status. */
+  unlessRefused(change: () => void): void {
+    const start = this.#edits.length;
+    change();
+    for (const edit of this.#edits.slice(start)) this.#tentative.add(edit);
+  }
+
   /** Records that this generation has been handled. */
   observeGeneration(): void {
     this.#edits.push((status) => ({ ...status, observedGeneration: this.#generation }));
@@ -116,7 +124,8 @@ export class StatusWriter<T extends KubeObject> {
     } catch (cause) {
       const parts = refusedParts(cause, sent).filter((part) => !refused.some((known) => jsonEqual(known, part)));
       if (parts.length === 0) throw cause;
-      await this.#write(edits, [...refused, ...parts, { field: 'observedGeneration' }]);
+      const rest = edits.filter((edit) => !this.#tentative.has(edit));
+      await this.#write(rest, [...refused, ...parts, { field: 'observedGeneration' }]);
       const fields = [...new Set(parts.map(({ field }) => `status.${field}`))].join(', ');
       throw new StatusRefused(`The status was stored without the change to ${fields}. Correct its value`, { cause });
     }

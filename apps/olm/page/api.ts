@@ -8,7 +8,7 @@ import {
 } from '@tanstack/react-query';
 import { useEffect } from 'react';
 import type * as z from 'zod';
-import { type Cause, failureSchema } from '../src/console/contract.ts';
+import { type Cause, failureSchema } from '../src/packages/contract.ts';
 
 type Query = Record<string, string | undefined>;
 

@@ -12,7 +12,7 @@ import {
 import { useSessionStorage } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
-import { type Session, sessionSchema } from '../src/console/contract.ts';
+import { type Session, sessionSchema } from '../src/packages/contract.ts';
 import { useAnswer } from './api.ts';
 import { CatalogPage } from './catalog/catalog-page.tsx';
 import { PackagePage } from './catalog/package-page.tsx';

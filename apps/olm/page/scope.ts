@@ -1,5 +1,5 @@
 import { createContext, use } from 'react';
-import type { Session } from '../src/console/contract.ts';
+import type { Session } from '../src/packages/contract.ts';
 
 /** What the header has chosen. */
 export interface Scope {

@@ -5,7 +5,7 @@ import { copyRuntimeCommand } from './cli/copy-runtime.ts';
 import { resolveCommand } from './cli/resolve.ts';
 import { consoleCommand } from './console/command.ts';
 import { createOlm, IMAGE_VARIABLE } from './operator.ts';
-import { PACKAGE_PORT } from './package-server/registration.ts';
+import { PACKAGE_PORT } from './controllers/package-service/controller.ts';
 
 const {
   [IMAGE_VARIABLE]: olmImage,

@@ -1,7 +1,7 @@
 import { Alert, Badge, Button, Card as Tile, Group, Select, SimpleGrid, Stack, Text, TextInput } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
 import { Link, useSearchParams } from 'wouter';
-import { type Card, cardsSchema, iconSchema } from '../../src/console/contract.ts';
+import { type Card, cardsSchema, iconSchema } from '../../src/packages/contract.ts';
 import { pathOf, useAnswer } from '../api.ts';
 import { Heading, StateBadge } from '../parts/layout.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';

@@ -2,7 +2,7 @@ import { Autocomplete, Button, Divider, Group, NativeSelect, SimpleGrid, Stack, 
 import { useDebouncedValue } from '@mantine/hooks';
 import { type ReactNode, useState } from 'react';
 import { useLocation } from 'wouter';
-import { groupSchema, type PackageDetails, previewSchema } from '../../src/console/contract.ts';
+import { groupSchema, type PackageDetails, previewSchema } from '../../src/packages/contract.ts';
 import { pathOf, useAnswer, useWrite, write } from '../api.ts';
 import { PreviewView } from '../parts/preview.tsx';
 import { Loaded, Problem } from '../parts/states.tsx';

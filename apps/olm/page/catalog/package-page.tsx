@@ -2,7 +2,7 @@ import { Alert, Button, Grid, Modal, Stack, Tabs, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'wouter';
-import { type ChannelDetails, type PackageDetails, packageSchema } from '../../src/console/contract.ts';
+import { type ChannelDetails, type PackageDetails, packageSchema } from '../../src/packages/contract.ts';
 import { pathOf, useAnswer } from '../api.ts';
 import { Heading, Section } from '../parts/layout.tsx';
 import { Loaded } from '../parts/states.tsx';

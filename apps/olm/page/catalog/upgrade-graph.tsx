@@ -1,7 +1,7 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from '@dagrejs/dagre';
 import { Box, Text } from '@mantine/core';
 import { type ReactNode, useCallback, useMemo } from 'react';
-import type { ChannelDetails } from '../../src/console/contract.ts';
+import type { ChannelDetails } from '../../src/packages/contract.ts';
 
 /** The layout's cost grows fast with long edges. */
 const [MAX_NODES, MAX_EDGES] = [120, 300];

@@ -1,5 +1,5 @@
 import { parseJson } from '@ballast/framework/json';
-import type { Descriptor, FieldSchema } from '../../src/console/contract.ts';
+import type { Descriptor, FieldSchema } from '../../src/packages/contract.ts';
 import { type Steps, stepsOf } from './values.ts';
 
 /** Its `x-descriptors`, without their common prefixes. */

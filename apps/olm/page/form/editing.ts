@@ -1,5 +1,5 @@
 import { createContext, use } from 'react';
-import type { Cause, Descriptor } from '../../src/console/contract.ts';
+import type { Cause, Descriptor } from '../../src/packages/contract.ts';
 import { type Fields, type Steps, stepsOf } from './values.ts';
 
 /** What every field of a form shares. */

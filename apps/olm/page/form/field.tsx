@@ -2,7 +2,7 @@
 // and write a schema's defaults into the object.
 import { Button, Fieldset, Group, Input, Stack, Text } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
-import type { FieldSchema } from '../../src/console/contract.ts';
+import type { FieldSchema } from '../../src/packages/contract.ts';
 import { descriptorAt, hintsOf, labelOf, typeOf, within } from './descriptors.ts';
 import { type Editing, errorAt, useEditing } from './editing.ts';
 import { fieldsOf, itemsOf, type Steps, valueAt } from './values.ts';

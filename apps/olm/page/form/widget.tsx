@@ -12,7 +12,7 @@ import {
   TextInput,
 } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { type Descriptor, type FieldSchema, namesSchema } from '../../src/console/contract.ts';
+import { type Descriptor, type FieldSchema, namesSchema } from '../../src/packages/contract.ts';
 import { pathOf, useAnswer } from '../api.ts';
 import { argumentsOf, hintsOf } from './descriptors.ts';
 import { errorAt, useEditing } from './editing.ts';

@@ -1,7 +1,7 @@
 import { Anchor, Button, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { type OperatorRow, operatorsSchema } from '../../src/console/contract.ts';
+import { type OperatorRow, operatorsSchema } from '../../src/packages/contract.ts';
 import { pathOf, useAnswer, useChanges } from '../api.ts';
 import { Heading, Rows, Section, StateBadge } from '../parts/layout.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';

@@ -1,7 +1,7 @@
 import { Alert, Button, Group, Tabs, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
-import { type OperatorDetails, operatorDetailsSchema, previewSchema } from '../../src/console/contract.ts';
+import { type OperatorDetails, operatorDetailsSchema, previewSchema } from '../../src/packages/contract.ts';
 import { pathOf, useAnswer, useChanges, useWrite, write } from '../api.ts';
 import { EditorPage } from '../operands/editor-page.tsx';
 import { OperandList } from '../operands/operand-list.tsx';

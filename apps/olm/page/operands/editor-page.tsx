@@ -2,7 +2,7 @@
 import { Autocomplete, Button, Grid, Group, Paper, Stack, TextInput } from '@mantine/core';
 import { type ReactNode, useId, useState } from 'react';
 import { Link, useLocation, useSearchParams } from 'wouter';
-import { type Form, formSchema, objectSchema } from '../../src/console/contract.ts';
+import { type Form, formSchema, objectSchema } from '../../src/packages/contract.ts';
 import { Failure, useAnswer, useWrite, write } from '../api.ts';
 import { type Editing, EditingContext, errorAt } from '../form/editing.ts';
 import { Members } from '../form/field.tsx';

@@ -1,7 +1,7 @@
 import { Anchor, Button, Group, Paper, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { objectsSchema } from '../../src/console/contract.ts';
+import { objectsSchema } from '../../src/packages/contract.ts';
 import { useAnswer } from '../api.ts';
 import { Rows } from '../parts/layout.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';

@@ -2,7 +2,7 @@ import { formatJson } from '@ballast/framework/json';
 import { Button, Code, Group, SimpleGrid, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link, useLocation, useSearchParams } from 'wouter';
-import { childrenSchema, type Descriptor, objectSchema, type Operand } from '../../src/console/contract.ts';
+import { childrenSchema, type Descriptor, objectSchema, type Operand } from '../../src/packages/contract.ts';
 import { useAnswer, write } from '../api.ts';
 import { actionValueOf, hintsOf } from '../form/descriptors.ts';
 import { stepsOf, valueAt, withValue } from '../form/values.ts';

@@ -1,4 +1,4 @@
-import type { Api, OperatorDetails } from '../../src/console/contract.ts';
+import type { Api, OperatorDetails } from '../../src/packages/contract.ts';
 import { pathOf } from '../api.ts';
 
 /** One kind of one installed operator. */

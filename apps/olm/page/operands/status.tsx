@@ -3,7 +3,7 @@ import { Button, Code, Group, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import * as z from 'zod';
-import type { Api, Descriptor, Operand } from '../../src/console/contract.ts';
+import type { Api, Descriptor, Operand } from '../../src/packages/contract.ts';
 import { hintsOf } from '../form/descriptors.ts';
 import { stepsOf, valueAt } from '../form/values.ts';
 import { yamlOf } from '../form/yaml-box.tsx';

@@ -1,7 +1,7 @@
 // What an install or an upgrade brings.
 import { Alert, Badge, Group, List, Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Preview, Right } from '../../src/console/contract.ts';
+import type { Preview, Right } from '../../src/packages/contract.ts';
 import { Rows, StateBadge } from './layout.tsx';
 
 type Bundle = Preview['bundles'][number];

@@ -1,9 +1,9 @@
 import { Command, formatJson, Option, parsePort, shutdownSignal, untilAborted } from '@ballast/framework';
 import { formatDocuments } from '@ballast/framework/yaml';
-import { type Catalog, describeProblem, isLoss, type Problem } from '../catalog/model.ts';
-import { objectsOf } from '../catalog/render.ts';
-import { validate } from '../catalog/validate.ts';
-import { countOf, listOf } from '../words.ts';
+import { type Catalog, describeProblem, isLoss, type Problem } from '../catalog/content/model.ts';
+import { objectsOf } from '../catalog/content/render.ts';
+import { validate } from '../catalog/content/validate.ts';
+import { countOf, listOf } from '../model/text.ts';
 import { type Graph, graphAsText, graphOf, graphsAsMermaid } from './graph.ts';
 import {
   addLocationFlags,
@@ -103,7 +103,7 @@ function graphsIn({ packages }: Catalog, { package: name, channel }: GraphFlags)
 async function serve(location: string, flags: Flags & { port: number; host: string }): Promise<void> {
   const { host } = flags;
   using catalog = await openUsableCatalog(location, flags);
-  const { serveCatalog } = await import('../registry/server.ts');
+  const { serveCatalog } = await import('../catalog/grpc/server.ts');
   using server = await serveCatalog(catalog, host, flags.port);
   const stopping = shutdownSignal();
   const [{ port }, packages] = [server, catalog.packages.size];

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { parseDocuments } from '@ballast/framework/yaml';
 import { expect, onTestFinished, test } from 'vitest';
-import { folderOf, needs, packageOf } from '../samples.fixture.ts';
+import { folderOf, needs, packageOf } from '../testing/samples.fixture.ts';
 
 const MAIN = join(import.meta.dirname, '../main.ts');
 const olm = (...args) => spawnSync(process.execPath, [MAIN, ...args], { encoding: 'utf8' });

@@ -5,8 +5,8 @@ import { ClusterServiceVersion } from '@ballast/olm-api';
 import { run, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { createOlm } from '../operator.ts';
-import { crdOf, needs, owning } from '../samples.fixture.ts';
-import { sceneOn } from '../scene.fixture.ts';
+import { crdOf, needs, owning } from '../testing/samples.fixture.ts';
+import { sceneOn } from '../testing/olm.fixture.ts';
 
 const cluster = useControlPlane();
 const { offer, publish } = sceneOn(cluster);

@@ -1,8 +1,8 @@
 // The commands that act on a cluster, with the user's own kubeconfig and rights.
 import { addKubeconfigFlags, Client, Command, loadConnection, parseTimeout, Transport } from '@ballast/framework';
 import { InstallPlan, Subscription } from '@ballast/olm-api';
-import { diagnose } from '../views/diagnosis.ts';
-import { listOf } from '../words.ts';
+import { diagnose } from '../packages/diagnosis.ts';
+import { listOf } from '../model/text.ts';
 import { type InstallFlags, subscribe } from './install.ts';
 import { findSubscription, follow, observe } from './observe.ts';
 import { outputOption, plain, print, printJson } from './output.ts';

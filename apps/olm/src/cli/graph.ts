@@ -1,7 +1,7 @@
 // A channel's upgrade graph, as data, as text and as a Mermaid flowchart.
 import semver from 'semver';
-import { type Edge, edgeFrom, headsOf, skippedIn, successorsIn } from '../catalog/channel.ts';
-import type { Channel, Package } from '../catalog/model.ts';
+import { type Edge, edgeFrom, headsOf, skippedIn, successorsIn } from '../catalog/content/channel.ts';
+import type { Channel, Package } from '../catalog/content/model.ts';
 import { plain } from './output.ts';
 
 export interface GraphNode {

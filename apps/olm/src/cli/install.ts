@@ -1,9 +1,9 @@
 import { type Client, hasStatus, keyOf, type ObjectRef, z } from '@ballast/framework';
 import { Namespace } from '@ballast/framework/kinds';
 import { CatalogSource, GLOBAL_CATALOG_NAMESPACE, OperatorGroup, Subscription } from '@ballast/olm-api';
-import { parseRange } from '../catalog/version-range.ts';
-import { PACKAGES, PACKAGES_VERSION } from '../package-server/manifests.ts';
-import { listOf } from '../words.ts';
+import { parseRange } from '../model/version-range.ts';
+import { PACKAGES, PACKAGES_VERSION } from '../packages/manifests.ts';
+import { listOf } from '../model/text.ts';
 import { print } from './output.ts';
 
 export interface InstallFlags {

@@ -1,13 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { type Command, messageOf } from '@ballast/framework';
 import { dockerKeychain, pullImage } from '@ballast/oci';
-import { CatalogBuilder } from '../catalog/builder.ts';
-import { FROM_REMOTE } from '../catalog/limits.ts';
-import { type Catalog, describeProblem, isLoss } from '../catalog/model.ts';
-import { readRegistry } from '../catalog-source/read-registry.ts';
-import { diskFolder } from '../readers/folder.ts';
-import { addImage } from '../readers/image.ts';
-import { addTree } from '../readers/tree.ts';
+import { CatalogBuilder } from '../catalog/content/builder.ts';
+import { FROM_REMOTE } from '../catalog/content/limits.ts';
+import { type Catalog, describeProblem, isLoss } from '../catalog/content/model.ts';
+import { readRegistry } from '../catalog/sources/read-registry.ts';
+import { diskFolder } from '../catalog/readers/folder.ts';
+import { addImage } from '../catalog/readers/image.ts';
+import { addTree } from '../catalog/readers/tree.ts';
 import { plain } from './output.ts';
 
 export interface LocationFlags {

@@ -1,7 +1,7 @@
 import { type Client, keyOf, pause } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
-import { diagnose, type Diagnosis, type Observed } from '../views/diagnosis.ts';
-import { listOf } from '../words.ts';
+import { diagnose, type Diagnosis, type Observed } from '../packages/diagnosis.ts';
+import { listOf } from '../model/text.ts';
 import { plain, print } from './output.ts';
 
 const POLL_MS = 250;

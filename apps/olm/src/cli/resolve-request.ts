@@ -1,8 +1,8 @@
 // Turns the arguments of `olm resolve` into a request.
-import { type Capabilities, CapabilityReader } from '../catalog/capabilities.ts';
-import { isVersion } from '../catalog/version-range.ts';
+import { type Capabilities, CapabilityReader } from '../model/capabilities.ts';
+import { isVersion } from '../model/version-range.ts';
 import type { Request, Source, Wish } from '../resolver/request.ts';
-import { listOf } from '../words.ts';
+import { listOf } from '../model/text.ts';
 
 export interface RequestFlags {
   channel?: string;

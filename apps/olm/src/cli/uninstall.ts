@@ -1,9 +1,9 @@
 import { type Client, keyOf, type ObjectRef, waitFor } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { testFor } from '../catalog/requirement.ts';
-import { asInstalled } from '../csv/properties.ts';
-import { ORIGINALS } from '../kinds.ts';
-import { listOf } from '../words.ts';
+import { testFor } from '../model/requirement.ts';
+import { asInstalled } from '../model/properties.ts';
+import { ORIGINALS } from '../model/kinds.ts';
+import { listOf } from '../model/text.ts';
 import { findSubscription } from './observe.ts';
 import { print } from './output.ts';
 

@@ -10,7 +10,7 @@ import {
   type z,
 } from '@ballast/framework';
 import { Pod } from '@ballast/framework/kinds';
-import type { childrenSchema } from './contract.ts';
+import type { childrenSchema } from '../packages/contract.ts';
 import { findKind, type Operands } from './operands.ts';
 
 /** Pods belong to an operand only through these. */

@@ -1,6 +1,6 @@
 // Carries a user's changes over to the object as it is now, so that an edit never undoes or drops what it did not touch.
 import { ApiError, formatJson, isList, isRecord, jsonEqual } from '@ballast/framework';
-import type { Cause } from './contract.ts';
+import type { Cause } from '../packages/contract.ts';
 
 /** It throws a conflict that names each field which someone else has changed in another way. */
 export function rebase(original: unknown, edited: unknown, live: unknown): unknown {

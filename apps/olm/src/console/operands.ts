@@ -13,9 +13,9 @@ import {
   z,
 } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { Refusal } from '../package-server/refusal.ts';
-import { exampleOf, visibleApis } from '../views/apis.ts';
-import { type Api, fieldSchema, type Form, objectSchema } from './contract.ts';
+import { Refusal } from '../packages/refusal.ts';
+import { exampleOf, visibleApis } from '../packages/apis.ts';
+import { type Api, fieldSchema, type Form, objectSchema } from '../packages/contract.ts';
 import { rebase } from './edit.ts';
 
 export interface Operands {

@@ -2,13 +2,13 @@
 import type { Client } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { observe } from '../cli/observe.ts';
-import { asInstalled } from '../csv/properties.ts';
-import { COPIED_FROM, ORIGINALS } from '../kinds.ts';
-import { Refusal } from '../package-server/refusal.ts';
-import { visibleApis } from '../views/apis.ts';
-import { csvState, diagnose } from '../views/diagnosis.ts';
-import { compareText } from '../words.ts';
-import type { OperatorDetails, OperatorRow } from './contract.ts';
+import { asInstalled } from '../model/properties.ts';
+import { COPIED_FROM, ORIGINALS } from '../model/kinds.ts';
+import { Refusal } from '../packages/refusal.ts';
+import { visibleApis } from '../packages/apis.ts';
+import { csvState, diagnose } from '../packages/diagnosis.ts';
+import { compareText } from '../model/text.ts';
+import type { OperatorDetails, OperatorRow } from '../packages/contract.ts';
 
 export interface Installed {
   row: OperatorRow;

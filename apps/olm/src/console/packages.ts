@@ -9,13 +9,13 @@ import {
   OperatorGroup,
   Subscription,
 } from '@ballast/olm-api';
-import { load } from '../catalog-source/load.ts';
-import { SETTINGS } from '../catalog-source/settings.ts';
-import { CatalogStore, visibleSources } from '../catalog-source/store.ts';
-import { ORIGINALS } from '../kinds.ts';
-import { PACKAGES, PACKAGES_VERSION } from '../package-server/manifests.ts';
-import { type Question, viewOf } from '../package-server/views.ts';
-import { type Library, withoutPods } from '../preview/preview.ts';
+import { load } from '../catalog/sources/load.ts';
+import { SETTINGS } from '../catalog/sources/settings.ts';
+import { CatalogStore, visibleSources } from '../catalog/sources/store.ts';
+import { ORIGINALS } from '../model/kinds.ts';
+import { PACKAGES, PACKAGES_VERSION } from '../packages/manifests.ts';
+import { type Question, viewOf } from '../packages/views.ts';
+import { type Library, withoutPods } from '../packages/preview.ts';
 import { Snapshot, unlessForbidden } from './snapshot.ts';
 
 const RECHECK_MS = 15_000;

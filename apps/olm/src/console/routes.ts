@@ -3,10 +3,10 @@ import { type Client, type ObjectRef, parseWith, z } from '@ballast/framework';
 import { GLOBAL_CATALOG_NAMESPACE, InstallPlan, OperatorGroup } from '@ballast/olm-api';
 import { subscribe } from '../cli/install.ts';
 import { uninstall } from '../cli/uninstall.ts';
-import { NamespaceMetadata } from '../kinds.ts';
-import { Refusal } from '../package-server/refusal.ts';
+import { NamespaceMetadata } from '../model/kinds.ts';
+import { Refusal } from '../packages/refusal.ts';
 import { childrenOf } from './children.ts';
-import { editSchema, installSchema, type Session } from './contract.ts';
+import { editSchema, installSchema, type Session } from '../packages/contract.ts';
 import {
   createOperand,
   formOf,

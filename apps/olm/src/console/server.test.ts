@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { Client, connectionTo } from '@ballast/framework';
 import { expect, onTestFinished, test } from 'vitest';
-import { folderOf } from '../samples.fixture.ts';
+import { folderOf } from '../testing/samples.fixture.ts';
 import { startConsole } from './server.ts';
 
 // No request of these tests gets as far as a cluster.

@@ -3,8 +3,8 @@ import type { IncomingMessage } from 'node:http';
 import { TLSSocket } from 'node:tls';
 import { bearerTokenOf, type Client, reviewAccess, reviewToken, type UserInfo, z } from '@ballast/framework';
 import { ConfigMap } from '@ballast/framework/kinds';
-import { PACKAGES } from './manifests.ts';
-import { Refusal } from './refusal.ts';
+import { PACKAGES } from '../packages/manifests.ts';
+import { Refusal } from '../packages/refusal.ts';
 
 export const AUTHENTICATION = { namespace: 'kube-system', name: 'extension-apiserver-authentication' };
 

@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { formatJson, matchesSelector } from '@ballast/framework';
-import type { Library } from '../preview/preview.ts';
+import type { Library } from '../packages/preview.ts';
 import type { Access } from './delegation.ts';
-import { itemsIn } from './items.ts';
+import { itemsIn } from '../packages/items.ts';
 import {
   iconOf,
   type Item,
@@ -11,10 +11,10 @@ import {
   PACKAGES,
   PACKAGES_VERSION,
   SUBRESOURCES,
-} from './manifests.ts';
-import { Refusal } from './refusal.ts';
+} from '../packages/manifests.ts';
+import { Refusal } from '../packages/refusal.ts';
 import { parseSelector } from './selectors.ts';
-import { viewOf } from './views.ts';
+import { viewOf } from '../packages/views.ts';
 
 export interface Call {
   method: string | undefined;

@@ -1,5 +1,5 @@
 import type { LabelSelector } from '@ballast/framework/kinds';
-import { Refusal } from './refusal.ts';
+import { Refusal } from '../packages/refusal.ts';
 
 type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
 

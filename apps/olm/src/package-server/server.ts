@@ -4,12 +4,12 @@ import { pipeline } from 'node:stream/promises';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { listen, messageOf, pause, type Task, type TaskContext } from '@ballast/framework';
 import { Secret } from '@ballast/framework/kinds';
-import { ConfigMapMetadata } from '../catalog-source/settings.ts';
-import type { CatalogStore } from '../catalog-source/store.ts';
-import { keysIn } from '../serving/keys.ts';
+import { ConfigMapMetadata } from '../catalog/sources/settings.ts';
+import type { CatalogStore } from '../catalog/sources/store.ts';
+import { keysIn } from '../certificates/keys.ts';
 import { authenticate, AUTHENTICATION, authorize, type FrontProxy, readFrontProxy } from './delegation.ts';
-import { Refusal } from './refusal.ts';
-import { PACKAGE_SECRET, PACKAGE_SERVICE } from './registration.ts';
+import { Refusal } from '../packages/refusal.ts';
+import { PACKAGE_SECRET, PACKAGE_SERVICE } from '../controllers/package-service/controller.ts';
 import { answer, type Reply } from './routes.ts';
 import { askSiblings } from './siblings.ts';
 

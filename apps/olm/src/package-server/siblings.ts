@@ -4,8 +4,13 @@ import { hostname } from 'node:os';
 import { isPodReady, messageOf, type TaskContext } from '@ballast/framework';
 import { HttpClient } from '@ballast/framework/http';
 import { Pod, Secret } from '@ballast/framework/kinds';
-import { keysIn } from '../serving/keys.ts';
-import { PACKAGE_PORT, PACKAGE_SECRET, PACKAGE_SERVICE, REPLICA_LABELS } from './registration.ts';
+import { keysIn } from '../certificates/keys.ts';
+import {
+  PACKAGE_PORT,
+  PACKAGE_SECRET,
+  PACKAGE_SERVICE,
+  REPLICA_LABELS,
+} from '../controllers/package-service/controller.ts';
 
 const PASSED_ON = 'x-olm-passed-on';
 const SILENCE_MS = 30_000;

@@ -1,6 +1,6 @@
-import type { Capabilities } from '../catalog/capabilities.ts';
-import type { Offer } from '../catalog/model.ts';
-import type { Requirement } from '../catalog/requirement.ts';
+import type { Capabilities } from '../model/capabilities.ts';
+import type { Offer } from '../catalog/content/model.ts';
+import type { Requirement } from '../model/requirement.ts';
 import type { Outsider, Source, Wish } from './request.ts';
 
 /** Why something cannot be, and what would help. Both are whole sentences. */

@@ -1,6 +1,6 @@
 // Finds the parts of an answer that might be otherwise if every catalog could be read.
-import { describeProblem } from '../catalog/model.ts';
-import { describeConstraint } from '../catalog/requirement.ts';
+import { describeProblem } from '../catalog/content/model.ts';
+import { describeConstraint } from '../model/requirement.ts';
 import type { Candidate, Goal } from './candidate.ts';
 import type { Source } from './request.ts';
 import type { Choice, Refutation } from './search.ts';

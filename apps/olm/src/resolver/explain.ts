@@ -1,6 +1,6 @@
 // Puts a refutation into sentences: the chain of reasons along the preferred choices, and then the remedy.
-import { describeConstraint } from '../catalog/requirement.ts';
-import { countOf } from '../words.ts';
+import { describeConstraint } from '../model/requirement.ts';
+import { countOf } from '../model/text.ts';
 import { type Candidate, type Goal, nameOf, type Obstacle, packageClaim } from './candidate.ts';
 import type { Attempt } from './search.ts';
 

@@ -1,6 +1,6 @@
 import semver from 'semver';
-import type { Bundle } from '../catalog/model.ts';
-import { listOf } from '../words.ts';
+import type { Bundle } from '../catalog/content/model.ts';
+import { listOf } from '../model/text.ts';
 import type { Obstacle } from './candidate.ts';
 import type { Request } from './request.ts';
 

@@ -1,4 +1,4 @@
-import type { Capabilities } from '../catalog/capabilities.ts';
+import type { Capabilities } from '../model/capabilities.ts';
 import type { Group, Outcome, Request, Step } from './request.ts';
 import { resolve } from './resolve.ts';
 

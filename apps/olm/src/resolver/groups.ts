@@ -1,6 +1,6 @@
 // Sorts an answer's new bundles into groups, each of which is safe to install whether or not the others are.
-import { edgeFrom } from '../catalog/channel.ts';
-import { describeConstraint } from '../catalog/requirement.ts';
+import { edgeFrom } from '../catalog/content/channel.ts';
+import { describeConstraint } from '../model/requirement.ts';
 import { type Candidate, type Goal, nameOf } from './candidate.ts';
 import type { Group, Step } from './request.ts';
 import type { Answer } from './search.ts';

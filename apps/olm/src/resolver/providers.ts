@@ -1,8 +1,8 @@
 // Which of a catalog's bundles meet a requirement. Answers are kept for as long as the catalog is.
 import { messageOf } from '@ballast/framework';
-import type { Capabilities } from '../catalog/capabilities.ts';
-import type { Catalog, Offer } from '../catalog/model.ts';
-import { type Requirement, testFor } from '../catalog/requirement.ts';
+import type { Capabilities } from '../model/capabilities.ts';
+import type { Catalog, Offer } from '../catalog/content/model.ts';
+import { type Requirement, testFor } from '../model/requirement.ts';
 import type { Work } from './request.ts';
 
 /** For testing one requirement against every bundle of one catalog. */

@@ -1,7 +1,7 @@
 // What the resolver is given, and what it answers. It reads nothing else.
-import type { Capabilities } from '../catalog/capabilities.ts';
-import type { Release } from '../catalog/channel.ts';
-import type { Bundle, Catalog, Fit } from '../catalog/model.ts';
+import type { Capabilities } from '../model/capabilities.ts';
+import type { Release } from '../catalog/content/channel.ts';
+import type { Bundle, Catalog, Fit } from '../catalog/content/model.ts';
 
 /** A catalog that the namespace sees. */
 export interface Source {

@@ -1,8 +1,8 @@
 // The oracle lists every set of bundles, and shares no code with the resolver.
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { CatalogBuilder } from '../catalog/builder.ts';
-import { needs, packageOf, provides, requires } from '../samples.fixture.ts';
+import { CatalogBuilder } from '../catalog/content/builder.ts';
+import { needs, packageOf, provides, requires } from '../testing/samples.fixture.ts';
 import { resolve } from './resolve.ts';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e'];

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { CapabilityReader } from '../catalog/capabilities.ts';
-import { catalogOf, needs, packageOf, provides, requires } from '../samples.fixture.ts';
+import { CapabilityReader } from '../model/capabilities.ts';
+import { catalogOf, needs, packageOf, provides, requires } from '../testing/samples.fixture.ts';
 import { forecast } from './forecast.ts';
 import { resolve, resolveInTurns } from './resolve.ts';
 

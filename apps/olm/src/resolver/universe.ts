@@ -1,10 +1,10 @@
 // Turns a request into candidates and goals. Dependencies are looked up only when the search reaches them.
 import { keyOf, messageOf } from '@ballast/framework';
-import type { Capabilities } from '../catalog/capabilities.ts';
-import type { Bundle, Offer } from '../catalog/model.ts';
-import type { Requirement } from '../catalog/requirement.ts';
-import { parseRange } from '../catalog/version-range.ts';
-import { compareText, listOf } from '../words.ts';
+import type { Capabilities } from '../model/capabilities.ts';
+import type { Bundle, Offer } from '../catalog/content/model.ts';
+import type { Requirement } from '../model/requirement.ts';
+import { parseRange } from '../model/version-range.ts';
+import { compareText, listOf } from '../model/text.ts';
 import { type Candidate, type Goal, type Obstacle, packageClaim } from './candidate.ts';
 import { damageTo } from './doubt.ts';
 import { unfitness } from './fitness.ts';

@@ -1,10 +1,10 @@
 // The bundles that a Subscription would accept as its next step, best first.
 import { keyOf } from '@ballast/framework';
-import type { Capabilities } from '../catalog/capabilities.ts';
-import { type Release, successorsIn } from '../catalog/channel.ts';
-import type { Channel, Offer, Package } from '../catalog/model.ts';
-import { isNewer } from '../catalog/version-order.ts';
-import { listOf } from '../words.ts';
+import type { Capabilities } from '../model/capabilities.ts';
+import { type Release, successorsIn } from '../catalog/content/channel.ts';
+import type { Channel, Offer, Package } from '../catalog/content/model.ts';
+import { isNewer } from '../model/version-order.ts';
+import { listOf } from '../model/text.ts';
 import { damageTo } from './doubt.ts';
 import type { Source, Wish } from './request.ts';
 

@@ -1,0 +1,46 @@
+// Which install has which rules and subjects in a role or binding that several share. Without it, rights could only grow.
+import { type CacheReader, type KubeObject, z } from '@ballast/framework';
+import type { ClusterServiceVersion } from '@ballast/olm-api';
+import { csvsIn } from '../model/chain.ts';
+import { asInstalled } from '../model/properties.ts';
+import { heirOf } from '../model/standing.ts';
+import { componentLabelsOf } from '../model/names.ts';
+
+const SHARES = 'ballast.dev/shares';
+const shareSchema = z.object({ rules: z.array(z.string()).catch([]), subjects: z.array(z.string()).catch([]) });
+
+/** The identities of entries, as in an outline. */
+export type Share = z.output<typeof shareSchema>;
+/** By `NAMESPACE/PACKAGE`. */
+export type Shares = Record<string, Share>;
+
+export function shareOf(outline: object = {}): Share {
+  return shareSchema.parse(outline);
+}
+
+export function sharesIn({ metadata }: KubeObject): Shares {
+  try {
+    return z.record(z.string(), shareSchema).parse(JSON.parse(metadata.annotations?.[SHARES] ?? '{}'));
+  } catch {
+    return {};
+  }
+}
+
+export function sharesAnnotation(shares: Shares): Record<string, string> {
+  return { [SHARES]: JSON.stringify(shares) };
+}
+
+/** The entries that a CSV's install has, and no other. There are none while an install with no record may use the object. */
+export function soleEntries(shares: Shares, live: KubeObject, csv: ClusterServiceVersion, cache: CacheReader): Share {
+  const [install, labels] = [heirOf(csv), componentLabelsOf(live)];
+  const users = csvsIn(cache).filter(
+    (one) =>
+      asInstalled(one).packageName === asInstalled(csv).packageName ||
+      componentLabelsOf(one).some((label) => labels.includes(label)),
+  );
+  if (users.map(heirOf).some((user) => user !== install && !shares[user])) return shareOf();
+  const others = Object.entries(shares).flatMap(([key, share]) => (key === install ? [] : share));
+  const sole = (list: keyof Share): string[] =>
+    (shares[install]?.[list] ?? []).filter((entry) => !others.some((share) => share[list].includes(entry)));
+  return { rules: sole('rules'), subjects: sole('subjects') };
+}

@@ -1,0 +1,82 @@
+// What a plan may do to an object that it uses together with someone else.
+import {
+  type CacheReader,
+  isList,
+  type KubeObject,
+  type Manifest,
+  ownerReference,
+  type OwnerReference,
+} from '@ballast/framework';
+import type { ClusterServiceVersion } from '@ballast/olm-api';
+import { NO_OWNER_LABELS } from '../model/ownership.ts';
+import { heirOf, livingOwnersOf } from '../model/standing.ts';
+import { componentLabelsOf } from '../model/names.ts';
+import { holdsData } from './kinds.ts';
+import { upgradePatch } from './merge.ts';
+import { hasFullOutline, identityIn, outlineIn, outlineOf } from './outline.ts';
+import { shareOf, sharesAnnotation, sharesIn, soleEntries } from './shares.ts';
+
+type Fields = Record<string, unknown>;
+
+export function contentOf({ apiVersion, kind, metadata, status, ...content }: Fields): Fields {
+  return content;
+}
+
+/**
+ * Adds a CSV to an object's owners, in place of an earlier one of that name. What holds data gets none: Kubernetes
+ * would delete it, a user's keys and all, in a foreground deletion or a restore, before OLM could let it go.
+ */
+export function ownerPatch(
+  { kind, metadata }: Pick<Manifest, 'kind' | 'metadata'>,
+  owner: ClusterServiceVersion,
+): { ownerReferences?: OwnerReference[] } {
+  const { namespace, ownerReferences = [] } = metadata;
+  if (namespace !== owner.metadata.namespace) return {};
+  if (holdsData(kind) && metadata.labels?.['olm.owner']) {
+    const others = ownerReferences.filter((one) => one.kind !== owner.kind);
+    return others.length < ownerReferences.length ? { ownerReferences: others } : {};
+  }
+  return { ownerReferences: withOwner(ownerReferences, owner) };
+}
+
+function withOwner(references: readonly OwnerReference[], owner: ClusterServiceVersion): OwnerReference[] {
+  if (references.some(({ uid }) => uid === owner.metadata.uid)) return [...references];
+  const others = references.filter(({ kind, name }) => kind !== owner.kind || name !== owner.metadata.name);
+  return [...others, ownerReference(owner, { controller: false })];
+}
+
+/** It removes only what no other install has. The object loses its owner labels, so that it outlives either install. */
+export function sharingPatch(
+  wanted: Manifest,
+  live: KubeObject & Manifest,
+  owner: ClusterServiceVersion,
+  cache: CacheReader,
+): Fields {
+  const operators = Object.fromEntries(componentLabelsOf(owner).map((label) => [label, '']));
+  const labels = { ...wanted.metadata.labels, ...operators, ...NO_OWNER_LABELS, 'olm.managed': 'true' };
+  const owners = livingOwnersOf(live, cache);
+  if (live.metadata.namespace) {
+    const ownerReferences = [...owners, owner].reduce(withOwner, live.metadata.ownerReferences ?? []);
+    return { metadata: { labels, ownerReferences } };
+  }
+  // Until it is first shared, its outline says what its one owner has.
+  const first =
+    live.metadata.labels?.['olm.owner'] && hasFullOutline(live)
+      ? { [heirOf(owners[0] ?? owner)]: shareOf(outlineIn(live)) }
+      : {};
+  const before = { ...first, ...sharesIn(live) };
+  const shares = { ...before, [heirOf(owner)]: shareOf(outlineOf(wanted)) };
+  const patch = upgradePatch(wanted, live, soleEntries(before, live, owner, cache));
+  return { ...contentOf(patch), metadata: { labels, annotations: sharesAnnotation(shares) } };
+}
+
+/** An account that was there first gets only the Secrets that the bundle's pods need. */
+export function accountPatch(wanted: Manifest, live: Manifest): Fields {
+  const lists = ['imagePullSecrets', 'secrets'].flatMap((path) => {
+    const [needed = [], present = []] = [wanted[path], live[path]].map((list) => (isList(list) ? list : []));
+    const known = new Set(present.map((item) => identityIn(path, item)));
+    const missing = needed.filter((item) => !known.has(identityIn(path, item)));
+    return missing.length > 0 ? [[path, [...present, ...missing]] as const] : [];
+  });
+  return Object.fromEntries(lists);
+}

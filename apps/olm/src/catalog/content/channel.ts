@@ -1,0 +1,70 @@
+// A channel's upgrade graph. Version numbers order nothing in it.
+import type { ChannelEntry } from '@ballast/olm-api';
+import semver from 'semver';
+import { listOf } from '../../model/text.ts';
+import { parseRange } from '../../model/version-range.ts';
+
+export interface Release {
+  name: string;
+  version: string;
+}
+
+export type Edge = 'replaces' | 'skips' | 'skipRange';
+
+/** The entries that no other replaces or skips. */
+export function headsOf(entries: readonly ChannelEntry[]): ChannelEntry[] {
+  const superseded = new Set(entries.flatMap(({ replaces, skips }) => [replaces, ...(skips ?? [])]));
+  return entries.filter(({ name }) => !superseded.has(name));
+}
+
+export function skippedIn(entries: readonly ChannelEntry[]): Set<string> {
+  return new Set(entries.flatMap(({ skips }) => skips ?? []));
+}
+
+/** The head, and then down `replaces`. It throws unless there is one head and no cycle. */
+export function replacesPath(entries: readonly ChannelEntry[]): ChannelEntry[] {
+  const heads = headsOf(entries);
+  if (entries.length === 0) throw new Error('it has no entries. Add one, or remove the channel');
+  if (heads.length === 0) {
+    throw new Error('it has no head, since its replaces and skips form a cycle. Remove an edge to the newest entry');
+  }
+  if (heads.length > 1) {
+    const range = heads.some(({ skipRange }) => skipRange) ? ' (a skipRange does not count)' : '';
+    throw new Error(
+      `it has several heads, which no other entry replaces or skips${range}: ${listOf(heads.map(({ name }) => name))}. ` +
+        'Name all but the newest in the replaces or skips of a later entry',
+    );
+  }
+  const byName = new Map(entries.map((entry) => [entry.name, entry]));
+  const path = new Set<ChannelEntry>();
+  for (let [entry] = heads; entry; entry = byName.get(entry.replaces ?? '')) {
+    if (path.has(entry)) throw new Error(`its replaces edges form a cycle at ${entry.name}. Remove one of them`);
+    path.add(entry);
+  }
+  return [...path];
+}
+
+/** How an entry upgrades a release, if it does. */
+export function edgeFrom({ name, version }: Release, entry: ChannelEntry): Edge | undefined {
+  if (entry.name === name) return undefined;
+  if (entry.replaces === name) return 'replaces';
+  if (entry.skips?.includes(name)) return 'skips';
+  return entry.skipRange && parseRange(entry.skipRange)(version) ? 'skipRange' : undefined;
+}
+
+/**
+ * The offered entries that upgrade a release, nearest the head first. None is at or below the release's own place. From
+ * off the path, a `skipRange` leads only to a higher version, or two channels could hand an operator back and forth.
+ */
+export function successorsIn(
+  offered: readonly ChannelEntry[],
+  installed: Release,
+  versionOf: (name: string) => string | undefined,
+): ChannelEntry[] {
+  const place = offered.findIndex(({ name }) => name === installed.name);
+  return (place < 0 ? offered : offered.slice(0, place)).filter((entry) => {
+    const edge = edgeFrom(installed, entry);
+    if (edge !== 'skipRange' || place >= 0) return edge !== undefined;
+    return semver.compareBuild(versionOf(entry.name) ?? '0.0.0', installed.version) > 0;
+  });
+}

@@ -1,0 +1,96 @@
+// What every kind of catalog is read into. Only the graph is in memory; `read` fetches the rest from disk.
+import type { ChannelEntry } from '@ballast/olm-api';
+import type { Capabilities } from '../../model/capabilities.ts';
+
+/** Where an operator can run. What its catalog does not say is left out. */
+export interface Fit {
+  installModes?: string[];
+  minKubeVersion?: string;
+}
+
+/** An object of a file-based catalog that is kept on disk. */
+export interface Stored {
+  file: string;
+  read(): unknown;
+}
+
+export interface Bundle extends Capabilities, Stored {
+  release: string | undefined;
+  image: string | undefined;
+  /** Whether the catalog holds its manifests. */
+  inline: boolean;
+  /** The legacy property `olm.deprecated`, which forbids installing it. */
+  withdrawn: boolean;
+  deprecation?: string;
+  fit(): Fit;
+}
+
+export interface Channel extends Stored {
+  name: string;
+  entries: ChannelEntry[];
+  /** From the head down `replaces`, without the skipped entries. It is empty if there is a `fault`. */
+  offered: ChannelEntry[];
+  /** Why it cannot be followed. */
+  fault?: string;
+  deprecation?: string;
+}
+
+export interface Package {
+  name: string;
+  definition?: Stored;
+  deprecations?: Stored;
+  defaultChannel: string;
+  /** The default first, and the others by name. */
+  channels: Map<string, Channel>;
+  bundles: Map<string, Bundle>;
+  deprecation?: string;
+}
+
+export interface Problem {
+  /** `unreadable` content is missing from the catalog. What is `invalid` was read, and breaks a rule. */
+  severity: 'unreadable' | 'invalid' | 'warning';
+  file: string;
+  /** Left out if it is not known, or if there are several. */
+  packageName?: string;
+  message: string;
+  /** An `invalid` file that is left out. Nothing in it looks like a part of any package. */
+  isOmission?: boolean;
+}
+
+/** A bundle that may be installed as a dependency, with the first channel that offers it. */
+export interface Offer {
+  bundle: Bundle;
+  channel: string;
+}
+
+/** Every list is in order of preference. */
+export interface Offers {
+  all: Offer[];
+  byPackage: Map<string, Offer[]>;
+  byApi: Map<string, Offer[]>;
+}
+
+/** Disposing of it frees its disk space, and `read` fails from then on. */
+export interface Catalog extends Disposable {
+  /** By name. */
+  packages: ReadonlyMap<string, Package>;
+  offers: Offers;
+  /** Objects of schemas that OLM does not know. */
+  others: readonly Stored[];
+  problems: readonly Problem[];
+}
+
+/** Whether a catalog lacks something that its files hold. */
+export function isLoss({ severity, isOmission = false }: Problem): boolean {
+  return severity === 'unreadable' || isOmission;
+}
+
+/** What is missing first, since the rules that are broken often follow from that. */
+export function bySeverity(a: Problem, b: Problem): number {
+  const order = ['unreadable', 'invalid', 'warning'];
+  return order.indexOf(a.severity) - order.indexOf(b.severity);
+}
+
+export function describeProblem({ file, message }: Problem): string {
+  return message.startsWith(file) ? message : `${file}: ${message}`;
+}

@@ -1,0 +1,77 @@
+import { type Manifest, messageOf, type ReconcileContext, TerminalError } from '@ballast/framework';
+import { formatReference, parseReference } from '@ballast/oci';
+import type { BundleObjects, CatalogSource, InstallPlan } from '@ballast/olm-api';
+import { inlineObjectsOf } from '../content/bundle-content.ts';
+import { type Bundle, describeProblem } from '../content/model.ts';
+import { accessFor, PullError } from './access.ts';
+import { readFromPod } from './serving-pod.ts';
+import { readBundleImage } from '../readers/image.ts';
+import { modernised } from '../../bundle/normalise.ts';
+
+type Context = Pick<ReconcileContext<InstallPlan>, 'apply' | 'cache' | 'client' | 'signal'>;
+
+export interface Wanted {
+  /** A preview has none. */
+  plan: InstallPlan | undefined;
+  bundle: Bundle;
+  source: CatalogSource;
+  olmImage: string | undefined;
+}
+
+export interface Fetched {
+  objects: BundleObjects;
+  /** The image, by digest if OLM pulled it. It is empty if the bundle has none. */
+  path: string;
+  throughPod?: boolean;
+}
+
+/** The image is pinned by digest when the plan is first checked, so what is approved is what gets installed. */
+export async function fetchBundle(wanted: Wanted, context: Context): Promise<Fetched> {
+  const { plan, bundle, source, olmImage } = wanted;
+  const { name, image } = bundle;
+  // Beside an image, a catalog may hold only the CSV, for display.
+  if (!image) return { objects: inlineObjectsOf(bundle), path: '' };
+  const failure = (reason: string, cause: unknown): Error =>
+    new Error(`Cannot read the bundle image ${image}: ${reason}`, { cause });
+  const reference = parseReference(image);
+  const pinned = plan?.status?.bundleLookups?.find(({ identifier }) => identifier === name)?.path;
+  // Only the digest is taken from status: where to pull from is the catalog's to say.
+  const exact = formatReference({
+    ...reference,
+    digest: reference.digest ?? (pinned ? parseReference(pinned).digest : undefined),
+  });
+  try {
+    const remote = await (await accessFor(source, context)).pull(exact);
+    return { objects: await readBundleImage(remote), path: formatReference({ ...reference, digest: remote.digest }) };
+  } catch (error) {
+    if (!(error instanceof PullError) || !olmImage || !plan) throw failure(messageOf(error), error);
+    const serving = { source, purpose: `${plan.metadata.uid} ${name}`, image: exact, ours: { folder: '/', olmImage } };
+    const reading = await readFromPod(serving, context).catch((cause: unknown) => {
+      throw failure(`${error.message}. A pod cannot serve it either: ${messageOf(cause)}`, cause);
+    });
+    if (!reading) throw failure(`${error.message}. A pod is starting, to serve it instead`, error);
+    using catalog = reading.catalog;
+    reading.connection[Symbol.dispose]();
+    const [served] = catalog.offers.all;
+    if (served) return { objects: inlineObjectsOf(served.bundle), path: exact, throughPod: true };
+    throw new TerminalError(
+      'InstallComponentFailed',
+      `${image} is not a bundle. ${catalog.problems.map(describeProblem).join('; ')}`,
+    );
+  }
+}
+
+/** Reads the bundle that is being replaced, once, and only if asked. An old image that has gone must not hold an upgrade. */
+export function formerObjects(
+  bundle: Bundle | undefined,
+  source: CatalogSource,
+  namespace: string,
+  context: Context,
+): () => Promise<Manifest[]> {
+  const read = async (): Promise<Manifest[]> => {
+    const fetched = bundle && (await fetchBundle({ plan: undefined, bundle, source, olmImage: undefined }, context));
+    return fetched?.objects.others.map((object) => modernised(object, namespace)) ?? [];
+  };
+  let reading: Promise<Manifest[]> | undefined;
+  return () => (reading ??= read().catch(() => []));
+}

@@ -1,0 +1,159 @@
+// One try at reading a CatalogSource, of whichever type.
+import {
+  jsonHash,
+  messageOf,
+  type ReconcileContext,
+  type StatusOf,
+  TerminalError,
+  timestamp,
+} from '@ballast/framework';
+import { ConfigMap, Deployment } from '@ballast/framework/kinds';
+import type { CatalogSource } from '@ballast/olm-api';
+import { CatalogBuilder } from '../content/builder.ts';
+import { FROM_CONFIG_MAP, FROM_REMOTE } from '../content/limits.ts';
+import { bySeverity, describeProblem } from '../content/model.ts';
+import { addConfigMap } from '../readers/config-map.ts';
+import { addImage, OpaqueImageError } from '../readers/image.ts';
+import { type Access, accessFor, PullError } from './access.ts';
+import { GRPC_PORT, POLLED_AT, servingName } from './pod-manifests.ts';
+import { type Connection, poolOf, readRegistry } from './read-registry.ts';
+import { readFromPod } from './serving-pod.ts';
+import type { Content } from './store.ts';
+
+type Context = Pick<ReconcileContext<CatalogSource>, 'apply' | 'cache' | 'client' | 'signal'>;
+
+/** What a try starts from. */
+export interface Attempt {
+  source: CatalogSource;
+  before: Content | undefined;
+  /** Whether OLM has read this very image itself. A failure is then an outage, for which no pod is started. */
+  readBefore: boolean;
+  /** Whether the last try succeeded, and a poll is now due. */
+  polling: boolean;
+  /** OLM's own image, from which a pod can get a server. */
+  olmImage: string | undefined;
+}
+
+export interface Loaded {
+  content: Content;
+  /** Where it came from, for people. */
+  origin: string;
+  address?: string;
+  connection?: Connection;
+  inPod?: boolean;
+  status?: Partial<StatusOf<CatalogSource>>;
+}
+
+/** A pod that is on its way. The text says why one is needed. */
+export interface Starting {
+  starting: string;
+}
+
+/** The field that says where the content is. It throws if the spec has none. */
+export function locationOf({ spec }: CatalogSource): { field: 'configMap' | 'image' | 'address'; value: string } {
+  const invalid = (message: string): never => {
+    throw new TerminalError('SpecInvalidError', message);
+  };
+  const { sourceType, configMap, image, address } = spec;
+  if (sourceType === 'configmap' || sourceType === 'internal') {
+    return configMap
+      ? { field: 'configMap', value: configMap }
+      : invalid('Set spec.configMap to the name of a ConfigMap.');
+  }
+  if (sourceType !== 'grpc') return invalid(`spec.sourceType is "${sourceType}". Write grpc or configmap.`);
+  if (image) return { field: 'image', value: image };
+  return address ? { field: 'address', value: address } : invalid('Set spec.image or spec.address.');
+}
+
+export async function load(attempt: Attempt, context: Context): Promise<Loaded | Starting> {
+  const { field, value } = locationOf(attempt.source);
+  const loaded =
+    field === 'configMap'
+      ? await fromConfigMap(attempt, value, context)
+      : await (field === 'image' ? fromImage : fromAddress)(
+          attempt,
+          value,
+          await accessFor(attempt.source, context),
+          context,
+        );
+  if ('starting' in loaded || loaded.content === attempt.before) return loaded;
+
+  const { catalog, digest } = loaded.content;
+  const [problem] = catalog.problems.filter(({ severity }) => severity !== 'warning').sort(bySeverity);
+  // A catalog may be empty. One that is empty because nothing in it could be read does not replace good content.
+  const isWreck = problem && catalog.offers.all.length === 0;
+  if (isWreck || digest === attempt.before?.digest) catalog[Symbol.dispose]();
+  if (!isWreck) return digest === attempt.before?.digest ? { ...loaded, content: attempt.before } : loaded;
+  loaded.connection?.[Symbol.dispose]();
+  throw new Error(`it has no usable package. ${describeProblem(problem)}`);
+}
+
+async function fromConfigMap({ source, before }: Attempt, name: string, { client }: Context): Promise<Loaded> {
+  const { namespace } = source.metadata;
+  const stored = await client.get(ConfigMap, { namespace, name });
+  if (!stored) throw new Error(`namespace ${namespace} has no such ConfigMap. Create it`);
+  const { data = {}, metadata } = stored;
+  if (data.packages === undefined) throw new Error('it has no key "packages". Add the catalog to it');
+  const [origin, digest] = [`ConfigMap ${name}`, jsonHash(data)];
+  const allowance = { ...FROM_CONFIG_MAP, pool: poolOf(source) };
+  const content =
+    digest === before?.digest
+      ? before
+      : { digest, catalog: await CatalogBuilder.build((builder) => addConfigMap(builder, data, origin), allowance) };
+  const { uid, resourceVersion } = metadata;
+  const known = source.status?.configMapReference;
+  const lastUpdateTime = (known?.resourceVersion === resourceVersion && known.lastUpdateTime) || timestamp();
+  return { content, origin, status: { configMapReference: { name, namespace, uid, resourceVersion, lastUpdateTime } } };
+}
+
+async function fromAddress({ source }: Attempt, address: string, access: Access, { signal }: Context): Promise<Loaded> {
+  access.permit(address.replace(/^dns:\/\/\//, ''));
+  const { connection, ...content } = await readRegistry(address, address, { signal, pool: poolOf(source) });
+  return { content, connection, address, origin: address };
+}
+
+async function fromImage(
+  attempt: Attempt,
+  reference: string,
+  access: Access,
+  context: Context,
+): Promise<Loaded | Starting> {
+  const { source, before, readBefore } = attempt;
+  const folder = source.spec.grpcPodConfig?.extractContent?.catalogDir;
+  try {
+    const image = await access.pull(reference);
+    const [origin, digest] = [`${reference} at ${image.digest}`, `${image.digest} ${folder ?? ''}`];
+    if (digest === before?.digest) return { content: before, origin };
+    const read = (builder: CatalogBuilder): Promise<void> => addImage(builder, image, { reference, folder });
+    const catalog = await CatalogBuilder.build(read, { ...FROM_REMOTE, pool: poolOf(source) });
+    return { content: { catalog, digest }, origin };
+  } catch (error) {
+    const podMayHelp = error instanceof OpaqueImageError || (error instanceof PullError && !readBefore);
+    if (!podMayHelp || (folder && !attempt.olmImage)) throw error;
+    const fromPod = await throughPod(attempt, reference, context).catch((cause: unknown) => {
+      throw new Error(`${error.message}. A pod cannot serve it either: ${messageOf(cause)}`, { cause });
+    });
+    return fromPod ?? { starting: `${error.message}. A pod is starting, to serve it instead` };
+  }
+}
+
+async function throughPod(
+  { source, polling, olmImage }: Attempt,
+  image: string,
+  context: Context,
+): Promise<Loaded | undefined> {
+  const { metadata, spec } = source;
+  const [name, { namespace }] = [servingName({ source, purpose: 'catalog' }), metadata];
+  const lastPoll = context.cache.peek(Deployment, { namespace, name })?.spec?.template.metadata?.annotations?.[
+    POLLED_AT
+  ];
+  const polledAt = spec.updateStrategy?.registryPoll ? (!polling && lastPoll) || timestamp() : undefined;
+  const folder = spec.grpcPodConfig?.extractContent?.catalogDir;
+  const ours = folder && olmImage ? { folder, olmImage } : undefined;
+  const reading = await readFromPod({ source, purpose: 'catalog', image, ours, polledAt }, context);
+  if (!reading) return undefined;
+  const { connection, ...content } = reading;
+  const registryService = { protocol: 'grpc', serviceName: name, serviceNamespace: namespace, port: String(GRPC_PORT) };
+  const address = `${name}.${namespace}.svc:${GRPC_PORT}`;
+  return { content, connection, address, inPod: true, origin: `${image} through a pod`, status: { registryService } };
+}

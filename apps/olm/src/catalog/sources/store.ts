@@ -1,0 +1,108 @@
+import { type CacheReader, keyOf, type ObjectRef, type Source } from '@ballast/framework';
+import { CatalogSource, GLOBAL_CATALOG_NAMESPACE, OperatorGroup } from '@ballast/olm-api';
+import type { Bundle, Catalog, Fit } from '../content/model.ts';
+import { compareText } from '../../model/text.ts';
+
+/** A catalog, and what tells it from the next version. */
+export interface Content {
+  catalog: Catalog;
+  digest: string;
+}
+
+/** What is known of a CatalogSource once it has been tried. */
+export interface Health {
+  /** Its last good content. */
+  content?: Content;
+  /** Why the last try failed. */
+  sickness?: string;
+  /** Its spec names no content, so it is known to offer nothing. */
+  isInvalid?: boolean;
+}
+
+/** A catalog that a namespace may use, or why it cannot. `loading` is set until the first try has ended. */
+export type CatalogLookup = { source: CatalogSource; catalog: Catalog } | { problem: string; loading?: boolean };
+
+const EXCLUDE_GLOBAL = 'olm.operatorframework.io/exclude-global-namespace-resolution';
+
+/** The catalogs that have been read. Content belongs to one CatalogSource, even where two name the same image. */
+export class CatalogStore {
+  readonly fits = new WeakMap<Bundle, Fit>();
+  readonly #entries = new Map<string, Health & { uid: string }>();
+  readonly #listeners = new Set<() => void>();
+  #revision = 0;
+
+  /** Grows with every change. */
+  get revision(): number {
+    return this.#revision;
+  }
+
+  healthOf({ metadata }: CatalogSource): Health | undefined {
+    const entry = this.#entries.get(keyOf(metadata));
+    return entry?.uid === metadata.uid ? entry : undefined;
+  }
+
+  /** Records a try. Without new content, the last good content stays. */
+  record(source: CatalogSource, { content = this.healthOf(source)?.content, sickness, isInvalid }: Health): void {
+    const { uid } = source.metadata;
+    const before = this.#entries.get(keyOf(source.metadata));
+    if (before?.uid === uid && before.content === content && before.sickness === sickness) return;
+    if (before?.content !== content) before?.content?.catalog[Symbol.dispose]();
+    this.#entries.set(keyOf(source.metadata), { uid, content, sickness, isInvalid });
+    this.#changed();
+  }
+
+  forget(ref: ObjectRef): void {
+    this.#entries.get(keyOf(ref))?.content?.catalog[Symbol.dispose]();
+    if (this.#entries.delete(keyOf(ref))) this.#changed();
+  }
+
+  /** Notes where a bundle can run, once its own CSV has been seen. */
+  learn(bundle: Bundle, fit: Fit): void {
+    if (this.fits.has(bundle)) return;
+    this.fits.set(bundle, fit);
+    this.#changed();
+  }
+
+  /** The one way to a catalog's content. */
+  lookup(cache: CacheReader, ref: Required<ObjectRef>, from: string): CatalogLookup {
+    const name = `CatalogSource ${keyOf(ref)}`;
+    const visible = namespacesSeenFrom(cache, from);
+    if (!visible.includes(ref.namespace)) {
+      return { problem: `${name} is not visible here. Use a catalog in namespace ${visible.join(' or ')}.` };
+    }
+    const source = cache.get(CatalogSource, ref);
+    if (!source)
+      return { problem: `${name} does not exist. Create it, or correct spec.source and spec.sourceNamespace.` };
+    const health = this.healthOf(source);
+    if (!health) return { problem: `${name} is loading.`, loading: true };
+    const { content, sickness = '' } = health;
+    return content ? { source, catalog: content.catalog } : { problem: `${name} cannot be read: ${sickness}` };
+  }
+
+  /** Wakes the objects that `affected` names at each change. */
+  changes(affected: (cache: CacheReader) => readonly ObjectRef[]): Source {
+    return (wake, cache) => {
+      const listener = (): void => affected(cache).forEach((ref) => wake(ref));
+      this.#listeners.add(listener);
+      return () => this.#listeners.delete(listener);
+    };
+  }
+
+  #changed(): void {
+    this.#revision++;
+    for (const listener of this.#listeners) listener();
+  }
+}
+
+/** A namespace's own catalogs and then the global ones, by name. */
+export function visibleSources(cache: CacheReader, from: string): CatalogSource[] {
+  return namespacesSeenFrom(cache, from).flatMap((namespace) =>
+    cache.list(CatalogSource, { namespace }).sort((a, b) => compareText(a.metadata.name, b.metadata.name)),
+  );
+}
+
+function namespacesSeenFrom(cache: CacheReader, namespace: string): string[] {
+  const groups = cache.list(OperatorGroup, { namespace });
+  const excludes = groups.some(({ metadata }) => metadata.annotations?.[EXCLUDE_GLOBAL] === 'true');
+  return excludes || namespace === GLOBAL_CATALOG_NAMESPACE ? [namespace] : [namespace, GLOBAL_CATALOG_NAMESPACE];
+}

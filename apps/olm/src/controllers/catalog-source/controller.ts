@@ -1,0 +1,172 @@
+import {
+  allow,
+  type CacheReader,
+  type Controller,
+  defineController,
+  keyOf,
+  type KubeObject,
+  messageOf,
+  type ObjectRef,
+  parseDuration,
+  type ReconcileContext,
+  TerminalError,
+  watch,
+} from '@ballast/framework';
+import { ConfigMap, Deployment, NetworkPolicy, Pod, Secret, Service } from '@ballast/framework/kinds';
+import { CatalogSource } from '@ballast/olm-api';
+import type { Shared } from '../services/services.ts';
+import { ORIGINAL_CATALOG_PODS, retireCatalogPods } from '../takeover/takeover.ts';
+import { followTemplate } from './image-template.ts';
+import { load, type Loaded, locationOf } from '../../catalog/sources/load.ts';
+import { SERVING_PODS } from '../../catalog/sources/serving-pod.ts';
+import { ConfigMapMetadata, SETTINGS } from '../../catalog/sources/settings.ts';
+import { reportLoaded, reportSick } from './status.ts';
+
+type Context = ReconcileContext<CatalogSource>;
+
+/** The last try at a CatalogSource, if it succeeded. */
+interface Success {
+  /** What it depended on. */
+  inputs: string;
+  /** By `performance.now()`. */
+  at: number;
+  loaded: Loaded;
+  lost?: boolean;
+}
+
+const DEFAULT_POLL_MS = 15 * 60_000;
+const MIN_POLL_MS = 1000;
+/** A server can change its content without dropping the connection. */
+const SERVER_REFRESH_MS = 30 * 60_000;
+const RETRY_MS = 30_000;
+
+const sourcesIn = (cache: CacheReader, namespace?: string): CatalogSource[] => cache.list(CatalogSource, { namespace });
+
+function readersOf({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] {
+  const readers =
+    keyOf(metadata) === keyOf(SETTINGS)
+      ? sourcesIn(cache)
+      : sourcesIn(cache, metadata.namespace).filter(({ spec }) => spec.configMap === metadata.name);
+  return readers.map((source) => source.metadata);
+}
+
+/** Keeps each CatalogSource's content in the store, and keeps the last good content when reading fails. */
+export function catalogSourceController({ store, version, olmImage, counters }: Shared): Controller {
+  const successes = new Map<string, Success>();
+  /** The image that OLM last read itself, by CatalogSource. */
+  const readDirectly = new Map<string, string | undefined>();
+  let wake: (ref: ObjectRef) => void = () => {};
+
+  function dropSuccess(key: string): void {
+    successes.get(key)?.loaded.connection?.[Symbol.dispose]();
+    successes.delete(key);
+  }
+
+  async function refresh(source: CatalogSource, inputs: string, context: Context): Promise<void> {
+    const key = keyOf(source.metadata);
+    const last = successes.get(key);
+    const polling = last?.inputs === inputs && !last.lost;
+    const before = store.healthOf(source)?.content;
+    const readBefore = before !== undefined && readDirectly.get(key) === source.spec.image;
+    dropSuccess(key);
+    const result = await load({ source, before, readBefore, polling, olmImage }, context);
+    if ('starting' in result) {
+      context.requeueAfter(RETRY_MS);
+      // While a poll's new pod starts, the old one's content is good.
+      if (before && !store.healthOf(source)?.sickness) return;
+      store.record(source, { sickness: result.starting });
+      reportSick(source, { state: 'CONNECTING', reason: undefined, message: result.starting }, context);
+      return;
+    }
+    const success: Success = { inputs, at: performance.now(), loaded: result };
+    successes.set(key, success);
+    readDirectly.set(key, result.inPod ? undefined : source.spec.image);
+    result.connection?.onLost(() => {
+      success.lost = true;
+      wake(source.metadata);
+    });
+    if (result.content !== before)
+      counters.snapshots.inc({ namespace: source.metadata.namespace, name: source.metadata.name });
+    store.record(source, { content: result.content });
+    await context.prune();
+  }
+
+  return defineController({
+    for: CatalogSource,
+    // A silent registry holds a worker for minutes.
+    workers: 16,
+    owns: [Deployment, Service],
+    watches: [
+      watch(ConfigMapMetadata, readersOf),
+      watch(Pod, ({ metadata }, cache) => sourcesIn(cache, metadata.namespace).map((source) => source.metadata), {
+        filter: SERVING_PODS,
+      }),
+    ],
+    sources: [
+      (wakeUp) => {
+        wake = wakeUp;
+        return () => [...successes.keys()].forEach(dropSuccess);
+      },
+    ],
+    reads: [{ kind: Pod, filter: ORIGINAL_CATALOG_PODS }],
+    rights: [
+      allow(Secret, ['get']),
+      allow(ConfigMap, ['get']),
+      allow(CatalogSource, ['patch']),
+      allow(Pod, ['delete']),
+      allow(NetworkPolicy, ['list', 'delete']),
+    ],
+    async reconcile(stored, context) {
+      const source = await followTemplate(stored, version, context);
+      const inputs = inputsOf(source, context.cache);
+      const dueInMs = (): number => {
+        const last = successes.get(keyOf(source.metadata));
+        if (last?.inputs !== inputs) return 0;
+        return last.at + (last.lost ? MIN_POLL_MS : pollMsOf(source)) - performance.now();
+      };
+      try {
+        if (dueInMs() <= 0) await refresh(source, inputs, context);
+      } catch (error) {
+        dropSuccess(keyOf(source.metadata));
+        const { reason, message } = failureOf(source, error);
+        store.record(source, { sickness: message, isInvalid: reason === 'SpecInvalidError' });
+        reportSick(source, { state: 'TRANSIENT_FAILURE', reason, message }, context);
+        if (!(error instanceof TerminalError)) context.requeueAfter(Math.min(RETRY_MS, pollMsOf(source)));
+        // A pod that this try did not ask for serves an image that the spec no longer names, or may not name.
+        await context.prune();
+        throw error;
+      }
+      const success = successes.get(keyOf(source.metadata));
+      if (!success) return;
+      reportLoaded(source, success.loaded, context);
+      await retireCatalogPods(source, context.cache, context.client);
+      if (dueInMs() < Infinity) context.requeueAfter(dueInMs());
+    },
+    forget(ref) {
+      dropSuccess(keyOf(ref));
+      readDirectly.delete(keyOf(ref));
+      counters.snapshots.remove({ namespace: ref.namespace ?? '', name: ref.name });
+      store.forget(ref);
+    },
+  });
+}
+
+function inputsOf({ metadata, spec }: CatalogSource, cache: CacheReader): string {
+  const versionOf = (ref: ObjectRef): string | undefined => cache.get(ConfigMapMetadata, ref)?.metadata.resourceVersion;
+  const content = spec.configMap && versionOf({ namespace: metadata.namespace, name: spec.configMap });
+  return JSON.stringify([metadata.uid, metadata.generation, versionOf(SETTINGS), content]);
+}
+
+function pollMsOf({ spec: { sourceType, image, updateStrategy } }: CatalogSource): number {
+  if (sourceType !== 'grpc') return Infinity;
+  const poll = updateStrategy?.registryPoll;
+  if (poll) return Math.max(parseDuration(poll.interval ?? '') ?? DEFAULT_POLL_MS, MIN_POLL_MS);
+  return image ? Infinity : SERVER_REFRESH_MS;
+}
+
+function failureOf(source: CatalogSource, error: unknown): { reason: string; message: string } {
+  if (error instanceof TerminalError) return error;
+  const { field, value } = locationOf(source);
+  const reason = field === 'configMap' ? 'ConfigMapError' : 'RegistryServerError';
+  return { reason, message: `spec.${field} ${value}: ${messageOf(error)}` };
+}

@@ -1,0 +1,37 @@
+import type { ReconcileContext } from '@ballast/framework';
+import { CatalogSource } from '@ballast/olm-api';
+import semver from 'semver';
+import { type ClusterVersion, VERSION_RECHECK_MS } from '../services/cluster-version.ts';
+
+const TEMPLATE = 'olm.catalogImageTemplate';
+const CONDITIONS = ['TemplatesHaveResolved', 'ResolvedImage'] as const;
+
+/** Fills a template's variables. One that is not known stays as it is. */
+function fillTemplate(template: string, kubeVersion: string): string {
+  const version = semver.coerce(kubeVersion);
+  return template.replace(/\{kube_(major|minor|patch)_version\}/g, (whole, part: 'major' | 'minor' | 'patch') =>
+    String(version?.[part] ?? whole),
+  );
+}
+
+/** Sets `spec.image` from the template, if there is one. Returns the CatalogSource as it then is. */
+export async function followTemplate(
+  source: CatalogSource,
+  version: ClusterVersion,
+  { client, status, requeueAfter }: ReconcileContext<CatalogSource>,
+): Promise<CatalogSource> {
+  const template = source.metadata.annotations?.[TEMPLATE];
+  if (!template) {
+    for (const type of CONDITIONS) status.removeCondition(type);
+    return source;
+  }
+  requeueAfter(VERSION_RECHECK_MS);
+  const image = fillTemplate(template.trim(), await version.get(client));
+  const unknown = image.match(/\{[^{}]*\}/g);
+  const outcome = { status: !unknown, reason: unknown ? 'UnableToResolve' : 'AllTemplatesResolved' };
+  const fault = `The annotation ${TEMPLATE} has ${unknown?.join(', ') ?? ''}. Use {kube_major_version}, {kube_minor_version} or {kube_patch_version}.`;
+  status.condition({ type: CONDITIONS[0], ...outcome, message: unknown ? fault : 'Every variable is filled in.' });
+  status.condition({ type: CONDITIONS[1], ...outcome, message: image });
+  if (unknown || image === source.spec.image) return source;
+  return client.patch(CatalogSource, source.metadata, { metadata: { uid: source.metadata.uid }, spec: { image } });
+}

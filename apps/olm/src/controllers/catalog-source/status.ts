@@ -1,0 +1,67 @@
+import { parseDuration, type ReconcileContext, timestamp } from '@ballast/framework';
+import type { CatalogSource } from '@ballast/olm-api';
+import { bySeverity, describeProblem } from '../../catalog/content/model.ts';
+import { countOf } from '../../model/text.ts';
+import type { Loaded } from '../../catalog/sources/load.ts';
+
+type Context = ReconcileContext<CatalogSource>;
+
+const MAX_PROBLEMS_SHOWN = 3;
+const MAX_MESSAGE = 4000;
+
+export function reportLoaded(source: CatalogSource, loaded: Loaded, { status }: Context): void {
+  const { packages, problems } = loaded.content.catalog;
+  const poll = source.spec.updateStrategy?.registryPoll;
+  const interval = poll?.interval && parseDuration(poll.interval) === undefined ? poll.interval : undefined;
+  status.set({
+    connectionState: connectionState(source, 'READY', loaded.address),
+    reason: interval && 'InvalidIntervalError',
+    message:
+      interval &&
+      `spec.updateStrategy.registryPoll.interval "${interval}" is not a duration such as 10m, so 15m is used`,
+    configMapReference: undefined,
+    registryService: undefined,
+    ...loaded.status,
+  });
+  // A poll that finds nothing new writes nothing.
+  if (poll) status.setOnChange({ latestImageRegistryPoll: timestamp() });
+  const message = `Read ${countOf(packages.size, 'package')} from ${loaded.origin}`;
+  status.condition({ type: 'Loaded', status: true, reason: 'ContentRead', message });
+
+  // Each warning is of something that is left out, so those are shown too.
+  const shown = problems
+    .toSorted(bySeverity)
+    .slice(0, MAX_PROBLEMS_SHOWN)
+    .map(describeProblem)
+    .join('; ')
+    .slice(0, MAX_MESSAGE);
+  const summary = `${countOf(problems.length, 'problem')}, which \`olm catalog validate\` lists. The rest is served. ${shown}`;
+  const isValid = problems.every(({ severity }) => severity === 'warning');
+  if (problems.length === 0) status.condition({ type: 'ContentValid', status: true, reason: 'NoProblems' });
+  else
+    status.condition({
+      type: 'ContentValid',
+      status: isValid,
+      reason: isValid ? 'Warnings' : 'InvalidContent',
+      message: summary,
+    });
+}
+
+export function reportSick(
+  source: CatalogSource,
+  { state, reason, message: whole }: { state: string; reason: string | undefined; message: string },
+  { status }: Context,
+): void {
+  const message = whole.slice(0, MAX_MESSAGE);
+  status.set({ connectionState: connectionState(source, state, source.spec.address), reason, message });
+  status.condition({ type: 'Loaded', status: false, reason: reason ?? 'PodStarting', message });
+}
+
+function connectionState(
+  { status }: CatalogSource,
+  state: string,
+  address: string | undefined,
+): { lastObservedState: string; lastConnect?: string; address?: string } {
+  const { lastObservedState, lastConnect } = status?.connectionState ?? {};
+  return { address, lastObservedState: state, lastConnect: lastObservedState === state ? lastConnect : timestamp() };
+}

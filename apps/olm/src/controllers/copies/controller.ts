@@ -1,0 +1,110 @@
+import {
+  allow,
+  type CacheReader,
+  type Controller,
+  defineController,
+  keyOf,
+  type KubeObject,
+  type ObjectRef,
+  watch,
+} from '@ballast/framework';
+import { ClusterServiceVersion, OLMConfig, OperatorGroup } from '@ballast/olm-api';
+import { csvsIn } from '../../model/chain.ts';
+import { COPIES, CsvCopy, NamespaceMetadata, ORIGINALS, refsOf, watchCsvs } from '../../model/kinds.ts';
+import { audienceOf, copiesOf, COPY_HASH, copyOf, sourceOf } from './copy.ts';
+import { copiesWithoutStatus, isEdited, writeCopy } from './write.ts';
+
+/** A phase that passes sooner than this is never copied. */
+const PASSING_MS = 10_000;
+/** Nor is a version that an upgrade passes straight through. Times in status are in whole seconds. */
+const SETTLING_MS = 2000;
+const WRITES_AT_ONCE = 2;
+
+const everywhere = (_: KubeObject, cache: CacheReader): ObjectRef[] => refsOf(csvsIn(cache));
+const byName = ({ metadata }: KubeObject): string[] => [metadata.name];
+/** Whichever CSV has a name in a namespace keeps the copies of all others of that name out. */
+const namesakes = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] =>
+  refsOf(cache.lookup(ClusterServiceVersion, byName, metadata.name));
+
+/** Advertises each operator in the namespaces that it serves. */
+export function copyController(): Controller {
+  /** The sources for which no copy can be without its status, as one is if OLM stops just after creating it. */
+  const whole = new Set<string>();
+  return defineController({
+    for: ClusterServiceVersion,
+    name: 'csv-copies',
+    observeGeneration: false,
+    filter: ORIGINALS,
+    watches: [
+      watch(NamespaceMetadata, everywhere, { when: () => false }),
+      watch(OperatorGroup, ({ metadata }, cache) => refsOf(csvsIn(cache, metadata.namespace))),
+      watch(OLMConfig, everywhere),
+      watch(CsvCopy, namesakes, {
+        filter: COPIES,
+        when: (old, copy) => old.metadata.generation !== copy.metadata.generation,
+      }),
+      watchCsvs(namesakes, () => false),
+    ],
+    rights: [
+      allow(ClusterServiceVersion, ['create', 'update', 'delete']),
+      allow(ClusterServiceVersion, ['update'], { subresource: 'status' }),
+    ],
+    async reconcile(csv, { cache, client, requeueAfter }) {
+      const audience = audienceOf(csv, cache);
+      const { phase, reason, lastTransitionTime = '' } = csv.status ?? {};
+      if (!audience || !phase || reason === 'Copied') return;
+      const existing = new Map(copiesOf(csv.metadata, cache).map((copy) => [copy.metadata.namespace ?? '', copy]));
+      for (const [namespace, { metadata }] of existing)
+        if (!audience.has(namespace)) await client.delete(CsvCopy, metadata);
+      const waitMs = phase === 'Succeeded' || phase === 'Failed' ? SETTLING_MS : PASSING_MS;
+      const leftMs = Date.parse(lastTransitionTime) + waitMs - Date.now();
+      if (leftMs > 0) {
+        requeueAfter(leftMs);
+        return;
+      }
+
+      const key = keyOf(csv.metadata);
+      const unfinished =
+        whole.delete(key) || existing.size === 0 ? new Set<string>() : await copiesWithoutStatus(csv.metadata, client);
+      const copy = copyOf(csv);
+      const { name } = csv.metadata;
+      const isDue = (namespace: string): boolean => {
+        const metadata = existing.get(namespace)?.metadata;
+        if (!metadata)
+          return !cache.get(CsvCopy, { namespace, name }) && !cache.get(ClusterServiceVersion, { namespace, name });
+        return (
+          unfinished.has(namespace) ||
+          metadata.labels?.[COPY_HASH] !== copy.draft.metadata.labels?.[COPY_HASH] ||
+          isEdited(metadata)
+        );
+      };
+      const due = [...audience].filter(isDue).values();
+      // An upgrade may overtake a long round.
+      const isCurrent = (): boolean => cache.get(ClusterServiceVersion, csv.metadata)?.status?.phase === phase;
+      const work = async (): Promise<void> => {
+        for (const namespace of due) if (isCurrent()) await writeCopy(copy, namespace, existing.get(namespace), client);
+      };
+      await Promise.all(Array.from({ length: WRITES_AT_ONCE }, work));
+      if (isCurrent()) whole.add(key);
+    },
+    forget: (ref) => void whole.delete(keyOf(ref)),
+  });
+}
+
+/** Deletes the copies whose source has gone, or is going. */
+export const copyCollector = defineController({
+  for: CsvCopy,
+  name: 'csv-copy-collector',
+  filter: COPIES,
+  when: () => false,
+  watches: [
+    watchCsvs(
+      (csv, cache) => refsOf(copiesOf(csv.metadata, cache)),
+      (old, csv) => old.metadata.deletionTimestamp !== csv.metadata.deletionTimestamp,
+    ),
+  ],
+  async reconcile(copy, { cache, client }) {
+    const source = cache.get(ClusterServiceVersion, sourceOf(copy));
+    if (!source || source.metadata.deletionTimestamp) await client.delete(CsvCopy, copy.metadata);
+  },
+});

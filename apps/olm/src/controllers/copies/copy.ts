@@ -1,0 +1,72 @@
+import {
+  type CacheReader,
+  type Draft,
+  jsonHash,
+  keyOf,
+  type KubeObject,
+  type ObjectRef,
+  type StatusOf,
+} from '@ballast/framework';
+import { type ClusterServiceVersion, OLMConfig } from '@ballast/olm-api';
+import { COPIED_FROM, CsvCopy, NamespaceMetadata } from '../../model/kinds.ts';
+import { componentLabelsOf } from '../../model/names.ts';
+import { ALL_NAMESPACES, membershipIn } from '../../model/membership.ts';
+import { isShutOut } from '../../model/provided-apis.ts';
+
+/** Says what a copy was made from, so that its content need not be cached to know that it is current. */
+export const COPY_HASH = 'ballast.dev/copy-hash';
+
+/** Tenants must not learn of each other. */
+const PRIVATE_ANNOTATIONS = ['olm.targetNamespaces', 'kubectl.kubernetes.io/last-applied-configuration'];
+
+export interface Copy {
+  draft: Draft & Pick<ClusterServiceVersion, 'spec'>;
+  status: StatusOf<ClusterServiceVersion>;
+}
+
+export function sourceOf({ metadata }: KubeObject): Required<ObjectRef> {
+  return { namespace: metadata.labels?.[COPIED_FROM] ?? '', name: metadata.name };
+}
+
+const bySource = (copy: KubeObject): string[] => [keyOf(sourceOf(copy))];
+
+export function copiesOf(source: ObjectRef, cache: CacheReader): KubeObject[] {
+  return cache.lookup(CsvCopy, bySource, keyOf(source));
+}
+
+function copiesAreDisabled(cache: CacheReader): boolean {
+  return cache.get(OLMConfig, { name: 'cluster' })?.spec?.features?.disableCopiedCSVs === true;
+}
+
+/** The namespaces in which a CSV is advertised. It is `undefined` while its group's targets are not known. */
+export function audienceOf(csv: ClusterServiceVersion, cache: CacheReader): Set<string> | undefined {
+  const membership = membershipIn(cache, csv.metadata.namespace);
+  if (!membership) return undefined;
+  const isGlobal = !('reason' in membership) && membership.targets.includes(ALL_NAMESPACES);
+  if ('reason' in membership || isShutOut(csv) || (isGlobal && copiesAreDisabled(cache))) return new Set();
+  const namespaces = isGlobal
+    ? cache.list(NamespaceMetadata)
+    : membership.targets.flatMap((name) => cache.get(NamespaceMetadata, { name }) ?? []);
+  const names = namespaces.filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => metadata.name);
+  return new Set(names.filter((name) => name !== csv.metadata.namespace));
+}
+
+/** Its status has only the phase, so that a change of message or history rewrites no copy. */
+export function copyOf(csv: ClusterServiceVersion): Copy {
+  const { metadata, spec } = csv;
+  const without = (all: Record<string, string> = {}, keys: readonly string[]): Record<string, string> =>
+    Object.fromEntries(Object.entries(all).filter(([key]) => !keys.includes(key)));
+  const annotations = without(metadata.annotations, PRIVATE_ANNOTATIONS);
+  const labels = {
+    ...without(metadata.labels, componentLabelsOf(csv)),
+    'olm.managed': 'true',
+    [COPIED_FROM]: metadata.namespace,
+  };
+  const message = `The operator runs in namespace ${metadata.namespace}, and serves this one too`;
+  const status = { phase: csv.status?.phase, reason: 'Copied', message };
+  const hash = jsonHash([labels, annotations, spec, status]).slice(0, 32);
+  return {
+    draft: { metadata: { name: metadata.name, annotations, labels: { ...labels, [COPY_HASH]: hash } }, spec },
+    status,
+  };
+}

@@ -1,0 +1,136 @@
+// One pass over a CSV: the gates, its rights, its requirements, and then everything that runs it.
+import { Discovery, hasStatus, OwnershipError } from '@ballast/framework';
+import { ClusterServiceVersion, type RequirementStatus } from '@ballast/olm-api';
+import { accountRefusal, installModeRefusal, type Membership, membershipIn } from '../../model/membership.ts';
+import { apisOwnedBy, type Claimant } from '../../model/provided-apis.ts';
+import { secureEndpoints } from './serving/endpoints.ts';
+import { apiServiceConflict, register } from './serving/registrations.ts';
+import type { Shared } from '../services/services.ts';
+import { csvsIn } from '../../model/chain.ts';
+import { shutDown } from './cleanup.ts';
+import { configFor } from '../../bundle/config.ts';
+import { deploymentsOf } from '../../bundle/deployments.ts';
+import { claimsGrant, grantFor, inheritsGrant, isSigned, restoreRights, revokeMirrors } from '../grants/grant.ts';
+import { type Context, type Installation, installationOf } from './installation.ts';
+import { applyCondition, upgradeHold } from './operator-condition.ts';
+import {
+  installTimeLeftMs,
+  ownerConflict,
+  replacementVerdict,
+  requirementsVerdict,
+  rolloutVerdict,
+  specRefusal,
+  type Verdict,
+} from './phases.ts';
+import { cachedRequirements, discoveredRequirements, isMet } from './requirements.ts';
+import { observeRollouts, troubleRequirements } from './rollouts.ts';
+import { missingInputs, runDeployments } from './run-deployments.ts';
+
+/** For what no watch tells: the cluster's version and APIs, users' Secrets, and a scoped account's rights. */
+const RECHECK_MS = 30_000;
+
+export function groupAnnotations({ group, targets }: Membership): Record<string, string> {
+  return {
+    'olm.operatorGroup': group.metadata.name,
+    'olm.operatorNamespace': group.metadata.namespace,
+    'olm.targetNamespaces': targets.join(','),
+  };
+}
+
+/** Gives nothing while its group's targets are not known. */
+export async function advance(
+  stored: ClusterServiceVersion,
+  shared: Shared & { claimant: Claimant },
+  context: Context,
+): Promise<Verdict | undefined> {
+  const { cache, client, requeueAfter } = context;
+  const neighbours = csvsIn(cache, stored.metadata.namespace);
+  // An operator that has asked not to be upgraded is still looked after.
+  const replacement = replacementVerdict(
+    stored,
+    neighbours.filter((other) => other.spec.replaces !== stored.metadata.name || !upgradeHold(other, cache)),
+  );
+  if (replacement) return replacement;
+
+  const membership = membershipIn(cache, stored.metadata.namespace);
+  if (!membership) return undefined;
+  if ('reason' in membership) {
+    if (membership.reason === 'NoTargetNamespaces') await revokeMirrors(stored, [], context);
+    return { phase: 'Failed', ...membership };
+  }
+  const csv = await annotated(stored, membership, context);
+  await revokeMirrors(csv, membership.targets, context);
+  const unfit = installModeRefusal(csv, membership);
+  if (unfit) return { phase: 'Failed', ...unfit };
+  const conflict = await shared.claimant.claim(apisOwnedBy(csv), membership, cache, client);
+  if (conflict) await shutDown(csv, context);
+  const refusal = conflict ?? specRefusal(csv) ?? ownerConflict(csv, neighbours) ?? apiServiceConflict(csv, cache);
+  if (refusal) return { phase: 'Failed', ...refusal };
+  const hold = upgradeHold(csv, cache);
+  if (hold) return { phase: 'Pending', ...hold };
+  const noAccount = accountRefusal(membership.group, cache);
+  if (noAccount) return { phase: 'Failed', reason: 'InstallComponentFailed', message: noAccount.message };
+
+  try {
+    return await install(installationOf(csv, membership, context), shared);
+  } catch (error) {
+    if (!hasStatus(error, 400, 403, 422, 500) && !(error instanceof OwnershipError)) throw error;
+    requeueAfter(RECHECK_MS);
+    return {
+      phase: 'Failed',
+      reason: hasStatus(error, 403) ? 'InstallComponentFailedNoRetry' : 'InstallComponentFailed',
+      message: error.message,
+    };
+  }
+}
+
+async function annotated(
+  csv: ClusterServiceVersion,
+  membership: Membership,
+  { client }: Context,
+): Promise<ClusterServiceVersion> {
+  const annotations = groupAnnotations(membership);
+  const current = Object.entries(annotations).every(([key, value]) => csv.metadata.annotations?.[key] === value);
+  return current ? csv : client.patch(ClusterServiceVersion, csv.metadata, { metadata: { annotations } });
+}
+
+async function install(installation: Installation, shared: Shared): Promise<Verdict> {
+  const { csv, membership, context } = installation;
+  const { cache, client, status, requeueAfter } = context;
+  const key = await shared.grantKeys.get(context);
+  const inherits = inheritsGrant(csv, membership, key, cache);
+  if (inherits) status.set({ grantSignature: key.sign(csv.metadata.uid, grantFor(csv)) });
+  if (inherits || (isSigned(csv, key) && claimsGrant(csv))) await restoreRights(installation);
+  const discovered = await discoveredRequirements(csv, new Discovery(client));
+  if (!discovered.every(isMet)) requeueAfter(RECHECK_MS);
+  const requirementStatus = [...discovered, ...cachedRequirements(csv, cache)];
+  status.set({ requirementStatus });
+  return requirementsVerdict(requirementStatus) ?? run(installation, shared, requirementStatus);
+}
+
+async function run(installation: Installation, shared: Shared, requirements: RequirementStatus[]): Promise<Verdict> {
+  const { csv, context } = installation;
+  const config = configFor(csv, context.cache);
+  const endpoints = await secureEndpoints(installation, shared.certificateLifetimeMs);
+  const authorities = new Map(endpoints.map(({ deployment, keys }) => [deployment, keys.ca]));
+  // A pod takes far longer to start than these take to write.
+  const { deployments, changed } = await runDeployments(installation, deploymentsOf(csv, config, authorities));
+  await applyCondition(csv, context);
+  const rollouts = await observeRollouts(installation, deployments);
+  const rolledOut = rollouts.every(({ state }) => state === 'complete');
+  const apis = await register(installation, { endpoints, rolledOut, annotations: config.annotations });
+
+  const rotated = endpoints.some(({ renewed }) => renewed);
+  const timeLeftMs = installTimeLeftMs(changed ? {} : csv.status, Date.now());
+  const verdict = rolloutVerdict([...rollouts, ...apis], timeLeftMs <= 0);
+  if (verdict.phase === 'Installing') context.requeueAfter(timeLeftMs);
+  const missing = rolledOut ? [] : await missingInputs(installation, deployments);
+  if (missing.length > 0) context.requeueAfter(RECHECK_MS);
+  const unmet = [...troubleRequirements(rollouts), ...missing];
+  context.status.set({ requirementStatus: [...requirements, ...unmet] });
+  return {
+    ...verdict,
+    message: [...new Set([verdict, ...unmet].map(({ message }) => message))].join('. '),
+    cause: rotated ? 'rotation' : changed ? 'change' : rolledOut ? 'api' : undefined,
+  };
+}

@@ -1,0 +1,147 @@
+// What becomes of a bundle's objects when their CSV goes, and no successor has taken them.
+import {
+  type AnyKind,
+  defineKind,
+  getManaged,
+  isList,
+  isNotFound,
+  isSavedCopy,
+  keyOf,
+  type Kind,
+  type KubeObject,
+  MANAGED_BY,
+  type Manifest,
+} from '@ballast/framework';
+import { ClusterRole, ClusterRoleBinding, Role } from '@ballast/framework/kinds';
+import type { ClusterServiceVersion } from '@ballast/olm-api';
+import { BUNDLE_KINDS, holdsData } from '../../bundle/kinds.ts';
+import { addedEntries, fieldsOf, hasFullOutline, identityIn } from '../../bundle/outline.ts';
+import { sharesAnnotation, sharesIn, soleEntries } from '../../bundle/shares.ts';
+import { componentLabelsOf, isComponentOf, ORIGINAL_MANAGERS } from '../../model/names.ts';
+import { RBAC_KINDS } from '../grants/grant.ts';
+import type { Context } from './installation.ts';
+import { installedCsvOf } from '../../model/installed.ts';
+import { csvOwnersOf, NO_OWNER_LABELS, ownedBy } from '../../model/ownership.ts';
+import { asInstalled } from '../../model/properties.ts';
+import { HAND_OVER, heirOf, livingOwnersOf } from '../../model/standing.ts';
+
+const MANAGED = { matchExpressions: [{ key: 'olm.managed', operator: 'Exists' }] };
+
+export async function settleRights(csv: ClusterServiceVersion, context: Context): Promise<void> {
+  const { cache } = context;
+  const { namespace, name } = csv.metadata;
+  // The original gives a bundle's roles an owner reference, and no owner labels.
+  const isReferenced = (live: KubeObject): boolean =>
+    csvOwnersOf(live).some((ref) => ref.namespace === namespace && ref.name === name);
+  for (const kind of RBAC_KINDS) {
+    const local = kind.namespaced ? cache.list<KubeObject>(kind, { namespace }).filter(isReferenced) : [];
+    for (const live of new Set([...cache.list<KubeObject>(kind, ownedBy(csv)), ...local]))
+      await settle(kind, { ...live }, csv, context);
+  }
+  if (!installedCsvOf(asInstalled(csv).packageName, namespace, cache)) await withdrawShares(csv, context);
+}
+
+/** Takes an uninstalled operator's rules and subjects out of the cluster's shared RBAC. The last to go deletes it. */
+async function withdrawShares(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
+  const labels = componentLabelsOf(csv);
+  for (const kind of [ClusterRoleBinding, ClusterRole]) {
+    for (const stored of labels.flatMap((label) => cache.lookup<KubeObject>(kind, componentLabelsOf, label))) {
+      const live: KubeObject & Manifest = { ...stored };
+      const { [heirOf(csv)]: own, ...others } = sharesIn(live);
+      if (!own || isSavedCopy(live)) continue;
+      const { resourceVersion } = live.metadata;
+      const list = kind === ClusterRole ? 'rules' : 'subjects';
+      const [entries, gone] = [
+        live.aggregationRule ? [] : live[list],
+        soleEntries(sharesIn(live), live, csv, cache)[list],
+      ];
+      const rest = (isList(entries) ? entries : []).filter((item) => !gone.includes(identityIn(list, item)));
+      const metadata = {
+        resourceVersion,
+        labels: Object.fromEntries(labels.map((key) => [key, null])),
+        annotations: sharesAnnotation(others),
+      };
+      if (rest.length === 0 && Object.keys(others).length === 0)
+        await client.delete(kind, live.metadata, { resourceVersion });
+      else
+        await client.patch<KubeObject>(kind, live.metadata, {
+          metadata,
+          [list]: live.aggregationRule ? undefined : rest,
+        });
+    }
+  }
+}
+
+/** The other kinds are not cached. Those that are cluster-scoped always stay. */
+export async function settleObjects(csv: ClusterServiceVersion, context: Context): Promise<void> {
+  const { namespace, name } = csv.metadata;
+  // A successor that was deleted has left its data here, in case this CSV needed it.
+  const isIts = (live: KubeObject): boolean =>
+    csvOwnersOf(live).some(
+      (ref) =>
+        ref.namespace === namespace &&
+        (ref.name === name || (holdsData(live.kind) && isComponentOf(asInstalled(csv).packageName, live))),
+    );
+  for (const known of BUNDLE_KINDS.filter(({ namespaced, group }) => namespaced && group !== Role.group)) {
+    const kind: AnyKind = defineKind(known);
+    const all = await context.client.list(kind, { namespace, selector: MANAGED }).catch((error: unknown) => {
+      if (!isNotFound(error)) throw error;
+      return [];
+    });
+    for (const live of all.filter(isIts)) await settle(kind, live, csv, context);
+  }
+}
+
+/** An object that someone has added to is let go, and any other is deleted. The same package takes it back. */
+async function settle(
+  kind: Kind,
+  live: KubeObject & Manifest,
+  csv: ClusterServiceVersion,
+  context: Context,
+): Promise<void> {
+  const { cache, client } = context;
+  const { resourceVersion, ownerReferences = [], deletionTimestamp } = live.metadata;
+  if (deletionTimestamp || livingOwnersOf(live, cache).length > 0) return;
+  const [isCopy, added] = [isSavedCopy(live), addedEntries(live)];
+  const otherOwners = ownerReferences.filter((owner) => owner.kind !== csv.kind);
+  if (!isCopy && [...added.values()].flat().length === 0 && !(await isWrittenByOthers(kind, live, context))) {
+    // What has an owner reference is for Kubernetes to delete, or to orphan if the user asks for that.
+    const hasNone = holdsData(kind.kind) || live.metadata.namespace !== csv.metadata.namespace;
+    if (hasNone && otherOwners.length === 0) await client.delete(kind, live.metadata, { resourceVersion });
+    return;
+  }
+  const labels = Object.fromEntries([...componentLabelsOf(live), 'olm.managed'].map((key) => [key, null]));
+  const metadata = {
+    resourceVersion,
+    labels: { ...labels, ...NO_OWNER_LABELS },
+    annotations: isCopy ? undefined : { [HAND_OVER]: heirOf(csv) },
+    ownerReferences: otherOwners.length > 0 ? otherOwners : null,
+  };
+  // The bundle's rights must not outlive it.
+  const rights =
+    kind.group === Role.group && !isCopy ? { ...withoutAccounts(live, csv), ...Object.fromEntries(added) } : {};
+  await client.patch(kind, live.metadata, { metadata, ...rights });
+  context.event('Normal', 'ObjectKept', `${kind.kind} ${keyOf(live.metadata)} stays, since others have written to it.`);
+}
+
+/** For a binding with no outline, whose bundle can only have meant the operator's own accounts. */
+function withoutAccounts({ subjects }: Manifest, { metadata }: ClusterServiceVersion): object {
+  return isList(subjects) ? { subjects: subjects.filter((one) => fieldsOf(one).namespace !== metadata.namespace) } : {};
+}
+
+/** The API server's record of writers also shows edited values, and covers what the original made. */
+async function isWrittenByOthers(kind: Kind, live: KubeObject & Manifest, { client }: Context): Promise<boolean> {
+  // Tokens, and the certificates that OLM issues, must not linger.
+  const isReplaceable =
+    live.type === 'kubernetes.io/service-account-token' || live.metadata.labels?.[MANAGED_BY] === 'olm';
+  if (isReplaceable || (kind.group === Role.group && hasFullOutline(live))) return false;
+  const { managedFields = [] } = (await getManaged(client, kind, live.metadata)) ?? {};
+  return managedFields.some(({ manager, subresource, fieldsV1 }) => {
+    if (subresource || ORIGINAL_MANAGERS.includes(String(manager))) return false;
+    const { 'f:metadata': metadata, ...content } = fieldsOf(fieldsV1);
+    // A tool that restored the object owns every field, and controllers fill in accounts and roles.
+    const isAutomatic =
+      'f:olm.managed' in fieldsOf(fieldsOf(metadata)['f:labels']) || /controller/.test(String(manager));
+    return Object.keys(content).length > 0 && (holdsData(kind.kind) || !isAutomatic);
+  });
+}

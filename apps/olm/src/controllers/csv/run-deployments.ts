@@ -1,0 +1,127 @@
+import {
+  type CacheReader,
+  hasStatus,
+  isList,
+  isRecord,
+  jsonHash,
+  type KubeObject,
+  metadataOnly,
+  opaque,
+} from '@ballast/framework';
+import { ConfigMap, Deployment, type DeploymentSpec, type PodSpec, Secret } from '@ballast/framework/kinds';
+import type { ClusterServiceVersion, RequirementStatus } from '@ballast/olm-api';
+import { type DeploymentDraft, spelledLike } from '../../bundle/deployments.ts';
+import type { Installation } from './installation.ts';
+import { childrenOf, isOwnedBy } from '../../model/ownership.ts';
+
+export interface Running {
+  deployments: Deployment[];
+  /** Whether this run has changed the spec of one that existed. */
+  changed: boolean;
+}
+
+/** Applies a CSV's Deployments, and deletes those that it no longer lists. One whose selector changes is made anew. */
+export async function runDeployments(installation: Installation, drafts: readonly DeploymentDraft[]): Promise<Running> {
+  const {
+    csv,
+    context: { cache, client },
+  } = installation;
+  const running: Running = { deployments: [], changed: false };
+  for (const draft of drafts) {
+    // One that the original made is not in our cache.
+    const live = cache.peek(Deployment, draft.metadata) ?? (await client.get(Deployment, draft.metadata));
+    const applied = await applyCleaned(installation, live && isOwnedBy(live, csv) ? spelledLike(live, draft) : draft);
+    running.deployments.push(applied);
+    running.changed ||= live !== undefined && live.metadata.generation !== applied.metadata.generation;
+  }
+  for (const { metadata } of deploymentsRunBy(csv, cache)) {
+    if (!drafts.some((draft) => draft.metadata.name === metadata.name)) await client.delete(Deployment, metadata);
+  }
+  return running;
+}
+
+export function deploymentsRunBy(csv: ClusterServiceVersion, cache: CacheReader): KubeObject[] {
+  return childrenOf(csv, Deployment, cache).filter(({ metadata }) => metadata.namespace === csv.metadata.namespace);
+}
+
+/** The last few specs that had unknown fields, by their hash: each without those fields. */
+const cleaned = new Map<string, DeploymentSpec>();
+const MAX_CLEANED = 200;
+
+/** Published CSVs have misspelt fields, which a create drops and server-side apply refuses. A dry run shows which. */
+async function applyCleaned({ csv, put, writer }: Installation, draft: DeploymentDraft): Promise<Deployment> {
+  const send = (spec: DeploymentDraft['spec']): Promise<Deployment> =>
+    put(Deployment, { ...draft, spec }, { recreate: true });
+  const hash = jsonHash(draft.spec);
+  try {
+    return await send(cleaned.get(hash) ?? draft.spec);
+  } catch (error) {
+    if (!hasStatus(error, 400, 500) || !/not declared in schema|unknown field/.test(error.message)) throw error;
+    const metadata = { ...draft.metadata, name: `check-${csv.metadata.uid}` };
+    const accepted = await writer.create(Deployment, { ...draft, metadata }, { dryRun: true });
+    const spec = opaque<DeploymentSpec>().parse(within(draft.spec, accepted.spec));
+    if (cleaned.size === MAX_CLEANED) cleaned.clear();
+    cleaned.set(hash, spec);
+    return send(spec);
+  }
+}
+
+function within(ours: unknown, accepted: unknown): unknown {
+  if (isList(ours) && isList(accepted)) return ours.map((item, index) => within(item, accepted[index]));
+  if (!isRecord(ours) || !isRecord(accepted)) return ours;
+  return Object.fromEntries(
+    Object.entries(ours).flatMap(([key, value]) => (key in accepted ? [[key, within(value, accepted[key])]] : [])),
+  );
+}
+
+/** The Secrets and ConfigMaps that keep pods from starting. They never hold back a Deployment, which may make them. */
+export async function missingInputs(
+  { csv, context: { client } }: Installation,
+  deployments: readonly Deployment[],
+): Promise<RequirementStatus[]> {
+  const { namespace } = csv.metadata;
+  const missing: RequirementStatus[] = [];
+  const pods = deployments.flatMap(({ spec }) => spec?.template.spec ?? []);
+  for (const [kind, names] of [
+    [Secret, pods.flatMap(secretsOf)],
+    [ConfigMap, pods.flatMap(configMapsOf)],
+  ] as const) {
+    for (const name of new Set(names)) {
+      if (await client.get(metadataOnly<Secret | ConfigMap>(kind), { namespace, name })) continue;
+      const message = `Its pods need ${kind.kind} ${name}, which is not in namespace ${namespace}. Create it.`;
+      missing.push({ group: '', version: 'v1', kind: kind.kind, name, status: 'NotPresent', message });
+    }
+  }
+  return missing;
+}
+
+type Reference = { name?: string; optional?: boolean } | undefined;
+
+const required = (references: readonly Reference[]): string[] =>
+  references.flatMap((one) => (one?.name && !one.optional ? [one.name] : []));
+
+function secretsOf({ containers, initContainers = [], volumes = [] }: PodSpec): string[] {
+  return required([
+    ...volumes.flatMap(({ secret, projected }) => [
+      secret && { ...secret, name: secret.secretName },
+      ...(projected?.sources ?? []).map((one) => one.secret),
+    ]),
+    ...[...initContainers, ...containers].flatMap(({ env = [], envFrom = [] }) => [
+      ...env.map(({ valueFrom }) => valueFrom?.secretKeyRef),
+      ...envFrom.map(({ secretRef }) => secretRef),
+    ]),
+  ]);
+}
+
+function configMapsOf({ containers, initContainers = [], volumes = [] }: PodSpec): string[] {
+  return required([
+    ...volumes.flatMap(({ configMap, projected }) => [
+      configMap,
+      ...(projected?.sources ?? []).map((one) => one.configMap),
+    ]),
+    ...[...initContainers, ...containers].flatMap(({ env = [], envFrom = [] }) => [
+      ...env.map(({ valueFrom }) => valueFrom?.configMapKeyRef),
+      ...envFrom.map(({ configMapRef }) => configMapRef),
+    ]),
+  ]);
+}

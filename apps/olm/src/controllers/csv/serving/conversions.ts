@@ -1,0 +1,57 @@
+// The conversion webhooks of a CSV's CRDs.
+import { jsonEqual, OwnershipError } from '@ballast/framework';
+import { CustomResourceDefinition } from '@ballast/framework/kinds';
+import type { ClusterServiceVersion } from '@ballast/olm-api';
+import { csvsIn } from '../../../model/chain.ts';
+import type { Context, Installation } from '../installation.ts';
+import { isOlmManaged } from '../../../model/ownership.ts';
+import { clashWith, isHandedOver } from '../../../model/standing.ts';
+import { riskOf } from '../../../bundle/crd-schemas.ts';
+import { type Bundles, conversionOf, conversionsOf } from '../../../bundle/registration-objects.ts';
+
+export async function wireConversions(
+  { csv, writer, context: { cache } }: Installation,
+  bundles: Bundles,
+): Promise<void> {
+  for (const [name, definition] of conversionsOf(csv)) {
+    const conversion = conversionOf(csv, definition, bundles);
+    const crd = cache.get(CustomResourceDefinition, { name });
+    if (jsonEqual(crd?.spec.conversion, conversion)) continue;
+    const { caBundle, service } = crd?.spec.conversion?.webhook?.clientConfig ?? {};
+    const isAnothers = caBundle && service?.namespace !== csv.metadata.namespace;
+    if (crd && isAnothers && !isOlmManaged(crd) && !isHandedOver(crd, csv))
+      throw new OwnershipError('ResourceExists', clashWith(crd, 'foreign', csv));
+    await writer.patch(CustomResourceDefinition, { name }, { spec: { conversion } });
+  }
+}
+
+/** For a CSV that is being deleted. With no webhook, the API server prunes an object that is written in another version. */
+export async function endConversions(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
+  const others = csvsIn(cache, csv.metadata.namespace).filter(({ metadata }) => metadata.uid !== csv.metadata.uid);
+  for (const [name] of conversionsOf(csv)) {
+    const crd = cache.get(CustomResourceDefinition, { name });
+    const service = crd?.spec.conversion?.webhook?.clientConfig?.service;
+    const isStillServed = others.some((other) => conversionsOf(other).some(([converted]) => converted === name));
+    if (!crd || isStillServed || service?.namespace !== csv.metadata.namespace) continue;
+    // A successor that needs no webhook has passed the checks for that.
+    const isAbandoned =
+      isOlmManaged(crd) &&
+      !others.some(({ spec }) => spec.customresourcedefinitions?.owned?.some((api) => api.name === name));
+    const storage = crd.spec.versions.find((version) => isAbandoned && version.storage && version.served);
+    const versions = crd.spec.versions.map((version) => {
+      const [stored, own] = [storage?.schema?.openAPIV3Schema, version.schema?.openAPIV3Schema];
+      const differs = storage && (riskOf(stored, own).mayPrune || riskOf(own, stored).mayPrune);
+      return differs ? { ...version, served: false } : version;
+    });
+    // Objects that are stored in an older version must be unreadable, and not readable in part.
+    const isMixed =
+      isAbandoned && versions.some((version) => !version.served && crd.status?.storedVersions?.includes(version.name));
+    const spec = { versions, conversion: isMixed ? undefined : { strategy: 'None', webhook: null } };
+    if (isMixed && jsonEqual(versions, crd.spec.versions)) continue;
+    await client.patch(
+      CustomResourceDefinition,
+      { name },
+      { metadata: { resourceVersion: crd.metadata.resourceVersion }, spec },
+    );
+  }
+}

@@ -1,0 +1,70 @@
+import { timestamp } from '@ballast/framework';
+import { ClusterRoleBinding, Role, RoleBinding, Secret, Service } from '@ballast/framework/kinds';
+import type { Installation } from '../installation.ts';
+import { childMeta, isOwnedBy } from '../../../model/ownership.ts';
+import { endpointObjectsOf } from '../../../bundle/endpoint-objects.ts';
+import { datesOf, type Keys, keysIn, dataOfKeys } from '../../../certificates/keys.ts';
+import { CA_HASH, hashOfAuthority, secretNameOf, serviceNameOf } from '../../../bundle/mounts.ts';
+import { renew } from '../../../certificates/renewal.ts';
+
+/** A Deployment that serves webhooks or APIs, with its certificate. */
+export interface Endpoint {
+  deployment: string;
+  keys: Keys;
+  renewed: boolean;
+}
+
+/** How long after a rollout the old CA is still trusted, for pods that are on their way out. */
+const OVERLAP_MS = 60_000;
+
+/** Gives each such Deployment its Service, its rights and a certificate. Each CSV gets a new CA. */
+export async function secureEndpoints(installation: Installation, lifetimeMs: number | undefined): Promise<Endpoint[]> {
+  const { csv, context, put } = installation;
+  const endpoints: Endpoint[] = [];
+  for (const { deployment, service, role, bindings, delegation } of endpointObjectsOf(csv, context.cache)) {
+    await put(Service, service);
+    await put(Role, role);
+    for (const binding of bindings) await put(RoleBinding, binding, { recreate: true });
+    await put(ClusterRoleBinding, delegation, { recreate: true });
+    endpoints.push(await certify(installation, deployment, lifetimeMs));
+  }
+  const dates = endpoints.map(({ keys }) => datesOf(keys));
+  const renewAt = Math.min(...dates.map((one) => one.renewAt));
+  if (dates.length > 0) context.requeueAfter(renewAt - Date.now());
+  context.status.set({
+    certsLastUpdated: dates[0] && timestamp(new Date(Math.max(...dates.map(({ issuedAt }) => issuedAt)))),
+    certsRotateAt: dates[0] && timestamp(new Date(renewAt)),
+  });
+  return endpoints;
+}
+
+async function certify(
+  { csv, context, put, writer }: Installation,
+  deployment: string,
+  lifetimeMs: number | undefined,
+): Promise<Endpoint> {
+  const { cache, client, requeueAfter } = context;
+  const { namespace } = csv.metadata;
+  const [service, metadata] = [
+    { namespace, name: serviceNameOf(deployment) },
+    childMeta(csv, secretNameOf(deployment), namespace),
+  ];
+  const secret = cache.peek(Secret, metadata) ?? (await client.get(Secret, metadata));
+  const old = keysIn(secret, service);
+  const isGood = old && isOwnedBy(secret, csv) && Date.now() < datesOf(old).renewAt;
+  let keys = isGood ? old : await renew(service, old, { cache, writer, lifetimeMs });
+  if (isGood && keys.previous) {
+    const { phase, lastTransitionTime = '' } = csv.status ?? {};
+    const settledAt = Math.max(Date.parse(lastTransitionTime), datesOf(keys).issuedAt);
+    const leftMs = phase === 'Succeeded' ? settledAt + OVERLAP_MS - Date.now() : OVERLAP_MS;
+    if (leftMs <= 0) keys = { ...keys, previous: '' };
+    else requeueAfter(leftMs);
+  }
+  const annotations = { [CA_HASH]: hashOfAuthority(keys.ca) };
+  await put(
+    Secret,
+    { metadata: { ...metadata, annotations }, type: 'kubernetes.io/tls', data: dataOfKeys(keys) },
+    { recreate: true },
+  );
+  return { deployment, keys, renewed: !isGood };
+}

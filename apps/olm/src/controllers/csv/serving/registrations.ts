@@ -1,0 +1,99 @@
+import { type CacheReader, findCondition, type Kind, type KubeObject, type Rollout } from '@ballast/framework';
+import { ClusterServiceVersion } from '@ballast/olm-api';
+import { csvsIn, predecessorsOf } from '../../../model/chain.ts';
+import type { Context, Installation } from '../installation.ts';
+import { childrenOf, isOwnedBy, labelledOwner } from '../../../model/ownership.ts';
+import { clashWith, isHandedOver, standingOf } from '../../../model/standing.ts';
+import { APIService, WEBHOOK_KINDS } from '../../../model/kinds.ts';
+import type { Refusal } from '../../../model/membership.ts';
+import { wireConversions } from './conversions.ts';
+import type { Endpoint } from './endpoints.ts';
+import { bundleOf } from '../../../certificates/keys.ts';
+import {
+  admissionWebhooksOf,
+  apiServicesOf,
+  type Bundles,
+  GENERATE_NAME,
+} from '../../../bundle/registration-objects.ts';
+
+const KINDS: Kind[] = [...Object.values(WEBHOOK_KINDS), APIService];
+
+export interface Registering {
+  endpoints: readonly Endpoint[];
+  /** Whether every pod is of this CSV. */
+  rolledOut: boolean;
+  /** For its APIServices. */
+  annotations: Record<string, string> | undefined;
+}
+
+/**
+ * Registers a CSV's webhooks and APIs, and says how its APIs stand. In an upgrade the old pods may not serve the new
+ * paths, so the predecessor's registrations, which already trust the new CA, stay until those pods have gone.
+ */
+export async function register(
+  installation: Installation,
+  { endpoints, rolledOut, annotations }: Registering,
+): Promise<Rollout[]> {
+  const { csv, membership, put, context } = installation;
+  const { cache, client } = context;
+  const bundles: Bundles = (name) =>
+    endpoints.filter(({ deployment }) => deployment === name).map(({ keys }) => bundleOf(keys))[0];
+  // New pods may need a conversion in order to become ready.
+  await wireConversions(installation, bundles);
+  const predecessors = predecessorsOf(csv, csvsIn(cache, csv.metadata.namespace));
+  if (!rolledOut && predecessors.length > 0) return [];
+
+  const kept = new Set<string>();
+  for (const { kind, draft } of admissionWebhooksOf(csv, membership, bundles)) {
+    // The original gave them random names.
+    const selector = { matchLabels: { [GENERATE_NAME]: draft.metadata.labels?.[GENERATE_NAME] ?? '' } };
+    const inherited = cache
+      .list(kind, { selector })
+      .filter(
+        (live) =>
+          live.webhooks?.[0]?.name === draft.webhooks[0]?.name &&
+          [csv, ...predecessors].some((one) => isOwnedBy(live, one)),
+      );
+    const [name = draft.metadata.name] = inherited.map(({ metadata }) => metadata.name).sort();
+    kept.add((await put(kind, { ...draft, metadata: { ...draft.metadata, name } })).metadata.uid);
+  }
+  const apis: APIService[] = [];
+  for (const draft of apiServicesOf(csv, bundles))
+    apis.push(await put(APIService, { ...draft, metadata: { ...draft.metadata, annotations } }));
+  for (const kind of KINDS) {
+    const stale = childrenOf(csv, kind, cache).filter(
+      ({ metadata: { uid } }) => !kept.has(uid) && !apis.some((api) => api.metadata.uid === uid),
+    );
+    for (const { metadata } of stale) await client.delete(kind, metadata);
+  }
+  return apis.map((api) => {
+    const { status, message = 'it has not been checked yet' } = findCondition(api, 'Available') ?? {};
+    return {
+      state: status === 'True' ? 'complete' : 'progressing',
+      message: `APIService ${api.metadata.name} is not available: ${message}`,
+    };
+  });
+}
+
+/** Removes a CSV's webhooks and APIs, so that none is left to call pods that have gone. */
+export async function unregister(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
+  for (const kind of KINDS)
+    for (const { metadata } of childrenOf(csv, kind, cache)) await client.delete(kind, metadata);
+}
+
+/** Whether someone else has one of a CSV's APIServices. One whose CSV is on its way out, or has gone, can be adopted. */
+export function apiServiceConflict(csv: ClusterServiceVersion, cache: CacheReader): Refusal | undefined {
+  const isFree = (live: KubeObject | undefined): boolean => {
+    if (!live || isHandedOver(live, csv)) return true;
+    const [ref] = labelledOwner(live);
+    if (!ref) return false;
+    const owner = cache.get(ClusterServiceVersion, ref);
+    const isLeaving = owner?.status?.phase === 'Replacing' || owner?.status?.phase === 'Deleting';
+    const isKin = [csv.metadata.name, csv.spec.replaces].includes(ref.name) || isLeaving;
+    return !owner || (ref.namespace === csv.metadata.namespace && isKin);
+  };
+  const taken = apiServicesOf(csv, () => undefined)
+    .map(({ metadata }) => cache.get(APIService, metadata))
+    .find((live) => !isFree(live));
+  return taken && { reason: 'OwnerConflict', message: clashWith(taken, standingOf(taken, csv, cache), csv) };
+}

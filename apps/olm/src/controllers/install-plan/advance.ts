@@ -1,0 +1,144 @@
+import { isRecord, type Manifest, type ReconcileContext, TerminalError, timestamp } from '@ballast/framework';
+import { ServiceAccount } from '@ballast/framework/kinds';
+import { type InstallPlan, type PlanStep, type Subscription } from '@ballast/olm-api';
+import type { Bundle } from '../../catalog/content/model.ts';
+import { groupAnnotations } from '../csv/advance.ts';
+import { propertiesAnnotation } from '../../model/properties.ts';
+import { componentLabel, operatorName } from '../../model/names.ts';
+import { accountRefusal, type Membership } from '../../model/membership.ts';
+import type { Shared } from '../services/services.ts';
+import { restoreTimeLeftMs } from '../../model/installed-record.ts';
+import { ACCEPT_CRDS, type CrdPolicy, STRICT_CRDS } from './crd-rules.ts';
+import type { Fetched } from '../../catalog/sources/fetch-bundle.ts';
+import type { Judge } from './judge.ts';
+import { areCurrent, hasMandate } from './mandate.ts';
+import { refuse } from '../../bundle/refuse.ts';
+import { check, type Checked, execute, stepsOf } from './steps.ts';
+import { dependencySubscription, isManual, type PlanTarget, subscriptionsOf } from '../../model/plan-target.ts';
+import type { Writing } from './write.ts';
+
+const LATE_CACHE_MS = 100;
+
+/** One target, with its bundle at hand. */
+export interface Part extends Fetched {
+  target: PlanTarget;
+  bundle: Bundle;
+  former: Writing['former'];
+}
+
+/** Checks every part, and if the plan is approved, installs them in order. Returns whether it is complete. */
+export async function advance(
+  plan: InstallPlan,
+  parts: readonly Part[],
+  shared: Shared & { judge: Judge; membership: Membership },
+  context: ReconcileContext<InstallPlan>,
+): Promise<boolean> {
+  const { judge, counters, membership } = shared;
+  const { cache, client, status, event } = context;
+  const { namespace } = plan.metadata;
+  const owners = subscriptionsOf(plan, cache);
+  const noAccount = accountRefusal(membership.group, cache);
+  if (noAccount) throw new TerminalError('InstallCheckFailed', noAccount.message);
+  const account = membership.group.spec.serviceAccountName;
+  status.set({
+    attenuatedServiceAccountRef: account
+      ? { apiVersion: 'v1', kind: ServiceAccount.kind, namespace, name: account }
+      : undefined,
+  });
+
+  const findings: string[] = [];
+  const site = { cache, client, membership, judge, warn: (finding: string) => void findings.push(finding) };
+  const checked: { target: PlanTarget; bundle: Checked }[] = [];
+  for (const part of parts) {
+    const { target } = part;
+    const subscription = target.subscription ? undefined : dependencySubscription(target, plan, owners.some(isManual));
+    const policy = crdPolicyFor(target, owners);
+    checked.push({
+      target,
+      bundle: await check(
+        { ...part.objects, csv: prepareCsv(part, membership), subscription, policy, former: part.former },
+        site,
+      ),
+    });
+  }
+  // Whoever approves the plan sees them first.
+  const message = findings.join(' ') || undefined;
+  if (message !== plan.status?.message) for (const finding of findings) event('Warning', 'CRDValidation', finding);
+  status.set({
+    message,
+    bundleLookups: parts.map(({ path, target }) => ({
+      path,
+      identifier: target.csv,
+      replaces: target.replaces ?? '',
+      catalogSourceRef: target.catalog,
+    })),
+    plan: checked.flatMap(({ target, bundle }) => describeSteps(bundle, target, [])),
+  });
+  if (!plan.spec.approved) {
+    status.set({ phase: 'RequiresApproval' });
+    status.removeCondition('Installed');
+    return false;
+  }
+
+  const key = await shared.grantKeys.get(context);
+  // The checks can take a while.
+  if (!(await areCurrent(owners, plan, context))) {
+    context.requeueAfter(LATE_CACHE_MS);
+    return false;
+  }
+  if (!(await hasMandate(plan, membership, shared, context))) return false;
+  status.set({ phase: 'Installing', startTime: plan.status?.startTime ?? timestamp() });
+  // Only this tells half of a joint plan from an old one that was restored.
+  if (parts.length > 1) await status.save();
+  const warn = (warning: string): void => {
+    counters.warnings.inc();
+    event('Warning', 'AppliedWithWarnings', warning);
+  };
+  const done: PlanStep[] = [];
+  for (const { target, bundle } of checked)
+    done.push(...describeSteps(bundle, target, await execute(bundle, { ...site, warn }, key)));
+  status.set({ phase: 'Complete', plan: done });
+  status.condition({ type: 'Installed', status: true, reason: 'AllStepsDone' });
+  return true;
+}
+
+/** A new dependency has no Subscription yet, so any of the plan's may accept for it. */
+function crdPolicyFor({ subscription, csv }: PlanTarget, all: readonly Subscription[]): CrdPolicy {
+  const deciding = all.map(({ metadata }) => metadata).filter(({ name }) => (subscription ?? name) === name);
+  return {
+    strict: deciding.some(({ annotations }) => annotations?.[STRICT_CRDS] === 'true'),
+    accepted: deciding.some(({ annotations }) => annotations?.[ACCEPT_CRDS]?.split(/[\s,]+/).includes(csv)),
+    isRestoring: all.some((one) => restoreTimeLeftMs(one) > 0),
+    subscription: deciding[0]?.name ?? 'NAME',
+  };
+}
+
+/** The CSV replaces what is really installed, which turns a skip into a plain replacement. */
+function prepareCsv({ objects: { csv }, bundle, target: { replaces } }: Part, membership: Membership): Manifest {
+  if (csv.metadata.name !== bundle.name) {
+    throw refuse(`The catalog calls the bundle ${bundle.name}, and its CSV is ${csv.metadata.name}. Make them agree.`);
+  }
+  const component = componentLabel(operatorName(bundle.packageName, membership.group.metadata.namespace));
+  const labels = { ...csv.metadata.labels, 'olm.managed': 'true', [component]: '' };
+  const annotations = { ...csv.metadata.annotations, ...propertiesAnnotation(bundle), ...groupAnnotations(membership) };
+  return {
+    ...csv,
+    metadata: { ...csv.metadata, labels, annotations },
+    spec: { ...(isRecord(csv.spec) && csv.spec), replaces },
+  };
+}
+
+function describeSteps(bundle: Checked, { csv, catalog }: PlanTarget, outcomes: readonly string[]): PlanStep[] {
+  const source = { sourceName: catalog.name, sourceNamespace: catalog.namespace };
+  return stepsOf(bundle).map(({ kind: { group, version, kind }, object }, index) => ({
+    resolving: csv,
+    status: outcomes[index] ?? 'Unknown',
+    resource: {
+      group,
+      version,
+      kind: kind === 'Secret' ? 'BundleSecret' : kind,
+      name: object.metadata.name,
+      ...source,
+    },
+  }));
+}

@@ -1,0 +1,186 @@
+import {
+  allow,
+  type CacheReader,
+  type Controller,
+  defineController,
+  defineKind,
+  isConflict,
+  jsonEqual,
+  keyOf,
+  type KubeObject,
+  messageOf,
+  type ObjectRef,
+  type ReconcileContext,
+  TerminalError,
+  watch,
+} from '@ballast/framework';
+import { ClusterRole, CustomResourceDefinition, Deployment, Pod, Role, Service } from '@ballast/framework/kinds';
+import { CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '@ballast/olm-api';
+import { fitOf } from '../../catalog/content/bundle-content.ts';
+import { SERVING_PODS } from '../../catalog/sources/serving-pod.ts';
+import { ConfigMapMetadata } from '../../catalog/sources/settings.ts';
+import { isSigned, RBAC_KINDS } from '../grants/grant.ts';
+import { AccountMetadata, refsOf, watchCsvs } from '../../model/kinds.ts';
+import { membershipIn } from '../../model/membership.ts';
+import type { Shared } from '../services/services.ts';
+import { advance, type Part } from './advance.ts';
+import { BUNDLE_KINDS } from '../../bundle/kinds.ts';
+import { fetchBundle, type Fetched, formerObjects } from '../../catalog/sources/fetch-bundle.ts';
+import { Judge, TRIAL_GROUP } from './judge.ts';
+import { hasMandate } from './mandate.ts';
+import { overtakerOf, writtenCsvsOf } from '../../model/plan-progress.ts';
+import { targetsOf } from '../../model/plan-target.ts';
+
+type Context = ReconcileContext<InstallPlan>;
+
+/** What pods have served, by plan and then by image. It is kept while the plan waits, so that the pods can go. */
+type Served = Map<string, Map<string | undefined, Fetched>>;
+
+const RETRY_MS = 30_000;
+
+const unfinished = (cache: CacheReader, namespace?: string): ObjectRef[] =>
+  cache
+    .list(InstallPlan, { namespace })
+    .flatMap(({ metadata, status }) => (status?.phase === 'Complete' ? [] : [metadata]));
+
+const byPhase = ({ status }: InstallPlan): string[] => [status?.phase ?? ''];
+const failed = (cache: CacheReader): InstallPlan[] => cache.lookup(InstallPlan, byPhase, 'Failed');
+const unfinishedBeside = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] =>
+  unfinished(cache, metadata.namespace);
+const planningBeside = ({ metadata: { namespace } }: KubeObject, cache: CacheReader): ObjectRef[] =>
+  refsOf(cache.lookup(InstallPlan, byPhase, 'Planning').filter(({ metadata }) => metadata.namespace === namespace));
+const failedForRights = (_: KubeObject, cache: CacheReader): ObjectRef[] =>
+  refsOf(
+    failed(cache).filter(({ metadata }) =>
+      cache.list(OperatorGroup, { namespace: metadata.namespace }).some(({ spec }) => spec.serviceAccountName),
+    ),
+  );
+
+const everythingIn = (group: string): ReturnType<typeof defineKind> =>
+  defineKind({ group, version: 'v1', kind: '*', plural: '*', namespaced: false });
+
+/** Checks each plan as a whole, waits for its approval, and carries it out. A failed plan is tried again. */
+export function installPlanController(shared: Shared): Controller {
+  const served: Served = new Map();
+  const judge = new Judge();
+  return defineController({
+    for: InstallPlan,
+    owns: [Deployment, Service],
+    workers: 8,
+    // A failed plan is tried again at an interval anyway. These are the causes whose cure can be seen at once.
+    watches: [
+      watch(OperatorGroup, (_, cache) => refsOf(failed(cache))),
+      watch(OperatorGroup, unfinishedBeside, {
+        when: (old, group) => !jsonEqual([old.spec, old.status], [group.spec, group.status]),
+      }),
+      watch(Subscription, unfinishedBeside, {
+        when: (old, now) => !jsonEqual([old.spec, old.metadata.annotations], [now.spec, now.metadata.annotations]),
+      }),
+      watch(CustomResourceDefinition, ({ spec }, cache) => (spec.group === TRIAL_GROUP ? [] : refsOf(failed(cache)))),
+      watchCsvs(
+        (csv, cache) => [...refsOf(failed(cache)), ...planningBeside(csv, cache)],
+        () => false,
+      ),
+      ...[...RBAC_KINDS, AccountMetadata].map((kind) => watch<KubeObject>(kind, failedForRights)),
+    ],
+    reads: [CatalogSource, ConfigMapMetadata, { kind: Pod, filter: SERVING_PODS }],
+    sources: [shared.store.changes(unfinished)],
+    rights: [
+      ...[ClusterServiceVersion, Subscription].map((kind) => allow(kind, ['get', 'create'])),
+      ...BUNDLE_KINDS.map((kind) => allow(kind, ['get', 'create', 'patch'], { clusterWide: true })),
+      // An upgrade changes owner references, which a strict API server allows only to those who may delete.
+      ...BUNDLE_KINDS.filter(({ namespaced }) => namespaced).map((kind) =>
+        allow(kind, ['delete'], { clusterWide: true }),
+      ),
+      // Before a CRD changes, its objects are read and tried against the new schema.
+      allow(everythingIn('*'), ['list']),
+      allow(everythingIn(TRIAL_GROUP), ['create']),
+      allow(CustomResourceDefinition, ['delete']),
+      // OLM grants operators rights that it has no use for itself.
+      ...[Role, ClusterRole].map((kind) => allow(kind, ['escalate', 'bind'], { clusterWide: true })),
+    ],
+    async reconcile(plan, context) {
+      const targets = targetsOf(plan);
+      if (plan.status?.phase === 'Complete' || targets.length === 0 || isWaiting(plan)) return context.prune();
+      const { status, requeueAfter } = context;
+      status.set({ catalogSources: [...new Set(targets.map(({ catalog }) => catalog.name))] });
+      try {
+        if (await carryOut(plan, { ...shared, served, judge }, context)) served.delete(keyOf(plan.metadata));
+      } catch (error) {
+        if (isConflict(error)) throw error;
+        const refused = error instanceof TerminalError;
+        const message = messageOf(error);
+        status.set({ phase: refused ? 'Failed' : plan.spec.approved ? 'Installing' : 'Planning', message });
+        status.condition({ type: 'Installed', status: false, reason: refused ? error.reason : 'Retrying', message });
+        requeueAfter(RETRY_MS);
+        throw error;
+      }
+    },
+    forget: (ref) => void served.delete(keyOf(ref)),
+  });
+}
+
+/** Returns whether the plan is complete. */
+async function carryOut(
+  plan: InstallPlan,
+  shared: Shared & { served: Served; judge: Judge },
+  context: Context,
+): Promise<boolean> {
+  const { cache, status } = context;
+  const key = await shared.grantKeys.get(context);
+  const overtaker = overtakerOf(plan, cache);
+  if (plan.spec.approved && (overtaker || writtenCsvsOf(plan, cache).every((csv) => csv && isSigned(csv, key)))) {
+    status.set({
+      phase: 'Complete',
+      message: overtaker && `${overtaker} is installed, so there was nothing to write.`,
+    });
+    status.condition({ type: 'Installed', status: true, reason: overtaker ? 'Superseded' : 'AllStepsDone' });
+    await context.prune();
+    return true;
+  }
+  const membership = membershipIn(cache, plan.metadata.namespace);
+  if (!membership) return false;
+  if ('reason' in membership) throw new TerminalError('InstallCheckFailed', membership.message);
+  if (plan.spec.approved && !(await hasMandate(plan, membership, shared, context))) return false;
+  const parts = await fetchParts(plan, shared, context);
+  return parts !== undefined && advance(plan, parts, { ...shared, membership }, context);
+}
+
+/** It has passed its checks, and has them again once it is approved. The original's steps hold manifests, and ours do not. */
+function isWaiting({ spec, status }: InstallPlan): boolean {
+  return (
+    !spec.approved && status?.phase === 'RequiresApproval' && !status.plan?.some(({ resource }) => resource.manifest)
+  );
+}
+
+/** Gives nothing while a catalog is loading. */
+async function fetchParts(
+  plan: InstallPlan,
+  { store, olmImage, served }: Shared & { served: Served },
+  context: Context,
+): Promise<Part[] | undefined> {
+  const parts: Part[] = [];
+  const key = keyOf(plan.metadata);
+  for (const target of targetsOf(plan)) {
+    const lookup = store.lookup(context.cache, target.catalog, plan.metadata.namespace);
+    if ('problem' in lookup && lookup.loading) return undefined;
+    if ('problem' in lookup) throw new TerminalError('InstallCheckFailed', lookup.problem);
+    const bundle = lookup.catalog.packages.get(target.packageName)?.bundles.get(target.csv);
+    if (!bundle) throw new TerminalError('InstallCheckFailed', `The catalog no longer has ${target.csv}.`);
+    const known = served.get(key) ?? new Map<string | undefined, Fetched>();
+    const fetched =
+      known.get(bundle.image) ?? (await fetchBundle({ plan, bundle, source: lookup.source, olmImage }, context));
+    if (fetched.throughPod && !known.has(bundle.image)) {
+      served.set(key, known.set(bundle.image, fetched));
+      // This run has applied the pod, so only the next can prune it.
+      context.requeueAfter(0);
+    }
+    const old = lookup.catalog.packages.get(target.packageName)?.bundles.get(target.replaces ?? '');
+    const former = formerObjects(old, lookup.source, plan.metadata.namespace, context);
+    parts.push({ ...fetched, target, bundle, former });
+    // If the catalog did not say that it cannot run here, the resolver now learns it, and chooses again.
+    if (bundle.image) store.learn(bundle, fitOf(fetched.objects.csv.spec));
+  }
+  await context.prune();
+  return parts;
+}

@@ -1,0 +1,138 @@
+// Whether a bundle may write a CRD, and with whose rights.
+import { type CacheReader, type Client, isOfKind, jsonEqual, keyOf, type Manifest, refOf, z } from '@ballast/framework';
+import { CustomResourceDefinition } from '@ballast/framework/kinds';
+import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
+import { alongside } from '../operator-group/api-roles.ts';
+import { csvsIn, predecessorsOf } from '../../model/chain.ts';
+import { isOlmManaged } from '../../model/ownership.ts';
+import { clashWith, isHandedOver } from '../../model/standing.ts';
+import { APIService } from '../../model/kinds.ts';
+import { componentLabelsOf } from '../../model/names.ts';
+import { conversionsOf } from '../../bundle/registration-objects.ts';
+import { listOf } from '../../model/text.ts';
+import { harmOf, isServed, riskyPassagesOf } from './crd-harm.ts';
+import type { Judge } from './judge.ts';
+import { explained, refuse } from '../../bundle/refuse.ts';
+import { type CrdWrite, installers, isAheadOf, writeCrd } from './write-crd.ts';
+
+/** On a Subscription, asks for the rule for several owners even where there is one. */
+export const STRICT_CRDS = 'ballast.dev/strict-crd-upgrades';
+
+/** On a Subscription, names the CSV whose CRDs may harm existing objects. */
+export const ACCEPT_CRDS = 'ballast.dev/accept-crd-changes';
+
+/** What the Subscriptions of a plan say about one bundle's CRDs. */
+export interface CrdPolicy {
+  strict: boolean;
+  accepted: boolean;
+  /** One was restored so lately that its custom resources may be yet to come. */
+  isRestoring: boolean;
+  /** The one to annotate. */
+  subscription: string;
+}
+
+export interface CrdCheck {
+  cache: CacheReader;
+  /** With OLM's own rights. */
+  client: Client;
+  /** With those of the group's scoped account, if it has one. */
+  writer: Client;
+  judge: Judge;
+  csv: ClusterServiceVersion;
+  scoped: boolean;
+  policy: CrdPolicy;
+  warn: (message: string) => void;
+}
+
+/** A tenant's bundle writes with OLM's rights only a CRD that is new or the tenant's own. */
+export type CrdWriter = 'olm' | 'account' | 'nobody';
+
+const shapeSchema = z.object({ group: z.string(), versions: z.array(z.object({ name: z.string() })) });
+
+/** Throws if the CRD may not be written. */
+export async function checkCrd(given: Manifest, check: CrdCheck): Promise<CrdWrite & { writer: CrdWriter }> {
+  const { cache, csv } = check;
+  const { apiVersion, kind, metadata } = given;
+  const live = cache.get(CustomResourceDefinition, metadata);
+  // CRDs are written before the CSV, so whatever differs now is someone's edit.
+  const isDone = live?.metadata.annotations?.[alongside(csv)[0]] && cache.get(ClusterServiceVersion, csv.metadata);
+  if (isDone) return { object: given, live, writer: 'nobody' };
+  const object = live && isAheadOf(csv, live, cache) ? { apiVersion, kind, metadata: { name: metadata.name } } : given;
+  return { object, live, writer: await writerOf({ object, live }, check) };
+}
+
+async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
+  const { cache, client, csv, scoped } = check;
+  const { object: crd, live } = write;
+  const shape = shapeSchema.safeParse(crd.spec).data;
+  const dropped =
+    live?.status?.storedVersions?.filter((stored) => shape && !shape.versions.some(({ name }) => name === stored)) ??
+    [];
+  if (dropped.length > 0) {
+    throw refuse(
+      `CRD ${crd.metadata.name} would lose the stored version ${listOf(dropped)}. Rewrite its objects in a newer version, and then remove that one from its status.storedVersions.`,
+    );
+  }
+  const next = await explained(crd, () => writeCrd(write, csv, { cache, client, dryRun: true }));
+  if (!live || !isOfKind(CustomResourceDefinition, next)) {
+    // A CRD in a built-in group would shadow nothing, but its roles would give every admin that group's resource.
+    const isTaken = cache
+      .list(APIService)
+      .some(
+        ({ metadata, spec }) =>
+          spec.group === shape?.group && metadata.labels?.['kube-aggregator.kubernetes.io/automanaged'] !== 'true',
+      );
+    return scoped && isTaken ? 'account' : 'olm';
+  }
+  const homes = installers(live).map(([, ref]) => refOf(ref).namespace);
+  const isOurs = !scoped || (homes.length > 0 && homes.every((namespace) => namespace === csv.metadata.namespace));
+  const isForeign = isForeignCrd(live, csv);
+  const isAlike = jsonEqual(live.spec, next.spec);
+  const converts = conversionsOf(csv).some(([name]) => name === crd.metadata.name);
+  if (isForeign && (!isAlike || converts)) throw refuse(clashWith(live, 'foreign', csv));
+  if (isAlike) return isOurs && !isForeign ? 'olm' : 'nobody';
+  // Judging would show a tenant the objects of a CRD that it has no right to change.
+  if (!isOurs) await explained(crd, () => writeCrd(write, csv, { cache, client: check.writer, dryRun: true }));
+  await checkUpgrade(live, next, check);
+  return isOurs ? 'olm' : 'account';
+}
+
+function isForeignCrd(live: CustomResourceDefinition, csv: ClusterServiceVersion): boolean {
+  const isMarked = installers(live).length > 0 || isOlmManaged(live) || componentLabelsOf(live).length > 0;
+  return !isMarked && !isHandedOver(live, csv);
+}
+
+async function checkUpgrade(
+  live: CustomResourceDefinition,
+  next: CustomResourceDefinition,
+  { cache, client, judge, csv, policy, warn }: CrdCheck,
+): Promise<void> {
+  const { name } = live.metadata;
+  const predecessors = predecessorsOf(csv, [...csvsIn(cache, csv.metadata.namespace), csv]);
+  const replaced = predecessors.map(({ metadata }) => keyOf(metadata));
+  const others = csvsIn(cache)
+    .filter(({ spec }) => spec.customresourcedefinitions?.owned?.some((owned) => owned.name === name))
+    .map(({ metadata }) => keyOf(metadata))
+    .filter((key) => key !== keyOf(csv.metadata) && !replaced.includes(key));
+  const because = others.length > 0 ? `It is also owned by ${listOf(others)}` : `The Subscription has ${STRICT_CRDS}`;
+  const isStrict = policy.strict || others.length > 0;
+  const lost = live.spec.versions.find((old) => old.served && !isServed(next, old.name));
+  if (lost && isStrict)
+    throw refuse(`CRD ${name} would no longer serve ${lost.name}. ${because}, so every served version must stay.`);
+
+  const converts = (one: ClusterServiceVersion): boolean => conversionsOf(one).some(([crd]) => crd === name);
+  const losesConversion = !converts(csv) && predecessors.some(converts);
+  const isConverted = converts(csv) || (next.spec.conversion?.strategy === 'Webhook' && !losesConversion);
+  const upgrade = { live, next, isConverted, losesConversion };
+  const harm = (await harmOf(upgrade, judge, client)).join(' ');
+  // A conversion webhook may be what mends them.
+  if (harm && isStrict && !isConverted) throw refuse(`${harm} ${because}, so correct or delete them first.`);
+  const command = `kubectl annotate --overwrite -n ${csv.metadata.namespace} subscription.${Subscription.group} ${policy.subscription}`;
+  const acceptance = `accept that with \`${command} ${ACCEPT_CRDS}=${csv.metadata.name}\`.`;
+  if (harm && !policy.accepted) throw refuse(`${harm} Correct them, or ${acceptance}`);
+  if (harm) warn(harm);
+  else if (policy.isRestoring && !policy.accepted && riskyPassagesOf(upgrade).length > 0)
+    throw refuse(
+      `The new schema of CRD ${name} could harm objects that are still being restored. Wait five minutes, or ${acceptance}`,
+    );
+}

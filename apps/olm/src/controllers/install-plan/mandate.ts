@@ -1,0 +1,66 @@
+// A plan writes only what its Subscriptions ask for at that moment. It may be old, restored, or made by hand.
+import type { ReconcileContext } from '@ballast/framework';
+import { type InstallPlan, Subscription } from '@ballast/olm-api';
+import { visibleSources } from '../../catalog/sources/store.ts';
+import type { Membership } from '../../model/membership.ts';
+import type { Shared } from '../services/services.ts';
+import { isRestoration, isUnderWay, writtenCsvsOf } from '../../model/plan-progress.ts';
+import { hasTargets, isManual, subscriptionsOf, targetFor, targetsOf } from '../../model/plan-target.ts';
+
+type Context = ReconcileContext<InstallPlan>;
+
+const RECHECK_MS = 30_000;
+
+/** For an approved plan. If it has none, its status says so. */
+export async function hasMandate(
+  plan: InstallPlan,
+  membership: Membership,
+  shared: Shared,
+  context: Context,
+): Promise<boolean> {
+  const { cache, status } = context;
+  if (isUnderWay(plan, cache) || (await isAskedFor(plan, membership, shared, context))) return true;
+  context.requeueAfter(RECHECK_MS);
+  if (visibleSources(cache, plan.metadata.namespace).every((source) => shared.store.healthOf(source))) {
+    const lookups = targetsOf(plan).map(({ catalog }) => shared.store.lookup(cache, catalog, plan.metadata.namespace));
+    const [problem] = lookups.flatMap((lookup) => ('problem' in lookup ? lookup.problem : []));
+    status.set({
+      phase: 'Planning',
+      message: problem ?? 'No Subscription resolves to this plan now. Their conditions say why.',
+    });
+    status.removeCondition('Installed');
+  }
+  return false;
+}
+
+async function isAskedFor(
+  plan: InstallPlan,
+  membership: Membership,
+  { resolutions }: Shared,
+  context: Context,
+): Promise<boolean> {
+  const { cache } = context;
+  const owners = subscriptionsOf(plan, cache);
+  // It was approved only because they were Automatic then.
+  if (owners.length === 0 || (owners.some(isManual) && plan.spec.approval !== 'Manual')) return false;
+  if (isRestoration(plan)) return writtenCsvsOf(plan, cache).every(Boolean);
+  const { groups } = await resolutions.of(membership, context);
+  return groups.some(({ steps }) => hasTargets(plan, steps.map(targetFor)));
+}
+
+/**
+ * Whether the Subscriptions that a plan was checked under are still the ones. One may have been edited just before its
+ * plan was approved, and the two watches keep no order.
+ */
+export async function areCurrent(
+  owners: readonly Subscription[],
+  plan: InstallPlan,
+  { cache, client }: Context,
+): Promise<boolean> {
+  if (subscriptionsOf(plan, cache).length !== owners.length) return false;
+  for (const { metadata } of owners) {
+    const live = await client.get(Subscription, metadata);
+    if (live?.metadata.uid !== metadata.uid || live.metadata.generation !== metadata.generation) return false;
+  }
+  return true;
+}

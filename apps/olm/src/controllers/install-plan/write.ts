@@ -1,0 +1,176 @@
+// Writes one object of a plan, for real or in a dry run.
+import {
+  type AnyKind,
+  type CacheReader,
+  type Client,
+  isConflict,
+  isNotFound,
+  isOfKind,
+  jsonEqual,
+  type KubeObject,
+  type Manifest,
+  withMergePatch,
+} from '@ballast/framework';
+import { ServiceAccount } from '@ballast/framework/kinds';
+import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
+import { lineageOf } from '../../model/chain.ts';
+import { childLabels, csvOwnersOf, labelledOwner } from '../../model/ownership.ts';
+import { clashWith, HAND_OVER, isHandedOver, livingOwnersOf, standingOf } from '../../model/standing.ts';
+import { COPIED_FROM, CsvCopy } from '../../model/kinds.ts';
+import { sparingEdits, upgradePatch } from '../../bundle/merge.ts';
+import { fieldsOf, hasFullOutline, outlined, outlineIn, outlineOf } from '../../bundle/outline.ts';
+import { describe, refuse } from '../../bundle/refuse.ts';
+import { accountPatch, contentOf, ownerPatch, sharingPatch } from '../../bundle/sharing.ts';
+
+export type Outcome = 'Created' | 'Present';
+
+export interface Placed {
+  kind: AnyKind;
+  object: Manifest;
+}
+
+/** Asks whether an object could be created. That it exists already, or that its role does not yet, is no objection. */
+export async function rehearseCreate({ kind, object }: Placed, client: Client): Promise<void> {
+  try {
+    await client.create(kind, object, { dryRun: true });
+  } catch (error) {
+    // The role has a dry run of its own, which refuses any right that the writer lacks.
+    const awaitsRole = isNotFound(error) && kind.kind.endsWith('Binding') && /roles\.rbac/.test(error.message);
+    if (!isConflict(error) && !awaitsRole) throw error;
+  }
+}
+
+export interface Writing {
+  client: Client;
+  /** With OLM's own rights. */
+  reader: Client;
+  cache: CacheReader;
+  /** The objects of the bundle that is being replaced, if the catalog still has it. */
+  former: () => Promise<Manifest[]>;
+  dryRun?: boolean;
+}
+
+type Live = KubeObject & Manifest;
+
+/** Throws a `TerminalError` for an object that is someone else's. */
+export async function writeObject(placed: Placed, owner: ClusterServiceVersion, writing: Writing): Promise<Outcome> {
+  const { kind, object } = placed;
+  const { client, reader, dryRun } = writing;
+  const create = (draft: Manifest): Promise<unknown> =>
+    dryRun ? rehearseCreate({ kind, object: draft }, client) : client.create(kind, draft);
+  const live = await reader.get(kind, object.metadata);
+  // A dependency's Subscription outlives its CSV, and once it exists it is the user's.
+  const isSubscription = kind.kind === Subscription.kind;
+  if (!live) await create(isSubscription ? object : owned(object, undefined, owner));
+  if (!live || isSubscription) return live ? 'Present' : 'Created';
+
+  const patch = await patchFor(placed, live, owner, writing);
+  const { resourceVersion } = live.metadata;
+  if (patch.roleRef && rebinds(placed, live)) {
+    const { name, namespace, labels, annotations, ownerReferences } = live.metadata;
+    const draft = withMergePatch(
+      { ...live, metadata: { name, namespace, labels, annotations, ownerReferences } },
+      patch,
+    );
+    if (!dryRun) await client.delete(kind, live.metadata, { resourceVersion });
+    await create({ ...object, ...fieldsOf(draft) });
+    return 'Created';
+  }
+  if (!jsonEqual(withMergePatch(live, patch), live))
+    await client.patch(
+      kind,
+      object.metadata,
+      { ...patch, metadata: { ...fieldsOf(patch.metadata), resourceVersion } },
+      { dryRun },
+    );
+  return 'Present';
+}
+
+async function patchFor(
+  placed: Placed,
+  live: Live,
+  owner: ClusterServiceVersion,
+  writing: Writing,
+): Promise<Record<string, unknown>> {
+  const { kind, object } = placed;
+  if (isWrittenFor(live, owner, writing.cache)) return { metadata: ownerPatch(live, owner) };
+  const standing = standingOf(live, owner, writing.cache);
+  if (standing === 'ours') return upgradeOf(object, live, owner, writing);
+  if (kind.kind === ServiceAccount.kind)
+    return { ...accountPatch(object, live), ...(standing !== 'foreign' && { metadata: ownerPatch(live, owner) }) };
+  if (standing !== 'foreign' && !rebinds(placed, live)) {
+    const patch = sharingPatch(object, live, owner, writing.cache);
+    if (standing === 'shared') return patch;
+    // With no outline its lists are replaced, so a role that allows more than the bundle's is not alike.
+    const replaced = contentOf(upgradePatch(object, live, undefined));
+    const result = await writing.client.patch(kind, object.metadata, replaced, { dryRun: true });
+    if (jsonEqual(contentOf(result), contentOf(live))) return { metadata: patch.metadata };
+  }
+  throw refuse(clashWith(live, standing, owner));
+}
+
+/** Whether this CSV's bundle, or its successor's, has written an object. Whatever differs now is then someone's edit. */
+function isWrittenFor(
+  live: KubeObject,
+  { metadata: { namespace, name } }: ClusterServiceVersion,
+  cache: CacheReader,
+): boolean {
+  const [labelled] = labelledOwner(live);
+  if (labelled?.namespace !== namespace)
+    return csvOwnersOf(live).some((one) => one.namespace === namespace && one.name === name);
+  const writer = livingOwnersOf(live, cache).find(({ metadata }) => metadata.name === labelled.name);
+  return labelled.name === name || (writer !== undefined && lineageOf(writer, cache).has(name));
+}
+
+/** A binding's role cannot be changed in place. */
+function rebinds({ kind, object }: Placed, { roleRef }: Live): boolean {
+  return roleRef !== undefined && !jsonEqual(roleRef, { apiGroup: kind.group, ...fieldsOf(object.roleRef) });
+}
+
+async function upgradeOf(
+  object: Manifest,
+  live: Live,
+  owner: ClusterServiceVersion,
+  { former }: Writing,
+): Promise<Record<string, unknown>> {
+  const changesData = ['data', 'binaryData'].some((field) => !jsonEqual(live[field], object[field]));
+  const isIt = ({ kind, metadata }: Manifest): boolean => kind === live.kind && metadata.name === live.metadata.name;
+  // The outline has no values, so only the old bundle tells an edit from its own.
+  const old = hasFullOutline(live) && !changesData ? undefined : (await former()).find(isIt);
+  const whole = upgradePatch(
+    owned(object, live, owner),
+    live,
+    old && !hasFullOutline(live) ? outlineOf(old) : outlineIn(live),
+  );
+  const patch = old ? sparingEdits(whole, live, old) : whole;
+  if (live.immutable && !jsonEqual(contentOf(fieldsOf(withMergePatch(live, patch))), contentOf(live)))
+    throw refuse(`${describe(live)} is immutable, and the bundle changes it. Save what you need of it, and delete it.`);
+  const metadata = fieldsOf(patch.metadata);
+  const annotations = { ...fieldsOf(metadata.annotations), ...(isHandedOver(live, owner) && { [HAND_OVER]: null }) };
+  return { ...patch, metadata: { ...metadata, annotations } };
+}
+
+function owned(given: Manifest, live: KubeObject | undefined, owner: ClusterServiceVersion): Manifest {
+  const { metadata, ...body } = outlined(given);
+  const labels = { ...metadata.labels, ...childLabels(owner) };
+  const labelled = {
+    kind: given.kind,
+    metadata: { ...metadata, labels, ownerReferences: live?.metadata.ownerReferences },
+  };
+  return { ...body, metadata: { ...metadata, labels, ...ownerPatch(labelled, owner) } };
+}
+
+/** A CSV that exists is left as it is. The copy of one from elsewhere gives way. */
+export async function createCsv(
+  { kind, object }: Placed,
+  { client, reader, cache }: { client: Client; reader: Client; cache: CacheReader },
+): Promise<[ClusterServiceVersion, Outcome]> {
+  const isKnown = [ClusterServiceVersion, CsvCopy].some((view) => cache.get<KubeObject>(view, object.metadata));
+  const live = isKnown ? await reader.get(ClusterServiceVersion, object.metadata) : undefined;
+  if (live && live.metadata.labels?.[COPIED_FROM] === undefined) return [live, 'Present'];
+  if (live) await reader.delete(ClusterServiceVersion, live.metadata);
+  const created = await client.create(kind, object);
+  if (!isOfKind(ClusterServiceVersion, created))
+    throw new Error(`${object.metadata.name} is not a ClusterServiceVersion`);
+  return [created, 'Created'];
+}

@@ -1,0 +1,30 @@
+import { defineController, watch } from '@ballast/framework';
+import { OLMConfig } from '@ballast/olm-api';
+import { copiesOf } from '../copies/copy.ts';
+import { csvsIn } from '../../model/chain.ts';
+import { CACHED_CSVS, COPIES, CsvCopy } from '../../model/kinds.ts';
+
+/** Says when the copies of operators for all namespaces have gone. */
+export const olmConfigController = defineController({
+  for: OLMConfig,
+  filter: { name: 'cluster' },
+  watches: [watch(CsvCopy, () => [{ name: 'cluster' }], { filter: COPIES, when: () => false })],
+  reads: [CACHED_CSVS],
+  reconcile({ spec }, { cache, status }) {
+    const type = 'DisabledCopiedCSVs';
+    if (!spec?.features?.disableCopiedCSVs) {
+      status.condition({
+        type,
+        status: false,
+        reason: 'CopiedCSVsEnabled',
+        message: 'CSVs are copied to the namespaces that they serve',
+      });
+      return;
+    }
+    const remain = csvsIn(cache).some(
+      ({ metadata }) => metadata.annotations?.['olm.targetNamespaces'] === '' && copiesOf(metadata, cache).length > 0,
+    );
+    const message = `The copies of operators for all namespaces ${remain ? 'are being deleted' : 'have gone'}`;
+    status.condition({ type, status: !remain, reason: 'CopiedCSVsDisabled', message });
+  },
+});

@@ -1,0 +1,77 @@
+import {
+  allow,
+  type CacheReader,
+  defineController,
+  formatSelector,
+  type KubeObject,
+  type ObjectRef,
+  timestamp,
+  watch,
+} from '@ballast/framework';
+import { ServiceAccount } from '@ballast/framework/kinds';
+import { OperatorGroup } from '@ballast/olm-api';
+import { csvsIn } from '../../model/chain.ts';
+import { AccountMetadata, NamespaceMetadata, refsOf, watchCsvs } from '../../model/kinds.ts';
+import { accountRefusal, ALL_NAMESPACES } from '../../model/membership.ts';
+import { apisOwnedBy, claimsOf, isShutOut, setClaims } from '../../model/provided-apis.ts';
+
+const inSameNamespace = ({ metadata: { namespace } }: KubeObject, cache: CacheReader): ObjectRef[] =>
+  refsOf(cache.list(OperatorGroup, { namespace }));
+
+/** Keeps each group's targets, conditions and claims current. */
+export const operatorGroupController = defineController({
+  for: OperatorGroup,
+  watches: [
+    watch(NamespaceMetadata, (_, cache) => refsOf(cache.list(OperatorGroup).filter(({ spec }) => spec.selector))),
+    watch(OperatorGroup, inSameNamespace, { when: () => false }),
+    watch(AccountMetadata, inSameNamespace, { when: () => false }),
+    watchCsvs(
+      inSameNamespace,
+      (old, csv) => isShutOut(old) !== isShutOut(csv) || old.metadata.generation !== csv.metadata.generation,
+    ),
+  ],
+  rights: [allow(OperatorGroup, ['patch'])],
+  async reconcile(group, { cache, client, status }) {
+    const { namespace } = group.metadata;
+    const account = cache.get(AccountMetadata, { namespace, name: group.spec.serviceAccountName ?? '' })?.metadata;
+    status.set({
+      namespaces: targetsOf(group, cache),
+      serviceAccountRef: account && {
+        apiVersion: 'v1',
+        kind: ServiceAccount.kind,
+        namespace,
+        name: account.name,
+        uid: account.uid,
+      },
+    });
+    status.setOnChange({ lastUpdated: timestamp() });
+    const crowded = {
+      reason: 'MultipleOperatorGroupsFound',
+      message: `Namespace ${namespace} has several OperatorGroups. Keep one.`,
+    };
+    const troubles = {
+      MultipleOperatorGroup: cache.list(OperatorGroup, { namespace }).length > 1 ? crowded : undefined,
+      OperatorGroupServiceAccount: accountRefusal(group, cache),
+    };
+    for (const [type, trouble] of Object.entries(troubles)) {
+      if (trouble) status.condition({ type, status: true, ...trouble });
+      else status.removeCondition(type);
+    }
+    await status.save();
+
+    const current = cache.get(OperatorGroup, group.metadata) ?? group;
+    const owned = csvsIn(cache, namespace).flatMap((csv) => (isShutOut(csv) ? [] : apisOwnedBy(csv)));
+    const apis = claimsOf(current).filter((api) => group.spec.staticProvidedAPIs === true || owned.includes(api));
+    await setClaims(current, apis, client);
+  },
+});
+
+function targetsOf({ spec: { targetNamespaces = [], selector = {} } }: OperatorGroup, cache: CacheReader): string[] {
+  if (targetNamespaces.length > 0)
+    return [...new Set(targetNamespaces)].filter((name) => name !== ALL_NAMESPACES).sort();
+  if (formatSelector(selector) === '') return [ALL_NAMESPACES];
+  return cache
+    .list(NamespaceMetadata, { selector })
+    .map(({ metadata }) => metadata.name)
+    .sort();
+}

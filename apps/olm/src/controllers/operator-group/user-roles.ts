@@ -1,0 +1,104 @@
+import {
+  type CacheReader,
+  crdNameOf,
+  defineController,
+  type DraftOf,
+  jsonEqual,
+  type KubeObject,
+  managedBy,
+  type ObjectRef,
+  ownerReference,
+  pause,
+  watch,
+} from '@ballast/framework';
+import { ClusterRole, CustomResourceDefinition } from '@ballast/framework/kinds';
+import { type ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
+import { csvsIn } from '../../model/chain.ts';
+import { claimsGrant } from '../grants/grant.ts';
+import { isOlmManaged, labelledOwner } from '../../model/ownership.ts';
+import { APIService, refsOf, watchCsvs } from '../../model/kinds.ts';
+import { aggregationLabel, hash62 } from '../../model/names.ts';
+import { together } from '../../model/map-concurrent.ts';
+import { apiRolesOf } from './api-roles.ts';
+import { claimsOf } from '../../model/provided-apis.ts';
+
+/** Each write has Kubernetes rewrite admin, edit and view, so those of installs that run together are made together. */
+const GATHER_MS = 1000;
+
+const groupsIn = (namespace: string | undefined, cache: CacheReader): ObjectRef[] =>
+  refsOf(cache.list(OperatorGroup, { namespace }));
+const isForUsers = ({ metadata }: KubeObject): boolean =>
+  metadata.ownerReferences !== undefined && !metadata.labels?.['olm.owner'];
+const isRunning = ({ status }: ClusterServiceVersion): boolean =>
+  status?.phase === 'Installing' || status?.phase === 'Succeeded';
+
+/** Older versions of the original mark a role only by what it is for. */
+const isOriginals = (role: KubeObject): boolean =>
+  isOlmManaged(role) ||
+  Object.keys(role.metadata.labels ?? {}).some((key) => key === 'olm.owner' || key.startsWith('olm.opgroup.'));
+
+/** Keeps each group's three aggregated roles, and the roles for its operators' APIs. */
+export const userRolesController = defineController({
+  for: OperatorGroup,
+  name: 'user-roles',
+  owns: [ClusterRole],
+  workers: 32,
+  watches: [
+    watchCsvs(
+      ({ metadata }, cache) => groupsIn(metadata.namespace, cache),
+      (old, csv) =>
+        old.status?.phase !== csv.status?.phase || old.status?.grantSignature !== csv.status?.grantSignature,
+    ),
+    watch(APIService, (api, cache) => labelledOwner(api).flatMap(({ namespace }) => groupsIn(namespace, cache))),
+    watch(ClusterRole, (role, cache) => (isForUsers(role) ? groupsIn(undefined, cache) : []), {
+      filter: managedBy('olm'),
+    }),
+  ],
+  reads: [CustomResourceDefinition],
+  async reconcile(group, { apply, cache, signal }) {
+    const isStored = ({ metadata, aggregationRule }: DraftOf<typeof ClusterRole>): boolean => {
+      const live = cache.get(ClusterRole, metadata);
+      return live !== undefined && jsonEqual(live.aggregationRule, aggregationRule);
+    };
+    if (!rolesOf(group, cache).every(isStored)) await pause(GATHER_MS, signal);
+    const current = cache.get(OperatorGroup, group.metadata);
+    await together(current ? rolesOf(current, cache) : [], (draft) =>
+      apply(ClusterRole, draft, { owned: draft.aggregationRule !== undefined, adopt: isOriginals }),
+    );
+  },
+});
+
+function rolesOf(group: OperatorGroup, cache: CacheReader): DraftOf<typeof ClusterRole>[] {
+  const drafts = [
+    ...csvsIn(cache, group.metadata.namespace)
+      .filter((csv) => isRunning(csv) && claimsGrant(csv))
+      .flatMap((csv) => apiRolesOf(csv, cache)),
+    ...['admin', 'edit', 'view'].map((level) => roleOf(group, level, claimsOf(group), cache)),
+  ];
+  return [...new Map(drafts.map((draft) => [draft.metadata.name, draft])).values()];
+}
+
+function roleOf(
+  { metadata: { name, namespace } }: OperatorGroup,
+  level: string,
+  apis: readonly string[],
+  cache: CacheReader,
+): DraftOf<typeof ClusterRole> {
+  // With no selector at all, the rules that were last gathered would stay.
+  const labels = (apis.length > 0 ? apis.toSorted() : ['']).map((api) => aggregationLabel(api, level));
+  // Removing OLM's CRDs deletes every group, when OLM is no longer there to delete these.
+  const crd = cache.get(CustomResourceDefinition, { name: crdNameOf(OperatorGroup) });
+  return {
+    metadata: {
+      name: `olm.og.${name}.${level}-${hash62(`${namespace}/${name}/${level}`)}`,
+      labels: {
+        'olm.managed': 'true',
+        'olm.owner': name.slice(0, 63).replace(/[.-]+$/, ''),
+        'olm.owner.namespace': namespace,
+        'olm.owner.kind': OperatorGroup.kind,
+      },
+      ownerReferences: crd && [ownerReference(crd, { controller: false })],
+    },
+    aggregationRule: { clusterRoleSelectors: labels.map((label) => ({ matchLabels: { [label]: 'true' } })) },
+  };
+}

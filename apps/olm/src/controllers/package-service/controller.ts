@@ -1,0 +1,80 @@
+import {
+  type Controller,
+  defineController,
+  type Manifest,
+  manifestOf,
+  ownerReference,
+  REVIEW_RULES,
+  watch,
+} from '@ballast/framework';
+import { ClusterRole, Secret, Service } from '@ballast/framework/kinds';
+import { GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
+import { NO_OWNER_LABELS } from '../../model/ownership.ts';
+import { APIService } from '../../model/kinds.ts';
+import { bundleOf, datesOf, keysIn, dataOfKeys } from '../../certificates/keys.ts';
+import { renew } from '../../certificates/renewal.ts';
+import type { Shared } from '../services/services.ts';
+import { PACKAGES, SUBRESOURCES } from '../../packages/manifests.ts';
+
+export const PACKAGE_PORT = 5443;
+export const PACKAGE_SERVICE = { namespace: GLOBAL_CATALOG_NAMESPACE, name: 'olm-packages' };
+export const PACKAGE_SECRET = { ...PACKAGE_SERVICE, name: 'olm-packages-cert' };
+export const REPLICA_LABELS = { name: 'olm' };
+
+const API = { name: `${PACKAGES.version}.${PACKAGES.group}` };
+
+export const packageService: Manifest = manifestOf(Service, {
+  metadata: PACKAGE_SERVICE,
+  spec: { selector: REPLICA_LABELS, ports: [{ name: 'https', port: 443, targetPort: PACKAGE_PORT }] },
+});
+
+/** Keeps the package server's certificate and APIService, for as long as it has a Service and a port. */
+export function packageRegistration({ packagePort, certificateLifetimeMs: lifetimeMs }: Shared): Controller {
+  return defineController({
+    for: Service,
+    name: 'package-server',
+    filter: PACKAGE_SERVICE,
+    owns: [Secret],
+    watches: [watch(APIService, ({ metadata }) => (metadata.name === API.name ? [PACKAGE_SERVICE] : []))],
+    rights: [
+      ...REVIEW_RULES.map((rule) => ({ rule, clusterWide: true })),
+      // A standby asks the leader in its own name.
+      {
+        rule: { apiGroups: [PACKAGES.group], resources: [PACKAGES.plural, ...SUBRESOURCES], verbs: ['get', 'list'] },
+        clusterWide: true,
+      },
+    ],
+    async reconcile(_, { apply, cache, client, requeueAfter }) {
+      // An API that nothing answers would break discovery for the whole cluster.
+      if (packagePort === undefined) return;
+      const old = keysIn(cache.get(Secret, PACKAGE_SECRET), PACKAGE_SERVICE);
+      const keys =
+        old && Date.now() < datesOf(old).renewAt
+          ? old
+          : await renew(PACKAGE_SERVICE, old, { cache, writer: client, lifetimeMs });
+      await apply(Secret, { metadata: PACKAGE_SECRET, type: 'kubernetes.io/tls', data: dataOfKeys(keys) });
+      requeueAfter(datesOf(keys).renewAt - Date.now());
+
+      // The original's goes with its CSV, unless it loses that owner.
+      if (cache.get(APIService, API)?.metadata.labels?.['olm.owner'])
+        await client.patch(APIService, API, { metadata: { labels: NO_OWNER_LABELS } });
+      // It must go when OLM is uninstalled, and only a cluster-scoped owner can see to that.
+      const role = cache.get(ClusterRole, { name: 'olm' });
+      const { group, version } = PACKAGES;
+      const spec = {
+        group,
+        version,
+        service: { ...PACKAGE_SERVICE, port: 443 },
+        caBundle: bundleOf(keys),
+        groupPriorityMinimum: 2000,
+        versionPriority: 15,
+      };
+      await apply(
+        APIService,
+        { metadata: { ...API, ownerReferences: role && [ownerReference(role, { controller: false })] }, spec },
+        // Only an OLM serves this API.
+        { owned: false, adopt: true },
+      );
+    },
+  });
+}

@@ -1,0 +1,23 @@
+import type { CatalogStore } from '../../catalog/sources/store.ts';
+import type { ClusterVersion } from './cluster-version.ts';
+import type { GrantKeyStore } from '../grants/grant-key.ts';
+import type { Counters } from './metrics.ts';
+import type { Resolutions } from './resolutions.ts';
+
+export interface OlmOptions {
+  /** OLM's own image, if it runs in a cluster. */
+  olmImage?: string;
+  /** Of the certificates that it issues. Default: 730 days. */
+  certificateLifetimeMs?: number;
+  /** The port of the PackageManifest API. Default: it is not served. */
+  packagePort?: number;
+}
+
+/** What OLM's controllers share. */
+export interface Shared extends OlmOptions {
+  store: CatalogStore;
+  version: ClusterVersion;
+  counters: Counters;
+  grantKeys: GrantKeyStore;
+  resolutions: Resolutions;
+}

@@ -1,0 +1,48 @@
+// Whose consent a plan needs, and how dependencies inherit that.
+import type { CacheReader, Client } from '@ballast/framework';
+import { type InstallPlan, Subscription } from '@ballast/olm-api';
+import { dependsOn } from '../../model/capabilities.ts';
+import { newestIn } from '../../model/installed.ts';
+import { asInstalled } from '../../model/properties.ts';
+import { GENERATED_BY, INHERITED_APPROVAL, isManual, type PlanTarget } from '../../model/plan-target.ts';
+import { recordOf } from '../../model/installed-record.ts';
+
+/** A CSV that exists, at the version that its Subscription had or the one before, has been approved once. */
+export function approvalFor(
+  owners: readonly Subscription[],
+  targets: readonly PlanTarget[],
+): Pick<InstallPlan['spec'], 'approval' | 'approved'> {
+  if (!owners.some(isManual)) return { approval: 'Automatic', approved: true };
+  const wasApproved = ({ restores, csv }: PlanTarget): boolean =>
+    restores === true && owners.map(recordOf).some((record) => record?.name === csv || record?.replaces === csv);
+  return { approval: 'Manual', approved: targets.every(wasApproved) };
+}
+
+/** Makes each generated Subscription Manual, once, if a Manual operator depends on its operator. */
+export async function passOnApproval(namespace: string, cache: CacheReader, client: Client): Promise<void> {
+  const all = cache.list(Subscription, { namespace });
+  const installed = newestIn(cache, namespace).map(asInstalled);
+  const heirs = new Set(
+    all.filter(
+      (one) =>
+        !isManual(one) && one.metadata.annotations?.[GENERATED_BY] && !one.metadata.annotations[INHERITED_APPROVAL],
+    ),
+  );
+  const manual = heirs.size > 0 ? all.filter(isManual) : [];
+  for (const { spec } of manual) {
+    const dependant = installed.find(({ packageName }) => packageName === spec.name);
+    const needed = installed
+      .filter((one) => dependant && dependsOn(dependant, one))
+      .map(({ packageName }) => packageName);
+    for (const heir of [...heirs].filter((one) => needed.includes(one.spec.name))) {
+      const metadata = {
+        resourceVersion: heir.metadata.resourceVersion,
+        annotations: { [INHERITED_APPROVAL]: 'Manual' },
+      };
+      heirs.delete(heir);
+      manual.push(
+        await client.patch(Subscription, heir.metadata, { metadata, spec: { installPlanApproval: 'Manual' } }),
+      );
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import {
+  allow,
+  type CacheReader,
+  type Controller,
+  defineController,
+  generationChanged,
+  jsonEqual,
+  keyOf,
+  type KubeObject,
+  type ObjectRef,
+  type ReconcileContext,
+  watch,
+} from '@ballast/framework';
+import { CatalogSource, InstallPlan, Operator, OperatorGroup, Subscription } from '@ballast/olm-api';
+import type { Catalog } from '../../catalog/content/model.ts';
+import { visibleSources } from '../../catalog/sources/store.ts';
+import { VERSION_RECHECK_MS } from '../services/cluster-version.ts';
+import { isSigned } from '../grants/grant.ts';
+import { installedCsvOf } from '../../model/installed.ts';
+import { watchCsvs } from '../../model/kinds.ts';
+import { type Membership, membershipIn } from '../../model/membership.ts';
+import { isShutOut } from '../../model/provided-apis.ts';
+import type { Shared } from '../services/services.ts';
+import { ensureOperator } from '../operator/controller.ts';
+import { passOnApproval } from './approval.ts';
+import { currentPlanOf, keepPlan, keepRestoration } from './plans.ts';
+import { recordInstalled, restoreTimeLeftMs } from '../../model/installed-record.ts';
+import { restorationFor } from './restoration.ts';
+import { flag, reportCatalogs, reportDeprecations, reportPlan } from './status.ts';
+
+type Context = ReconcileContext<Subscription>;
+
+const all = (cache: CacheReader, namespace?: string): ObjectRef[] =>
+  cache.list(Subscription, { namespace }).map(({ metadata }) => metadata);
+const everywhere = (_: KubeObject, cache: CacheReader): ObjectRef[] => all(cache);
+const inSameNamespace = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] => all(cache, metadata.namespace);
+
+/** Resolves each namespace, and makes one InstallPlan for each hop of each group of operators that depend on another. */
+export function subscriptionController({ store, counters, resolutions, grantKeys }: Shared): Controller {
+  async function follow(
+    subscription: Subscription,
+    catalog: Catalog,
+    membership: Membership,
+    context: Context,
+  ): Promise<void> {
+    const { cache, client } = context;
+    const { namespace, name } = subscription.metadata;
+    await passOnApproval(namespace, cache, client);
+    const key = await grantKeys.get(context);
+    await keepRestoration(subscription, restorationFor(subscription, { catalog, membership, key }, cache), context);
+    const { outcomes, groups } = await resolutions.of(membership, context);
+    const { failure, heldBack, isUnknown } = outcomes.get(name) ?? {};
+    // What a catalog that is still loading leaves open is not worth a word.
+    if (isUnknown && visibleSources(cache, namespace).some((source) => !store.healthOf(source))) return;
+
+    const reason = isUnknown ? 'ErrorPreventedResolution' : 'ConstraintsNotSatisfiable';
+    flag('ResolutionFailed', failure ? { reason, message: failure } : undefined, context);
+    flag('UpgradeHeldBack', heldBack ? { reason, message: heldBack } : undefined, context);
+    if ((failure ?? heldBack)?.includes('minKubeVersion')) context.requeueAfter(VERSION_RECHECK_MS);
+    await keepPlan(subscription, groups, { cache, store, outcomes }, context);
+  }
+
+  return defineController({
+    for: Subscription,
+    // Subscriptions share plans, so two workers could make the same one twice.
+    workers: 1,
+    watches: [
+      watch(InstallPlan, inSameNamespace),
+      watch(Subscription, inSameNamespace, { when: generationChanged }),
+      watchCsvs(inSameNamespace),
+      // An operator of another namespace may provide an API here, or rely on one of ours.
+      watchCsvs(everywhere, (old, csv) => generationChanged(old, csv) || isShutOut(old) !== isShutOut(csv)),
+      watch(OperatorGroup, everywhere, { when: (old, group) => !jsonEqual(old.status, group.status) }),
+      watch(OperatorGroup, inSameNamespace),
+      watch(Operator, ({ metadata }, cache) => all(cache, metadata.name.replace(/^.*\./, '')), { when: () => false }),
+      watch(CatalogSource, everywhere, { when: generationChanged }),
+    ],
+    sources: [store.changes(all)],
+    rights: [
+      allow(InstallPlan, ['create', 'patch', 'delete']),
+      allow(Subscription, ['patch']),
+      allow(Operator, ['create']),
+    ],
+    async reconcile(subscription, context) {
+      const { cache } = context;
+      const { metadata, spec } = subscription;
+      counters.syncs.set(keyOf(metadata), (counters.syncs.get(keyOf(metadata)) ?? 0) + 1);
+      const lookup = store.lookup(cache, { name: spec.source, namespace: spec.sourceNamespace }, metadata.namespace);
+      const membership = membershipIn(cache, metadata.namespace);
+      if (!membership || ('problem' in lookup && lookup.loading)) return;
+
+      // Only a signed CSV counts, since the record stands in for approval.
+      const csv = installedCsvOf(spec.name, metadata.namespace, cache);
+      if (csv && isSigned(csv, await grantKeys.get(context))) await recordInstalled(subscription, csv, context);
+      if (restoreTimeLeftMs(subscription) > 0) context.requeueAfter(restoreTimeLeftMs(subscription));
+
+      // A missing catalog or group says nothing about what is wanted, so an open plan waits for it.
+      const prevented = async (message: string): Promise<void> => {
+        flag('ResolutionFailed', { reason: 'ErrorPreventedResolution', message }, context);
+        await keepPlan(subscription, [], { cache, store }, context);
+      };
+      if ('problem' in lookup) await prevented(lookup.problem);
+      else if ('reason' in membership) await prevented(membership.message);
+      else await follow(subscription, lookup.catalog, membership, context);
+
+      // The link to the CSV is its package, and not our own status, so a Subscription that is made again adopts it.
+      const installedCSV = installedCsvOf(spec.name, metadata.namespace, cache)?.metadata.name;
+      reportPlan(subscription, currentPlanOf(subscription, cache), installedCSV, context);
+      reportCatalogs(subscription, lookup, store, context);
+      if ('catalog' in lookup)
+        reportDeprecations(subscription, lookup.catalog.packages.get(spec.name), installedCSV, context);
+      await context.status.save();
+      await ensureOperator(subscription, cache, context.client);
+    },
+    forget(ref) {
+      resolutions.forget(ref.namespace ?? '');
+      counters.syncs.delete(keyOf(ref));
+    },
+  });
+}

@@ -1,0 +1,185 @@
+import { type CacheReader, jsonEqual, ownerReference, type ReconcileContext } from '@ballast/framework';
+import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
+import { isRestoration, targetsUnderWay, writtenCsvsOf } from '../../model/plan-progress.ts';
+import {
+  hasTargets,
+  isManual,
+  planFor,
+  type PlanTarget,
+  targetFor,
+  TARGETS,
+  targetsOf,
+} from '../../model/plan-target.ts';
+import type { Group } from '../../resolver/request.ts';
+import { approvalFor } from './approval.ts';
+import { fateOf, isPartOfRestore, type Knowledge } from './withdrawal.ts';
+
+type Context = ReconcileContext<Subscription>;
+
+const KEPT_PLANS = 5;
+/** How long a CSV may lack its requirements before the next version gets its chance. */
+const STUCK_MS = 2 * 60_000;
+
+/** A Subscription's plans, newest first. The original's belong to every Subscription of their namespace. */
+export function plansOf(
+  { metadata: { namespace, name, uid }, status }: Subscription,
+  cache: CacheReader,
+): InstallPlan[] {
+  const isIts = (plan: InstallPlan): boolean =>
+    plan.metadata.ownerReferences?.some((owner) => owner.uid === uid) ??
+    // A restore may have stripped its owners.
+    targetsOf(plan).some(({ subscription }) => subscription === name);
+  const concerns = (plan: InstallPlan): boolean =>
+    targetsOf(plan).length > 0 || plan.metadata.name === status?.installPlanRef?.name || isOpen(plan);
+  return cache
+    .list(InstallPlan, { namespace })
+    .filter((plan) => isIts(plan) && concerns(plan))
+    .sort((a, b) => (b.spec.generation ?? 0) - (a.spec.generation ?? 0));
+}
+
+/** The plan that a Subscription's status points to: the one that holds it up, or else its latest. */
+export function currentPlanOf(subscription: Subscription, cache: CacheReader): InstallPlan | undefined {
+  const plans = plansOf(subscription, cache);
+  const open = plans.filter(isOpen);
+  return open.find(isRestoration) ?? open[0] ?? plans[0];
+}
+
+/** For the original, a plan that has failed is over. */
+export function isOpen(plan: InstallPlan): boolean {
+  const phase = plan.status?.phase;
+  return phase !== 'Complete' && (phase !== 'Failed' || targetsOf(plan).length > 0);
+}
+
+/** Makes, keeps or withdraws the open plan of a Subscription, which it shares with the others of its group. */
+export async function keepPlan(
+  subscription: Subscription,
+  groups: readonly Group[],
+  knowledge: Knowledge,
+  context: Context,
+): Promise<void> {
+  const { cache } = context;
+  const { namespace, name } = subscription.metadata;
+  await adoptOriginalPlans(namespace, groups, context);
+  const group = groups.find(({ wishes }) => wishes.includes(name));
+  const owners = group ? ownersOf(group, namespace, cache) : [subscription];
+  const targets = group?.steps.map(targetFor) ?? [];
+  const open = owners.flatMap((owner) => plansOf(owner, cache)).filter((plan) => isOpen(plan) && !isRestoration(plan));
+  const isTaken = await sortOut(open, { owners, targets }, knowledge, context);
+  if (group && !isTaken && targets.every((target) => mayStart(target, namespace, context)))
+    await createPlan(subscription, { owners, targets }, context);
+}
+
+/** The same for a plan that restores the installed CSV. It is apart from any upgrade, which may wait for long. */
+export async function keepRestoration(
+  subscription: Subscription,
+  targets: PlanTarget[],
+  context: Context,
+): Promise<void> {
+  const { cache, client } = context;
+  const wanted = { owners: [subscription], targets };
+  const open = plansOf(subscription, cache).filter((plan) => isOpen(plan) && isRestoration(plan));
+  // A plan for two CSVs signs one before the other.
+  const covers = (plan: InstallPlan): boolean =>
+    targets.every((target) => targetsOf(plan).some((one) => jsonEqual(one, target)));
+  const kept = open.find((plan) => targets.length > 0 && covers(plan));
+  // One that has done its work is about to be marked complete.
+  const isDone = (plan: InstallPlan): boolean =>
+    targets.length === 0 && plan.spec.approved && writtenCsvsOf(plan, cache).every(Boolean);
+  for (const { metadata } of open.filter((plan) => plan !== kept && !isDone(plan)))
+    await client.delete(InstallPlan, metadata);
+  if (kept) await followOwners(kept, wanted.owners, context);
+  else if (targets.length > 0) await createPlan(subscription, wanted, context);
+}
+
+interface Wanted {
+  owners: Subscription[];
+  targets: PlanTarget[];
+}
+
+/** Withdraws the open plans that are no longer wanted. Returns whether one remains that leaves no room for another. */
+async function sortOut(
+  open: readonly InstallPlan[],
+  { owners, targets }: Wanted,
+  knowledge: Knowledge,
+  context: Context,
+): Promise<boolean> {
+  const { cache, client } = context;
+  const worth = (plan: InstallPlan): number => 2 * Number(plan.spec.approved) + Number(isPartOfRestore(plan, cache));
+  const [wanted] = open.filter((plan) => hasTargets(plan, targets)).sort((a, b) => worth(b) - worth(a));
+  if (wanted) await followOwners(wanted, owners, context);
+  const fates = [...new Set(open)]
+    .filter((plan) => plan !== wanted)
+    .map((plan) => ({ plan, fate: fateOf(plan, knowledge) }));
+  for (const { plan, fate } of fates) if (fate === 'withdrawn') await client.delete(InstallPlan, plan.metadata);
+  return wanted !== undefined || fates.some(({ fate }) => fate === 'stays');
+}
+
+/** Gives a plan the approval that its Subscriptions ask for now, and its owners if a restore has stripped them. */
+async function followOwners(plan: InstallPlan, owners: readonly Subscription[], { client }: Context): Promise<void> {
+  const terms = approvalFor(owners, targetsOf(plan));
+  const isDue = terms.approval !== plan.spec.approval || (isRestoration(plan) && terms.approved && !plan.spec.approved);
+  if (!isDue && plan.metadata.ownerReferences) return;
+  const ownerReferences = owners.map((owner) => ownerReference(owner, { controller: false }));
+  const metadata = { resourceVersion: plan.metadata.resourceVersion, ownerReferences };
+  await client.patch(InstallPlan, plan.metadata, { metadata, spec: isDue ? terms : undefined });
+}
+
+async function createPlan(
+  subscription: Subscription,
+  { owners, targets }: Wanted,
+  { cache, client }: Context,
+): Promise<void> {
+  const { namespace } = subscription.metadata;
+  const generation = Math.max(0, ...cache.list(InstallPlan, { namespace }).map(({ spec }) => spec.generation ?? 0)) + 1;
+  const surplus = plansOf(subscription, cache)
+    .slice(KEPT_PLANS - 1)
+    .filter((plan) => !isOpen(plan));
+  await client.create(InstallPlan, planFor(owners, targets, { ...approvalFor(owners, targets), generation }));
+  for (const { metadata } of surplus) await client.delete(InstallPlan, metadata);
+}
+
+function ownersOf({ wishes }: Group, namespace: string, cache: CacheReader): Subscription[] {
+  return wishes.flatMap((name) => cache.get(Subscription, { namespace, name }) ?? []);
+}
+
+/** A plan of the original's that still does what is wanted keeps its name and its approval, for one group. */
+async function adoptOriginalPlans(
+  namespace: string,
+  groups: readonly Group[],
+  { cache, client }: Context,
+): Promise<void> {
+  const needsApproval = (group: Group): boolean => ownersOf(group, namespace, cache).some(isManual);
+  for (const plan of cache
+    .list(InstallPlan, { namespace })
+    .filter((one) => isOpen(one) && targetsOf(one).length === 0)) {
+    const fitting = groups.filter(({ steps }) =>
+      steps.every(({ bundle }) => plan.spec.clusterServiceVersionNames.includes(bundle.name)),
+    );
+    const group = fitting.find(needsApproval) ?? (plan.spec.approved ? fitting[0] : undefined);
+    if (!group) continue;
+    const targets = group.steps.map(targetFor);
+    await client.patch(InstallPlan, plan.metadata, {
+      metadata: {
+        resourceVersion: plan.metadata.resourceVersion,
+        annotations: { [TARGETS]: JSON.stringify(targets) },
+        ownerReferences: ownersOf(group, namespace, cache).map((owner) => ownerReference(owner, { controller: false })),
+      },
+      spec: { clusterServiceVersionNames: targets.map(({ csv }) => csv).reverse() },
+    });
+  }
+}
+
+/** Each version gets to run before the next, and one that has failed or is stuck can be replaced by its fix. */
+function mayStart({ packageName, replaces }: PlanTarget, namespace: string, { cache, requeueAfter }: Context): boolean {
+  if (targetsUnderWay(cache, namespace).some((other) => other.packageName === packageName)) return false;
+  if (!replaces) return true;
+  const {
+    phase,
+    reason,
+    lastTransitionTime = '',
+  } = cache.get(ClusterServiceVersion, { namespace, name: replaces })?.status ?? {};
+  if (phase !== 'Pending' || reason !== 'RequirementsNotMet') return phase === 'Succeeded' || phase === 'Failed';
+  const leftMs = Date.parse(lastTransitionTime) + STUCK_MS - Date.now();
+  if (leftMs > 0) requeueAfter(leftMs);
+  return leftMs <= 0;
+}

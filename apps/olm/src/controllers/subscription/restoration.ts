@@ -1,0 +1,49 @@
+// A restored CSV has no signed grant, and perhaps no rights. It gets them from its bundle, never from its own spec.
+import type { CacheReader } from '@ballast/framework';
+import { ClusterServiceVersion, type Subscription } from '@ballast/olm-api';
+import type { Catalog } from '../../catalog/content/model.ts';
+import { isNewer } from '../../model/version-order.ts';
+import { inheritsGrant, isSigned } from '../grants/grant.ts';
+import type { GrantKey } from '../grants/grant-key.ts';
+import { installedCsvOf } from '../../model/installed.ts';
+import { upgradeHold } from '../csv/operator-condition.ts';
+import { asInstalled } from '../../model/properties.ts';
+import { targetsUnderWay } from '../../model/plan-progress.ts';
+import type { PlanTarget } from '../../model/plan-target.ts';
+import type { Membership } from '../../model/membership.ts';
+import { recordOf, restoreTimeLeftMs } from '../../model/installed-record.ts';
+
+/** The targets of a plan that does so, oldest first. A CSV whose bundle the catalog lacks is left out. */
+export function restorationFor(
+  subscription: Subscription,
+  { catalog, membership, key }: { catalog: Catalog; membership: Membership; key: GrantKey },
+  cache: CacheReader,
+): PlanTarget[] {
+  const { metadata, spec } = subscription;
+  const { namespace } = metadata;
+  const newest = installedCsvOf(spec.name, namespace, cache);
+  if (!newest) return [];
+  // While an operator asks not to be upgraded, it is the one that runs.
+  const held =
+    upgradeHold(newest, cache) && cache.get(ClusterServiceVersion, { namespace, name: newest.spec.replaces ?? '' });
+  const lacking = [...(held ? [held] : []), newest].filter(
+    (csv) =>
+      !isSigned(csv, key) &&
+      !inheritsGrant(csv, membership, key, cache) &&
+      catalog.packages.get(spec.name)?.bundles.has(csv.metadata.name),
+  );
+  // A backup from the middle of an upgrade has the successor too.
+  const awaitsSuccessor =
+    restoreTimeLeftMs(subscription) > 0 && isNewer(recordOf(subscription)?.version ?? '', asInstalled(newest).version);
+  if (lacking.length === 0 || awaitsSuccessor) return [];
+  if (targetsUnderWay(cache, namespace).some(({ packageName }) => packageName === spec.name)) return [];
+  return lacking.map((csv) => ({
+    catalog: { name: spec.source, namespace: spec.sourceNamespace },
+    packageName: spec.name,
+    channel: spec.channel ?? '',
+    csv: csv.metadata.name,
+    replaces: csv.spec.replaces,
+    subscription: metadata.name,
+    restores: true,
+  }));
+}

@@ -1,0 +1,103 @@
+import { findCondition, keyOf, type ReconcileContext, timestamp } from '@ballast/framework';
+import { CatalogSource, type InstallPlan, OperatorGroup, type Subscription } from '@ballast/olm-api';
+import type { Package } from '../../catalog/content/model.ts';
+import { type CatalogLookup, type CatalogStore, visibleSources } from '../../catalog/sources/store.ts';
+import { targetsOf } from '../../model/plan-target.ts';
+
+type Context = ReconcileContext<Subscription>;
+
+/** Sets a condition that is true while it has something to say, and absent otherwise. */
+export function flag(type: string, note: { reason: string; message?: string } | undefined, { status }: Context): void {
+  if (note) status.condition({ type, status: true, ...note });
+  else status.removeCondition(type);
+}
+
+export function reportPlan(
+  { metadata, spec }: Subscription,
+  plan: InstallPlan | undefined,
+  installedCSV: string | undefined,
+  context: Context,
+): void {
+  const phase = plan ? (plan.status?.phase ?? 'InstallPlanNotYetReconciled') : 'Complete';
+  const pending = plan && phase !== 'Complete' ? targetsOf(plan) : [];
+  const currentCSV = pending.find(({ packageName }) => packageName === spec.name)?.csv ?? installedCSV;
+  const groups = context.cache.list(OperatorGroup, { namespace: metadata.namespace });
+  const failsForward = groups.some((group) => group.spec.upgradeStrategy === 'TechPreviewUnsafeFailForward');
+  const waiting = phase === 'Failed' && failsForward ? 'UpgradeFailed' : 'UpgradePending';
+  const reference = plan && { apiVersion: plan.apiVersion, kind: plan.kind, name: plan.metadata.name };
+  context.status.set({
+    state: currentCSV && (currentCSV === installedCSV ? 'AtLatestKnown' : waiting),
+    ...(installedCSV && { lastInstalledCSV: installedCSV }),
+    currentCSV,
+    installedCSV,
+    installPlanGeneration: plan?.spec.generation,
+    installPlanRef: reference && { ...reference, namespace: metadata.namespace, uid: plan.metadata.uid },
+    installplan: reference && { ...reference, uuid: plan.metadata.uid },
+  });
+  context.status.setOnChange({ lastUpdated: timestamp() });
+  flagPlan(plan, phase, context);
+}
+
+function flagPlan(plan: InstallPlan | undefined, phase: string, context: Context): void {
+  const message = plan?.status?.message;
+  const failure = findCondition(plan, 'Installed')?.reason ?? 'InstallPlanFailed';
+  flag('InstallPlanFailed', phase === 'Failed' ? { reason: failure, message } : undefined, context);
+  flag('InstallPlanPending', ['Failed', 'Complete'].includes(phase) ? undefined : { reason: phase, message }, context);
+}
+
+/** Covers every catalog that the namespace sees, since any of them may hold a dependency. */
+export function reportCatalogs(
+  subscription: Subscription,
+  own: CatalogLookup,
+  store: CatalogStore,
+  context: Context,
+): void {
+  const { metadata, spec, status } = subscription;
+  const sicknesses = 'problem' in own ? [own.problem] : [];
+  const catalogHealth = visibleSources(context.cache, metadata.namespace).flatMap((source) => {
+    const { name, namespace, uid } = source.metadata;
+    const known = status?.catalogHealth?.find(({ catalogSourceRef }) => catalogSourceRef.uid === uid);
+    const health = store.healthOf(source);
+    if (!health) return known ?? [];
+    const isOwn = name === spec.source && namespace === spec.sourceNamespace;
+    const effect = health.content ? 'serves its last good content' : 'is left out';
+    // The reason is in the catalog's own status. It may change with each retry, and be no business of this namespace.
+    const reason = isOwn ? `: ${health.sickness ?? ''}` : '. Its status says why.';
+    if (health.sickness && (health.content ?? !isOwn))
+      sicknesses.push(`CatalogSource ${keyOf(source.metadata)} ${effect}${reason}`);
+    const healthy = health.sickness === undefined;
+    const catalogSourceRef = { apiVersion: CatalogSource.apiVersion, kind: CatalogSource.kind, name, namespace, uid };
+    return known?.healthy === healthy ? known : { catalogSourceRef, healthy, lastUpdated: timestamp() };
+  });
+  const sick = sicknesses.length > 0;
+  const stillLoading = visibleSources(context.cache, metadata.namespace).some((source) => !store.healthOf(source));
+  context.status.set({ catalogHealth });
+  if (stillLoading && findCondition(subscription, 'CatalogSourcesUnhealthy')) return;
+  context.status.condition({
+    type: 'CatalogSourcesUnhealthy',
+    status: sick,
+    reason: sick ? 'UnhealthyCatalogSourceFound' : 'AllCatalogSourcesHealthy',
+    message: sick ? sicknesses.join(' ') : undefined,
+  });
+}
+
+export function reportDeprecations(
+  { spec }: Subscription,
+  owner: Package | undefined,
+  csv: string | undefined,
+  context: Context,
+): void {
+  const notes = [
+    { type: 'PackageDeprecated', subject: `olm.package/${spec.name}`, text: owner?.deprecation },
+    {
+      type: 'ChannelDeprecated',
+      subject: `olm.channel/${spec.channel ?? ''}`,
+      text: owner?.channels.get(spec.channel ?? '')?.deprecation,
+    },
+    { type: 'BundleDeprecated', subject: `olm.bundle/${csv ?? ''}`, text: owner?.bundles.get(csv ?? '')?.deprecation },
+  ].map(({ type, subject, text }) => ({ type, message: csv && text && `${subject}: ${text}` }));
+  const all = notes.flatMap(({ message }) => message || []).join('; ');
+  for (const { type, message } of [...notes, { type: 'Deprecated', message: all }]) {
+    flag(type, message ? { reason: 'Deprecated', message } : undefined, context);
+  }
+}

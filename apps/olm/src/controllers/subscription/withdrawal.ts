@@ -1,0 +1,63 @@
+// When a plan that its Subscriptions no longer resolve to is deleted. Silence is never a reason.
+import type { CacheReader } from '@ballast/framework';
+import { CatalogSource, type InstallPlan } from '@ballast/olm-api';
+import type { CatalogStore } from '../../catalog/sources/store.ts';
+import { isUnderWay, overtakerOf } from '../../model/plan-progress.ts';
+import { planFor, type PlanTarget, subscriptionsOf, targetsOf } from '../../model/plan-target.ts';
+import { damageTo } from '../../resolver/doubt.ts';
+import type { Outcome } from '../../resolver/request.ts';
+import { restoreTimeLeftMs } from '../../model/installed-record.ts';
+
+export interface Knowledge {
+  cache: CacheReader;
+  store: CatalogStore;
+  /** Left out if the namespace cannot be resolved at all. */
+  outcomes?: ReadonlyMap<string, Outcome>;
+}
+
+/** A plan that `stays` keeps any other from being made. One that is `ignored` does not, and is not deleted either. */
+export function fateOf(plan: InstallPlan, knowledge: Knowledge): 'stays' | 'ignored' | 'withdrawn' {
+  const { cache, outcomes } = knowledge;
+  const offers = targetsOf(plan).map((target) => offerOf(target, knowledge));
+  if (isUnderWay(plan, cache) && !offers.includes('gone')) return 'stays';
+  // Its own controller marks it as done.
+  if (plan.spec.approved && overtakerOf(plan, cache)) return 'ignored';
+  if (isContradicted(plan, cache)) return 'withdrawn';
+  if (isPartOfRestore(plan, cache)) return 'ignored';
+  const isUnknown = subscriptionsOf(plan, cache).some(
+    ({ metadata }) => !outcomes || outcomes.get(metadata.name)?.isUnknown,
+  );
+  return isUnknown || offers.includes('unknown') ? 'stays' : 'withdrawn';
+}
+
+function offerOf(
+  { catalog, packageName, csv }: PlanTarget,
+  { cache, store }: Knowledge,
+): 'offered' | 'gone' | 'unknown' | 'no catalog' {
+  const source = cache.get(CatalogSource, catalog);
+  if (!source) return 'no catalog';
+  const content = store.healthOf(source)?.content;
+  if (content?.catalog.packages.get(packageName)?.bundles.has(csv)) return 'offered';
+  return !content || damageTo(content, packageName) ? 'unknown' : 'gone';
+}
+
+/** Whether a Subscription now names another package, catalog or channel. That needs no catalog to be readable. */
+function isContradicted(plan: InstallPlan, cache: CacheReader): boolean {
+  return subscriptionsOf(plan, cache).some(({ metadata, spec }) =>
+    targetsOf(plan).some(
+      ({ subscription, packageName, catalog, channel }) =>
+        subscription === metadata.name &&
+        (spec.name !== packageName ||
+          spec.source !== catalog.name ||
+          spec.sourceNamespace !== catalog.namespace ||
+          (spec.channel || channel) !== channel),
+    ),
+  );
+}
+
+/** Whether it came with a restored Subscription, whose CSV may yet arrive and give it its meaning. */
+export function isPartOfRestore(plan: InstallPlan, cache: CacheReader): boolean {
+  const owners = subscriptionsOf(plan, cache);
+  const isMadeHere = planFor(owners, targetsOf(plan), plan.spec).metadata.name === plan.metadata.name;
+  return !isMadeHere && owners.some((owner) => restoreTimeLeftMs(owner) > 0);
+}

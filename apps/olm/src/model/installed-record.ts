@@ -1,0 +1,72 @@
+// A Subscription's memory of its version. It is an annotation, since backup tools drop status.
+import { type CacheReader, type Client, jsonEqual, z } from '@ballast/framework';
+import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
+import { dependsOn } from './capabilities.ts';
+import { isNewer } from './version-order.ts';
+import { newestIn } from './installed.ts';
+import { asInstalled } from './properties.ts';
+
+const RECORD = 'ballast.dev/installed';
+/** How long the rest of a backup may take to arrive. */
+const RESTORE_MS = 5 * 60_000;
+
+const recordSchema = z.object({
+  packageName: z.string(),
+  name: z.string(),
+  version: z.string(),
+  replaces: z.string().optional(),
+  /** The packages in its namespace that need it, and so may hold back its upgrades. */
+  dependants: z.array(z.string()).default([]),
+  namespace: z.string(),
+  /** Of the Subscription that it was first written on. Another means that this one was restored. */
+  uid: z.string(),
+});
+
+export function recordOf({ metadata, spec }: Subscription): z.output<typeof recordSchema> | undefined {
+  try {
+    const record = recordSchema.parse(JSON.parse(metadata.annotations?.[RECORD] ?? ''));
+    return record.packageName === spec.name ? record : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export async function recordInstalled(
+  subscription: Subscription,
+  csv: ClusterServiceVersion,
+  { cache, client }: { cache: CacheReader; client: Client },
+): Promise<void> {
+  const [known, { uid, namespace }] = [recordOf(subscription), subscription.metadata];
+  const operator = asInstalled(csv);
+  const { packageName, name, version } = operator;
+  // An older CSV may be only waiting to be retired. It counts once the recorded one has gone, and it runs again.
+  if (known && isNewer(known.version, version)) {
+    const recorded = cache.get(ClusterServiceVersion, { namespace, name: known.name });
+    if (recorded || csv.status?.phase !== 'Succeeded') return;
+  }
+  const present = newestIn(cache, namespace)
+    .map(asInstalled)
+    .filter((one) => one.packageName && one !== operator && dependsOn(one, operator))
+    .map((one) => one.packageName);
+  const awaited = restoreTimeLeftMs(subscription) > 0 ? (known?.dependants ?? []) : [];
+  const dependants = [...new Set([...present, ...awaited])].sort();
+  const record = {
+    packageName,
+    name,
+    version,
+    replaces: csv.spec.replaces,
+    dependants,
+    namespace,
+    uid: known?.uid ?? uid,
+  };
+  if (jsonEqual(known, record)) return;
+  await client.patch(Subscription, subscription.metadata, {
+    metadata: { uid, annotations: { [RECORD]: JSON.stringify(record) } },
+  });
+}
+
+/** Above zero while a restored Subscription may still be followed by its CSV, its plans and its dependencies. */
+export function restoreTimeLeftMs(subscription: Subscription): number {
+  const { uid, creationTimestamp = '' } = subscription.metadata;
+  return (recordOf(subscription)?.uid ?? uid) === uid ? 0 : Date.parse(creationTimestamp) + RESTORE_MS - Date.now();
+}

@@ -1,0 +1,29 @@
+// Which version of each package a namespace has.
+import type { CacheReader } from '@ballast/framework';
+import type { ClusterServiceVersion } from '@ballast/olm-api';
+import { isNewer } from './version-order.ts';
+import { compareText } from './text.ts';
+import { csvsIn, successorsOf } from './chain.ts';
+import { asInstalled } from './properties.ts';
+
+/** The CSVs of a namespace that no other replaces. An old backup can bring back one whose successor has gone too. */
+export function newestIn(cache: CacheReader, namespace: string): ClusterServiceVersion[] {
+  const csvs = csvsIn(cache, namespace);
+  const age = ({ metadata }: ClusterServiceVersion): string => `${metadata.creationTimestamp ?? ''} ${metadata.name}`;
+  const ends = csvs.filter((csv) => successorsOf(csv, csvs).length === 0).sort((a, b) => compareText(age(a), age(b)));
+  return ends.filter((csv) => {
+    const { packageName, version } = asInstalled(csv);
+    return (
+      !packageName ||
+      !ends.map(asInstalled).some((one) => one.packageName === packageName && isNewer(one.version, version))
+    );
+  });
+}
+
+export function installedCsvOf(
+  packageName: string,
+  namespace: string,
+  cache: CacheReader,
+): ClusterServiceVersion | undefined {
+  return newestIn(cache, namespace).find((csv) => asInstalled(csv).packageName === packageName);
+}

@@ -1,0 +1,66 @@
+import {
+  type DraftMeta,
+  type CacheReader,
+  type Filter,
+  isSavedCopy,
+  type Kind,
+  type KubeObject,
+  type ObjectRef,
+  ownerReference,
+  ownersOf,
+} from '@ballast/framework';
+import { ClusterServiceVersion } from '@ballast/olm-api';
+import { componentLabelsOf } from './names.ts';
+
+export const CLEANUP_FINALIZER = 'operators.coreos.com/csv-cleanup';
+
+/** The labels that tie an object to a CSV. They work across namespaces, where owner references do not. */
+export function ownerLabels({ name, namespace }: Required<ObjectRef>): Record<string, string> {
+  return { 'olm.owner': name, 'olm.owner.namespace': namespace, 'olm.owner.kind': ClusterServiceVersion.kind };
+}
+
+/** In a merge patch, takes an object from its owner. */
+export const NO_OWNER_LABELS = { 'olm.owner': null, 'olm.owner.namespace': null, 'olm.owner.kind': null };
+
+/** The labels of everything that OLM makes for a CSV. */
+export function childLabels(csv: ClusterServiceVersion): Record<string, string> {
+  const components = Object.fromEntries(componentLabelsOf(csv).map((key) => [key, '']));
+  return { ...components, 'olm.managed': 'true', ...ownerLabels(csv.metadata) };
+}
+
+/** The metadata of an object that OLM makes for a CSV. With no `namespace` it is cluster-scoped. */
+export function childMeta(csv: ClusterServiceVersion, name: string, namespace?: string): DraftMeta {
+  const isLocal = namespace === csv.metadata.namespace;
+  const ownerReferences = isLocal ? [ownerReference(csv, { controller: false })] : undefined;
+  return { name, namespace, labels: childLabels(csv), ownerReferences };
+}
+
+export function ownedBy({ metadata }: ClusterServiceVersion): Filter {
+  return { selector: { matchLabels: ownerLabels(metadata) } };
+}
+
+/** A CSV's objects of a cached kind, without the copies that users have saved under other names, labels and all. */
+export function childrenOf(csv: ClusterServiceVersion, kind: Kind, cache: CacheReader): KubeObject[] {
+  return cache.list(kind, ownedBy(csv)).filter((object) => !isSavedCopy(object));
+}
+
+/** The CSV that an object's owner labels name, if any. */
+export function labelledOwner({ metadata: { labels = {} } }: KubeObject): Required<ObjectRef>[] {
+  const { 'olm.owner': name, 'olm.owner.namespace': namespace, 'olm.owner.kind': kind } = labels;
+  return name && namespace && kind === ClusterServiceVersion.kind ? [{ name, namespace }] : [];
+}
+
+export function isOwnedBy(object: KubeObject | undefined, { metadata }: ClusterServiceVersion): boolean {
+  const [owner] = object ? labelledOwner(object) : [];
+  return owner?.name === metadata.name && owner.namespace === metadata.namespace;
+}
+
+/** The CSVs that an object's labels and owner references name. Some may have gone. */
+export function csvOwnersOf(object: KubeObject): ObjectRef[] {
+  return [...labelledOwner(object), ...ownersOf(object, ClusterServiceVersion)];
+}
+
+/** Whether an object has the label that the original gives to all that it makes. */
+export function isOlmManaged({ metadata }: KubeObject): boolean {
+  return metadata.labels?.['olm.managed'] !== undefined;
+}

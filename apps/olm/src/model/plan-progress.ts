@@ -1,0 +1,45 @@
+// How far a plan has come, as the cluster shows it. Its status may be missing, so that alone never says "not done yet".
+import type { CacheReader } from '@ballast/framework';
+import { ClusterServiceVersion, InstallPlan } from '@ballast/olm-api';
+import { installedCsvOf } from './installed.ts';
+import { type PlanTarget, targetsOf } from './plan-target.ts';
+
+/** For each target, its own CSV if that is the installed one. A restoration is also for the one that this replaces. */
+export function writtenCsvsOf(plan: InstallPlan, cache: CacheReader): (ClusterServiceVersion | undefined)[] {
+  const { namespace } = plan.metadata;
+  return targetsOf(plan).map(({ packageName, csv, restores }) => {
+    const installed = installedCsvOf(packageName, namespace, cache);
+    const isIt = installed?.metadata.name === csv || (restores && installed?.spec.replaces === csv);
+    return isIt ? cache.get(ClusterServiceVersion, { namespace, name: csv }) : undefined;
+  });
+}
+
+/** An installed CSV that is neither what a target brings nor what it replaces. Running the plan would go backward. */
+export function overtakerOf(plan: InstallPlan, cache: CacheReader): string | undefined {
+  const written = writtenCsvsOf(plan, cache);
+  return targetsOf(plan)
+    .filter((_, index) => !written[index])
+    .map(({ packageName, replaces }) => {
+      const name = installedCsvOf(packageName, plan.metadata.namespace, cache)?.metadata.name;
+      return name === replaces ? undefined : name;
+    })
+    .find(Boolean);
+}
+
+/** Whether a plan only gives an installed CSV its rights and missing objects again. */
+export function isRestoration(plan: InstallPlan): boolean {
+  return targetsOf(plan).some(({ restores }) => restores);
+}
+
+/** Whether a plan has written a CSV, and is not complete. It must finish, or an operator is left without its rights. */
+export function isUnderWay(plan: InstallPlan, cache: CacheReader): boolean {
+  if (!plan.spec.approved || plan.status?.phase === 'Complete' || isRestoration(plan)) return false;
+  const written = writtenCsvsOf(plan, cache);
+  // An old joint plan may be restored while only one of its operators is there, and still at that version.
+  const hasBegun = written.every(Boolean) || plan.status?.startTime !== undefined;
+  return written.some(Boolean) && hasBegun && !overtakerOf(plan, cache);
+}
+
+export function targetsUnderWay(cache: CacheReader, namespace: string): PlanTarget[] {
+  return cache.list(InstallPlan, { namespace }).flatMap((plan) => (isUnderWay(plan, cache) ? targetsOf(plan) : []));
+}

@@ -1,0 +1,56 @@
+import type { CacheReader, ObjectRef } from '@ballast/framework';
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  type PolicyRule,
+  Role,
+  RoleBinding,
+  type Subject,
+} from '@ballast/framework/kinds';
+import { ALL_NAMESPACES } from './membership.ts';
+
+/** The rules that a service account holds in a namespace, or across the cluster for `ALL_NAMESPACES`. */
+export function rulesHeld(cache: CacheReader, account: Required<ObjectRef>, namespace: string): PolicyRule[] {
+  const local = namespace === ALL_NAMESPACES ? [] : cache.list(RoleBinding, { namespace });
+  return [...cache.list(ClusterRoleBinding), ...local]
+    .filter(({ subjects = [], metadata }) => subjects.some((subject) => includes(subject, account, metadata.namespace)))
+    .flatMap(({ roleRef: { kind, name } }) =>
+      kind === Role.kind
+        ? (cache.get(Role, { name, namespace })?.rules ?? [])
+        : (cache.get(ClusterRole, { name })?.rules ?? []),
+    );
+}
+
+function includes(subject: Subject, { name, namespace }: Required<ObjectRef>, bindingNamespace?: string): boolean {
+  if (subject.kind === 'ServiceAccount')
+    return subject.name === name && (subject.namespace ?? bindingNamespace) === namespace;
+  if (subject.kind === 'User') return subject.name === `system:serviceaccount:${namespace}:${name}`;
+  return ['system:authenticated', 'system:serviceaccounts', `system:serviceaccounts:${namespace}`].includes(
+    subject.name,
+  );
+}
+
+/** Whether some of the held rules, taken together, allow everything that `needed` does. */
+export function covers(held: readonly PolicyRule[], needed: PolicyRule): boolean {
+  const { verbs, apiGroups = [], resources = [], resourceNames = [], nonResourceURLs = [] } = needed;
+  const names = resourceNames.length > 0 ? resourceNames : [undefined];
+  const has = (list: readonly string[] = [], value: string): boolean => list.includes(value) || list.includes('*');
+  return verbs.every((verb) => {
+    const forVerb = held.filter((rule) => has(rule.verbs, verb));
+    const allowsUrl = (url: string): boolean =>
+      forVerb.some((rule) =>
+        rule.nonResourceURLs?.some((own) => own === url || (own.endsWith('*') && url.startsWith(own.slice(0, -1)))),
+      );
+    const allows = (group: string, resource: string, name?: string): boolean =>
+      forVerb.some(
+        (rule) =>
+          has(rule.apiGroups, group) &&
+          (has(rule.resources, resource) || has(rule.resources, resource.replace(/^[^/]+\//, '*/'))) &&
+          (!rule.resourceNames?.length || (name !== undefined && rule.resourceNames.includes(name))),
+      );
+    return (
+      nonResourceURLs.every(allowsUrl) &&
+      apiGroups.every((group) => resources.every((resource) => names.every((name) => allows(group, resource, name))))
+    );
+  });
+}

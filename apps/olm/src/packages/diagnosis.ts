@@ -1,0 +1,67 @@
+// Where an operator stands, and if it is stuck, why. A pure function of what a user may read.
+import { findCondition, type TroubleCause } from '@ballast/framework';
+import { CustomResourceDefinition } from '@ballast/framework/kinds';
+import type { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
+import { isMet } from '../controllers/csv/requirements.ts';
+import { reportedTrouble } from '../controllers/csv/rollouts.ts';
+
+export interface Observed {
+  subscription: Subscription;
+  plan?: InstallPlan;
+  csv?: ClusterServiceVersion;
+}
+
+export interface Diagnosis {
+  state: 'Ready' | 'Progressing' | 'NeedsApproval' | 'Stuck';
+  summary: string;
+  /** What keeps its pods from running, if that is why it is stuck. */
+  cause?: TroubleCause;
+  /** What is worth knowing, whatever the state. */
+  notes: string[];
+}
+
+export function diagnose(observed: Observed): Diagnosis {
+  const { subscription } = observed;
+  const notes = ['UpgradeHeldBack', 'CatalogSourcesUnhealthy', 'Deprecated']
+    .map((type) => findCondition(subscription, type))
+    .flatMap((condition) =>
+      condition?.status === 'True' && condition.message ? [`${condition.type}: ${condition.message}`] : [],
+    );
+  const [state, summary, cause] = planState(observed) ?? csvState(observed);
+  return { state, summary, cause, notes };
+}
+
+type Standing = [Diagnosis['state'], string, TroubleCause?];
+
+function planState({ subscription, plan, csv }: Observed): Standing | undefined {
+  const { metadata, status } = subscription;
+  const failure = findCondition(subscription, 'ResolutionFailed');
+  if (failure?.status === 'True') return ['Stuck', failure.message ?? ''];
+  if (!status) return ['Progressing', 'OLM has not looked at it yet. If that lasts, check that OLM is running.'];
+  const { phase, message = '' } = plan?.status ?? {};
+  if (!plan || phase === 'Complete') return csv ? undefined : ['Progressing', 'It is being resolved.'];
+  const subject = `InstallPlan ${plan.metadata.name}, for ${plan.spec.clusterServiceVersionNames.join(', ')},`;
+  if (phase === 'Failed') return ['Stuck', `${subject} has failed, and resumes once this is corrected: ${message}`];
+  if (phase !== 'RequiresApproval' || plan.spec.approved)
+    return ['Progressing', `${subject} is under way. ${message}`.trim()];
+  return [
+    'NeedsApproval',
+    `${subject} awaits \`olm approve ${metadata.name} -n ${metadata.namespace}\`. ${message}`.trim(),
+  ];
+}
+
+export function csvState({ csv }: Pick<Observed, 'csv'>): Standing {
+  const { phase = 'Pending', reason, message = '', requirementStatus = [] } = csv?.status ?? {};
+  const name = csv?.metadata.name ?? '';
+  if (phase === 'Succeeded') return ['Ready', `${name} is running.`];
+  const unmet = requirementStatus.filter((requirement) => !isMet(requirement));
+  const isAboutPods = reason === 'InstallWaiting' || reason === 'InstallCheckFailed';
+  const cause = isAboutPods ? unmet.map(reportedTrouble).find(Boolean)?.cause : undefined;
+  // A CRD that is there but not yet available needs nobody's help.
+  const isEstablishing =
+    reason === 'RequirementsNotMet' &&
+    unmet.every(({ kind, status }) => kind === CustomResourceDefinition.kind && status === 'PresentNotAvailable');
+  const isWaiting = phase === 'Pending' && reason !== undefined && !isEstablishing;
+  const state = phase === 'Failed' || isWaiting || cause ? 'Stuck' : 'Progressing';
+  return [state, `${name} is ${phase}${message && `: ${message}`}`, cause];
+}

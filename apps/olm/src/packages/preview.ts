@@ -1,0 +1,139 @@
+// What installing a package, or approving a plan, would bring: the bundles, their rights and their CRDs. It writes nothing.
+import { type CacheReader, type Client, hasStatus, messageOf } from '@ballast/framework';
+import { CustomResourceDefinition } from '@ballast/framework/kinds';
+import { type BundleObjects, CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup } from '@ballast/olm-api';
+import type { CatalogStore } from '../catalog/sources/store.ts';
+import type { CrdChange, Preview } from './contract.ts';
+import { fetchBundle } from '../catalog/sources/fetch-bundle.ts';
+import { modernised } from '../bundle/normalise.ts';
+import { type PlanTarget, targetFor, targetsOf } from '../model/plan-target.ts';
+import { ALL_NAMESPACES, type Membership, membershipIn } from '../model/membership.ts';
+import { resolve } from '../resolver/resolve.ts';
+import { requestFor } from '../resolver/cluster-request.ts';
+import { crdChange } from './crd-changes.ts';
+import { compareGrants, grantsOf } from './rights.ts';
+
+/** Where catalogs and installed operators are read from: OLM's own cache, or the console's look at the cluster. */
+export interface Library {
+  cache: CacheReader;
+  client: Client;
+  store: CatalogStore;
+  signal: AbortSignal;
+}
+
+export interface Proposal {
+  namespace: string;
+  packageName: string;
+  source: CatalogSource;
+  channel: string | undefined;
+  /** For a namespace that has no OperatorGroup yet. Empty for all namespaces. */
+  targets: string[];
+}
+
+const WISH = 'the new subscription';
+const refused = (problem: string): Preview => ({ problem, bundles: [] });
+
+function membershipFor(namespace: string, targets: string[], cache: CacheReader): Membership | string {
+  const found = membershipIn(cache, namespace) ?? { message: `The OperatorGroup of ${namespace} has no targets yet.` };
+  if ('group' in found) return found;
+  if (cache.list(OperatorGroup, { namespace }).length > 0) return found.message;
+  const { apiVersion, kind } = OperatorGroup;
+  const group = {
+    apiVersion,
+    kind,
+    metadata: { namespace, name: namespace, uid: '', resourceVersion: '' },
+    spec: { upgradeStrategy: 'Default' as const },
+  };
+  return { group, targets: targets.length > 0 ? targets : [ALL_NAMESPACES] };
+}
+
+export async function previewInstall(
+  { namespace, packageName, source, channel, targets }: Proposal,
+  library: Library,
+): Promise<Preview> {
+  const membership = membershipFor(namespace, targets, library.cache);
+  if (typeof membership === 'string') return refused(membership);
+  const request = requestFor(membership, library.cache, library.store);
+  if (request.wishes.some((wish) => wish.packageName === packageName))
+    return refused(`Namespace ${namespace} already has a Subscription to ${packageName}.`);
+  const { name, namespace: home } = source.metadata;
+  const catalog = request.sources.find((one) => one.name === name && one.namespace === home) ?? {
+    problem: `${name} is not loaded.`,
+  };
+  const { groups, outcomes } = resolve({
+    ...request,
+    wishes: [...request.wishes, { name: WISH, packageName, channel, source: catalog }],
+  });
+  const failure = outcomes.get(WISH)?.failure;
+  if (failure) return refused(failure);
+  const steps = groups.find(({ wishes }) => wishes.includes(WISH))?.steps ?? [];
+  const bundles: Preview['bundles'] = [];
+  for (const step of steps) bundles.push({ ...(await inspect(targetFor(step), membership, library)), why: step.why });
+  return { bundles };
+}
+
+export async function previewPlan(ref: { namespace: string; name: string }, library: Library): Promise<Preview> {
+  const plan = library.cache.get(InstallPlan, ref);
+  if (!plan || targetsOf(plan).length === 0)
+    return refused(`InstallPlan ${ref.name} is gone, or was made by another OLM.`);
+  const membership = membershipFor(ref.namespace, [], library.cache);
+  if (typeof membership === 'string') return refused(membership);
+  const bundles: Preview['bundles'] = [];
+  for (const target of targetsOf(plan)) bundles.push(await inspect(target, membership, library, plan));
+  return { bundles };
+}
+
+async function inspect(
+  target: PlanTarget,
+  { group, targets }: Membership,
+  library: Library,
+  plan?: InstallPlan,
+): Promise<Preview['bundles'][number]> {
+  const { namespace } = group.metadata;
+  const { csv: name, replaces } = target;
+  const head = { name, replaces, why: '', isDependency: target.subscription === undefined };
+  const read = async (csv: string): Promise<BundleObjects> => {
+    const found = library.store.lookup(library.cache, target.catalog, namespace);
+    if ('problem' in found) throw new Error(found.problem);
+    const bundle = found.catalog.packages.get(target.packageName)?.bundles.get(csv);
+    if (!bundle) throw new Error(`The catalog no longer has ${csv}.`);
+    return (await fetchBundle({ plan, bundle, source: found.source, olmImage: undefined }, withoutPods(library)))
+      .objects;
+  };
+  try {
+    const next = await read(name);
+    const installed = replaces ? library.cache.get(ClusterServiceVersion, { namespace, name: replaces }) : undefined;
+    // The old bundle has the bindings that its CSV does not. Without it, they count as new.
+    const old = installed && {
+      csv: installed,
+      others: (await read(installed.metadata.name).catch(() => undefined))?.others ?? [],
+    };
+    const rights = compareGrants(old ? grantsOf(old, namespace, targets) : [], grantsOf(next, namespace, targets));
+    return { ...head, rights, crds: await crdChanges(next, namespace, library.client) };
+  } catch (error) {
+    return { ...head, unreadable: messageOf(error), rights: [], crds: [] };
+  }
+}
+
+/** For code that would start a pod to read an image, where nothing may be written. */
+export function withoutPods<T extends object>(context: T): T & { apply: () => never } {
+  const apply = (): never => {
+    throw new Error('only OLM starts those');
+  };
+  return { ...context, apply };
+}
+
+function crdChanges({ others }: BundleObjects, namespace: string, client: Client): Promise<CrdChange[]> {
+  const changes = others
+    .filter(({ kind }) => kind === CustomResourceDefinition.kind)
+    .map(async (crd): Promise<CrdChange> => {
+      const { name } = crd.metadata;
+      try {
+        return crdChange(name, await client.get(CustomResourceDefinition, { name }), modernised(crd, namespace));
+      } catch (error) {
+        if (!hasStatus(error, 403)) throw error;
+        return { name, change: 'unknown', notes: ['You may not read the installed CRD'] };
+      }
+    });
+  return Promise.all(changes);
+}

@@ -1,0 +1,120 @@
+// What the console shows of packages. The package server answers with it, and so does a console that reads catalogs itself.
+import { setImmediate } from 'node:timers/promises';
+import { isRecord, keyOf, z } from '@ballast/framework';
+import { fitOf } from '../catalog/content/bundle-content.ts';
+import type { Package } from '../catalog/content/model.ts';
+import { visibleSources } from '../catalog/sources/store.ts';
+import { graphOf } from '../cli/graph.ts';
+import { type Card, cardsSchema, type PackageDetails, packageSchema } from './contract.ts';
+import { type Library, previewInstall, previewPlan } from './preview.ts';
+import { visibleApis } from './apis.ts';
+import { itemsIn } from './items.ts';
+import { headOf, iconOf, type Item } from './manifests.ts';
+import { Refusal } from './refusal.ts';
+
+export interface Question {
+  namespace: string;
+  /** Without it, the cards of all packages. */
+  name?: string;
+  subresource?: string;
+  query: URLSearchParams;
+}
+
+const SUMMARY_LENGTH = 240;
+const annotationsSchema = z.record(z.string(), z.string().catch('')).catch({});
+/** A card is read from disk once for each version of its catalog. */
+const cards = new WeakMap<Package, Card>();
+
+export async function viewOf({ namespace, name, subresource, query }: Question, library: Library): Promise<unknown> {
+  const plan = query.get('plan');
+  if (subresource === 'preview' && plan) return previewPlan({ namespace, name: plan }, library);
+  const items = itemsIn(namespace, library.cache, library.store);
+  if (!name) return cardsOf(items, namespace, library);
+  const catalog = query.get('catalog');
+  const item = items.find(
+    ({ owner, source }) => owner.name === name && (!catalog || keyOf(source.metadata) === catalog),
+  );
+  if (!item) throw new Refusal(404, 'NotFound', `No catalog that namespace ${namespace} sees has the package ${name}`);
+  if (subresource === 'icon') return iconOf(item) ?? null;
+  if (subresource !== 'preview') return detailsOf(item);
+  const targets = (query.get('targets') ?? '').split(',').filter(Boolean);
+  return previewInstall(
+    { namespace, packageName: name, source: item.source, channel: query.get('channel') || undefined, targets },
+    library,
+  );
+}
+
+async function cardsOf(
+  items: readonly Item[],
+  namespace: string,
+  { cache, store }: Library,
+): Promise<z.output<typeof cardsSchema>> {
+  const all: Card[] = [];
+  for (const item of items) {
+    if (!cards.has(item.owner)) await setImmediate();
+    all.push(cardOf(item));
+  }
+  const problems = visibleSources(cache, namespace).flatMap((source) => {
+    const { sickness } = store.healthOf(source) ?? { sickness: 'it is still loading' };
+    return sickness ? [`Catalog ${keyOf(source.metadata)} cannot be read: ${sickness}`] : [];
+  });
+  return { cards: all, problems };
+}
+
+function cardOf(item: Item): Card {
+  const { owner, source } = item;
+  const known = cards.get(owner);
+  if (known) return known;
+  const channel = owner.channels.get(owner.defaultChannel);
+  const { metadata, spec } = headOf(owner, channel);
+  const { description = '', categories = '' } = annotationsSchema.parse(metadata.annotations);
+  const prose = description || withoutMarkup(descriptionOf(owner, spec).slice(0, 4 * SUMMARY_LENGTH));
+  const card = cardsSchema.shape.cards.element.parse({
+    ...spec,
+    name: owner.name,
+    catalog: keyOf(source.metadata),
+    displayName: spec.displayName || owner.name,
+    summary: prose.trim().slice(0, SUMMARY_LENGTH),
+    provider: spec.provider.name,
+    version: owner.bundles.get(channel?.offered[0]?.name ?? '')?.version,
+    categories: categories.split(',').flatMap((category) => category.trim() || []),
+    hasIcon: iconOf(item) !== undefined,
+    deprecation: owner.deprecation,
+  });
+  // A slice would keep the whole description in memory.
+  cards.set(owner, structuredClone(card));
+  return card;
+}
+
+function withoutMarkup(markdown: string): string {
+  return markdown.replace(/!?\[([^\]]*)\]\([^)]*\)/g, '$1').replace(/^#.*|[*`]/gm, '');
+}
+
+function descriptionOf(owner: Package, spec: Record<string, unknown>): string {
+  const definition = spec.description ? spec : owner.definition?.read();
+  return isRecord(definition) && typeof definition.description === 'string' ? definition.description : '';
+}
+
+function detailsOf(item: Item): PackageDetails {
+  const { owner } = item;
+  const head = headOf(owner, owner.channels.get(owner.defaultChannel));
+  const channels = [...owner.channels.values()].map((channel) => ({
+    ...channel,
+    version: owner.bundles.get(channel.offered[0]?.name ?? '')?.version,
+    installModes: fitOf(headOf(owner, channel).spec).installModes,
+    deprecatedVersions: channel.entries.flatMap(({ name }) => {
+      const message = owner.bundles.get(name)?.deprecation;
+      return message ? [{ name, message }] : [];
+    }),
+    graph: graphOf(owner, channel),
+  }));
+  return packageSchema.parse({
+    ...head.spec,
+    ...cardOf(item),
+    description: descriptionOf(owner, head.spec),
+    suggestedNamespace: annotationsSchema.parse(head.metadata.annotations)['operatorframework.io/suggested-namespace'],
+    defaultChannel: owner.defaultChannel,
+    apis: visibleApis(head),
+    channels,
+  });
+}

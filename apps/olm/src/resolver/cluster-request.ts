@@ -1,0 +1,123 @@
+// Gathers what the resolver needs to know about one namespace.
+import { type CacheReader, keyOf } from '@ballast/framework';
+import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
+import type { Capabilities } from '../model/capabilities.ts';
+import type { Release } from '../catalog/content/channel.ts';
+import { parseRange } from '../model/version-range.ts';
+import { type CatalogStore, visibleSources } from '../catalog/sources/store.ts';
+import { csvsIn } from '../model/chain.ts';
+import { newestIn } from '../model/installed.ts';
+import { asInstalled } from '../model/properties.ts';
+import { targetsUnderWay } from '../model/plan-progress.ts';
+import { covers, installModeRefusal, type Membership, membershipIn, modesFor, overlap } from '../model/membership.ts';
+import { isShutOut } from '../model/provided-apis.ts';
+import type { Outsider, Request, Source, Wish } from './request.ts';
+import { compareText } from '../model/text.ts';
+import { recordOf } from '../model/installed-record.ts';
+
+export function requestFor(membership: Membership, cache: CacheReader, store: CatalogStore): Request {
+  const { namespace } = membership.group.metadata;
+  const sources = new Map<string, Source>();
+  const silent: Omit<Source, 'catalog'>[] = [];
+  for (const source of visibleSources(cache, namespace)) {
+    const { metadata, spec } = source;
+    const place = { name: metadata.name, namespace: metadata.namespace, priority: spec.priority ?? 0 };
+    const { content, sickness, isInvalid } = store.healthOf(source) ?? {};
+    if (content) sources.set(keyOf(metadata), { ...place, catalog: content.catalog, outage: sickness });
+    else if (!isInvalid) silent.push(place);
+  }
+  const wishes = oldestFirst(cache.list(Subscription, { namespace })).map((subscription): Wish => {
+    const { name: packageName, channel, startingCSV, versionRange, source: name, sourceNamespace } = subscription.spec;
+    const ref = { name, namespace: sourceNamespace };
+    const lookup = store.lookup(cache, ref, namespace);
+    const problem = 'problem' in lookup ? lookup.problem : undefined;
+    const source = (!problem && sources.get(keyOf(ref))) || {
+      problem: problem ?? '',
+      silent: silent.map(keyOf).find((key) => key === keyOf(ref)),
+    };
+    const last = lastInstalled(subscription, source);
+    return { name: subscription.metadata.name, packageName, channel, startingCSV, last, versionRange, source };
+  });
+
+  // Half of a joint upgrade would look broken, so a plan that has begun counts as done.
+  const promised = targetsUnderWay(cache, namespace).flatMap(
+    ({ catalog, packageName, csv }) =>
+      sources.get(keyOf(catalog))?.catalog.packages.get(packageName)?.bundles.get(csv) ?? [],
+  );
+  const staying = newestIn(cache, namespace).map(asInstalled);
+  const installed = [
+    ...promised,
+    ...staying.filter((one) => !promised.some(({ packageName }) => packageName === one.packageName)),
+  ];
+  return {
+    namespace,
+    wishes,
+    sources: [...sources.values()],
+    silent,
+    installed,
+    outsiders: outsidersOf(membership, cache),
+    takenNames: cache
+      .list(ClusterServiceVersion, { namespace })
+      .map(({ metadata }) => metadata.name)
+      .sort(),
+    installModes: modesFor(membership.targets, namespace),
+    fits: store.fits,
+  };
+}
+
+/** A Subscription from before the record has only a name in its status, which may be of another package. */
+function lastInstalled(subscription: Subscription, source: Wish['source']): Release | undefined {
+  const { spec, status } = subscription;
+  const bundles = 'catalog' in source ? source.catalog.packages.get(spec.name)?.bundles : undefined;
+  const record = recordOf(subscription);
+  // A manifest that was copied to another namespace, and given another range, is a new install.
+  if (record && record.namespace !== subscription.metadata.namespace && isOutside(record.version, spec.versionRange))
+    return undefined;
+  const last = record ?? bundles?.get(status?.lastInstalledCSV ?? status?.installedCSV ?? '');
+  return last && { name: last.name, version: last.version };
+}
+
+function isOutside(version: string, range: string | undefined): boolean {
+  try {
+    return !!range && !parseRange(range)(version);
+  } catch {
+    // The resolver reports a range that it cannot read.
+    return false;
+  }
+}
+
+/** Two requests with the same fingerprint have the same answer, if the catalogs have not changed. */
+export function fingerprintOf({ wishes, sources, installed, outsiders = [], ...rest }: Request): string {
+  const describe = ({ name, propertiesJson, version }: Capabilities): string => `${name} ${version} ${propertiesJson}`;
+  return JSON.stringify([
+    wishes.map(({ source, ...wish }) => [wish, 'problem' in source ? source.problem : keyOf(source)]),
+    sources.map(({ catalog, ...source }) => source),
+    installed.map(describe).sort(),
+    outsiders.map((one) => `${describe(one)} ${one.namespace} ${String(one.serves)} ${one.requirements.length}`).sort(),
+    rest,
+  ]);
+}
+
+function oldestFirst(subscriptions: Subscription[]): Subscription[] {
+  // Creation times are whole seconds, so within one second a Subscription that has a plan counts as the older.
+  const age = ({ metadata, status }: Subscription): string =>
+    `${metadata.creationTimestamp ?? ''} ${status?.installPlanRef ? 0 : 1} ${metadata.name}`;
+  return subscriptions.sort((a, b) => compareText(age(a), age(b)));
+}
+
+function outsidersOf(ours: Membership, cache: CacheReader): Outsider[] {
+  const namespaces = new Set(csvsIn(cache).map(({ metadata }) => metadata.namespace));
+  namespaces.delete(ours.group.metadata.namespace);
+  return [...namespaces].flatMap((namespace) => {
+    const theirs = membershipIn(cache, namespace);
+    if (!theirs || 'reason' in theirs || !overlap(ours, theirs)) return [];
+    const members = newestIn(cache, namespace).filter((csv) => !isShutOut(csv) && !installModeRefusal(csv, theirs));
+    return members.map(asInstalled).map((operator) => ({
+      ...operator,
+      namespace,
+      serves: covers(theirs, ours),
+      // It can be relying on our operators only if they watch all that it does.
+      requirements: covers(ours, theirs) ? operator.requirements : [],
+    }));
+  });
+}

@@ -364,3 +364,37 @@ test('the log level follows the object, in loggers that were made before', async
   await running.expectIdle();
   expect(log.level).toBe('trace');
 });
+
+describe('debounceMs', () => {
+  const toOne = ({ metadata }) => [{ namespace: metadata.namespace, name: 'one' }];
+  const filter = { name: 'noise' };
+  const addNoise = (namespace) => cluster.client.create(ConfigMap, { metadata: { namespace, name: 'noise' } });
+
+  test("a watch's events wait in the queue, until an edit of the object takes them along", async () => {
+    const watches = [watch(ConfigMap, toOne, { filter, debounceMs: 3_600_000 })];
+    const { namespace, ref, create, read, running } = await runGadgets(cluster, { watches, reconcile() {} });
+    await create();
+    await handled(read, 1);
+    await running.settled();
+    await addNoise(namespace);
+    await expect.poll(() => running.metric('workqueue_depth')).toBe(1);
+    expect(await running.metric('controller_runtime_active_workers')).toBe(0);
+    await edit(ref, { size: 2 });
+    await handled(read, 2);
+    await running.settled();
+    expect(await running.metric('controller_runtime_reconcile_total')).toBe(2);
+  });
+
+  test("a watch with 0 overrides the controller's", async () => {
+    const watches = [watch(ConfigMap, toOne, { filter, debounceMs: 0 })];
+    const gadgets = await runGadgets(cluster, { watches, debounceMs: 3_600_000, reconcile() {} });
+    await gadgets.create();
+    await expect.poll(() => gadgets.running.metric('workqueue_depth')).toBe(1);
+    await addNoise(gadgets.namespace);
+    await handled(gadgets.read, 1);
+  });
+
+  test.each([-1, NaN, Infinity])('%d is refused', (debounceMs) => {
+    expect(() => defineController({ for: Gadget, debounceMs, reconcile() {} })).toThrow('debounceMs must be');
+  });
+});

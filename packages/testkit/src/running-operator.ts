@@ -41,7 +41,7 @@ export class RunningOperator {
     await this.finished.catch(() => {});
   }
 
-  /** Resolves when no object is queued or being reconciled. Delayed retries do not count. */
+  /** Resolves when no object is queued, debounced or being reconciled. Delayed retries do not count. */
   async settled(): Promise<void> {
     const isQuiet = async (): Promise<boolean> => {
       const counts = await Promise.all(

@@ -100,6 +100,11 @@ export interface ControllerOptions<T extends KubeObject> {
   rights?: readonly Right[];
   /** How many objects are reconciled at once. Default: 4. */
   workers?: number;
+  /**
+   * Reconciles an object this long after the first event of a burst. Later events merge into that reconcile and never
+   * delay it, and no worker waits. Start-up, retries and `requeueAfter` are not debounced. Default: 0.
+   */
+  debounceMs?: number;
   /** Whether a successful reconcile sets `status.observedGeneration`, where the resource has it. Default: true. */
   observeGeneration?: boolean;
   /** Aborts a reconcile's signal after this long. Default: 10 minutes. `Infinity` sets no limit. */
@@ -171,6 +176,9 @@ export function defineController<T extends KubeObject>(options: ControllerOption
     throw new RangeError(
       `Controller ${name}: timeoutMs must be above 0, or Infinity for no limit, and is ${timeoutMs}`,
     );
+  for (const { debounceMs = 0 } of [options, ...watches])
+    if (!(Number.isFinite(debounceMs) && debounceMs >= 0))
+      throw new RangeError(`Controller ${name}: debounceMs must be a finite number from 0, and is ${debounceMs}`);
   const cached = [...watches, ...reads.map((read): Cached => ('plural' in read ? { kind: read } : read))];
   return {
     name,

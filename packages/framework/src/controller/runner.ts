@@ -116,7 +116,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
       runtime.cache.include(source.kind, source.filter),
     );
     this.#metrics = runtime.metrics.forController(name, {
-      depth: () => this.#queue.depth,
+      depth: () => this.#queue.depth + this.#queue.debouncing,
       active: () => this.#active.size,
       workers,
     });

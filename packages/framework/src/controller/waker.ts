@@ -15,14 +15,14 @@ import type { WatchListener } from './watch.ts';
 interface Round {
   causes: Causes | undefined;
   /** The changes that woke its key meanwhile, by the state that each left. An event can beat its write's reply. */
-  wokenBy: Map<string, Change<KubeObject>>;
+  wokenBy: Map<string, { cause: Change<KubeObject>; dueAt: number }>;
 }
 
 const stateOf = ({ metadata }: KubeObject): string => `${metadata.uid} ${metadata.resourceVersion}`;
 
 /** Decides whether a change puts a key in one controller's queue, and how soon. */
 export class Waker implements WatchListener {
-  readonly #controller: { name: string; for: Kind; filter?: Filter };
+  readonly #controller: { name: string; for: Kind; filter?: Filter; debounceMs?: number };
   readonly #runtime: Runtime;
   readonly #queue: WorkQueue;
   readonly #onAdd: () => void;
@@ -31,7 +31,7 @@ export class Waker implements WatchListener {
   readonly #warn: (text: string, object: string) => void;
 
   constructor(
-    controller: { name: string; for: Kind; filter?: Filter },
+    controller: { name: string; for: Kind; filter?: Filter; debounceMs?: number },
     runtime: Runtime,
     queue: WorkQueue,
     onAdd: () => void,
@@ -55,15 +55,18 @@ export class Waker implements WatchListener {
   }
 
   /** The reconcile that wrote has seen the reply. Running it again would also let a failing one skip its backoff. */
-  wake(ref: ObjectRef, cause?: Change<KubeObject>): void {
+  wake(ref: ObjectRef, cause?: Change<KubeObject>, debounceMs = this.#controller.debounceMs ?? 0): void {
     const { namespaced, kind } = this.#controller.for;
     const key = namespaced ? keyOf(ref) : ref.name;
     if (namespaced && !ref.namespace) this.#warn(`A watch or a source names a ${kind} with no namespace. Add it.`, key);
     if (cause?.origin === this.originOf(key)) return;
     const round = this.#rounds.get(key);
     if (cause?.replayed) this.add(key, this.#isBehind(cause.current) ? 'normal' : 'low');
-    else if (round && cause?.current) round.wokenBy.set(stateOf(cause.current), cause);
-    else this.#addFor(key, cause);
+    else if (round && cause?.current) {
+      const state = stateOf(cause.current);
+      const dueAt = Math.min(performance.now() + debounceMs, round.wokenBy.get(state)?.dueAt ?? Infinity);
+      round.wokenBy.set(state, { cause, dueAt });
+    } else this.#addFor(key, cause, debounceMs);
   }
 
   wakeAll(): void {
@@ -89,7 +92,7 @@ export class Waker implements WatchListener {
     this.#rounds.delete(key);
     for (const fought of this.#fights.reconciled(key, causes, writes)) this.#reportFight(key, fought);
     for (const write of writes) if ('object' in write && write.origin) wokenBy?.delete(stateOf(write.object));
-    for (const cause of wokenBy?.values() ?? []) this.#addFor(key, cause);
+    for (const { cause, dueAt } of wokenBy?.values() ?? []) this.#addFor(key, cause, dueAt - performance.now());
   }
 
   /** Whether an object shows an edit or a deletion that no reconcile has handled, as one made while we were down. */
@@ -100,10 +103,11 @@ export class Waker implements WatchListener {
     return deletionTimestamp !== undefined || (observed !== undefined && observed !== generation);
   }
 
-  #addFor(key: string, cause: Change<KubeObject> | undefined): void {
+  #addFor(key: string, cause: Change<KubeObject> | undefined, debounceMs: number): void {
     const waitMs = cause ? this.#fights.woken(key, cause) : 0;
-    if (waitMs > 0) this.#queue.addAfter(key, waitMs);
-    else this.add(key);
+    if (waitMs > Math.max(0, debounceMs)) return this.#queue.addAfter(key, waitMs);
+    this.#onAdd();
+    this.#queue.addDebounced(key, debounceMs);
   }
 
   #reportFight(key: string, fought: string): void {

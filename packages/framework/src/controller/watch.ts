@@ -14,12 +14,13 @@ export interface Cached {
 
 /** Another kind whose changes wake a controller. Make one with {@link watch}. */
 export interface Watch extends Cached {
+  debounceMs?: number;
   subscribe(cache: Cache, listener: WatchListener): () => void;
 }
 
 /** Hears from a {@link Watch}. */
 export interface WatchListener {
-  wake(ref: ObjectRef, cause: Change<KubeObject>): void;
+  wake(ref: ObjectRef, cause: Change<KubeObject>, debounceMs?: number): void;
   /** The author's `when` or `map` has thrown. After `map` has, nothing says which objects to wake. */
   failed(part: 'when' | 'map', error: unknown, cause: Change<KubeObject>): void;
 }
@@ -29,6 +30,8 @@ export interface WatchOptions<T> {
   filter?: Filter;
   /** Whether an update matters. Additions always do, and so does each step of a deletion. */
   when?: (previous: Frozen<T>, current: Frozen<T>) => boolean;
+  /** Replaces the controller's `debounceMs` for this watch. With 0, its events wake at once. */
+  debounceMs?: number;
 }
 
 /**
@@ -38,7 +41,7 @@ export interface WatchOptions<T> {
 export function watch<T extends KubeObject>(
   kind: Kind<T>,
   map: (object: Frozen<T>, cache: CacheReader) => readonly ObjectRef[],
-  { filter = {}, when }: WatchOptions<T> = {},
+  { filter = {}, when, debounceMs }: WatchOptions<T> = {},
 ): Watch {
   const matters = (change: Change<Frozen<T>>, listener: WatchListener): boolean => {
     const { previous, current } = change;
@@ -56,6 +59,7 @@ export function watch<T extends KubeObject>(
   return {
     kind,
     filter,
+    debounceMs,
     subscribe: (cache, listener) =>
       cache.subscribe(kind, filter, (change) => {
         if (!matters(change, listener)) return;
@@ -67,7 +71,7 @@ export function watch<T extends KubeObject>(
         } catch (error) {
           listener.failed('map', error, change);
         }
-        for (const ref of refs.values()) listener.wake(ref, change);
+        for (const ref of refs.values()) listener.wake(ref, change, debounceMs);
       }),
   };
 }

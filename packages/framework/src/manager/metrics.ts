@@ -71,7 +71,7 @@ export class Metrics {
     );
     this.sampled(
       'workqueue_depth',
-      'Keys that wait for a worker',
+      'Keys that wait for a worker, or for their debounce to end',
       each((t) => t.depth(), true),
     );
     this.sampled(

@@ -115,3 +115,44 @@ test('a backlog that has aged takes turns with fresh keys', async () => {
   for (const key of ['a', 'b', 'c', 'd']) queue.add(key);
   expect(await drain(queue)).toEqual(['a', 'old-1', 'b', 'old-2', 'c', 'd']);
 });
+
+test.each([
+  ['a burst is one run, timed from its first event', { 0: 100, 40: 100, 99: 100 }, [100]],
+  ['steady events do not starve the key', { 0: 100, 60: 100, 120: 100, 180: 100, 240: 100 }, [100, 220, 340]],
+  ['a shorter debounce brings the run forward', { 0: 100, 10: 20 }, [30]],
+  ['a longer one does not push it back', { 0: 20, 10: 100 }, [20]],
+  ['an immediate event replaces the debounced run', { 0: 100, 10: 0 }, [10]],
+])('debounce: %s', async (_, events, expected) => {
+  const queue = new WorkQueue();
+  const runs = [];
+  for (let now = 0; now < 500; now++, vi.advanceTimersByTime(1)) {
+    if (now in events) queue.addDebounced('a', events[now]);
+    if ((await drain(queue)).length > 0) runs.push(now);
+  }
+  expect(runs).toEqual(expected);
+});
+
+test('a debounced key holds no worker, is counted, and leaves a requeue in place', async () => {
+  const queue = new WorkQueue();
+  queue.addAfter('a', 500);
+  queue.addDebounced('a', 100);
+  queue.add('b');
+  expect([queue.debouncing, await drain(queue)]).toEqual([1, ['b']]);
+  vi.advanceTimersByTime(100);
+  expect([queue.debouncing, await drain(queue)]).toEqual([0, ['a']]);
+  vi.advanceTimersByTime(400);
+  expect(await drain(queue)).toEqual(['a']);
+});
+
+test('an event during a run is not lost to the debounce, and shutdown drops the wait', async () => {
+  const queue = new WorkQueue();
+  queue.add('a');
+  await queue.take();
+  queue.addDebounced('a', 100);
+  queue.done('a');
+  vi.advanceTimersByTime(100);
+  expect(await drain(queue)).toEqual(['a']);
+  queue.addDebounced('a', 100);
+  queue.shutDown();
+  expect(vi.getTimerCount()).toBe(0);
+});

@@ -29,6 +29,36 @@ class Lane {
   }
 }
 
+/** One timer for each key. Of several delays for a key, the one that ends first wins. */
+class Timers {
+  readonly #pending = new Map<string, { due: number; timer: NodeJS.Timeout }>();
+
+  get size(): number {
+    return this.#pending.size;
+  }
+
+  set(key: string, delayMs: number, onDue: () => void): void {
+    const due = performance.now() + delayMs;
+    if ((this.#pending.get(key)?.due ?? Infinity) <= due) return;
+    this.cancel(key);
+    const fire = (): void => {
+      this.#pending.delete(key);
+      onDue();
+    };
+    this.#pending.set(key, { due, timer: setTimeout(fire, Math.min(delayMs, MAX_DELAY_MS)) });
+  }
+
+  /** Returns whether the key had a timer. */
+  cancel(key: string): boolean {
+    clearTimeout(this.#pending.get(key)?.timer);
+    return this.#pending.delete(key);
+  }
+
+  cancelAll(): void {
+    for (const key of this.#pending.keys()) this.cancel(key);
+  }
+}
+
 /**
  * Keys in first-in order, normal ones before low ones. A low key that has aged takes turns with the normal ones, so
  * nothing starves, and a fresh change still waits behind at most one key of a backlog.
@@ -41,7 +71,8 @@ export class WorkQueue {
   #lastTaken: Priority = 'low';
   readonly #held = new Set<string>();
   readonly #addedWhileHeld = new Map<string, Priority>();
-  readonly #delayed = new Map<string, { due: number; timer: NodeJS.Timeout }>();
+  readonly #delayed = new Timers();
+  readonly #debounced = new Timers();
   readonly #takers: ((key: string | undefined) => void)[] = [];
   #shutDown = false;
 
@@ -54,6 +85,11 @@ export class WorkQueue {
     return this.#lanes.normal.since.size + this.#lanes.low.since.size;
   }
 
+  /** The number of keys that wait out a debounce. None of them is counted in {@link depth}. */
+  get debouncing(): number {
+    return this.#debounced.size;
+  }
+
   /** Adding a waiting key can raise its priority, and never lowers it. */
   add(key: string, priority: Priority = 'normal'): void {
     if (this.#shutDown) return;
@@ -64,15 +100,17 @@ export class WorkQueue {
   /** Of several delays for one key the earliest wins. An immediate add leaves a delayed one in place. */
   addAfter(key: string, delayMs: number): void {
     if (delayMs <= 0) this.add(key);
-    const due = performance.now() + delayMs;
-    const pending = this.#delayed.get(key);
-    if (delayMs <= 0 || this.#shutDown || (pending && pending.due <= due)) return;
-    clearTimeout(pending?.timer);
-    const fire = (): void => {
-      this.#delayed.delete(key);
-      this.add(key);
-    };
-    this.#delayed.set(key, { due, timer: setTimeout(fire, Math.min(delayMs, MAX_DELAY_MS)) });
+    else if (!this.#shutDown) this.#delayed.set(key, delayMs, () => this.add(key));
+  }
+
+  /**
+   * Adds a key `delayMs` after the first call of a burst. Later calls can bring that forward, and never push it back.
+   * Unlike {@link addAfter}, the wait is dropped if the key is queued sooner for any reason.
+   */
+  addDebounced(key: string, delayMs: number): void {
+    const { normal, low } = this.#lanes;
+    if (delayMs <= 0 || normal.since.has(key) || low.since.has(key)) this.add(key);
+    else if (!this.#shutDown) this.#debounced.set(key, delayMs, () => this.add(key));
   }
 
   /** Adds a key after the delay that its failures have earned. */
@@ -108,8 +146,8 @@ export class WorkQueue {
   /** Ignores further adds and drops delayed ones. Keys that are waiting can still be taken. */
   shutDown(): void {
     this.#shutDown = true;
-    for (const { timer } of this.#delayed.values()) clearTimeout(timer);
-    this.#delayed.clear();
+    this.#delayed.cancelAll();
+    this.#debounced.cancelAll();
     for (const taker of this.#takers.splice(0)) taker(undefined);
   }
 
@@ -124,11 +162,13 @@ export class WorkQueue {
 
   #offer(key: string, priority: Priority): void {
     const { normal, low } = this.#lanes;
+    // The coming run sees every event so far, so it replaces the debounced one, at that one's priority.
+    const wasDebounced = this.#debounced.cancel(key);
     const taker = this.#takers.shift();
     if (taker) {
       this.#held.add(key);
       taker(key);
-    } else if (priority === 'normal') {
+    } else if (priority === 'normal' || wasDebounced) {
       low.remove(key);
       normal.add(key);
     } else if (!normal.since.has(key)) low.add(key);

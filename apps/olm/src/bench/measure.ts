@@ -28,7 +28,7 @@ if (task === 'parse') {
   if (catalog.problems.length > 0) throw new Error(JSON.stringify(catalog.problems[0]));
 
   const source = { name: 'main', namespace: 'olm', priority: 0, catalog };
-  const wishes = Array.from({ length: 50 }, (_, index) => ({
+  const subscriptions = Array.from({ length: 50 }, (_, index) => ({
     name: `s${index}`,
     packageName: packageName(index),
     source,
@@ -36,7 +36,7 @@ if (task === 'parse') {
   const request = {
     namespace: 'team',
     sources: [source],
-    wishes,
+    subscriptions,
     installed: [],
     installModes: ['AllNamespaces'],
     kubeVersion: '1.34.3',

@@ -27,7 +27,7 @@ export interface Graph {
 }
 
 export function graphOf({ name: packageName, bundles, defaultChannel }: Package, channel: Channel): Graph {
-  const { entries, offered, fault } = channel;
+  const { entries, installable, fault } = channel;
   const versionOf = (name: string): string | undefined => bundles.get(name)?.version;
   const [heads, skipped] = [headsOf(entries), skippedIn(entries)];
   const newestFirst = entries.toSorted((a, b) =>
@@ -43,7 +43,7 @@ export function graphOf({ name: packageName, bundles, defaultChannel }: Package,
       skipped: skipped.has(name),
       deprecated: bundles.get(name)?.deprecation !== undefined,
       skipRange: members.get(name)?.skipRange || undefined,
-      successor: successorsIn(offered, { name, version: versionOf(name) ?? '' }, versionOf)[0]?.name,
+      successor: successorsIn(installable, { name, version: versionOf(name) ?? '' }, versionOf)[0]?.name,
     }),
   );
   // A range holds many versions, so it is drawn only where it decides the successor.

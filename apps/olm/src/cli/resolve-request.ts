@@ -1,7 +1,7 @@
 // Turns the arguments of `olm resolve` into a request.
 import { type Capabilities, CapabilityReader } from '../model/capabilities.ts';
 import { isVersion } from '../model/version-range.ts';
-import type { Request, Source, Wish } from '../resolver/request.ts';
+import type { Request, Source, SubscriptionRequest } from '../resolver/request.ts';
 import { listOf } from '../model/text.ts';
 
 export interface RequestFlags {
@@ -33,7 +33,7 @@ export function requestOf(sources: readonly Source[], packages: readonly string[
   const sourceOf = (name: string): Source | undefined =>
     sources.find(({ catalog }) => catalog.packages.has(name)) ?? sources[0];
   const wanted = packages.map(parsePackage);
-  const wishes = wanted.map(({ packageName, ...own }): Wish => ({
+  const subscriptions = wanted.map(({ packageName, ...own }): SubscriptionRequest => ({
     name: packageName,
     packageName,
     source: sourceOf(packageName) ?? { problem: 'Name a catalog.' },
@@ -49,7 +49,7 @@ export function requestOf(sources: readonly Source[], packages: readonly string[
   return {
     namespace: 'default',
     sources,
-    wishes,
+    subscriptions,
     installed,
     installModes: installMode ? [installMode] : undefined,
     kubeVersion,

@@ -1,6 +1,6 @@
 import { Command, Option } from '@ballast/framework';
 import { type Forecast, forecast } from '../resolver/forecast.ts';
-import type { Request, Source, Wish } from '../resolver/request.ts';
+import type { Request, Source, SubscriptionRequest } from '../resolver/request.ts';
 import { listOf } from '../model/text.ts';
 import { addLocationFlags, LOCATION, type LocationFlags, openUsableCatalog } from './location.ts';
 import { outputOption, plain, print, printJson } from './output.ts';
@@ -67,15 +67,15 @@ async function run(location: string, named: string[], flags: Flags): Promise<voi
     );
     sources.push({ name, namespace: 'default', priority: -sources.length, catalog });
   }
-  const offered = [...(sources[0]?.catalog.packages.keys() ?? [])];
-  if (named.length === 0 && offered.length !== 1) throw new Error(`Name a package: ${listOf(offered, 'or')}.`);
-  const request = requestOf(sources, named.length > 0 ? named : offered, flags);
+  const installable = [...(sources[0]?.catalog.packages.keys() ?? [])];
+  if (named.length === 0 && installable.length !== 1) throw new Error(`Name a package: ${listOf(installable, 'or')}.`);
+  const request = requestOf(sources, named.length > 0 ? named : installable, flags);
   const report = reportOn(request, forecast(request));
   if (!report.resolved) process.exitCode = 1;
   await (flags.output === 'json' ? printJson(report) : print(linesOf(report).map(plain)));
 }
 
-function reportOn({ wishes }: Request, { hops, installed, outcomes }: Forecast): Report {
+function reportOn({ subscriptions }: Request, { hops, installed, outcomes }: Forecast): Report {
   const plans = hops.flatMap((groups, index) =>
     groups.map(({ steps }) => ({
       hop: index + 1,
@@ -86,24 +86,33 @@ function reportOn({ wishes }: Request, { hops, installed, outcomes }: Forecast):
         channel,
         catalog: source.name,
         replaces,
-        dependency: !wishes.some(({ packageName }) => packageName === bundle.packageName),
+        dependency: !subscriptions.some(({ packageName }) => packageName === bundle.packageName),
         why,
       })),
     })),
   );
-  const packages = wishes.map((wish) => {
-    const { name: csv, version } = installed.find(({ packageName }) => packageName === wish.packageName) ?? {};
-    return { package: wish.packageName, csv, version, ...standingOf(wish, csv), ...outcomes.get(wish.name) };
+  const packages = subscriptions.map((subscription) => {
+    const { name: csv, version } = installed.find(({ packageName }) => packageName === subscription.packageName) ?? {};
+    return {
+      package: subscription.packageName,
+      csv,
+      version,
+      ...standingOf(subscription, csv),
+      ...outcomes.get(subscription.name),
+    };
   });
   return { resolved: packages.every(({ failure }) => !failure), plans, packages };
 }
 
-function standingOf({ source, packageName, channel }: Wish, csv = ''): { atHead: boolean; deprecations: string[] } {
+function standingOf(
+  { source, packageName, channel }: SubscriptionRequest,
+  csv = '',
+): { atHead: boolean; deprecations: string[] } {
   const owner = 'catalog' in source ? source.catalog.packages.get(packageName) : undefined;
   const channels = [...(owner?.channels.values() ?? [])].filter(({ name }) => !channel || name === channel);
   const deprecated = [owner, owner?.channels.get(channel ?? ''), owner?.bundles.get(csv)];
   return {
-    atHead: channels.some(({ offered }) => offered[0]?.name === csv),
+    atHead: channels.some(({ installable }) => installable[0]?.name === csv),
     deprecations: deprecated.flatMap((one) => one?.deprecation ?? []),
   };
 }

@@ -83,7 +83,7 @@ export class Packages {
   #load(source: CatalogSource, library: Library): Promise<void> {
     const [key, version] = [keyOf(source.metadata), source.metadata.resourceVersion];
     const known = this.#loads.get(key);
-    const isDue = this.#store.healthOf(source)?.sickness && performance.now() > (known?.at ?? 0) + RECHECK_MS;
+    const isDue = this.#store.healthOf(source)?.loadError && performance.now() > (known?.at ?? 0) + RECHECK_MS;
     if (known?.version === version && !isDue) return known.done;
     const read = async (): Promise<void> => {
       await known?.done;
@@ -99,7 +99,7 @@ export class Packages {
       loaded.connection?.[Symbol.dispose]();
       this.#store.record(source, loaded);
     };
-    const done = read().catch((error: unknown) => this.#store.record(source, { sickness: messageOf(error) }));
+    const done = read().catch((error: unknown) => this.#store.record(source, { loadError: messageOf(error) }));
     this.#loads.set(key, { version, at: performance.now(), done });
     return done;
   }

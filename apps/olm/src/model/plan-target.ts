@@ -37,9 +37,9 @@ export function isManual({ spec }: Subscription): boolean {
   return spec.installPlanApproval === 'Manual';
 }
 
-export function targetFor({ bundle, source, channel, replaces, wish }: Step): PlanTarget {
+export function targetFor({ bundle, source, channel, replaces, subscription }: Step): PlanTarget {
   const catalog = { name: source.name, namespace: source.namespace };
-  return { catalog, packageName: bundle.packageName, channel, csv: bundle.name, replaces, subscription: wish };
+  return { catalog, packageName: bundle.packageName, channel, csv: bundle.name, replaces, subscription };
 }
 
 /** The plan for one hop of a group. Its name follows from what it does, so a repeated create is harmless. */

@@ -51,7 +51,7 @@ const SHOWN =
 
 /** A head whose catalog holds only its image is shown with just its version. */
 export function headOf(owner: Package, channel: Channel | undefined): Described {
-  const bundle = owner.bundles.get(channel?.offered[0]?.name ?? '');
+  const bundle = owner.bundles.get(channel?.installable[0]?.name ?? '');
   try {
     return csvSchema.parse(bundle && csvOf({ owner, bundle }));
   } catch {
@@ -107,7 +107,7 @@ function describeChannel({ bundles }: Package, channel: Channel, { metadata, spe
   const entries = channel.entries
     .flatMap(({ name }) => bundles.get(name) ?? [])
     .sort((a, b) => semver.compareBuild(b.version, a.version));
-  const head = bundles.get(channel.offered[0]?.name ?? '');
+  const head = bundles.get(channel.installable[0]?.name ?? '');
   return {
     name: channel.name,
     currentCSV: head?.name,

@@ -30,7 +30,7 @@ export interface Proposal {
   targets: string[];
 }
 
-const WISH = 'the new subscription';
+const PREVIEWED = 'the new subscription';
 const refused = (problem: string): Preview => ({ problem, bundles: [] });
 
 function membershipFor(namespace: string, targets: string[], cache: CacheReader): Membership | string {
@@ -54,7 +54,7 @@ export async function previewInstall(
   const membership = membershipFor(namespace, targets, library.cache);
   if (typeof membership === 'string') return refused(membership);
   const request = requestFor(membership, library.cache, library.store);
-  if (request.wishes.some((wish) => wish.packageName === packageName))
+  if (request.subscriptions.some((subscription) => subscription.packageName === packageName))
     return refused(`Namespace ${namespace} already has a Subscription to ${packageName}.`);
   const { name, namespace: home } = source.metadata;
   const catalog = request.sources.find((one) => one.name === name && one.namespace === home) ?? {
@@ -62,11 +62,11 @@ export async function previewInstall(
   };
   const { groups, outcomes } = resolve({
     ...request,
-    wishes: [...request.wishes, { name: WISH, packageName, channel, source: catalog }],
+    subscriptions: [...request.subscriptions, { name: PREVIEWED, packageName, channel, source: catalog }],
   });
-  const failure = outcomes.get(WISH)?.failure;
+  const failure = outcomes.get(PREVIEWED)?.failure;
   if (failure) return refused(failure);
-  const steps = groups.find(({ wishes }) => wishes.includes(WISH))?.steps ?? [];
+  const steps = groups.find(({ subscriptions }) => subscriptions.includes(PREVIEWED))?.steps ?? [];
   const bundles: Preview['bundles'] = [];
   for (const step of steps) bundles.push({ ...(await inspect(targetFor(step), membership, library)), why: step.why });
   return { bundles };

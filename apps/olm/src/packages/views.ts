@@ -1,7 +1,7 @@
 // What the console shows of packages. The package server answers with it, and so does a console that reads catalogs itself.
 import { setImmediate } from 'node:timers/promises';
 import { isRecord, keyOf, z } from '@ballast/framework';
-import { fitOf } from '../catalog/content/bundle-content.ts';
+import { compatibilityOf } from '../catalog/content/bundle-content.ts';
 import type { Package } from '../catalog/content/model.ts';
 import { visibleSources } from '../catalog/sources/store.ts';
 import { graphOf } from '../cli/graph.ts';
@@ -55,8 +55,8 @@ async function cardsOf(
     all.push(cardOf(item));
   }
   const problems = visibleSources(cache, namespace).flatMap((source) => {
-    const { sickness } = store.healthOf(source) ?? { sickness: 'it is still loading' };
-    return sickness ? [`Catalog ${keyOf(source.metadata)} cannot be read: ${sickness}`] : [];
+    const { loadError } = store.healthOf(source) ?? { loadError: 'it is still loading' };
+    return loadError ? [`Catalog ${keyOf(source.metadata)} cannot be read: ${loadError}`] : [];
   });
   return { cards: all, problems };
 }
@@ -76,7 +76,7 @@ function cardOf(item: Item): Card {
     displayName: spec.displayName || owner.name,
     summary: prose.trim().slice(0, SUMMARY_LENGTH),
     provider: spec.provider.name,
-    version: owner.bundles.get(channel?.offered[0]?.name ?? '')?.version,
+    version: owner.bundles.get(channel?.installable[0]?.name ?? '')?.version,
     categories: categories.split(',').flatMap((category) => category.trim() || []),
     hasIcon: iconOf(item) !== undefined,
     deprecation: owner.deprecation,
@@ -100,8 +100,8 @@ function detailsOf(item: Item): PackageDetails {
   const head = headOf(owner, owner.channels.get(owner.defaultChannel));
   const channels = [...owner.channels.values()].map((channel) => ({
     ...channel,
-    version: owner.bundles.get(channel.offered[0]?.name ?? '')?.version,
-    installModes: fitOf(headOf(owner, channel).spec).installModes,
+    version: owner.bundles.get(channel.installable[0]?.name ?? '')?.version,
+    installModes: compatibilityOf(headOf(owner, channel).spec).installModes,
     deprecatedVersions: channel.entries.flatMap(({ name }) => {
       const message = owner.bundles.get(name)?.deprecation;
       return message ? [{ name, message }] : [];

@@ -1,20 +1,22 @@
 import type { Capabilities } from '../model/capabilities.ts';
-import type { Offer } from '../catalog/content/model.ts';
+import type { AvailableBundle } from '../catalog/content/model.ts';
 import type { Requirement } from '../model/requirement.ts';
-import type { Outsider, Source, Wish } from './request.ts';
+import type { ForeignOperator, Source, SubscriptionRequest } from './request.ts';
 
 /** Why something cannot be, and what would help. Both are whole sentences. */
 export interface Obstacle {
   reason: string;
   remedy: string;
+  /** Set if it is the bundle's `minKubeVersion`. */
+  isKubeVersion?: boolean;
 }
 
 /** An operator that may be part of the answer. */
 export interface Candidate {
   operator: Capabilities;
   /** For what is not installed yet. */
-  offer?: Offer & { source: Source };
-  outsider?: Outsider;
+  offer?: AvailableBundle & { source: Source };
+  foreign?: ForeignOperator;
   /** The catalog that its dependencies come from first. */
   home?: Source;
   /** What no two operators may share: a package, and each API. */
@@ -24,7 +26,7 @@ export interface Candidate {
 }
 
 /** A catalog that cannot be read, and whose options would come before those from the index `from` on. */
-export interface Doubt {
+export interface Uncertainty {
   catalog: string;
   from: number;
 }
@@ -33,12 +35,12 @@ export interface Doubt {
 export interface Goal {
   options: readonly Candidate[];
   /** It is either a Subscription's, a requirement of `owner`, or an installed operator that must stay. */
-  wish?: Wish;
+  subscription?: SubscriptionRequest;
   owner?: Candidate;
   requirement?: Requirement;
   /** Why there are no options. */
   obstacle?: Obstacle;
-  doubt?: Doubt;
+  uncertainty?: Uncertainty;
 }
 
 /** No API has a name like this. */
@@ -46,6 +48,6 @@ export function packageClaim(packageName: string): string {
   return `package ${packageName}`;
 }
 
-export function nameOf({ operator, outsider }: Candidate): string {
-  return outsider ? `${operator.name} in namespace ${outsider.namespace}` : operator.name;
+export function nameOf({ operator, foreign }: Candidate): string {
+  return foreign ? `${operator.name} in namespace ${foreign.namespace}` : operator.name;
 }

@@ -11,7 +11,7 @@ import { asInstalled } from '../model/properties.ts';
 import { targetsUnderWay } from '../model/plan-progress.ts';
 import { covers, installModeRefusal, type Membership, membershipIn, modesFor, overlap } from '../model/membership.ts';
 import { isShutOut } from '../model/provided-apis.ts';
-import type { Outsider, Request, Source, Wish } from './request.ts';
+import type { ForeignOperator, Request, Source, SubscriptionRequest } from './request.ts';
 import { compareText } from '../model/text.ts';
 import { recordOf } from '../model/installed-record.ts';
 
@@ -22,22 +22,31 @@ export function requestFor(membership: Membership, cache: CacheReader, store: Ca
   for (const source of visibleSources(cache, namespace)) {
     const { metadata, spec } = source;
     const place = { name: metadata.name, namespace: metadata.namespace, priority: spec.priority ?? 0 };
-    const { content, sickness, isInvalid } = store.healthOf(source) ?? {};
-    if (content) sources.set(keyOf(metadata), { ...place, catalog: content.catalog, outage: sickness });
+    const { content, loadError, isInvalid } = store.healthOf(source) ?? {};
+    if (content) sources.set(keyOf(metadata), { ...place, catalog: content.catalog, outage: loadError });
     else if (!isInvalid) silent.push(place);
   }
-  const wishes = oldestFirst(cache.list(Subscription, { namespace })).map((subscription): Wish => {
-    const { name: packageName, channel, startingCSV, versionRange, source: name, sourceNamespace } = subscription.spec;
-    const ref = { name, namespace: sourceNamespace };
-    const lookup = store.lookup(cache, ref, namespace);
-    const problem = 'problem' in lookup ? lookup.problem : undefined;
-    const source = (!problem && sources.get(keyOf(ref))) || {
-      problem: problem ?? '',
-      silent: silent.map(keyOf).find((key) => key === keyOf(ref)),
-    };
-    const last = lastInstalled(subscription, source);
-    return { name: subscription.metadata.name, packageName, channel, startingCSV, last, versionRange, source };
-  });
+  const subscriptions = oldestFirst(cache.list(Subscription, { namespace })).map(
+    (subscription): SubscriptionRequest => {
+      const {
+        name: packageName,
+        channel,
+        startingCSV,
+        versionRange,
+        source: name,
+        sourceNamespace,
+      } = subscription.spec;
+      const ref = { name, namespace: sourceNamespace };
+      const lookup = store.lookup(cache, ref, namespace);
+      const problem = 'problem' in lookup ? lookup.problem : undefined;
+      const source = (!problem && sources.get(keyOf(ref))) || {
+        problem: problem ?? '',
+        silent: silent.map(keyOf).find((key) => key === keyOf(ref)),
+      };
+      const last = lastInstalled(subscription, source);
+      return { name: subscription.metadata.name, packageName, channel, startingCSV, last, versionRange, source };
+    },
+  );
 
   // Half of a joint upgrade would look broken, so a plan that has begun counts as done.
   const promised = targetsUnderWay(cache, namespace).flatMap(
@@ -51,22 +60,22 @@ export function requestFor(membership: Membership, cache: CacheReader, store: Ca
   ];
   return {
     namespace,
-    wishes,
+    subscriptions,
     sources: [...sources.values()],
     silent,
     installed,
-    outsiders: outsidersOf(membership, cache),
+    foreignOperators: foreignOperatorsOf(membership, cache),
     takenNames: cache
       .list(ClusterServiceVersion, { namespace })
       .map(({ metadata }) => metadata.name)
       .sort(),
     installModes: modesFor(membership.targets, namespace),
-    fits: store.fits,
+    compatibilityFromImages: store.compatibilityFromImages,
   };
 }
 
 /** A Subscription from before the record has only a name in its status, which may be of another package. */
-function lastInstalled(subscription: Subscription, source: Wish['source']): Release | undefined {
+function lastInstalled(subscription: Subscription, source: SubscriptionRequest['source']): Release | undefined {
   const { spec, status } = subscription;
   const bundles = 'catalog' in source ? source.catalog.packages.get(spec.name)?.bundles : undefined;
   const record = recordOf(subscription);
@@ -87,13 +96,15 @@ function isOutside(version: string, range: string | undefined): boolean {
 }
 
 /** Two requests with the same fingerprint have the same answer, if the catalogs have not changed. */
-export function fingerprintOf({ wishes, sources, installed, outsiders = [], ...rest }: Request): string {
+export function fingerprintOf({ subscriptions, sources, installed, foreignOperators = [], ...rest }: Request): string {
   const describe = ({ name, propertiesJson, version }: Capabilities): string => `${name} ${version} ${propertiesJson}`;
   return JSON.stringify([
-    wishes.map(({ source, ...wish }) => [wish, 'problem' in source ? source.problem : keyOf(source)]),
+    subscriptions.map(({ source, ...fields }) => [fields, 'problem' in source ? source.problem : keyOf(source)]),
     sources.map(({ catalog, ...source }) => source),
     installed.map(describe).sort(),
-    outsiders.map((one) => `${describe(one)} ${one.namespace} ${String(one.serves)} ${one.requirements.length}`).sort(),
+    foreignOperators
+      .map((one) => `${describe(one)} ${one.namespace} ${String(one.serves)} ${one.requirements.length}`)
+      .sort(),
     rest,
   ]);
 }
@@ -105,7 +116,7 @@ function oldestFirst(subscriptions: Subscription[]): Subscription[] {
   return subscriptions.sort((a, b) => compareText(age(a), age(b)));
 }
 
-function outsidersOf(ours: Membership, cache: CacheReader): Outsider[] {
+function foreignOperatorsOf(ours: Membership, cache: CacheReader): ForeignOperator[] {
   const namespaces = new Set(csvsIn(cache).map(({ metadata }) => metadata.namespace));
   namespaces.delete(ours.group.metadata.namespace);
   return [...namespaces].flatMap((namespace) => {

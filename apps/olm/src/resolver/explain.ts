@@ -52,14 +52,16 @@ function isAboutItsNeeds({ option, refutation }: Attempt): boolean {
 }
 
 /** For an installed operator, the question is why it cannot simply stay. */
-function mostTelling({ wish }: Goal, attempts: readonly Attempt[]): Attempt | undefined {
-  return (wish && attempts.find(({ option }) => !option.offer)) ?? attempts[0];
+function mostTelling({ subscription }: Goal, attempts: readonly Attempt[]): Attempt | undefined {
+  return (subscription && attempts.find(({ option }) => !option.offer)) ?? attempts[0];
 }
 
-function linkFor({ wish, owner, requirement }: Goal, next: Attempt | undefined): string {
+function linkFor({ subscription, owner, requirement }: Goal, next: Attempt | undefined): string {
   const name = next ? nameOf(next.option) : '';
   if (!owner || !requirement) {
-    return wish && next?.option.offer ? `Subscription ${wish.name} asks for ${name}.` : `${name} is installed.`;
+    return subscription && next?.option.offer
+      ? `Subscription ${subscription.name} asks for ${name}.`
+      : `${name} is installed.`;
   }
   const note = requirement.failureMessage ? ` ("${shorten(requirement.failureMessage)}")` : '';
   const need = `${nameOf(owner)} requires ${shorten(describeConstraint(requirement))}${note}`;
@@ -70,8 +72,8 @@ function clash(option: Candidate, rival: Candidate, claim: string): Obstacle {
   const { packageName } = option.operator;
   const present = [rival, option].find(({ offer }) => !offer);
   if (claim !== packageClaim(packageName)) {
-    const where = present?.outsider ? ' for the same namespace' : '';
-    const apart = present?.outsider ? ', or give the two OperatorGroups different targets' : '';
+    const where = present?.foreign ? ' for the same namespace' : '';
+    const apart = present?.foreign ? ', or give the two OperatorGroups different targets' : '';
     const [first, second] = present === option ? [option, rival] : [rival, option];
     return {
       reason: `${nameOf(first)} and ${nameOf(second)} both provide the API ${claim}${where}, and it can have only one provider.`,

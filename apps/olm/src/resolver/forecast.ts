@@ -33,11 +33,11 @@ export function forecast(start: Request): Forecast {
 function after(request: Request, steps: readonly Step[]): Request {
   const replaced = new Set(steps.map(({ replaces }) => replaces));
   const generated = steps
-    .filter(({ wish }) => !wish)
+    .filter(({ subscription }) => !subscription)
     .map(({ bundle: { packageName }, source, channel }) => ({ name: packageName, packageName, source, channel }));
   return {
     ...request,
-    wishes: [...request.wishes, ...generated],
+    subscriptions: [...request.subscriptions, ...generated],
     installed: [...request.installed.filter(({ name }) => !replaced.has(name)), ...steps.map(({ bundle }) => bundle)],
   };
 }

@@ -13,9 +13,9 @@ export function groupsOf(
   present: readonly Candidate[],
   oldGoals: readonly Goal[],
 ): Group[] {
-  const rootsByPackage = new Map(roots.map((root) => [root.wish.packageName, root]));
+  const rootsByPackage = new Map(roots.map((root) => [root.subscription.packageName, root]));
   const rootOf = (one: Candidate): Root | undefined =>
-    one.outsider ? undefined : rootsByPackage.get(one.operator.packageName);
+    one.foreign ? undefined : rootsByPackage.get(one.operator.packageName);
   const added = dependenciesFirst(answer);
   /** From an installed operator to its successor, and from a new one to itself. */
   const moves = new Map(added.flatMap((next) => [next, rootOf(next)?.installed ?? next].map((one) => [one, next])));
@@ -49,10 +49,10 @@ export function groupsOf(
   return [...new Set(teams.values())].map((team) => {
     const members = added.filter((next) => team.has(next));
     const served = members.some(rootOf) ? members : repairs.flatMap(([owner, next]) => (team.has(next) ? [owner] : []));
-    const wishes = new Set(served.map(rootOf));
+    const subscriptions = new Set(served.map(rootOf));
     return {
       steps: members.flatMap((next) => stepFor(next, rootOf(next), answer)),
-      wishes: roots.filter((root) => wishes.has(root)).map(({ wish }) => wish.name),
+      subscriptions: roots.filter((root) => subscriptions.has(root)).map(({ subscription }) => subscription.name),
     };
   });
 }
@@ -75,7 +75,8 @@ function stepFor(next: Candidate, root: Root | undefined, { chosen, goals }: Ans
   if (!next.offer) return [];
   const { bundle, source, channel } = next.offer;
   const installed = root?.installed?.operator;
-  const { entries = [], offered = [] } = source.catalog.packages.get(bundle.packageName)?.channels.get(channel) ?? {};
+  const { entries = [], installable = [] } =
+    source.catalog.packages.get(bundle.packageName)?.channels.get(channel) ?? {};
   const entry = entries.find(({ name }) => name === bundle.name);
   const why = (): string => {
     if (installed && entry) {
@@ -90,9 +91,9 @@ function stepFor(next: Candidate, root: Root | undefined, { chosen, goals }: Ans
       ? {}
       : ((first?.owner && chosen.has(first.owner) ? first : goals.find(isNeed)) ?? {});
     if (owner && requirement) return `${nameOf(owner)} requires ${describeConstraint(requirement)}.`;
-    if (root?.wish.last) return `The Subscription was at ${root.wish.last.name}.`;
-    if (root?.wish.startingCSV) return 'It is the starting CSV.';
-    return `It is ${offered[0] === entry ? 'the head' : 'the nearest possible to the head'} of channel ${channel}.`;
+    if (root?.subscription.last) return `The Subscription was at ${root.subscription.last.name}.`;
+    if (root?.subscription.startingCSV) return 'It is the starting CSV.';
+    return `It is ${installable[0] === entry ? 'the head' : 'the nearest possible to the head'} of channel ${channel}.`;
   };
-  return [{ bundle, source, channel, replaces: installed?.name, wish: root?.wish.name, why: why() }];
+  return [{ bundle, source, channel, replaces: installed?.name, subscription: root?.subscription.name, why: why() }];
 }

@@ -1,7 +1,7 @@
 // Which of a catalog's bundles meet a requirement. Answers are kept for as long as the catalog is.
 import { messageOf } from '@ballast/framework';
 import type { Capabilities } from '../model/capabilities.ts';
-import type { Catalog, Offer } from '../catalog/content/model.ts';
+import type { Catalog, AvailableBundle } from '../catalog/content/model.ts';
 import { type Requirement, testFor } from '../model/requirement.ts';
 import type { Work } from './request.ts';
 
@@ -12,7 +12,7 @@ const STEPS_PER_TURN = 2000;
 /** A requirement that cannot be tested within the limits. */
 export class CostlyRequirement extends Error {}
 
-const answers = new WeakMap<Catalog, WeakMap<Requirement, readonly Offer[] | CostlyRequirement>>();
+const answers = new WeakMap<Catalog, WeakMap<Requirement, readonly AvailableBundle[] | CostlyRequirement>>();
 
 /** Whether finding a requirement's providers needs no look at every bundle. */
 export function isIndexed({ type }: Requirement): boolean {
@@ -20,10 +20,10 @@ export function isIndexed({ type }: Requirement): boolean {
 }
 
 /** In the catalog's order of preference. */
-export function* providersIn(catalog: Catalog, requirement: Requirement): Work<readonly Offer[]> {
+export function* providersIn(catalog: Catalog, requirement: Requirement): Work<readonly AvailableBundle[]> {
   const { all, byApi, byPackage } = catalog.offers;
   if (requirement.type === 'api') return byApi.get(requirement.api) ?? [];
-  const known = answers.get(catalog) ?? new WeakMap<Requirement, readonly Offer[] | CostlyRequirement>();
+  const known = answers.get(catalog) ?? new WeakMap<Requirement, readonly AvailableBundle[] | CostlyRequirement>();
   answers.set(catalog, known);
   let answer = known.get(requirement);
   try {

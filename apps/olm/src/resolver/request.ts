@@ -1,7 +1,7 @@
 // What the resolver is given, and what it answers. It reads nothing else.
 import type { Capabilities } from '../model/capabilities.ts';
 import type { Release } from '../catalog/content/channel.ts';
-import type { Bundle, Catalog, Fit } from '../catalog/content/model.ts';
+import type { Bundle, Catalog, Compatibility } from '../catalog/content/model.ts';
 
 /** A catalog that the namespace sees. */
 export interface Source {
@@ -14,7 +14,7 @@ export interface Source {
 }
 
 /** What one Subscription asks for. */
-export interface Wish {
+export interface SubscriptionRequest {
   name: string;
   packageName: string;
   /** Its catalog, or why that cannot be used. `silent` names one that exists, and cannot be read. */
@@ -27,7 +27,7 @@ export interface Wish {
 }
 
 /** An operator of another namespace, whose group shares a namespace with ours. */
-export interface Outsider extends Capabilities {
+export interface ForeignOperator extends Capabilities {
   namespace: string;
   /** Whether it watches every namespace that our group does, so that it can meet our requirements. */
   serves: boolean;
@@ -36,12 +36,12 @@ export interface Outsider extends Capabilities {
 export interface Request {
   namespace: string;
   /** Oldest first. Where two cannot both be met, the older is. */
-  wishes: readonly Wish[];
+  subscriptions: readonly SubscriptionRequest[];
   sources: readonly Source[];
   /** The catalogs that it sees, and whose content is not known. */
   silent?: readonly Omit<Source, 'catalog'>[];
   installed: readonly Capabilities[];
-  outsiders?: readonly Outsider[];
+  foreignOperators?: readonly ForeignOperator[];
   /** The names of CSVs that are in the namespace without being `installed`, such as one that is being replaced. */
   takenNames?: readonly string[];
   /** What the namespace's OperatorGroup needs. Default: anything goes. */
@@ -49,7 +49,7 @@ export interface Request {
   /** Default: any will do. */
   kubeVersion?: string;
   /** What was learnt from the images of bundles whose catalog does not say where they can run. */
-  fits?: Pick<WeakMap<Bundle, Fit>, 'get'>;
+  compatibilityFromImages?: Pick<WeakMap<Bundle, Compatibility>, 'get'>;
 }
 
 /** One bundle to install. */
@@ -60,7 +60,7 @@ export interface Step {
   /** The installed CSV that it succeeds. */
   replaces: string | undefined;
   /** The Subscription that it is for. A new dependency has none. */
-  wish: string | undefined;
+  subscription: string | undefined;
   /** One sentence. */
   why: string;
 }
@@ -69,7 +69,7 @@ export interface Step {
 export interface Group {
   steps: Step[];
   /** The Subscriptions that it serves, oldest first. */
-  wishes: string[];
+  subscriptions: string[];
 }
 
 /** Each text names the culprit, the chain of reasons and the remedy. */
@@ -85,6 +85,8 @@ export interface Resolution {
   /** By the Subscription's name. */
   outcomes: Map<string, Outcome>;
   groups: Group[];
+  /** A bundle was ruled out by its `minKubeVersion`. No watch reports a cluster upgrade, so the caller must poll. */
+  dependsOnKubeVersion: boolean;
 }
 
 /** Work that may be put down at each `yield`. */

@@ -29,7 +29,7 @@ const version = fc.record({
 const world = fc.record({
   packages: fc.tuple(...NAMES.map(() => fc.array(version, { minLength: 1, maxLength: 3 }))),
   installed: fc.tuple(...NAMES.map(() => fc.constantFrom(0, 0, 0, 1, 1, 2))),
-  wishes: fc.shuffledSubarray(NAMES, { minLength: 1, maxLength: 4 }),
+  subscriptions: fc.shuffledSubarray(NAMES, { minLength: 1, maxLength: 4 }),
 });
 
 const meets = (bundle, { kind, label, name, sign, bound }) =>
@@ -69,14 +69,14 @@ function documentsOf(bundles) {
   return documents;
 }
 
-function oracle(packages, installed, wishes) {
+function oracle(packages, installed, subscriptions) {
   const current = (name) => installed.find((bundle) => bundle.name === name);
   const isMet = (need, set) => set.some((bundle) => meets(bundle, need));
   const newestFirst = (name) => packages[NAMES.indexOf(name)].toReversed();
   const optionsFor = (name, now = current(name)) => {
     if (!now) return newestFirst(name);
     const next = newestFirst(name).filter(({ n, jumps }) => n === now.n + 1 || (jumps && n > now.n));
-    return wishes.includes(name) ? [...next, now] : [now];
+    return subscriptions.includes(name) ? [...next, now] : [now];
   };
   const binding = (bundle, repaired) =>
     bundle.requirements.filter(
@@ -102,37 +102,39 @@ function oracle(packages, installed, wishes) {
   const narrow = (holds) => sets.some(holds) && (sets = sets.filter(holds));
 
   // Each Subscription is met if it can be, given the older ones.
-  const repaired = wishes.filter((name) => current(name) && narrow((set) => isValid(set, [name])));
-  const admitted = wishes.filter((name) => !current(name) && narrow((set) => set.some((one) => one.name === name)));
+  const repaired = subscriptions.filter((name) => current(name) && narrow((set) => isValid(set, [name])));
+  const admitted = subscriptions.filter(
+    (name) => !current(name) && narrow((set) => set.some((one) => one.name === name)),
+  );
   // Then each gets its best option that still leaves an answer, and then each requirement does, depth first.
   const pick = (options) => options.find((option) => narrow((set) => set.includes(option)));
-  const fixed = installed.filter(({ name }) => !wishes.includes(name));
+  const fixed = installed.filter(({ name }) => !subscriptions.includes(name));
   const chosen = [
     ...fixed,
-    ...wishes.filter((name) => current(name) || admitted.includes(name)).map((name) => pick(optionsFor(name))),
+    ...subscriptions.filter((name) => current(name) || admitted.includes(name)).map((name) => pick(optionsFor(name))),
   ];
   const roots = [...chosen];
   const supply = (owner) => {
     for (const need of binding(owner, repaired)
       .values()
       .filter((one) => !isMet(one, chosen))) {
-      chosen.push(pick([...wishes, ...NAMES].flatMap(newestFirst).filter((option) => meets(option, need))));
+      chosen.push(pick([...subscriptions, ...NAMES].flatMap(newestFirst).filter((option) => meets(option, need))));
       supply(chosen.at(-1));
     }
   };
   roots.forEach(supply);
-  const failed = wishes.filter((name) => !repaired.includes(name) && !admitted.includes(name));
+  const failed = subscriptions.filter((name) => !repaired.includes(name) && !admitted.includes(name));
   return { chosen, roots, failed, isValid, repaired };
 }
 
-async function answerTo(documents, installed, wishes) {
+async function answerTo(documents, installed, subscriptions) {
   using catalog = await CatalogBuilder.build((builder) => documents.forEach((one) => builder.add(one, 'f')));
   const source = { name: 'main', namespace: 'olm', priority: 0, catalog };
   const { outcomes, groups } = resolve({
     namespace: 'team',
     kubeVersion: '1.34.0',
     sources: [source],
-    wishes: wishes.map((name) => ({ name, packageName: name, source })),
+    subscriptions: subscriptions.map((name) => ({ name, packageName: name, source })),
     installed: installed.map((one) => catalog.packages.get(one.name).bundles.get(idOf(one))),
   });
   return {
@@ -146,11 +148,11 @@ async function answerTo(documents, installed, wishes) {
 
 test('answers are valid, the most preferred, minimal and independent of the order of input', async () => {
   const seen = { failures: 0, dependencies: 0, joint: 0, heldBack: 0 };
-  const property = fc.asyncProperty(world, async ({ packages: raw, installed: majors, wishes }) => {
+  const property = fc.asyncProperty(world, async ({ packages: raw, installed: majors, subscriptions }) => {
     const packages = raw.map((all, index) => all.map((one, n) => ({ ...one, name: NAMES[index], n: n + 1 })));
     const installed = packages.flatMap((all, index) => all[majors[index] - 1] ?? []);
     const documents = packages.flatMap(documentsOf);
-    const answer = await answerTo(documents, installed, wishes);
+    const answer = await answerTo(documents, installed, subscriptions);
     const after = (groups) => {
       const added = packages
         .flat()
@@ -158,10 +160,10 @@ test('answers are valid, the most preferred, minimal and independent of the orde
       return [...installed.filter(({ name }) => !added.some((one) => one.name === name)), ...added];
     };
     const result = after(answer.groups);
-    const { chosen, roots, failed, isValid, repaired } = oracle(packages, installed, wishes);
+    const { chosen, roots, failed, isValid, repaired } = oracle(packages, installed, subscriptions);
 
     expect(isValid(result, repaired)).toBe(true);
-    expect(wishes.filter((name) => answer.outcomes.get(name).failure)).toEqual(failed);
+    expect(subscriptions.filter((name) => answer.outcomes.get(name).failure)).toEqual(failed);
     expect(result).toEqual(expect.arrayContaining(roots));
     expect(chosen).toEqual(expect.arrayContaining(result));
     const dependencies = result.filter((one) => !roots.includes(one));
@@ -174,17 +176,17 @@ test('answers are valid, the most preferred, minimal and independent of the orde
       ).toBe(false);
     // Plans are approved one by one, so each must be safe without the others, and the others without it.
     for (const group of answer.groups) {
-      expect(group.wishes).not.toEqual([]);
+      expect(group.subscriptions).not.toEqual([]);
       expect([isValid(after([group])), isValid(after(answer.groups.filter((other) => other !== group)))]).toEqual([
         true,
         true,
       ]);
     }
-    expect(await answerTo(documents.toReversed(), installed.toReversed(), wishes)).toEqual(answer);
+    expect(await answerTo(documents.toReversed(), installed.toReversed(), subscriptions)).toEqual(answer);
 
     seen.failures += Math.sign(failed.length);
     seen.dependencies += Math.sign(dependencies.length);
-    seen.joint += Number(answer.groups.some((group) => group.wishes.length > 1));
+    seen.joint += Number(answer.groups.some((group) => group.subscriptions.length > 1));
     seen.heldBack += Number([...answer.outcomes.values()].some(({ heldBack }) => heldBack));
   });
   await fc.assert(property, { seed: 11, numRuns: 1500 });

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { CapabilityReader } from '../model/capabilities.ts';
 import { catalogOf, needs, packageOf, provides, requires } from '../testing/samples.fixture.ts';
 import { forecast } from './forecast.ts';
-import { resolve, resolveInTurns } from './resolve.ts';
+import { resolve, resolveAsync } from './resolve.ts';
 
 /** A package from its versions' properties, as `{ 1: [...], 2: [...] }`. */
 const operator = (name, versions) =>
@@ -25,17 +25,17 @@ const sourceOf = async (name, packages, more) => ({
   ...more,
 });
 
-async function requestOf(packages, wishes, { installed = [], others = [], ...rest } = {}) {
+async function requestOf(packages, subscriptions, { installed = [], others = [], ...rest } = {}) {
   const source = await sourceOf('main', packages);
   const bundles = [...source.catalog.packages.values()].flatMap((owner) => [...owner.bundles.values()]);
   return {
     namespace: 'team',
     sources: [...others, source],
-    wishes: wishes.map((wish) => ({
-      name: wish.packageName ?? wish,
-      packageName: wish,
+    subscriptions: subscriptions.map((subscription) => ({
+      name: subscription.packageName ?? subscription,
+      packageName: subscription,
       source,
-      ...(wish.packageName && wish),
+      ...(subscription.packageName && subscription),
     })),
     installed: installed.map((one) => bundles.find(({ name }) => short(name) === one) ?? one),
     ...rest,
@@ -59,9 +59,9 @@ describe('one package', () => {
     [{ versionRange: '<3.0.0' }, [], ['a2']],
     [{ versionRange: '<3.0.0' }, ['a1'], ['a2']],
     [{}, ['a3'], []],
-  ])('with %j and %j installed goes through %j', async (wish, installed, hops) => {
+  ])('with %j and %j installed goes through %j', async (subscription, installed, hops) => {
     expect(
-      forecast(await requestOf(chain, [{ packageName: 'a', ...wish }], { installed })).hops.flatMap(plansOf),
+      forecast(await requestOf(chain, [{ packageName: 'a', ...subscription }], { installed })).hops.flatMap(plansOf),
     ).toEqual(hops);
   });
 
@@ -74,8 +74,8 @@ describe('one package', () => {
       { versionRange: '>5.0.0' },
       'a.v3.0.0 is outside the spec.versionRange of Subscription s, >5.0.0. Widen that range',
     ],
-  ])('with %j fails', async (wish, message) => {
-    expect((await resolved(chain, [{ packageName: 'a', name: 's', ...wish }])).s.failure).toContain(message);
+  ])('with %j fails', async (subscription, message) => {
+    expect((await resolved(chain, [{ packageName: 'a', name: 's', ...subscription }])).s.failure).toContain(message);
   });
 
   test('an empty catalog, and a second Subscription, are told apart', async () => {
@@ -175,9 +175,9 @@ describe('dependencies', () => {
 
   test.each([[['a', 'b']], [['b']]])(
     'no upgrade takes an API from a dependant, with the Subscriptions %j',
-    async (wishes) => {
+    async (subscriptions) => {
       const packages = [operator('a', { 1: [requires('X')] }), operator('b', { 1: [provides('X')], 2: [] })];
-      const { plans, b } = await resolved(packages, wishes, { installed: ['a1', 'b1'] });
+      const { plans, b } = await resolved(packages, subscriptions, { installed: ['a1', 'b1'] });
       expect(plans).toEqual([]);
       expect(b.heldBack).toContain(
         'a.v1.0.0 requires the API X.v1.example.com, which b.v1.0.0 provides. b.v2.0.0 would replace b.v1.0.0.',
@@ -204,7 +204,7 @@ describe('dependencies', () => {
   test('a dependency that was removed comes back, and one that cannot stops no neighbour', async () => {
     const [a, c] = [operator('a', { 1: [requires('X')] }), operator('c', { 1: [] })];
     const { groups } = await resolved([a, providers[0]], ['a'], { installed: ['a1'] });
-    expect([plansOf(groups), groups[0].wishes]).toEqual([['b2'], ['a']]);
+    expect([plansOf(groups), groups[0].subscriptions]).toEqual([['b2'], ['a']]);
     expect(await resolved([a, c], ['a', 'c'], { installed: ['a1'] })).toMatchObject({
       plans: ['c1'],
       a: { failure: expect.stringContaining('a.v1.0.0 lacks a dependency') },
@@ -212,15 +212,22 @@ describe('dependencies', () => {
   });
 
   test('an operator of another namespace serves, collides or relies on ours', async () => {
-    const outsider = (properties, serves) => [
+    const foreign = (properties, serves) => [
       { ...new CapabilityReader().read('o.v1', properties), namespace: 'operators', serves },
     ];
     const packages = [operator('a', { 1: [requires('X')] }), operator('b', { 1: [provides('X')], 2: [] })];
-    expect((await resolved(packages, ['a'], { outsiders: outsider([provides('X')], true) })).plans).toEqual(['a1']);
-    expect((await resolved(packages, ['a'], { outsiders: outsider([provides('X')], false) })).a.failure).toContain(
+    expect((await resolved(packages, ['a'], { foreignOperators: foreign([provides('X')], true) })).plans).toEqual([
+      'a1',
+    ]);
+    expect(
+      (await resolved(packages, ['a'], { foreignOperators: foreign([provides('X')], false) })).a.failure,
+    ).toContain(
       'installed. a.v1.0.0 requires the API X.v1.example.com, which b.v1.0.0 provides. o.v1 in namespace operators and b.v1.0.0 both',
     );
-    const { b } = await resolved(packages, ['b'], { installed: ['b1'], outsiders: outsider([requires('X')], false) });
+    const { b } = await resolved(packages, ['b'], {
+      installed: ['b1'],
+      foreignOperators: foreign([requires('X')], false),
+    });
     expect(b.heldBack).toContain('o.v1 in namespace operators requires the API X');
   });
 });
@@ -244,7 +251,7 @@ describe('hard cases', () => {
     const request = await requestOf(pigeons, ['hard', 'easy']);
     let turns = 0;
     const ticking = setInterval(() => turns++, 0);
-    const { groups, outcomes } = await resolveInTurns(request).finally(() => clearInterval(ticking));
+    const { groups, outcomes } = await resolveAsync(request).finally(() => clearInterval(ticking));
     expect([plansOf(groups), outcomes.get('hard').failure]).toEqual([
       ['easy1'],
       expect.stringContaining('limit of 1000000 steps'),

@@ -1,7 +1,7 @@
 // Decides a namespace's next hop. A Subscription that cannot be met is set aside, and the others go on without it.
 import { setImmediate } from 'node:timers/promises';
 import type { Candidate, Goal } from './candidate.ts';
-import { doubtAbout, doubtIn } from './doubt.ts';
+import { uncertaintyAbout, uncertaintyIn } from './uncertainty.ts';
 import { explain } from './explain.ts';
 import { groupsOf } from './groups.ts';
 import { pruned } from './prune.ts';
@@ -29,7 +29,7 @@ export function resolve(request: Request): Resolution {
 }
 
 /** {@link resolve}, in short turns between which the process does its other work. */
-export async function resolveInTurns(request: Request, signal?: AbortSignal): Promise<Resolution> {
+export async function resolveAsync(request: Request, signal?: AbortSignal): Promise<Resolution> {
   const work = resolving(request);
   for (let began = performance.now(), turn = work.next(); ; turn = work.next()) {
     if (turn.done) return turn.value;
@@ -58,7 +58,7 @@ function* resolving(request: Request): Work<Resolution> {
     ...roots.filter(({ installed }) => !installed).map((root): Demand => ({ root, type: 'install' })),
   ];
 
-  const outcomes = new Map<string, Outcome>(request.wishes.map(({ name }) => [name, {}]));
+  const outcomes = new Map<string, Outcome>(request.subscriptions.map(({ name }) => [name, {}]));
   for (const [{ name }, outcome] of universe.refused) outcomes.set(name, outcome);
   const granted: Demand[] = [];
   let answer: Answer = { chosen: new Map(), goals: [] };
@@ -78,10 +78,10 @@ function* resolving(request: Request): Work<Resolution> {
       // With its own goal first, the proof starts from what this Subscription wants.
       const proof =
         result === 'over budget' ? result : yield* attempt(universe, metNeeds, [...granted, first], first.root);
-      const doubt = typeof proof === 'object' && 'culprits' in proof ? doubtIn([proof]) : undefined;
+      const uncertainty = typeof proof === 'object' && 'culprits' in proof ? uncertaintyIn([proof]) : undefined;
       outcomes.set(
-        first.root.wish.name,
-        doubt ? { failure: doubt, isUnknown: true } : { failure: failureOf(first, proof) },
+        first.root.subscription.name,
+        uncertainty ? { failure: uncertainty, isUnknown: true } : { failure: failureOf(first, proof) },
       );
     }
   }
@@ -89,30 +89,29 @@ function* resolving(request: Request): Work<Resolution> {
 
   answer = pruned(answer);
   for (const { goal, attempts } of answer.chosen.values()) {
-    const outcome = goal.wish && outcomes.get(goal.wish.name);
+    const outcome = goal.subscription && outcomes.get(goal.subscription.name);
     if (outcome && attempts.length > 0 && !outcome.failure) outcome.heldBack = explain(attempts.slice(0, 1));
   }
-  return withoutDoubts(
-    { outcomes, groups: groupsOf(answer, roots, present, [...metNeeds.values()].flat()) },
-    answer,
-    roots,
-  );
+  const groups = groupsOf(answer, roots, present, [...metNeeds.values()].flat());
+  const { dependsOnKubeVersion } = universe;
+  return holdUncertainGroups({ outcomes, groups, dependsOnKubeVersion }, answer, roots);
 }
 
 /** Holds each group that a catalog which cannot be read might have changed. The others go on. */
-function withoutDoubts({ outcomes, groups: all }: Resolution, { chosen }: Answer, roots: readonly Root[]): Resolution {
+function holdUncertainGroups(resolution: Resolution, { chosen }: Answer, roots: readonly Root[]): Resolution {
+  const { outcomes, groups: all } = resolution;
   const groups = new Set(all);
   for (const [candidate, choice] of chosen) {
-    const doubt = doubtAbout(candidate, choice);
-    if (!doubt) continue;
+    const uncertainty = uncertaintyAbout(candidate, choice);
+    if (!uncertainty) continue;
     const group = all.find(({ steps }) => steps.some(({ bundle }) => bundle === candidate.offer?.bundle));
     if (group) groups.delete(group);
-    for (const { wish, installed } of roots) {
-      if (wish !== choice.goal.wish && !group?.wishes.includes(wish.name)) continue;
-      outcomes.set(wish.name, { [installed ? 'heldBack' : 'failure']: doubt, isUnknown: true });
+    for (const { subscription, installed } of roots) {
+      if (subscription !== choice.goal.subscription && !group?.subscriptions.includes(subscription.name)) continue;
+      outcomes.set(subscription.name, { [installed ? 'heldBack' : 'failure']: uncertainty, isUnknown: true });
     }
   }
-  return { outcomes, groups: [...groups] };
+  return { ...resolution, groups: [...groups] };
 }
 
 /** Searches with just these demands. A requirement that is met today must stay met; one that is not waits for `repair`. */
@@ -141,7 +140,7 @@ function attempt(
 function failureOf({ root, type }: Demand, proof: Answer | Refutation | 'over budget'): string {
   const installed = root.installed?.operator.name ?? '';
   const heading = {
-    install: `Package ${root.wish.packageName} cannot be installed.`,
+    install: `Package ${root.subscription.packageName} cannot be installed.`,
     upgrade: `${installed} cannot be upgraded.`,
     repair: `${installed} lacks a dependency that cannot be installed.`,
   }[type];

@@ -1,30 +1,29 @@
 // Turns a request into candidates and goals. Dependencies are looked up only when the search reaches them.
 import { keyOf, messageOf } from '@ballast/framework';
 import type { Capabilities } from '../model/capabilities.ts';
-import type { Bundle, Offer } from '../catalog/content/model.ts';
+import { type Bundle, type AvailableBundle, readErrorFor } from '../catalog/content/model.ts';
 import type { Requirement } from '../model/requirement.ts';
 import { parseRange } from '../model/version-range.ts';
 import { compareText, listOf } from '../model/text.ts';
 import { type Candidate, type Goal, type Obstacle, packageClaim } from './candidate.ts';
-import { damageTo } from './doubt.ts';
-import { unfitness } from './fitness.ts';
+import { incompatibility } from './compatibility.ts';
 import { CostlyRequirement, matching, providersIn } from './providers.ts';
-import type { Outcome, Request, Source, Wish, Work } from './request.ts';
-import { offersFor, UnknownContent } from './wish.ts';
+import type { Outcome, Request, Source, SubscriptionRequest, Work } from './request.ts';
+import { offersFor, UnknownContent } from './subscription-options.ts';
 
 /** A Subscription that can be acted on. What is installed is the last of its goal's options. */
 export interface Root {
-  wish: Wish;
+  subscription: SubscriptionRequest;
   installed: Candidate | undefined;
   goal: Goal;
 }
 
-type Options = Pick<Goal, 'options' | 'doubt'>;
+type Options = Pick<Goal, 'options' | 'uncertainty'>;
 
 export class Universe {
   readonly roots: Root[] = [];
   /** Subscriptions that are wrong in themselves, with the reason. */
-  readonly refused = new Map<Wish, Outcome>();
+  readonly refused = new Map<SubscriptionRequest, Outcome>();
   /** What is installed here, and the outsiders. */
   readonly present: Candidate[];
   readonly #request: Request;
@@ -42,25 +41,27 @@ export class Universe {
 
   constructor(request: Request) {
     const byName = (a: Capabilities, b: Capabilities): number => compareText(a.name, b.name);
-    const outsiders = request.outsiders?.toSorted((a, b) => compareText(a.namespace, b.namespace) || byName(a, b));
+    const foreignOperators = request.foreignOperators?.toSorted(
+      (a, b) => compareText(a.namespace, b.namespace) || byName(a, b),
+    );
     this.#request = request;
     this.present = [
       ...request.installed.toSorted(byName).map((operator) => ({ operator, claims: claimsOf(operator) })),
-      ...(outsiders ?? []).map((outsider) => ({ operator: outsider, outsider, claims: outsider.apis })),
+      ...(foreignOperators ?? []).map((foreign) => ({ operator: foreign, foreign, claims: foreign.apis })),
     ];
-    const followers = new Map<string, Wish>();
-    for (const wish of request.wishes) {
-      const first = followers.get(wish.packageName);
-      if (!first) followers.set(wish.packageName, wish);
-      const rivalry = `Subscription ${first?.name ?? ''} already follows package ${wish.packageName}. Delete one of the two.`;
-      if (first) this.refused.set(wish, { failure: rivalry });
-      else this.#addRoot(wish);
+    const followers = new Map<string, SubscriptionRequest>();
+    for (const subscription of request.subscriptions) {
+      const first = followers.get(subscription.packageName);
+      if (!first) followers.set(subscription.packageName, subscription);
+      const rivalry = `Subscription ${first?.name ?? ''} already follows package ${subscription.packageName}. Delete one of the two.`;
+      if (first) this.refused.set(subscription, { failure: rivalry });
+      else this.#addRoot(subscription);
     }
     for (const { name, packageName } of request.installed.filter((one) => !followers.has(one.packageName))) {
       const reason = `is not within reach, since ${name} is installed with no Subscription, and so stays as it is.`;
       this.#reserved.set(packageName, { reason, remedy: `Subscribe to package ${packageName}, or uninstall ${name}.` });
     }
-    const usable = this.present.filter(({ outsider }) => outsider?.serves ?? true);
+    const usable = this.present.filter(({ foreign }) => foreign?.serves ?? true);
     this.#near = [...new Set([...usable, ...this.roots.flatMap(({ goal }) => goal.options)])];
     for (const candidate of this.#near) {
       for (const claim of claimsOf(candidate.operator)) {
@@ -69,11 +70,16 @@ export class Universe {
     }
   }
 
+  /** Whether the cluster's Kubernetes version has ruled out any candidate so far. */
+  get dependsOnKubeVersion(): boolean {
+    return this.#obstacles.values().some((obstacle) => obstacle?.isKubeVersion);
+  }
+
   /** What rules a candidate out, whatever else is chosen. */
   obstacleTo(candidate: Candidate): Obstacle | undefined {
     if (candidate.obstacle || !candidate.offer) return candidate.obstacle;
     if (!this.#obstacles.has(candidate))
-      this.#obstacles.set(candidate, unfitness(candidate.offer.bundle, this.#request));
+      this.#obstacles.set(candidate, incompatibility(candidate.offer.bundle, this.#request));
     return this.#obstacles.get(candidate);
   }
 
@@ -86,14 +92,14 @@ export class Universe {
       try {
         // Every version of a package tends to have the same requirements.
         const cached = this.#options.get(requirement);
-        const { options, doubt } =
+        const { options, uncertainty } =
           cached && cached.home === owner.home ? cached : yield* this.#optionsFor(requirement, owner);
-        this.#options.set(requirement, { home: owner.home, options, doubt });
+        this.#options.set(requirement, { home: owner.home, options, uncertainty });
         goals.push({
           owner,
           requirement,
           options,
-          doubt,
+          uncertainty,
           obstacle: options.length > 0 ? undefined : this.#lack(requirement),
         });
       } catch (error) {
@@ -111,23 +117,27 @@ export class Universe {
     return goals;
   }
 
-  #addRoot(wish: Wish): void {
-    const { name, packageName, source } = wish;
-    const installed = this.present.find(({ operator, outsider }) => !outsider && operator.packageName === packageName);
+  #addRoot(subscription: SubscriptionRequest): void {
+    const { name, packageName, source } = subscription;
+    const installed = this.present.find(({ operator, foreign }) => !foreign && operator.packageName === packageName);
     try {
       if ('problem' in source)
         throw source.silent ? new UnknownContent(source.problem, source.silent) : new Error(source.problem);
       if (installed) installed.home = source;
-      const outOfRange = rangeTest(wish);
+      const outOfRange = rangeTest(subscription);
       // A range does not uninstall an operator, and so does not keep it from coming back.
-      const options = offersFor(wish, source, installed?.operator).map((offer) =>
+      const options = offersFor(subscription, source, installed?.operator).map((offer) =>
         this.#candidate(
           offer,
           source,
-          !installed && offer.bundle.name === wish.last?.name ? undefined : outOfRange(offer.bundle),
+          !installed && offer.bundle.name === subscription.last?.name ? undefined : outOfRange(offer.bundle),
         ),
       );
-      this.roots.push({ wish, installed, goal: { wish, options: installed ? [...options, installed] : options } });
+      this.roots.push({
+        subscription,
+        installed,
+        goal: { subscription, options: installed ? [...options, installed] : options },
+      });
       const from = installed ? ` in one step from ${installed.operator.name}` : '';
       this.#reserved.set(packageName, {
         reason: `is not within reach, since Subscription ${name} does not lead to it${from}.`,
@@ -135,7 +145,7 @@ export class Universe {
       });
     } catch (error) {
       if (error instanceof UnknownContent) this.#hidden.set(packageName, error.catalog);
-      this.refused.set(wish, {
+      this.refused.set(subscription, {
         failure: messageOf(error),
         ...(error instanceof UnknownContent && { isUnknown: true }),
       });
@@ -144,7 +154,7 @@ export class Universe {
     }
   }
 
-  #candidate({ bundle, channel }: Offer, source: Source, obstacle: Obstacle | undefined): Candidate {
+  #candidate({ bundle, channel }: AvailableBundle, source: Source, obstacle: Obstacle | undefined): Candidate {
     const known = this.#offered.get(source) ?? new Map<Bundle, Candidate>();
     if (known.size === 0) this.#offered.set(source, known);
     const made = known.get(bundle) ?? {
@@ -165,12 +175,12 @@ export class Universe {
     const wanted = requirement.type === 'package' ? requirement.packageName : undefined;
     const { namespace, sources, silent = [] } = this.#request;
     const hidden = this.#hidden.get(wanted ?? '');
-    let doubt = hidden ? { catalog: hidden, from: options.size } : undefined;
+    let uncertainty = hidden ? { catalog: hidden, from: options.size } : undefined;
     for (const ranked of rankSources({ namespace, sources: [...sources, ...silent] }, home)) {
       const source = sources.find((one) => one === ranked);
       const offers = source ? yield* providersIn(source.catalog, requirement) : [];
-      const mayHide = !source || (offers.length === 0 && damageTo(source, wanted) !== undefined);
-      if (mayHide && !this.#reserved.has(wanted ?? '')) doubt ??= { catalog: keyOf(ranked), from: options.size };
+      const mayHide = !source || (offers.length === 0 && readErrorFor(source.catalog, wanted) !== undefined);
+      if (mayHide && !this.#reserved.has(wanted ?? '')) uncertainty ??= { catalog: keyOf(ranked), from: options.size };
       if (!source) continue;
       for (const offer of offers) {
         const { name, packageName } = offer.bundle;
@@ -179,7 +189,7 @@ export class Universe {
         options.add(this.#candidate(offer, source, reserved && { ...reserved, reason: `${name} ${reserved.reason}` }));
       }
     }
-    return { options: [...options], doubt };
+    return { options: [...options], uncertainty };
   }
 
   #nearFor(requirement: Requirement): Candidate[] {
@@ -217,7 +227,7 @@ function claimsOf({ packageName, apis }: Capabilities): string[] {
   return packageName ? [packageClaim(packageName), ...apis] : apis;
 }
 
-function rangeTest({ name, versionRange }: Wish): (bundle: Bundle) => Obstacle | undefined {
+function rangeTest({ name, versionRange }: SubscriptionRequest): (bundle: Bundle) => Obstacle | undefined {
   if (!versionRange) return () => undefined;
   try {
     const holds = parseRange(versionRange);

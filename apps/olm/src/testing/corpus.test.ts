@@ -52,7 +52,7 @@ describeUnless(whyNoCorpus(), 'real catalogs', () => {
               place: `${owner.name}/${channel.name}`,
               from,
               end,
-              head: channel.offered[0]?.name,
+              head: channel.installable[0]?.name,
               ...outcomes.get(owner.name),
             };
           }),

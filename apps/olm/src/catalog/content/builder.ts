@@ -12,7 +12,7 @@ import { type Allowance, CATALOG_LIMITS, DOCUMENT_LIMITS, FROM_DISK, Usage } fro
 import { type Deprecations, linkPackage } from './link.ts';
 import { weightOf } from './memory.ts';
 import type { Catalog, Package, Problem, Stored } from './model.ts';
-import { offersOf } from './offers.ts';
+import { offersOf } from './bundle-index.ts';
 import { Spool } from './spool.ts';
 import { storedAt } from './stored.ts';
 import { STORED_WEIGHT, weightOfObject, weightOfProperties } from './weights.ts';
@@ -128,7 +128,7 @@ export class CatalogBuilder {
       refuseRepeat(owner.channels.get(object.name));
       if (owner.channels.size === CATALOG_LIMITS.channels)
         throw new CatalogLimitError(`A package has more than the limit of ${CATALOG_LIMITS.channels} channels.`);
-      owner.channels.set(object.name, { ...stored, name: object.name, entries: object.entries, offered: [] });
+      owner.channels.set(object.name, { ...stored, name: object.name, entries: object.entries, installable: [] });
     } else {
       refuseRepeat(owner.bundles.get(object.name));
       owner.bundles.set(object.name, bundleOf(object, stored, this.#reader));

@@ -7,10 +7,10 @@ import {
   PROPERTY_VALUES,
   propertySchema,
 } from '@ballast/olm-api';
-import type { Fit, Stored } from './model.ts';
+import type { Compatibility, Stored } from './model.ts';
 
 const bundleSchema = z.object({ name: z.string(), properties: z.array(propertySchema) });
-const fitSchema = z.object({
+const compatibilitySchema = z.object({
   installModes: z.array(z.object({ type: z.string(), supported: z.boolean().nullish() })).nullish(),
   minKubeVersion: z.string().nullish(),
 });
@@ -34,18 +34,18 @@ export function inlineObjectsOf(bundle: Stored): BundleObjects {
 }
 
 /** Reads a CSV's spec, or an `olm.csv.metadata` property. A CSV that is older than install modes has no opinion. */
-export function fitOf(spec: unknown): Fit {
-  const { installModes, minKubeVersion } = fitSchema.safeParse(spec).data ?? {};
+export function compatibilityOf(spec: unknown): Compatibility {
+  const { installModes, minKubeVersion } = compatibilitySchema.safeParse(spec).data ?? {};
   const supported = installModes?.length ? installModes.filter((mode) => mode.supported) : undefined;
   return { installModes: supported?.map(({ type }) => type), minKubeVersion: minKubeVersion || undefined };
 }
 
 /** Manifests that cannot be read are for the InstallPlan to report. */
-export function inlineFitOf(bundle: Stored): Fit {
+export function inlineCompatibilityOf(bundle: Stored): Compatibility {
   const document = bundle.read();
   try {
     const { spec } = inlineObjectsOf({ file: bundle.file, read: () => document }).csv;
-    return isRecord(spec) ? fitOf(spec) : {};
+    return isRecord(spec) ? compatibilityOf(spec) : {};
   } catch {
     return {};
   }

@@ -1,8 +1,8 @@
 import { parseWith } from '@ballast/framework';
 import { type CatalogObject, PROPERTY_VALUES } from '@ballast/olm-api';
-import { fitOf, inlineFitOf } from './bundle-content.ts';
+import { compatibilityOf, inlineCompatibilityOf } from './bundle-content.ts';
 import type { CapabilityReader } from '../../model/capabilities.ts';
-import type { Bundle, Fit, Stored } from './model.ts';
+import type { Bundle, Compatibility, Stored } from './model.ts';
 import { isVersion } from '../../model/version-range.ts';
 
 type BundleObject = Extract<CatalogObject, { schema: 'olm.bundle' }>;
@@ -29,11 +29,14 @@ export function bundleOf(object: BundleObject, stored: Stored, reader: Capabilit
     image: object.image || undefined,
     inline,
     withdrawn: valuesOf('olm.deprecated').length > 0,
-    fit: fitReader(stored, inline && descriptions.length === 0 ? undefined : fitOf(descriptions[0])),
+    compatibility: lazyCompatibility(
+      stored,
+      inline && descriptions.length === 0 ? undefined : compatibilityOf(descriptions[0]),
+    ),
   };
 }
 
 /** Decoding every CSV would cost more than the rest of loading, so only those that the resolver tries are decoded. */
-function fitReader(stored: Stored, known: Fit | undefined): () => Fit {
-  return () => (known ??= inlineFitOf(stored));
+function lazyCompatibility(stored: Stored, known: Compatibility | undefined): () => Compatibility {
+  return () => (known ??= inlineCompatibilityOf(stored));
 }

@@ -57,12 +57,12 @@ export function edgeFrom({ name, version }: Release, entry: ChannelEntry): Edge 
  * off the path, a `skipRange` leads only to a higher version, or two channels could hand an operator back and forth.
  */
 export function successorsIn(
-  offered: readonly ChannelEntry[],
+  installable: readonly ChannelEntry[],
   installed: Release,
   versionOf: (name: string) => string | undefined,
 ): ChannelEntry[] {
-  const place = offered.findIndex(({ name }) => name === installed.name);
-  return (place < 0 ? offered : offered.slice(0, place)).filter((entry) => {
+  const place = installable.findIndex(({ name }) => name === installed.name);
+  return (place < 0 ? installable : installable.slice(0, place)).filter((entry) => {
     const edge = edgeFrom(installed, entry);
     if (edge !== 'skipRange' || place >= 0) return edge !== undefined;
     return semver.compareBuild(versionOf(entry.name) ?? '0.0.0', installed.version) > 0;

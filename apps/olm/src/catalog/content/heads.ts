@@ -17,7 +17,7 @@ export function hasManyChannels({ channels }: Package): boolean {
 export function checkHeads({ name, definition, channels, bundles }: Package): void {
   const budget = new ReadBudget(HEADS_LIMITS);
   const own = definition?.read();
-  const heads = [...channels.values()].flatMap(({ offered }) => bundles.get(offered[0]?.name ?? '') ?? []);
+  const heads = [...channels.values()].flatMap(({ installable }) => bundles.get(installable[0]?.name ?? '') ?? []);
   for (const [head, times] of Map.groupBy(heads, (one) => one)) {
     const description = descriptionOf(head);
     try {

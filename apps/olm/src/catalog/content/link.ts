@@ -51,7 +51,7 @@ function linkChannel(channel: Channel, owner: Package): Fault[] {
     faults.push(messageOf(error));
   }
   [channel.fault] = faults;
-  if (!channel.fault) channel.offered = path.filter(({ name }) => !skipped.has(name));
+  if (!channel.fault) channel.installable = path.filter(({ name }) => !skipped.has(name));
 
   // These leave the head and its path as they are, so the channel can still be followed.
   const end = path.findIndex(({ name }) => skipped.has(name));

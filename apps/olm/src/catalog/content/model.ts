@@ -3,7 +3,7 @@ import type { ChannelEntry } from '@ballast/olm-api';
 import type { Capabilities } from '../../model/capabilities.ts';
 
 /** Where an operator can run. What its catalog does not say is left out. */
-export interface Fit {
+export interface Compatibility {
   installModes?: string[];
   minKubeVersion?: string;
 }
@@ -22,14 +22,14 @@ export interface Bundle extends Capabilities, Stored {
   /** The legacy property `olm.deprecated`, which forbids installing it. */
   withdrawn: boolean;
   deprecation?: string;
-  fit(): Fit;
+  compatibility(): Compatibility;
 }
 
 export interface Channel extends Stored {
   name: string;
   entries: ChannelEntry[];
   /** From the head down `replaces`, without the skipped entries. It is empty if there is a `fault`. */
-  offered: ChannelEntry[];
+  installable: ChannelEntry[];
   /** Why it cannot be followed. */
   fault?: string;
   deprecation?: string;
@@ -58,23 +58,23 @@ export interface Problem {
 }
 
 /** A bundle that may be installed as a dependency, with the first channel that offers it. */
-export interface Offer {
+export interface AvailableBundle {
   bundle: Bundle;
   channel: string;
 }
 
 /** Every list is in order of preference. */
-export interface Offers {
-  all: Offer[];
-  byPackage: Map<string, Offer[]>;
-  byApi: Map<string, Offer[]>;
+export interface BundleIndex {
+  all: AvailableBundle[];
+  byPackage: Map<string, AvailableBundle[]>;
+  byApi: Map<string, AvailableBundle[]>;
 }
 
 /** Disposing of it frees its disk space, and `read` fails from then on. */
 export interface Catalog extends Disposable {
   /** By name. */
   packages: ReadonlyMap<string, Package>;
-  offers: Offers;
+  offers: BundleIndex;
   /** Objects of schemas that OLM does not know. */
   others: readonly Stored[];
   problems: readonly Problem[];
@@ -93,4 +93,11 @@ export function bySeverity(a: Problem, b: Problem): number {
 
 export function describeProblem({ file, message }: Problem): string {
   return message.startsWith(file) ? message : `${file}: ${message}`;
+}
+
+/** The read error of a part of the catalog that may hold this package. With one, what seems absent may not be. */
+export function readErrorFor({ problems }: Catalog, packageName: string | undefined): string | undefined {
+  const unreadable = problems.filter(({ severity }) => severity === 'unreadable');
+  const cause = unreadable.find((one) => one.packageName === packageName) ?? unreadable.find((one) => !one.packageName);
+  return cause && describeProblem(cause);
 }

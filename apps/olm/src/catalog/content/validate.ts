@@ -34,11 +34,14 @@ export function validate({ packages, problems }: Catalog): Problem[] {
 }
 
 /** Of several entries that upgrade a version, the one nearest the head is its successor. These are the ties. */
-function ambiguities({ entries, offered }: Channel, { bundles }: Package): string[] {
+function ambiguities({ entries, installable }: Channel, { bundles }: Package): string[] {
   const distances = distancesFromHead(entries);
   const named = new Set(entries.flatMap(({ name, replaces, skips }) => [name, replaces ?? '', ...(skips ?? [])]));
   // The path has an order, so there is no tie on it.
-  const settled = new Set(['', ...offered.flatMap(({ name, replaces, skips }) => [name, replaces, ...(skips ?? [])])]);
+  const settled = new Set([
+    '',
+    ...installable.flatMap(({ name, replaces, skips }) => [name, replaces, ...(skips ?? [])]),
+  ]);
   return [...named.difference(settled)].flatMap((name) => {
     const upgrades = (entry: ChannelEntry): boolean => {
       try {
@@ -48,7 +51,7 @@ function ambiguities({ entries, offered }: Channel, { bundles }: Package): strin
         return false;
       }
     };
-    if (offered.some(upgrades)) return [];
+    if (installable.some(upgrades)) return [];
     const successors = entries.filter((entry) => distances.has(entry.name) && upgrades(entry));
     const nearest = Math.min(...successors.map((entry) => distances.get(entry.name) ?? 0));
     const tied = new Set(successors.map((entry) => entry.name).filter((one) => distances.get(one) === nearest));

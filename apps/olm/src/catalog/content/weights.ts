@@ -28,10 +28,10 @@ export function weightOfObject(object: CatalogObject): number {
   if (object.schema === 'olm.channel')
     return object.entries.reduce((sum, entry) => sum + weightOfEntry(entry), own + weightOf(object.name));
   const described = object.properties.find(({ type }) => type === 'olm.csv.metadata')?.value;
-  return own + weightOf(object.name, object.image) + (isRecord(described) ? weightOfFit(described) : 0);
+  return own + weightOf(object.name, object.image) + (isRecord(described) ? weightOfCompatibility(described) : 0);
 }
 
-function weightOfFit({ installModes, minKubeVersion }: Record<string, unknown>): number {
+function weightOfCompatibility({ installModes, minKubeVersion }: Record<string, unknown>): number {
   const texts = [
     minKubeVersion,
     ...(isList(installModes) ? installModes : []).map((mode) => isRecord(mode) && mode.type),

@@ -59,14 +59,14 @@ function soundChannels({ channels }: Package): Channel[] {
 
 /** The head first, then down its path, and then the rest. */
 function listedIn(owner: Package, channel: Channel): Listed[] {
-  return [...new Set([...channel.offered, ...channel.entries])].flatMap((entry) => {
+  return [...new Set([...channel.installable, ...channel.entries])].flatMap((entry) => {
     const bundle = owner.bundles.get(entry.name);
     return bundle ? [{ owner, channel, entry, bundle }] : [];
   });
 }
 
 function isHead({ channel, entry }: Listed): boolean {
-  return channel.offered[0] === entry;
+  return channel.installable[0] === entry;
 }
 
 function upgrades(name: string): (listed: Listed) => boolean {
@@ -80,7 +80,7 @@ function packageMessage(owner: Package): object {
     deprecation: deprecationOf(owner),
     channels: soundChannels(owner).map((channel) => ({
       name: channel.name,
-      csvName: channel.offered[0]?.name,
+      csvName: channel.installable[0]?.name,
       deprecation: deprecationOf(channel),
     })),
   };

@@ -117,7 +117,7 @@ test('our client reads back what was served, and notices the server going', asyn
   const graphOf = ({ packages }) =>
     [...packages.values()].map(({ deprecation, channels, bundles }) => [
       deprecation,
-      JSON.stringify(channels.get('stable').offered),
+      JSON.stringify(channels.get('stable').installable),
       new Map([...bundles].map(([name, { image, propertiesJson }]) => [name, [image, propertiesJson]])),
     ]);
   expect([graphOf(catalog), catalog.problems]).toEqual([graphOf(original), []]);

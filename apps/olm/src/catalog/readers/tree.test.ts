@@ -153,7 +153,7 @@ describe('bundle folders', () => {
         { rule: 'true' },
       ],
     });
-    expect(found.fit().installModes).toEqual(['OwnNamespace', 'SingleNamespace', 'AllNamespaces']);
+    expect(found.compatibility().installModes).toEqual(['OwnNamespace', 'SingleNamespace', 'AllNamespaces']);
     expect(inlineObjectsOf(found).others).toEqual([crdOf('Gear')]);
   });
 
@@ -196,7 +196,7 @@ describe('package manifests', () => {
     const { defaultChannel, channels, bundles } = catalog.packages.get('w');
     const unowned = 'x/1' in files ? [] : [expect.stringContaining('no bundle has CustomResourceDefinition bolts')];
     expect([problems, defaultChannel, bundles.size]).toEqual([unowned, 'stable', 3]);
-    expect(channels.get('stable').offered.map(({ name }) => name)).toEqual([v('2.0.0'), v('1.0.0')]);
+    expect(channels.get('stable').installable.map(({ name }) => name)).toEqual([v('2.0.0'), v('1.0.0')]);
     expect(inlineObjectsOf(bundles.get(v('2.0.0'))).others).toEqual([crdOf('Gear')]);
   });
 

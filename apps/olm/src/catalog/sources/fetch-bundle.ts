@@ -18,7 +18,7 @@ export interface Wanted {
   olmImage: string | undefined;
 }
 
-export interface Fetched {
+export interface FetchedBundle {
   objects: BundleObjects;
   /** The image, by digest if OLM pulled it. It is empty if the bundle has none. */
   path: string;
@@ -26,7 +26,7 @@ export interface Fetched {
 }
 
 /** The image is pinned by digest when the plan is first checked, so what is approved is what gets installed. */
-export async function fetchBundle(wanted: Wanted, context: Context): Promise<Fetched> {
+export async function fetchBundle(wanted: Wanted, context: Context): Promise<FetchedBundle> {
   const { plan, bundle, source, olmImage } = wanted;
   const { name, image } = bundle;
   // Beside an image, a catalog may hold only the CSV, for display.
@@ -62,7 +62,7 @@ export async function fetchBundle(wanted: Wanted, context: Context): Promise<Fet
 }
 
 /** Reads the bundle that is being replaced, once, and only if asked. An old image that has gone must not hold an upgrade. */
-export function formerObjects(
+export function replacedBundleObjects(
   bundle: Bundle | undefined,
   source: CatalogSource,
   namespace: string,

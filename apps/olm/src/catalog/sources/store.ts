@@ -1,6 +1,6 @@
 import { type CacheReader, keyOf, type ObjectRef, type Source } from '@ballast/framework';
 import { CatalogSource, GLOBAL_CATALOG_NAMESPACE, OperatorGroup } from '@ballast/olm-api';
-import type { Bundle, Catalog, Fit } from '../content/model.ts';
+import type { Bundle, Catalog, Compatibility } from '../content/model.ts';
 import { compareText } from '../../model/text.ts';
 
 /** A catalog, and what tells it from the next version. */
@@ -14,7 +14,7 @@ export interface Health {
   /** Its last good content. */
   content?: Content;
   /** Why the last try failed. */
-  sickness?: string;
+  loadError?: string;
   /** Its spec names no content, so it is known to offer nothing. */
   isInvalid?: boolean;
 }
@@ -26,7 +26,7 @@ const EXCLUDE_GLOBAL = 'olm.operatorframework.io/exclude-global-namespace-resolu
 
 /** The catalogs that have been read. Content belongs to one CatalogSource, even where two name the same image. */
 export class CatalogStore {
-  readonly fits = new WeakMap<Bundle, Fit>();
+  readonly compatibilityFromImages = new WeakMap<Bundle, Compatibility>();
   readonly #entries = new Map<string, Health & { uid: string }>();
   readonly #listeners = new Set<() => void>();
   #revision = 0;
@@ -41,13 +41,18 @@ export class CatalogStore {
     return entry?.uid === metadata.uid ? entry : undefined;
   }
 
+  /** Whether a catalog that the namespace sees has yet to finish its first load, and so may hold anything. */
+  isLoading(cache: CacheReader, namespace: string): boolean {
+    return visibleSources(cache, namespace).some((source) => !this.healthOf(source));
+  }
+
   /** Records a try. Without new content, the last good content stays. */
-  record(source: CatalogSource, { content = this.healthOf(source)?.content, sickness, isInvalid }: Health): void {
+  record(source: CatalogSource, { content = this.healthOf(source)?.content, loadError, isInvalid }: Health): void {
     const { uid } = source.metadata;
     const before = this.#entries.get(keyOf(source.metadata));
-    if (before?.uid === uid && before.content === content && before.sickness === sickness) return;
+    if (before?.uid === uid && before.content === content && before.loadError === loadError) return;
     if (before?.content !== content) before?.content?.catalog[Symbol.dispose]();
-    this.#entries.set(keyOf(source.metadata), { uid, content, sickness, isInvalid });
+    this.#entries.set(keyOf(source.metadata), { uid, content, loadError, isInvalid });
     this.#changed();
   }
 
@@ -57,9 +62,9 @@ export class CatalogStore {
   }
 
   /** Notes where a bundle can run, once its own CSV has been seen. */
-  learn(bundle: Bundle, fit: Fit): void {
-    if (this.fits.has(bundle)) return;
-    this.fits.set(bundle, fit);
+  recordCompatibility(bundle: Bundle, compatibility: Compatibility): void {
+    if (this.compatibilityFromImages.has(bundle)) return;
+    this.compatibilityFromImages.set(bundle, compatibility);
     this.#changed();
   }
 
@@ -75,8 +80,8 @@ export class CatalogStore {
       return { problem: `${name} does not exist. Create it, or correct spec.source and spec.sourceNamespace.` };
     const health = this.healthOf(source);
     if (!health) return { problem: `${name} is loading.`, loading: true };
-    const { content, sickness = '' } = health;
-    return content ? { source, catalog: content.catalog } : { problem: `${name} cannot be read: ${sickness}` };
+    const { content, loadError = '' } = health;
+    return content ? { source, catalog: content.catalog } : { problem: `${name} cannot be read: ${loadError}` };
   }
 
   /** Wakes the objects that `affected` names at each change. */

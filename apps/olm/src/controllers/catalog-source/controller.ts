@@ -73,8 +73,8 @@ export function catalogSourceController({ store, version, olmImage, counters }: 
     if ('starting' in result) {
       context.requeueAfter(RETRY_MS);
       // While a poll's new pod starts, the old one's content is good.
-      if (before && !store.healthOf(source)?.sickness) return;
-      store.record(source, { sickness: result.starting });
+      if (before && !store.healthOf(source)?.loadError) return;
+      store.record(source, { loadError: result.starting });
       reportSick(source, { state: 'CONNECTING', reason: undefined, message: result.starting }, context);
       return;
     }
@@ -129,7 +129,7 @@ export function catalogSourceController({ store, version, olmImage, counters }: 
       } catch (error) {
         dropSuccess(keyOf(source.metadata));
         const { reason, message } = failureOf(source, error);
-        store.record(source, { sickness: message, isInvalid: reason === 'SpecInvalidError' });
+        store.record(source, { loadError: message, isInvalid: reason === 'SpecInvalidError' });
         reportSick(source, { state: 'TRANSIENT_FAILURE', reason, message }, context);
         if (!(error instanceof TerminalError)) context.requeueAfter(Math.min(RETRY_MS, pollMsOf(source)));
         // A pod that this try did not ask for serves an image that the spec no longer names, or may not name.

@@ -2,7 +2,7 @@ import { type CacheReader, type Discovery, formatJson, isConditionTrue } from '@
 import { CustomResourceDefinition, ServiceAccount } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, type RequirementStatus } from '@ballast/olm-api';
 import { AccountMetadata, APIService } from '../../model/kinds.ts';
-import { kubeShortfall } from '../../resolver/fitness.ts';
+import { kubeVersionProblem } from '../../resolver/compatibility.ts';
 import { ALL_NAMESPACES } from '../../model/membership.ts';
 import { covers, rulesHeld } from '../../model/rbac-rules.ts';
 
@@ -54,7 +54,7 @@ export async function discoveredRequirements(
 }
 
 function checkKubeVersion(minimum: string, server: string): Outcome {
-  const shortfall = kubeShortfall(minimum, server);
+  const shortfall = kubeVersionProblem(minimum, server);
   return shortfall
     ? { status: 'PresentNotSatisfied', message: `It ${shortfall}. Upgrade the cluster, or choose another version.` }
     : { status: PRESENT, message: `Kubernetes is ${minimum} or later.` };

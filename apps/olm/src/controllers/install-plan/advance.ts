@@ -9,7 +9,7 @@ import { accountRefusal, type Membership } from '../../model/membership.ts';
 import type { Shared } from '../services/services.ts';
 import { restoreTimeLeftMs } from '../../model/installed-record.ts';
 import { ACCEPT_CRDS, type CrdPolicy, STRICT_CRDS } from './crd-rules.ts';
-import type { Fetched } from '../../catalog/sources/fetch-bundle.ts';
+import type { FetchedBundle } from '../../catalog/sources/fetch-bundle.ts';
 import type { Judge } from './judge.ts';
 import { areCurrent, hasMandate } from './mandate.ts';
 import { refuse } from '../../bundle/refuse.ts';
@@ -20,7 +20,7 @@ import type { Writing } from './write.ts';
 const LATE_CACHE_MS = 100;
 
 /** One target, with its bundle at hand. */
-export interface Part extends Fetched {
+export interface Part extends FetchedBundle {
   target: PlanTarget;
   bundle: Bundle;
   former: Writing['former'];

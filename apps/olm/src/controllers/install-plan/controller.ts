@@ -16,7 +16,7 @@ import {
 } from '@ballast/framework';
 import { ClusterRole, CustomResourceDefinition, Deployment, Pod, Role, Service } from '@ballast/framework/kinds';
 import { CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '@ballast/olm-api';
-import { fitOf } from '../../catalog/content/bundle-content.ts';
+import { compatibilityOf } from '../../catalog/content/bundle-content.ts';
 import { SERVING_PODS } from '../../catalog/sources/serving-pod.ts';
 import { ConfigMapMetadata } from '../../catalog/sources/settings.ts';
 import { isSigned, RBAC_KINDS } from '../grants/grant.ts';
@@ -25,7 +25,7 @@ import { membershipIn } from '../../model/membership.ts';
 import type { Shared } from '../services/services.ts';
 import { advance, type Part } from './advance.ts';
 import { BUNDLE_KINDS } from '../../bundle/kinds.ts';
-import { fetchBundle, type Fetched, formerObjects } from '../../catalog/sources/fetch-bundle.ts';
+import { fetchBundle, type FetchedBundle, replacedBundleObjects } from '../../catalog/sources/fetch-bundle.ts';
 import { Judge, TRIAL_GROUP } from './judge.ts';
 import { hasMandate } from './mandate.ts';
 import { overtakerOf, writtenCsvsOf } from '../../model/plan-progress.ts';
@@ -34,7 +34,7 @@ import { targetsOf } from '../../model/plan-target.ts';
 type Context = ReconcileContext<InstallPlan>;
 
 /** What pods have served, by plan and then by image. It is kept while the plan waits, so that the pods can go. */
-type Served = Map<string, Map<string | undefined, Fetched>>;
+type Served = Map<string, Map<string | undefined, FetchedBundle>>;
 
 const RETRY_MS = 30_000;
 
@@ -167,7 +167,7 @@ async function fetchParts(
     if ('problem' in lookup) throw new TerminalError('InstallCheckFailed', lookup.problem);
     const bundle = lookup.catalog.packages.get(target.packageName)?.bundles.get(target.csv);
     if (!bundle) throw new TerminalError('InstallCheckFailed', `The catalog no longer has ${target.csv}.`);
-    const known = served.get(key) ?? new Map<string | undefined, Fetched>();
+    const known = served.get(key) ?? new Map<string | undefined, FetchedBundle>();
     const fetched =
       known.get(bundle.image) ?? (await fetchBundle({ plan, bundle, source: lookup.source, olmImage }, context));
     if (fetched.throughPod && !known.has(bundle.image)) {
@@ -176,10 +176,10 @@ async function fetchParts(
       context.requeueAfter(0);
     }
     const old = lookup.catalog.packages.get(target.packageName)?.bundles.get(target.replaces ?? '');
-    const former = formerObjects(old, lookup.source, plan.metadata.namespace, context);
+    const former = replacedBundleObjects(old, lookup.source, plan.metadata.namespace, context);
     parts.push({ ...fetched, target, bundle, former });
     // If the catalog did not say that it cannot run here, the resolver now learns it, and chooses again.
-    if (bundle.image) store.learn(bundle, fitOf(fetched.objects.csv.spec));
+    if (bundle.image) store.recordCompatibility(bundle, compatibilityOf(fetched.objects.csv.spec));
   }
   await context.prune();
   return parts;

@@ -1,7 +1,6 @@
 // A plan writes only what its Subscriptions ask for at that moment. It may be old, restored, or made by hand.
 import type { ReconcileContext } from '@ballast/framework';
 import { type InstallPlan, Subscription } from '@ballast/olm-api';
-import { visibleSources } from '../../catalog/sources/store.ts';
 import type { Membership } from '../../model/membership.ts';
 import type { Shared } from '../services/services.ts';
 import { isRestoration, isUnderWay, writtenCsvsOf } from '../../model/plan-progress.ts';
@@ -21,7 +20,7 @@ export async function hasMandate(
   const { cache, status } = context;
   if (isUnderWay(plan, cache) || (await isAskedFor(plan, membership, shared, context))) return true;
   context.requeueAfter(RECHECK_MS);
-  if (visibleSources(cache, plan.metadata.namespace).every((source) => shared.store.healthOf(source))) {
+  if (!shared.store.isLoading(cache, plan.metadata.namespace)) {
     const lookups = targetsOf(plan).map(({ catalog }) => shared.store.lookup(cache, catalog, plan.metadata.namespace));
     const [problem] = lookups.flatMap((lookup) => ('problem' in lookup ? lookup.problem : []));
     status.set({

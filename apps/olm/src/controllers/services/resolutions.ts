@@ -7,7 +7,7 @@ import { installedCsvOf } from '../../model/installed.ts';
 import type { Counters } from './metrics.ts';
 import type { Membership } from '../../model/membership.ts';
 import type { Resolution } from '../../resolver/request.ts';
-import { resolveInTurns } from '../../resolver/resolve.ts';
+import { resolveAsync } from '../../resolver/resolve.ts';
 import { listOf } from '../../model/text.ts';
 import { recordOf, restoreTimeLeftMs } from '../../model/installed-record.ts';
 import { fingerprintOf, requestFor } from '../../resolver/cluster-request.ts';
@@ -38,7 +38,7 @@ export class Resolutions {
     let known = this.#answers.get(request.namespace);
     if (known?.question !== question) {
       const ended = counters.resolutions.startTimer();
-      known = { question, resolution: await resolveInTurns(request, signal) };
+      known = { question, resolution: await resolveAsync(request, signal) };
       ended({
         outcome: [...known.resolution.outcomes.values()].some(({ failure }) => failure) ? 'failed' : 'succeeded',
       });
@@ -57,25 +57,27 @@ export class Resolutions {
  * dependant may forbid an upgrade.
  */
 function awaitingRestore(
-  { outcomes: resolved, groups: all }: Resolution,
+  { outcomes: resolved, groups: all, ...rest }: Resolution,
   namespace: string,
   cache: CacheReader,
 ): Resolution {
   const outcomes = new Map(resolved);
-  const groups = all.filter(({ steps, wishes }) => {
-    const restored = wishes
+  const groups = all.filter(({ steps, subscriptions }) => {
+    const restored = subscriptions
       .flatMap((name) => cache.get(Subscription, { namespace, name }) ?? [])
       .filter((owner) => restoreTimeLeftMs(owner) > 0);
     const dependants = steps.some(({ replaces }) => replaces)
       ? restored.flatMap((owner) => recordOf(owner)?.dependants ?? [])
       : [];
     const missing = [
-      ...steps.filter(({ wish }) => !wish && restored.length > 0).map(({ bundle }) => bundle.packageName),
+      ...steps
+        .filter(({ subscription }) => !subscription && restored.length > 0)
+        .map(({ bundle }) => bundle.packageName),
       ...dependants.filter((packageName) => !installedCsvOf(packageName, namespace, cache)),
     ];
     const failure = `It was restored without ${listOf(missing)}. Restore or subscribe to that, or OLM goes on after five minutes.`;
-    for (const name of missing.length > 0 ? wishes : []) outcomes.set(name, { failure, isUnknown: true });
+    for (const name of missing.length > 0 ? subscriptions : []) outcomes.set(name, { failure, isUnknown: true });
     return missing.length === 0;
   });
-  return { outcomes, groups };
+  return { ...rest, outcomes, groups };
 }

@@ -13,7 +13,6 @@ import {
 } from '@ballast/framework';
 import { CatalogSource, InstallPlan, Operator, OperatorGroup, Subscription } from '@ballast/olm-api';
 import type { Catalog } from '../../catalog/content/model.ts';
-import { visibleSources } from '../../catalog/sources/store.ts';
 import { VERSION_RECHECK_MS } from '../services/cluster-version.ts';
 import { isSigned } from '../grants/grant.ts';
 import { installedCsvOf } from '../../model/installed.ts';
@@ -48,15 +47,15 @@ export function subscriptionController({ store, counters, resolutions, grantKeys
     await passOnApproval(namespace, cache, client);
     const key = await grantKeys.get(context);
     await keepRestoration(subscription, restorationFor(subscription, { catalog, membership, key }, cache), context);
-    const { outcomes, groups } = await resolutions.of(membership, context);
+    const { outcomes, groups, dependsOnKubeVersion } = await resolutions.of(membership, context);
     const { failure, heldBack, isUnknown } = outcomes.get(name) ?? {};
     // What a catalog that is still loading leaves open is not worth a word.
-    if (isUnknown && visibleSources(cache, namespace).some((source) => !store.healthOf(source))) return;
+    if (isUnknown && store.isLoading(cache, namespace)) return;
 
     const reason = isUnknown ? 'ErrorPreventedResolution' : 'ConstraintsNotSatisfiable';
     flag('ResolutionFailed', failure ? { reason, message: failure } : undefined, context);
     flag('UpgradeHeldBack', heldBack ? { reason, message: heldBack } : undefined, context);
-    if ((failure ?? heldBack)?.includes('minKubeVersion')) context.requeueAfter(VERSION_RECHECK_MS);
+    if (dependsOnKubeVersion && (failure ?? heldBack)) context.requeueAfter(VERSION_RECHECK_MS);
     await keepPlan(subscription, groups, { cache, store, outcomes }, context);
   }
 

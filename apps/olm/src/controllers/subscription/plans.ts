@@ -60,7 +60,7 @@ export async function keepPlan(
   const { cache } = context;
   const { namespace, name } = subscription.metadata;
   await adoptOriginalPlans(namespace, groups, context);
-  const group = groups.find(({ wishes }) => wishes.includes(name));
+  const group = groups.find(({ subscriptions }) => subscriptions.includes(name));
   const owners = group ? ownersOf(group, namespace, cache) : [subscription];
   const targets = group?.steps.map(targetFor) ?? [];
   const open = owners.flatMap((owner) => plansOf(owner, cache)).filter((plan) => isOpen(plan) && !isRestoration(plan));
@@ -138,8 +138,8 @@ async function createPlan(
   for (const { metadata } of surplus) await client.delete(InstallPlan, metadata);
 }
 
-function ownersOf({ wishes }: Group, namespace: string, cache: CacheReader): Subscription[] {
-  return wishes.flatMap((name) => cache.get(Subscription, { namespace, name }) ?? []);
+function ownersOf({ subscriptions }: Group, namespace: string, cache: CacheReader): Subscription[] {
+  return subscriptions.flatMap((name) => cache.get(Subscription, { namespace, name }) ?? []);
 }
 
 /** A plan of the original's that still does what is wanted keeps its name and its approval, for one group. */

@@ -62,15 +62,15 @@ export function reportCatalogs(
     const isOwn = name === spec.source && namespace === spec.sourceNamespace;
     const effect = health.content ? 'serves its last good content' : 'is left out';
     // The reason is in the catalog's own status. It may change with each retry, and be no business of this namespace.
-    const reason = isOwn ? `: ${health.sickness ?? ''}` : '. Its status says why.';
-    if (health.sickness && (health.content ?? !isOwn))
+    const reason = isOwn ? `: ${health.loadError ?? ''}` : '. Its status says why.';
+    if (health.loadError && (health.content ?? !isOwn))
       sicknesses.push(`CatalogSource ${keyOf(source.metadata)} ${effect}${reason}`);
-    const healthy = health.sickness === undefined;
+    const healthy = health.loadError === undefined;
     const catalogSourceRef = { apiVersion: CatalogSource.apiVersion, kind: CatalogSource.kind, name, namespace, uid };
     return known?.healthy === healthy ? known : { catalogSourceRef, healthy, lastUpdated: timestamp() };
   });
   const sick = sicknesses.length > 0;
-  const stillLoading = visibleSources(context.cache, metadata.namespace).some((source) => !store.healthOf(source));
+  const stillLoading = store.isLoading(context.cache, metadata.namespace);
   context.status.set({ catalogHealth });
   if (stillLoading && findCondition(subscription, 'CatalogSourcesUnhealthy')) return;
   context.status.condition({

@@ -4,7 +4,7 @@ import { CatalogSource, type InstallPlan } from '@ballast/olm-api';
 import type { CatalogStore } from '../../catalog/sources/store.ts';
 import { isUnderWay, overtakerOf } from '../../model/plan-progress.ts';
 import { planFor, type PlanTarget, subscriptionsOf, targetsOf } from '../../model/plan-target.ts';
-import { damageTo } from '../../resolver/doubt.ts';
+import { readErrorFor } from '../../catalog/content/model.ts';
 import type { Outcome } from '../../resolver/request.ts';
 import { restoreTimeLeftMs } from '../../model/installed-record.ts';
 
@@ -38,7 +38,7 @@ function offerOf(
   if (!source) return 'no catalog';
   const content = store.healthOf(source)?.content;
   if (content?.catalog.packages.get(packageName)?.bundles.has(csv)) return 'offered';
-  return !content || damageTo(content, packageName) ? 'unknown' : 'gone';
+  return !content || readErrorFor(content.catalog, packageName) ? 'unknown' : 'gone';
 }
 
 /** Whether a Subscription now names another package, catalog or channel. That needs no catalog to be readable. */

@@ -7,9 +7,9 @@ import type { Request } from './request.ts';
 const ANOTHER_VERSION = 'choose another version with spec.channel or spec.startingCSV.';
 
 /** Why a bundle cannot run in this namespace of this cluster, if it cannot. */
-export function unfitness(
+export function incompatibility(
   bundle: Bundle,
-  { namespace, installModes, kubeVersion, takenNames, fits }: Request,
+  { namespace, installModes, kubeVersion, takenNames, compatibilityFromImages }: Request,
 ): Obstacle | undefined {
   const { name } = bundle;
   if (bundle.withdrawn) {
@@ -21,7 +21,7 @@ export function unfitness(
     return { reason, remedy: 'Delete it, or wait until it is gone.' };
   }
   if (!installModes && !kubeVersion) return undefined;
-  const { installModes: supported, minKubeVersion } = fits?.get(bundle) ?? bundle.fit();
+  const { installModes: supported, minKubeVersion } = compatibilityFromImages?.get(bundle) ?? bundle.compatibility();
   const missing = supported && installModes?.find((mode) => !supported.includes(mode));
   if (missing) {
     const modes = supported.length > 0 ? `only ${listOf(supported)}` : 'none';
@@ -30,14 +30,14 @@ export function unfitness(
       remedy: `Change the group's target namespaces, use another namespace, or ${ANOTHER_VERSION}`,
     };
   }
-  const shortfall = minKubeVersion && kubeVersion && kubeShortfall(minKubeVersion, kubeVersion);
+  const shortfall = minKubeVersion && kubeVersion && kubeVersionProblem(minKubeVersion, kubeVersion);
   if (!shortfall) return undefined;
   const remedy = semver.valid(minKubeVersion) ? 'Upgrade the cluster' : 'Have the bundle corrected';
-  return { reason: `${name} ${shortfall}.`, remedy: `${remedy}, or ${ANOTHER_VERSION}` };
+  return { reason: `${name} ${shortfall}.`, remedy: `${remedy}, or ${ANOTHER_VERSION}`, isKubeVersion: true };
 }
 
 /** Words that can follow an operator's name, if the cluster is too old for it. A server's suffix does not count. */
-export function kubeShortfall(minimum: string, server: string): string | undefined {
+export function kubeVersionProblem(minimum: string, server: string): string | undefined {
   const [wanted, actual] = [semver.parse(minimum), semver.coerce(server)];
   if (!wanted) return `has the minKubeVersion "${minimum}", which is not a version such as 1.30.0`;
   return actual && semver.gte(actual, wanted)

@@ -2,11 +2,10 @@
 import { keyOf } from '@ballast/framework';
 import type { Capabilities } from '../model/capabilities.ts';
 import { type Release, successorsIn } from '../catalog/content/channel.ts';
-import type { Channel, Offer, Package } from '../catalog/content/model.ts';
+import { type Channel, type AvailableBundle, type Package, readErrorFor } from '../catalog/content/model.ts';
 import { isNewer } from '../model/version-order.ts';
 import { listOf } from '../model/text.ts';
-import { damageTo } from './doubt.ts';
-import type { Source, Wish } from './request.ts';
+import type { Source, SubscriptionRequest } from './request.ts';
 
 /** What a Subscription names may be in a catalog that cannot be read. */
 export class UnknownContent extends Error {
@@ -22,30 +21,38 @@ export class UnknownContent extends Error {
 type Lack = (message: string) => Error;
 
 /** It throws if the Subscription names something that its catalog lacks, or has in a broken state. */
-export function offersFor(wish: Wish, source: Source, installed: Capabilities | undefined): Offer[] {
-  const cause = source.outage ?? damageTo(source, wish.packageName);
-  const unknown = `CatalogSource ${keyOf(source)} cannot be read${source.outage ? '' : ' in full'}, so what it has of package ${wish.packageName} is not known: ${cause ?? ''}`;
+export function offersFor(
+  subscription: SubscriptionRequest,
+  source: Source,
+  installed: Capabilities | undefined,
+): AvailableBundle[] {
+  const cause = source.outage ?? readErrorFor(source.catalog, subscription.packageName);
+  const unknown = `CatalogSource ${keyOf(source)} cannot be read${source.outage ? '' : ' in full'}, so what it has of package ${subscription.packageName} is not known: ${cause ?? ''}`;
   const lack: Lack = (message) => (cause ? new UnknownContent(unknown, keyOf(source)) : new Error(message));
-  const owner = packageFor(wish, source, lack);
-  const channels = channelsFor(wish, owner, lack);
+  const owner = packageFor(subscription, source, lack);
+  const channels = channelsFor(subscription, owner, lack);
   if (installed) return successorsOf(installed, owner, channels);
-  if (wish.last) return comebacksOf(wish.last, owner, channels, lack);
+  if (subscription.last) return comebacksOf(subscription.last, owner, channels, lack);
 
-  const offers = offersAmong(owner, channels, ({ entries, offered }) =>
-    wish.startingCSV ? entries.filter(({ name }) => name === wish.startingCSV) : offered,
+  const offers = offersAmong(owner, channels, ({ entries, installable }) =>
+    subscription.startingCSV ? entries.filter(({ name }) => name === subscription.startingCSV) : installable,
   );
   if (offers.length > 0) return offers;
-  const where = wish.channel ? `Channel ${wish.channel} of package ${owner.name}` : `Package ${owner.name}`;
-  const names = channels.flatMap(({ offered }) => offered.map(({ name }) => name));
-  throw lack(`${where} has no entry ${wish.startingCSV ?? ''}. Set spec.startingCSV to ${listOf(names, 'or')}.`);
+  const where = subscription.channel
+    ? `Channel ${subscription.channel} of package ${owner.name}`
+    : `Package ${owner.name}`;
+  const names = channels.flatMap(({ installable }) => installable.map(({ name }) => name));
+  throw lack(
+    `${where} has no entry ${subscription.startingCSV ?? ''}. Set spec.startingCSV to ${listOf(names, 'or')}.`,
+  );
 }
 
 function offersAmong(
   owner: Package,
   channels: readonly Channel[],
   accepted: (channel: Channel) => readonly { name: string }[],
-): Offer[] {
-  const offers = new Map<string, Offer>();
+): AvailableBundle[] {
+  const offers = new Map<string, AvailableBundle>();
   for (const channel of channels) {
     for (const { name } of accepted(channel)) {
       const bundle = owner.bundles.get(name);
@@ -55,16 +62,16 @@ function offersAmong(
   return [...offers.values()];
 }
 
-function successorsOf(release: Release, owner: Package, channels: readonly Channel[]): Offer[] {
-  return offersAmong(owner, channels, ({ offered }) =>
-    successorsIn(offered, release, (name) => owner.bundles.get(name)?.version),
+function successorsOf(release: Release, owner: Package, channels: readonly Channel[]): AvailableBundle[] {
+  return offersAmong(owner, channels, ({ installable }) =>
+    successorsIn(installable, release, (name) => owner.bundles.get(name)?.version),
   );
 }
 
 /** For an operator whose CSV has gone: that version, or else its successor, or else the nearest later one. */
-function comebacksOf(last: Release, owner: Package, channels: readonly Channel[], lack: Lack): Offer[] {
-  const later = (): Offer[] =>
-    offersAmong(owner, channels, ({ offered }) => offered.toReversed()).filter(({ bundle }) =>
+function comebacksOf(last: Release, owner: Package, channels: readonly Channel[], lack: Lack): AvailableBundle[] {
+  const later = (): AvailableBundle[] =>
+    offersAmong(owner, channels, ({ installable }) => installable.toReversed()).filter(({ bundle }) =>
       isNewer(bundle.version, last.version),
     );
   const same = offersAmong(owner, channels, () => [last]).filter(({ bundle }) => !bundle.withdrawn);
@@ -77,7 +84,7 @@ function comebacksOf(last: Release, owner: Package, channels: readonly Channel[]
   return offers;
 }
 
-function packageFor({ packageName }: Wish, { name, catalog }: Source, lack: Lack): Package {
+function packageFor({ packageName }: SubscriptionRequest, { name, catalog }: Source, lack: Lack): Package {
   const found = catalog.packages.get(packageName);
   if (found && found.channels.size > 0) return found;
   if (found) throw lack(`Package ${packageName} has no channel in catalog ${name}.`);
@@ -89,7 +96,7 @@ function packageFor({ packageName }: Wish, { name, catalog }: Source, lack: Lack
 }
 
 /** With no channel named, all count. A broken one is then passed over, unless it is the default. */
-function channelsFor({ channel: named }: Wish, owner: Package, lack: Lack): Channel[] {
+function channelsFor({ channel: named }: SubscriptionRequest, owner: Package, lack: Lack): Channel[] {
   const sound = [...owner.channels.values()].filter(({ fault }) => !fault);
   const names = sound.map(({ name }) => name);
   const choice = sound.length > 0 ? ` Set spec.channel to ${listOf(names, 'or')}.` : '';

@@ -1,12 +1,12 @@
-import type { Offer, Offers, Package } from './model.ts';
+import type { AvailableBundle, BundleIndex, Package } from './model.ts';
 
 /** Indexes packages, which are sorted by name. Default channels come first, then package, channel and position. */
-export function offersOf(packages: Iterable<Package>): Offers {
-  const [preferred, rest]: [Offer[], Offer[]] = [[], []];
+export function offersOf(packages: Iterable<Package>): BundleIndex {
+  const [preferred, rest]: [AvailableBundle[], AvailableBundle[]] = [[], []];
   for (const { channels, bundles, defaultChannel } of packages) {
     const seen = new Set<string>();
-    for (const { name: channel, offered } of channels.values()) {
-      const fresh = offered.flatMap(({ name }) => (seen.has(name) ? [] : (bundles.get(name) ?? [])));
+    for (const { name: channel, installable } of channels.values()) {
+      const fresh = installable.flatMap(({ name }) => (seen.has(name) ? [] : (bundles.get(name) ?? [])));
       for (const bundle of fresh) {
         seen.add(bundle.name);
         (channel === defaultChannel ? preferred : rest).push({ bundle, channel });
@@ -14,7 +14,7 @@ export function offersOf(packages: Iterable<Package>): Offers {
     }
   }
   const all = preferred.concat(rest);
-  const byApi = new Map<string, Offer[]>();
+  const byApi = new Map<string, AvailableBundle[]>();
   for (const offer of all) {
     for (const api of offer.bundle.apis) if (!byApi.get(api)?.push(offer)) byApi.set(api, [offer]);
   }

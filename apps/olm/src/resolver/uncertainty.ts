@@ -1,0 +1,25 @@
+// Finds the parts of an answer that might be otherwise if every catalog could be read.
+import { describeConstraint } from '../model/requirement.ts';
+import type { Candidate, Goal } from './candidate.ts';
+import type { Choice, Refutation } from './search.ts';
+
+/** Why a choice is in doubt: a better option may be hidden, or a better one was refuted for lack of something hidden. */
+export function uncertaintyAbout(chosen: Candidate, { goal, attempts }: Choice): string | undefined {
+  if (goal.uncertainty && goal.options.indexOf(chosen) >= goal.uncertainty.from) return describeUncertainty(goal);
+  return uncertaintyIn(attempts.map(({ refutation }) => refutation));
+}
+
+export function uncertaintyIn(refutations: readonly Refutation[]): string | undefined {
+  const agenda = new Set(refutations);
+  for (const refutation of agenda) {
+    if (!('goal' in refutation)) continue;
+    if (refutation.goal.uncertainty) return describeUncertainty(refutation.goal);
+    for (const attempt of refutation.attempts) agenda.add(attempt.refutation);
+  }
+  return undefined;
+}
+
+function describeUncertainty({ uncertainty, owner, requirement }: Goal): string {
+  const need = `${owner?.operator.name ?? ''} requires ${requirement ? describeConstraint(requirement).slice(0, 300) : ''}`;
+  return `${need}. CatalogSource ${uncertainty?.catalog ?? ''} cannot be read, and may be the one to offer that. Its status says why: correct it, or delete it.`;
+}

@@ -2,4 +2,4 @@ import { operatorProgram, runProgram } from '@ballast/framework';
 import { createOpenSearchOperator } from './operator.ts';
 import { planCommand } from './plan/command.ts';
 
-await runProgram(operatorProgram(createOpenSearchOperator()).addCommand(planCommand()));
+await runProgram(operatorProgram(createOpenSearchOperator()).addCommand(planCommand(createOpenSearchOperator)));

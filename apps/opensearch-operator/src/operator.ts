@@ -1,18 +1,19 @@
 import { defineOperator, type Operator } from '@ballast/framework';
 import manifest from '../package.json' with { type: 'json' };
-import { ALERTS } from './alerts.ts';
 import { CLUSTER_KINDS } from './api/cluster.ts';
-import { clusterController, type PassListener } from './cluster/controller.ts';
-import { ClusterMetrics } from './cluster/metrics.ts';
-import { Inputs } from './inputs.ts';
-import { EXAMPLES, LISTING } from './listing.ts';
+import { Links } from './client/client.ts';
+import { clusterController } from './cluster/controller.ts';
+import { ClusterMetrics } from './cluster/monitoring/metrics.ts';
+import type { PassListener } from './cluster/status/result.ts';
+import { Inputs } from './context/inputs.ts';
 import { bindings } from './objects/bindings.ts';
 import { controllersFor } from './objects/controller.ts';
 import { ismPolicies, snapshotPolicies } from './objects/policies.ts';
 import { actionGroups, roles, tenants, users } from './objects/security-kinds.ts';
 import { componentTemplates, indexTemplates } from './objects/templates.ts';
-import { Traffic } from './objects/traffic.ts';
-import { Links } from './rest/link.ts';
+import { Traffic } from './objects/throttle.ts';
+import { ALERTS } from './packaging/alerts.ts';
+import { EXAMPLES, LISTING } from './packaging/listing.ts';
 
 export function createOpenSearchOperator(onPass?: PassListener): Operator {
   const shared = {

@@ -2,8 +2,8 @@
 import { startControlPlane } from '@ballast/cluster';
 import { type Condition, defineKind, findCondition, type KubeObject, pause } from '@ballast/framework';
 import * as kinds from '@ballast/framework/kinds';
-import { declareAt, StandIn } from '../opensearch/stand-in.ts';
-import { NAMESPACE, startOperator } from './opensearch-site.ts';
+import { declareAt, StandIn } from '../opensearch/fake-opensearch.ts';
+import { NAMESPACE, startOperator } from './opensearch-setup.ts';
 import { countWrites, cpuSeconds, mirror, peakMiB } from './probes.ts';
 import { median, type Row } from './verdicts.ts';
 

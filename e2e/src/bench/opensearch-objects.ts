@@ -1,7 +1,7 @@
 // Users and roles as resources, beside the same REST calls made directly, on one real node with the security plugin.
 import { Secret } from '@ballast/framework/kinds';
 import { kindOf, pool, SECURED, SECURITY_API, specOf } from '../opensearch/specs.ts';
-import { formCluster, NAMESPACE as namespace } from './opensearch-site.ts';
+import { formCluster, NAMESPACE as namespace } from './opensearch-setup.ts';
 import { mirror, peakMiB } from './probes.ts';
 import type { Row } from './verdicts.ts';
 

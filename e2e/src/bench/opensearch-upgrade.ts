@@ -4,7 +4,7 @@ import { DataManager } from '../integrity/data-manager.ts';
 import type { Operations } from '../integrity/operations.ts';
 import type { Search } from '../integrity/search.ts';
 import { pool, specOf } from '../opensearch/specs.ts';
-import { formCluster } from './opensearch-site.ts';
+import { formCluster } from './opensearch-setup.ts';
 import type { Row } from './verdicts.ts';
 
 const [NODES, LOOK_MS] = [3, 100];

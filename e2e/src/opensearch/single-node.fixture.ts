@@ -10,7 +10,7 @@ import { installOperator, OPERATOR } from './install.ts';
 import { policyPlugin } from './policy-plugin.fixture.ts';
 import { siteOf } from './site.fixture.ts';
 import { SECURED, SMALL } from './specs.ts';
-import { declareAt, StandIn } from './stand-in.ts';
+import { declareAt, StandIn } from './fake-opensearch.ts';
 
 /** Such as `opensearchproject/opensearch:2.19.1`, which the machine's own Docker then runs. */
 export const OFFICIAL_IMAGE = process.env.BALLAST_OPENSEARCH_IMAGE;

@@ -12,7 +12,7 @@ import {
 } from '@ballast/framework/kinds';
 import { READY_ANNOTATION } from '@ballast/testkit';
 import { describe, expect, it } from 'vitest';
-import { useAnsweringCluster } from './answering.fixture.ts';
+import { useAnsweringCluster } from './fake-cluster.fixture.ts';
 import { kindOf } from './specs.ts';
 
 const open = useAnsweringCluster();

@@ -298,18 +298,10 @@ export const clusterSpec = some({
   }),
 }).extend({ nodePools });
 
+export type ClusterSpec = z.output<typeof clusterSpec>;
 export type NodePool = z.output<typeof nodePool>;
 export type NodeSettings = z.output<typeof bootstrap>;
 export type ExtraVolume = z.output<typeof volume>;
 export type ProbeSettings = z.output<typeof probe>;
 export type TlsSettings = z.output<typeof transport> & z.output<typeof http>;
 export type Dashboards = z.output<typeof dashboards>;
-
-/** A cluster whose spec has what every generated object needs. */
-export type Blueprint = z.output<typeof clusterSpec> & {
-  name: string;
-  namespace: string;
-  general: z.output<typeof general> & { version: string; setVMMaxMapCount: boolean };
-  /** Renders pod templates as they were first stored. Default: the current format. */
-  templateFormat?: 1;
-};

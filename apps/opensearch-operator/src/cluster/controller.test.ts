@@ -3,9 +3,9 @@ import { findCondition } from '@ballast/framework';
 import { ConfigMap, Event, PersistentVolumeClaim, Pod, Secret, Service, StatefulSet } from '@ballast/framework/kinds';
 import { expect, it } from 'vitest';
 import { CLUSTER_KINDS, OpenSearchCluster, PAUSED } from '../api/cluster.ts';
+import { blueprint, OPEN, poolOf } from '../model/spec.fixture.ts';
 import { createOpenSearchOperator } from '../operator.ts';
 import { useSimulatedCluster, volume } from './simulated.fixture.ts';
-import { blueprint, OPEN, poolOf } from './spec/blueprint.fixture.ts';
 
 const site = useSimulatedCluster();
 const { cluster, get, list, namesOf, ready, declare, declareAndSettle } = site;

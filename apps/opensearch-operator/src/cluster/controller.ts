@@ -26,16 +26,24 @@ import {
   StatefulSet,
 } from '@ballast/framework/kinds';
 import { CLUSTER_KINDS, OpenSearchCluster } from '../api/cluster.ts';
-import { ConfigMapMetadata, SecretMetadata } from '../inputs.ts';
-import { migrationRight, releaseFinalizers, yieldsToTwin } from '../migration.ts';
-import { converge } from './converge.ts';
-import { clusterRefOf, isOurs, LABELLED } from './live.ts';
-import type { ClusterMetrics } from './metrics.ts';
-import { adminPasswordName, authorityName, claimName, dashboardsPasswordName, identityName, setName } from './names.ts';
-import { linkTo, openPass, type Shared } from './open-pass.ts';
-import type { Outcome } from './outcome.ts';
-import type { Pass } from './pass.ts';
-import { report, reportFailure } from './report.ts';
+import type { Pass } from '../context/cluster-context.ts';
+import { ConfigMapMetadata, SecretMetadata } from '../context/inputs.ts';
+import { linkTo, type Shared } from '../context/load.ts';
+import { migrationRight, releaseFinalizers, yieldsToTwin } from '../migration/old-group.ts';
+import { clusterRefOf, isOurs, LABELLED } from '../model/live.ts';
+import {
+  adminPasswordName,
+  authorityName,
+  claimName,
+  dashboardsPasswordName,
+  identityName,
+  setName,
+} from '../model/names.ts';
+import type { ClusterMetrics } from './monitoring/metrics.ts';
+import { openPass } from './open-context.ts';
+import { converge } from './reconcile.ts';
+import { report, reportFailure } from './status/report.ts';
+import type { Outcome, PassListener } from './status/result.ts';
 
 /** OpenSearch cannot be watched, so it is polled: often while something is under way, and seldom at rest. */
 const POLL_MS = { busy: 500, waiting: 2000, resting: 15_000 };
@@ -90,9 +98,6 @@ function watchesFor(kind: Kind<OpenSearchCluster>): Watch[] {
     ...(kind === OpenSearchCluster ? [] : [watch(OpenSearchCluster, ({ metadata }) => [metadata])]),
   ];
 }
-
-/** Called at the end of each reconcile of a cluster. */
-export type PassListener = (pass: Pass, outcome: Outcome) => void;
 
 /** Runs each OpenSearchCluster of one API group. */
 export function clusterController(

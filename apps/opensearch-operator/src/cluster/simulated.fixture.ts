@@ -4,8 +4,8 @@ import { Pod } from '@ballast/framework/kinds';
 import { useControlPlane } from '@ballast/testkit';
 import { afterEach, beforeEach, expect } from 'vitest';
 import { OpenSearchCluster } from '../api/cluster.ts';
+import { blueprint } from '../model/spec.fixture.ts';
 import { createOpenSearchOperator } from '../operator.ts';
-import { blueprint } from './spec/blueprint.fixture.ts';
 
 export const volume = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
 

@@ -1,8 +1,8 @@
 // A binding adds its users to each role's mapping, beside whatever others have put there.
 import { jsonEqual, z } from '@ballast/framework';
 import { type Binding, BINDING_KINDS } from '../api/objects.ts';
-import { pathOf } from '../rest/rest.ts';
-import { type Description, isRoutine, type Site } from './description.ts';
+import { pathOf } from '../client/request.ts';
+import { type Description, isRoutine, type Site } from './handler.ts';
 import { SECURITY_API } from './security-kinds.ts';
 
 type Added = NonNullable<NonNullable<Binding['status']>['added']>;

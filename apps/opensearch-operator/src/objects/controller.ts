@@ -16,19 +16,18 @@ import {
   type ReconcileContext,
   watch,
 } from '@ballast/framework';
-import type { Blueprint } from '../api/cluster-spec.ts';
 import { CLUSTER_KINDS, isPaused, type OpenSearchCluster } from '../api/cluster.ts';
 import { eitherOf, GROUP } from '../api/groups.ts';
 import type { Declared } from '../api/objects.ts';
-import { linkTo, readCluster, readingIn, type Shared } from '../cluster/open-pass.ts';
-import { hasVolumes } from '../cluster/spec/blueprint.ts';
-import { SecretMetadata } from '../inputs.ts';
-import { migrationRight, releaseFinalizers, yieldsToTwin } from '../migration.ts';
-import { tlsOf } from '../security/settings.ts';
-import type { Description, Site } from './description.ts';
+import { SecretMetadata } from '../context/inputs.ts';
+import { linkTo, readCluster, readingIn, type Shared } from '../context/load.ts';
+import { migrationRight, releaseFinalizers, yieldsToTwin } from '../migration/old-group.ts';
+import { type Blueprint, hasVolumes } from '../model/spec.ts';
+import { tlsOf } from '../model/tls.ts';
+import type { Description, Site } from './handler.ts';
 import { forgetOwnership, inheritOwnership, recordOwnership } from './inventory.ts';
 import { isPinnedTo, pinnedCluster } from './pinning.ts';
-import type { Traffic } from './traffic.ts';
+import type { Traffic } from './throttle.ts';
 
 const FINALIZERS = ['opensearch.org/opensearch-data', 'opster.io/opensearch-data'] as const;
 /** OpenSearch cannot be watched, so drift is looked for at this interval. */

@@ -4,9 +4,9 @@ import { isConflict, jsonEqual, type Kind, MANAGED_BY, type ReconcileContext, z 
 import { ConfigMap } from '@ballast/framework/kinds';
 import type { OpenSearchCluster } from '../api/cluster.ts';
 import type { Declared } from '../api/objects.ts';
-import { clusterLabels, inventoryName } from '../cluster/names.ts';
-import type { Reader } from '../inputs.ts';
-import type { Description, Site } from './description.ts';
+import type { Reader } from '../context/inputs.ts';
+import { clusterLabels, inventoryName } from '../model/names.ts';
+import type { Description, Site } from './handler.ts';
 
 /** The cluster's UUID, the resource's UID, and the status fields that say what is its own. */
 const entrySchema = z.tuple([z.string(), z.string(), z.record(z.string(), z.unknown())]);

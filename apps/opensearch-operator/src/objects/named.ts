@@ -1,8 +1,8 @@
 // The eight kinds that stand for one named thing in OpenSearch.
 import { isRecord, jsonHash, type ReconcileContext } from '@ballast/framework';
 import type { Declared } from '../api/objects.ts';
-import type { Call } from '../rest/rest.ts';
-import { type Description, isRoutine, type Site } from './description.ts';
+import type { Call } from '../client/request.ts';
+import { type Description, isRoutine, type Site } from './handler.ts';
 
 type Fields = Record<string, unknown>;
 

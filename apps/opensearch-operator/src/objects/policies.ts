@@ -2,8 +2,8 @@
 import { isList, isRecord, parseJson, z } from '@ballast/framework';
 import { ISM_POLICY_KINDS, type IsmPolicy, SNAPSHOT_POLICY_KINDS } from '../api/objects.ts';
 import type { IsmAction } from '../api/policies.ts';
-import { pathOf } from '../rest/rest.ts';
-import { type Site, snakeCased } from './description.ts';
+import { pathOf } from '../client/request.ts';
+import { type Site, snakeCased } from './handler.ts';
 import { named, type Remote } from './named.ts';
 
 /** These change with no edit by anyone. */

@@ -1,8 +1,8 @@
 // Users, roles, action groups and tenants.
 import { formatJson, isList, isRecord, jsonEqual, secretText } from '@ballast/framework';
 import { ACTION_GROUP_KINDS, ROLE_KINDS, TENANT_KINDS, USER_KINDS } from '../api/objects.ts';
-import { requireSecret } from '../cluster/pass.ts';
-import { snakeCased } from './description.ts';
+import { requireSecret } from '../context/cluster-context.ts';
+import { snakeCased } from './handler.ts';
 import { named, type Remote } from './named.ts';
 
 export const SECURITY_API = '/_plugins/_security/api';

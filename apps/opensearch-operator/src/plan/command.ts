@@ -10,16 +10,16 @@ import {
   type Kind,
   type Manifest,
   objectPath,
+  type Operator,
   parseWith,
   z,
 } from '@ballast/framework';
 import { parseDocuments } from '@ballast/framework/yaml';
 import { clusterSpec } from '../api/cluster-spec.ts';
 import { ADOPT, CLUSTER_KINDS, isPaused, type OpenSearchCluster, PAUSED } from '../api/cluster.ts';
-import { awaitsApproval } from '../cluster/adoption.ts';
-import type { Outcome } from '../cluster/outcome.ts';
-import type { Pass } from '../cluster/pass.ts';
-import { createOpenSearchOperator } from '../operator.ts';
+import { awaitsApproval } from '../cluster/adoption/reconcile.ts';
+import type { Outcome, PassListener } from '../cluster/status/result.ts';
+import type { Pass } from '../context/cluster-context.ts';
 import { describeDryRun } from './describe.ts';
 
 interface Flags {
@@ -29,7 +29,9 @@ interface Flags {
   file?: string;
 }
 
-export function planCommand(): Command {
+type CreateOperator = (listener: PassListener) => Operator;
+
+export function planCommand(createOperator: CreateOperator): Command {
   return addKubeconfigFlags(new Command('plan'))
     .description('show what the operator would change for a cluster, and change nothing')
     .argument('<cluster>')
@@ -39,7 +41,7 @@ export function planCommand(): Command {
       const client = createClient(flags);
       const manifest = flags.file ? await manifestIn(flags.file, name, flags.namespace) : undefined;
       const namespace = flags.namespace ?? manifest?.metadata.namespace ?? client.connection.context.namespace;
-      console.log((await plan(client, { name, namespace }, manifest)).join('\n'));
+      console.log((await plan(createOperator, client, { name, namespace }, manifest)).join('\n'));
     });
 }
 
@@ -74,14 +76,19 @@ async function storedForm(
 }
 
 /** The lines to print. */
-async function plan(client: Client, ref: { name: string; namespace: string }, manifest?: Manifest): Promise<string[]> {
+async function plan(
+  createOperator: CreateOperator,
+  client: Client,
+  ref: { name: string; namespace: string },
+  manifest?: Manifest,
+): Promise<string[]> {
   const found = await Promise.all(CLUSTER_KINDS.map(async (kind) => ({ kind, stored: await client.get(kind, ref) })));
   const { kind, stored } = found.find((one) => one.stored) ?? {};
   if (!kind || !stored)
     throw new Error(`Namespace ${ref.namespace} has no OpenSearchCluster ${ref.name}. Name another with --namespace.`);
   const spec = manifest && (await storedForm(client, kind, stored, manifest));
   const passes: { pass: Pass; outcome: Outcome }[] = [];
-  const operator = createOpenSearchOperator((pass, outcome) => passes.push({ pass, outcome }));
+  const operator = createOperator((pass, outcome) => passes.push({ pass, outcome }));
   // What would follow once it is approved and no longer paused.
   const edit = ({ metadata, ...rest }: OpenSearchCluster): OpenSearchCluster => ({
     ...rest,

@@ -11,8 +11,8 @@ import {
 } from '@ballast/framework';
 import { StatefulSet } from '@ballast/framework/kinds';
 import type { OpenSearchCluster } from '../api/cluster.ts';
-import type { NodeFacts } from '../cluster/changes/facts.ts';
-import { poolOf } from '../cluster/names.ts';
+import type { NodeFacts } from '../cluster/rollout/facts.ts';
+import { poolOf } from '../model/names.ts';
 
 const MAX_PATHS = 8;
 

@@ -1,6 +1,6 @@
 import { parseDocuments } from '@ballast/framework/yaml';
 import { expect, it } from 'vitest';
-import { blueprint, poolOf } from '../spec/blueprint.fixture.ts';
+import { blueprint, poolOf } from '../../model/spec.fixture.ts';
 import { configFor, configsOf } from './config.ts';
 
 const withSettings = (additionalConfig, rest = {}) => blueprint({ general: { additionalConfig }, ...rest });

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { formatJson, isList, isRecord, parseJson } from '@ballast/framework';
 import { formatConfig } from '@ballast/framework/yaml';
-import type { Blueprint, NodePool } from '../../api/cluster-spec.ts';
-import { securitySettings } from '../../security/settings.ts';
-import { setName } from '../names.ts';
-import { rolesFor } from '../spec/roles.ts';
+import type { NodePool } from '../../api/cluster-spec.ts';
+import { setName } from '../../model/names.ts';
+import { rolesFor } from '../../model/roles.ts';
+import type { Blueprint } from '../../model/spec.ts';
+import { securitySettings } from '../../model/tls.ts';
 
 export const CONFIG_FILE = 'opensearch.yml';
 export const GRPC_PORTS = '9400-9500';

@@ -7,7 +7,7 @@ import type {
   ResourceRequirements,
   SecurityContext,
 } from '@ballast/framework/kinds';
-import type { Blueprint } from '../../api/cluster-spec.ts';
+import type { Blueprint } from '../../model/spec.ts';
 
 export const IMAGE_USER = 1000;
 

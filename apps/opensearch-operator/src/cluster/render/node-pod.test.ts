@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { blueprint, SECURED } from '../spec/blueprint.fixture.ts';
-import { bootstrapPodOf, statefulSetOf } from './objects.ts';
+import { blueprint, SECURED } from '../../model/spec.fixture.ts';
+import { bootstrapPodOf, statefulSetOf } from './workloads.ts';
 
 const setOf = (fields, state = {}) =>
   statefulSetOf(blueprint(fields), blueprint(fields).nodePools[0], { replicas: 3, inputs: '', ...state });

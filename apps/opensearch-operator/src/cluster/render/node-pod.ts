@@ -1,10 +1,17 @@
 import type { Container, EnvVar, PodSpec } from '@ballast/framework/kinds';
-import type { Blueprint, NodePool, NodeSettings } from '../../api/cluster-spec.ts';
-import { certificateName, tlsOf } from '../../security/settings.ts';
-import { adminPasswordName, clusterLabels, CONTAINER, DATA_VOLUME, discoveryName, TRANSPORT_PORT } from '../names.ts';
-import { bytesOf } from '../spec/blueprint.ts';
-import { rolesFor } from '../spec/roles.ts';
-import { isAtLeast } from '../spec/versions.ts';
+import type { NodePool, NodeSettings } from '../../api/cluster-spec.ts';
+import {
+  adminPasswordName,
+  clusterLabels,
+  CONTAINER,
+  DATA_VOLUME,
+  discoveryName,
+  TRANSPORT_PORT,
+} from '../../model/names.ts';
+import { rolesFor } from '../../model/roles.ts';
+import { type Blueprint, bytesOf, homeOf, imageOf } from '../../model/spec.ts';
+import { certificateName, tlsOf } from '../../model/tls.ts';
+import { isAtLeast } from '../../model/versions.ts';
 import { CONFIG_FILE, GRPC_PORTS, type NodeConfig } from './config.ts';
 import {
   containerSecurityOf,
@@ -14,10 +21,10 @@ import {
   resourcesOf,
   spreadOverNodes,
 } from './containers.ts';
-import { commandOf, homeOf, pluginsOf, preparationOf } from './preparation.ts';
+import { commandOf, pluginsOf, preparationOf } from './prepare-container.ts';
 import { probesOf } from './probes.ts';
-import { rootHelpers } from './root-helpers.ts';
-import { extraVolume, mounted, type Mounted } from './volumes.ts';
+import { rootHelpers } from './root-containers.ts';
+import { extraVolume, type Mounted, mounted } from './volumes.ts';
 
 /** What differs between one kind of node and another. */
 export interface NodeShape {
@@ -29,21 +36,8 @@ export interface NodeShape {
   env?: Record<string, string>;
 }
 
-/** The settings that nodes get as variables, which beat `opensearch.yml`. */
-export const OWN_SETTINGS = [
-  'cluster.name',
-  'discovery.seed_hosts',
-  'network.bind_host',
-  'network.publish_host',
-  'http.port',
-  'node.roles',
-];
 /** Services get this long to stop sending requests to a node that is going. */
 const PRE_STOP_SECONDS = 3;
-
-export function imageOf({ general }: Blueprint): string {
-  return general.image || `${general.defaultRepo || 'docker.io/opensearchproject'}/opensearch:${general.version}`;
-}
 
 export function grpcPortOf({ general: { grpc } }: Blueprint): number | undefined {
   return grpc?.enable ? Number.parseInt(grpc.port || GRPC_PORTS, 10) : undefined;

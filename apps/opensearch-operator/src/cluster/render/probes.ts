@@ -1,10 +1,10 @@
 // No probe needs a login or a quorum. A password can then change freely, and an election takes no node out of the Service.
 import type { Container } from '@ballast/framework/kinds';
-import type { Blueprint, NodePool, ProbeSettings } from '../../api/cluster-spec.ts';
-import { NO_INDEX } from '../../rest/observe.ts';
-import { isTlsOnly } from '../../security/mode.ts';
-import { tlsOf } from '../../security/settings.ts';
-import { settingOf } from '../spec/blueprint.ts';
+import type { NodePool, ProbeSettings } from '../../api/cluster-spec.ts';
+import { NO_INDEX } from '../../client/observe.ts';
+import { isTlsOnly } from '../../model/security-mode.ts';
+import { type Blueprint, settingOf } from '../../model/spec.ts';
+import { tlsOf } from '../../model/tls.ts';
 
 type Probe = NonNullable<Container['readinessProbe']>;
 

@@ -1,8 +1,8 @@
 import type { DraftOf } from '@ballast/framework';
 import type { Service } from '@ballast/framework/kinds';
-import type { Blueprint } from '../../api/cluster-spec.ts';
-import { tlsOf } from '../../security/settings.ts';
-import { clusterLabels, discoveryName, poolLabels, TRANSPORT_PORT } from '../names.ts';
+import { clusterLabels, discoveryName, poolLabels, TRANSPORT_PORT } from '../../model/names.ts';
+import type { Blueprint } from '../../model/spec.ts';
+import { tlsOf } from '../../model/tls.ts';
 import { grpcPortOf } from './node-pod.ts';
 
 export function servicesOf(cluster: Blueprint): DraftOf<typeof Service>[] {

@@ -1,8 +1,8 @@
 // A new pod template restarts every pod, and upgrading the operator must restart none. So a workload keeps the format
 // that it was stored in until its template would change anyway.
 import { jsonHash, type KubeObject } from '@ballast/framework';
-import type { Blueprint } from '../../api/cluster-spec.ts';
-import { isOurs, type PodLike } from '../live.ts';
+import { isOurs, type PodLike } from '../../model/live.ts';
+import type { Blueprint } from '../../model/spec.ts';
 
 /** On a template. Format 1 has none. */
 const FORMAT = 'ballast.dev/template-format';

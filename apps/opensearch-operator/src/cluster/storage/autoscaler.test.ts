@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { poolOf } from '../spec/blueprint.fixture.ts';
+import { poolOf } from '../../model/spec.fixture.ts';
 import { growthFor } from './autoscaler.ts';
 
 const autoscaling = { maxDiskSize: '20Gi', maxReplicas: 3, thresholdPercent: 75, growthPercent: 50, cooldown: '10m' };

@@ -2,10 +2,10 @@
 import { parseDuration, timestamp, z } from '@ballast/framework';
 import type { NodePool } from '../../api/cluster-spec.ts';
 import type { PoolStatus } from '../../api/cluster.ts';
-import { podNames } from '../names.ts';
-import type { Pass } from '../pass.ts';
-import { recordPool } from '../sets.ts';
-import { bytesOf, diskSizeOf, storageOf } from '../spec/blueprint.ts';
+import type { Pass } from '../../context/cluster-context.ts';
+import { podNames } from '../../model/names.ts';
+import { bytesOf, diskSizeOf, storageOf } from '../../model/spec.ts';
+import { recordPool } from '../pools/statefulsets.ts';
 import { expansionRefusal } from './claims.ts';
 
 const GIB = 2 ** 30;

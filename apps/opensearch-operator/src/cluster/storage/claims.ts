@@ -1,10 +1,10 @@
 // Volumes grow whatever the cluster's health, since a full disk is when that is needed most.
 import { type CacheReader, type Client, hasStatus } from '@ballast/framework';
 import { PersistentVolumeClaim } from '@ballast/framework/kinds';
-import type { Blueprint, NodePool } from '../../api/cluster-spec.ts';
-import { claimName, podNames } from '../names.ts';
-import type { Pass } from '../pass.ts';
-import { bytesOf, diskSizeOf, storageOf } from '../spec/blueprint.ts';
+import type { NodePool } from '../../api/cluster-spec.ts';
+import type { Pass } from '../../context/cluster-context.ts';
+import { claimName, podNames } from '../../model/names.ts';
+import { type Blueprint, bytesOf, diskSizeOf, storageOf } from '../../model/spec.ts';
 
 /** By name, since old claims keep old labels. */
 export function claimsOf(cluster: Blueprint, pool: NodePool, cache: CacheReader): PersistentVolumeClaim[] {

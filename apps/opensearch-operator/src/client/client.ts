@@ -1,0 +1,176 @@
+import { checkServerIdentity, type PeerCertificate } from 'node:tls';
+import {
+  type Client,
+  type DryRunContext,
+  isPodReady,
+  jsonHash,
+  keyOf,
+  type ObjectRef,
+  reachPod,
+  type ServiceAddress,
+} from '@ballast/framework';
+import { type Address, type ClientTls, HttpClient } from '@ballast/framework/http';
+import type { Pod } from '@ballast/framework/kinds';
+import type { Certificate } from '@ballast/framework/pki';
+import { type Handshake, shakeHands } from './handshake.ts';
+import { type Call, OpenSearchError, type Reply, send } from './request.ts';
+
+/** How the operator proves itself, and knows the nodes. */
+export interface TlsIdentity extends Partial<Certificate> {
+  /** Without it, the system's authorities. */
+  ca: string;
+  /** A node's certificate must be for one of these. */
+  names: string[];
+}
+
+export interface Route {
+  pods: readonly Pod[];
+  /** The name of a pod that is asked only after the others. */
+  lastResort?: string;
+  port: number;
+  /** Takes the place of the pods. */
+  host?: string;
+  tls?: TlsIdentity;
+}
+
+/** What a link takes from a reconcile. */
+export interface Caller {
+  client: Client;
+  signal: AbortSignal;
+  dryRun?: DryRunContext;
+}
+
+const MAX_PODS_TRIED = 3;
+
+/** What is kept between reconciles for one cluster. */
+class Wiring {
+  readonly clients = new Map<string, HttpClient>();
+  /** By pod UID and port. */
+  readonly addresses = new Map<string, Promise<ServiceAddress>>();
+  lastGood: string | undefined;
+
+  keepOnly(pods: readonly Pod[]): void {
+    for (const [key, address] of this.addresses) {
+      if (pods.some(({ metadata, status }) => key.startsWith(`${metadata.uid} ${status?.podIP ?? ''} `))) continue;
+      this.addresses.delete(key);
+      address.then((one) => one.close()).catch(() => {});
+    }
+  }
+
+  clientFor(tls: TlsIdentity | undefined): HttpClient {
+    const key = jsonHash(tls);
+    const known = this.clients.get(key);
+    if (known) return known;
+    // An old identity's connections close as they fall idle.
+    if (this.clients.size > 4) this.clients.clear();
+    const client = new HttpClient({ tls: tls && tlsOptions(tls), maxIdle: 2 });
+    this.clients.set(key, client);
+    return client;
+  }
+}
+
+function tlsOptions({ ca, cert, key, names }: TlsIdentity): ClientTls {
+  const check = (_: string, peer: PeerCertificate): Error | undefined =>
+    names.some((name) => !checkServerIdentity(name, peer)) ? undefined : checkServerIdentity(names[0] ?? '', peer);
+  return { ca: ca || undefined, cert, key, checkServerIdentity: check };
+}
+
+/** Calls to one cluster. Pods are reached directly, since a Service lags behind them and hides those that are not ready. */
+export class Link {
+  readonly #wiring: Wiring;
+  readonly #route: Route;
+  readonly #client: Client;
+  readonly #signal: AbortSignal;
+  readonly #dryRun: DryRunContext | undefined;
+
+  constructor(wiring: Wiring, route: Route, { client, signal, dryRun }: Caller) {
+    this.#dryRun = dryRun;
+    this.#wiring = wiring;
+    this.#route = route;
+    // A port-forward outlives the reconcile that opened it.
+    this.#client = client.scoped({ signal: undefined });
+    this.#signal = signal;
+  }
+
+  /** Asks a node, and then others if that one is down or has no manager. */
+  async call(path: string, call: Call = {}): Promise<Reply> {
+    const { host, port, pods, lastResort } = this.#route;
+    if (host) return this.#send({ host, port }, path, call);
+    const rank = (pod: Pod): number =>
+      (isPodReady(pod) ? 0 : 3) +
+      (pod.metadata.name === lastResort ? 2 : Number(pod.metadata.uid !== this.#wiring.lastGood)) +
+      Math.random() / 2;
+    const ranked = pods
+      .filter(isReachable)
+      .map((pod) => ({ pod, rank: rank(pod) }))
+      .sort((a, b) => a.rank - b.rank);
+    let failure: unknown;
+    const tried = ranked.filter(({ pod }, index) => index < MAX_PODS_TRIED || pod.metadata.name === lastResort);
+    for (const { pod } of tried) {
+      try {
+        const reply = await this.callPod(pod, path, call);
+        this.#wiring.lastGood = pod.metadata.uid;
+        return reply;
+      } catch (error) {
+        if (this.#signal.aborted || (error instanceof OpenSearchError && error.status !== 503)) throw error;
+        failure ??= error;
+      }
+    }
+    throw failure instanceof Error ? failure : new Error('No pod is running');
+  }
+
+  async get(path: string): Promise<unknown> {
+    return (await this.call(path)).body;
+  }
+
+  async callPod(pod: Pod, path: string, call: Call = {}): Promise<Reply> {
+    return this.#send(await this.#addressOf(pod, this.#route.port), path, call);
+  }
+
+  #send({ host, port }: Address, path: string, call: Call): Promise<Reply> {
+    const { method = 'GET', onlyReads, login } = call;
+    if (this.#dryRun && method !== 'GET' && !onlyReads) {
+      this.#dryRun.record(`${method} ${path}`);
+      return Promise.resolve({ status: 200, body: {} });
+    }
+    const { tls } = this.#route;
+    // The administrator's certificate would get in whatever the password.
+    const identity = tls && login ? { ca: tls.ca, names: tls.names } : tls;
+    return send({ host, port, client: this.#wiring.clientFor(identity) }, path, call, this.#signal);
+  }
+
+  /** What a pod serves on a port to a client that shows `identity`. */
+  async handshake(pod: Pod, podPort: number, identity: Certificate): Promise<Handshake> {
+    return shakeHands(await this.#addressOf(pod, podPort), identity);
+  }
+
+  #addressOf(pod: Pod, port: number): Promise<ServiceAddress> {
+    const key = `${pod.metadata.uid} ${pod.status?.podIP ?? ''} ${port}`;
+    const address = this.#wiring.addresses.get(key) ?? reachPod(this.#client, pod, port);
+    this.#wiring.addresses.set(key, address);
+    // A login that failed may work the next time.
+    address.catch(() => this.#wiring.addresses.delete(key));
+    return address;
+  }
+}
+
+export function isReachable({ metadata, status }: Pod): boolean {
+  return Boolean(status?.podIP) && status?.phase === 'Running' && !metadata.deletionTimestamp;
+}
+
+/** The links to all clusters. */
+export class Links {
+  readonly #wirings = new Map<string, Wiring>();
+
+  to(cluster: ObjectRef, route: Route, context: Caller): Link {
+    const wiring = this.#wirings.get(keyOf(cluster)) ?? new Wiring();
+    this.#wirings.set(keyOf(cluster), wiring);
+    wiring.keepOnly(route.pods);
+    return new Link(wiring, route, context);
+  }
+
+  close(cluster: ObjectRef): void {
+    this.#wirings.get(keyOf(cluster))?.keepOnly([]);
+    this.#wirings.delete(keyOf(cluster));
+  }
+}

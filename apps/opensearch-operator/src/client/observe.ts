@@ -1,0 +1,256 @@
+// What OpenSearch says of itself. An error or a timeout is never read as an answer.
+import { z } from '@ballast/framework';
+import type { Pod } from '@ballast/framework/kinds';
+import type { Link } from './client.ts';
+
+/** A node that the cluster state lists. */
+export interface Member {
+  id: string;
+  name: string;
+  /** It did not answer in time. It may be paused or cut off, and its shards and its vote still count. */
+  isSilent: boolean;
+  /** Unknown while it is silent. */
+  version: string | undefined;
+  isManager: boolean;
+  isElected: boolean;
+}
+
+export interface Observation {
+  uuid: string;
+  health: string;
+  members: Member[];
+  /** By node id. */
+  voters: string[];
+  /** The names that are excluded from voting. A node that was excluded by id while it was away has none. */
+  nonVoters: string[];
+  /** Whether shards are moving, recovering or awaited. */
+  isBusy: boolean;
+  shardCounts: Record<'active' | 'relocating' | 'initializing' | 'unassigned', number>;
+}
+
+/** One copy of a shard. A moving one is still on `node`. */
+export interface ShardCopy {
+  /** Such as `[logs][0]`. */
+  shard: string;
+  primary: boolean;
+  state: string;
+  node?: string;
+  target?: string;
+  /** A primary that has never been started anywhere, and so has no data. */
+  isNew?: boolean;
+}
+
+export interface Settings {
+  persistent: Record<string, unknown>;
+  transient: Record<string, unknown>;
+}
+
+/** What a change to the nodes needs to know. */
+export interface Allocation {
+  settings: Settings;
+  copies: ShardCopy[];
+  /** The shards with a missing replica that no node will ever take, as things are configured. */
+  unplaceable: Set<string>;
+}
+
+export const ABSENT = '_absent_';
+/** The older name of this parameter is the one that every version takes. */
+const PATIENCE = 'master_timeout=2s';
+/** No index can have this name. Asking for its metadata spares the manager from sending every index's mappings. */
+export const NO_INDEX = 'NONE';
+const QUICK = { timeoutMs: 5000 };
+const MAX_EXPLAINED = 50;
+/** These say no to a node only until someone mends something. */
+const PASSING_DECIDERS = [
+  'enable',
+  'max_retry',
+  'disk_threshold',
+  'throttling',
+  'replica_after_primary_active',
+  'restore_in_progress',
+];
+
+const count = z.number().default(0);
+const healthReply = z.object({
+  status: z.string(),
+  timed_out: z.boolean(),
+  active_shards: count,
+  relocating_shards: count,
+  initializing_shards: count,
+  unassigned_shards: count,
+  delayed_unassigned_shards: count,
+  number_of_in_flight_fetch: count,
+});
+const coordination = z.object({
+  last_committed_config: z.array(z.string()).default([]),
+  last_accepted_config: z.array(z.string()).default([]),
+  voting_config_exclusions: z.array(z.object({ node_name: z.string() })).default([]),
+});
+const electedReply = z.object({
+  cluster_uuid: z.string(),
+  master_node: z.string().nullish(),
+  cluster_manager_node: z.string().nullish(),
+});
+const listedNodes = z.record(z.string(), z.object({ name: z.string() }));
+const stateReply = electedReply.extend({
+  nodes: listedNodes,
+  metadata: z.object({ cluster_coordination: coordination }),
+});
+const nodesReply = z.object({
+  nodes: z.record(z.string(), z.object({ version: z.string(), roles: z.array(z.string()).default([]) })).default({}),
+});
+
+/** It throws unless a manager is elected and answers. */
+export async function observe(link: Link): Promise<Observation> {
+  const ask = async (path: string): Promise<unknown> => (await link.call(path, { ...QUICK, accept: [408] })).body;
+  // This waits behind whatever the manager has queued, so the rest is not read ahead of a pending reroute.
+  const health = healthReply.parse(await ask(`/_cluster/health?wait_for_events=languid&timeout=1s&${PATIENCE}`));
+  const filter = 'cluster_uuid,master_node,cluster_manager_node,nodes.*.name,metadata.cluster_coordination';
+  const state = stateReply.parse(
+    await ask(
+      `/_cluster/state/metadata,master_node,nodes/${NO_INDEX}?ignore_unavailable=true&filter_path=${filter}&${PATIENCE}`,
+    ),
+  );
+  // This leaves out a node that is slow to answer, so it must never be taken for the list of members.
+  const { nodes: answers } = nodesReply.parse(
+    await ask('/_nodes/_all/process?filter_path=nodes.*.name,nodes.*.version,nodes.*.roles&timeout=3s'),
+  );
+  if (state.cluster_uuid === '_na_') throw new Error('The cluster has no UUID yet');
+  const { last_committed_config, last_accepted_config, voting_config_exclusions } = state.metadata.cluster_coordination;
+  const elected = state.cluster_manager_node ?? state.master_node;
+  const {
+    active_shards: active,
+    relocating_shards: relocating,
+    initializing_shards: initializing,
+    unassigned_shards: unassigned,
+  } = health;
+  const voters = [...new Set([...last_committed_config, ...last_accepted_config])];
+  return {
+    uuid: state.cluster_uuid,
+    health: health.status,
+    members: Object.entries(state.nodes).map(([id, { name }]) => ({
+      id,
+      name,
+      isSilent: !answers[id],
+      version: answers[id]?.version,
+      isElected: id === elected,
+      isManager: answers[id]?.roles.some((role) => ['cluster_manager', 'master'].includes(role)) ?? voters.includes(id),
+    })),
+    voters,
+    nonVoters: voting_config_exclusions.map(({ node_name }) => node_name),
+    isBusy:
+      health.timed_out ||
+      relocating + initializing + health.delayed_unassigned_shards + health.number_of_in_flight_fetch > 0,
+    shardCounts: { active, relocating, initializing, unassigned },
+  };
+}
+
+const flat = z.record(z.string(), z.unknown()).default({});
+const copySchema = z.object({
+  state: z.string(),
+  primary: z.boolean(),
+  node: z.string().nullish(),
+  relocating_node: z.string().nullish(),
+  recovery_source: z.object({ type: z.string() }).optional(),
+});
+const routingReply = z.object({
+  nodes: listedNodes,
+  routing_table: z
+    .object({ indices: z.record(z.string(), z.object({ shards: z.record(z.string(), z.array(copySchema)) })) })
+    .optional(),
+});
+const explanationReply = z.object({
+  node_allocation_decisions: z.array(
+    z.object({ deciders: z.array(z.object({ decider: z.string(), decision: z.string() })).default([]) }),
+  ),
+});
+
+export async function observeSettings(link: Link): Promise<Settings> {
+  return z
+    .object({ persistent: flat, transient: flat })
+    .parse(await link.get(`/_cluster/settings?flat_settings=true&${PATIENCE}`));
+}
+
+/** Every copy of every shard. */
+export async function observeCopies(link: Link, { shardCounts }: Observation): Promise<ShardCopy[]> {
+  const fields = Object.keys(copySchema.shape).map((field) => `routing_table.indices.*.shards.*.${field}`);
+  const path = `/_cluster/state/nodes,routing_table?expand_wildcards=all&filter_path=nodes.*.name,${fields.join()}&${PATIENCE}`;
+  const { nodes, routing_table } = routingReply.parse(await link.get(path));
+  // Without this, every node would look empty.
+  if (!routing_table && shardCounts.active > 0) throw new Error('OpenSearch counts shards, but did not list them');
+  const nameOf = (id: string | null | undefined): string | undefined => (id ? (nodes[id]?.name ?? id) : undefined);
+  return Object.entries(routing_table?.indices ?? {}).flatMap(([index, { shards }]) =>
+    Object.entries(shards).flatMap(([number, copies]) =>
+      copies.map(({ state, primary, node, relocating_node, recovery_source }) => ({
+        shard: `[${index}][${number}]`,
+        state,
+        primary,
+        node: nameOf(node),
+        target: nameOf(relocating_node),
+        isNew: recovery_source?.type === 'EMPTY_STORE',
+      })),
+    ),
+  );
+}
+
+/** Settings are read before shards, so a node that is seen excluded and empty cannot gain one afterwards. */
+export async function observeAllocation(link: Link, observation: Observation): Promise<Allocation> {
+  const settings = await observeSettings(link);
+  const copies = await observeCopies(link, observation);
+  const unplaceable = new Set<string>();
+  // What rules out every node is set for a whole index.
+  const hopeless = new Map<string, boolean>();
+  for (const [shard, all] of Map.groupBy(observation.isBusy ? [] : copies, (copy) => copy.shard)) {
+    if (all.length < 2 || all.filter(({ state }) => state !== 'UNASSIGNED').length !== 1) continue;
+    const [, index = '', number] = /^\[(.*)\]\[(\d+)\]$/.exec(shard) ?? [];
+    if (!hopeless.has(index) && hopeless.size < MAX_EXPLAINED)
+      hopeless.set(index, await hasNoPlace(link, index, Number(number)));
+    if (hopeless.get(index)) unplaceable.add(shard);
+  }
+  return { settings, copies, unplaceable };
+}
+
+async function hasNoPlace(link: Link, index: string, shard: number): Promise<boolean> {
+  const { body } = await link.call('/_cluster/allocation/explain', {
+    method: 'POST',
+    onlyReads: true,
+    body: { index, shard, primary: false },
+    accept: [400, 404],
+  });
+  const nodes = explanationReply.safeParse(body).data?.node_allocation_decisions;
+  return (
+    nodes?.every(({ deciders }) =>
+      deciders.some(({ decider, decision }) => decision === 'NO' && !PASSING_DECIDERS.includes(decider)),
+    ) ?? false
+  );
+}
+
+const creationReply = z.record(
+  z.string(),
+  z.object({ settings: z.object({ 'index.version.created': z.coerce.number() }) }),
+);
+/** OpenSearch sets this bit in its version numbers, to tell them from those of Elasticsearch. */
+const OPENSEARCH_BIT = 2 ** 27;
+
+/** The major version that made each index. Elasticsearch 7 counts as OpenSearch 1. */
+export async function observeIndexMajors(link: Link): Promise<Map<string, number>> {
+  const path = `/_all/_settings/index.version.created?expand_wildcards=all&flat_settings=true&${PATIENCE}`;
+  return new Map(
+    Object.entries(creationReply.parse(await link.get(path))).map(([index, { settings }]) => {
+      const id = settings['index.version.created'];
+      return [index, id >= OPENSEARCH_BIT ? Math.floor((id - OPENSEARCH_BIT) / 1e6) : Math.floor(id / 1e6) - 6];
+    }),
+  );
+}
+
+/** The versions that the answering members run. */
+export function versionsIn(observation: Observation | undefined): string[] {
+  return [...new Set(observation?.members.flatMap(({ version }) => version ?? []))];
+}
+
+/** Whether a node has been in a cluster since its process started. It is `undefined` if the node does not answer. */
+export async function hasJoined(link: Link, pod: Pod): Promise<boolean | undefined> {
+  const reply = await link.callPod(pod, '/_cluster/state/master_node?local=true', QUICK).catch(() => undefined);
+  const state = electedReply.safeParse(reply?.body).data;
+  return state && state.cluster_uuid !== '_na_';
+}

@@ -1,0 +1,118 @@
+// What must be in a node's home before it starts. It is all written to volumes, so it needs no root and no writable image.
+import type { Container, Volume } from '@ballast/framework/kinds';
+import type { NodeSettings } from '../../api/cluster-spec.ts';
+import { DATA_VOLUME, securitySeedName } from '../../model/names.ts';
+import { TURN_OFF } from '../../model/security-mode.ts';
+import { type Blueprint, homeOf } from '../../model/spec.ts';
+import { tlsOf } from '../../model/tls.ts';
+import { majorOf } from '../../model/versions.ts';
+import { literal } from './containers.ts';
+import { type Mounted, mounted } from './volumes.ts';
+
+export interface Preparation {
+  /** For an init container on the node's image, if one is needed. */
+  init?: Pick<Container, 'command' | 'volumeMounts'>;
+  volumes: Volume[];
+  /** What the node's container gets from it. */
+  results: Mounted[];
+}
+
+const WORK = '/mnt/prepared';
+const DATA = '/mnt/data';
+/** The init container's last words, if it finds the data volume empty. */
+export const BLANK_VOLUME = 'The data volume is empty';
+
+/** Lines of shell that report, through the pod's status, what only a container can see. */
+function checksOf(cluster: Blueprint, plugins: readonly string[]): string[] {
+  if (cluster.templateFormat === 1) return [];
+  const mayInstall =
+    Boolean(cluster.general.command) ||
+    plugins.some((plugin) => /(^|[:/])opensearch-security(:|-\d|\.zip|$)/.test(plugin));
+  const missing = `its image has no security plugin. Use an image that has it, or set ${TURN_OFF} for a cluster that anyone can read and wipe`;
+  return [
+    ...(tlsOf(cluster) && !mayInstall
+      ? [`[ -d plugins/opensearch-security ] || { echo '${missing}' | tee /dev/termination-log; exit 1; }`]
+      : []),
+    `case "$(ls -A ${DATA} 2>&1)" in '' | lost+found) echo '${BLANK_VOLUME}' > /dev/termination-log ;; esac`,
+  ];
+}
+
+export function preparationOf(
+  cluster: Blueprint,
+  keystore: NodeSettings['keystore'] = [],
+  plugins: readonly string[] = [],
+): Preparation {
+  const { general } = cluster;
+  const home = homeOf(cluster);
+  const isReadOnly = general.securityContext?.readOnlyRootFilesystem === true;
+  const seed =
+    tlsOf(cluster) &&
+    (majorOf(general.version) < 2 ? 'plugins/opensearch-security/securityconfig' : 'config/opensearch-security');
+  const folders = [
+    ...(isReadOnly || keystore.length > 0 ? ['config'] : []),
+    ...(isReadOnly && plugins.length > 0 ? ['plugins'] : []),
+  ];
+  if (seed && !folders.some((folder) => seed.startsWith(folder))) folders.push(seed);
+  const scratch = isReadOnly
+    ? [mounted('scratch-logs', { emptyDir: {} }, `${home}/logs`), mounted('scratch-tmp', { emptyDir: {} }, '/tmp')]
+    : [];
+  const checks = checksOf(cluster, plugins);
+  if (folders.length + checks.length === 0) return { volumes: [], results: scratch };
+
+  const copies = folders.map((folder) => ({ folder, name: `home-${folder.replace(/.*\//, '')}` }));
+  const inputs = [
+    ...(seed
+      ? [mounted('security-seed', { secret: { secretName: securitySeedName(cluster) } }, '/mnt/security-seed')]
+      : []),
+    ...keystore.map(({ secret, keyMappings = {} }, index) => {
+      const items = Object.keys(keyMappings)
+        .sort()
+        .map((key) => ({ key, path: keyMappings[key] ?? key }));
+      return mounted(`keystore-${index}`, { secret: { secretName: secret?.name, items } }, `/mnt/keystore/${index}`);
+    }),
+  ];
+  const script = [
+    'set -e; cd "$1"',
+    ...checks,
+    // An image without plugins has nothing to copy.
+    ...folders.map(
+      (folder) =>
+        `rm -rf ${WORK}/${folder}/*; for file in ${folder}/*; do [ ! -e "$file" ] || cp -RL "$file" ${WORK}/${folder}/; done`,
+    ),
+    ...(seed ? [`cp -fL /mnt/security-seed/* ${WORK}/${seed}/`] : []),
+    ...(keystore.length > 0
+      ? [
+          `export OPENSEARCH_PATH_CONF=${WORK}/config; rm -f ${WORK}/config/opensearch.keystore; bin/opensearch-keystore create`,
+          'for file in /mnt/keystore/*/*; do bin/opensearch-keystore add-file --force "${file##*/}" "$file"; done',
+        ]
+      : []),
+  ];
+  const volumeMounts = [
+    ...(checks.length > 0 ? [{ name: DATA_VOLUME, mountPath: DATA, readOnly: true }] : []),
+    ...copies.map(({ folder, name }) => ({ name, mountPath: `${WORK}/${folder}` })),
+    ...[...inputs, ...scratch].map(({ mount }) => mount),
+  ];
+  return {
+    init: { command: ['bash', '-c', script.join('\n'), 'prepare', literal(home)], volumeMounts },
+    volumes: inputs.map(({ volume }) => volume),
+    results: [...copies.map(({ folder, name }) => mounted(name, { emptyDir: {} }, `${home}/${folder}`)), ...scratch],
+  };
+}
+
+/** The node's command, unless the image's own will do. Plugins' names are arguments, and never part of the script. */
+export function commandOf({ general }: Blueprint, plugins: readonly string[], isPool: boolean): string[] | undefined {
+  const own = isPool ? general.command : undefined;
+  if (plugins.length === 0 && !own) return undefined;
+  // `/tmp` outlives a container exactly when `plugins` does.
+  const install =
+    '[ -e /tmp/plugins-installed ] || { bin/opensearch-plugin install --batch "$@" && touch /tmp/plugins-installed; } || exit 1';
+  const script = [...(plugins.length > 0 ? [install] : []), own || 'exec ./opensearch-docker-entrypoint.sh opensearch'];
+  return ['bash', '-c', script.join('\n'), 'opensearch', ...plugins.map(literal)];
+}
+
+/** With the exporter that monitoring needs. */
+export function pluginsOf({ general: { monitoring, version } }: Blueprint, listed: readonly string[] = []): string[] {
+  const release = `${version}.0`;
+  const exporter = `https://github.com/opensearch-project/opensearch-prometheus-exporter/releases/download/${release}/prometheus-exporter-${release}.zip`;
+  return [...new Set([...listed, ...(monitoring?.enable ? [monitoring.pluginUrl || exporter] : [])])];
+}

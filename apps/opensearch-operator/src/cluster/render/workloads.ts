@@ -1,0 +1,119 @@
+import type { DraftOf } from '@ballast/framework';
+import type { PersistentVolumeClaim, Pod, StatefulSet } from '@ballast/framework/kinds';
+import type { NodePool } from '../../api/cluster-spec.ts';
+import * as names from '../../model/names.ts';
+import { holdsShards, isManagerPool, managerRole } from '../../model/roles.ts';
+import { type Blueprint, diskSizeOf, storageOf } from '../../model/spec.ts';
+import { configFor, sha1Of } from './config.ts';
+import { nodePod } from './node-pod.ts';
+import { formatAnnotation } from './template-format.ts';
+import { emptyDirOf } from './volumes.ts';
+
+/** What a pool's StatefulSet depends on beside the spec. */
+export interface SetState {
+  replicas: number;
+  /** Changes with what the pods read once, as they start. */
+  inputs: string;
+  /** Whether some pod of the pool still has a role that votes or holds shards. */
+  hasVoter: boolean;
+}
+
+export function claimTemplateOf(pool: NodePool): DraftOf<typeof PersistentVolumeClaim> {
+  const { storageClass, accessModes, ...metadata } = pool.persistence?.pvc ?? {};
+  return {
+    metadata: { name: names.DATA_VOLUME, ...metadata },
+    spec: {
+      accessModes: accessModes?.length ? accessModes : ['ReadWriteOnce'],
+      storageClassName: storageClass,
+      resources: { requests: { storage: diskSizeOf(pool) } },
+    },
+  };
+}
+
+export function statefulSetOf(
+  cluster: Blueprint,
+  pool: NodePool,
+  { replicas, inputs, hasVoter }: SetState,
+): DraftOf<typeof StatefulSet> {
+  const { version, serviceName } = cluster.general;
+  const config = configFor(cluster, pool);
+  const pod = nodePod(cluster, { pool, config, settings: pool, roles: pool.roles });
+  const selector = names.poolLabels(cluster, pool);
+  const role = isManagerPool(pool) && { 'opensearch.role': managerRole(version) };
+  const { emptyDir, hostPath } = pool.persistence ?? {};
+  const hasState =
+    hasVoter || isManagerPool(pool) || holdsShards(pool) || pool.env?.some(({ name }) => name === 'node.roles');
+  const hasClaims = storageOf(pool) === 'pvc';
+  const data = hasClaims ? [] : [{ name: names.DATA_VOLUME, hostPath, emptyDir: emptyDir && emptyDirOf(emptyDir) }];
+  return {
+    metadata: {
+      name: names.setName(cluster, pool),
+      labels: { ...pool.labels, ...selector },
+      annotations: pool.annotations,
+    },
+    spec: {
+      replicas,
+      serviceName,
+      selector: { matchLabels: selector },
+      // Pods that start in order would wait for a quorum that needs the later ones.
+      podManagementPolicy: 'Parallel',
+      // Kubernetes may restart only the nodes that hold neither a shard nor a vote.
+      updateStrategy: { type: hasState ? 'OnDelete' : 'RollingUpdate' },
+      template: {
+        metadata: {
+          labels: { ...pool.labels, ...names.podLabels(cluster, pool), ...role },
+          annotations: {
+            ...pool.annotations,
+            [names.CONFIG_ANNOTATION]: sha1Of(config.checked + inputs),
+            [names.VERSION_ANNOTATION]: version,
+            ...formatAnnotation(cluster),
+          },
+        },
+        spec: {
+          ...pod,
+          containers: [...pod.containers, ...(pool.sidecarContainers ?? [])],
+          volumes: [...(pod.volumes ?? []), ...data],
+          topologySpreadConstraints: pool.topologySpreadConstraints,
+        },
+      },
+      volumeClaimTemplates: hasClaims ? [claimTemplateOf(pool)] : undefined,
+    },
+  };
+}
+
+export function bootstrapClaimOf(cluster: Blueprint): DraftOf<typeof PersistentVolumeClaim> {
+  const { diskSize, storageClass } = cluster.bootstrap ?? {};
+  // A cluster with no default class has named one for its pools.
+  const storageClassName =
+    storageClass ?? (cluster.nodePools.find(isManagerPool)?.persistence?.pvc?.storageClass || undefined);
+  return {
+    metadata: { name: names.bootstrapClaimName(cluster), labels: names.clusterLabels(cluster) },
+    spec: {
+      accessModes: ['ReadWriteOnce'],
+      storageClassName,
+      resources: { requests: { storage: String(diskSize || '1Gi') } },
+    },
+  };
+}
+
+/** The only node that may found a cluster. The pools only ever join one, so their template never changes for it. */
+export function bootstrapPodOf(cluster: Blueprint): DraftOf<typeof Pod> {
+  const { version } = cluster.general;
+  const settings = cluster.bootstrap ?? {};
+  const [name, config] = [names.bootstrapPodName(cluster), configFor(cluster)];
+  const env = { [`cluster.initial_${managerRole(version)}_nodes`]: name };
+  const pod = nodePod(cluster, { settings, roles: ['cluster_manager'], config, env });
+  const data = { name: names.DATA_VOLUME, persistentVolumeClaim: { claimName: names.bootstrapClaimName(cluster) } };
+  return {
+    metadata: {
+      name,
+      labels: { ...settings.labels, ...names.podLabels(cluster) },
+      annotations: {
+        ...settings.annotations,
+        [names.CONFIG_ANNOTATION]: sha1Of(config.checked),
+        [names.VERSION_ANNOTATION]: version,
+      },
+    },
+    spec: { ...pod, volumes: [...(pod.volumes ?? []), data] },
+  };
+}

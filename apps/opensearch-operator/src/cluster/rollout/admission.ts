@@ -1,0 +1,33 @@
+import { type Client, hasStatus, isConflict } from '@ballast/framework';
+import { Pod, StatefulSet } from '@ballast/framework/kinds';
+import { claimName, DATA_VOLUME } from '../../model/names.ts';
+
+/**
+ * Why the API server would refuse a StatefulSet's next pod, as for its Pod Security level or a missing service
+ * account. The set itself is accepted all the same, so a pod that is deleted would not come back.
+ */
+export async function refusalOfPod({ metadata, spec }: StatefulSet, client: Client): Promise<string | undefined> {
+  const { template, volumeClaimTemplates = [] } = spec ?? {};
+  if (!template?.spec) return undefined;
+  const name = `${metadata.name}-0`;
+  const data = volumeClaimTemplates.map(() => ({
+    name: DATA_VOLUME,
+    persistentVolumeClaim: { claimName: claimName(name) },
+  }));
+  const { apiVersion, kind } = StatefulSet;
+  const owner = { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true };
+  const pod = {
+    metadata: { ...template.metadata, name, namespace: metadata.namespace, ownerReferences: [owner] },
+    spec: { ...template.spec, volumes: [...(template.spec.volumes ?? []), ...data] },
+  };
+  try {
+    await client.create(Pod, pod, { dryRun: true });
+    return undefined;
+  } catch (error) {
+    // The pod that it replaces still counts against a quota, and only the server's words tell that refusal apart.
+    if (hasStatus(error, 403)) return error.message.includes('exceeded quota') ? undefined : error.message;
+    // An admission webhook may not support dry runs.
+    if (isConflict(error) || hasStatus(error, 400, 422)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,75 @@
+import type { Ledger } from '../../api/cluster.ts';
+import type { ShardCopy } from '../../client/observe.ts';
+import { excludedNames } from './allocation-settings.ts';
+import type { Observed } from './facts.ts';
+
+/** A drain in which nothing moves after this long will not finish by itself. */
+const PATIENCE_MS = 15_000;
+const MIN_PAUSE_MS = 30_000;
+
+export interface Drain {
+  ledger: Pick<Ledger, 'excluded' | 'drainSince' | 'stuck'>;
+  /** Why it is not done. */
+  why?: string;
+}
+
+function isServing({ state }: ShardCopy): boolean {
+  return state === 'STARTED' || state === 'RELOCATING';
+}
+
+/** The copies on a node of shards that no other node serves. */
+export function lastCopiesOn(node: string, copies: readonly ShardCopy[]): ShardCopy[] {
+  const elsewhere = new Set(copies.filter((copy) => copy.node !== node && isServing(copy)).map(({ shard }) => shard));
+  return copies.filter((copy) => copy.node === node && !elsewhere.has(copy.shard));
+}
+
+/**
+ * A shard that might be lost with a node's disk. The cluster does not say what an absent node holds, so every shard
+ * must be started on another node that answers and is not on its way out.
+ */
+export function shardAtRisk(name: string, { cluster, nodes }: Observed): string | undefined {
+  const unsteady = new Set([
+    name,
+    ...cluster.members.filter(({ isSilent }) => isSilent).map((member) => member.name),
+    ...nodes.filter(({ fate, pod }) => fate === 'removed' || !pod || pod.isTerminating).map((node) => node.name),
+  ]);
+  const isSafe = (copy: ShardCopy): boolean =>
+    copy.isNew === true || (isServing(copy) && !unsteady.has(copy.node ?? ''));
+  const safe = new Set(cluster.copies.filter(isSafe).map(({ shard }) => shard));
+  return cluster.copies.find(({ shard }) => !safe.has(shard))?.shard;
+}
+
+/**
+ * Keeps `names` excluded from allocation, and says whether `node` is proven empty by this very observation. With
+ * `sparesMayStay`, copies that cannot move may stay if another node has the shard too.
+ */
+export function drain(node: string, names: readonly string[], sparesMayStay: boolean, facts: Observed): Drain {
+  const { cluster, ledger, now } = facts;
+  const { copies, settings, isBusy } = cluster;
+  if (ledger.stuck && now < ledger.stuck.until) return { ledger: { stuck: ledger.stuck }, why: ledger.stuck.why };
+  const inForce = excludedNames(settings);
+  // What a user has excluded is theirs to take back.
+  const excluded = names.filter((name) => ledger.excluded?.includes(name) || !inForce.includes(name)).sort();
+  const drainSince = ledger.drainSince ?? now;
+  const going = (why?: string): Drain => ({
+    ledger: { excluded: excluded.length > 0 ? excluded : undefined, drainSince },
+    why,
+  });
+  if (!inForce.includes(node)) return going('its shards are moving off');
+  const missing = copies.find(({ primary, state, isNew }) => primary && state === 'UNASSIGNED' && !isNew);
+  if (missing) return going(`shard ${missing.shard} is unassigned, and may be on its disk`);
+  const left =
+    sparesMayStay && !isBusy
+      ? lastCopiesOn(node, copies)
+      : copies.filter((copy) => copy.node === node || copy.target === node);
+  const [first] = left;
+  if (!first) {
+    const shard = shardAtRisk(node, facts);
+    return going(shard && `shard ${shard} is not started on another node that answers`);
+  }
+  const isMoving = isBusy || copies.some(({ state }) => state === 'RELOCATING' || state === 'INITIALIZING');
+  if (isMoving || now - drainSince < PATIENCE_MS) return going('its shards are moving off');
+  const why = `no other node takes shard ${first.shard}. Lower that index's replicas, loosen its allocation rules or add room; _cluster/allocation/explain has the details`;
+  // Shards drift back while it is paused, so a long drain is seldom repeated.
+  return { ledger: { stuck: { why, until: now + Math.max(MIN_PAUSE_MS, 2 * (now - drainSince)) } }, why };
+}

@@ -1,0 +1,113 @@
+// Turns StatefulSets and pods into the facts that the decision needs.
+import { findCondition, isPodReady, troubleWith } from '@ballast/framework';
+import type { Pod, PodSpec, StatefulSet } from '@ballast/framework/kinds';
+import { containerStatusOf, dataVolumeOf, hasRun, isOutdated, type Live, rolesOf } from '../../model/live.ts';
+import { ordinalOf, poolOf } from '../../model/names.ts';
+import { isManagerPool, tierOf } from '../../model/roles.ts';
+import type { Blueprint } from '../../model/spec.ts';
+import type { NodeFacts, PodFacts } from './facts.ts';
+
+/** How long past its grace period a pod may stay before it is called stuck. */
+const OVERDUE_MS = 30_000;
+/** One crash may be an accident, after which the node comes back with its shards. */
+const CRASHES = 2;
+const HOST_LABEL = 'kubernetes.io/hostname';
+
+/** What is known of the nodes beside their objects. All are names of pods. */
+export interface Hearsay {
+  /** Outdated for a reason outside their template. */
+  stale?: readonly string[];
+  /** What the cluster lists, if it answers. That may include a node whose pod has already gone. */
+  members?: readonly string[];
+  /** Those that say themselves that they have not joined. */
+  unjoined?: readonly string[];
+  /** Those whose data claim goes as soon as they do. */
+  doomed?: readonly string[];
+}
+
+/** Without `cluster`, everything stays as it runs. */
+export function nodesOf(cluster: Blueprint | undefined, { sets, pods }: Live, hearsay: Hearsay): NodeFacts[] {
+  const { stale = [], members = [], doomed = [] } = hearsay;
+  return sets.flatMap((set) => {
+    const component = poolOf(set) ?? '';
+    const pool = cluster?.nodePools.find((one) => one.component === component);
+    const { replicas = 0, template, updateStrategy } = set.spec ?? {};
+    const roles = { ...pool, ...rolesOf(template) };
+    const wanted = cluster ? (pool?.replicas ?? 0) : replicas;
+    const isOfSet = (name: string): boolean => name === `${set.metadata.name}-${ordinalOf(name)}`;
+    const present = [...pods.map(({ metadata }) => metadata.name), ...members].filter(isOfSet);
+    const expected = Array.from(
+      { length: Math.max(replicas, wanted) },
+      (_, ordinal) => `${set.metadata.name}-${ordinal}`,
+    );
+    return [...new Set([...expected, ...present])]
+      .sort((a, b) => ordinalOf(b) - ordinalOf(a))
+      .map((name): NodeFacts => {
+        const pod = pods.find(({ metadata }) => metadata.name === name);
+        return {
+          name,
+          pool: component,
+          fate: ordinalOf(name) < wanted ? 'stays' : ordinalOf(name) < replicas ? 'leaves' : 'removed',
+          isManager: isManagerPool(roles),
+          tier: tierOf(roles),
+          rollsItself: updateStrategy?.type !== 'OnDelete',
+          pod: pod && {
+            ...podFactsOf(pod, hearsay),
+            isOutdated: cluster !== undefined && (isOutdated(pod, set) || stale.includes(name)),
+            isEphemeral: doomed.includes(name) || losesData(pod, template?.spec),
+          },
+        };
+      });
+  });
+}
+
+/** The one host on which a pod may run, if it names one. */
+function pinnedHost(pod: PodSpec | undefined): string | undefined {
+  const terms = pod?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const hosts = terms.map(({ matchExpressions = [] }) => {
+    const { values = [] } = matchExpressions.find(({ key, operator }) => key === HOST_LABEL && operator === 'In') ?? {};
+    return values.length === 1 ? values[0] : undefined;
+  });
+  return pod?.nodeSelector?.[HOST_LABEL] ?? (new Set(hosts).size === 1 ? hosts[0] : undefined);
+}
+
+/** Whether a pod's successor may start without its data. A host's folder is found again only on the same host. */
+export function losesData({ spec }: Pick<Pod, 'spec'>, next: PodSpec | undefined): boolean {
+  const { emptyDir, hostPath } = dataVolumeOf(spec) ?? {};
+  const host = pinnedHost(next);
+  return hostPath ? !host || ![spec?.nodeName, pinnedHost(spec)].includes(host) : emptyDir !== undefined;
+}
+
+function podFactsOf(pod: Pod, { members, unjoined = [] }: Hearsay): Omit<PodFacts, 'isOutdated' | 'isEphemeral'> {
+  const { uid, name, resourceVersion, creationTimestamp = '', deletionTimestamp } = pod.metadata;
+  const { state, started, restartCount = 0 } = containerStatusOf(pod) ?? {};
+  const isStuck = deletionTimestamp !== undefined && Date.now() > Date.parse(deletionTimestamp) + OVERDUE_MS;
+  const stuck = `${name} is stuck terminating. Check its machine and its finalizers; it is never force-deleted, since it may still be writing`;
+  const since = new Date(state?.running?.startedAt ?? creationTimestamp).getTime();
+  const readyChange = Date.parse(findCondition(pod, 'Ready')?.lastTransitionTime ?? '');
+  const wasNeverReady = !isPodReady(pod) && readyChange <= since;
+  return {
+    uid,
+    resourceVersion,
+    since,
+    isReady: isPodReady(pod),
+    isTerminating: deletionTimestamp !== undefined,
+    isCrashLooping: state?.waiting?.reason === 'CrashLoopBackOff' && restartCount >= CRASHES,
+    hasRun: hasRun(pod),
+    // Its own word; a port that has not opened; or a probe that has never passed, while the cluster does not list it.
+    hasNeverJoined:
+      unjoined.includes(name) || (wasNeverReady && (started === false || members?.includes(name) === false)),
+    trouble: isStuck ? stuck : troubleWith(pod),
+  };
+}
+
+/** Whether each StatefulSet's controller has caught up with it, so that its revision and its pods can be believed. */
+export function areSettled(sets: readonly StatefulSet[], cluster: Blueprint): boolean {
+  const exist = cluster.nodePools.every(({ component }) => sets.some((set) => poolOf(set) === component));
+  return (
+    exist &&
+    sets.every(
+      ({ metadata, status }) => !metadata.deletionTimestamp && status?.observedGeneration === metadata.generation,
+    )
+  );
+}

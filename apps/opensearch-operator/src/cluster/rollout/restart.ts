@@ -1,0 +1,59 @@
+import type { Ledger } from '../../api/cluster.ts';
+import { allocationMode, limitFor } from './allocation-settings.ts';
+import { drain } from './drain.ts';
+import { type Decision, isDue, memberOf, type NodeFacts, type Observed } from './facts.ts';
+import { isOrWillBeManager, objectionTo, ORDER_RULES } from './restart-rules.ts';
+import { handOverVote } from './voting.ts';
+
+/** Restarts the next healthy pod that is outdated, or prepares for that. */
+export function planRestart(facts: Observed): Decision {
+  const rank = (node: NodeFacts): number =>
+    (memberOf(node, facts)?.isElected ? 300 : 0) +
+    (isOrWillBeManager(node, facts) ? (node.tier < 0 ? 200 : 100) : 0) +
+    node.tier;
+  const due = facts.nodes
+    .filter((node) => isDue(node) && !node.rollsItself && memberOf(node, facts))
+    .sort((a, b) => rank(a) - rank(b));
+  // A drain that has begun is seen through, since its own moving shards would otherwise undo it. It is given up if
+  // another node has come to be first, as when this one is elected.
+  const begun = due.find(
+    (node) => facts.ledger.excluded?.includes(node.name) && !objectionTo(node, facts, ORDER_RULES),
+  );
+  const holds = (begun ? [begun] : due).map((node) => ({ node, hold: objectionTo(node, facts) }));
+  const next = holds.find(({ hold }) => !hold);
+  if (next) return prepare(next.node, facts);
+  const { excluded, drainSince, stuck } = facts.ledger;
+  return {
+    hold: holds[0]?.hold,
+    ledger: begun ? { excluded, drainSince } : { stuck: due.length > 0 ? stuck : undefined },
+  };
+}
+
+function needsDrain(node: NodeFacts, { nodes, cluster, drainsForRestart, skippedRules }: Observed): boolean {
+  const hasSomewhereToGo = nodes.some((other) => other !== node && other.fate === 'stays' && other.tier >= 0);
+  const isWanted = node.pod?.isEphemeral === true || (drainsForRestart && hasSomewhereToGo);
+  const mayHoldShards = node.tier >= 0 || cluster.copies.some((copy) => copy.node === node.name);
+  return isWanted && mayHoldShards && !skippedRules.includes('Drained');
+}
+
+function prepare(node: NodeFacts, facts: Observed): Decision {
+  const { name, pod: { uid = '', isEphemeral } = {}, isManager } = node;
+  const { cluster, skippedRules, now } = facts;
+  const drained = needsDrain(node, facts) ? drain(name, [name], true, facts) : undefined;
+  const ledger: Ledger = { ...drained?.ledger };
+  if (drained?.why) return { ledger, hold: { node: name, rule: 'Drained', why: drained.why } };
+
+  // It comes back without its vote, or as a new node.
+  if (memberOf(node, facts)?.isManager && (!isManager || isEphemeral) && !skippedRules.includes('VoteHandedOver')) {
+    const { voting, step, why } = handOverVote(node, facts);
+    ledger.voting = voting;
+    if (why) return { ledger, step, hold: { node: name, rule: 'VoteHandedOver', why } };
+  }
+  if (!isEphemeral && cluster.copies.some((copy) => copy.node === name)) {
+    const isOpen = allocationMode(cluster.settings) === 'all';
+    const known = facts.ledger.limit?.uid === uid ? facts.ledger.limit : undefined;
+    ledger.limit = known ?? (isOpen ? limitFor(name, uid, now, cluster.settings) : undefined);
+    if (isOpen) return { ledger };
+  }
+  return { ledger, step: { action: 'deletePod', node: name, uid } };
+}

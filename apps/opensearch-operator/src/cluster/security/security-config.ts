@@ -1,0 +1,134 @@
+// The security plugin's configuration. Nodes seed it once from files; after that, only entries that the user has changed
+// are sent, so whatever was made by API or in Dashboards stays.
+import { isRecord, jsonEqual, messageOf, secretData, secretText } from '@ballast/framework';
+import { Secret } from '@ballast/framework/kinds';
+import { formatConfig, parseDocuments } from '@ballast/framework/yaml';
+import type { Link } from '../../client/client.ts';
+import { pathOf } from '../../client/request.ts';
+import { type Pass, requireSecret } from '../../context/cluster-context.ts';
+import { appliedConfigName, clusterLabels, securitySeedName } from '../../model/names.ts';
+import { tlsOf } from '../../model/tls.ts';
+import { ownershipOf } from '../storage/retention.ts';
+import { loginsOf } from './credentials.ts';
+import { applyPasswords, SEEDED } from './users.ts';
+
+type Entries = Record<string, unknown>;
+
+const API = '/_plugins/_security/api';
+const USERS = 'internal_users.yml';
+const FIELD = 'spec.security.config.securityConfigSecret';
+/** Each file's endpoint, in an order in which nothing names what is still to come. */
+const ENDPOINTS: Record<string, string> = {
+  'action_groups.yml': 'actiongroups',
+  'tenants.yml': 'tenants',
+  'roles.yml': 'roles',
+  [USERS]: 'internalusers',
+  'roles_mapping.yml': 'rolesmapping',
+  'nodes_dn.yml': 'nodesdn',
+  'config.yml': 'securityconfig',
+  'audit.yml': 'audit',
+  'whitelist.yml': 'allowlist',
+  'allowlist.yml': 'allowlist',
+};
+/** These hold one entry, `config`, which can be replaced and never deleted. */
+const WHOLE = ['securityconfig', 'audit', 'allowlist'];
+/** A well-formed hash of no password. */
+const LOCKED = `$2y$12$${'.'.repeat(53)}`;
+
+async function filesOf(pass: Pass): Promise<Record<string, string>> {
+  const name = pass.cluster.security?.config?.securityConfigSecret?.name;
+  const secret = name ? await requireSecret(pass, name, FIELD) : undefined;
+  return Object.fromEntries(
+    Object.keys(ENDPOINTS)
+      .map((file): [string, string] => [file, secretText(secret, file)])
+      .filter(([, text]) => text.trim()),
+  );
+}
+
+function entriesOf(file: string, text = ''): Entries {
+  const [document = {}] = parseDocuments(text, `${FIELD}, key ${file}`);
+  if (!isRecord(document)) throw new Error(`${FIELD}: ${file} must map names to entries. Correct it.`);
+  return document;
+}
+
+/** What a new cluster starts with. The image's demo users are never among it. */
+export async function keepSeed(pass: Pass): Promise<void> {
+  const { cluster, context } = pass;
+  if (!tlsOf(cluster)) return;
+  const files = await filesOf(pass);
+  const labels = clusterLabels(cluster);
+  for (const [file, text] of Object.entries(files)) entriesOf(file, text);
+  const users: Entries = { _meta: { type: 'internalusers', config_version: 2 }, ...entriesOf(USERS, files[USERS]) };
+  for (const { secret, grants } of loginsOf(cluster)) {
+    const name = secretText(await pass.secret(secret), 'username');
+    const given = isRecord(users[name]) ? users[name] : {};
+    users[name] = {
+      backend_roles: grants.backend_roles,
+      ...given,
+      attributes: { ...(isRecord(given.attributes) && given.attributes), ...SEEDED },
+      hash: LOCKED,
+      reserved: true,
+    };
+  }
+  await context.apply(
+    Secret,
+    {
+      metadata: { name: securitySeedName(cluster), labels },
+      data: secretData({ ...files, [USERS]: formatConfig(users) }),
+    },
+    { exact: ['data'] },
+  );
+  // A cluster that exists already has had these files, from the seed or from the original.
+  if (!(await pass.secret(appliedConfigName(cluster)))) await recordApplied(files, pass);
+}
+
+async function recordApplied(files: Record<string, string>, pass: Pass): Promise<void> {
+  const name = appliedConfigName(pass.cluster);
+  const draft = { metadata: { name, labels: clusterLabels(pass.cluster) }, data: secretData(files) };
+  await pass.context.apply(Secret, draft, ownershipOf(name, await pass.secret(name), pass));
+}
+
+/** Returns what it waits for, if anything. */
+export async function applySecurityConfig(pass: Pass, link: Link): Promise<{ reason: string; message: string }[]> {
+  const { cluster, context } = pass;
+  if ((await link.call('/_plugins/_security/health', { accept: [503] })).status === 503)
+    return [{ reason: 'SeedingSecurity', message: 'Waiting for the nodes to create the security index' }];
+  await applyPasswords(pass, link);
+  const [files, applied] = [await filesOf(pass), await pass.secret(appliedConfigName(cluster))];
+  const ours = await Promise.all(
+    loginsOf(cluster).map(async ({ secret }) => secretText(await pass.secret(secret), 'username')),
+  );
+  for (const [file, endpoint] of Object.entries(ENDPOINTS)) {
+    // A file that is taken out of the Secret is no longer managed, and deletes nothing.
+    if (!files[file] || files[file] === secretText(applied, file)) continue;
+    const [before, after] = [entriesOf(file, secretText(applied, file)), entriesOf(file, files[file])];
+    const changed = Object.keys({ ...before, ...after }).filter(
+      (name) => name !== '_meta' && !jsonEqual(before[name], after[name]),
+    );
+    for (const name of changed) {
+      await sendEntry(
+        link,
+        endpoint,
+        name,
+        file === USERS && ours.includes(name) ? keepingPassword(after[name]) : after[name],
+      ).catch((cause: unknown) => {
+        throw new Error(`${FIELD}, ${file}, entry ${name}: ${messageOf(cause)}`, { cause });
+      });
+    }
+    context.event('Normal', 'SecurityConfigApplied', `Applied ${changed.length} changed entries of ${file}`);
+  }
+  await recordApplied(files, pass);
+  return [];
+}
+
+/** The operator's two users take their passwords from their own Secrets, and are never deleted. */
+function keepingPassword(entry: unknown): Entries {
+  return { ...(isRecord(entry) && entry), hash: undefined, password: undefined };
+}
+
+async function sendEntry(link: Link, endpoint: string, name: string, entry: unknown): Promise<void> {
+  const path = endpoint === 'allowlist' ? `${API}/allowlist` : API + pathOf`/${endpoint}/${name}`;
+  if (isRecord(entry))
+    await link.call(path, { method: 'PUT', body: { ...entry, static: undefined, hidden: entry.hidden || undefined } });
+  else if (!WHOLE.includes(endpoint)) await link.call(path, { method: 'DELETE', accept: [404] });
+}

@@ -1,0 +1,70 @@
+// The condition Secured, which is about the nodes that run and not about the spec.
+import { findCondition } from '@ballast/framework';
+import type { Note, Pass } from '../../context/cluster-context.ts';
+import { liveOf, templatesOf } from '../../model/live.ts';
+import { adminPasswordName } from '../../model/names.ts';
+import { isTlsOnly, runningMode } from '../../model/security-mode.ts';
+import { loginIn, loginsOf } from '../security/credentials.ts';
+import type { Outcome } from './result.ts';
+
+type Secured = Note & { status: boolean | 'Unknown' };
+
+export async function securedOf(pass: Pass, outcome: Outcome): Promise<Secured> {
+  const { cluster, observation, context } = pass;
+  const mode = runningMode(templatesOf(liveOf(cluster, context.cache)));
+  if (!mode) return { status: 'Unknown', reason: 'NoNodes', message: 'No pool has been made yet' };
+  if (isTlsOnly(cluster))
+    return {
+      status: false,
+      reason: 'TlsOnly',
+      message: 'With plugins.security.ssl_only, anyone who can reach the Service can read and write',
+    };
+  if (mode === 'off' || (mode === 'demo' && observation))
+    return {
+      status: false,
+      reason: 'SecurityOff',
+      message: 'Anyone who can reach the Service can read and write. Security needs spec.security.tls from the start',
+    };
+  if (mode !== 'on')
+    return { status: 'Unknown', reason: 'ForeignSecurity', message: 'The operator cannot log in to these nodes' };
+  return passwordsOf(pass, outcome);
+}
+
+/** Says which of the logins has one of the image's passwords, if any. */
+async function defaultPasswordOf({ cluster, secret }: Pass, { hold }: Outcome): Promise<string | undefined> {
+  const seen = new Set<string>();
+  for (const { source, secret: own } of loginsOf(cluster)) {
+    const name = source.name || own;
+    const { username, password } = loginIn(await secret(name));
+    const remedy =
+      hold === 'AwaitingAdoption' && !source.name
+        ? `Taking over replaces it, in Secret ${name}`
+        : `Put another into Secret ${name}`;
+    // A user whom both Secrets name has the administrator's password.
+    if (!seen.has(username) && ['admin', 'kibanaserver'].includes(password))
+      return `The password of ${username} is the image's default. ${remedy}`;
+    seen.add(username);
+  }
+  return undefined;
+}
+
+/** TLS is no use while a public password gets in. */
+async function passwordsOf(pass: Pass, outcome: Outcome): Promise<Secured> {
+  const { cluster, resource } = pass;
+  const { demoUsers, unverified = [] } = outcome;
+  const weakness = await defaultPasswordOf(pass, outcome);
+  if (weakness) return { status: false, reason: 'DefaultPassword', message: weakness };
+  if (demoUsers?.length)
+    return {
+      status: false,
+      reason: 'DemoUsers',
+      message: `The image's demo users ${demoUsers.join(', ')} get in with their public passwords. Change or delete them`,
+    };
+  const { reason, message = '' } = findCondition(resource, 'Secured') ?? {};
+  if (!demoUsers && reason === 'DemoUsers') return { status: false, reason, message };
+  const name = cluster.security?.config?.adminCredentialsSecret?.name || adminPasswordName(cluster);
+  const where = (await pass.secret(name)) ? `The administrator's login is in Secret ${name}` : '';
+  const unseen =
+    unverified.length > 0 ? `. The operator cannot reach ${unverified.join(', ')} to see the renewed certificates` : '';
+  return { status: true, reason: 'SecurityOn', message: where + unseen };
+}

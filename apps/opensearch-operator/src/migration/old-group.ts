@@ -1,0 +1,58 @@
+// Objects that the original has held, and objects that exist in both groups.
+import {
+  allow,
+  findCondition,
+  type Kind,
+  type KubeObject,
+  ownerReference,
+  type ReconcileContext,
+  removeFinalizer,
+  type Right,
+} from '@ballast/framework';
+import { followsTwin, OLD_GROUP, type Twins } from '../api/groups.ts';
+
+/** The original's, for clusters and for its move between groups. Nothing else would ever remove them. */
+const STALE_FINALIZERS = ['Opensearch', 'Opster', 'opensearch.org/migration'];
+
+/** To release finalizers, and to tie an old object to its twin. Kubernetes may ask for `delete` before it lets an owner be set. */
+export function migrationRight(kind: Kind): Right {
+  return allow(kind, kind.group === OLD_GROUP ? ['patch', 'delete'] : ['patch']);
+}
+
+export async function releaseFinalizers<T extends KubeObject>(
+  kind: Kind<T>,
+  object: T,
+  { client }: ReconcileContext<T>,
+  also: readonly string[] = [],
+): Promise<void> {
+  for (const name of [...STALE_FINALIZERS, ...also].filter((one) => object.metadata.finalizers?.includes(one)))
+    await removeFinalizer({ client, kind, object }, name);
+}
+
+type WithConditions = KubeObject & { status?: { conditions?: { type: string }[] } };
+
+/**
+ * Where both groups have a name, only the current one's object is acted on. The old one says so, and is deleted
+ * with it. Returns whether `object` is such an old one.
+ */
+export async function yieldsToTwin<T extends WithConditions>(
+  [current, old]: Twins<Kind<T>>,
+  object: T,
+  context: ReconcileContext<T>,
+  finalizers: readonly string[] = [],
+): Promise<boolean> {
+  if (!object.apiVersion.startsWith(OLD_GROUP)) return false;
+  const twin = context.cache.get(current, object.metadata);
+  if (!twin && !followsTwin(object)) return false;
+  // Until we have seen to the twin, deleting this one could still take its children along.
+  if (twin && !findCondition(twin, 'Ready')) return true;
+  if (twin && !followsTwin(object) && !object.metadata.deletionTimestamp) {
+    const ownerReferences = [...(object.metadata.ownerReferences ?? []), ownerReference(twin, { controller: false })];
+    await context.client.patch(old, object.metadata, { metadata: { ownerReferences } });
+  }
+  await releaseFinalizers(old, object, context, finalizers);
+  const message = `${current.kind} ${object.metadata.name} in ${current.group} is acted on in its place. Edit that one.`;
+  if (!object.metadata.deletionTimestamp)
+    context.status.condition({ type: 'Ready', status: 'Unknown', reason: 'Superseded', message });
+  return true;
+}

@@ -1,0 +1,63 @@
+import { parseQuantity } from '@ballast/framework';
+import type { ClusterSpec, NodePool, NodeSettings } from '../api/cluster-spec.ts';
+import type { PoolStatus } from '../api/cluster.ts';
+
+/** A cluster whose spec has what every generated object needs. */
+export type Blueprint = ClusterSpec & {
+  name: string;
+  namespace: string;
+  general: NonNullable<ClusterSpec['general']> & { version: string; setVMMaxMapCount: boolean };
+  /** Renders pod templates as they were first stored. Default: the current format. */
+  templateFormat?: 1;
+};
+
+export const diskSizeOf = ({ diskSize }: NodePool): string => String(diskSize || '30Gi');
+export const bytesOf = (size: string | number | undefined): number => parseQuantity(size ?? 0) ?? 0;
+
+/** Where a pool's data is. */
+export function storageOf({ persistence = {} }: Pick<NodePool, 'persistence'>): 'pvc' | 'emptyDir' | 'hostPath' {
+  if (persistence.pvc) return 'pvc';
+  return persistence.hostPath ? 'hostPath' : persistence.emptyDir ? 'emptyDir' : 'pvc';
+}
+
+/** The user's value for a setting or a variable of a pool's nodes. A variable beats the file. */
+export function settingOf({ general }: Blueprint, pool: NodeSettings | undefined, name: string): string | undefined {
+  return (
+    pool?.env?.findLast((variable) => variable.name === name)?.value ??
+    pool?.additionalConfig?.[name] ??
+    general.additionalConfig?.[name]
+  );
+}
+
+/** Whether some of the data outlives the pods. */
+export function hasVolumes({ nodePools }: Pick<Blueprint, 'nodePools'>): boolean {
+  return nodePools.some((pool) => storageOf(pool) !== 'emptyDir');
+}
+
+/** With what the autoscaler has added. A volume never shrinks, and replicas stay while the pool's bounds allow them. */
+export function grown(pool: NodePool, { autoscaled }: Partial<PoolStatus> = {}): NodePool {
+  if (!autoscaled) return pool;
+  const replicas = Math.max(pool.replicas, Math.min(autoscaled.replicas ?? 0, pool.autoscaling?.maxReplicas ?? 0));
+  return {
+    ...pool,
+    replicas,
+    diskSize: bytesOf(autoscaled.diskSize) > bytesOf(diskSizeOf(pool)) ? autoscaled.diskSize : pool.diskSize,
+  };
+}
+
+/** The settings that nodes get as variables, which beat `opensearch.yml`. */
+export const OWN_SETTINGS = [
+  'cluster.name',
+  'discovery.seed_hosts',
+  'network.bind_host',
+  'network.publish_host',
+  'http.port',
+  'node.roles',
+];
+
+export function imageOf({ general }: Blueprint): string {
+  return general.image || `${general.defaultRepo || 'docker.io/opensearchproject'}/opensearch:${general.version}`;
+}
+
+export const homeOf = ({ general }: Blueprint): string =>
+  general.opensearchHome?.replace(/\/$/, '') || '/usr/share/opensearch';

@@ -13,10 +13,10 @@ import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { createOlm } from './operator.ts';
 import { crdOf, csvOf, RULE } from './testing/samples.fixture.ts';
-import { sceneOn } from './testing/olm.fixture.ts';
+import { olmFixture } from './testing/olm.fixture.ts';
 
 const cluster = useControlPlane();
-const { pushCatalog, publish, tenant } = sceneOn(cluster);
+const { pushCatalog, publish, tenant } = olmFixture(cluster);
 let olm;
 
 const LONG_NAME = 'long'.repeat(15);

@@ -7,11 +7,11 @@ import { CatalogStore } from './catalog/sources/store.ts';
 import { ClusterVersion } from './controllers/services/cluster-version.ts';
 import { copyCollector, copyController } from './controllers/copies/controller.ts';
 import { csvController } from './controllers/csv/controller.ts';
-import { GrantKeyStore } from './controllers/grants/grant-key.ts';
+import { GrantKeyStore } from './controllers/services/grant-key.ts';
 import { operatorConditionController } from './controllers/csv/operator-condition.ts';
-import { FOOTPRINT } from './packaging/extra-objects.ts';
+import { EXTRA_OBJECTS } from './packaging/extra-objects.ts';
 import { installPlanController } from './controllers/install-plan/controller.ts';
-import { trialCollector } from './controllers/install-plan/judge.ts';
+import { trialCollector } from './controllers/install-plan/schema-checker.ts';
 import { Counters, metricsTask } from './controllers/services/metrics.ts';
 import { operatorGroupController } from './controllers/operator-group/controller.ts';
 import { namespaceLabelController } from './controllers/operator-group/namespace-labels.ts';
@@ -21,7 +21,7 @@ import { packageServer } from './package-server/server.ts';
 import type { OlmOptions } from './controllers/services/services.ts';
 import { subscriptionController } from './controllers/subscription/controller.ts';
 import { Resolutions } from './controllers/services/resolutions.ts';
-import { soleOlm } from './controllers/takeover/takeover.ts';
+import { singleOlmGuard } from './controllers/takeover/takeover.ts';
 import { olmConfigController } from './controllers/olm-config/controller.ts';
 import { operatorController } from './controllers/operator/controller.ts';
 
@@ -31,16 +31,16 @@ export const IMAGE_VARIABLE = 'OLM_IMAGE';
 /** OLM: its controllers and the package server in one process, sharing the catalogs. */
 export function createOlm(options: OlmOptions = {}): Operator {
   const basics = { store: new CatalogStore(), version: new ClusterVersion(), counters: new Counters() };
-  const shared = { ...options, ...basics, grantKeys: new GrantKeyStore(), resolutions: new Resolutions(basics) };
+  const services = { ...options, ...basics, grantKeys: new GrantKeyStore(), resolutions: new Resolutions(basics) };
   const { packagePort } = options;
   return defineOperator({
     name: 'olm',
     controllers: [
-      catalogSourceController(shared),
-      subscriptionController(shared),
-      installPlanController(shared),
+      catalogSourceController(services),
+      subscriptionController(services),
+      installPlanController(services),
       trialCollector,
-      csvController(shared),
+      csvController(services),
       operatorGroupController,
       userRolesController,
       namespaceLabelController,
@@ -49,12 +49,12 @@ export function createOlm(options: OlmOptions = {}): Operator {
       operatorConditionController,
       operatorController(),
       olmConfigController,
-      packageRegistration(shared),
+      packageRegistration(services),
     ],
     tasks: [
-      soleOlm,
-      metricsTask(shared.counters),
-      ...(packagePort === undefined ? [] : [packageServer(shared.store, packagePort)]),
+      singleOlmGuard,
+      metricsTask(services.counters),
+      ...(packagePort === undefined ? [] : [packageServer(services.store, packagePort)]),
     ],
     resources: [
       api.CatalogSource,
@@ -79,7 +79,7 @@ export function createOlm(options: OlmOptions = {}): Operator {
       resources: { requests: { cpu: '20m', memory: '224Mi' }, limits: { memory: '2Gi' } },
       alerts: ALERTS,
       scratchSize: '6Gi',
-      extraObjects: FOOTPRINT,
+      extraObjects: EXTRA_OBJECTS,
     },
   });
 }

@@ -3,12 +3,12 @@ import { csvOf } from '../testing/samples.fixture.ts';
 import { withProxy } from './config.ts';
 import { deploymentsOf } from './deployments.ts';
 
-function templateWith(config, pod = {}, container = {}, authorities) {
+function templateWith(config, pod = {}, container = {}, caCerts) {
   const csv = csvOf('a', '1.0.0');
   csv.metadata = { ...csv.metadata, namespace: 'n', annotations: { own: 'csv' } };
   const { spec } = csv.spec.install.spec.deployments[0].spec.template;
   Object.assign(spec, pod).containers = [{ name: 'manager', ...container }];
-  return deploymentsOf(csv, config, authorities)[0].spec.template;
+  return deploymentsOf(csv, config, caCerts)[0].spec.template;
 }
 
 const env = (...pairs) => pairs.map((pair) => ({ name: pair[0], value: pair.slice(1) }));

@@ -10,7 +10,7 @@ import {
 } from '@ballast/framework/kinds';
 import { type ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { compareText } from '../model/text.ts';
-import { asInstalled } from '../model/properties.ts';
+import { capabilitiesOf } from '../model/properties.ts';
 
 export type Config = NonNullable<Subscription['spec']['config']>;
 
@@ -20,7 +20,7 @@ export function configFor(csv: ClusterServiceVersion, cache: CacheReader): Confi
   const age = ({ metadata }: Subscription): string => `${metadata.creationTimestamp ?? ''} ${metadata.name}`;
   const [subscription] = cache
     .list(Subscription, { namespace })
-    .filter(({ spec, status }) => spec.name === asInstalled(csv).packageName || status?.installedCSV === name)
+    .filter(({ spec, status }) => spec.name === capabilitiesOf(csv).packageName || status?.installedCSV === name)
     .sort((a, b) => compareText(age(a), age(b)));
   return withProxy(subscription?.spec.config ?? {}, cache.get(ClusterProxy, { name: 'cluster' })?.status);
 }

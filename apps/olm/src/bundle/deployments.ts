@@ -11,12 +11,12 @@ const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /**
  * The Deployments of a CSV. Its annotations go onto the pods, which is how an operator learns its targets.
- * `authorities` has the CA of each Deployment that serves webhooks or APIs.
+ * `caCerts` has the CA of each Deployment that serves webhooks or APIs.
  */
 export function deploymentsOf(
   csv: ClusterServiceVersion,
   config: Config,
-  authorities = new Map<string, string>(),
+  caCerts = new Map<string, string>(),
 ): DeploymentDraft[] {
   const { [LAST_APPLIED]: lastApplied, ...annotations } = csv.metadata.annotations ?? {};
   const conditionName = [{ name: 'OPERATOR_CONDITION_NAME', value: csv.metadata.name }];
@@ -30,7 +30,7 @@ export function deploymentsOf(
       metadata: owned,
       spec: { ...spec, template: { ...spec.template, metadata }, revisionHistoryLimit: 1 },
     };
-    const authority = authorities.get(name);
+    const authority = caCerts.get(name);
     const mounted = configured(authority ? withCertificate(plain, authority) : plain, config);
     const draft = withPod(mounted, (pod) =>
       withoutRepeats({
@@ -69,7 +69,7 @@ function withoutRepeats(pod: PodSpec): PodSpec {
 }
 
 /** Keeps what the live pods have and that makes no difference, so that adopting the original's Deployment rolls nothing. */
-export function spelledLike(live: Deployment, draft: DeploymentDraft): DeploymentDraft {
+export function matchLiveTemplate(live: Deployment, draft: DeploymentDraft): DeploymentDraft {
   const { metadata, spec: livePod } = live.spec?.template ?? {};
   const ordered = <Item extends { name: string }>(
     items: Item[] | undefined,

@@ -1,7 +1,7 @@
 import { withMergePatch } from '@ballast/framework';
 import { expect, test } from 'vitest';
-import { sparingEdits, upgradePatch } from './merge.ts';
-import { outlineOf } from './outline.ts';
+import { keepingUserEdits, upgradePatch } from './merge.ts';
+import { fieldSetOf } from './field-set.ts';
 
 const port = (name, protocol) => ({ name, port: 53, protocol });
 const open = (selector) => ({ from: [{ namespaceSelector: selector }] });
@@ -67,7 +67,7 @@ test.each([
   const [old, live, wanted] = versions.map((body) => ({ kind, metadata: { name: 'one' }, ...body }));
   const { metadata, ...result } = withMergePatch(
     live,
-    sparingEdits(upgradePatch(wanted, live, outlineOf(old)), live, old),
+    keepingUserEdits(upgradePatch(wanted, live, fieldSetOf(old)), live, old),
   );
   expect(result).toEqual({ kind, ...expected });
 });

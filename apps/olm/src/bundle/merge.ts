@@ -1,11 +1,11 @@
 // Upgrades a bundle's object in place. What the last bundle had and this one lacks goes, and what others added stays.
 // Server-side apply is not used, because it refuses unknown and repeated fields that published bundles have.
 import { isList, isRecord, type Manifest } from '@ballast/framework';
-import { fieldsOf, identityIn, SHARED_LISTS } from './outline.ts';
+import { fieldsOf, identityIn, SHARED_LISTS } from './field-set.ts';
 
 /** The merge patch that turns `live` into `wanted`. `outline` is the last bundle's, if that is known. */
-export function upgradePatch(wanted: Manifest, live: Manifest, outline: object | undefined): Record<string, unknown> {
-  const patch = fieldsOf(merged({ wanted, live, before: outline ?? {} }, '', outline !== undefined));
+export function upgradePatch(wanted: Manifest, live: Manifest, fieldSet: object | undefined): Record<string, unknown> {
+  const patch = fieldsOf(merged({ wanted, live, before: fieldSet ?? {} }, '', fieldSet !== undefined));
   // Another controller gathers these rules.
   if (wanted.aggregationRule) patch.rules = undefined;
   else if (live.aggregationRule && patch.aggregationRule === null) patch.rules = wanted.rules ?? null;
@@ -14,7 +14,7 @@ export function upgradePatch(wanted: Manifest, live: Manifest, outline: object |
   if (wanted.kind === 'NetworkPolicy' && isRecord(spec) && spec.egress === null) spec.policyTypes ??= null;
   if (!isRecord(patch.data)) return patch;
   // Someone may have filled in what the bundle leaves blank.
-  const wasGiven = (key: string): boolean => wanted.kind !== 'Secret' && key in fieldsOf(fieldsOf(outline).data);
+  const wasGiven = (key: string): boolean => wanted.kind !== 'Secret' && key in fieldsOf(fieldsOf(fieldSet).data);
   const isFilledIn = (key: string): boolean => key in fieldsOf(live.data) && !wasGiven(key);
   const data = Object.entries(patch.data).filter(([key, value]) => value !== '' || !isFilledIn(key));
   return { ...patch, data: Object.fromEntries(data) };
@@ -51,7 +51,11 @@ function merged({ wanted, live, before }: Versions, path: string, isKnown: boole
 }
 
 /** Takes out of a patch the data that a user has edited, unless the new bundle has changed that value too. */
-export function sparingEdits(patch: Record<string, unknown>, live: Manifest, old: Manifest): Record<string, unknown> {
+export function keepingUserEdits(
+  patch: Record<string, unknown>,
+  live: Manifest,
+  old: Manifest,
+): Record<string, unknown> {
   const spared = ['data', 'binaryData'].flatMap((field) => {
     const [now, before] = [fieldsOf(live[field]), fieldsOf(old[field])];
     const isEdited = (key: string): boolean => key in now && key in before && now[key] !== before[key];

@@ -19,7 +19,7 @@ export function secretNameOf(deployment: string): string {
   return `${serviceNameOf(deployment)}-cert`;
 }
 
-export function hashOfAuthority(pem: string): string {
+export function hashOfCa(pem: string): string {
   return createHash('sha256').update(pem).digest('hex');
 }
 
@@ -35,7 +35,7 @@ export function withCertificate(draft: DraftOf<typeof Deployment>, authority: st
       items: ['crt', 'key'].map((type) => ({ key: `tls.${type}`, path: `${file}.${type}` })),
     },
   }));
-  const annotations = { ...spec.template.metadata?.annotations, [CA_HASH]: hashOfAuthority(authority) };
+  const annotations = { ...spec.template.metadata?.annotations, [CA_HASH]: hashOfCa(authority) };
   const template = {
     metadata: { ...spec.template.metadata, annotations },
     spec: { ...pod, volumes: mergedByName(pod.volumes, volumes), containers: pod.containers.map(mounted) },

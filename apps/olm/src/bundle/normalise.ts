@@ -2,19 +2,19 @@ import { type Discovery, groupOf, isList, isRecord, type Manifest } from '@balla
 import { ClusterRoleBinding, CustomResourceDefinition, Secret, ServiceAccount } from '@ballast/framework/kinds';
 import { BUNDLE_KINDS } from './kinds.ts';
 import { toV1Crd } from './legacy-crd.ts';
-import { fieldsOf } from './outline.ts';
-import { describe, refuse } from './refuse.ts';
-import type { Placed } from '../controllers/install-plan/write.ts';
+import { fieldsOf } from './field-set.ts';
+import { describe, planFailure } from './plan-failure.ts';
+import type { ResolvedObject } from '../controllers/install-plan/write.ts';
 
 /** Groups whose beta versions have gone, and whose v1 has the same fields. */
 const GRADUATED = ['rbac.authorization.k8s.io', 'policy', 'scheduling.k8s.io'];
 
 /** A bundle's object as today's clusters take it. It throws for a kind that a bundle may not hold. */
-export function modernised(object: Manifest, namespace: string): Manifest {
+export function normalised(object: Manifest, namespace: string): Manifest {
   const { apiVersion, kind, subjects } = object;
   const group = groupOf(apiVersion);
   if (!BUNDLE_KINDS.some((allowed) => allowed.kind === kind && allowed.group === group)) {
-    throw refuse(`${describe(object)} is of a kind that a bundle may not hold. Remove it from the bundle.`);
+    throw planFailure(`${describe(object)} is of a kind that a bundle may not hold. Remove it from the bundle.`);
   }
   if (kind === CustomResourceDefinition.kind)
     return withoutPlaceholderCa(apiVersion.endsWith('/v1beta1') ? toV1Crd(object) : object);
@@ -35,7 +35,7 @@ function withoutStringData({ stringData, ...secret }: Manifest): Manifest {
   const encoded = Object.entries(fieldsOf(stringData)).map(([key, given]) => {
     const value = given ?? '';
     if (typeof value !== 'string')
-      throw refuse(`${describe(secret)} has no text in stringData.${key}. Quote the value.`);
+      throw planFailure(`${describe(secret)} has no text in stringData.${key}. Quote the value.`);
     return [key, Buffer.from(value).toString('base64')] as const;
   });
   return encoded.length > 0
@@ -56,10 +56,14 @@ function withoutPlaceholderCa(crd: Manifest): Manifest {
 }
 
 /** Finds an object's kind, puts it in a namespace if that has one, and drops what only a server may set. */
-export async function place(object: Manifest, namespace: string | undefined, discovery: Discovery): Promise<Placed> {
+export async function resolveKind(
+  object: Manifest,
+  namespace: string | undefined,
+  discovery: Discovery,
+): Promise<ResolvedObject> {
   const kind = await discovery.find(object);
   if (!kind)
-    throw refuse(
+    throw planFailure(
       `${describe(object)} needs the API ${object.apiVersion}, which this cluster does not serve. Install what provides it.`,
     );
   const { name, labels, annotations } = object.metadata;

@@ -8,12 +8,12 @@ import type { Membership } from '../model/membership.ts';
 import { targetLabel } from '../controllers/operator-group/namespace-labels.ts';
 import { DEFAULT_PORT } from './endpoint-objects.ts';
 import { serviceNameOf } from './mounts.ts';
-import type { WebhookDefinition } from './webhook-rules.ts';
+import type { WebhookDefinition } from './validate-csv.ts';
 
 export const GENERATE_NAME = 'olm.webhook-description-generate-name';
 
 /** The CA bundle of a Deployment, in base64. */
-export type Bundles = (deployment: string | undefined) => string | undefined;
+export type CaBundles = (deployment: string | undefined) => string | undefined;
 
 function serviceOf(
   { metadata }: ClusterServiceVersion,
@@ -26,7 +26,7 @@ function serviceOf(
   };
 }
 
-export function apiServicesOf(csv: ClusterServiceVersion, bundles: Bundles): DraftOf<typeof APIService>[] {
+export function apiServicesOf(csv: ClusterServiceVersion, bundles: CaBundles): DraftOf<typeof APIService>[] {
   const drafts = (csv.spec.apiservicedefinitions?.owned ?? []).map((api) => {
     const { group, version } = api;
     const spec = {
@@ -46,7 +46,7 @@ export function apiServicesOf(csv: ClusterServiceVersion, bundles: Bundles): Dra
 export function admissionWebhooksOf(
   csv: ClusterServiceVersion,
   membership: Membership,
-  bundles: Bundles,
+  bundles: CaBundles,
 ): { kind: WebhookKind; draft: DraftOf<WebhookKind> }[] {
   return (csv.spec.webhookdefinitions ?? []).flatMap((definition) => {
     const {
@@ -82,7 +82,7 @@ export function admissionWebhooksOf(
 }
 
 /** A CRD's `spec.conversion`. */
-export function conversionOf(csv: ClusterServiceVersion, definition: WebhookDefinition, bundles: Bundles): object {
+export function conversionOf(csv: ClusterServiceVersion, definition: WebhookDefinition, bundles: CaBundles): object {
   const service = { ...serviceOf(csv, definition), path: definition.webhookPath || '/' };
   const clientConfig = { service, caBundle: bundles(definition.deploymentName) };
   return {

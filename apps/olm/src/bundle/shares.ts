@@ -2,8 +2,8 @@
 import { type CacheReader, type KubeObject, z } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { csvsIn } from '../model/chain.ts';
-import { asInstalled } from '../model/properties.ts';
-import { heirOf } from '../model/standing.ts';
+import { capabilitiesOf } from '../model/properties.ts';
+import { installIdOf } from '../model/adoption.ts';
 import { componentLabelsOf } from '../model/names.ts';
 
 const SHARES = 'ballast.dev/shares';
@@ -14,8 +14,8 @@ export type Share = z.output<typeof shareSchema>;
 /** By `NAMESPACE/PACKAGE`. */
 export type Shares = Record<string, Share>;
 
-export function shareOf(outline: object = {}): Share {
-  return shareSchema.parse(outline);
+export function shareOf(fieldSet: object = {}): Share {
+  return shareSchema.parse(fieldSet);
 }
 
 export function sharesIn({ metadata }: KubeObject): Shares {
@@ -31,14 +31,19 @@ export function sharesAnnotation(shares: Shares): Record<string, string> {
 }
 
 /** The entries that a CSV's install has, and no other. There are none while an install with no record may use the object. */
-export function soleEntries(shares: Shares, live: KubeObject, csv: ClusterServiceVersion, cache: CacheReader): Share {
-  const [install, labels] = [heirOf(csv), componentLabelsOf(live)];
+export function exclusiveEntries(
+  shares: Shares,
+  live: KubeObject,
+  csv: ClusterServiceVersion,
+  cache: CacheReader,
+): Share {
+  const [install, labels] = [installIdOf(csv), componentLabelsOf(live)];
   const users = csvsIn(cache).filter(
     (one) =>
-      asInstalled(one).packageName === asInstalled(csv).packageName ||
+      capabilitiesOf(one).packageName === capabilitiesOf(csv).packageName ||
       componentLabelsOf(one).some((label) => labels.includes(label)),
   );
-  if (users.map(heirOf).some((user) => user !== install && !shares[user])) return shareOf();
+  if (users.map(installIdOf).some((user) => user !== install && !shares[user])) return shareOf();
   const others = Object.entries(shares).flatMap(([key, share]) => (key === install ? [] : share));
   const sole = (list: keyof Share): string[] =>
     (shares[install]?.[list] ?? []).filter((entry) => !others.some((share) => share[list].includes(entry)));

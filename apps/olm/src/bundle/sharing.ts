@@ -9,12 +9,12 @@ import {
 } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { NO_OWNER_LABELS } from '../model/ownership.ts';
-import { heirOf, livingOwnersOf } from '../model/standing.ts';
+import { installIdOf, liveOwnersOf } from '../model/adoption.ts';
 import { componentLabelsOf } from '../model/names.ts';
 import { holdsData } from './kinds.ts';
 import { upgradePatch } from './merge.ts';
-import { hasFullOutline, identityIn, outlineIn, outlineOf } from './outline.ts';
-import { shareOf, sharesAnnotation, sharesIn, soleEntries } from './shares.ts';
+import { hasFullFieldSet, identityIn, recordedFieldSet, fieldSetOf } from './field-set.ts';
+import { shareOf, sharesAnnotation, sharesIn, exclusiveEntries } from './shares.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -54,19 +54,19 @@ export function sharingPatch(
 ): Fields {
   const operators = Object.fromEntries(componentLabelsOf(owner).map((label) => [label, '']));
   const labels = { ...wanted.metadata.labels, ...operators, ...NO_OWNER_LABELS, 'olm.managed': 'true' };
-  const owners = livingOwnersOf(live, cache);
+  const owners = liveOwnersOf(live, cache);
   if (live.metadata.namespace) {
     const ownerReferences = [...owners, owner].reduce(withOwner, live.metadata.ownerReferences ?? []);
     return { metadata: { labels, ownerReferences } };
   }
   // Until it is first shared, its outline says what its one owner has.
   const first =
-    live.metadata.labels?.['olm.owner'] && hasFullOutline(live)
-      ? { [heirOf(owners[0] ?? owner)]: shareOf(outlineIn(live)) }
+    live.metadata.labels?.['olm.owner'] && hasFullFieldSet(live)
+      ? { [installIdOf(owners[0] ?? owner)]: shareOf(recordedFieldSet(live)) }
       : {};
   const before = { ...first, ...sharesIn(live) };
-  const shares = { ...before, [heirOf(owner)]: shareOf(outlineOf(wanted)) };
-  const patch = upgradePatch(wanted, live, soleEntries(before, live, owner, cache));
+  const shares = { ...before, [installIdOf(owner)]: shareOf(fieldSetOf(wanted)) };
+  const patch = upgradePatch(wanted, live, exclusiveEntries(before, live, owner, cache));
   return { ...contentOf(patch), metadata: { labels, annotations: sharesAnnotation(shares) } };
 }
 

@@ -1,5 +1,5 @@
 import type { CacheReader, Client, ObjectRef } from '@ballast/framework';
-import { bundleOf, type Keys, newKeys } from './keys.ts';
+import { caBundleOf, type ServingCert, issueServingCert } from './serving-cert.ts';
 import { callersOf } from './trust.ts';
 
 /**
@@ -8,15 +8,15 @@ import { callersOf } from './trust.ts';
  */
 export async function renew(
   service: Required<ObjectRef>,
-  old: Keys | undefined,
+  old: ServingCert | undefined,
   { cache, writer, lifetimeMs }: { cache: CacheReader; writer: Client; lifetimeMs: number | undefined },
-): Promise<Keys> {
-  const bundles = old ? [bundleOf(old)] : callersOf(service, cache).flatMap((caller) => caller.bundles);
-  const keys = await newKeys(
+): Promise<ServingCert> {
+  const bundles = old ? [caBundleOf(old)] : callersOf(service, cache).flatMap((caller) => caller.bundles);
+  const keys = await issueServingCert(
     service,
     bundles.map((bundle) => Buffer.from(bundle, 'base64').toString()).join(''),
     lifetimeMs,
   );
-  for (const caller of callersOf(service, cache)) await caller.trust(bundleOf(keys), writer);
+  for (const caller of callersOf(service, cache)) await caller.trust(caBundleOf(keys), writer);
   return keys;
 }

@@ -6,10 +6,10 @@ import { run, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { createOlm } from '../operator.ts';
 import { crdOf, needs, owning } from '../testing/samples.fixture.ts';
-import { sceneOn } from '../testing/olm.fixture.ts';
+import { olmFixture } from '../testing/olm.fixture.ts';
 
 const cluster = useControlPlane();
-const { offer, publish } = sceneOn(cluster);
+const { offer, publish } = olmFixture(cluster);
 const olm = (...args) =>
   run([process.execPath, join(import.meta.dirname, '../main.ts'), ...args, '--kubeconfig', cluster.started.kubeconfig]);
 

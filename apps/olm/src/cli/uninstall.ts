@@ -1,7 +1,7 @@
 import { type Client, keyOf, type ObjectRef, waitFor } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { testFor } from '../model/requirement.ts';
-import { asInstalled } from '../model/properties.ts';
+import { capabilitiesOf } from '../model/properties.ts';
 import { ORIGINALS } from '../model/kinds.ts';
 import { listOf } from '../model/text.ts';
 import { findSubscription } from './observe.ts';
@@ -20,7 +20,7 @@ export async function uninstall(
   const isOf =
     (packageName: string) =>
     (csv: ClusterServiceVersion): boolean =>
-      asInstalled(csv).packageName === packageName || csv.metadata.name === packageName;
+      capabilitiesOf(csv).packageName === packageName || csv.metadata.name === packageName;
   // After an interrupted uninstall, only the CSV is left.
   const subscription = await findSubscription(client, namespace, name).catch((error: unknown) => {
     if (!all.some(isOf(name))) throw error;
@@ -56,7 +56,7 @@ export async function uninstall(
 }
 
 function dependantsOf(leaving: readonly ClusterServiceVersion[], staying: readonly ClusterServiceVersion[]): string[] {
-  const [gone, kept] = [leaving.map(asInstalled), staying.map(asInstalled)];
+  const [gone, kept] = [leaving.map(capabilitiesOf), staying.map(capabilitiesOf)];
   const losesOne = ({ requirements }: (typeof kept)[number]): boolean =>
     requirements.map((requirement) => testFor(requirement)).some((meets) => gone.some(meets) && !kept.some(meets));
   return kept.filter(losesOne).map((operator) => operator.name);

@@ -2,7 +2,7 @@
 import type { Client } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { observe } from '../cli/observe.ts';
-import { asInstalled } from '../model/properties.ts';
+import { capabilitiesOf } from '../model/properties.ts';
 import { COPIED_FROM, ORIGINALS } from '../model/kinds.ts';
 import { Refusal } from '../packages/refusal.ts';
 import { visibleApis } from '../packages/apis.ts';
@@ -54,7 +54,7 @@ function unsubscribed(csv: ClusterServiceVersion): Installed {
     version,
     state,
     summary,
-    package: asInstalled(csv).packageName,
+    package: capabilitiesOf(csv).packageName,
     channel: '',
     notes: [],
     home: labels?.[COPIED_FROM],

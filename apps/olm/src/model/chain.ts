@@ -11,12 +11,12 @@ export function csvsIn(cache: CacheReader, namespace?: string): ClusterServiceVe
 /** The CSVs that replace this one, directly or through others, nearest first. */
 export function successorsOf(
   csv: ClusterServiceVersion,
-  neighbours: readonly ClusterServiceVersion[],
+  csvs: readonly ClusterServiceVersion[],
 ): ClusterServiceVersion[] {
   const names = new Set([csv.metadata.name]);
   const found: ClusterServiceVersion[] = [];
   for (const name of names) {
-    for (const next of neighbours.filter(({ metadata, spec }) => spec.replaces === name && !names.has(metadata.name))) {
+    for (const next of csvs.filter(({ metadata, spec }) => spec.replaces === name && !names.has(metadata.name))) {
       names.add(next.metadata.name);
       found.push(next);
     }
@@ -27,15 +27,13 @@ export function successorsOf(
 /** The CSVs that this one replaces, directly or through others. */
 export function predecessorsOf(
   csv: ClusterServiceVersion,
-  neighbours: readonly ClusterServiceVersion[],
+  csvs: readonly ClusterServiceVersion[],
 ): ClusterServiceVersion[] {
-  return neighbours.filter((other) =>
-    successorsOf(other, neighbours).some(({ metadata }) => metadata.uid === csv.metadata.uid),
-  );
+  return csvs.filter((other) => successorsOf(other, csvs).some(({ metadata }) => metadata.uid === csv.metadata.uid));
 }
 
 /** The names of a CSV and of those that it replaces, directly or through others. The CSV need not exist yet. */
-export function lineageOf(
+export function replacesChainOf(
   { metadata: { namespace, name }, spec }: ClusterServiceVersion,
   cache: CacheReader,
 ): Set<string> {

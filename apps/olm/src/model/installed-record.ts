@@ -3,8 +3,8 @@ import { type CacheReader, type Client, jsonEqual, z } from '@ballast/framework'
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { dependsOn } from './capabilities.ts';
 import { isNewer } from './version-order.ts';
-import { newestIn } from './installed.ts';
-import { asInstalled } from './properties.ts';
+import { latestCsvsIn } from './installed.ts';
+import { capabilitiesOf } from './properties.ts';
 
 const RECORD = 'ballast.dev/installed';
 /** How long the rest of a backup may take to arrive. */
@@ -37,15 +37,15 @@ export async function recordInstalled(
   { cache, client }: { cache: CacheReader; client: Client },
 ): Promise<void> {
   const [known, { uid, namespace }] = [recordOf(subscription), subscription.metadata];
-  const operator = asInstalled(csv);
+  const operator = capabilitiesOf(csv);
   const { packageName, name, version } = operator;
   // An older CSV may be only waiting to be retired. It counts once the recorded one has gone, and it runs again.
   if (known && isNewer(known.version, version)) {
     const recorded = cache.get(ClusterServiceVersion, { namespace, name: known.name });
     if (recorded || csv.status?.phase !== 'Succeeded') return;
   }
-  const present = newestIn(cache, namespace)
-    .map(asInstalled)
+  const present = latestCsvsIn(cache, namespace)
+    .map(capabilitiesOf)
     .filter((one) => one.packageName && one !== operator && dependsOn(one, operator))
     .map((one) => one.packageName);
   const awaited = restoreTimeLeftMs(subscription) > 0 ? (known?.dependants ?? []) : [];

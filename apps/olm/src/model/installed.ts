@@ -4,18 +4,18 @@ import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { isNewer } from './version-order.ts';
 import { compareText } from './text.ts';
 import { csvsIn, successorsOf } from './chain.ts';
-import { asInstalled } from './properties.ts';
+import { capabilitiesOf } from './properties.ts';
 
 /** The CSVs of a namespace that no other replaces. An old backup can bring back one whose successor has gone too. */
-export function newestIn(cache: CacheReader, namespace: string): ClusterServiceVersion[] {
+export function latestCsvsIn(cache: CacheReader, namespace: string): ClusterServiceVersion[] {
   const csvs = csvsIn(cache, namespace);
   const age = ({ metadata }: ClusterServiceVersion): string => `${metadata.creationTimestamp ?? ''} ${metadata.name}`;
   const ends = csvs.filter((csv) => successorsOf(csv, csvs).length === 0).sort((a, b) => compareText(age(a), age(b)));
   return ends.filter((csv) => {
-    const { packageName, version } = asInstalled(csv);
+    const { packageName, version } = capabilitiesOf(csv);
     return (
       !packageName ||
-      !ends.map(asInstalled).some((one) => one.packageName === packageName && isNewer(one.version, version))
+      !ends.map(capabilitiesOf).some((one) => one.packageName === packageName && isNewer(one.version, version))
     );
   });
 }
@@ -25,5 +25,5 @@ export function installedCsvOf(
   namespace: string,
   cache: CacheReader,
 ): ClusterServiceVersion | undefined {
-  return newestIn(cache, namespace).find((csv) => asInstalled(csv).packageName === packageName);
+  return latestCsvsIn(cache, namespace).find((csv) => capabilitiesOf(csv).packageName === packageName);
 }

@@ -1,7 +1,7 @@
 const AT_ONCE = 4;
 
 /** Works on a few items at a time, and gives the results in order. It throws the earliest item's error, once all is still. */
-export async function together<Item, Result>(
+export async function mapConcurrent<Item, Result>(
   items: readonly Item[],
   work: (item: Item) => Promise<Result>,
 ): Promise<Result[]> {

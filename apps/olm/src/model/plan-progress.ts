@@ -15,7 +15,7 @@ export function writtenCsvsOf(plan: InstallPlan, cache: CacheReader): (ClusterSe
 }
 
 /** An installed CSV that is neither what a target brings nor what it replaces. Running the plan would go backward. */
-export function overtakerOf(plan: InstallPlan, cache: CacheReader): string | undefined {
+export function supersedingCsvOf(plan: InstallPlan, cache: CacheReader): string | undefined {
   const written = writtenCsvsOf(plan, cache);
   return targetsOf(plan)
     .filter((_, index) => !written[index])
@@ -27,19 +27,19 @@ export function overtakerOf(plan: InstallPlan, cache: CacheReader): string | und
 }
 
 /** Whether a plan only gives an installed CSV its rights and missing objects again. */
-export function isRestoration(plan: InstallPlan): boolean {
+export function isRestorePlan(plan: InstallPlan): boolean {
   return targetsOf(plan).some(({ restores }) => restores);
 }
 
 /** Whether a plan has written a CSV, and is not complete. It must finish, or an operator is left without its rights. */
-export function isUnderWay(plan: InstallPlan, cache: CacheReader): boolean {
-  if (!plan.spec.approved || plan.status?.phase === 'Complete' || isRestoration(plan)) return false;
+export function isInProgress(plan: InstallPlan, cache: CacheReader): boolean {
+  if (!plan.spec.approved || plan.status?.phase === 'Complete' || isRestorePlan(plan)) return false;
   const written = writtenCsvsOf(plan, cache);
   // An old joint plan may be restored while only one of its operators is there, and still at that version.
   const hasBegun = written.every(Boolean) || plan.status?.startTime !== undefined;
-  return written.some(Boolean) && hasBegun && !overtakerOf(plan, cache);
+  return written.some(Boolean) && hasBegun && !supersedingCsvOf(plan, cache);
 }
 
-export function targetsUnderWay(cache: CacheReader, namespace: string): PlanTarget[] {
-  return cache.list(InstallPlan, { namespace }).flatMap((plan) => (isUnderWay(plan, cache) ? targetsOf(plan) : []));
+export function targetsInProgress(cache: CacheReader, namespace: string): PlanTarget[] {
+  return cache.list(InstallPlan, { namespace }).flatMap((plan) => (isInProgress(plan, cache) ? targetsOf(plan) : []));
 }

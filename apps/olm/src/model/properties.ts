@@ -14,7 +14,7 @@ export function propertiesAnnotation({ propertiesJson }: Capabilities): Record<s
 }
 
 /** A CSV as the resolver sees it. One that was applied by hand has no package, and speaks through its spec. */
-export function asInstalled(csv: ClusterServiceVersion): Capabilities {
+export function capabilitiesOf(csv: ClusterServiceVersion): Capabilities {
   const found = known.get(csv) ?? read(csv);
   known.set(csv, found);
   return found;

@@ -8,7 +8,7 @@ import { type Membership, overlap, type Refusal } from './membership.ts';
 const PROVIDED_APIS = 'olm.providedAPIs';
 
 /** The reasons for which a CSV is no member of its group, and so provides nothing. */
-const SHUT_OUT = [
+const REJECTION_REASONS = [
   'NoOperatorGroup',
   'TooManyOperatorGroups',
   'NoTargetNamespaces',
@@ -18,8 +18,8 @@ const SHUT_OUT = [
   'CannotModifyStaticOperatorGroupProvidedAPIs',
 ];
 
-export function isShutOut({ status }: ClusterServiceVersion): boolean {
-  return status?.phase === 'Failed' && SHUT_OUT.includes(status.reason ?? '');
+export function isRejectedByGroup({ status }: ClusterServiceVersion): boolean {
+  return status?.phase === 'Failed' && REJECTION_REASONS.includes(status.reason ?? '');
 }
 
 export function apisOwnedBy({ spec }: ClusterServiceVersion): string[] {
@@ -69,7 +69,7 @@ export async function setClaims(group: OperatorGroup, apis: readonly string[], c
 }
 
 /** Makes claims one at a time, so that two CSVs cannot both find an API free. */
-export class Claimant {
+export class ApiClaims {
   #last: Promise<unknown> = Promise.resolve();
 
   claim(

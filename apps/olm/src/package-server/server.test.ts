@@ -15,13 +15,13 @@ import { beforeAll, expect, test } from 'vitest';
 import { APIService } from '../model/kinds.ts';
 import { createOlm } from '../operator.ts';
 import { csvOf, inline, packageOf } from '../testing/samples.fixture.ts';
-import { sceneOn } from '../testing/olm.fixture.ts';
+import { olmFixture } from '../testing/olm.fixture.ts';
 import { AUTHENTICATION } from './delegation.ts';
 import { PACKAGES } from '../packages/manifests.ts';
 import { packageService } from '../controllers/package-service/controller.ts';
 
 const cluster = useControlPlane();
-const { offer, pushCatalog, tenant } = sceneOn(cluster);
+const { offer, pushCatalog, tenant } = olmFixture(cluster);
 let [port, ca, team, early] = [];
 
 const described = (name, spec) =>

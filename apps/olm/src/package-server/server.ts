@@ -6,7 +6,7 @@ import { listen, messageOf, pause, type Task, type TaskContext } from '@ballast/
 import { Secret } from '@ballast/framework/kinds';
 import { ConfigMapMetadata } from '../catalog/sources/settings.ts';
 import type { CatalogStore } from '../catalog/sources/store.ts';
-import { keysIn } from '../certificates/keys.ts';
+import { servingCertIn } from '../certificates/serving-cert.ts';
 import { authenticate, AUTHENTICATION, authorize, type FrontProxy, readFrontProxy } from './delegation.ts';
 import { Refusal } from '../packages/refusal.ts';
 import { PACKAGE_SECRET, PACKAGE_SERVICE } from '../controllers/package-service/controller.ts';
@@ -41,7 +41,7 @@ export function packageServer(store: CatalogStore, port: number): Task {
         const versions = [secret, cache.get(ConfigMapMetadata, AUTHENTICATION)]
           .map((one) => one?.metadata.resourceVersion)
           .join();
-        const keys = versions === seen ? undefined : keysIn(secret, PACKAGE_SERVICE);
+        const keys = versions === seen ? undefined : servingCertIn(secret, PACKAGE_SERVICE);
         if (!keys) return;
         try {
           proxy = await readFrontProxy(client);

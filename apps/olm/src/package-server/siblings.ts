@@ -4,7 +4,7 @@ import { hostname } from 'node:os';
 import { isPodReady, messageOf, type TaskContext } from '@ballast/framework';
 import { HttpClient } from '@ballast/framework/http';
 import { Pod, Secret } from '@ballast/framework/kinds';
-import { keysIn } from '../certificates/keys.ts';
+import { servingCertIn } from '../certificates/serving-cert.ts';
 import {
   PACKAGE_PORT,
   PACKAGE_SECRET,
@@ -20,7 +20,7 @@ export async function askSiblings(
   { url = '/', headers }: IncomingMessage,
   { cache, client, log }: TaskContext,
 ): Promise<IncomingMessage | undefined> {
-  const keys = keysIn(cache.get(Secret, PACKAGE_SECRET), PACKAGE_SERVICE);
+  const keys = servingCertIn(cache.get(Secret, PACKAGE_SECRET), PACKAGE_SERVICE);
   if (!keys || headers[PASSED_ON]) return undefined;
   const { name, namespace } = PACKAGE_SERVICE;
   const { authorization = '' } = await client.connection.credentials(false);

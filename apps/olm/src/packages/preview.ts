@@ -5,7 +5,7 @@ import { type BundleObjects, CatalogSource, ClusterServiceVersion, InstallPlan, 
 import type { CatalogStore } from '../catalog/sources/store.ts';
 import type { CrdChange, Preview } from './contract.ts';
 import { fetchBundle } from '../catalog/sources/fetch-bundle.ts';
-import { modernised } from '../bundle/normalise.ts';
+import { normalised } from '../bundle/normalise.ts';
 import { type PlanTarget, targetFor, targetsOf } from '../model/plan-target.ts';
 import { ALL_NAMESPACES, type Membership, membershipIn } from '../model/membership.ts';
 import { resolve } from '../resolver/resolve.ts';
@@ -129,7 +129,7 @@ function crdChanges({ others }: BundleObjects, namespace: string, client: Client
     .map(async (crd): Promise<CrdChange> => {
       const { name } = crd.metadata;
       try {
-        return crdChange(name, await client.get(CustomResourceDefinition, { name }), modernised(crd, namespace));
+        return crdChange(name, await client.get(CustomResourceDefinition, { name }), normalised(crd, namespace));
       } catch (error) {
         if (!hasStatus(error, 403)) throw error;
         return { name, change: 'unknown', notes: ['You may not read the installed CRD'] };

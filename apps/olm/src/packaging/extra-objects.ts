@@ -21,7 +21,7 @@ function aggregated(name: string, levels: readonly string[], rules: PolicyRule[]
   return manifestOf(ClusterRole, { metadata: { name, labels }, rules });
 }
 
-export const FOOTPRINT: Manifest[] = [
+export const EXTRA_OBJECTS: Manifest[] = [
   packageService,
   manifestOf(Namespace, { metadata: { name: 'operators' } }),
   manifestOf(OperatorGroup, { metadata: { name: 'global-operators', namespace: 'operators' } }),

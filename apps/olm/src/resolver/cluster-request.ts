@@ -6,11 +6,11 @@ import type { Release } from '../catalog/content/channel.ts';
 import { parseRange } from '../model/version-range.ts';
 import { type CatalogStore, visibleSources } from '../catalog/sources/store.ts';
 import { csvsIn } from '../model/chain.ts';
-import { newestIn } from '../model/installed.ts';
-import { asInstalled } from '../model/properties.ts';
-import { targetsUnderWay } from '../model/plan-progress.ts';
+import { latestCsvsIn } from '../model/installed.ts';
+import { capabilitiesOf } from '../model/properties.ts';
+import { targetsInProgress } from '../model/plan-progress.ts';
 import { covers, installModeRefusal, type Membership, membershipIn, modesFor, overlap } from '../model/membership.ts';
-import { isShutOut } from '../model/provided-apis.ts';
+import { isRejectedByGroup } from '../model/provided-apis.ts';
 import type { ForeignOperator, Request, Source, SubscriptionRequest } from './request.ts';
 import { compareText } from '../model/text.ts';
 import { recordOf } from '../model/installed-record.ts';
@@ -49,11 +49,11 @@ export function requestFor(membership: Membership, cache: CacheReader, store: Ca
   );
 
   // Half of a joint upgrade would look broken, so a plan that has begun counts as done.
-  const promised = targetsUnderWay(cache, namespace).flatMap(
+  const promised = targetsInProgress(cache, namespace).flatMap(
     ({ catalog, packageName, csv }) =>
       sources.get(keyOf(catalog))?.catalog.packages.get(packageName)?.bundles.get(csv) ?? [],
   );
-  const staying = newestIn(cache, namespace).map(asInstalled);
+  const staying = latestCsvsIn(cache, namespace).map(capabilitiesOf);
   const installed = [
     ...promised,
     ...staying.filter((one) => !promised.some(({ packageName }) => packageName === one.packageName)),
@@ -122,8 +122,10 @@ function foreignOperatorsOf(ours: Membership, cache: CacheReader): ForeignOperat
   return [...namespaces].flatMap((namespace) => {
     const theirs = membershipIn(cache, namespace);
     if (!theirs || 'reason' in theirs || !overlap(ours, theirs)) return [];
-    const members = newestIn(cache, namespace).filter((csv) => !isShutOut(csv) && !installModeRefusal(csv, theirs));
-    return members.map(asInstalled).map((operator) => ({
+    const members = latestCsvsIn(cache, namespace).filter(
+      (csv) => !isRejectedByGroup(csv) && !installModeRefusal(csv, theirs),
+    );
+    return members.map(capabilitiesOf).map((operator) => ({
       ...operator,
       namespace,
       serves: covers(theirs, ours),

@@ -13,14 +13,14 @@ import {
 import { ClusterServiceVersion, InstallPlan, OperatorCondition, OperatorGroup, Subscription } from '@ballast/olm-api';
 import { RunningOperator, useControlPlane } from '@ballast/testkit';
 import { expect, onTestFinished, test } from 'vitest';
-import { HAND_OVER } from '../model/standing.ts';
+import { HAND_OVER } from '../model/adoption.ts';
 import { WEBHOOK_KINDS } from '../model/kinds.ts';
 import { createOlm } from '../operator.ts';
 import { crdOf, owning, webhookOf } from './samples.fixture.ts';
-import { sceneOn } from './olm.fixture.ts';
+import { olmFixture } from './olm.fixture.ts';
 
 const cluster = useControlPlane();
-const { offer, publish, tenant } = sceneOn(cluster);
+const { offer, publish, tenant } = olmFixture(cluster);
 
 const LOCAL = [
   ClusterServiceVersion,

@@ -9,10 +9,10 @@ import { startConsole } from '../console/server.ts';
 import { createOlm } from '../operator.ts';
 import { crdChange } from '../packages/crd-changes.ts';
 import { crdOf, csvOf, folderOf, inline, owning, packageOf } from './samples.fixture.ts';
-import { sceneOn } from './olm.fixture.ts';
+import { olmFixture } from './olm.fixture.ts';
 
 const cluster = useControlPlane();
-const { offer, publish, tenant } = sceneOn(cluster);
+const { offer, publish, tenant } = olmFixture(cluster);
 
 const LARGEST = 2n ** 63n - 1n;
 const Meter = defineKind({ group: 'example.com', version: 'v1', kind: 'Meter' });

@@ -14,7 +14,7 @@ import { ORIGINALS } from '../model/kinds.ts';
 import { csvOf, packageOf } from './samples.fixture.ts';
 
 /** Ways to publish operators to a test cluster's registry, and to act as a tenant. */
-export function sceneOn(cluster) {
+export function olmFixture(cluster) {
   const hostOf = async () => (await cluster.started.registry()).pushAddress;
 
   async function push(name, files, Labels) {

@@ -25,10 +25,10 @@ import { beforeAll, test } from 'vitest';
 import { asRestored, VERSIONS, withBackupField } from './backup.fixture.ts';
 import { createOlm } from '../operator.ts';
 import { installOf, kindOf, needs } from './samples.fixture.ts';
-import { sceneOn } from './olm.fixture.ts';
+import { olmFixture } from './olm.fixture.ts';
 
 const [source, target] = [useControlPlane(), useControlPlane()];
-const { publish, pushCatalog, tenant } = sceneOn(source);
+const { publish, pushCatalog, tenant } = olmFixture(source);
 
 const OLMS = [CatalogSource, OperatorGroup, Subscription, InstallPlan, ClusterServiceVersion, OperatorCondition];
 const MADE = [ConfigMap, ServiceAccount, Role, RoleBinding, Deployment];

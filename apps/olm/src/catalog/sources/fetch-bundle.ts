@@ -6,7 +6,7 @@ import { type Bundle, describeProblem } from '../content/model.ts';
 import { accessFor, PullError } from './access.ts';
 import { readFromPod } from './serving-pod.ts';
 import { readBundleImage } from '../readers/image.ts';
-import { modernised } from '../../bundle/normalise.ts';
+import { normalised } from '../../bundle/normalise.ts';
 
 type Context = Pick<ReconcileContext<InstallPlan>, 'apply' | 'cache' | 'client' | 'signal'>;
 
@@ -70,7 +70,7 @@ export function replacedBundleObjects(
 ): () => Promise<Manifest[]> {
   const read = async (): Promise<Manifest[]> => {
     const fetched = bundle && (await fetchBundle({ plan: undefined, bundle, source, olmImage: undefined }, context));
-    return fetched?.objects.others.map((object) => modernised(object, namespace)) ?? [];
+    return fetched?.objects.others.map((object) => normalised(object, namespace)) ?? [];
   };
   let reading: Promise<Manifest[]> | undefined;
   return () => (reading ??= read().catch(() => []));

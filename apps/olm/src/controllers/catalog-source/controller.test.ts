@@ -9,12 +9,12 @@ import { openCatalog } from '../../cli/location.ts';
 import { createOlm } from '../../operator.ts';
 import { serveCatalog } from '../../catalog/grpc/server.ts';
 import { catalogOf, csvOf, inline, packageOf } from '../../testing/samples.fixture.ts';
-import { sceneOn } from '../../testing/olm.fixture.ts';
+import { olmFixture } from '../../testing/olm.fixture.ts';
 import { privateFront, pullSecret } from './private-registry.fixture.ts';
 import { SETTINGS } from '../../catalog/sources/settings.ts';
 
 const cluster = useControlPlane();
-const { hostOf, push, pushCatalog, publish, tenant } = sceneOn(cluster);
+const { hostOf, push, pushCatalog, publish, tenant } = olmFixture(cluster);
 let olm;
 let host;
 

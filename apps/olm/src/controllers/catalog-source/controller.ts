@@ -14,7 +14,7 @@ import {
 } from '@ballast/framework';
 import { ConfigMap, Deployment, NetworkPolicy, Pod, Secret, Service } from '@ballast/framework/kinds';
 import { CatalogSource } from '@ballast/olm-api';
-import type { Shared } from '../services/services.ts';
+import type { OlmServices } from '../services/services.ts';
 import { ORIGINAL_CATALOG_PODS, retireCatalogPods } from '../takeover/takeover.ts';
 import { followTemplate } from './image-template.ts';
 import { load, type Loaded, locationOf } from '../../catalog/sources/load.ts';
@@ -51,7 +51,7 @@ function readersOf({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] {
 }
 
 /** Keeps each CatalogSource's content in the store, and keeps the last good content when reading fails. */
-export function catalogSourceController({ store, version, olmImage, counters }: Shared): Controller {
+export function catalogSourceController({ store, version, olmImage, counters }: OlmServices): Controller {
   const successes = new Map<string, Success>();
   /** The image that OLM last read itself, by CatalogSource. */
   const readDirectly = new Map<string, string | undefined>();

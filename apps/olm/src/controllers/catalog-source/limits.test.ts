@@ -13,11 +13,11 @@ import { createOlm } from '../../operator.ts';
 import { HEAP_CAP, textOf, times } from '../../catalog/readers/oversized.fixture.ts';
 import { REGISTRY, serviceOf } from '../../catalog/grpc/protocol.ts';
 import { csvOf, packageOf } from '../../testing/samples.fixture.ts';
-import { sceneOn } from '../../testing/olm.fixture.ts';
+import { olmFixture } from '../../testing/olm.fixture.ts';
 import { parseSettings } from '../../catalog/sources/settings.ts';
 
 const cluster = useControlPlane();
-const { hostOf, offer, publish, push, pushCatalog, tenant } = sceneOn(cluster);
+const { hostOf, offer, publish, push, pushCatalog, tenant } = olmFixture(cluster);
 const LABELS = { [CATALOG_FOLDER_LABEL]: '/configs' };
 const kettle = ['configs/kettle.yaml', formatDocuments(packageOf('kettle', ['1.0.0']))];
 let olm;

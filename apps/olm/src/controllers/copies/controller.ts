@@ -11,7 +11,7 @@ import {
 import { ClusterServiceVersion, OLMConfig, OperatorGroup } from '@ballast/olm-api';
 import { csvsIn } from '../../model/chain.ts';
 import { COPIES, CsvCopy, NamespaceMetadata, ORIGINALS, refsOf, watchCsvs } from '../../model/kinds.ts';
-import { audienceOf, copiesOf, COPY_HASH, copyOf, sourceOf } from './copy.ts';
+import { copyNamespacesOf, copiesOf, COPY_HASH, copyOf, sourceOf } from './copy.ts';
 import { copiesWithoutStatus, isEdited, writeCopy } from './write.ts';
 
 /** A phase that passes sooner than this is never copied. */
@@ -50,7 +50,7 @@ export function copyController(): Controller {
       allow(ClusterServiceVersion, ['update'], { subresource: 'status' }),
     ],
     async reconcile(csv, { cache, client, requeueAfter }) {
-      const audience = audienceOf(csv, cache);
+      const audience = copyNamespacesOf(csv, cache);
       const { phase, reason, lastTransitionTime = '' } = csv.status ?? {};
       if (!audience || !phase || reason === 'Copied') return;
       const existing = new Map(copiesOf(csv.metadata, cache).map((copy) => [copy.metadata.namespace ?? '', copy]));

@@ -11,7 +11,7 @@ import { type ClusterServiceVersion, OLMConfig } from '@ballast/olm-api';
 import { COPIED_FROM, CsvCopy, NamespaceMetadata } from '../../model/kinds.ts';
 import { componentLabelsOf } from '../../model/names.ts';
 import { ALL_NAMESPACES, membershipIn } from '../../model/membership.ts';
-import { isShutOut } from '../../model/provided-apis.ts';
+import { isRejectedByGroup } from '../../model/provided-apis.ts';
 
 /** Says what a copy was made from, so that its content need not be cached to know that it is current. */
 export const COPY_HASH = 'ballast.dev/copy-hash';
@@ -39,11 +39,11 @@ function copiesAreDisabled(cache: CacheReader): boolean {
 }
 
 /** The namespaces in which a CSV is advertised. It is `undefined` while its group's targets are not known. */
-export function audienceOf(csv: ClusterServiceVersion, cache: CacheReader): Set<string> | undefined {
+export function copyNamespacesOf(csv: ClusterServiceVersion, cache: CacheReader): Set<string> | undefined {
   const membership = membershipIn(cache, csv.metadata.namespace);
   if (!membership) return undefined;
   const isGlobal = !('reason' in membership) && membership.targets.includes(ALL_NAMESPACES);
-  if ('reason' in membership || isShutOut(csv) || (isGlobal && copiesAreDisabled(cache))) return new Set();
+  if ('reason' in membership || isRejectedByGroup(csv) || (isGlobal && copiesAreDisabled(cache))) return new Set();
   const namespaces = isGlobal
     ? cache.list(NamespaceMetadata)
     : membership.targets.flatMap((name) => cache.get(NamespaceMetadata, { name }) ?? []);

@@ -1,12 +1,12 @@
 import { Deployment } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { copiesOf } from '../copies/copy.ts';
-import { endConversions } from './serving/conversions.ts';
-import { unregister } from './serving/registrations.ts';
-import { csvsIn, lineageOf } from '../../model/chain.ts';
-import { revokeMirrors } from '../grants/grant.ts';
+import { endConversions } from './conversions.ts';
+import { unregister } from './registrations.ts';
+import { csvsIn, replacesChainOf } from '../../model/chain.ts';
+import { revokeTargetRbac } from '../../model/grant.ts';
 import type { Context } from './installation.ts';
-import { settleObjects, settleRights } from './leftovers.ts';
+import { cleanUpObjects, cleanUpRbac } from './uninstall.ts';
 import { deploymentsRunBy } from './run-deployments.ts';
 
 const COPIES_CHECK_MS = 250;
@@ -19,7 +19,7 @@ export async function cleanUp(given: ClusterServiceVersion, context: Context): P
   await retirePredecessors(csv, context);
   await unregister(csv, context);
   await endConversions(csv, context);
-  await settleRights(csv, context);
+  await cleanUpRbac(csv, context);
   if (copiesOf(csv.metadata, cache).length > 0) {
     requeueAfter(COPIES_CHECK_MS);
     return;
@@ -27,7 +27,7 @@ export async function cleanUp(given: ClusterServiceVersion, context: Context): P
 
   const { namespace } = csv.metadata;
   const predecessor = csvsIn(cache, namespace).find(({ metadata }) => metadata.name === csv.spec.replaces);
-  if (!predecessor) return settleObjects(csv, context);
+  if (!predecessor) return cleanUpObjects(csv, context);
   // An upgrade is being taken back. With no valid signature, the old CSV gets a plan that writes its objects again.
   const body = { metadata: { uid: predecessor.metadata.uid }, status: { grantSignature: 'withdrawn' } };
   await client.patch(ClusterServiceVersion, predecessor.metadata, body, { subresource: 'status' });
@@ -35,11 +35,11 @@ export async function cleanUp(given: ClusterServiceVersion, context: Context): P
 
 /** A CSV that has succeeded may have migrated data, so the versions before it must not come back to life. */
 async function retirePredecessors(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
-  const neighbours = csvsIn(cache, csv.metadata.namespace);
+  const csvs = csvsIn(cache, csv.metadata.namespace);
   const hasRun = csv.status?.conditions?.some(({ phase }) => phase === 'Succeeded');
   // Oldest first, so that the rest of the chain stays linked.
-  for (const name of hasRun ? [...lineageOf(csv, cache)].reverse() : []) {
-    const older = neighbours.find(({ metadata }) => metadata.name === name);
+  for (const name of hasRun ? [...replacesChainOf(csv, cache)].reverse() : []) {
+    const older = csvs.find(({ metadata }) => metadata.name === name);
     if (older) await client.delete(ClusterServiceVersion, older.metadata);
   }
 }
@@ -48,6 +48,6 @@ async function retirePredecessors(csv: ClusterServiceVersion, { cache, client }:
 export async function shutDown(csv: ClusterServiceVersion, context: Context): Promise<void> {
   const { cache, client } = context;
   await unregister(csv, context);
-  await revokeMirrors(csv, [], context);
+  await revokeTargetRbac(csv, [], context);
   for (const { metadata } of deploymentsRunBy(csv, cache)) await client.delete(Deployment, metadata);
 }

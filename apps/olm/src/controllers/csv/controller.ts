@@ -40,15 +40,15 @@ import {
   watchCsvs,
   WEBHOOK_KINDS,
 } from '../../model/kinds.ts';
-import { apisOwnedBy, Claimant, claimsOf } from '../../model/provided-apis.ts';
-import type { Shared } from '../services/services.ts';
+import { apisOwnedBy, ApiClaims, claimsOf } from '../../model/provided-apis.ts';
+import type { OlmServices } from '../services/services.ts';
 import { isOriginalPackageServer, ORIGINAL_DEPLOYMENTS } from '../takeover/takeover.ts';
-import { advance } from './advance.ts';
+import { reconcileCsv } from './reconcile.ts';
 import { csvsIn } from '../../model/chain.ts';
 import { cleanUp } from './cleanup.ts';
-import { RBAC_KINDS, recordedGrant } from '../grants/grant.ts';
+import { RBAC_KINDS, recordedGrant } from '../../model/grant.ts';
 import { CLEANUP_FINALIZER, labelledOwner } from '../../model/ownership.ts';
-import { replacementVerdict, statusAfter, transitionsTo } from './phases.ts';
+import { replacementPhase, statusAfter, transitionsTo } from './phases.ts';
 
 /** Retiring a version takes a dozen writes, and the next hop's go first. */
 const NEXT_HOP_MS = 750;
@@ -95,7 +95,7 @@ function subjectsOf(binding: RoleBinding | ClusterRoleBinding, cache: CacheReade
 }
 
 /** The CSVs of other namespaces that a group's claims may be in the way of. */
-function rivalsOf(group: OperatorGroup, cache: CacheReader): ObjectRef[] {
+function csvsWithClaimedApis(group: OperatorGroup, cache: CacheReader): ObjectRef[] {
   const claims = claimsOf(group);
   const rivals = csvsIn(cache).filter(
     (csv) =>
@@ -107,8 +107,8 @@ function rivalsOf(group: OperatorGroup, cache: CacheReader): ObjectRef[] {
 const byListedTarget = ({ spec }: OperatorGroup): string[] => spec.targetNamespaces ?? [];
 
 /** Runs each CSV's Deployments once its requirements are met, and retires it when its successor works. */
-export function csvController(shared: Shared): Controller {
-  const claimant = new Claimant();
+export function csvController(services: OlmServices): Controller {
+  const apiClaims = new ApiClaims();
   return defineController({
     for: ClusterServiceVersion,
     filter: ORIGINALS,
@@ -124,7 +124,7 @@ export function csvController(shared: Shared): Controller {
       ...[...REGISTRATIONS, Role, ClusterRole].map((kind) => watch<KubeObject>(kind, ownerAndTroubled)),
       watch(RoleBinding, subjectsOf),
       watch(ClusterRoleBinding, subjectsOf),
-      watch(OperatorGroup, (group, cache) => [...inSameNamespace(group, cache), ...rivalsOf(group, cache)]),
+      watch(OperatorGroup, (group, cache) => [...inSameNamespace(group, cache), ...csvsWithClaimedApis(group, cache)]),
       watch(
         NamespaceMetadata,
         ({ metadata }, cache) =>
@@ -166,17 +166,17 @@ export function csvController(shared: Shared): Controller {
       // Stored with the first status of ours, which must never pass for the original's.
       const grant = recordedGrant(csv);
       status.set({ observedGeneration: csv.metadata.generation, ...(grant && { grant }) });
-      const isRetiring = replacementVerdict(csv, csvsIn(cache, csv.metadata.namespace))?.phase === 'Deleting';
+      const isRetiring = replacementPhase(csv, csvsIn(cache, csv.metadata.namespace))?.phase === 'Deleting';
       if (isRetiring && csv.status?.phase !== 'Deleting') await pause(NEXT_HOP_MS, context.signal);
-      const verdict = await advance(csv, { ...shared, claimant }, context);
-      if (!verdict) return;
-      for (const { phase, reason, message } of transitionsTo(verdict, csv.status)) {
+      const result = await reconcileCsv(csv, { ...services, apiClaims }, context);
+      if (!result) return;
+      for (const { phase, reason, message } of transitionsTo(result, csv.status)) {
         context.event(phase === 'Failed' ? 'Warning' : 'Normal', reason, message);
       }
-      status.set(statusAfter(verdict, csv.status, timestamp()));
+      status.set(statusAfter(result, csv.status, timestamp()));
       await status.save();
-      if (verdict.phase === 'Deleting' && (await client.delete(ClusterServiceVersion, csv.metadata)))
-        shared.counters.upgrades.inc();
+      if (result.phase === 'Deleting' && (await client.delete(ClusterServiceVersion, csv.metadata)))
+        services.counters.upgrades.inc();
     },
     finalizer: { name: CLEANUP_FINALIZER, cleanUp },
   });

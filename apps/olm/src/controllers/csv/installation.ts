@@ -12,7 +12,7 @@ import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { ORIGINAL_MANAGERS } from '../../model/names.ts';
 import { type Membership, scopedUser } from '../../model/membership.ts';
 import { isOlmManaged } from '../../model/ownership.ts';
-import { isHandedOver, objectionTo } from '../../model/standing.ts';
+import { isHandedOver, adoptionConflict } from '../../model/adoption.ts';
 
 export type Context = ReconcileContext<ClusterServiceVersion>;
 
@@ -36,7 +36,7 @@ export function installationOf(csv: ClusterServiceVersion, membership: Membershi
   const { cache, client } = context;
   // It throws, since the framework would take whatever OLM has once written to, for any CSV.
   const adopt = (live: KubeObject): true => {
-    const objection = objectionTo(live, csv, cache);
+    const objection = adoptionConflict(live, csv, cache);
     if (objection) throw new OwnershipError('ResourceExists', objection);
     return true;
   };

@@ -3,9 +3,9 @@ import { csvOf } from '../../testing/samples.fixture.ts';
 import {
   installTimeLeftMs,
   ownerConflict,
-  replacementVerdict,
-  requirementsVerdict,
-  rolloutVerdict,
+  replacementPhase,
+  requirementsPhase,
+  rolloutPhase,
   statusAfter,
   transitionsTo,
   specRefusal,
@@ -13,9 +13,9 @@ import {
 
 const version = (number, phase) => ({ ...csvOf('app', number, { replaces: `app.v${number - 1}` }), status: { phase } });
 const hook = (more) => ({ type: 'ValidatingAdmissionWebhook', generateName: 'a.b.c', deploymentName: 'app', ...more });
-const SUCCEEDED = rolloutVerdict([]);
-const INSTALLING = rolloutVerdict([{ state: 'progressing', message: 'waiting' }]);
-const PENDING = requirementsVerdict([{ status: 'Present' }, { status: 'NotPresent', message: 'A CRD is missing.' }]);
+const SUCCEEDED = rolloutPhase([]);
+const INSTALLING = rolloutPhase([{ state: 'progressing', message: 'waiting' }]);
+const PENDING = requirementsPhase([{ status: 'Present' }, { status: 'NotPresent', message: 'A CRD is missing.' }]);
 
 test.each([
   [['Succeeded'], [undefined]],
@@ -33,7 +33,7 @@ test.each([
   ],
 ])('a chain in the phases %j goes to %j', (phases, expected) => {
   const chain = phases.map((phase, index) => version(index + 1, phase));
-  expect(chain.map((csv) => replacementVerdict(csv, chain)?.phase)).toEqual(expected);
+  expect(chain.map((csv) => replacementPhase(csv, chain)?.phase)).toEqual(expected);
 });
 
 test.each([
@@ -73,7 +73,7 @@ test('a CRD stays with its first owner, through upgrades too', () => {
 
 test('a stalled Deployment outweighs one that is on its way', () => {
   const rollouts = [{ state: 'progressing' }, { state: 'stalled', message: 'late' }];
-  expect(rolloutVerdict(rollouts)).toEqual({ phase: 'Failed', reason: 'InstallCheckFailed', message: 'late' });
+  expect(rolloutPhase(rollouts)).toEqual({ phase: 'Failed', reason: 'InstallCheckFailed', message: 'late' });
 });
 
 test.each([
@@ -104,8 +104,8 @@ test('the status changes only with the verdict, and keeps 20 transitions', () =>
 test('a CSV has five minutes to install, and having failed that, stays failed until it is ready', () => {
   const began = { phase: 'Installing', lastTransitionTime: '2026-01-01T00:00:00Z' };
   expect(installTimeLeftMs(began, Date.parse('2026-01-01T00:04:00Z'))).toBe(60_000);
-  const failed = rolloutVerdict([{ state: 'progressing', message: 'late' }], true);
-  expect([failed.reason, installTimeLeftMs(failed, 0), rolloutVerdict([], true).phase]).toEqual([
+  const failed = rolloutPhase([{ state: 'progressing', message: 'late' }], true);
+  expect([failed.reason, installTimeLeftMs(failed, 0), rolloutPhase([], true).phase]).toEqual([
     'InstallCheckFailed',
     0,
     'Succeeded',

@@ -2,11 +2,11 @@
 import type { Rollout, StatusOf } from '@ballast/framework';
 import type { ClusterServiceVersion, RequirementStatus } from '@ballast/olm-api';
 import type { Refusal } from '../../model/membership.ts';
-import { webhookFault } from '../../bundle/webhook-rules.ts';
+import { webhookFault } from '../../bundle/validate-csv.ts';
 import { successorsOf } from '../../model/chain.ts';
 import { isMet } from './requirements.ts';
 
-export interface Verdict extends Refusal {
+export interface PhaseResult extends Refusal {
   phase: 'Pending' | 'InstallReady' | 'Installing' | 'Succeeded' | 'Failed' | 'Replacing' | 'Deleting';
   /** Why a CSV that was running is installing again. Default: a Deployment is unready. */
   cause?: 'rotation' | 'change' | 'api';
@@ -18,15 +18,15 @@ const HISTORY_LENGTH = 20;
 const INSTALL_MS = 5 * 60_000;
 
 /** Whether another CSV has taken over. A broken CSV can be replaced like any other. */
-export function replacementVerdict(
+export function replacementPhase(
   csv: ClusterServiceVersion,
-  neighbours: readonly ClusterServiceVersion[],
-): Verdict | undefined {
-  const successors = successorsOf(csv, neighbours);
+  csvs: readonly ClusterServiceVersion[],
+): PhaseResult | undefined {
+  const successors = successorsOf(csv, csvs);
   const [next] = successors;
   if (!next) return undefined;
   // The oldest goes first, so that the rest of the chain stays linked.
-  const isOldest = !neighbours.some(({ metadata }) => metadata.name === csv.spec.replaces);
+  const isOldest = !csvs.some(({ metadata }) => metadata.name === csv.spec.replaces);
   return isOldest && successors.some(({ status }) => status?.phase === 'Succeeded')
     ? { phase: 'Deleting', reason: 'Replaced', message: `Replaced by ${next.metadata.name}` }
     : { phase: 'Replacing', reason: 'BeingReplaced', message: `Being replaced by ${next.metadata.name}` };
@@ -46,10 +46,7 @@ export function specRefusal(csv: ClusterServiceVersion): Refusal | undefined {
 }
 
 /** Whether an earlier CSV, outside this one's chain, already owns one of its CRDs or Deployments. */
-export function ownerConflict(
-  csv: ClusterServiceVersion,
-  neighbours: readonly ClusterServiceVersion[],
-): Refusal | undefined {
+export function ownerConflict(csv: ClusterServiceVersion, csvs: readonly ClusterServiceVersion[]): Refusal | undefined {
   const claims = ({ spec }: ClusterServiceVersion): string[] => [
     ...(spec.customresourcedefinitions?.owned ?? []).map(({ name }) => `CRD ${name}`),
     ...(spec.install.spec?.deployments ?? []).map(({ name }) => `Deployment ${name}`),
@@ -57,10 +54,10 @@ export function ownerConflict(
   // One that has lost stays behind, or it would win as soon as an upgrade made the owner the younger.
   const rank = ({ metadata, status }: ClusterServiceVersion): string =>
     `${status?.reason === 'OwnerConflict' ? 1 : 0} ${metadata.creationTimestamp ?? ''} ${metadata.name}`;
-  const others = neighbours.filter(({ metadata }) => metadata.name !== csv.metadata.name);
+  const others = csvs.filter(({ metadata }) => metadata.name !== csv.metadata.name);
   for (const other of others.filter((neighbour) => rank(neighbour) < rank(csv))) {
     const shared = claims(other).find((claim) => claims(csv).includes(claim));
-    if (shared && successorsOf(other, neighbours).length === 0) {
+    if (shared && successorsOf(other, csvs).length === 0) {
       return {
         reason: 'OwnerConflict',
         message: `${other.metadata.name} already owns ${shared}. Uninstall one of the two.`,
@@ -70,7 +67,7 @@ export function ownerConflict(
   return undefined;
 }
 
-export function requirementsVerdict(requirements: readonly RequirementStatus[]): Verdict | undefined {
+export function requirementsPhase(requirements: readonly RequirementStatus[]): PhaseResult | undefined {
   const problems = requirements.filter((requirement) => !isMet(requirement)).map(({ message }) => message);
   return problems.length > 0
     ? { phase: 'Pending', reason: 'RequirementsNotMet', message: problems.join(' ') }
@@ -78,7 +75,7 @@ export function requirementsVerdict(requirements: readonly RequirementStatus[]):
 }
 
 /** Judges the Deployments and APIServices. `overdue` is set once they have had their time. */
-export function rolloutVerdict(rollouts: readonly Rollout[], overdue = false): Verdict {
+export function rolloutPhase(rollouts: readonly Rollout[], overdue = false): PhaseResult {
   const stalled = rollouts.find(({ state }) => state === 'stalled');
   const waiting = rollouts.find(({ state }) => state === 'progressing');
   const failed = stalled ?? (overdue ? waiting : undefined);
@@ -94,9 +91,9 @@ export function installTimeLeftMs({ phase, reason, lastTransitionTime }: Status 
 }
 
 /** The phases from the stored one to the verdict. Several pass within one reconcile, and clients look for them. */
-export function transitionsTo({ cause, ...verdict }: Verdict, { phase, reason }: Status = {}): Verdict[] {
-  if (phase === verdict.phase && reason === verdict.reason && cause !== 'rotation') return [];
-  const step = (to: Verdict['phase'], why: string, message = verdict.message): Verdict => ({
+export function transitionsTo({ cause, ...result }: PhaseResult, { phase, reason }: Status = {}): PhaseResult[] {
+  if (phase === result.phase && reason === result.reason && cause !== 'rotation') return [];
+  const step = (to: PhaseResult['phase'], why: string, message = result.message): PhaseResult => ({
     phase: to,
     reason: why,
     message,
@@ -106,28 +103,28 @@ export function transitionsTo({ cause, ...verdict }: Verdict, { phase, reason }:
     step('Installing', 'InstallSucceeded', 'The Deployments are written'),
   ];
   const first = phase ? [] : [step('Pending', 'RequirementsUnknown', 'Requirements are not checked yet')];
-  if (verdict.phase !== 'Installing' && verdict.phase !== 'Succeeded') {
-    const lost = phase === 'Succeeded' && verdict.phase === 'Pending' ? [step('Failed', verdict.reason)] : [];
-    return [...first, ...lost, verdict];
+  if (result.phase !== 'Installing' && result.phase !== 'Succeeded') {
+    const lost = phase === 'Succeeded' && result.phase === 'Pending' ? [step('Failed', result.reason)] : [];
+    return [...first, ...lost, result];
   }
-  if (!phase || phase === 'Pending') return [...first, ...install, verdict];
+  if (!phase || phase === 'Pending') return [...first, ...install, result];
   if (cause === 'rotation')
-    return [step('Pending', 'NeedsCertRotation', 'A certificate was renewed'), ...install, verdict];
-  if (verdict.phase === 'Succeeded' || phase === 'Installing') return [verdict];
-  const again = [step('Pending', 'NeedsReinstall'), ...install, verdict];
+    return [step('Pending', 'NeedsCertRotation', 'A certificate was renewed'), ...install, result];
+  if (result.phase === 'Succeeded' || phase === 'Installing') return [result];
+  const again = [step('Pending', 'NeedsReinstall'), ...install, result];
   if (phase !== 'Succeeded') return again;
-  if (cause === 'change') return [step('InstallReady', 'ComponentUnhealthy', 'A Deployment has changed'), verdict];
+  if (cause === 'change') return [step('InstallReady', 'ComponentUnhealthy', 'A Deployment has changed'), result];
   return [step('Failed', cause === 'api' ? 'APIServiceResourceIssue' : 'ComponentUnhealthy'), ...again];
 }
 
 /** The status fields that record a verdict. */
-export function statusAfter(verdict: Verdict, status: Status = {}, now: string): Status {
-  const transitions = transitionsTo(verdict, status);
+export function statusAfter(result: PhaseResult, status: Status = {}, now: string): Status {
+  const transitions = transitionsTo(result, status);
   if (transitions.length === 0)
-    return verdict.message === status.message ? {} : { message: verdict.message, lastUpdateTime: now };
+    return result.message === status.message ? {} : { message: result.message, lastUpdateTime: now };
   const moved = transitions.some(({ phase }) => phase !== status.phase);
   const times = { lastUpdateTime: now, lastTransitionTime: moved ? now : status.lastTransitionTime };
   const history = [...(status.conditions ?? []), ...transitions.map((transition) => ({ ...transition, ...times }))];
-  const { phase, reason, message } = verdict;
+  const { phase, reason, message } = result;
   return { phase, reason, message, ...times, conditions: history.slice(-HISTORY_LENGTH) };
 }

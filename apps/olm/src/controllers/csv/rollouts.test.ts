@@ -9,10 +9,10 @@ import { beforeAll, expect, test } from 'vitest';
 import { listOperators } from '../../console/operators.ts';
 import { createOlm } from '../../operator.ts';
 import { folderOf, installOf } from '../../testing/samples.fixture.ts';
-import { sceneOn } from '../../testing/olm.fixture.ts';
+import { olmFixture } from '../../testing/olm.fixture.ts';
 
 const cluster = useControlPlane();
-const { offer, publish, tenant } = sceneOn(cluster);
+const { offer, publish, tenant } = olmFixture(cluster);
 const core = (kind) => defineKind({ group: '', version: 'v1', kind });
 const [ResourceQuota, LimitRange] = [core('ResourceQuota'), core('LimitRange')];
 const ENFORCE = 'pod-security.kubernetes.io/enforce';

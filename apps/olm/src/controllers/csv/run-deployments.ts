@@ -10,7 +10,7 @@ import {
 } from '@ballast/framework';
 import { ConfigMap, Deployment, type DeploymentSpec, type PodSpec, Secret } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion, RequirementStatus } from '@ballast/olm-api';
-import { type DeploymentDraft, spelledLike } from '../../bundle/deployments.ts';
+import { type DeploymentDraft, matchLiveTemplate } from '../../bundle/deployments.ts';
 import type { Installation } from './installation.ts';
 import { childrenOf, isOwnedBy } from '../../model/ownership.ts';
 
@@ -30,7 +30,10 @@ export async function runDeployments(installation: Installation, drafts: readonl
   for (const draft of drafts) {
     // One that the original made is not in our cache.
     const live = cache.peek(Deployment, draft.metadata) ?? (await client.get(Deployment, draft.metadata));
-    const applied = await applyCleaned(installation, live && isOwnedBy(live, csv) ? spelledLike(live, draft) : draft);
+    const applied = await applyCleaned(
+      installation,
+      live && isOwnedBy(live, csv) ? matchLiveTemplate(live, draft) : draft,
+    );
     running.deployments.push(applied);
     running.changed ||= live !== undefined && live.metadata.generation !== applied.metadata.generation;
   }

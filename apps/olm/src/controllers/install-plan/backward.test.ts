@@ -11,13 +11,13 @@ import {
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { asRestored, VERSIONS, withBackupField } from '../../testing/backup.fixture.ts';
-import { grantFor } from '../grants/grant.ts';
+import { grantFor } from '../../model/grant.ts';
 import { createOlm } from '../../operator.ts';
 import { kindOf, needs, packageOf, RULE } from '../../testing/samples.fixture.ts';
-import { sceneOn } from '../../testing/olm.fixture.ts';
+import { olmFixture } from '../../testing/olm.fixture.ts';
 
 const cluster = useControlPlane();
-const { hostOf, offer, publish, pushCatalog, tenant } = sceneOn(cluster);
+const { hostOf, offer, publish, pushCatalog, tenant } = olmFixture(cluster);
 let olm;
 let probes = 0;
 

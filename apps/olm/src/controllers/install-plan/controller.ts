@@ -16,20 +16,20 @@ import {
 } from '@ballast/framework';
 import { ClusterRole, CustomResourceDefinition, Deployment, Pod, Role, Service } from '@ballast/framework/kinds';
 import { CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '@ballast/olm-api';
+import { BUNDLE_KINDS } from '../../bundle/kinds.ts';
 import { compatibilityOf } from '../../catalog/content/bundle-content.ts';
+import { fetchBundle, type FetchedBundle, replacedBundleObjects } from '../../catalog/sources/fetch-bundle.ts';
 import { SERVING_PODS } from '../../catalog/sources/serving-pod.ts';
 import { ConfigMapMetadata } from '../../catalog/sources/settings.ts';
-import { isSigned, RBAC_KINDS } from '../grants/grant.ts';
+import { isSigned, RBAC_KINDS } from '../../model/grant.ts';
 import { AccountMetadata, refsOf, watchCsvs } from '../../model/kinds.ts';
 import { membershipIn } from '../../model/membership.ts';
-import type { Shared } from '../services/services.ts';
-import { advance, type Part } from './advance.ts';
-import { BUNDLE_KINDS } from '../../bundle/kinds.ts';
-import { fetchBundle, type FetchedBundle, replacedBundleObjects } from '../../catalog/sources/fetch-bundle.ts';
-import { Judge, TRIAL_GROUP } from './judge.ts';
-import { hasMandate } from './mandate.ts';
-import { overtakerOf, writtenCsvsOf } from '../../model/plan-progress.ts';
+import { supersedingCsvOf, writtenCsvsOf } from '../../model/plan-progress.ts';
 import { targetsOf } from '../../model/plan-target.ts';
+import type { OlmServices } from '../services/services.ts';
+import { isStillRequested } from './preconditions.ts';
+import { type PlannedBundle, runPlan } from './run.ts';
+import { SchemaChecker, TRIAL_GROUP } from './schema-checker.ts';
 
 type Context = ReconcileContext<InstallPlan>;
 
@@ -60,9 +60,9 @@ const everythingIn = (group: string): ReturnType<typeof defineKind> =>
   defineKind({ group, version: 'v1', kind: '*', plural: '*', namespaced: false });
 
 /** Checks each plan as a whole, waits for its approval, and carries it out. A failed plan is tried again. */
-export function installPlanController(shared: Shared): Controller {
+export function installPlanController(services: OlmServices): Controller {
   const served: Served = new Map();
-  const judge = new Judge();
+  const schemaChecker = new SchemaChecker();
   return defineController({
     for: InstallPlan,
     owns: [Deployment, Service],
@@ -84,7 +84,7 @@ export function installPlanController(shared: Shared): Controller {
       ...[...RBAC_KINDS, AccountMetadata].map((kind) => watch<KubeObject>(kind, failedForRights)),
     ],
     reads: [CatalogSource, ConfigMapMetadata, { kind: Pod, filter: SERVING_PODS }],
-    sources: [shared.store.changes(unfinished)],
+    sources: [services.store.changes(unfinished)],
     rights: [
       ...[ClusterServiceVersion, Subscription].map((kind) => allow(kind, ['get', 'create'])),
       ...BUNDLE_KINDS.map((kind) => allow(kind, ['get', 'create', 'patch'], { clusterWide: true })),
@@ -105,7 +105,7 @@ export function installPlanController(shared: Shared): Controller {
       const { status, requeueAfter } = context;
       status.set({ catalogSources: [...new Set(targets.map(({ catalog }) => catalog.name))] });
       try {
-        if (await carryOut(plan, { ...shared, served, judge }, context)) served.delete(keyOf(plan.metadata));
+        if (await carryOut(plan, { ...services, served, schemaChecker }, context)) served.delete(keyOf(plan.metadata));
       } catch (error) {
         if (isConflict(error)) throw error;
         const refused = error instanceof TerminalError;
@@ -123,27 +123,27 @@ export function installPlanController(shared: Shared): Controller {
 /** Returns whether the plan is complete. */
 async function carryOut(
   plan: InstallPlan,
-  shared: Shared & { served: Served; judge: Judge },
+  services: OlmServices & { served: Served; schemaChecker: SchemaChecker },
   context: Context,
 ): Promise<boolean> {
   const { cache, status } = context;
-  const key = await shared.grantKeys.get(context);
-  const overtaker = overtakerOf(plan, cache);
-  if (plan.spec.approved && (overtaker || writtenCsvsOf(plan, cache).every((csv) => csv && isSigned(csv, key)))) {
+  const key = await services.grantKeys.get(context);
+  const superseding = supersedingCsvOf(plan, cache);
+  if (plan.spec.approved && (superseding || writtenCsvsOf(plan, cache).every((csv) => csv && isSigned(csv, key)))) {
     status.set({
       phase: 'Complete',
-      message: overtaker && `${overtaker} is installed, so there was nothing to write.`,
+      message: superseding && `${superseding} is installed, so there was nothing to write.`,
     });
-    status.condition({ type: 'Installed', status: true, reason: overtaker ? 'Superseded' : 'AllStepsDone' });
+    status.condition({ type: 'Installed', status: true, reason: superseding ? 'Superseded' : 'AllStepsDone' });
     await context.prune();
     return true;
   }
   const membership = membershipIn(cache, plan.metadata.namespace);
   if (!membership) return false;
   if ('reason' in membership) throw new TerminalError('InstallCheckFailed', membership.message);
-  if (plan.spec.approved && !(await hasMandate(plan, membership, shared, context))) return false;
-  const parts = await fetchParts(plan, shared, context);
-  return parts !== undefined && advance(plan, parts, { ...shared, membership }, context);
+  if (plan.spec.approved && !(await isStillRequested(plan, membership, services, context))) return false;
+  const parts = await fetchParts(plan, services, context);
+  return parts !== undefined && runPlan(plan, parts, { ...services, membership }, context);
 }
 
 /** It has passed its checks, and has them again once it is approved. The original's steps hold manifests, and ours do not. */
@@ -156,10 +156,10 @@ function isWaiting({ spec, status }: InstallPlan): boolean {
 /** Gives nothing while a catalog is loading. */
 async function fetchParts(
   plan: InstallPlan,
-  { store, olmImage, served }: Shared & { served: Served },
+  { store, olmImage, served }: OlmServices & { served: Served },
   context: Context,
-): Promise<Part[] | undefined> {
-  const parts: Part[] = [];
+): Promise<PlannedBundle[] | undefined> {
+  const parts: PlannedBundle[] = [];
   const key = keyOf(plan.metadata);
   for (const target of targetsOf(plan)) {
     const lookup = store.lookup(context.cache, target.catalog, plan.metadata.namespace);

@@ -2,17 +2,17 @@
 import { type CacheReader, type Client, isOfKind, jsonEqual, keyOf, type Manifest, refOf, z } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { alongside } from '../operator-group/api-roles.ts';
+import { installedAlongside } from '../operator-group/api-roles.ts';
 import { csvsIn, predecessorsOf } from '../../model/chain.ts';
 import { isOlmManaged } from '../../model/ownership.ts';
-import { clashWith, isHandedOver } from '../../model/standing.ts';
+import { conflictMessage, isHandedOver } from '../../model/adoption.ts';
 import { APIService } from '../../model/kinds.ts';
 import { componentLabelsOf } from '../../model/names.ts';
 import { conversionsOf } from '../../bundle/registration-objects.ts';
 import { listOf } from '../../model/text.ts';
-import { harmOf, isServed, riskyPassagesOf } from './crd-harm.ts';
-import type { Judge } from './judge.ts';
-import { explained, refuse } from '../../bundle/refuse.ts';
+import { impactOf, isServed, riskyMovesOf } from './crd-impact.ts';
+import type { SchemaChecker } from './schema-checker.ts';
+import { failingPlanOnRefusal, planFailure } from '../../bundle/plan-failure.ts';
 import { type CrdWrite, installers, isAheadOf, writeCrd } from './write-crd.ts';
 
 /** On a Subscription, asks for the rule for several owners even where there is one. */
@@ -37,7 +37,7 @@ export interface CrdCheck {
   client: Client;
   /** With those of the group's scoped account, if it has one. */
   writer: Client;
-  judge: Judge;
+  schemaChecker: SchemaChecker;
   csv: ClusterServiceVersion;
   scoped: boolean;
   policy: CrdPolicy;
@@ -55,7 +55,8 @@ export async function checkCrd(given: Manifest, check: CrdCheck): Promise<CrdWri
   const { apiVersion, kind, metadata } = given;
   const live = cache.get(CustomResourceDefinition, metadata);
   // CRDs are written before the CSV, so whatever differs now is someone's edit.
-  const isDone = live?.metadata.annotations?.[alongside(csv)[0]] && cache.get(ClusterServiceVersion, csv.metadata);
+  const isDone =
+    live?.metadata.annotations?.[installedAlongside(csv)[0]] && cache.get(ClusterServiceVersion, csv.metadata);
   if (isDone) return { object: given, live, writer: 'nobody' };
   const object = live && isAheadOf(csv, live, cache) ? { apiVersion, kind, metadata: { name: metadata.name } } : given;
   return { object, live, writer: await writerOf({ object, live }, check) };
@@ -69,11 +70,11 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
     live?.status?.storedVersions?.filter((stored) => shape && !shape.versions.some(({ name }) => name === stored)) ??
     [];
   if (dropped.length > 0) {
-    throw refuse(
+    throw planFailure(
       `CRD ${crd.metadata.name} would lose the stored version ${listOf(dropped)}. Rewrite its objects in a newer version, and then remove that one from its status.storedVersions.`,
     );
   }
-  const next = await explained(crd, () => writeCrd(write, csv, { cache, client, dryRun: true }));
+  const next = await failingPlanOnRefusal(crd, () => writeCrd(write, csv, { cache, client, dryRun: true }));
   if (!live || !isOfKind(CustomResourceDefinition, next)) {
     // A CRD in a built-in group would shadow nothing, but its roles would give every admin that group's resource.
     const isTaken = cache
@@ -89,10 +90,11 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
   const isForeign = isForeignCrd(live, csv);
   const isAlike = jsonEqual(live.spec, next.spec);
   const converts = conversionsOf(csv).some(([name]) => name === crd.metadata.name);
-  if (isForeign && (!isAlike || converts)) throw refuse(clashWith(live, 'foreign', csv));
+  if (isForeign && (!isAlike || converts)) throw planFailure(conflictMessage(live, 'foreign', csv));
   if (isAlike) return isOurs && !isForeign ? 'olm' : 'nobody';
   // Judging would show a tenant the objects of a CRD that it has no right to change.
-  if (!isOurs) await explained(crd, () => writeCrd(write, csv, { cache, client: check.writer, dryRun: true }));
+  if (!isOurs)
+    await failingPlanOnRefusal(crd, () => writeCrd(write, csv, { cache, client: check.writer, dryRun: true }));
   await checkUpgrade(live, next, check);
   return isOurs ? 'olm' : 'account';
 }
@@ -105,7 +107,7 @@ function isForeignCrd(live: CustomResourceDefinition, csv: ClusterServiceVersion
 async function checkUpgrade(
   live: CustomResourceDefinition,
   next: CustomResourceDefinition,
-  { cache, client, judge, csv, policy, warn }: CrdCheck,
+  { cache, client, schemaChecker, csv, policy, warn }: CrdCheck,
 ): Promise<void> {
   const { name } = live.metadata;
   const predecessors = predecessorsOf(csv, [...csvsIn(cache, csv.metadata.namespace), csv]);
@@ -118,21 +120,21 @@ async function checkUpgrade(
   const isStrict = policy.strict || others.length > 0;
   const lost = live.spec.versions.find((old) => old.served && !isServed(next, old.name));
   if (lost && isStrict)
-    throw refuse(`CRD ${name} would no longer serve ${lost.name}. ${because}, so every served version must stay.`);
+    throw planFailure(`CRD ${name} would no longer serve ${lost.name}. ${because}, so every served version must stay.`);
 
   const converts = (one: ClusterServiceVersion): boolean => conversionsOf(one).some(([crd]) => crd === name);
   const losesConversion = !converts(csv) && predecessors.some(converts);
   const isConverted = converts(csv) || (next.spec.conversion?.strategy === 'Webhook' && !losesConversion);
   const upgrade = { live, next, isConverted, losesConversion };
-  const harm = (await harmOf(upgrade, judge, client)).join(' ');
+  const harm = (await impactOf(upgrade, schemaChecker, client)).join(' ');
   // A conversion webhook may be what mends them.
-  if (harm && isStrict && !isConverted) throw refuse(`${harm} ${because}, so correct or delete them first.`);
+  if (harm && isStrict && !isConverted) throw planFailure(`${harm} ${because}, so correct or delete them first.`);
   const command = `kubectl annotate --overwrite -n ${csv.metadata.namespace} subscription.${Subscription.group} ${policy.subscription}`;
   const acceptance = `accept that with \`${command} ${ACCEPT_CRDS}=${csv.metadata.name}\`.`;
-  if (harm && !policy.accepted) throw refuse(`${harm} Correct them, or ${acceptance}`);
+  if (harm && !policy.accepted) throw planFailure(`${harm} Correct them, or ${acceptance}`);
   if (harm) warn(harm);
-  else if (policy.isRestoring && !policy.accepted && riskyPassagesOf(upgrade).length > 0)
-    throw refuse(
+  else if (policy.isRestoring && !policy.accepted && riskyMovesOf(upgrade).length > 0)
+    throw planFailure(
       `The new schema of CRD ${name} could harm objects that are still being restored. Wait five minutes, or ${acceptance}`,
     );
 }

@@ -5,12 +5,12 @@ import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { createOlm } from '../../operator.ts';
 import { crdOf, crdWith, kindOf, owning } from '../../testing/samples.fixture.ts';
-import { sceneOn } from '../../testing/olm.fixture.ts';
+import { olmFixture } from '../../testing/olm.fixture.ts';
 import { ACCEPT_CRDS, STRICT_CRDS } from './crd-rules.ts';
-import { TRIAL_GROUP } from './judge.ts';
+import { TRIAL_GROUP } from './schema-checker.ts';
 
 const cluster = useControlPlane();
-const { offer, publish, tenant } = sceneOn(cluster);
+const { offer, publish, tenant } = olmFixture(cluster);
 
 const versionsOf = (crd) => crd.spec.versions;
 const second = (crd) => versionsOf(crd).push({ ...versionsOf(crd)[0], name: 'v2', storage: false });

@@ -18,10 +18,10 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { asRestored } from '../../testing/backup.fixture.ts';
 import { createOlm } from '../../operator.ts';
 import { crdOf, crdWith, owning, RULE, webhookOf } from '../../testing/samples.fixture.ts';
-import { sceneOn } from '../../testing/olm.fixture.ts';
+import { olmFixture } from '../../testing/olm.fixture.ts';
 
 const cluster = useControlPlane();
-const { offer, publish, tenant } = sceneOn(cluster);
+const { offer, publish, tenant } = olmFixture(cluster);
 let olm;
 
 const TWO = ['1.0.0', '2.0.0'];

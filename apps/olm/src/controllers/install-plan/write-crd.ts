@@ -11,10 +11,10 @@ import {
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { isNewer } from '../../model/version-order.ts';
-import { lineageOf } from '../../model/chain.ts';
-import { asInstalled } from '../../model/properties.ts';
+import { replacesChainOf } from '../../model/chain.ts';
+import { capabilitiesOf } from '../../model/properties.ts';
 import { componentLabelsOf } from '../../model/names.ts';
-import { alongside, INSTALLED_ALONGSIDE } from '../operator-group/api-roles.ts';
+import { installedAlongside, INSTALLED_ALONGSIDE } from '../operator-group/api-roles.ts';
 
 /** `PACKAGE VERSION` of the bundle whose spec a CRD has. It outlasts the CSV, which a restore may bring later. */
 const WRITTEN_BY = 'ballast.dev/bundle-version';
@@ -33,10 +33,10 @@ export function writeCrd(
   csv: ClusterServiceVersion,
   { cache, client, dryRun }: { cache: CacheReader; client: Client; dryRun?: boolean },
 ): Promise<unknown> {
-  const { packageName, version } = asInstalled(csv);
+  const { packageName, version } = capabilitiesOf(csv);
   const own = Object.entries(crd.metadata.annotations ?? {}).filter(([name]) => !name.startsWith(INSTALLED_ALONGSIDE));
   const marks = {
-    ...Object.fromEntries([...own, alongside(csv)]),
+    ...Object.fromEntries([...own, installedAlongside(csv)]),
     ...(isRecord(crd.spec) && { [WRITTEN_BY]: `${packageName} ${version}` }),
   };
   const labels = {
@@ -63,14 +63,14 @@ export function installers(crd: CustomResourceDefinition): [annotation: string, 
 /** Whether a later version of the CSV's package has brought the CRD, and the CSV can run on that. */
 export function isAheadOf(csv: ClusterServiceVersion, live: CustomResourceDefinition, cache: CacheReader): boolean {
   const { namespace } = csv.metadata;
-  const own = asInstalled(csv);
+  const own = capabilitiesOf(csv);
   const [packageName, version = ''] = live.metadata.annotations?.[WRITTEN_BY]?.split(' ') ?? [];
   const others = installers(live).flatMap(([, ref]) => cache.get(ClusterServiceVersion, refOf(ref)) ?? []);
   // A channel may lead to a lower number.
-  const replaced = [...lineageOf(csv, cache)]
+  const replaced = [...replacesChainOf(csv, cache)]
     .flatMap((name) => cache.get(ClusterServiceVersion, { namespace, name }) ?? [])
-    .map((one) => asInstalled(one).version);
-  const isLater = [{ packageName, version }, ...others.map(asInstalled)].some(
+    .map((one) => capabilitiesOf(one).version);
+  const isLater = [{ packageName, version }, ...others.map(capabilitiesOf)].some(
     (one) =>
       one.packageName === own.packageName && isNewer(one.version, own.version) && !replaced.includes(one.version),
   );

@@ -13,24 +13,24 @@ import {
 } from '@ballast/framework';
 import { ServiceAccount } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { lineageOf } from '../../model/chain.ts';
+import { replacesChainOf } from '../../model/chain.ts';
 import { childLabels, csvOwnersOf, labelledOwner } from '../../model/ownership.ts';
-import { clashWith, HAND_OVER, isHandedOver, livingOwnersOf, standingOf } from '../../model/standing.ts';
+import { conflictMessage, HAND_OVER, isHandedOver, liveOwnersOf, ownershipOf } from '../../model/adoption.ts';
 import { COPIED_FROM, CsvCopy } from '../../model/kinds.ts';
-import { sparingEdits, upgradePatch } from '../../bundle/merge.ts';
-import { fieldsOf, hasFullOutline, outlined, outlineIn, outlineOf } from '../../bundle/outline.ts';
-import { describe, refuse } from '../../bundle/refuse.ts';
+import { keepingUserEdits, upgradePatch } from '../../bundle/merge.ts';
+import { fieldsOf, hasFullFieldSet, withFieldSet, recordedFieldSet, fieldSetOf } from '../../bundle/field-set.ts';
+import { describe, planFailure } from '../../bundle/plan-failure.ts';
 import { accountPatch, contentOf, ownerPatch, sharingPatch } from '../../bundle/sharing.ts';
 
 export type Outcome = 'Created' | 'Present';
 
-export interface Placed {
+export interface ResolvedObject {
   kind: AnyKind;
   object: Manifest;
 }
 
 /** Asks whether an object could be created. That it exists already, or that its role does not yet, is no objection. */
-export async function rehearseCreate({ kind, object }: Placed, client: Client): Promise<void> {
+export async function dryRunCreate({ kind, object }: ResolvedObject, client: Client): Promise<void> {
   try {
     await client.create(kind, object, { dryRun: true });
   } catch (error) {
@@ -40,7 +40,7 @@ export async function rehearseCreate({ kind, object }: Placed, client: Client): 
   }
 }
 
-export interface Writing {
+export interface WriteContext {
   client: Client;
   /** With OLM's own rights. */
   reader: Client;
@@ -53,20 +53,24 @@ export interface Writing {
 type Live = KubeObject & Manifest;
 
 /** Throws a `TerminalError` for an object that is someone else's. */
-export async function writeObject(placed: Placed, owner: ClusterServiceVersion, writing: Writing): Promise<Outcome> {
-  const { kind, object } = placed;
+export async function writeObject(
+  resolved: ResolvedObject,
+  owner: ClusterServiceVersion,
+  writing: WriteContext,
+): Promise<Outcome> {
+  const { kind, object } = resolved;
   const { client, reader, dryRun } = writing;
   const create = (draft: Manifest): Promise<unknown> =>
-    dryRun ? rehearseCreate({ kind, object: draft }, client) : client.create(kind, draft);
+    dryRun ? dryRunCreate({ kind, object: draft }, client) : client.create(kind, draft);
   const live = await reader.get(kind, object.metadata);
   // A dependency's Subscription outlives its CSV, and once it exists it is the user's.
   const isSubscription = kind.kind === Subscription.kind;
   if (!live) await create(isSubscription ? object : owned(object, undefined, owner));
   if (!live || isSubscription) return live ? 'Present' : 'Created';
 
-  const patch = await patchFor(placed, live, owner, writing);
+  const patch = await patchFor(resolved, live, owner, writing);
   const { resourceVersion } = live.metadata;
-  if (patch.roleRef && rebinds(placed, live)) {
+  if (patch.roleRef && rebinds(resolved, live)) {
     const { name, namespace, labels, annotations, ownerReferences } = live.metadata;
     const draft = withMergePatch(
       { ...live, metadata: { name, namespace, labels, annotations, ownerReferences } },
@@ -87,26 +91,26 @@ export async function writeObject(placed: Placed, owner: ClusterServiceVersion, 
 }
 
 async function patchFor(
-  placed: Placed,
+  resolved: ResolvedObject,
   live: Live,
   owner: ClusterServiceVersion,
-  writing: Writing,
+  writing: WriteContext,
 ): Promise<Record<string, unknown>> {
-  const { kind, object } = placed;
+  const { kind, object } = resolved;
   if (isWrittenFor(live, owner, writing.cache)) return { metadata: ownerPatch(live, owner) };
-  const standing = standingOf(live, owner, writing.cache);
-  if (standing === 'ours') return upgradeOf(object, live, owner, writing);
+  const ownership = ownershipOf(live, owner, writing.cache);
+  if (ownership === 'ours') return upgradeOf(object, live, owner, writing);
   if (kind.kind === ServiceAccount.kind)
-    return { ...accountPatch(object, live), ...(standing !== 'foreign' && { metadata: ownerPatch(live, owner) }) };
-  if (standing !== 'foreign' && !rebinds(placed, live)) {
+    return { ...accountPatch(object, live), ...(ownership !== 'foreign' && { metadata: ownerPatch(live, owner) }) };
+  if (ownership !== 'foreign' && !rebinds(resolved, live)) {
     const patch = sharingPatch(object, live, owner, writing.cache);
-    if (standing === 'shared') return patch;
+    if (ownership === 'shared') return patch;
     // With no outline its lists are replaced, so a role that allows more than the bundle's is not alike.
     const replaced = contentOf(upgradePatch(object, live, undefined));
     const result = await writing.client.patch(kind, object.metadata, replaced, { dryRun: true });
     if (jsonEqual(contentOf(result), contentOf(live))) return { metadata: patch.metadata };
   }
-  throw refuse(clashWith(live, standing, owner));
+  throw planFailure(conflictMessage(live, ownership, owner));
 }
 
 /** Whether this CSV's bundle, or its successor's, has written an object. Whatever differs now is then someone's edit. */
@@ -118,12 +122,12 @@ function isWrittenFor(
   const [labelled] = labelledOwner(live);
   if (labelled?.namespace !== namespace)
     return csvOwnersOf(live).some((one) => one.namespace === namespace && one.name === name);
-  const writer = livingOwnersOf(live, cache).find(({ metadata }) => metadata.name === labelled.name);
-  return labelled.name === name || (writer !== undefined && lineageOf(writer, cache).has(name));
+  const writer = liveOwnersOf(live, cache).find(({ metadata }) => metadata.name === labelled.name);
+  return labelled.name === name || (writer !== undefined && replacesChainOf(writer, cache).has(name));
 }
 
 /** A binding's role cannot be changed in place. */
-function rebinds({ kind, object }: Placed, { roleRef }: Live): boolean {
+function rebinds({ kind, object }: ResolvedObject, { roleRef }: Live): boolean {
   return roleRef !== undefined && !jsonEqual(roleRef, { apiGroup: kind.group, ...fieldsOf(object.roleRef) });
 }
 
@@ -131,27 +135,29 @@ async function upgradeOf(
   object: Manifest,
   live: Live,
   owner: ClusterServiceVersion,
-  { former }: Writing,
+  { former }: WriteContext,
 ): Promise<Record<string, unknown>> {
   const changesData = ['data', 'binaryData'].some((field) => !jsonEqual(live[field], object[field]));
   const isIt = ({ kind, metadata }: Manifest): boolean => kind === live.kind && metadata.name === live.metadata.name;
   // The outline has no values, so only the old bundle tells an edit from its own.
-  const old = hasFullOutline(live) && !changesData ? undefined : (await former()).find(isIt);
+  const old = hasFullFieldSet(live) && !changesData ? undefined : (await former()).find(isIt);
   const whole = upgradePatch(
     owned(object, live, owner),
     live,
-    old && !hasFullOutline(live) ? outlineOf(old) : outlineIn(live),
+    old && !hasFullFieldSet(live) ? fieldSetOf(old) : recordedFieldSet(live),
   );
-  const patch = old ? sparingEdits(whole, live, old) : whole;
+  const patch = old ? keepingUserEdits(whole, live, old) : whole;
   if (live.immutable && !jsonEqual(contentOf(fieldsOf(withMergePatch(live, patch))), contentOf(live)))
-    throw refuse(`${describe(live)} is immutable, and the bundle changes it. Save what you need of it, and delete it.`);
+    throw planFailure(
+      `${describe(live)} is immutable, and the bundle changes it. Save what you need of it, and delete it.`,
+    );
   const metadata = fieldsOf(patch.metadata);
   const annotations = { ...fieldsOf(metadata.annotations), ...(isHandedOver(live, owner) && { [HAND_OVER]: null }) };
   return { ...patch, metadata: { ...metadata, annotations } };
 }
 
 function owned(given: Manifest, live: KubeObject | undefined, owner: ClusterServiceVersion): Manifest {
-  const { metadata, ...body } = outlined(given);
+  const { metadata, ...body } = withFieldSet(given);
   const labels = { ...metadata.labels, ...childLabels(owner) };
   const labelled = {
     kind: given.kind,
@@ -162,7 +168,7 @@ function owned(given: Manifest, live: KubeObject | undefined, owner: ClusterServ
 
 /** A CSV that exists is left as it is. The copy of one from elsewhere gives way. */
 export async function createCsv(
-  { kind, object }: Placed,
+  { kind, object }: ResolvedObject,
   { client, reader, cache }: { client: Client; reader: Client; cache: CacheReader },
 ): Promise<[ClusterServiceVersion, Outcome]> {
   const isKnown = [ClusterServiceVersion, CsvCopy].some((view) => cache.get<KubeObject>(view, object.metadata));

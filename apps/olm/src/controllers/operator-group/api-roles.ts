@@ -12,7 +12,9 @@ export const INSTALLED_ALONGSIDE = 'operatorframework.io/installed-alongside-';
 const VERBS = { admin: ['*'], edit: ['create', 'update', 'patch', 'delete'], view: ['get', 'list', 'watch'] };
 
 /** The annotation that says that a CRD came in a CSV's bundle. */
-export function alongside({ metadata: { namespace, name } }: ClusterServiceVersion): [key: string, value: string] {
+export function installedAlongside({
+  metadata: { namespace, name },
+}: ClusterServiceVersion): [key: string, value: string] {
   return [INSTALLED_ALONGSIDE + fnv(`${namespace}/${name}`), `${namespace}/${name}`];
 }
 
@@ -21,7 +23,7 @@ export function apiRolesOf(csv: ClusterServiceVersion, cache: CacheReader): Draf
   const drafts: DraftOf<typeof ClusterRole>[] = [];
   for (const { name, version, kind } of csv.spec.customresourcedefinitions?.owned ?? []) {
     const crd = cache.get(CustomResourceDefinition, { name });
-    if (!crd?.metadata.annotations?.[alongside(csv)[0]]) continue;
+    if (!crd?.metadata.annotations?.[installedAlongside(csv)[0]]) continue;
     const place = { prefix: `${name}-${version}`, api: { group: crd.spec.group, version, kind }, owner: crd };
     const { group: apiGroup, plural } = CustomResourceDefinition;
     const readCrd = { apiGroups: [apiGroup], resources: [plural], resourceNames: [name], verbs: ['get'] };

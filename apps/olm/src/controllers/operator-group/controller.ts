@@ -13,7 +13,7 @@ import { OperatorGroup } from '@ballast/olm-api';
 import { csvsIn } from '../../model/chain.ts';
 import { AccountMetadata, NamespaceMetadata, refsOf, watchCsvs } from '../../model/kinds.ts';
 import { accountRefusal, ALL_NAMESPACES } from '../../model/membership.ts';
-import { apisOwnedBy, claimsOf, isShutOut, setClaims } from '../../model/provided-apis.ts';
+import { apisOwnedBy, claimsOf, isRejectedByGroup, setClaims } from '../../model/provided-apis.ts';
 
 const inSameNamespace = ({ metadata: { namespace } }: KubeObject, cache: CacheReader): ObjectRef[] =>
   refsOf(cache.list(OperatorGroup, { namespace }));
@@ -27,7 +27,8 @@ export const operatorGroupController = defineController({
     watch(AccountMetadata, inSameNamespace, { when: () => false }),
     watchCsvs(
       inSameNamespace,
-      (old, csv) => isShutOut(old) !== isShutOut(csv) || old.metadata.generation !== csv.metadata.generation,
+      (old, csv) =>
+        isRejectedByGroup(old) !== isRejectedByGroup(csv) || old.metadata.generation !== csv.metadata.generation,
     ),
   ],
   rights: [allow(OperatorGroup, ['patch'])],
@@ -60,7 +61,7 @@ export const operatorGroupController = defineController({
     await status.save();
 
     const current = cache.get(OperatorGroup, group.metadata) ?? group;
-    const owned = csvsIn(cache, namespace).flatMap((csv) => (isShutOut(csv) ? [] : apisOwnedBy(csv)));
+    const owned = csvsIn(cache, namespace).flatMap((csv) => (isRejectedByGroup(csv) ? [] : apisOwnedBy(csv)));
     const apis = claimsOf(current).filter((api) => group.spec.staticProvidedAPIs === true || owned.includes(api));
     await setClaims(current, apis, client);
   },

@@ -14,14 +14,14 @@ import { CatalogSource, ClusterServiceVersion, OLMConfig, OperatorGroup, Subscri
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { ownerLabels } from '../../model/ownership.ts';
-import { FOOTPRINT } from '../../packaging/extra-objects.ts';
+import { EXTRA_OBJECTS } from '../../packaging/extra-objects.ts';
 import { APIService, WEBHOOK_KINDS } from '../../model/kinds.ts';
 import { createOlm } from '../../operator.ts';
 import { crdOf, csvOf, installOf, owning, RULE, webhookOf } from '../../testing/samples.fixture.ts';
-import { sceneOn } from '../../testing/olm.fixture.ts';
+import { olmFixture } from '../../testing/olm.fixture.ts';
 
 const cluster = useControlPlane();
-const { offer, publish, tenant } = sceneOn(cluster);
+const { offer, publish, tenant } = olmFixture(cluster);
 let olm;
 
 const local =
@@ -36,7 +36,7 @@ const withApi = (name, kind, group) =>
 
 beforeAll(async () => {
   olm = await cluster.run(createOlm());
-  await cluster.apply(...FOOTPRINT.filter(({ kind }) => kind === ClusterRole.kind || kind === OLMConfig.kind));
+  await cluster.apply(...EXTRA_OBJECTS.filter(({ kind }) => kind === ClusterRole.kind || kind === OLMConfig.kind));
   const hijacked = crdOf('Gear');
   hijacked.spec.versions[0].schema.openAPIV3Schema.description = 'Mine now';
   const shadow = crdOf('Role', 'rbac.authorization.k8s.io');

@@ -14,11 +14,11 @@ import {
 import { ClusterRole, CustomResourceDefinition } from '@ballast/framework/kinds';
 import { type ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
 import { csvsIn } from '../../model/chain.ts';
-import { claimsGrant } from '../grants/grant.ts';
+import { claimsGrant } from '../../model/grant.ts';
 import { isOlmManaged, labelledOwner } from '../../model/ownership.ts';
 import { APIService, refsOf, watchCsvs } from '../../model/kinds.ts';
 import { aggregationLabel, hash62 } from '../../model/names.ts';
-import { together } from '../../model/map-concurrent.ts';
+import { mapConcurrent } from '../../model/map-concurrent.ts';
 import { apiRolesOf } from './api-roles.ts';
 import { claimsOf } from '../../model/provided-apis.ts';
 
@@ -62,7 +62,7 @@ export const userRolesController = defineController({
     };
     if (!rolesOf(group, cache).every(isStored)) await pause(GATHER_MS, signal);
     const current = cache.get(OperatorGroup, group.metadata);
-    await together(current ? rolesOf(current, cache) : [], (draft) =>
+    await mapConcurrent(current ? rolesOf(current, cache) : [], (draft) =>
       apply(ClusterRole, draft, { owned: draft.aggregationRule !== undefined, adopt: isOriginals }),
     );
   },

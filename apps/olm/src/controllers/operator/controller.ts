@@ -15,7 +15,7 @@ import {
 } from '@ballast/framework';
 import { CustomResourceDefinition, Deployment, Secret, Service } from '@ballast/framework/kinds';
 import { InstallPlan, Operator, OperatorCondition, Subscription } from '@ballast/olm-api';
-import { RBAC_KINDS } from '../grants/grant.ts';
+import { RBAC_KINDS } from '../../model/grant.ts';
 import { AccountMetadata, APIService, CACHED_CSVS, refsOf, WEBHOOK_KINDS } from '../../model/kinds.ts';
 import { componentLabel, componentLabelsOf, operatorName } from '../../model/names.ts';
 import { compareText } from '../../model/text.ts';

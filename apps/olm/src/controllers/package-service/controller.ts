@@ -11,9 +11,9 @@ import { ClusterRole, Secret, Service } from '@ballast/framework/kinds';
 import { GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
 import { NO_OWNER_LABELS } from '../../model/ownership.ts';
 import { APIService } from '../../model/kinds.ts';
-import { bundleOf, datesOf, keysIn, dataOfKeys } from '../../certificates/keys.ts';
+import { caBundleOf, datesOf, servingCertIn, servingCertData } from '../../certificates/serving-cert.ts';
 import { renew } from '../../certificates/renewal.ts';
-import type { Shared } from '../services/services.ts';
+import type { OlmServices } from '../services/services.ts';
 import { PACKAGES, SUBRESOURCES } from '../../packages/manifests.ts';
 
 export const PACKAGE_PORT = 5443;
@@ -29,7 +29,7 @@ export const packageService: Manifest = manifestOf(Service, {
 });
 
 /** Keeps the package server's certificate and APIService, for as long as it has a Service and a port. */
-export function packageRegistration({ packagePort, certificateLifetimeMs: lifetimeMs }: Shared): Controller {
+export function packageRegistration({ packagePort, certificateLifetimeMs: lifetimeMs }: OlmServices): Controller {
   return defineController({
     for: Service,
     name: 'package-server',
@@ -47,12 +47,12 @@ export function packageRegistration({ packagePort, certificateLifetimeMs: lifeti
     async reconcile(_, { apply, cache, client, requeueAfter }) {
       // An API that nothing answers would break discovery for the whole cluster.
       if (packagePort === undefined) return;
-      const old = keysIn(cache.get(Secret, PACKAGE_SECRET), PACKAGE_SERVICE);
+      const old = servingCertIn(cache.get(Secret, PACKAGE_SECRET), PACKAGE_SERVICE);
       const keys =
         old && Date.now() < datesOf(old).renewAt
           ? old
           : await renew(PACKAGE_SERVICE, old, { cache, writer: client, lifetimeMs });
-      await apply(Secret, { metadata: PACKAGE_SECRET, type: 'kubernetes.io/tls', data: dataOfKeys(keys) });
+      await apply(Secret, { metadata: PACKAGE_SECRET, type: 'kubernetes.io/tls', data: servingCertData(keys) });
       requeueAfter(datesOf(keys).renewAt - Date.now());
 
       // The original's goes with its CSV, unless it loses that owner.
@@ -65,7 +65,7 @@ export function packageRegistration({ packagePort, certificateLifetimeMs: lifeti
         group,
         version,
         service: { ...PACKAGE_SERVICE, port: 443 },
-        caBundle: bundleOf(keys),
+        caBundle: caBundleOf(keys),
         groupPriorityMinimum: 2000,
         versionPriority: 15,
       };

@@ -1,6 +1,6 @@
 import type { CatalogStore } from '../../catalog/sources/store.ts';
 import type { ClusterVersion } from './cluster-version.ts';
-import type { GrantKeyStore } from '../grants/grant-key.ts';
+import type { GrantKeyStore } from './grant-key.ts';
 import type { Counters } from './metrics.ts';
 import type { Resolutions } from './resolutions.ts';
 
@@ -14,7 +14,7 @@ export interface OlmOptions {
 }
 
 /** What OLM's controllers share. */
-export interface Shared extends OlmOptions {
+export interface OlmServices extends OlmOptions {
   store: CatalogStore;
   version: ClusterVersion;
   counters: Counters;

@@ -5,10 +5,10 @@ import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { createOlm } from '../../operator.ts';
 import { needs } from '../../testing/samples.fixture.ts';
-import { sceneOn } from '../../testing/olm.fixture.ts';
+import { olmFixture } from '../../testing/olm.fixture.ts';
 
 const cluster = useControlPlane();
-const { offer, publish, tenant } = sceneOn(cluster);
+const { offer, publish, tenant } = olmFixture(cluster);
 const MANUAL = { installPlanApproval: 'Manual' };
 const DEPENDENCY = 'library-stable-main-olm';
 let olm;

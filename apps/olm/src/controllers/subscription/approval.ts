@@ -2,8 +2,8 @@
 import type { CacheReader, Client } from '@ballast/framework';
 import { type InstallPlan, Subscription } from '@ballast/olm-api';
 import { dependsOn } from '../../model/capabilities.ts';
-import { newestIn } from '../../model/installed.ts';
-import { asInstalled } from '../../model/properties.ts';
+import { latestCsvsIn } from '../../model/installed.ts';
+import { capabilitiesOf } from '../../model/properties.ts';
 import { GENERATED_BY, INHERITED_APPROVAL, isManual, type PlanTarget } from '../../model/plan-target.ts';
 import { recordOf } from '../../model/installed-record.ts';
 
@@ -19,9 +19,9 @@ export function approvalFor(
 }
 
 /** Makes each generated Subscription Manual, once, if a Manual operator depends on its operator. */
-export async function passOnApproval(namespace: string, cache: CacheReader, client: Client): Promise<void> {
+export async function propagateApproval(namespace: string, cache: CacheReader, client: Client): Promise<void> {
   const all = cache.list(Subscription, { namespace });
-  const installed = newestIn(cache, namespace).map(asInstalled);
+  const installed = latestCsvsIn(cache, namespace).map(capabilitiesOf);
   const heirs = new Set(
     all.filter(
       (one) =>

@@ -5,10 +5,10 @@ import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { createOlm } from '../../operator.ts';
 import { crdOf, needs, provides, requires } from '../../testing/samples.fixture.ts';
-import { sceneOn } from '../../testing/olm.fixture.ts';
+import { olmFixture } from '../../testing/olm.fixture.ts';
 
 const cluster = useControlPlane();
-const { pushCatalog, publish, tenant } = sceneOn(cluster);
+const { pushCatalog, publish, tenant } = olmFixture(cluster);
 let olm;
 
 const gears = [{ name: 'gears.example.com', version: 'v1', kind: 'Gear' }];

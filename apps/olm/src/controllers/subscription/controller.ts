@@ -14,17 +14,17 @@ import {
 import { CatalogSource, InstallPlan, Operator, OperatorGroup, Subscription } from '@ballast/olm-api';
 import type { Catalog } from '../../catalog/content/model.ts';
 import { VERSION_RECHECK_MS } from '../services/cluster-version.ts';
-import { isSigned } from '../grants/grant.ts';
+import { isSigned } from '../../model/grant.ts';
 import { installedCsvOf } from '../../model/installed.ts';
 import { watchCsvs } from '../../model/kinds.ts';
 import { type Membership, membershipIn } from '../../model/membership.ts';
-import { isShutOut } from '../../model/provided-apis.ts';
-import type { Shared } from '../services/services.ts';
+import { isRejectedByGroup } from '../../model/provided-apis.ts';
+import type { OlmServices } from '../services/services.ts';
 import { ensureOperator } from '../operator/controller.ts';
-import { passOnApproval } from './approval.ts';
-import { currentPlanOf, keepPlan, keepRestoration } from './plans.ts';
+import { propagateApproval } from './approval.ts';
+import { currentPlanOf, reconcilePlan, reconcileRestorePlan } from './plans.ts';
 import { recordInstalled, restoreTimeLeftMs } from '../../model/installed-record.ts';
-import { restorationFor } from './restoration.ts';
+import { restoreTargetsOf } from './restore.ts';
 import { flag, reportCatalogs, reportDeprecations, reportPlan } from './status.ts';
 
 type Context = ReconcileContext<Subscription>;
@@ -35,7 +35,7 @@ const everywhere = (_: KubeObject, cache: CacheReader): ObjectRef[] => all(cache
 const inSameNamespace = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] => all(cache, metadata.namespace);
 
 /** Resolves each namespace, and makes one InstallPlan for each hop of each group of operators that depend on another. */
-export function subscriptionController({ store, counters, resolutions, grantKeys }: Shared): Controller {
+export function subscriptionController({ store, counters, resolutions, grantKeys }: OlmServices): Controller {
   async function follow(
     subscription: Subscription,
     catalog: Catalog,
@@ -44,9 +44,13 @@ export function subscriptionController({ store, counters, resolutions, grantKeys
   ): Promise<void> {
     const { cache, client } = context;
     const { namespace, name } = subscription.metadata;
-    await passOnApproval(namespace, cache, client);
+    await propagateApproval(namespace, cache, client);
     const key = await grantKeys.get(context);
-    await keepRestoration(subscription, restorationFor(subscription, { catalog, membership, key }, cache), context);
+    await reconcileRestorePlan(
+      subscription,
+      restoreTargetsOf(subscription, { catalog, membership, key }, cache),
+      context,
+    );
     const { outcomes, groups, dependsOnKubeVersion } = await resolutions.of(membership, context);
     const { failure, heldBack, isUnknown } = outcomes.get(name) ?? {};
     // What a catalog that is still loading leaves open is not worth a word.
@@ -56,7 +60,7 @@ export function subscriptionController({ store, counters, resolutions, grantKeys
     flag('ResolutionFailed', failure ? { reason, message: failure } : undefined, context);
     flag('UpgradeHeldBack', heldBack ? { reason, message: heldBack } : undefined, context);
     if (dependsOnKubeVersion && (failure ?? heldBack)) context.requeueAfter(VERSION_RECHECK_MS);
-    await keepPlan(subscription, groups, { cache, store, outcomes }, context);
+    await reconcilePlan(subscription, groups, { cache, store, outcomes }, context);
   }
 
   return defineController({
@@ -68,7 +72,10 @@ export function subscriptionController({ store, counters, resolutions, grantKeys
       watch(Subscription, inSameNamespace, { when: generationChanged }),
       watchCsvs(inSameNamespace),
       // An operator of another namespace may provide an API here, or rely on one of ours.
-      watchCsvs(everywhere, (old, csv) => generationChanged(old, csv) || isShutOut(old) !== isShutOut(csv)),
+      watchCsvs(
+        everywhere,
+        (old, csv) => generationChanged(old, csv) || isRejectedByGroup(old) !== isRejectedByGroup(csv),
+      ),
       watch(OperatorGroup, everywhere, { when: (old, group) => !jsonEqual(old.status, group.status) }),
       watch(OperatorGroup, inSameNamespace),
       watch(Operator, ({ metadata }, cache) => all(cache, metadata.name.replace(/^.*\./, '')), { when: () => false }),
@@ -96,7 +103,7 @@ export function subscriptionController({ store, counters, resolutions, grantKeys
       // A missing catalog or group says nothing about what is wanted, so an open plan waits for it.
       const prevented = async (message: string): Promise<void> => {
         flag('ResolutionFailed', { reason: 'ErrorPreventedResolution', message }, context);
-        await keepPlan(subscription, [], { cache, store }, context);
+        await reconcilePlan(subscription, [], { cache, store }, context);
       };
       if ('problem' in lookup) await prevented(lookup.problem);
       else if ('reason' in membership) await prevented(membership.message);

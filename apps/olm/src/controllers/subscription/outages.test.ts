@@ -12,10 +12,10 @@ import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { createOlm } from '../../operator.ts';
 import { crdOf, csvOf, inline, needs, owning } from '../../testing/samples.fixture.ts';
-import { sceneOn } from '../../testing/olm.fixture.ts';
+import { olmFixture } from '../../testing/olm.fixture.ts';
 
 const cluster = useControlPlane();
-const { offer, publish, push, pushCatalog, tenant } = sceneOn(cluster);
+const { offer, publish, push, pushCatalog, tenant } = olmFixture(cluster);
 const MANUAL = { installPlanApproval: 'Manual' };
 const BROKEN = ['c/library/index.yaml', 'schema: olm.channel\npackage: library\nentries: ['];
 let olm, library, other;

@@ -1,6 +1,6 @@
 import { type CacheReader, jsonEqual, ownerReference, type ReconcileContext } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
-import { isRestoration, targetsUnderWay, writtenCsvsOf } from '../../model/plan-progress.ts';
+import { isRestorePlan, targetsInProgress, writtenCsvsOf } from '../../model/plan-progress.ts';
 import {
   hasTargets,
   isManual,
@@ -12,7 +12,7 @@ import {
 } from '../../model/plan-target.ts';
 import type { Group } from '../../resolver/request.ts';
 import { approvalFor } from './approval.ts';
-import { fateOf, isPartOfRestore, type Knowledge } from './withdrawal.ts';
+import { stalePlanAction, isPartOfRestore, type PlanFacts } from './stale-plans.ts';
 
 type Context = ReconcileContext<Subscription>;
 
@@ -41,7 +41,7 @@ export function plansOf(
 export function currentPlanOf(subscription: Subscription, cache: CacheReader): InstallPlan | undefined {
   const plans = plansOf(subscription, cache);
   const open = plans.filter(isOpen);
-  return open.find(isRestoration) ?? open[0] ?? plans[0];
+  return open.find(isRestorePlan) ?? open[0] ?? plans[0];
 }
 
 /** For the original, a plan that has failed is over. */
@@ -51,10 +51,10 @@ export function isOpen(plan: InstallPlan): boolean {
 }
 
 /** Makes, keeps or withdraws the open plan of a Subscription, which it shares with the others of its group. */
-export async function keepPlan(
+export async function reconcilePlan(
   subscription: Subscription,
   groups: readonly Group[],
-  knowledge: Knowledge,
+  facts: PlanFacts,
   context: Context,
 ): Promise<void> {
   const { cache } = context;
@@ -63,21 +63,21 @@ export async function keepPlan(
   const group = groups.find(({ subscriptions }) => subscriptions.includes(name));
   const owners = group ? ownersOf(group, namespace, cache) : [subscription];
   const targets = group?.steps.map(targetFor) ?? [];
-  const open = owners.flatMap((owner) => plansOf(owner, cache)).filter((plan) => isOpen(plan) && !isRestoration(plan));
-  const isTaken = await sortOut(open, { owners, targets }, knowledge, context);
+  const open = owners.flatMap((owner) => plansOf(owner, cache)).filter((plan) => isOpen(plan) && !isRestorePlan(plan));
+  const isTaken = await pruneOpenPlans(open, { owners, targets }, facts, context);
   if (group && !isTaken && targets.every((target) => mayStart(target, namespace, context)))
     await createPlan(subscription, { owners, targets }, context);
 }
 
 /** The same for a plan that restores the installed CSV. It is apart from any upgrade, which may wait for long. */
-export async function keepRestoration(
+export async function reconcileRestorePlan(
   subscription: Subscription,
   targets: PlanTarget[],
   context: Context,
 ): Promise<void> {
   const { cache, client } = context;
   const wanted = { owners: [subscription], targets };
-  const open = plansOf(subscription, cache).filter((plan) => isOpen(plan) && isRestoration(plan));
+  const open = plansOf(subscription, cache).filter((plan) => isOpen(plan) && isRestorePlan(plan));
   // A plan for two CSVs signs one before the other.
   const covers = (plan: InstallPlan): boolean =>
     targets.every((target) => targetsOf(plan).some((one) => jsonEqual(one, target)));
@@ -97,10 +97,10 @@ interface Wanted {
 }
 
 /** Withdraws the open plans that are no longer wanted. Returns whether one remains that leaves no room for another. */
-async function sortOut(
+async function pruneOpenPlans(
   open: readonly InstallPlan[],
   { owners, targets }: Wanted,
-  knowledge: Knowledge,
+  facts: PlanFacts,
   context: Context,
 ): Promise<boolean> {
   const { cache, client } = context;
@@ -109,7 +109,7 @@ async function sortOut(
   if (wanted) await followOwners(wanted, owners, context);
   const fates = [...new Set(open)]
     .filter((plan) => plan !== wanted)
-    .map((plan) => ({ plan, fate: fateOf(plan, knowledge) }));
+    .map((plan) => ({ plan, fate: stalePlanAction(plan, facts) }));
   for (const { plan, fate } of fates) if (fate === 'withdrawn') await client.delete(InstallPlan, plan.metadata);
   return wanted !== undefined || fates.some(({ fate }) => fate === 'stays');
 }
@@ -117,7 +117,7 @@ async function sortOut(
 /** Gives a plan the approval that its Subscriptions ask for now, and its owners if a restore has stripped them. */
 async function followOwners(plan: InstallPlan, owners: readonly Subscription[], { client }: Context): Promise<void> {
   const terms = approvalFor(owners, targetsOf(plan));
-  const isDue = terms.approval !== plan.spec.approval || (isRestoration(plan) && terms.approved && !plan.spec.approved);
+  const isDue = terms.approval !== plan.spec.approval || (isRestorePlan(plan) && terms.approved && !plan.spec.approved);
   if (!isDue && plan.metadata.ownerReferences) return;
   const ownerReferences = owners.map((owner) => ownerReference(owner, { controller: false }));
   const metadata = { resourceVersion: plan.metadata.resourceVersion, ownerReferences };
@@ -171,7 +171,7 @@ async function adoptOriginalPlans(
 
 /** Each version gets to run before the next, and one that has failed or is stuck can be replaced by its fix. */
 function mayStart({ packageName, replaces }: PlanTarget, namespace: string, { cache, requeueAfter }: Context): boolean {
-  if (targetsUnderWay(cache, namespace).some((other) => other.packageName === packageName)) return false;
+  if (targetsInProgress(cache, namespace).some((other) => other.packageName === packageName)) return false;
   if (!replaces) return true;
   const {
     phase,

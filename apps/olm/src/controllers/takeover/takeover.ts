@@ -34,7 +34,7 @@ function objection(cache: CacheReader): string | undefined {
 }
 
 /** Holds the controllers back while the original's run, and stops the process if those come back. */
-export const soleOlm: Task = {
+export const singleOlmGuard: Task = {
   async beforeControllers({ cache, log, signal }) {
     for (let said: string | undefined, now = objection(cache); now && !signal.aborted; now = objection(cache)) {
       if (now !== said) log.error((said = now));

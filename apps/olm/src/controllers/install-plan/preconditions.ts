@@ -2,8 +2,8 @@
 import type { ReconcileContext } from '@ballast/framework';
 import { type InstallPlan, Subscription } from '@ballast/olm-api';
 import type { Membership } from '../../model/membership.ts';
-import type { Shared } from '../services/services.ts';
-import { isRestoration, isUnderWay, writtenCsvsOf } from '../../model/plan-progress.ts';
+import type { OlmServices } from '../services/services.ts';
+import { isRestorePlan, isInProgress, writtenCsvsOf } from '../../model/plan-progress.ts';
 import { hasTargets, isManual, subscriptionsOf, targetFor, targetsOf } from '../../model/plan-target.ts';
 
 type Context = ReconcileContext<InstallPlan>;
@@ -11,17 +11,19 @@ type Context = ReconcileContext<InstallPlan>;
 const RECHECK_MS = 30_000;
 
 /** For an approved plan. If it has none, its status says so. */
-export async function hasMandate(
+export async function isStillRequested(
   plan: InstallPlan,
   membership: Membership,
-  shared: Shared,
+  services: OlmServices,
   context: Context,
 ): Promise<boolean> {
   const { cache, status } = context;
-  if (isUnderWay(plan, cache) || (await isAskedFor(plan, membership, shared, context))) return true;
+  if (isInProgress(plan, cache) || (await isAskedFor(plan, membership, services, context))) return true;
   context.requeueAfter(RECHECK_MS);
-  if (!shared.store.isLoading(cache, plan.metadata.namespace)) {
-    const lookups = targetsOf(plan).map(({ catalog }) => shared.store.lookup(cache, catalog, plan.metadata.namespace));
+  if (!services.store.isLoading(cache, plan.metadata.namespace)) {
+    const lookups = targetsOf(plan).map(({ catalog }) =>
+      services.store.lookup(cache, catalog, plan.metadata.namespace),
+    );
     const [problem] = lookups.flatMap((lookup) => ('problem' in lookup ? lookup.problem : []));
     status.set({
       phase: 'Planning',
@@ -35,14 +37,14 @@ export async function hasMandate(
 async function isAskedFor(
   plan: InstallPlan,
   membership: Membership,
-  { resolutions }: Shared,
+  { resolutions }: OlmServices,
   context: Context,
 ): Promise<boolean> {
   const { cache } = context;
   const owners = subscriptionsOf(plan, cache);
   // It was approved only because they were Automatic then.
   if (owners.length === 0 || (owners.some(isManual) && plan.spec.approval !== 'Manual')) return false;
-  if (isRestoration(plan)) return writtenCsvsOf(plan, cache).every(Boolean);
+  if (isRestorePlan(plan)) return writtenCsvsOf(plan, cache).every(Boolean);
   const { groups } = await resolutions.of(membership, context);
   return groups.some(({ steps }) => hasTargets(plan, steps.map(targetFor)));
 }

@@ -3,18 +3,18 @@ import type { CacheReader } from '@ballast/framework';
 import { ClusterServiceVersion, type Subscription } from '@ballast/olm-api';
 import type { Catalog } from '../../catalog/content/model.ts';
 import { isNewer } from '../../model/version-order.ts';
-import { inheritsGrant, isSigned } from '../grants/grant.ts';
-import type { GrantKey } from '../grants/grant-key.ts';
+import { inheritsGrant, isSigned } from '../../model/grant.ts';
+import type { GrantKey } from '../services/grant-key.ts';
 import { installedCsvOf } from '../../model/installed.ts';
 import { upgradeHold } from '../csv/operator-condition.ts';
-import { asInstalled } from '../../model/properties.ts';
-import { targetsUnderWay } from '../../model/plan-progress.ts';
+import { capabilitiesOf } from '../../model/properties.ts';
+import { targetsInProgress } from '../../model/plan-progress.ts';
 import type { PlanTarget } from '../../model/plan-target.ts';
 import type { Membership } from '../../model/membership.ts';
 import { recordOf, restoreTimeLeftMs } from '../../model/installed-record.ts';
 
 /** The targets of a plan that does so, oldest first. A CSV whose bundle the catalog lacks is left out. */
-export function restorationFor(
+export function restoreTargetsOf(
   subscription: Subscription,
   { catalog, membership, key }: { catalog: Catalog; membership: Membership; key: GrantKey },
   cache: CacheReader,
@@ -34,9 +34,10 @@ export function restorationFor(
   );
   // A backup from the middle of an upgrade has the successor too.
   const awaitsSuccessor =
-    restoreTimeLeftMs(subscription) > 0 && isNewer(recordOf(subscription)?.version ?? '', asInstalled(newest).version);
+    restoreTimeLeftMs(subscription) > 0 &&
+    isNewer(recordOf(subscription)?.version ?? '', capabilitiesOf(newest).version);
   if (lacking.length === 0 || awaitsSuccessor) return [];
-  if (targetsUnderWay(cache, namespace).some(({ packageName }) => packageName === spec.name)) return [];
+  if (targetsInProgress(cache, namespace).some(({ packageName }) => packageName === spec.name)) return [];
   return lacking.map((csv) => ({
     catalog: { name: spec.source, namespace: spec.sourceNamespace },
     packageName: spec.name,

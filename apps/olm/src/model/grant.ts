@@ -3,14 +3,14 @@
 import { type AnyKind, type CacheReader, type Client, defineKind, jsonHash, type KubeObject } from '@ballast/framework';
 import { ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { AccountMetadata, NamespaceMetadata } from '../../model/kinds.ts';
-import { ALL_NAMESPACES, type Membership } from '../../model/membership.ts';
-import { accountsOf, type Permission, PERMISSIONS_HASH, permissionsOf } from '../../model/generated-rbac.ts';
-import type { GrantKey } from './grant-key.ts';
-import type { Installation } from '../csv/installation.ts';
-import { childMeta, childrenOf } from '../../model/ownership.ts';
-import { asInstalled } from '../../model/properties.ts';
-import { covers, rulesHeld } from '../../model/rbac-rules.ts';
+import { AccountMetadata, NamespaceMetadata } from './kinds.ts';
+import { ALL_NAMESPACES, type Membership } from './membership.ts';
+import { accountsOf, type Permission, PERMISSIONS_HASH, permissionsOf } from './generated-rbac.ts';
+import type { GrantKey } from '../controllers/services/grant-key.ts';
+import type { Installation } from '../controllers/csv/installation.ts';
+import { childMeta, childrenOf } from './ownership.ts';
+import { capabilitiesOf } from './properties.ts';
+import { covers, rulesHeld } from './rbac-rules.ts';
 
 /** Bindings first, which is the order for deleting. */
 export const RBAC_KINDS = [ClusterRoleBinding, RoleBinding, ClusterRole, Role];
@@ -29,7 +29,7 @@ export function grantFor({ spec }: ClusterServiceVersion): string {
 export function recordedGrant(csv: ClusterServiceVersion): string | undefined {
   const { grant, phase, observedGeneration } = csv.status ?? {};
   const isInherited = phase !== undefined && phase !== 'Pending' && observedGeneration === undefined;
-  return grant ?? (isInherited && asInstalled(csv).packageName ? grantFor(csv) : undefined);
+  return grant ?? (isInherited && capabilitiesOf(csv).packageName ? grantFor(csv) : undefined);
 }
 
 /** Whether the record, which may be forged, is of the rights that the CSV now asks for. */
@@ -54,7 +54,7 @@ export function inheritsGrant(
     !csv.status?.grantSignature &&
     creationTimestamp <= key.createdAt &&
     claimsGrant(csv) &&
-    permissionsOf(csv, livingTargets(targets, cache)).every((permission) => isHeld(permission, namespace, cache))
+    permissionsOf(csv, activeTargets(targets, cache)).every((permission) => isHeld(permission, namespace, cache))
   );
 }
 
@@ -64,7 +64,7 @@ function isHeld({ account, rules, where }: Permission, namespace: string, cache:
 }
 
 /** The namespaces among a group's targets in which objects can be made. */
-export function livingTargets(targets: readonly string[], cache: CacheReader): string[] {
+export function activeTargets(targets: readonly string[], cache: CacheReader): string[] {
   return targets.filter((name) => {
     const namespace = cache.get(NamespaceMetadata, { name });
     return name === ALL_NAMESPACES || (namespace !== undefined && !namespace.metadata.deletionTimestamp);
@@ -72,14 +72,14 @@ export function livingTargets(targets: readonly string[], cache: CacheReader): s
 }
 
 /** Writes the accounts and rights that are missing, as after the group has gained a target. */
-export async function restoreRights({ csv, membership, context: { cache }, put }: Installation): Promise<void> {
+export async function reconcileRbac({ csv, membership, context: { cache }, put }: Installation): Promise<void> {
   const { namespace } = csv.metadata;
   for (const name of accountsOf(csv).filter(
     (one) => one !== 'default' && !cache.get(AccountMetadata, { namespace, name: one }),
   )) {
     await put(ServiceAccount, { metadata: childMeta(csv, name, namespace) });
   }
-  for (const permission of permissionsOf(csv, livingTargets(membership.targets, cache))) {
+  for (const permission of permissionsOf(csv, activeTargets(membership.targets, cache))) {
     if (isHeld(permission, namespace, cache)) continue;
     const { where, manifests } = permission;
     for (const { metadata, ...manifest } of manifests) {
@@ -100,7 +100,7 @@ export async function restoreRights({ csv, membership, context: { cache }, put }
 }
 
 /** Deletes the mirrors of a CSV's permissions in namespaces that are not among `targets`. */
-export async function revokeMirrors(
+export async function revokeTargetRbac(
   csv: ClusterServiceVersion,
   targets: readonly string[],
   { cache, client }: { cache: CacheReader; client: Client },

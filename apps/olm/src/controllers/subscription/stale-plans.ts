@@ -2,13 +2,13 @@
 import type { CacheReader } from '@ballast/framework';
 import { CatalogSource, type InstallPlan } from '@ballast/olm-api';
 import type { CatalogStore } from '../../catalog/sources/store.ts';
-import { isUnderWay, overtakerOf } from '../../model/plan-progress.ts';
+import { isInProgress, supersedingCsvOf } from '../../model/plan-progress.ts';
 import { planFor, type PlanTarget, subscriptionsOf, targetsOf } from '../../model/plan-target.ts';
 import { readErrorFor } from '../../catalog/content/model.ts';
 import type { Outcome } from '../../resolver/request.ts';
 import { restoreTimeLeftMs } from '../../model/installed-record.ts';
 
-export interface Knowledge {
+export interface PlanFacts {
   cache: CacheReader;
   store: CatalogStore;
   /** Left out if the namespace cannot be resolved at all. */
@@ -16,12 +16,12 @@ export interface Knowledge {
 }
 
 /** A plan that `stays` keeps any other from being made. One that is `ignored` does not, and is not deleted either. */
-export function fateOf(plan: InstallPlan, knowledge: Knowledge): 'stays' | 'ignored' | 'withdrawn' {
-  const { cache, outcomes } = knowledge;
-  const offers = targetsOf(plan).map((target) => offerOf(target, knowledge));
-  if (isUnderWay(plan, cache) && !offers.includes('gone')) return 'stays';
+export function stalePlanAction(plan: InstallPlan, facts: PlanFacts): 'stays' | 'ignored' | 'withdrawn' {
+  const { cache, outcomes } = facts;
+  const offers = targetsOf(plan).map((target) => offerOf(target, facts));
+  if (isInProgress(plan, cache) && !offers.includes('gone')) return 'stays';
   // Its own controller marks it as done.
-  if (plan.spec.approved && overtakerOf(plan, cache)) return 'ignored';
+  if (plan.spec.approved && supersedingCsvOf(plan, cache)) return 'ignored';
   if (isContradicted(plan, cache)) return 'withdrawn';
   if (isPartOfRestore(plan, cache)) return 'ignored';
   const isUnknown = subscriptionsOf(plan, cache).some(
@@ -32,7 +32,7 @@ export function fateOf(plan: InstallPlan, knowledge: Knowledge): 'stays' | 'igno
 
 function offerOf(
   { catalog, packageName, csv }: PlanTarget,
-  { cache, store }: Knowledge,
+  { cache, store }: PlanFacts,
 ): 'offered' | 'gone' | 'unknown' | 'no catalog' {
   const source = cache.get(CatalogSource, catalog);
   if (!source) return 'no catalog';

@@ -1,16 +1,16 @@
 import { timestamp } from '@ballast/framework';
 import { ClusterRoleBinding, Role, RoleBinding, Secret, Service } from '@ballast/framework/kinds';
-import type { Installation } from '../installation.ts';
-import { childMeta, isOwnedBy } from '../../../model/ownership.ts';
-import { endpointObjectsOf } from '../../../bundle/endpoint-objects.ts';
-import { datesOf, type Keys, keysIn, dataOfKeys } from '../../../certificates/keys.ts';
-import { CA_HASH, hashOfAuthority, secretNameOf, serviceNameOf } from '../../../bundle/mounts.ts';
-import { renew } from '../../../certificates/renewal.ts';
+import type { Installation } from './installation.ts';
+import { childMeta, isOwnedBy } from '../../model/ownership.ts';
+import { endpointObjectsOf } from '../../bundle/endpoint-objects.ts';
+import { datesOf, type ServingCert, servingCertIn, servingCertData } from '../../certificates/serving-cert.ts';
+import { CA_HASH, hashOfCa, secretNameOf, serviceNameOf } from '../../bundle/mounts.ts';
+import { renew } from '../../certificates/renewal.ts';
 
 /** A Deployment that serves webhooks or APIs, with its certificate. */
 export interface Endpoint {
   deployment: string;
-  keys: Keys;
+  keys: ServingCert;
   renewed: boolean;
 }
 
@@ -18,7 +18,10 @@ export interface Endpoint {
 const OVERLAP_MS = 60_000;
 
 /** Gives each such Deployment its Service, its rights and a certificate. Each CSV gets a new CA. */
-export async function secureEndpoints(installation: Installation, lifetimeMs: number | undefined): Promise<Endpoint[]> {
+export async function reconcileServingCerts(
+  installation: Installation,
+  lifetimeMs: number | undefined,
+): Promise<Endpoint[]> {
   const { csv, context, put } = installation;
   const endpoints: Endpoint[] = [];
   for (const { deployment, service, role, bindings, delegation } of endpointObjectsOf(csv, context.cache)) {
@@ -50,7 +53,7 @@ async function certify(
     childMeta(csv, secretNameOf(deployment), namespace),
   ];
   const secret = cache.peek(Secret, metadata) ?? (await client.get(Secret, metadata));
-  const old = keysIn(secret, service);
+  const old = servingCertIn(secret, service);
   const isGood = old && isOwnedBy(secret, csv) && Date.now() < datesOf(old).renewAt;
   let keys = isGood ? old : await renew(service, old, { cache, writer, lifetimeMs });
   if (isGood && keys.previous) {
@@ -60,10 +63,10 @@ async function certify(
     if (leftMs <= 0) keys = { ...keys, previous: '' };
     else requeueAfter(leftMs);
   }
-  const annotations = { [CA_HASH]: hashOfAuthority(keys.ca) };
+  const annotations = { [CA_HASH]: hashOfCa(keys.ca) };
   await put(
     Secret,
-    { metadata: { ...metadata, annotations }, type: 'kubernetes.io/tls', data: dataOfKeys(keys) },
+    { metadata: { ...metadata, annotations }, type: 'kubernetes.io/tls', data: servingCertData(keys) },
     { recreate: true },
   );
   return { deployment, keys, renewed: !isGood };

@@ -11,8 +11,8 @@ import {
 } from '@ballast/framework';
 
 /** The object's keys as the last bundle had them, and what tells apart the entries of its shared lists. */
-const OUTLINE = 'ballast.dev/bundle-fields';
-const MAX_OUTLINE = 32_768;
+const FIELD_SET = 'ballast.dev/bundle-fields';
+const MAX_LENGTH = 32_768;
 
 type Fields = Record<string, unknown>;
 
@@ -60,7 +60,7 @@ function withoutDefaults(value: unknown): unknown {
 }
 
 /** It has no values, and so no Secret's either. */
-export function outlineOf({ apiVersion, kind, metadata: { labels, annotations }, ...body }: Manifest): Fields {
+export function fieldSetOf({ apiVersion, kind, metadata: { labels, annotations }, ...body }: Manifest): Fields {
   const walk = (value: unknown, path: string): unknown => {
     if (isList(value)) return SHARED_LISTS.has(path) ? value.map((item) => identityIn(path, item)) : 0;
     if (!isRecord(value)) return 0;
@@ -73,31 +73,31 @@ export function outlineOf({ apiVersion, kind, metadata: { labels, annotations },
   return fieldsOf(walk({ ...body, metadata: { labels, annotations } }, ''));
 }
 
-export function outlined(object: Manifest): Manifest {
+export function withFieldSet(object: Manifest): Manifest {
   const { metadata } = object;
-  const outline = JSON.stringify(outlineOf(object));
-  const marks = { [OUTLINE]: outline.length > MAX_OUTLINE ? '{}' : outline, [APPLIED_TO]: keyOf(metadata) };
+  const fieldSet = JSON.stringify(fieldSetOf(object));
+  const marks = { [FIELD_SET]: fieldSet.length > MAX_LENGTH ? '{}' : fieldSet, [APPLIED_TO]: keyOf(metadata) };
   return { ...object, metadata: { ...metadata, annotations: { ...metadata.annotations, ...marks } } };
 }
 
 /** The original leaves none, and a very large object has none. */
-export function outlineIn({ metadata }: KubeObject): Fields | undefined {
+export function recordedFieldSet({ metadata }: KubeObject): Fields | undefined {
   try {
-    const outline: unknown = JSON.parse(metadata.annotations?.[OUTLINE] ?? '');
-    return isRecord(outline) && outline.metadata ? outline : undefined;
+    const fieldSet: unknown = JSON.parse(metadata.annotations?.[FIELD_SET] ?? '');
+    return isRecord(fieldSet) && fieldSet.metadata ? fieldSet : undefined;
   } catch {
     return undefined;
   }
 }
 
 /** Outlines of format 1, which came without the other mark, do not cover rules or blanks. */
-export function hasFullOutline(live: KubeObject): boolean {
-  return outlineIn(live) !== undefined && live.metadata.annotations?.[APPLIED_TO] !== undefined;
+export function hasFullFieldSet(live: KubeObject): boolean {
+  return recordedFieldSet(live) !== undefined && live.metadata.annotations?.[APPLIED_TO] !== undefined;
 }
 
 /** The entries that others have added to an object's shared lists, by path. A list with no record is left out. */
 export function addedEntries(live: KubeObject & Manifest): Map<string, unknown[]> {
-  const outline = outlineIn(live);
+  const fieldSet = recordedFieldSet(live);
   const at = (root: unknown, path: string): unknown =>
     path.split('.').reduce((parent, key) => fieldsOf(parent)[key], root);
   // Controllers fill in an aggregated role's rules, and give each account its own Secrets.
@@ -105,8 +105,8 @@ export function addedEntries(live: KubeObject & Manifest): Map<string, unknown[]
     live.aggregationRule !== undefined ||
     ['dockercfg', 'token'].some((use) => String(fieldsOf(item).name).startsWith(`${live.metadata.name}-${use}-`));
   const added = new Map<string, unknown[]>();
-  for (const path of outline ? SHARED_LISTS.keys() : []) {
-    const [items, known] = [at(live, path), at(outline, path) ?? []];
+  for (const path of fieldSet ? SHARED_LISTS.keys() : []) {
+    const [items, known] = [at(live, path), at(fieldSet, path) ?? []];
     if (!isList(items) || !isList(known)) continue;
     added.set(
       path,

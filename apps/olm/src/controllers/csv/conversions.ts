@@ -2,16 +2,16 @@
 import { jsonEqual, OwnershipError } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { csvsIn } from '../../../model/chain.ts';
-import type { Context, Installation } from '../installation.ts';
-import { isOlmManaged } from '../../../model/ownership.ts';
-import { clashWith, isHandedOver } from '../../../model/standing.ts';
-import { riskOf } from '../../../bundle/crd-schemas.ts';
-import { type Bundles, conversionOf, conversionsOf } from '../../../bundle/registration-objects.ts';
+import { csvsIn } from '../../model/chain.ts';
+import type { Context, Installation } from './installation.ts';
+import { isOlmManaged } from '../../model/ownership.ts';
+import { conflictMessage, isHandedOver } from '../../model/adoption.ts';
+import { riskOf } from '../../bundle/crd-schemas.ts';
+import { type CaBundles, conversionOf, conversionsOf } from '../../bundle/registration-objects.ts';
 
-export async function wireConversions(
+export async function reconcileConversions(
   { csv, writer, context: { cache } }: Installation,
-  bundles: Bundles,
+  bundles: CaBundles,
 ): Promise<void> {
   for (const [name, definition] of conversionsOf(csv)) {
     const conversion = conversionOf(csv, definition, bundles);
@@ -20,7 +20,7 @@ export async function wireConversions(
     const { caBundle, service } = crd?.spec.conversion?.webhook?.clientConfig ?? {};
     const isAnothers = caBundle && service?.namespace !== csv.metadata.namespace;
     if (crd && isAnothers && !isOlmManaged(crd) && !isHandedOver(crd, csv))
-      throw new OwnershipError('ResourceExists', clashWith(crd, 'foreign', csv));
+      throw new OwnershipError('ResourceExists', conflictMessage(crd, 'foreign', csv));
     await writer.patch(CustomResourceDefinition, { name }, { spec: { conversion } });
   }
 }

@@ -5,7 +5,7 @@ import type { Secret } from '@ballast/framework/kinds';
 import { CLOCK_SKEW_MS, createAuthority, issueCertificate } from '@ballast/framework/pki';
 
 /** All in PEM. */
-export interface Keys {
+export interface ServingCert {
   cert: string;
   key: string;
   ca: string;
@@ -22,7 +22,7 @@ function hostsOf({ name, namespace }: Required<ObjectRef>): string[] {
 }
 
 /** A Secret's keys, unless they are unreadable, do not belong together, or are for another Service. */
-export function keysIn(secret: Secret | undefined, service: Required<ObjectRef>): Keys | undefined {
+export function servingCertIn(secret: Secret | undefined, service: Required<ObjectRef>): ServingCert | undefined {
   const text = (name: string): string => secretText(secret, name);
   const keys = {
     cert: text('tls.crt'),
@@ -40,7 +40,7 @@ export function keysIn(secret: Secret | undefined, service: Required<ObjectRef>)
   }
 }
 
-export function dataOfKeys({ cert, key, ca, previous }: Keys): Record<string, string> {
+export function servingCertData({ cert, key, ca, previous }: ServingCert): Record<string, string> {
   return secretData({
     'tls.crt': cert,
     'tls.key': key,
@@ -50,12 +50,12 @@ export function dataOfKeys({ cert, key, ca, previous }: Keys): Record<string, st
 }
 
 /** What API servers are to trust, in base64. */
-export function bundleOf({ ca, previous }: Keys): string {
+export function caBundleOf({ ca, previous }: ServingCert): string {
   return btoa(previous + ca);
 }
 
 /** By the certificate's own dates. It is renewed 30 days before it ends, or with a third of a short life left. */
-export function datesOf({ cert, ca }: Keys): { issuedAt: number; renewAt: number } {
+export function datesOf({ cert, ca }: ServingCert): { issuedAt: number; renewAt: number } {
   const [leaf, authority] = [new X509Certificate(cert), new X509Certificate(ca)];
   const ends = Math.min(leaf.validToDate.getTime(), authority.validToDate.getTime());
   const issuedAt = leaf.validFromDate.getTime() + CLOCK_SKEW_MS;
@@ -63,11 +63,11 @@ export function datesOf({ cert, ca }: Keys): { issuedAt: number; renewAt: number
 }
 
 /** `trusted` is any text with the CAs that are trusted now. */
-export async function newKeys(
+export async function issueServingCert(
   service: Required<ObjectRef>,
   trusted: string,
   lifetimeMs = DEFAULT_LIFETIME_MS,
-): Promise<Keys> {
+): Promise<ServingCert> {
   const [days, hosts] = [lifetimeMs / DAY_MS, hostsOf(service)];
   const authority = await createAuthority({ commonName: `olm-ca-${Date.now()}`, days });
   const { cert, key } = await issueCertificate(authority, { commonName: service.name.slice(0, 64), hosts, days });

@@ -1,20 +1,20 @@
 import { type CacheReader, findCondition, type Kind, type KubeObject, type Rollout } from '@ballast/framework';
 import { ClusterServiceVersion } from '@ballast/olm-api';
-import { csvsIn, predecessorsOf } from '../../../model/chain.ts';
-import type { Context, Installation } from '../installation.ts';
-import { childrenOf, isOwnedBy, labelledOwner } from '../../../model/ownership.ts';
-import { clashWith, isHandedOver, standingOf } from '../../../model/standing.ts';
-import { APIService, WEBHOOK_KINDS } from '../../../model/kinds.ts';
-import type { Refusal } from '../../../model/membership.ts';
-import { wireConversions } from './conversions.ts';
-import type { Endpoint } from './endpoints.ts';
-import { bundleOf } from '../../../certificates/keys.ts';
+import { csvsIn, predecessorsOf } from '../../model/chain.ts';
+import type { Context, Installation } from './installation.ts';
+import { childrenOf, isOwnedBy, labelledOwner } from '../../model/ownership.ts';
+import { conflictMessage, isHandedOver, ownershipOf } from '../../model/adoption.ts';
+import { APIService, WEBHOOK_KINDS } from '../../model/kinds.ts';
+import type { Refusal } from '../../model/membership.ts';
+import { reconcileConversions } from './conversions.ts';
+import type { Endpoint } from './serving-certs.ts';
+import { caBundleOf } from '../../certificates/serving-cert.ts';
 import {
   admissionWebhooksOf,
   apiServicesOf,
-  type Bundles,
+  type CaBundles,
   GENERATE_NAME,
-} from '../../../bundle/registration-objects.ts';
+} from '../../bundle/registration-objects.ts';
 
 const KINDS: Kind[] = [...Object.values(WEBHOOK_KINDS), APIService];
 
@@ -36,10 +36,10 @@ export async function register(
 ): Promise<Rollout[]> {
   const { csv, membership, put, context } = installation;
   const { cache, client } = context;
-  const bundles: Bundles = (name) =>
-    endpoints.filter(({ deployment }) => deployment === name).map(({ keys }) => bundleOf(keys))[0];
+  const bundles: CaBundles = (name) =>
+    endpoints.filter(({ deployment }) => deployment === name).map(({ keys }) => caBundleOf(keys))[0];
   // New pods may need a conversion in order to become ready.
-  await wireConversions(installation, bundles);
+  await reconcileConversions(installation, bundles);
   const predecessors = predecessorsOf(csv, csvsIn(cache, csv.metadata.namespace));
   if (!rolledOut && predecessors.length > 0) return [];
 
@@ -89,11 +89,11 @@ export function apiServiceConflict(csv: ClusterServiceVersion, cache: CacheReade
     if (!ref) return false;
     const owner = cache.get(ClusterServiceVersion, ref);
     const isLeaving = owner?.status?.phase === 'Replacing' || owner?.status?.phase === 'Deleting';
-    const isKin = [csv.metadata.name, csv.spec.replaces].includes(ref.name) || isLeaving;
-    return !owner || (ref.namespace === csv.metadata.namespace && isKin);
+    const isInChain = [csv.metadata.name, csv.spec.replaces].includes(ref.name) || isLeaving;
+    return !owner || (ref.namespace === csv.metadata.namespace && isInChain);
   };
   const taken = apiServicesOf(csv, () => undefined)
     .map(({ metadata }) => cache.get(APIService, metadata))
     .find((live) => !isFree(live));
-  return taken && { reason: 'OwnerConflict', message: clashWith(taken, standingOf(taken, csv, cache), csv) };
+  return taken && { reason: 'OwnerConflict', message: conflictMessage(taken, ownershipOf(taken, csv, cache), csv) };
 }

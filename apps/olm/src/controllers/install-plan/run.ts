@@ -1,39 +1,39 @@
 import { isRecord, type Manifest, type ReconcileContext, TerminalError, timestamp } from '@ballast/framework';
 import { ServiceAccount } from '@ballast/framework/kinds';
 import { type InstallPlan, type PlanStep, type Subscription } from '@ballast/olm-api';
+import { planFailure } from '../../bundle/plan-failure.ts';
 import type { Bundle } from '../../catalog/content/model.ts';
-import { groupAnnotations } from '../csv/advance.ts';
-import { propertiesAnnotation } from '../../model/properties.ts';
-import { componentLabel, operatorName } from '../../model/names.ts';
-import { accountRefusal, type Membership } from '../../model/membership.ts';
-import type { Shared } from '../services/services.ts';
-import { restoreTimeLeftMs } from '../../model/installed-record.ts';
-import { ACCEPT_CRDS, type CrdPolicy, STRICT_CRDS } from './crd-rules.ts';
 import type { FetchedBundle } from '../../catalog/sources/fetch-bundle.ts';
-import type { Judge } from './judge.ts';
-import { areCurrent, hasMandate } from './mandate.ts';
-import { refuse } from '../../bundle/refuse.ts';
-import { check, type Checked, execute, stepsOf } from './steps.ts';
+import { restoreTimeLeftMs } from '../../model/installed-record.ts';
+import { accountRefusal, type Membership } from '../../model/membership.ts';
+import { componentLabel, operatorName } from '../../model/names.ts';
 import { dependencySubscription, isManual, type PlanTarget, subscriptionsOf } from '../../model/plan-target.ts';
-import type { Writing } from './write.ts';
+import { propertiesAnnotation } from '../../model/properties.ts';
+import { groupAnnotations } from '../csv/reconcile.ts';
+import type { OlmServices } from '../services/services.ts';
+import { ACCEPT_CRDS, type CrdPolicy, STRICT_CRDS } from './crd-rules.ts';
+import { areCurrent, isStillRequested } from './preconditions.ts';
+import type { SchemaChecker } from './schema-checker.ts';
+import { check, type CheckedBundle, execute, stepsOf } from './steps.ts';
+import type { WriteContext } from './write.ts';
 
 const LATE_CACHE_MS = 100;
 
 /** One target, with its bundle at hand. */
-export interface Part extends FetchedBundle {
+export interface PlannedBundle extends FetchedBundle {
   target: PlanTarget;
   bundle: Bundle;
-  former: Writing['former'];
+  former: WriteContext['former'];
 }
 
 /** Checks every part, and if the plan is approved, installs them in order. Returns whether it is complete. */
-export async function advance(
+export async function runPlan(
   plan: InstallPlan,
-  parts: readonly Part[],
-  shared: Shared & { judge: Judge; membership: Membership },
+  parts: readonly PlannedBundle[],
+  services: OlmServices & { schemaChecker: SchemaChecker; membership: Membership },
   context: ReconcileContext<InstallPlan>,
 ): Promise<boolean> {
-  const { judge, counters, membership } = shared;
+  const { schemaChecker, counters, membership } = services;
   const { cache, client, status, event } = context;
   const { namespace } = plan.metadata;
   const owners = subscriptionsOf(plan, cache);
@@ -47,8 +47,14 @@ export async function advance(
   });
 
   const findings: string[] = [];
-  const site = { cache, client, membership, judge, warn: (finding: string) => void findings.push(finding) };
-  const checked: { target: PlanTarget; bundle: Checked }[] = [];
+  const planContext = {
+    cache,
+    client,
+    membership,
+    schemaChecker,
+    warn: (finding: string) => void findings.push(finding),
+  };
+  const checked: { target: PlanTarget; bundle: CheckedBundle }[] = [];
   for (const part of parts) {
     const { target } = part;
     const subscription = target.subscription ? undefined : dependencySubscription(target, plan, owners.some(isManual));
@@ -57,7 +63,7 @@ export async function advance(
       target,
       bundle: await check(
         { ...part.objects, csv: prepareCsv(part, membership), subscription, policy, former: part.former },
-        site,
+        planContext,
       ),
     });
   }
@@ -80,13 +86,13 @@ export async function advance(
     return false;
   }
 
-  const key = await shared.grantKeys.get(context);
+  const key = await services.grantKeys.get(context);
   // The checks can take a while.
   if (!(await areCurrent(owners, plan, context))) {
     context.requeueAfter(LATE_CACHE_MS);
     return false;
   }
-  if (!(await hasMandate(plan, membership, shared, context))) return false;
+  if (!(await isStillRequested(plan, membership, services, context))) return false;
   status.set({ phase: 'Installing', startTime: plan.status?.startTime ?? timestamp() });
   // Only this tells half of a joint plan from an old one that was restored.
   if (parts.length > 1) await status.save();
@@ -96,7 +102,7 @@ export async function advance(
   };
   const done: PlanStep[] = [];
   for (const { target, bundle } of checked)
-    done.push(...describeSteps(bundle, target, await execute(bundle, { ...site, warn }, key)));
+    done.push(...describeSteps(bundle, target, await execute(bundle, { ...planContext, warn }, key)));
   status.set({ phase: 'Complete', plan: done });
   status.condition({ type: 'Installed', status: true, reason: 'AllStepsDone' });
   return true;
@@ -114,9 +120,14 @@ function crdPolicyFor({ subscription, csv }: PlanTarget, all: readonly Subscript
 }
 
 /** The CSV replaces what is really installed, which turns a skip into a plain replacement. */
-function prepareCsv({ objects: { csv }, bundle, target: { replaces } }: Part, membership: Membership): Manifest {
+function prepareCsv(
+  { objects: { csv }, bundle, target: { replaces } }: PlannedBundle,
+  membership: Membership,
+): Manifest {
   if (csv.metadata.name !== bundle.name) {
-    throw refuse(`The catalog calls the bundle ${bundle.name}, and its CSV is ${csv.metadata.name}. Make them agree.`);
+    throw planFailure(
+      `The catalog calls the bundle ${bundle.name}, and its CSV is ${csv.metadata.name}. Make them agree.`,
+    );
   }
   const component = componentLabel(operatorName(bundle.packageName, membership.group.metadata.namespace));
   const labels = { ...csv.metadata.labels, 'olm.managed': 'true', [component]: '' };
@@ -128,7 +139,7 @@ function prepareCsv({ objects: { csv }, bundle, target: { replaces } }: Part, me
   };
 }
 
-function describeSteps(bundle: Checked, { csv, catalog }: PlanTarget, outcomes: readonly string[]): PlanStep[] {
+function describeSteps(bundle: CheckedBundle, { csv, catalog }: PlanTarget, outcomes: readonly string[]): PlanStep[] {
   const source = { sourceName: catalog.name, sourceNamespace: catalog.namespace };
   return stepsOf(bundle).map(({ kind: { group, version, kind }, object }, index) => ({
     resolving: csv,

@@ -2,25 +2,25 @@
 import { Discovery, hasStatus, OwnershipError } from '@ballast/framework';
 import { ClusterServiceVersion, type RequirementStatus } from '@ballast/olm-api';
 import { accountRefusal, installModeRefusal, type Membership, membershipIn } from '../../model/membership.ts';
-import { apisOwnedBy, type Claimant } from '../../model/provided-apis.ts';
-import { secureEndpoints } from './serving/endpoints.ts';
-import { apiServiceConflict, register } from './serving/registrations.ts';
-import type { Shared } from '../services/services.ts';
+import { apisOwnedBy, type ApiClaims } from '../../model/provided-apis.ts';
+import { reconcileServingCerts } from './serving-certs.ts';
+import { apiServiceConflict, register } from './registrations.ts';
+import type { OlmServices } from '../services/services.ts';
 import { csvsIn } from '../../model/chain.ts';
 import { shutDown } from './cleanup.ts';
 import { configFor } from '../../bundle/config.ts';
 import { deploymentsOf } from '../../bundle/deployments.ts';
-import { claimsGrant, grantFor, inheritsGrant, isSigned, restoreRights, revokeMirrors } from '../grants/grant.ts';
+import { claimsGrant, grantFor, inheritsGrant, isSigned, reconcileRbac, revokeTargetRbac } from '../../model/grant.ts';
 import { type Context, type Installation, installationOf } from './installation.ts';
 import { applyCondition, upgradeHold } from './operator-condition.ts';
 import {
   installTimeLeftMs,
   ownerConflict,
-  replacementVerdict,
-  requirementsVerdict,
-  rolloutVerdict,
+  replacementPhase,
+  requirementsPhase,
+  rolloutPhase,
   specRefusal,
-  type Verdict,
+  type PhaseResult,
 } from './phases.ts';
 import { cachedRequirements, discoveredRequirements, isMet } from './requirements.ts';
 import { observeRollouts, troubleRequirements } from './rollouts.ts';
@@ -38,33 +38,33 @@ export function groupAnnotations({ group, targets }: Membership): Record<string,
 }
 
 /** Gives nothing while its group's targets are not known. */
-export async function advance(
+export async function reconcileCsv(
   stored: ClusterServiceVersion,
-  shared: Shared & { claimant: Claimant },
+  services: OlmServices & { apiClaims: ApiClaims },
   context: Context,
-): Promise<Verdict | undefined> {
+): Promise<PhaseResult | undefined> {
   const { cache, client, requeueAfter } = context;
-  const neighbours = csvsIn(cache, stored.metadata.namespace);
+  const csvs = csvsIn(cache, stored.metadata.namespace);
   // An operator that has asked not to be upgraded is still looked after.
-  const replacement = replacementVerdict(
+  const replacement = replacementPhase(
     stored,
-    neighbours.filter((other) => other.spec.replaces !== stored.metadata.name || !upgradeHold(other, cache)),
+    csvs.filter((other) => other.spec.replaces !== stored.metadata.name || !upgradeHold(other, cache)),
   );
   if (replacement) return replacement;
 
   const membership = membershipIn(cache, stored.metadata.namespace);
   if (!membership) return undefined;
   if ('reason' in membership) {
-    if (membership.reason === 'NoTargetNamespaces') await revokeMirrors(stored, [], context);
+    if (membership.reason === 'NoTargetNamespaces') await revokeTargetRbac(stored, [], context);
     return { phase: 'Failed', ...membership };
   }
   const csv = await annotated(stored, membership, context);
-  await revokeMirrors(csv, membership.targets, context);
+  await revokeTargetRbac(csv, membership.targets, context);
   const unfit = installModeRefusal(csv, membership);
   if (unfit) return { phase: 'Failed', ...unfit };
-  const conflict = await shared.claimant.claim(apisOwnedBy(csv), membership, cache, client);
+  const conflict = await services.apiClaims.claim(apisOwnedBy(csv), membership, cache, client);
   if (conflict) await shutDown(csv, context);
-  const refusal = conflict ?? specRefusal(csv) ?? ownerConflict(csv, neighbours) ?? apiServiceConflict(csv, cache);
+  const refusal = conflict ?? specRefusal(csv) ?? ownerConflict(csv, csvs) ?? apiServiceConflict(csv, cache);
   if (refusal) return { phase: 'Failed', ...refusal };
   const hold = upgradeHold(csv, cache);
   if (hold) return { phase: 'Pending', ...hold };
@@ -72,7 +72,7 @@ export async function advance(
   if (noAccount) return { phase: 'Failed', reason: 'InstallComponentFailed', message: noAccount.message };
 
   try {
-    return await install(installationOf(csv, membership, context), shared);
+    return await install(installationOf(csv, membership, context), services);
   } catch (error) {
     if (!hasStatus(error, 400, 403, 422, 500) && !(error instanceof OwnershipError)) throw error;
     requeueAfter(RECHECK_MS);
@@ -94,27 +94,31 @@ async function annotated(
   return current ? csv : client.patch(ClusterServiceVersion, csv.metadata, { metadata: { annotations } });
 }
 
-async function install(installation: Installation, shared: Shared): Promise<Verdict> {
+async function install(installation: Installation, services: OlmServices): Promise<PhaseResult> {
   const { csv, membership, context } = installation;
   const { cache, client, status, requeueAfter } = context;
-  const key = await shared.grantKeys.get(context);
+  const key = await services.grantKeys.get(context);
   const inherits = inheritsGrant(csv, membership, key, cache);
   if (inherits) status.set({ grantSignature: key.sign(csv.metadata.uid, grantFor(csv)) });
-  if (inherits || (isSigned(csv, key) && claimsGrant(csv))) await restoreRights(installation);
+  if (inherits || (isSigned(csv, key) && claimsGrant(csv))) await reconcileRbac(installation);
   const discovered = await discoveredRequirements(csv, new Discovery(client));
   if (!discovered.every(isMet)) requeueAfter(RECHECK_MS);
   const requirementStatus = [...discovered, ...cachedRequirements(csv, cache)];
   status.set({ requirementStatus });
-  return requirementsVerdict(requirementStatus) ?? run(installation, shared, requirementStatus);
+  return requirementsPhase(requirementStatus) ?? run(installation, services, requirementStatus);
 }
 
-async function run(installation: Installation, shared: Shared, requirements: RequirementStatus[]): Promise<Verdict> {
+async function run(
+  installation: Installation,
+  services: OlmServices,
+  requirements: RequirementStatus[],
+): Promise<PhaseResult> {
   const { csv, context } = installation;
   const config = configFor(csv, context.cache);
-  const endpoints = await secureEndpoints(installation, shared.certificateLifetimeMs);
-  const authorities = new Map(endpoints.map(({ deployment, keys }) => [deployment, keys.ca]));
+  const endpoints = await reconcileServingCerts(installation, services.certificateLifetimeMs);
+  const caCerts = new Map(endpoints.map(({ deployment, keys }) => [deployment, keys.ca]));
   // A pod takes far longer to start than these take to write.
-  const { deployments, changed } = await runDeployments(installation, deploymentsOf(csv, config, authorities));
+  const { deployments, changed } = await runDeployments(installation, deploymentsOf(csv, config, caCerts));
   await applyCondition(csv, context);
   const rollouts = await observeRollouts(installation, deployments);
   const rolledOut = rollouts.every(({ state }) => state === 'complete');
@@ -122,15 +126,15 @@ async function run(installation: Installation, shared: Shared, requirements: Req
 
   const rotated = endpoints.some(({ renewed }) => renewed);
   const timeLeftMs = installTimeLeftMs(changed ? {} : csv.status, Date.now());
-  const verdict = rolloutVerdict([...rollouts, ...apis], timeLeftMs <= 0);
-  if (verdict.phase === 'Installing') context.requeueAfter(timeLeftMs);
+  const result = rolloutPhase([...rollouts, ...apis], timeLeftMs <= 0);
+  if (result.phase === 'Installing') context.requeueAfter(timeLeftMs);
   const missing = rolledOut ? [] : await missingInputs(installation, deployments);
   if (missing.length > 0) context.requeueAfter(RECHECK_MS);
   const unmet = [...troubleRequirements(rollouts), ...missing];
   context.status.set({ requirementStatus: [...requirements, ...unmet] });
   return {
-    ...verdict,
-    message: [...new Set([verdict, ...unmet].map(({ message }) => message))].join('. '),
+    ...result,
+    message: [...new Set([result, ...unmet].map(({ message }) => message))].join('. '),
     cause: rotated ? 'rotation' : changed ? 'change' : rolledOut ? 'api' : undefined,
   };
 }

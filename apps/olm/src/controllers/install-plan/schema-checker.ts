@@ -1,4 +1,4 @@
-// Finds the stored objects that a new schema would refuse. The API server itself is the judge, CEL rules and all: the
+// Finds the stored objects that a new schema would refuse. The API server itself is the schemaChecker, CEL rules and all: the
 // schema is installed for a moment under another name, and each object is created there in a dry run.
 import {
   type AnyKind,
@@ -33,7 +33,7 @@ const TRIALS_AT_ONCE = 32;
 const ABANDONED_MS = 10 * 60_000;
 const MAX_REMEMBERED = 100;
 
-export class Judge {
+export class SchemaChecker {
   /** A plan that has failed is checked again and again, most often with nothing changed. */
   readonly #verdicts = new Map<string, Rejection[]>();
 
@@ -51,10 +51,10 @@ export class Judge {
   async #rejections(objects: readonly Manifest[], version: Version, client: Client): Promise<Rejection[]> {
     if (objects.length === 0) return [];
     const question = jsonHash([version.schema, objects.map(({ metadata, ...body }) => [keyOf(metadata), body])]);
-    const verdict = this.#verdicts.get(question) ?? (await trial(version, objects, question, client));
+    const result = this.#verdicts.get(question) ?? (await trial(version, objects, question, client));
     if (this.#verdicts.size === MAX_REMEMBERED) this.#verdicts.clear();
-    this.#verdicts.set(question, verdict);
-    return verdict;
+    this.#verdicts.set(question, result);
+    return result;
   }
 }
 

@@ -12,14 +12,14 @@ import {
 import { ClusterServiceVersion, OperatorGroup, Subscription } from '@ballast/olm-api';
 import { READY_ANNOTATION, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
-import { APIService, WEBHOOK_KINDS } from '../../../model/kinds.ts';
-import { createOlm } from '../../../operator.ts';
-import { crdOf, crdWith, installOf, owning, webhookOf } from '../../../testing/samples.fixture.ts';
-import { sceneOn } from '../../../testing/olm.fixture.ts';
-import { newKeys, dataOfKeys } from '../../../certificates/keys.ts';
+import { APIService, WEBHOOK_KINDS } from '../../model/kinds.ts';
+import { createOlm } from '../../operator.ts';
+import { crdOf, crdWith, installOf, owning, webhookOf } from '../../testing/samples.fixture.ts';
+import { olmFixture } from '../../testing/olm.fixture.ts';
+import { issueServingCert, servingCertData } from '../../certificates/serving-cert.ts';
 
 const cluster = useControlPlane();
-const { offer, publish, tenant } = sceneOn(cluster);
+const { offer, publish, tenant } = olmFixture(cluster);
 const Validating = WEBHOOK_KINDS.ValidatingAdmissionWebhook;
 let olm;
 
@@ -143,8 +143,8 @@ test.each([
   [
     'near its end',
     async (team, secret) => {
-      const keys = await newKeys({ namespace: team.namespace, name: 'hooked-service' }, '', 1000);
-      return cluster.client.patch(Secret, secret.metadata, { data: dataOfKeys(keys) });
+      const keys = await issueServingCert({ namespace: team.namespace, name: 'hooked-service' }, '', 1000);
+      return cluster.client.patch(Secret, secret.metadata, { data: servingCertData(keys) });
     },
   ],
   ['deleted', (team, secret) => team.remove(Secret, secret.metadata.name).then(() => secret)],

@@ -1,6 +1,6 @@
 import { hasStatus, type Manifest, TerminalError } from '@ballast/framework';
 
-export function refuse(message: string): TerminalError {
+export function planFailure(message: string): TerminalError {
   return new TerminalError('InstallComponentFailed', message);
 }
 
@@ -9,12 +9,15 @@ export function describe({ kind, metadata }: Pick<Manifest, 'kind' | 'metadata'>
 }
 
 /** Turns the API server's refusal of an object into the plan's. */
-export async function explained<T>(object: Pick<Manifest, 'kind' | 'metadata'>, attempt: () => Promise<T>): Promise<T> {
+export async function failingPlanOnRefusal<T>(
+  object: Pick<Manifest, 'kind' | 'metadata'>,
+  attempt: () => Promise<T>,
+): Promise<T> {
   try {
     return await attempt();
   } catch (error) {
     throw hasStatus(error, 400, 403, 404, 413, 422)
-      ? refuse(`${describe(object)} is refused: ${error.message}`)
+      ? planFailure(`${describe(object)} is refused: ${error.message}`)
       : error;
   }
 }

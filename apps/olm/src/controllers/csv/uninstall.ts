@@ -15,19 +15,19 @@ import {
 import { ClusterRole, ClusterRoleBinding, Role } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { BUNDLE_KINDS, holdsData } from '../../bundle/kinds.ts';
-import { addedEntries, fieldsOf, hasFullOutline, identityIn } from '../../bundle/outline.ts';
-import { sharesAnnotation, sharesIn, soleEntries } from '../../bundle/shares.ts';
+import { addedEntries, fieldsOf, hasFullFieldSet, identityIn } from '../../bundle/field-set.ts';
+import { sharesAnnotation, sharesIn, exclusiveEntries } from '../../bundle/shares.ts';
 import { componentLabelsOf, isComponentOf, ORIGINAL_MANAGERS } from '../../model/names.ts';
-import { RBAC_KINDS } from '../grants/grant.ts';
+import { RBAC_KINDS } from '../../model/grant.ts';
 import type { Context } from './installation.ts';
 import { installedCsvOf } from '../../model/installed.ts';
 import { csvOwnersOf, NO_OWNER_LABELS, ownedBy } from '../../model/ownership.ts';
-import { asInstalled } from '../../model/properties.ts';
-import { HAND_OVER, heirOf, livingOwnersOf } from '../../model/standing.ts';
+import { capabilitiesOf } from '../../model/properties.ts';
+import { HAND_OVER, installIdOf, liveOwnersOf } from '../../model/adoption.ts';
 
 const MANAGED = { matchExpressions: [{ key: 'olm.managed', operator: 'Exists' }] };
 
-export async function settleRights(csv: ClusterServiceVersion, context: Context): Promise<void> {
+export async function cleanUpRbac(csv: ClusterServiceVersion, context: Context): Promise<void> {
   const { cache } = context;
   const { namespace, name } = csv.metadata;
   // The original gives a bundle's roles an owner reference, and no owner labels.
@@ -38,7 +38,7 @@ export async function settleRights(csv: ClusterServiceVersion, context: Context)
     for (const live of new Set([...cache.list<KubeObject>(kind, ownedBy(csv)), ...local]))
       await settle(kind, { ...live }, csv, context);
   }
-  if (!installedCsvOf(asInstalled(csv).packageName, namespace, cache)) await withdrawShares(csv, context);
+  if (!installedCsvOf(capabilitiesOf(csv).packageName, namespace, cache)) await withdrawShares(csv, context);
 }
 
 /** Takes an uninstalled operator's rules and subjects out of the cluster's shared RBAC. The last to go deletes it. */
@@ -47,13 +47,13 @@ async function withdrawShares(csv: ClusterServiceVersion, { cache, client }: Con
   for (const kind of [ClusterRoleBinding, ClusterRole]) {
     for (const stored of labels.flatMap((label) => cache.lookup<KubeObject>(kind, componentLabelsOf, label))) {
       const live: KubeObject & Manifest = { ...stored };
-      const { [heirOf(csv)]: own, ...others } = sharesIn(live);
+      const { [installIdOf(csv)]: own, ...others } = sharesIn(live);
       if (!own || isSavedCopy(live)) continue;
       const { resourceVersion } = live.metadata;
       const list = kind === ClusterRole ? 'rules' : 'subjects';
       const [entries, gone] = [
         live.aggregationRule ? [] : live[list],
-        soleEntries(sharesIn(live), live, csv, cache)[list],
+        exclusiveEntries(sharesIn(live), live, csv, cache)[list],
       ];
       const rest = (isList(entries) ? entries : []).filter((item) => !gone.includes(identityIn(list, item)));
       const metadata = {
@@ -73,14 +73,14 @@ async function withdrawShares(csv: ClusterServiceVersion, { cache, client }: Con
 }
 
 /** The other kinds are not cached. Those that are cluster-scoped always stay. */
-export async function settleObjects(csv: ClusterServiceVersion, context: Context): Promise<void> {
+export async function cleanUpObjects(csv: ClusterServiceVersion, context: Context): Promise<void> {
   const { namespace, name } = csv.metadata;
   // A successor that was deleted has left its data here, in case this CSV needed it.
   const isIts = (live: KubeObject): boolean =>
     csvOwnersOf(live).some(
       (ref) =>
         ref.namespace === namespace &&
-        (ref.name === name || (holdsData(live.kind) && isComponentOf(asInstalled(csv).packageName, live))),
+        (ref.name === name || (holdsData(live.kind) && isComponentOf(capabilitiesOf(csv).packageName, live))),
     );
   for (const known of BUNDLE_KINDS.filter(({ namespaced, group }) => namespaced && group !== Role.group)) {
     const kind: AnyKind = defineKind(known);
@@ -101,7 +101,7 @@ async function settle(
 ): Promise<void> {
   const { cache, client } = context;
   const { resourceVersion, ownerReferences = [], deletionTimestamp } = live.metadata;
-  if (deletionTimestamp || livingOwnersOf(live, cache).length > 0) return;
+  if (deletionTimestamp || liveOwnersOf(live, cache).length > 0) return;
   const [isCopy, added] = [isSavedCopy(live), addedEntries(live)];
   const otherOwners = ownerReferences.filter((owner) => owner.kind !== csv.kind);
   if (!isCopy && [...added.values()].flat().length === 0 && !(await isWrittenByOthers(kind, live, context))) {
@@ -114,7 +114,7 @@ async function settle(
   const metadata = {
     resourceVersion,
     labels: { ...labels, ...NO_OWNER_LABELS },
-    annotations: isCopy ? undefined : { [HAND_OVER]: heirOf(csv) },
+    annotations: isCopy ? undefined : { [HAND_OVER]: installIdOf(csv) },
     ownerReferences: otherOwners.length > 0 ? otherOwners : null,
   };
   // The bundle's rights must not outlive it.
@@ -134,7 +134,7 @@ async function isWrittenByOthers(kind: Kind, live: KubeObject & Manifest, { clie
   // Tokens, and the certificates that OLM issues, must not linger.
   const isReplaceable =
     live.type === 'kubernetes.io/service-account-token' || live.metadata.labels?.[MANAGED_BY] === 'olm';
-  if (isReplaceable || (kind.group === Role.group && hasFullOutline(live))) return false;
+  if (isReplaceable || (kind.group === Role.group && hasFullFieldSet(live))) return false;
   const { managedFields = [] } = (await getManaged(client, kind, live.metadata)) ?? {};
   return managedFields.some(({ manager, subresource, fieldsV1 }) => {
     if (subresource || ORIGINAL_MANAGERS.includes(String(manager))) return false;

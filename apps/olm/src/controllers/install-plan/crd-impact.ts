@@ -2,7 +2,7 @@
 import { type AnyKind, type Client, defineKind, hasStatus, keyOf, type Manifest } from '@ballast/framework';
 import type { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { compareText, countOf, listOf } from '../../model/text.ts';
-import type { Judge, Version } from './judge.ts';
+import type { SchemaChecker, Version } from './schema-checker.ts';
 import { prunedFields, type Risk, riskOf } from '../../bundle/crd-schemas.ts';
 
 export interface Upgrade {
@@ -14,7 +14,7 @@ export interface Upgrade {
 }
 
 /** Objects that are read in version `listed`, were accepted under `old`, and will have to pass `version`. */
-interface Passage {
+interface VersionMove {
   listed: Version;
   old: Version;
   version: Version;
@@ -23,11 +23,11 @@ interface Passage {
 const MAX_NAMED = 3;
 
 /** A sentence for each kind of harm. Objects are listed only where the new schema could harm one. */
-export async function harmOf(upgrade: Upgrade, judge: Judge, client: Client): Promise<string[]> {
+export async function impactOf(upgrade: Upgrade, schemaChecker: SchemaChecker, client: Client): Promise<string[]> {
   const { live } = upgrade;
   const { group, names, scope } = live.spec;
   const findings: string[] = [];
-  for (const { listed, old, version, mayPrune, mayRefuse } of riskyPassagesOf(upgrade)) {
+  for (const { listed, old, version, mayPrune, mayRefuse } of riskyMovesOf(upgrade)) {
     const after = version.schema?.openAPIV3Schema;
     const subject = `The new schema of CRD ${live.metadata.name}, version ${version.name},`;
     const kind: AnyKind = defineKind({ ...names, group, version: listed.name, namespaced: scope === 'Namespaced' });
@@ -48,7 +48,7 @@ export async function harmOf(upgrade: Upgrade, judge: Judge, client: Client): Pr
       .map((object) => ({ object: keyOf(object.metadata), reason: prunedFields(object, after).join(', ') }))
       .filter(({ reason }) => reason);
     if (losses.length > 0) findings.push(`${subject} drops values of ${describe(losses)}.`);
-    const rejections = mayRefuse ? await judge.newRejections(objects, old, version, client) : [];
+    const rejections = mayRefuse ? await schemaChecker.newRejections(objects, old, version, client) : [];
     if (rejections.length > 0) findings.push(`${subject} refuses ${describe(rejections)}.`);
   }
   return findings;
@@ -59,9 +59,9 @@ export function isServed({ spec }: CustomResourceDefinition, version: string): b
 }
 
 /** Empty if the upgrade can harm no object, whichever exist. */
-export function riskyPassagesOf(upgrade: Upgrade): (Passage & Risk)[] {
+export function riskyMovesOf(upgrade: Upgrade): (VersionMove & Risk)[] {
   const { live, next } = upgrade;
-  return passagesOf(upgrade).flatMap((passage) => {
+  return movesOf(upgrade).flatMap((passage) => {
     const { old, version } = passage;
     const risk = riskOf(old.schema?.openAPIV3Schema, version.schema?.openAPIV3Schema);
     const mayPrune = !next.spec.preserveUnknownFields && (risk.mayPrune || live.spec.preserveUnknownFields === true);
@@ -72,7 +72,7 @@ export function riskyPassagesOf(upgrade: Upgrade): (Passage & Risk)[] {
   });
 }
 
-function passagesOf({ live, next, isConverted, losesConversion }: Upgrade): Passage[] {
+function movesOf({ live, next, isConverted, losesConversion }: Upgrade): VersionMove[] {
   const readable = live.spec.versions.filter(({ served }) => served);
   const main = readable.find(({ storage }) => storage) ?? readable[0];
   const storage = next.spec.versions.find((version) => version.storage);

@@ -14,7 +14,7 @@ import { defineConversion, defineMutator, defineWebhooks } from '@ballast/framew
 import { program, run, runWithWebhooks, useControlPlane } from '@ballast/testkit';
 import * as fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { awkwardText } from './awkward.fixture.ts';
+import { awkwardText } from './edge-values.fixture.ts';
 
 const cluster = useControlPlane();
 const ODD = 9007199254740993n;

@@ -1,7 +1,7 @@
 import { useControlPlane } from '@ballast/testkit';
 import { describe, expect, test } from 'vitest';
 import { mirrorOperator } from './mirror.fixture.ts';
-import { mirrorScene } from './mirror-scene.fixture.ts';
+import { mirrorScene } from './mirror-setup.fixture.ts';
 
 // Without its watch cache the API server streams lists from any etcd, and forgets what etcd forgets.
 const cluster = useControlPlane({ apiServerFlags: { 'watch-cache': false } });

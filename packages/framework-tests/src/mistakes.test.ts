@@ -165,7 +165,7 @@ describe('a call that is not awaited', () => {
   test('inside forEach, or through the client, fails its reconcile, and the process goes on', async () => {
     const namespace = await cluster.namespace();
     const { context } = await cluster.authorize(mirrorOperator());
-    const script = `${import.meta.dirname}/careless-process.fixture.ts`;
+    const script = `${import.meta.dirname}/unawaited-process.fixture.ts`;
     const child = await cluster.spawn([script, namespace], context);
     const create = (name) => cluster.client.create(Mirror, { metadata: { namespace, name }, spec: { size: 1 } });
     await create('careless');

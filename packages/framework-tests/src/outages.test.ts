@@ -5,7 +5,7 @@ import { ConfigMap, Lease, ServiceAccount } from '@ballast/framework/kinds';
 import { useControlPlane } from '@ballast/testkit';
 import { describe, expect, test } from 'vitest';
 import { Mirror } from './mirror.fixture.ts';
-import { mirrorScene } from './mirror-scene.fixture.ts';
+import { mirrorScene } from './mirror-setup.fixture.ts';
 
 const cluster = useControlPlane();
 const SCRIPT = join(import.meta.dirname, 'mirror-process.fixture.ts');

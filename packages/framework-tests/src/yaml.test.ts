@@ -7,7 +7,7 @@ import { formatDocuments, parseDocuments } from '@ballast/framework/yaml';
 import { corpusPath, describeUnless, program, whyNoCorpus } from '@ballast/testkit';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { awkwardText, numberLike } from './awkward.fixture.ts';
+import { awkwardText, numberLike } from './edge-values.fixture.ts';
 
 const REFUSED = Symbol('refused');
 const HEAD = 'apiVersion: example.com/v1\nkind: Sample\nmetadata: { name: NAME }\n';

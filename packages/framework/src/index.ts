@@ -1,99 +1,155 @@
-export { Command, InvalidArgumentError, Option } from 'commander';
+// The public API. `api-report.txt` has its signatures, and `npm run check` fails when they change.
+
+// The libraries that an operator shares with the framework.
+export { Command, Option } from 'commander';
 export type { Logger } from 'pino';
 export * as z from 'zod';
 
-export { type Editable, editable, freeze, type Frozen, type FrozenList } from './api/frozen.ts';
+// Defining a resource.
+export {
+  crdNameOf,
+  crdOf,
+  defineResource,
+  type PrinterColumn,
+  type Resource,
+  type ResourceOptions,
+} from './core/schema/resource.ts';
+export { int64, intOrString, opaque, stringMap } from './core/schema/fields.ts';
+export { type CelRule, immutable, withRules } from './core/schema/rules.ts';
+export { describeIssues, parseWith } from './core/schema/parse.ts';
+
+// Kinds and objects.
 export {
   type AnyKind,
   defineKind,
   type DraftOf,
   isOfKind,
   type Kind,
-  type KindNames,
   manifestOf,
   metadataOnly,
   type ObjectOf,
   optional,
-} from './api/kind.ts';
-export * from './api/labels.ts';
-export * from './api/object.ts';
-export * from './api/quantity.ts';
-export { diagnoseRollout, type Rollout, type RolloutEvidence, rolloutOf } from './api/rollout.ts';
-export * from './api/secret-data.ts';
-export * from './api/selector.ts';
-export { isTroubleCause, type Trouble, type TroubleCause, troubleOf, troubleWith } from './api/trouble.ts';
-export * from './api/workloads.ts';
-export { readRollout } from './client/read-rollout.ts';
-export { type Applier, applyObject } from './apply/apply.ts';
-export { APPLIED_HASH, OwnershipError } from './apply/claim.ts';
-export type { FieldPath } from './apply/field-paths.ts';
-export type { ApplyOptions } from './apply/goal.ts';
-export type { Applied } from './apply/write.ts';
-export * from './apply/assets.ts';
-export * from './apply/generations.ts';
-export * from './cache/cache.ts';
+} from './core/api/kind.ts';
+export {
+  type Draft,
+  type DraftMeta,
+  groupOf,
+  isManifest,
+  keyOf,
+  type KubeObject,
+  type Manifest,
+  type NamespacedObject,
+  type ObjectRef,
+  type OwnerReference,
+  ownerReference,
+  refOf,
+} from './core/api/object.ts';
+export { editable, freeze, type Frozen, type FrozenList } from './core/api/frozen.ts';
+export { type Filter, MANAGED_BY, managedBy } from './core/api/filter.ts';
+export { formatSelector, matchesSelector } from './core/api/selector.ts';
+export { parseQuantity } from './core/api/quantity.ts';
+export { secretData, secretText } from './core/api/secret-data.ts';
+
+// Writing a controller.
+export {
+  type ChildOptions,
+  type Controller,
+  type ControllerOptions,
+  defineController,
+  type DryRunContext,
+  type ReconcileContext,
+  type Right,
+  type Source,
+} from './controller/controller.ts';
+export { type Cached, generationChanged, type Watch, watch, type WatchOptions } from './controller/watch.ts';
+export { allow } from './operator/rights.ts';
+export { Cache, type CacheReader } from './cache/cache.ts';
 export type { Index } from './cache/indexed-map.ts';
 export type { Change } from './cache/store.ts';
-export * from './client/api-error.ts';
-export * from './client/client.ts';
-export * from './client/connection.ts';
-export * from './client/discovery.ts';
-export { formatKubeconfig, type KubeContext } from './client/kubeconfig.ts';
-export { getManaged, type ManagedObject } from './client/managed-object.ts';
-export * from './client/port-forward.ts';
-export {
-  type AccessRequest,
-  bearerTokenOf,
-  REVIEW_RULES,
-  reviewAccess,
-  reviewToken,
-  type UserInfo,
-} from './client/reviews.ts';
-export * from './client/transport.ts';
-export { managedBy, ownersOf } from './controller/children.ts';
-export { APPLIED_TO, isSavedCopy } from './controller/claimant.ts';
-export * from './controller/controller.ts';
-export type { Contents, CopyOptions } from './controller/copy.ts';
-export { type Cached, generationChanged, type Watch, watch, type WatchOptions } from './controller/watch.ts';
-export { dryRun, type DryRunOptions, type DryRunResult } from './dry-run/dry-run.ts';
-export { type RecordedChange, WriteRecorder } from './dry-run/write-recorder.ts';
-export * from './errors.ts';
-export { isList, isRecord, jsonEqual, jsonHash, mergePatch, withMergePatch } from './json.ts';
-export * from './json-text.ts';
-export * from './listen.ts';
-export type { ServingTls } from './manager/endpoints.ts';
-export * from './manager/leader-election.ts';
-export * from './manager/logger.ts';
-export * from './manager/manager.ts';
-export type { Metrics, Sample } from './manager/metrics.ts';
-export * from './operator/definition.ts';
-export * from './operator/arguments.ts';
-export * from './operator/flags.ts';
-export { type MetricsScraper, metricsScraperOf, metricsServiceOf } from './operator/metrics-scraper.ts';
-export * from './operator/node-flags.ts';
-export * from './operator/operator.ts';
-export * from './operator/program.ts';
-export * from './operator/rbac.ts';
-export * from './operator/rights.ts';
-export * from './operator/shutdown.ts';
-export * from './operator/webhooks.ts';
-export * from './queue/rate-limiter.ts';
-export * from './queue/work-queue.ts';
-export * from './schema/fields.ts';
-export * from './schema/parse.ts';
-export * from './schema/resource.ts';
-export { type CelRule, immutable, withRules } from './schema/rules.ts';
+export { exponentialBackoff } from './queue/rate-limiter.ts';
+
+// Children.
+export { applyObject } from './apply/apply.ts';
+export { APPLIED_HASH, OwnershipError } from './apply/ownership.ts';
+export { ownersOf } from './controller/children/owner-links.ts';
+export { APPLIED_TO, isSavedCopy } from './controller/children/ownership.ts';
+export { type Asset, defineAsset } from './core/schema/assets.ts';
+
+// Status.
 export {
   type Condition,
   conditionsSchema,
   type ConditionUpdate,
   findCondition,
   isConditionTrue,
-  withCondition,
-} from './status/conditions.ts';
-export * from './status/finalizers.ts';
-export * from './status/status-writer.ts';
-export * from './status/union.ts';
-export * from './time.ts';
-export { describeField, type FieldDescriptor } from './operator/descriptors.ts';
-export * from './worker-entry.ts';
+} from './core/api/conditions.ts';
+export type { StatusOf, StatusWriter } from './status/status-writer.ts';
+export { generationsSchema, lastGenerationOf, withGeneration } from './core/api/generations.ts';
+export { addFinalizer, removeFinalizer } from './status/finalizers.ts';
+
+// Workloads.
+export { diagnoseRollout, type Rollout, rolloutOf } from './core/api/rollout.ts';
+export { readRollout } from './client/read-rollout.ts';
+export { isTroubleCause, type Trouble, type TroubleCause, troubleWith } from './core/api/trouble.ts';
+export { isPodReady, RESTRICTED_CONTAINER, RESTRICTED_POD } from './core/api/workloads.ts';
+
+// Running an operator.
+export { defineOperator, type Operator, type Task, type TaskContext } from './operator/operator.ts';
+export { operatorProgram, runOperator, runProgram } from './cli/program.ts';
+export { addManagerFlags, type ManagerFlags, runManager } from './cli/flags.ts';
+export { addKubeconfigFlags, parsePort, parseTimeout } from './cli/arguments.ts';
+export { Manager, type ManagerOptions } from './manager/manager.ts';
+export { LeaderElector, LeaseLostError } from './manager/leader-election/leader-election.ts';
+export { type SelfMadeOptions, type Webhooks, withWebhookServer } from './operator/webhooks.ts';
+export { createLogger, type LogLevel } from './observability/logger.ts';
+export type { Metrics, Sample } from './observability/metrics.ts';
+
+// Dry runs.
+export { dryRun, type DryRunResult } from './dry-run/dry-run.ts';
+export { type RecordedChange, WriteRecorder } from './dry-run/write-recorder.ts';
+
+// Packaging an operator.
+export {
+  definitionOf,
+  definitionSchema,
+  describeField,
+  IMAGE_NODE_FLAGS,
+  type OperatorDefinition,
+} from './operator/definition.ts';
+export { metricsScraperOf, metricsServiceOf } from './operator/metrics-scraper.ts';
+export { grantManifests, rbacManifests } from './operator/rbac.ts';
+export { type Rules, rulesOf } from './operator/rights.ts';
+export { WEBHOOK_CERT_FOLDER, WEBHOOK_PORT } from './operator/webhooks.ts';
+
+// Calling the API server.
+export { Client, createClient } from './client/client.ts';
+export { type Connection, connectionTo, loadConnection } from './client/connection.ts';
+export { Transport } from './client/transport.ts';
+export { formatKubeconfig, type KubeContext } from './client/kubeconfig.ts';
+export { Discovery, type ServedKind } from './client/discovery.ts';
+export { getManaged } from './client/managed-object.ts';
+export { objectPath } from './client/paths.ts';
+export {
+  forwardService,
+  reachPod,
+  reachService,
+  type ServiceAddress,
+  type ServicePort,
+} from './client/port-forward.ts';
+export { bearerTokenOf, REVIEW_RULES, reviewAccess, reviewToken, type UserInfo } from './client/reviews.ts';
+
+// Errors.
+export { ApiError, causesOf, ConnectionError, hasStatus, isConflict, isNotFound } from './client/api-error.ts';
+export { codeOf, messageOf, TerminalError } from './core/values/errors.ts';
+
+// JSON and time.
+export { isList, isRecord, jsonEqual, mergePatch, withMergePatch } from './core/values/json.ts';
+export { jsonHash } from './core/values/json-hash.ts';
+export { formatJson, parseJson } from './core/values/json-text.ts';
+export { DAY_MS, parseDuration, timestamp } from './core/values/time.ts';
+
+// The process: waiting, listening, threads and shutdown.
+export { abortable, pause, untilAborted, waitFor } from './process/wait.ts';
+export { type BindAddress, listen, parseBindAddress } from './http/listen.ts';
+export { workerEntry } from './process/worker-entry.ts';
+export { shutdownSignal } from './process/shutdown.ts';

@@ -1,22 +1,22 @@
-export {
-  freePort,
-  krewClient,
-  program,
-  PROVISIONER,
-  READY_ANNOTATION,
-  registryProgram,
-  run,
-  Supervisor,
-  volumeProvisioner,
-  whyNoRealPods,
-} from '@ballast/cluster';
-export * from './authorities.ts';
-export * from './fixtures.ts';
-export * from './operator-process.ts';
-export * from './proxy/fault-proxy.ts';
-export type { Fault, FaultTarget, Injection, ProxiedRequest } from './proxy/faults.ts';
-export * from './proxy/tunnel.ts';
-export * from './requirements.ts';
-export * from './running-operator.ts';
-export * from './test-cluster.ts';
-export * from './webhooks.ts';
+// A cluster for a suite.
+export { useControlPlane, useRealCluster } from './fixtures.ts';
+export type { TestCluster } from './test-cluster.ts';
+export { READY_ANNOTATION } from '@ballast/cluster';
+
+// An operator under test.
+export { OperatorProcess } from './operator-process.ts';
+export { RunningOperator } from './running-operator.ts';
+export { runWithWebhooks } from './webhooks.ts';
+
+// Faults and proxies.
+export type { FaultProxy } from './proxy/fault-proxy.ts';
+export type { Fault, ProxiedRequest } from './proxy/faults.ts';
+export { proxyTo } from './proxy/tunnel.ts';
+
+// Suites that need a component.
+export { corpusPath, describeUnless, whyNoCorpus } from './requirements.ts';
+export { whyNoRealPods } from '@ballast/cluster';
+
+// Other programs.
+export { foreignAuthority, openssl } from './authorities.ts';
+export { freePort, krewClient, program, registryProgram, run, Supervisor } from '@ballast/cluster';

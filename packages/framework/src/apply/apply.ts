@@ -1,14 +1,22 @@
-import type { Kind } from '../api/kind.ts';
-import type { Draft, KubeObject } from '../api/object.ts';
 import type { CacheReader } from '../cache/cache.ts';
 import { getManaged, type ManagedObject } from '../client/managed-object.ts';
-import { APPLIED_HASH, checkClaim, type Claimant, type Identity } from './claim.ts';
-import { type ApplyOptions, fingerprintOf, type Goal, goalOf, holdsBody, isCurrent, movesFields } from './goal.ts';
+import type { Kind } from '../core/api/kind.ts';
+import type { Draft, KubeObject } from '../core/api/object.ts';
+import { isStale, staleRead } from './apply-errors.ts';
+import {
+  type ApplyOptions,
+  fingerprintOf,
+  type Goal,
+  goalOf,
+  holdsBody,
+  isCurrent,
+  movesFields,
+} from './desired-state.ts';
+import { isRestored, ownersFor, soleOwner } from './field-owners.ts';
 import { reassignFields } from './managed-fields.ts';
-import { isRestored, ownersFor, soleOwner } from './ownership.ts';
-import { isStale, staleRead } from './refusals.ts';
-import { failedTo, type Writer } from './write-events.ts';
+import { APPLIED_HASH, checkClaim, type Claimant, type Identity } from './ownership.ts';
 import { type Applied, write } from './write.ts';
+import { failedTo, type Writer } from './write-events.ts';
 
 /** What {@link applyObject} works with. */
 export interface Applier extends Writer {

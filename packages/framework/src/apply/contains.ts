@@ -1,5 +1,5 @@
-import { parseQuantity } from '../api/quantity.ts';
-import { isList, isRecord, jsonEqual } from '../json.ts';
+import { parseQuantity } from '../core/api/quantity.ts';
+import { isList, isRecord, jsonEqual } from '../core/values/json.ts';
 
 const words = (text: string): Set<string> => new Set(text.split(' '));
 

@@ -1,10 +1,10 @@
 // Server-side apply removes only what its own manager owned. To remove or keep anything else, we first edit the owners.
-import type { KubeObject } from '../api/object.ts';
 import { isConflict } from '../client/api-error.ts';
 import { getManaged, type ManagedObject } from '../client/managed-object.ts';
-import { isRecord } from '../json.ts';
+import type { KubeObject } from '../core/api/object.ts';
+import { isRecord } from '../core/values/json.ts';
 import type { Target } from '../status/patch-latest.ts';
-import { staleRead } from './refusals.ts';
+import { staleRead } from './apply-errors.ts';
 
 /** One field that one manager owns. */
 export interface OwnedField {

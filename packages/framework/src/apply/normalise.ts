@@ -1,7 +1,7 @@
-import type { Kind } from '../api/kind.ts';
-import { type Draft, keyOf } from '../api/object.ts';
-import { isList, isRecord } from '../json.ts';
-import { fieldOf, without } from './field-paths.ts';
+import type { Kind } from '../core/api/kind.ts';
+import { type Draft, keyOf } from '../core/api/object.ts';
+import { fieldOf, without } from '../core/values/field-paths.ts';
+import { isList, isRecord } from '../core/values/json.ts';
 
 const INJECT_TRUSTED_CA = 'config.openshift.io/inject-trusted-cabundle';
 const INJECT_SERVICE_CA = 'service.beta.openshift.io/inject-cabundle';

@@ -1,84 +1,76 @@
-// Which fields change owner before an apply.
-import type { Kind } from '../api/kind.ts';
-import type { Draft, KubeObject } from '../api/object.ts';
-import { isList, isRecord } from '../json.ts';
-import { parseJson } from '../json-text.ts';
-import type { AdoptOptions } from './claim.ts';
-import { fieldOf, type FieldPath, stepsOf } from './field-paths.ts';
-import type { NewOwner } from './managed-fields.ts';
-import { filledByOthers, isCore } from './normalise.ts';
+// Whether an object that exists may be written.
+import type { ManagedObject } from '../client/managed-object.ts';
+import type { Kind } from '../core/api/kind.ts';
+import { keyOf, type KubeObject } from '../core/api/object.ts';
 
-/** The options of an apply that concern other writers' fields. Each costs a read before a write. */
-export interface OwnershipOptions {
+/** Holds a hash of the body that was last applied. Without it, a field that we stop sending would go unnoticed. */
+export const APPLIED_HASH = 'ballast.dev/applied-hash';
+
+/** An apply was refused, since the object is someone else's. Nothing was written. */
+export class OwnershipError extends Error {
+  override readonly name = 'OwnershipError';
+  /** `AlreadyOwned` if another object controls it. */
+  readonly reason: 'ResourceExists' | 'AlreadyOwned';
+
+  constructor(reason: OwnershipError['reason'], message: string) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+/** The options of an apply that lay claim to an object which exists. */
+export interface AdoptOptions {
   /**
-   * Removes what others have added under these fields, such as `data` or `spec.template.spec.containers`. Injected CA
-   * bundles and the server's defaults stay. It also costs a read whenever the object has changed.
+   * Takes an object that someone else made, which is then overwritten, and pruned or deleted like any child. `true`
+   * takes none that another object controls. A function decides for those too. Default: such an apply throws.
    */
-  exact?: readonly FieldPath[];
-  /** Fields that are sent only to create the object, and keep their live value after that: `spec.replicas` for an HPA. */
-  handOver?: readonly FieldPath[];
+  adopt?: boolean | ((live: KubeObject) => boolean);
+  /** Field managers whose objects are adopted and whose fields become ours, so that those which the draft lacks are removed. For a Go operator. */
+  takeOverFrom?: readonly string[];
 }
 
-/** The owners that the options ask for. */
-export function ownersFor(
+/** The name under which one writer's fields are recorded on an object. */
+export interface Identity {
+  fieldManager: string;
+  /** The annotation that holds its hash. */
+  hashKey: string;
+  /** Sent with each write, and never compared. */
+  annotations?: Record<string, string>;
+}
+
+/** Who is applying. */
+export interface Claimant {
+  identityFor(live: KubeObject | undefined): Identity;
+  /** Added to an object that is adopted. */
+  adoptionMark?: Record<string, string>;
+  /** What an object's metadata shows: that it is ours, someone else's, or controlled by the object named here. */
+  standingOf(live: KubeObject): 'ours' | 'theirs' | { controller: string } | undefined;
+  /** Set after a failure, when the name is likely to be taken, and a read spares a refused write. */
+  readsFirst?: boolean;
+}
+
+/** Returns whether the object is being adopted. It throws if it is not ours, and the options do not adopt it. */
+export function checkClaim(
+  claimant: Claimant,
   kind: Kind,
-  draft: Draft,
-  fieldManager: string,
-  options: OwnershipOptions & AdoptOptions,
-): NewOwner {
-  const { exact = [], takeOverFrom = [], handOver = [] } = options;
-  const injected = filledByOthers(kind, draft);
-  return ({ manager, steps }) => {
-    const names = steps.filter((step) => step.startsWith('f:')).map((step) => step.slice(2));
-    const covers = (path: FieldPath): boolean => stepsOf(path).every((name, index) => names[index] === name);
-    const isOurs = manager === fieldManager || takeOverFrom.includes(manager);
-    // A field that loses its last owner is reset, so a stand-in holds it until its new writer does.
-    if (handOver.some(covers)) return isOurs ? `${fieldManager}-handover` : undefined;
-    if (injected.some(covers)) return undefined;
-    return takeOverFrom.includes(manager) || exact.some(covers) ? fieldManager : undefined;
-  };
-}
-
-/** Whether an object has been applied before, and has since lost its owner or has that under an old uid. */
-export function isRestored({ metadata }: KubeObject, draft: Draft, hashKey: string): boolean {
-  const [had, wanted] = [metadata.ownerReferences ?? [], draft.metadata.ownerReferences ?? []];
-  return (
-    metadata.annotations?.[hashKey] !== undefined &&
-    wanted.length > 0 &&
-    had.every(({ name, uid }) => wanted.some((owner) => owner.name === name && owner.uid !== uid))
-  );
-}
-
-/** The tool that restored an object owns all its fields. If it kept ours, no later apply could remove one. */
-export function soleOwner(fieldManager: string): NewOwner {
-  const operatorOf = (manager: string): string => manager.replace(/\/.*/, '');
-  return ({ manager, isSharedWith }) =>
-    operatorOf(manager) !== operatorOf(fieldManager) && isSharedWith(fieldManager) ? fieldManager : undefined;
-}
-
-/** Ports are merged by number, so one that someone renumbered would stay beside ours, under the same name. */
-export function ownersOfClashingPorts(kind: Kind, draft: Draft, fieldManager: string): NewOwner {
-  return ({ steps }, live) => {
-    const depth = steps.indexOf('f:ports') + 1;
-    if (depth === 0 || steps.length === depth) return undefined;
-    const [list, entry] = [steps.slice(0, depth), steps.slice(0, depth + 1)];
-    const wanted = resolve(draft, list);
-    if (!isList(wanted) || resolve(draft, entry)) return undefined;
-    const theirs = fieldOf(resolve(live, entry), ['name']);
-    // A Service's port may lack a name only while it is alone.
-    const clashes = (ours: unknown): boolean => (ours && theirs ? ours === theirs : isCore(kind, 'Service'));
-    return wanted.some((port) => clashes(fieldOf(port, ['name']))) ? fieldManager : undefined;
-  };
-}
-
-function resolve(object: unknown, steps: readonly string[]): unknown {
-  return steps.reduce((parent, step) => {
-    if (!step.startsWith('k:')) return fieldOf(parent, [step.slice(2)]);
-    const key = parseJson(step.slice(2));
-    const hasKey = (item: unknown): boolean =>
-      Object.entries(isRecord(key) ? key : {}).every(
-        ([name, value]) => (fieldOf(item, [name]) ?? (name === 'protocol' ? 'TCP' : undefined)) === value,
-      );
-    return isList(parent) ? parent.find(hasKey) : undefined;
-  }, object);
+  { object, managedFields }: ManagedObject<KubeObject>,
+  { adopt, takeOverFrom = [] }: AdoptOptions,
+): boolean {
+  const standing = claimant.standingOf(object);
+  if (standing === 'ours') return false;
+  if (typeof adopt === 'function' && adopt(object)) return true;
+  const what = `${kind.kind} ${keyOf(object.metadata)}`;
+  if (typeof standing === 'object') {
+    const message = `${what} belongs to ${standing.controller}, and is left as it is. Use another name, or delete one of the two.`;
+    throw new OwnershipError('AlreadyOwned', message);
+  }
+  const { fieldManager } = claimant.identityFor(object);
+  const writers = managedFields.filter(({ subresource }) => !subresource);
+  const ours = writers.filter(({ manager }) => manager === fieldManager);
+  // Ours though its labels have gone. Having patched someone else's object does not make it so.
+  const isOurs = ours.some(({ operation }) => operation === 'Apply' || ours.length === writers.length);
+  if ((isOurs && !standing) || writers.some(({ manager }) => takeOverFrom.includes(String(manager)))) return false;
+  if (adopt === true) return true;
+  const message = `${what} exists and is not this operator's, so it is left as it is. Delete it, or use another name.`;
+  throw new OwnershipError('ResourceExists', message);
 }

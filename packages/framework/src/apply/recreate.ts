@@ -1,6 +1,6 @@
-import type { Kind } from '../api/kind.ts';
-import { type Draft, type KubeObject, keyOf } from '../api/object.ts';
 import { isConflict } from '../client/api-error.ts';
+import type { Kind } from '../core/api/kind.ts';
+import { type Draft, keyOf, type KubeObject } from '../core/api/object.ts';
 import { deleteObject, type Writer } from './write-events.ts';
 
 /** An object that cannot be changed into its draft. */

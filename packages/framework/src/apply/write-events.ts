@@ -1,8 +1,8 @@
-import type { Kind } from '../api/kind.ts';
-import { keyOf, type ObjectRef } from '../api/object.ts';
 import { ApiError, isConflict } from '../client/api-error.ts';
 import type { Client, DeleteOptions } from '../client/client.ts';
-import { messageOf } from '../errors.ts';
+import type { Kind } from '../core/api/kind.ts';
+import { keyOf, type ObjectRef } from '../core/api/object.ts';
+import { messageOf } from '../core/values/errors.ts';
 import type { EventNote } from '../status/event-recorder.ts';
 import { isCore } from './normalise.ts';
 

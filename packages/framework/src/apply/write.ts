@@ -1,11 +1,6 @@
 // Sends an apply, and clears what stands in its way.
-import type { Draft, KubeObject } from '../api/object.ts';
 import { isConflict } from '../client/api-error.ts';
-import type { Identity } from './claim.ts';
-import type { Goal } from './goal.ts';
-import { reassignFields } from './managed-fields.ts';
-import { ownersOfClashingPorts } from './ownership.ts';
-import { makeWay } from './recreate.ts';
+import type { Draft, KubeObject } from '../core/api/object.ts';
 import {
   holdsData,
   immutableError,
@@ -15,7 +10,12 @@ import {
   ownersPatchFor,
   staysHeadless,
   strategyPatchFor,
-} from './refusals.ts';
+} from './apply-errors.ts';
+import type { Goal } from './desired-state.ts';
+import { ownersOfClashingPorts } from './field-owners.ts';
+import { reassignFields } from './managed-fields.ts';
+import type { Identity } from './ownership.ts';
+import { makeWay } from './recreate.ts';
 import { type Writer, wrote } from './write-events.ts';
 
 /** The object as it now is, and whether the call changed it. */

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
-import type { Frozen } from '../api/frozen.ts';
-import { type KubeObject, keyOf } from '../api/object.ts';
-import { errorFields } from '../errors.ts';
+import type { Frozen } from '../core/api/frozen.ts';
+import { keyOf, type KubeObject } from '../core/api/object.ts';
+import { errorFields } from '../core/values/errors.ts';
 import type { Index } from './indexed-map.ts';
 
 /** Authors' index functions, made safe to call while a watch event is being stored. */

@@ -1,13 +1,13 @@
 import type { Logger } from 'pino';
-import { passes } from '../api/filter.ts';
-import { editable, freeze } from '../api/frozen.ts';
-import type { Kind } from '../api/kind.ts';
-import type { KubeObject } from '../api/object.ts';
 import { ApiError, hasStatus, isNotFound } from '../client/api-error.ts';
-import { type Client, endsList, type Filter, type Snapshot, type WatchEvent, type Write } from '../client/client.ts';
+import { type Client, endsList, type Snapshot, type WatchEvent, type Write } from '../client/client.ts';
 import { decode } from '../client/decode.ts';
-import { errorFields, messageOf } from '../errors.ts';
-import { pause } from '../time.ts';
+import { type Filter, passes } from '../core/api/filter.ts';
+import { editable, freeze } from '../core/api/frozen.ts';
+import type { Kind } from '../core/api/kind.ts';
+import type { KubeObject } from '../core/api/object.ts';
+import { errorFields, messageOf } from '../core/values/errors.ts';
+import { pause } from '../process/wait.ts';
 import type { IndexedMap } from './indexed-map.ts';
 import { type Change, isDecimal, isNewer, Store } from './store.ts';
 

@@ -1,6 +1,6 @@
-import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
 import type { WatchEvent } from '../client/client.ts';
-import { jsonEqual } from '../json.ts';
+import { keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
+import { jsonEqual } from '../core/values/json.ts';
 import { IndexedMap } from './indexed-map.ts';
 
 /** A change to one object, in the order of the watch. An addition has no `previous`, and a deletion no `current`. */

@@ -1,4 +1,4 @@
-import { isList, isRecord } from '../json.ts';
+import { isList, isRecord } from '../core/values/json.ts';
 
 /** A refusal by the API server. */
 export class ApiError extends Error {

@@ -1,18 +1,15 @@
-import type { Filter } from '../api/filter.ts';
-import { isOfKind, type Kind } from '../api/kind.ts';
-import type { Draft, KubeObject, ObjectRef } from '../api/object.ts';
-import { isList, isRecord } from '../json.ts';
-import { parseJson } from '../json-text.ts';
-import { onceEach } from '../once-each.ts';
+import type { Filter } from '../core/api/filter.ts';
+import { isOfKind, type Kind } from '../core/api/kind.ts';
+import type { Draft, KubeObject, ObjectRef } from '../core/api/object.ts';
+import { isList, isRecord } from '../core/values/json.ts';
+import { parseJson } from '../core/values/json-text.ts';
+import { onceEach } from '../observability/log-once.ts';
 import { ApiError, hasStatus, isNotFound } from './api-error.ts';
 import { type Connection, type ConnectOptions, loadConnection } from './connection.ts';
 import { acceptFor, decode, decodeWhole } from './decode.ts';
 import { collectionPath, filterQuery, namespaceOf, objectPath } from './paths.ts';
 import { withoutSecretValues } from './secret-errors.ts';
 import { type ApiRequest, Transport, type TransportOptions } from './transport.ts';
-
-export type { Filter } from '../api/filter.ts';
-export { objectPath } from './paths.ts';
 
 /** Objects as they were at one resource version. */
 export interface Snapshot<T> {

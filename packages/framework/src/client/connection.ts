@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { basicAuthorization } from '../http/index.ts';
+import { basicAuthorization } from '../http/client.ts';
 import { execLogin } from './exec-login.ts';
 import { type KubeContext, readKubeconfig, toClientNodeConfig } from './kubeconfig.ts';
 

@@ -1,6 +1,6 @@
-import { isOfKind, type Kind } from '../api/kind.ts';
-import type { KubeObject } from '../api/object.ts';
-import { isRecord } from '../json.ts';
+import { isOfKind, type Kind } from '../core/api/kind.ts';
+import type { KubeObject } from '../core/api/object.ts';
+import { isRecord } from '../core/values/json.ts';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 

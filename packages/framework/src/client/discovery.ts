@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { type AnyKind, defineKind } from '../api/kind.ts';
-import { groupOf } from '../api/object.ts';
+import { type AnyKind, defineKind } from '../core/api/kind.ts';
+import { groupOf } from '../core/api/object.ts';
 import { hasStatus, isNotFound } from './api-error.ts';
 import type { Client } from './client.ts';
 

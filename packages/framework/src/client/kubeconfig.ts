@@ -2,9 +2,10 @@ import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { KubeConfig } from '@kubernetes/client-node';
 import * as z from 'zod';
-import { messageOf } from '../errors.ts';
-import { parseWith } from '../schema/parse.ts';
-import { formatDocuments, parseDocuments } from '../yaml.ts';
+import { parseWith } from '../core/schema/parse.ts';
+import { messageOf } from '../core/values/errors.ts';
+import { parseDocuments } from '../core/yaml/read.ts';
+import { formatDocuments } from '../core/yaml/write.ts';
 
 // kubectl reads an empty or null field as an absent one.
 const text = z

@@ -1,6 +1,6 @@
-import { isOfKind, type Kind } from '../api/kind.ts';
-import type { KubeObject, ObjectRef } from '../api/object.ts';
-import { isList, isRecord } from '../json.ts';
+import { isOfKind, type Kind } from '../core/api/kind.ts';
+import type { KubeObject, ObjectRef } from '../core/api/object.ts';
+import { isList, isRecord } from '../core/values/json.ts';
 import { isNotFound } from './api-error.ts';
 import type { Client } from './client.ts';
 import { decode } from './decode.ts';

@@ -1,7 +1,7 @@
-import { checkFilter, type Filter } from '../api/filter.ts';
-import type { Kind } from '../api/kind.ts';
-import type { ObjectRef } from '../api/object.ts';
-import { formatSelector } from '../api/selector.ts';
+import { checkFilter, type Filter } from '../core/api/filter.ts';
+import type { Kind } from '../core/api/kind.ts';
+import type { ObjectRef } from '../core/api/object.ts';
+import { formatSelector } from '../core/api/selector.ts';
 import type { ApiRequest } from './transport.ts';
 
 export function filterQuery(kind: Kind, filter: Filter): ApiRequest['query'] {

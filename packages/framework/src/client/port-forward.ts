@@ -1,10 +1,10 @@
 import { createServer, type Socket } from 'node:net';
 import { PassThrough } from 'node:stream';
-import { Pod, Service } from '../api/kinds.ts';
-import { keyOf } from '../api/object.ts';
-import { isPodReady } from '../api/workloads.ts';
-import { isRecord } from '../json.ts';
-import { listen } from '../listen.ts';
+import { Pod, Service } from '../core/api/kinds.ts';
+import { keyOf } from '../core/api/object.ts';
+import { isPodReady } from '../core/api/workloads.ts';
+import { isRecord } from '../core/values/json.ts';
+import { listen } from '../http/listen.ts';
 import type { Client } from './client.ts';
 import type { Connection, Credentials } from './connection.ts';
 import { toClientNodeConfig } from './kubeconfig.ts';

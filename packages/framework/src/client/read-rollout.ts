@@ -1,7 +1,7 @@
-import { type Deployment, Event, Pod } from '../api/kinds.ts';
-import { diagnoseRollout, type Rollout, rolloutOf } from '../api/rollout.ts';
-import type { Trouble } from '../api/trouble.ts';
-import { isList, isRecord } from '../json.ts';
+import { type Deployment, Event, Pod } from '../core/api/kinds.ts';
+import { diagnoseRollout, type Rollout, rolloutOf } from '../core/api/rollout.ts';
+import type { Trouble } from '../core/api/trouble.ts';
+import { isList, isRecord } from '../core/values/json.ts';
 import type { Client } from './client.ts';
 import { decode } from './decode.ts';
 import { collectionPath } from './paths.ts';

@@ -1,5 +1,5 @@
-import { isList, isRecord } from '../json.ts';
-import { formatJson } from '../json-text.ts';
+import { isList, isRecord } from '../core/values/json.ts';
+import { formatJson } from '../core/values/json-text.ts';
 
 /** What YAML refuses in a quoted string, or reads as a line break. */
 const NOT_YAML = /[\u007F-\u009F\u2028\u2029\uFEFF\uFFFE\uFFFF]/g;

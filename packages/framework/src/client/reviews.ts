@@ -1,7 +1,7 @@
 // For a server that has the API server say who is calling, and whether they may.
 import type { IncomingMessage } from 'node:http';
 import * as z from 'zod';
-import type { PolicyRule } from '../api/wire.ts';
+import type { PolicyRule } from '../core/api/kinds.ts';
 import { hasStatus } from './api-error.ts';
 import { Client } from './client.ts';
 import { type Connection, connectionTo } from './connection.ts';

@@ -1,7 +1,8 @@
 // What requests and port-forwards share: the way to the API server, and who we are there.
 import { readFileSync } from 'node:fs';
 import type { OutgoingHttpHeaders } from 'node:http';
-import { addressOf, HttpClient, proxyFor } from '../http/index.ts';
+import { addressOf, HttpClient } from '../http/client.ts';
+import { proxyFor } from '../http/proxy.ts';
 import type { Connection, Credentials } from './connection.ts';
 import type { KubeContext } from './kubeconfig.ts';
 

@@ -1,7 +1,7 @@
 // HTTP behaviour only, against scripted replies. What the API server means by them is tested against the real one.
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
-import { listen } from '../listen.ts';
+import { listen } from '../http/listen.ts';
 import { ApiError, ConnectionError } from './api-error.ts';
 import { Transport } from './transport.ts';
 

@@ -1,9 +1,10 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
-import { codeOf, messageOf } from '../errors.ts';
-import { type Address, addressOf, type HttpClient, readAll, readLines } from '../http/index.ts';
-import { parseJson } from '../json-text.ts';
+import { codeOf, messageOf } from '../core/values/errors.ts';
+import { parseJson } from '../core/values/json-text.ts';
+import { readAll, readLines } from '../http/body.ts';
+import { type Address, addressOf, type HttpClient } from '../http/client.ts';
+import { pause } from '../process/wait.ts';
 import { type RateLimiter, tokenBucket } from '../queue/rate-limiter.ts';
-import { pause } from '../time.ts';
 import { ApiError, ConnectionError } from './api-error.ts';
 import type { Connection, Credentials } from './connection.ts';
 import { formatBody } from './request-body.ts';

@@ -1,17 +1,17 @@
-import { freeze } from '../api/frozen.ts';
-import type { Kind } from '../api/kind.ts';
-import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
 import { applyAs } from '../apply/apply.ts';
-import { goalOf } from '../apply/goal.ts';
+import { goalOf } from '../apply/desired-state.ts';
 import type { CacheReader } from '../cache/cache.ts';
+import { freeze } from '../core/api/frozen.ts';
+import type { Kind } from '../core/api/kind.ts';
+import { keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
 import type { EventNote } from '../status/event-recorder.ts';
 import type { StatusWriter } from '../status/status-writer.ts';
-import type { Appliers } from './appliers.ts';
-import { asChild } from './children.ts';
-import { claimantFor } from './claimant.ts';
+import { copyObject } from './children/copy.ts';
+import type { Appliers } from './children/field-managers.ts';
+import { asChild } from './children/owner-links.ts';
+import { claimantFor } from './children/ownership.ts';
+import { childId, ownerOf, prunable, pruneChildren, type Pruner, removeChild } from './children/prune.ts';
 import type { ControllerOptions, ReconcileContext } from './controller.ts';
-import { copyObject } from './copy.ts';
-import { childId, ownerOf, prunable, pruneChildren, type Pruner, removeChild } from './prune.ts';
 import type { Job } from './reconcile.ts';
 import type { Runtime } from './runner.ts';
 

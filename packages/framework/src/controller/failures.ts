@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { isConflict } from '../client/api-error.ts';
-import { errorFields, fullMessageOf, TerminalError } from '../errors.ts';
+import { errorFields, fullMessageOf, TerminalError } from '../core/values/errors.ts';
 
 /** Lost races in a row that are retried without a word. */
 const QUIET_CONFLICTS = 5;

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { KubeObject } from '../api/object.ts';
+import type { KubeObject } from '../core/api/object.ts';
 import type { ControllerOptions } from './controller.ts';
 
 const LEVELS = new Map([

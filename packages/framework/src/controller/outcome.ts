@@ -1,8 +1,8 @@
 // The conditions that follow from how a reconcile ended.
-import type { KubeObject } from '../api/object.ts';
-import { OwnershipError } from '../apply/claim.ts';
-import { fullMessageOf, TerminalError } from '../errors.ts';
-import { hasConditions } from '../schema/resource.ts';
+import { OwnershipError } from '../apply/ownership.ts';
+import type { KubeObject } from '../core/api/object.ts';
+import { hasConditions } from '../core/schema/resource.ts';
+import { fullMessageOf, TerminalError } from '../core/values/errors.ts';
 import type { StatusWriter } from '../status/status-writer.ts';
 import type { ControllerOptions } from './controller.ts';
 import { INVALID_SPEC } from './validation.ts';

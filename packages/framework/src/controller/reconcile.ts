@@ -1,23 +1,22 @@
-import { passes } from '../api/filter.ts';
-import type { Kind } from '../api/kind.ts';
-import { MANAGED_BY } from '../api/labels.ts';
-import { type KubeObject, refOf } from '../api/object.ts';
 import type { Client } from '../client/client.ts';
-import { TerminalError } from '../errors.ts';
-import { hasConditions, isResource } from '../schema/resource.ts';
+import { MANAGED_BY, passes } from '../core/api/filter.ts';
+import type { Kind } from '../core/api/kind.ts';
+import { type KubeObject, refOf } from '../core/api/object.ts';
+import { hasConditions, isResource } from '../core/schema/resource.ts';
+import { TerminalError } from '../core/values/errors.ts';
 import { addFinalizer, removeFinalizer } from '../status/finalizers.ts';
 import { StatusWriter } from '../status/status-writer.ts';
-import type { Appliers } from './appliers.ts';
-import { CheckedCache } from './checked-cache.ts';
-import { isControlledBy } from './claimant.ts';
+import { CheckedCache } from './children/checked-cache.ts';
+import type { Appliers } from './children/field-managers.ts';
+import { isControlledBy } from './children/ownership.ts';
+import { collectOrphans } from './children/prune.ts';
 import { createContext } from './context.ts';
 import type { ControllerOptions } from './controller.ts';
-import type { Departures } from './departures.ts';
 import type { Failures } from './failures.ts';
 import { describeFailure, READY, type Reporter, reportOutcome } from './outcome.ts';
-import { collectOrphans } from './prune.ts';
-import { ReconcileTimeout, type Run } from './run.ts';
+import { ReconcileTimeout, type Run } from './reconcile-call.ts';
 import type { Runtime } from './runner.ts';
+import type { Departures } from './selector-exits.ts';
 import { INVALID_SPEC, validate, type Validated } from './validation.ts';
 
 /** One run for one key. */

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
-import type { KubeObject } from '../api/object.ts';
-import { MAX_DELAY_MS } from '../time.ts';
+import type { KubeObject } from '../core/api/object.ts';
+import { MAX_DELAY_MS } from '../process/wait.ts';
 import type { ControllerOptions, Source } from './controller.ts';
 
 const FAST_MS = 60_000;

@@ -1,26 +1,26 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { MANAGED_BY } from '../api/labels.ts';
-import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
-import { OwnershipError } from '../apply/claim.ts';
+import { OwnershipError } from '../apply/ownership.ts';
 import type { Cache } from '../cache/cache.ts';
 import type { Informer } from '../cache/informer.ts';
 import type { Client, Write } from '../client/client.ts';
-import { TerminalError } from '../errors.ts';
-import type { ControllerMetrics, Metrics, ReconcileResult } from '../manager/metrics.ts';
-import { onceEach } from '../once-each.ts';
+import { MANAGED_BY, managedBy } from '../core/api/filter.ts';
+import { keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
+import { TerminalError } from '../core/values/errors.ts';
+import { onceEach } from '../observability/log-once.ts';
+import type { ControllerMetrics, Metrics, ReconcileResult } from '../observability/metrics.ts';
+import { untilAborted } from '../process/wait.ts';
 import { WorkQueue } from '../queue/work-queue.ts';
 import type { EventRecorder } from '../status/event-recorder.ts';
-import { untilAborted } from '../time.ts';
-import { Appliers } from './appliers.ts';
-import { managedBy, ownersOf } from './children.ts';
+import { Appliers } from './children/field-managers.ts';
+import { ownersOf } from './children/owner-links.ts';
 import type { Controller, ControllerOptions, DryRunContext } from './controller.ts';
-import { Departures } from './departures.ts';
+import { Waker } from './event-handler.ts';
 import { Failures } from './failures.ts';
 import { type Job, type Memory, Reconciliation } from './reconcile.ts';
+import { notAwaited, Run } from './reconcile-call.ts';
 import { Requeues } from './requeues.ts';
-import { notAwaited, Run } from './run.ts';
-import { Waker } from './waker.ts';
+import { Departures } from './selector-exits.ts';
 import { type Cached, orUnheld, watch, type Watch } from './watch.ts';
 
 /** What a manager shares among its controllers. */

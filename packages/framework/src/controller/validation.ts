@@ -1,11 +1,11 @@
 // The installed CRD may be older or looser than ours, so a spec is checked again, and given its defaults.
-import { freeze, type Frozen } from '../api/frozen.ts';
-import type { Kind } from '../api/kind.ts';
-import type { KubeObject } from '../api/object.ts';
-import { TerminalError } from '../errors.ts';
-import { isList, isRecord } from '../json.ts';
-import { describeIssues } from '../schema/parse.ts';
-import { isResource } from '../schema/resource.ts';
+import { freeze, type Frozen } from '../core/api/frozen.ts';
+import type { Kind } from '../core/api/kind.ts';
+import type { KubeObject } from '../core/api/object.ts';
+import { describeIssues } from '../core/schema/parse.ts';
+import { isResource } from '../core/schema/resource.ts';
+import { TerminalError } from '../core/values/errors.ts';
+import { isList, isRecord } from '../core/values/json.ts';
 
 /** The condition on an object whose spec fails its resource's schema. */
 export const INVALID_SPEC = 'InvalidSpec';

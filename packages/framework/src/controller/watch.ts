@@ -1,10 +1,10 @@
-import type { Frozen } from '../api/frozen.ts';
-import type { Kind } from '../api/kind.ts';
-import { type KubeObject, keyOf, type ObjectRef } from '../api/object.ts';
 import type { Cache, CacheReader } from '../cache/cache.ts';
 import type { Change } from '../cache/store.ts';
-import { jsonEqual } from '../json.ts';
-import type { Filter } from '../client/client.ts';
+import type { Filter } from '../core/api/filter.ts';
+import type { Frozen } from '../core/api/frozen.ts';
+import type { Kind } from '../core/api/kind.ts';
+import { keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
+import { jsonEqual } from '../core/values/json.ts';
 
 /** A kind to cache, and optionally which of its objects. */
 export interface Cached {

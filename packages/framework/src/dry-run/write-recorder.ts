@@ -1,10 +1,10 @@
 // Stands between a client and the API server, so that writes are checked and remembered but never stored.
 import { randomUUID } from 'node:crypto';
-import type { KubeObject } from '../api/object.ts';
 import { ApiError, hasStatus, isConflict, isNotFound } from '../client/api-error.ts';
 import type { Send } from '../client/client.ts';
 import type { ApiRequest } from '../client/transport.ts';
-import { isRecord, jsonEqual, withMergePatch } from '../json.ts';
+import type { KubeObject } from '../core/api/object.ts';
+import { isRecord, jsonEqual, withMergePatch } from '../core/values/json.ts';
 
 /** What the writes to one object come to. One that is created has no `before`, and one that is deleted no `after`. */
 export interface RecordedChange {

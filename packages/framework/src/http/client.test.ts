@@ -2,9 +2,9 @@ import { getEventListeners, once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { listen } from '../listen.ts';
 import { readAll } from './body.ts';
 import { HttpClient } from './client.ts';
+import { listen } from './listen.ts';
 
 async function serve(answer, onConnect = () => {}) {
   const server = createServer(answer).on('connect', (request, socket) => {

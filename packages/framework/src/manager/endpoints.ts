@@ -1,9 +1,9 @@
 import { createServer, type IncomingMessage, type RequestListener, type Server } from 'node:http';
 import type { SecureContextOptions } from 'node:tls';
 import type { Logger } from 'pino';
-import { type CertificateFiles, followFolder } from '../certificate-folder.ts';
-import type { Certificate } from '../certificates.ts';
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../core/values/errors.ts';
+import { type CertificateFiles, followFolder } from '../pki/certificate-folder.ts';
+import type { Certificate } from '../pki/certificates.ts';
 
 /** A plain-text reply. */
 export interface TextReply {
@@ -40,7 +40,7 @@ export async function createSecureEndpoints(
 
 /** For clients that do not verify it. It is made again at each start. */
 async function createSelfSigned(): Promise<Certificate> {
-  const { createAuthority, issueCertificate } = await import('../pki.ts');
+  const { createAuthority, issueCertificate } = await import('../pki/issue.ts');
   const days = 3650;
   return issueCertificate(await createAuthority({ commonName: 'metrics-ca', days }), { commonName: 'metrics', days });
 }

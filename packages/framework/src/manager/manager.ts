@@ -6,17 +6,17 @@ import { Client } from '../client/client.ts';
 import type { Connection } from '../client/connection.ts';
 import { Transport, type TransportOptions } from '../client/transport.ts';
 import type { Runner } from '../controller/runner.ts';
-import { type BindAddress, listen } from '../listen.ts';
-import { onceEach } from '../once-each.ts';
+import { type BindAddress, listen } from '../http/listen.ts';
+import { onceEach } from '../observability/log-once.ts';
+import { createLogger } from '../observability/logger.ts';
+import { Metrics } from '../observability/metrics.ts';
 import { metricsServiceOf } from '../operator/metrics-scraper.ts';
 import type { Operator, TaskContext } from '../operator/operator.ts';
+import { catchStrays } from '../process/unhandled-rejections.ts';
+import { MAX_DELAY_MS, pause, untilAborted } from '../process/wait.ts';
 import { EventRecorder } from '../status/event-recorder.ts';
-import { catchStrays } from '../stray-rejections.ts';
-import { MAX_DELAY_MS, pause, untilAborted } from '../time.ts';
 import { createEndpoints, createSecureEndpoints, type ServingTls, type TextReply } from './endpoints.ts';
-import { LeaderElector, LeaseLostError, type LeaseOptions } from './leader-election.ts';
-import { createLogger } from './logger.ts';
-import { Metrics } from './metrics.ts';
+import { LeaderElector, LeaseLostError, type LeaseOptions } from './leader-election/leader-election.ts';
 import { MetricsGuard } from './metrics-guard.ts';
 
 /** How a {@link Manager} runs. */

@@ -2,11 +2,11 @@
 import { hash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import type { Logger } from 'pino';
-import type { ObjectRef } from '../api/object.ts';
 import { hasStatus } from '../client/api-error.ts';
 import type { Client } from '../client/client.ts';
 import { type AccessRequest, bearerTokenOf, reviewAccess, reviewOwnAccess, reviewToken } from '../client/reviews.ts';
-import { messageOf } from '../errors.ts';
+import type { ObjectRef } from '../core/api/object.ts';
+import { messageOf } from '../core/values/errors.ts';
 import type { TextReply } from './endpoints.ts';
 
 type Verdict = 'allowed' | 'forbidden' | 'unauthorized';

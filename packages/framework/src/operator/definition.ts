@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { isManifest, type Manifest } from '../api/object.ts';
-import type { PolicyRule } from '../api/wire.ts';
-import { opaque, stringMap } from '../schema/fields.ts';
-import { crdsOf } from '../schema/resource.ts';
+import type { PolicyRule } from '../core/api/kinds.ts';
+import { isManifest, type Manifest } from '../core/api/object.ts';
+import { opaque, stringMap } from '../core/schema/fields.ts';
+import { crdsOf } from '../core/schema/resource.ts';
 import type { Operator } from './operator.ts';
 import { rulesOf } from './rights.ts';
 import { webhookSpecSchema } from './webhooks.ts';
@@ -10,16 +10,27 @@ import { webhookSpecSchema } from './webhooks.ts';
 const manifests = z.array(z.custom<Manifest>(isManifest, 'expected a Kubernetes object'));
 const rules = z.array(opaque<PolicyRule>());
 
-const descriptors = z
-  .array(
-    z.object({
-      path: z.string(),
-      displayName: z.string(),
-      description: z.string().optional(),
-      'x-descriptors': z.array(z.string()).optional(),
-    }),
-  )
-  .optional();
+const descriptorSchema = z.object({
+  path: z.string(),
+  displayName: z.string(),
+  description: z.string().optional(),
+  'x-descriptors': z.array(z.string()).optional(),
+});
+
+/**
+ * Describes a field below `spec` or `status`, for `packaging.listing`. A hint is the end of an OLM descriptor's URN, such
+ * as `podCount`, `select:a`, `advanced`, `io.kubernetes:Secret` or `org.w3:link`.
+ */
+export function describeField(
+  path: string,
+  displayName: string,
+  hints: readonly string[] = [],
+  description?: string,
+): z.output<typeof descriptorSchema> {
+  const urnOf = (hint: string): string =>
+    `urn:alm:descriptor:${/^(io|org)\./.test(hint) ? '' : 'com.tectonic.ui:'}${hint}`;
+  return { path, displayName, description, 'x-descriptors': hints.map(urnOf) };
+}
 
 /** How catalogs and consoles show an operator. */
 const listingSchema = z
@@ -39,8 +50,8 @@ const listingSchema = z
         description: z.string().optional(),
         internal: z.boolean().optional(),
         resources: z.array(z.object({ kind: z.string(), version: z.string() })).optional(),
-        specDescriptors: descriptors,
-        statusDescriptors: descriptors,
+        specDescriptors: z.array(descriptorSchema).optional(),
+        statusDescriptors: z.array(descriptorSchema).optional(),
       }),
     ),
   })
@@ -131,3 +142,9 @@ export function definitionOf(operator: Operator): OperatorDefinition {
     rules: rulesOf(operator),
   };
 }
+
+/**
+ * What an operator's image starts Node with. V8 sizes its heap for throughput, and lets garbage grow to several times
+ * what is live. An operator mostly waits for the API server, so it collects sooner.
+ */
+export const IMAGE_NODE_FLAGS = ['--max-semi-space-size=4', '--heap-growing-percent=25'] as const;

@@ -1,6 +1,5 @@
-import type { DraftOf } from '../api/kind.ts';
-import { Role, type RoleBinding, type Secret, ServiceAccount } from '../api/kinds.ts';
-import type { PolicyRule } from '../api/wire.ts';
+import type { DraftOf } from '../core/api/kind.ts';
+import { type PolicyRule, Role, type RoleBinding, type Secret, ServiceAccount } from '../core/api/kinds.ts';
 
 /** An account that may read one operator's metrics, and nothing else. Its objects go where the operator runs. */
 export interface MetricsScraper {

@@ -2,8 +2,8 @@ import type { Logger } from 'pino';
 import type { CacheReader } from '../cache/cache.ts';
 import type { Client } from '../client/client.ts';
 import type { Controller } from '../controller/controller.ts';
-import type { Metrics } from '../manager/metrics.ts';
-import { isResource, type Resource } from '../schema/resource.ts';
+import { isResource, type Resource } from '../core/schema/resource.ts';
+import type { Metrics } from '../observability/metrics.ts';
 import type { Packaging } from './definition.ts';
 import type { Webhooks } from './webhooks.ts';
 

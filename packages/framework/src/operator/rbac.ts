@@ -1,9 +1,15 @@
-import { manifestOf } from '../api/kind.ts';
-import { ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount } from '../api/kinds.ts';
-import type { Manifest } from '../api/object.ts';
-import type { PolicyRule } from '../api/wire.ts';
 import { REVIEW_RULES } from '../client/reviews.ts';
-import { jsonEqual } from '../json.ts';
+import { manifestOf } from '../core/api/kind.ts';
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  type PolicyRule,
+  Role,
+  RoleBinding,
+  ServiceAccount,
+} from '../core/api/kinds.ts';
+import type { Manifest } from '../core/api/object.ts';
+import { jsonEqual } from '../core/values/json.ts';
 import type { OperatorDefinition } from './definition.ts';
 import { metricsServiceOf } from './metrics-scraper.ts';
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { ClusterRole, ConfigMap, Pod, Secret } from '../api/kinds.ts';
 import { defineController } from '../controller/controller.ts';
-import { defineResource } from '../schema/resource.ts';
+import { ClusterRole, ConfigMap, Pod, Secret } from '../core/api/kinds.ts';
+import { defineResource } from '../core/schema/resource.ts';
 import { defineOperator } from './operator.ts';
 import { allow, rulesOf } from './rights.ts';
 

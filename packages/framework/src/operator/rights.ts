@@ -1,8 +1,7 @@
-import type { Kind } from '../api/kind.ts';
-import { Event, Lease } from '../api/kinds.ts';
-import type { PolicyRule } from '../api/wire.ts';
 import type { Controller, Right } from '../controller/controller.ts';
-import { isResource } from '../schema/resource.ts';
+import type { Kind } from '../core/api/kind.ts';
+import { Event, Lease, type PolicyRule } from '../core/api/kinds.ts';
+import { isResource } from '../core/schema/resource.ts';
 import type { Operator } from './operator.ts';
 
 /** An RBAC verb. */

@@ -1,10 +1,10 @@
 // What an operator knows of its webhooks. Their code is in ../webhook, which only their users load.
 import * as z from 'zod';
-import type { LabelSelector } from '../api/wire.ts';
 import type { Right } from '../controller/controller.ts';
-import type { BindAddress } from '../listen.ts';
-import { opaque } from '../schema/fields.ts';
-import type { Resource } from '../schema/resource.ts';
+import type { LabelSelector } from '../core/api/kinds.ts';
+import { opaque } from '../core/schema/fields.ts';
+import type { Resource } from '../core/schema/resource.ts';
+import type { BindAddress } from '../http/listen.ts';
 import type { Operator, Task } from './operator.ts';
 
 /** The port on which a pod serves webhooks. */

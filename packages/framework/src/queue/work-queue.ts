@@ -1,4 +1,4 @@
-import { MAX_DELAY_MS } from '../time.ts';
+import { MAX_DELAY_MS } from '../process/wait.ts';
 import { defaultRateLimiter, type RateLimiter } from './rate-limiter.ts';
 
 /** How long a low key waits before it stops giving way to every other. */

@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { Logger } from 'pino';
-import { Event } from '../api/kinds.ts';
-import type { KubeObject } from '../api/object.ts';
 import { ApiError, isConflict, isNotFound } from '../client/api-error.ts';
 import type { Client } from '../client/client.ts';
-import { messageOf } from '../errors.ts';
-import { pause, timestamp } from '../time.ts';
+import { Event } from '../core/api/kinds.ts';
+import type { KubeObject } from '../core/api/object.ts';
+import { messageOf } from '../core/values/errors.ts';
+import { timestamp } from '../core/values/time.ts';
+import { pause } from '../process/wait.ts';
 import { EventLimiter } from './event-limiter.ts';
 
 /** What happened to an object. */

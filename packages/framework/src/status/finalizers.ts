@@ -1,4 +1,4 @@
-import type { KubeObject } from '../api/object.ts';
+import type { KubeObject } from '../core/api/object.ts';
 import { patchLatest, type Target } from './patch-latest.ts';
 
 /** Adds a finalizer, unless the object has it or is being deleted. Returns the object, or `undefined` if it has gone. */

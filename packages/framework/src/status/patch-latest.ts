@@ -1,8 +1,8 @@
-import type { Kind } from '../api/kind.ts';
-import type { KubeObject } from '../api/object.ts';
 import { isConflict, isNotFound } from '../client/api-error.ts';
 import type { Client, WriteOptions } from '../client/client.ts';
-import { pause } from '../time.ts';
+import type { Kind } from '../core/api/kind.ts';
+import type { KubeObject } from '../core/api/object.ts';
+import { pause } from '../process/wait.ts';
 
 const CONFLICT_DELAYS_MS = [10, 50, 250];
 

@@ -1,10 +1,10 @@
-import type { KubeObject } from '../api/object.ts';
 import { hasStatus } from '../client/api-error.ts';
-import { isRecord, jsonEqual, mergePatch } from '../json.ts';
-import { type Condition, conditionsOf, type ConditionUpdate, withCondition } from './conditions.ts';
+import { type Condition, conditionsOf, type ConditionUpdate, withCondition } from '../core/api/conditions.ts';
+import type { KubeObject } from '../core/api/object.ts';
+import { type Union, unionOf } from '../core/api/union.ts';
+import { isRecord, jsonEqual, mergePatch } from '../core/values/json.ts';
 import { patchLatest, type Target } from './patch-latest.ts';
-import { type Part, refusedParts, withStoredPart } from './refused-parts.ts';
-import { type Union, unionOf } from './union.ts';
+import { type Part, refusedParts, withStoredPart } from './rejected-fields.ts';
 
 /** The type of an object's status. */
 export type StatusOf<T> = T extends { status?: infer Status } ? NonNullable<Status> : never;

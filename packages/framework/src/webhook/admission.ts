@@ -1,17 +1,17 @@
 import type { Logger } from 'pino';
 import * as z from 'zod';
-import { checkFilter } from '../api/filter.ts';
-import { isOfKind, type Kind } from '../api/kind.ts';
-import type { KubeObject } from '../api/object.ts';
-import type { LabelSelector } from '../api/wire.ts';
 import type { Client } from '../client/client.ts';
 import type { Right } from '../controller/controller.ts';
-import { formatJson } from '../json-text.ts';
-import { TerminalError } from '../errors.ts';
-import { describeIssues } from '../schema/parse.ts';
-import { isResource } from '../schema/resource.ts';
+import { checkFilter } from '../core/api/filter.ts';
+import { isOfKind, type Kind } from '../core/api/kind.ts';
+import type { LabelSelector } from '../core/api/kinds.ts';
+import type { KubeObject } from '../core/api/object.ts';
+import { describeIssues } from '../core/schema/parse.ts';
+import { isResource } from '../core/schema/resource.ts';
+import { TerminalError } from '../core/values/errors.ts';
+import { formatJson } from '../core/values/json-text.ts';
+import { onlyReleases } from './deletion-updates.ts';
 import { jsonPatch, type PatchStep } from './json-patch.ts';
-import { onlyReleases } from './releases.ts';
 import { BadCall, type CallContext, type Route } from './route.ts';
 
 /** What is being done to an object. */

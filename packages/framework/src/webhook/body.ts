@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import { messageOf } from '../errors.ts';
-import { parseJson } from '../json-text.ts';
+import { messageOf } from '../core/values/errors.ts';
+import { parseJson } from '../core/values/json-text.ts';
 import { BadCall } from './route.ts';
 
 const MAX_DEPTH = 1000;

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { type DraftMeta, keyOf, type KubeObject } from '../api/object.ts';
-import { isRecord, jsonEqual } from '../json.ts';
-import { errorFields, messageOf } from '../errors.ts';
-import { describeIssues } from '../schema/parse.ts';
-import { crdNameOf, type Resource } from '../schema/resource.ts';
+import { type DraftMeta, keyOf, type KubeObject } from '../core/api/object.ts';
+import { describeIssues } from '../core/schema/parse.ts';
+import { crdNameOf, type Resource } from '../core/schema/resource.ts';
+import { errorFields, messageOf } from '../core/values/errors.ts';
+import { isRecord, jsonEqual } from '../core/values/json.ts';
 import { BadCall, type Route } from './route.ts';
 
 /** A value in which any field may be missing. Lists are whole. */

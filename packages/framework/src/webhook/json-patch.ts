@@ -1,4 +1,4 @@
-import { isList, isRecord, jsonEqual } from '../json.ts';
+import { isList, isRecord, jsonEqual } from '../core/values/json.ts';
 
 /** One step of a JSON Patch. */
 export type PatchStep = { op: 'add' | 'replace'; path: string; value: unknown } | { op: 'remove'; path: string };

@@ -1,14 +1,13 @@
-import { manifestOf } from '../api/kind.ts';
-import { Secret, Service } from '../api/kinds.ts';
-import type { Manifest } from '../api/object.ts';
-import type { LabelSelector } from '../api/wire.ts';
-import { isRecord } from '../json.ts';
+import { manifestOf } from '../core/api/kind.ts';
+import { type LabelSelector, Secret, Service } from '../core/api/kinds.ts';
+import type { Manifest } from '../core/api/object.ts';
+import { isRecord } from '../core/values/json.ts';
 import type { OperatorDefinition } from '../operator/definition.ts';
 import { grantManifests } from '../operator/rbac.ts';
 import { allow } from '../operator/rights.ts';
 import { WEBHOOK_PORT, type WebhookSpec } from '../operator/webhooks.ts';
+import { trustersOf } from './ca-bundles.ts';
 import { CONFIGURATIONS, secretNameOf, serviceNameOf, webhookNameOf } from './names.ts';
-import { trustersOf } from './trust.ts';
 
 /** Who provides the certificate. With `mounted`, such as under OLM, that party also sets the CA bundles. */
 export type CertificateProvider = 'self-made' | 'cert-manager' | 'mounted';

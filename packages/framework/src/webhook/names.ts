@@ -1,7 +1,7 @@
 import type * as models from '@kubernetes/client-node/dist/gen/models/all.js';
-import { defineKind } from '../api/kind.ts';
-import type { Draft, KubeObject } from '../api/object.ts';
-import type { Wire } from '../api/wire.ts';
+import { defineKind } from '../core/api/kind.ts';
+import type { Draft, KubeObject } from '../core/api/object.ts';
+import type { Wire } from '../core/api/wire.ts';
 
 type Entries<Model> = { webhooks?: Wire<Model>[] };
 const ADMISSION = { group: 'admissionregistration.k8s.io', version: 'v1', namespaced: false };

@@ -1,8 +1,9 @@
 // The state of a self-made certificate, and the next step in its life. Each certificate has an authority of its own,
 // whose key is thrown away.
-import { secretData } from '../api/secret-data.ts';
-import { type Certificate, createAuthority, dataOf, issueCertificate, issuersOf, isUsable, pairIn } from '../pki.ts';
-import { DAY_MS } from '../time.ts';
+import { secretData } from '../core/api/secret-data.ts';
+import { DAY_MS } from '../core/values/time.ts';
+import { type Certificate, dataOf, issuersOf, isUsable, pairIn } from '../pki/certificates.ts';
+import { createAuthority, issueCertificate } from '../pki/issue.ts';
 
 /** What the Secret holds. */
 export interface Keyring {

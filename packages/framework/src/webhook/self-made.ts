@@ -1,16 +1,20 @@
-import { Secret } from '../api/kinds.ts';
 import { isConflict } from '../client/api-error.ts';
-import { renewalTimeOf } from '../certificates.ts';
-import { messageOf } from '../errors.ts';
-import { jsonEqual } from '../json.ts';
+import type { Client } from '../client/client.ts';
+import { Secret } from '../core/api/kinds.ts';
+import { messageOf } from '../core/values/errors.ts';
+import { jsonEqual } from '../core/values/json.ts';
+import { DAY_MS } from '../core/values/time.ts';
 import type { SelfMadeOptions, WebhookSpec } from '../operator/webhooks.ts';
-import { pause } from '../time.ts';
-import type { SourceContext } from './certificate-source.ts';
+import type { CertificateSink } from '../pki/certificate-folder.ts';
+import { renewalTimeOf } from '../pki/certificates.ts';
+import { pause } from '../process/wait.ts';
+import { type Reading, readTrusters } from './ca-bundles.ts';
 import { secretNameOf, serviceNameOf } from './names.ts';
 import { formatKeyring, type Keyring, readKeyring, renewed, type Wanted } from './rotation.ts';
-import { type Reading, readTrusters } from './trust.ts';
 
-const YEAR_MS = 365 * 86_400_000;
+type SourceContext = CertificateSink & { client: Client };
+
+const YEAR_MS = 365 * DAY_MS;
 const HOUR_MS = 3_600_000;
 const MAX_RETRY_MS = 30_000;
 

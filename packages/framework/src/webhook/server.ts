@@ -4,12 +4,12 @@ import { createServer, type Server } from 'node:https';
 import type { Logger } from 'pino';
 import { Counter, Histogram } from 'prom-client';
 import type { Client } from '../client/client.ts';
-import { formatJson } from '../json-text.ts';
-import { errorFields, messageOf } from '../errors.ts';
-import { type BindAddress, listen } from '../listen.ts';
-import type { Metrics } from '../manager/metrics.ts';
-import type { Certificate } from '../pki.ts';
-import { withStrays } from '../stray-rejections.ts';
+import { errorFields, messageOf } from '../core/values/errors.ts';
+import { formatJson } from '../core/values/json-text.ts';
+import { type BindAddress, listen } from '../http/listen.ts';
+import type { Metrics } from '../observability/metrics.ts';
+import type { Certificate } from '../pki/certificates.ts';
+import { withStrays } from '../process/unhandled-rejections.ts';
 import { readJson } from './body.ts';
 import { BadCall, type Route } from './route.ts';
 

@@ -1,11 +1,11 @@
+import { crdNameOf } from '../core/schema/resource.ts';
 import type { Task } from '../operator/operator.ts';
 import type { Webhooks, WebhookServerOptions } from '../operator/webhooks.ts';
-import { crdNameOf } from '../schema/resource.ts';
-import { pause, untilAborted } from '../time.ts';
+import { followFolder } from '../pki/certificate-folder.ts';
+import type { Certificate } from '../pki/certificates.ts';
+import { pause, untilAborted } from '../process/wait.ts';
 import type { AdmissionWebhook } from './admission.ts';
-import type { SourceContext } from './certificate-source.ts';
 import { type Conversion, conversionRoute } from './conversion.ts';
-import { followFolder } from '../certificate-folder.ts';
 import type { Route } from './route.ts';
 import { SelfMadeCertificate } from './self-made.ts';
 import { WebhookServer } from './server.ts';
@@ -43,11 +43,11 @@ function serverTask(operator: string, routes: readonly Route[], options: Webhook
       const ended = new AbortController();
       const following = AbortSignal.any([signal, ended.signal]);
       let served = '';
-      const context: SourceContext = {
+      const context = {
         client: client.scoped({ signal: following }),
         log,
         signal: following,
-        use(certificate) {
+        use(certificate: Certificate): void {
           if (certificate.cert === served) return;
           server.use(certificate);
           served = certificate.cert;

@@ -1,0 +1,23 @@
+// Flags that several commands have.
+import { type Command, InvalidArgumentError } from 'commander';
+import { parseDuration } from '../core/values/time.ts';
+
+/** Adds `--kubeconfig` and `--context`, as `createClient` takes them, to a command that acts as the user. */
+export function addKubeconfigFlags(command: Command): Command {
+  return command
+    .option('--kubeconfig <file>', 'default: KUBECONFIG, or ~/.kube/config')
+    .option('--context <name>', 'default: the current one');
+}
+
+/** Reads a flag's duration, as milliseconds. */
+export function parseTimeout(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new InvalidArgumentError('Write a duration such as 30s or 5m.');
+  return ms;
+}
+
+/** Reads a flag's port. */
+export function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Write a port from 0 to 65535.');
+  return Number(text);
+}

@@ -1,0 +1,122 @@
+import { existsSync } from 'node:fs';
+import type { SecureVersion } from 'node:tls';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { loadConnection } from '../client/connection.ts';
+import { parseBindAddress } from '../http/listen.ts';
+import { Manager } from '../manager/manager.ts';
+import { createLogger, LOG_LEVELS, type LogLevel } from '../observability/logger.ts';
+import type { Operator } from '../operator/operator.ts';
+import { WEBHOOK_CERT_FOLDER, WEBHOOK_PORT, withWebhookServer } from '../operator/webhooks.ts';
+import { shutdownSignal } from '../process/shutdown.ts';
+import { parseTimeout } from './arguments.ts';
+
+/** The values of the flags that {@link addManagerFlags} and {@link addWebhookFlags} add. */
+export interface ManagerFlags {
+  kubeconfig?: string;
+  leaderElect?: boolean;
+  leaderElectionNamespace?: string;
+  metricsBindAddress?: string;
+  metricsSecure?: boolean;
+  metricsCertPath?: string;
+  metricsCertName?: string;
+  metricsCertKey?: string;
+  tlsMinVersion?: SecureVersion;
+  tlsCipherSuites?: string;
+  gracefulShutdownTimeout?: number;
+  healthProbeBindAddress?: string;
+  watchNamespace?: string;
+  kubeApiQps?: number;
+  kubeApiBurst?: number;
+  logLevel: LogLevel;
+  webhookBindAddress?: string;
+  webhookCertPath?: string;
+}
+
+/** Adds the flags that every controller takes. */
+export function addManagerFlags(command: Command): Command {
+  return command
+    .option('--kubeconfig <file>', "default: KUBECONFIG, the pod's service account, or ~/.kube/config")
+    .option(
+      '--leader-elect [boolean]',
+      'act only while holding a Lease, so that several replicas can run',
+      parseBoolean,
+    )
+    .option('--leader-election-namespace <name>', "default: the pod's or the context's namespace")
+    .option('--metrics-bind-address <address>', '0 for none; default: :8080 in a pod, and none elsewhere')
+    .option(
+      '--metrics-secure [boolean]',
+      'serve metrics over TLS, to callers who may get /metrics; default: true in a pod',
+      parseBoolean,
+    )
+    .option('--metrics-cert-path <folder>', 'serve metrics over TLS, with the certificate there; default: self-signed')
+    .option('--metrics-cert-name <file>', 'the certificate in that folder; default: tls.crt')
+    .option('--metrics-cert-key <file>', 'the key in that folder; default: tls.key')
+    .addOption(new Option('--tls-min-version <version>', 'for the metrics').choices(['TLSv1.2', 'TLSv1.3']))
+    .option('--tls-cipher-suites <names>', "for the metrics: OpenSSL's names, comma-separated")
+    .option('--graceful-shutdown-timeout <duration>', 'how long work gets to end; default: 10s', parseTimeout)
+    .option('--health-probe-bind-address <address>', '0 for none; default: :8081 in a pod, and none elsewhere')
+    .option('--kube-api-qps <number>', 'limit the requests in a second; default: no limit', parsePositive)
+    .option(
+      '--kube-api-burst <number>',
+      'how many may pass that limit at once; default: twice the limit',
+      parsePositive,
+    )
+    .addOption(new Option('--watch-namespace <names>', 'comma-separated; default: all').env('WATCH_NAMESPACE'))
+    .addOption(new Option('--log-level <level>').choices(LOG_LEVELS).default('info'));
+}
+
+/** Adds the flags of an operator that has webhooks. */
+export function addWebhookFlags(command: Command): Command {
+  return command
+    .option('--webhook-bind-address <address>', `0 for none; default: :${WEBHOOK_PORT} in a pod, and none elsewhere`)
+    .option(
+      '--webhook-cert-path <folder>',
+      `holds tls.crt and tls.key; default: ${WEBHOOK_CERT_FOLDER} if it exists, or else a self-made certificate`,
+    );
+}
+
+/** Runs an operator as the flags say, until the process is asked to stop. */
+export async function runManager(operator: Operator, flags: ManagerFlags): Promise<void> {
+  const connection = loadConnection({ kubeconfig: flags.kubeconfig });
+  // Outside a pod, several operators share one machine's ports.
+  const [metrics, probes] = connection.inCluster ? [':8080', ':8081'] : ['0', '0'];
+  const namespace = flags.leaderElectionNamespace ?? connection.context.namespace;
+  const { kubeApiQps: perSecond, kubeApiBurst: burst } = flags;
+  const manager = new Manager(withWebhookFlags(operator, flags, connection.inCluster), {
+    connection,
+    log: createLogger(flags.logLevel),
+    namespaces: flags.watchNamespace?.split(/[\s,]+/).filter(Boolean),
+    transport: perSecond ? { rateLimit: { perSecond, burst: burst ?? Math.max(1, 2 * perSecond) } } : undefined,
+    leaderElection: flags.leaderElect ? { namespace } : undefined,
+    metricsAddress: parseBindAddress(flags.metricsBindAddress ?? metrics),
+    metricsSecure: flags.metricsSecure,
+    metricsTls: {
+      folder: flags.metricsCertPath,
+      certName: flags.metricsCertName,
+      keyName: flags.metricsCertKey,
+      minVersion: flags.tlsMinVersion,
+      ciphers: flags.tlsCipherSuites?.replaceAll(',', ':'),
+    },
+    shutdownGraceMs: flags.gracefulShutdownTimeout,
+    probeAddress: parseBindAddress(flags.healthProbeBindAddress ?? probes),
+  });
+  await manager.run(shutdownSignal());
+}
+
+function withWebhookFlags(operator: Operator, flags: ManagerFlags, inCluster: boolean): Operator {
+  const address = parseBindAddress(flags.webhookBindAddress ?? (inCluster ? `:${WEBHOOK_PORT}` : '0'));
+  if (!operator.webhooks || !address) return operator;
+  const certFolder = flags.webhookCertPath ?? (existsSync(WEBHOOK_CERT_FOLDER) ? WEBHOOK_CERT_FOLDER : undefined);
+  return withWebhookServer(operator, { address, certFolder, drainMs: inCluster ? 5000 : 0 });
+}
+
+/** Go programs take `--flag=false`, and users' Deployments say so. */
+function parseBoolean(text: string): boolean {
+  if (!/^(1|t|true|0|f|false)$/i.test(text)) throw new InvalidArgumentError('Write true or false.');
+  return /^[1t]/i.test(text);
+}
+
+function parsePositive(text: string): number {
+  if (!(Number(text) > 0)) throw new InvalidArgumentError('Write a number above 0.');
+  return Number(text);
+}

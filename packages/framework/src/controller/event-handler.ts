@@ -1,0 +1,122 @@
+import type { Change } from '../cache/store.ts';
+import type { Write } from '../client/client.ts';
+import type { Filter } from '../core/api/filter.ts';
+import { isOfKind, type Kind } from '../core/api/kind.ts';
+import { keyOf, type KubeObject, type ObjectRef, refOf } from '../core/api/object.ts';
+import { errorFields } from '../core/values/errors.ts';
+import { fieldOf } from '../core/values/field-paths.ts';
+import { onceEach } from '../observability/log-once.ts';
+import type { Priority, WorkQueue } from '../queue/work-queue.ts';
+import type { Runtime } from './runner.ts';
+import type { WatchListener } from './watch.ts';
+import { type Causes, Fights } from './write-fights.ts';
+
+/** What has happened around a reconcile that is under way. */
+interface Round {
+  causes: Causes | undefined;
+  /** The changes that woke its key meanwhile, by the state that each left. An event can beat its write's reply. */
+  wokenBy: Map<string, { cause: Change<KubeObject>; dueAt: number }>;
+}
+
+const stateOf = ({ metadata }: KubeObject): string => `${metadata.uid} ${metadata.resourceVersion}`;
+
+/** Decides whether a change puts a key in one controller's queue, and how soon. */
+export class Waker implements WatchListener {
+  readonly #controller: { name: string; for: Kind; filter?: Filter; debounceMs?: number };
+  readonly #runtime: Runtime;
+  readonly #queue: WorkQueue;
+  readonly #onAdd: () => void;
+  readonly #fights: Fights;
+  readonly #rounds = new Map<string, Round>();
+  readonly #warn: (text: string, object: string) => void;
+
+  constructor(
+    controller: { name: string; for: Kind; filter?: Filter; debounceMs?: number },
+    runtime: Runtime,
+    queue: WorkQueue,
+    onAdd: () => void,
+  ) {
+    this.#controller = controller;
+    this.#runtime = runtime;
+    this.#queue = queue;
+    this.#onAdd = onAdd;
+    this.#fights = new Fights(controller.for.kind);
+    this.#warn = onceEach((text, object) => runtime.log.warn({ object }, text));
+  }
+
+  /** Marks the writes that do not wake this key. */
+  originOf(key: string): string {
+    return `${this.#controller.name} ${key}`;
+  }
+
+  add(key: string, priority?: Priority): void {
+    this.#onAdd();
+    this.#queue.add(key, priority);
+  }
+
+  /** The reconcile that wrote has seen the reply. Running it again would also let a failing one skip its backoff. */
+  wake(ref: ObjectRef, cause?: Change<KubeObject>, debounceMs = this.#controller.debounceMs ?? 0): void {
+    const { namespaced, kind } = this.#controller.for;
+    const key = namespaced ? keyOf(ref) : ref.name;
+    if (namespaced && !ref.namespace) this.#warn(`A watch or a source names a ${kind} with no namespace. Add it.`, key);
+    if (cause?.origin === this.originOf(key)) return;
+    const round = this.#rounds.get(key);
+    if (cause?.replayed) this.add(key, this.#isBehind(cause.current) ? 'normal' : 'low');
+    else if (round && cause?.current) {
+      const state = stateOf(cause.current);
+      const dueAt = Math.min(performance.now() + debounceMs, round.wokenBy.get(state)?.dueAt ?? Infinity);
+      round.wokenBy.set(state, { cause, dueAt });
+    } else this.#addFor(key, cause, debounceMs);
+  }
+
+  wakeAll(): void {
+    const { for: kind, filter } = this.#controller;
+    for (const { metadata } of this.#runtime.cache.list(kind, filter)) this.add(keyOf(metadata), 'low');
+  }
+
+  failed(part: 'when' | 'map', error: unknown, { previous, current = previous }: Change<KubeObject>): void {
+    const about = { kind: current?.kind, object: current && keyOf(current.metadata), ...errorFields(error) };
+    const outcome = part === 'when' ? 'the change counts' : 'every object is reconciled';
+    this.#runtime.log.error(about, `A watch's ${part} function threw, so ${outcome}. Have it handle this object.`);
+    if (part === 'map') this.wakeAll();
+  }
+
+  /** Call when a reconcile begins. */
+  begin(key: string): void {
+    this.#rounds.set(key, { causes: this.#fights.takeCauses(key), wokenBy: new Map() });
+  }
+
+  /** Call when it has ended. The key is queued again if anyone else has changed something meanwhile. */
+  end(key: string, writes: readonly Write[]): void {
+    const { causes, wokenBy } = this.#rounds.get(key) ?? {};
+    this.#rounds.delete(key);
+    for (const fought of this.#fights.reconciled(key, causes, writes)) this.#reportFight(key, fought);
+    for (const write of writes) if ('object' in write && write.origin) wokenBy?.delete(stateOf(write.object));
+    for (const { cause, dueAt } of wokenBy?.values() ?? []) this.#addFor(key, cause, dueAt - performance.now());
+  }
+
+  /** Whether an object shows an edit or a deletion that no reconcile has handled, as one made while we were down. */
+  #isBehind(object: KubeObject | undefined): boolean {
+    if (!isOfKind(this.#controller.for, object)) return false;
+    const observed = fieldOf(object, ['status', 'observedGeneration']);
+    const { generation, deletionTimestamp } = object.metadata;
+    return deletionTimestamp !== undefined || (observed !== undefined && observed !== generation);
+  }
+
+  #addFor(key: string, cause: Change<KubeObject> | undefined, debounceMs: number): void {
+    const waitMs = cause ? this.#fights.woken(key, cause) : 0;
+    if (waitMs > Math.max(0, debounceMs)) return this.#queue.addAfter(key, waitMs);
+    this.#onAdd();
+    this.#queue.addDebounced(key, debounceMs);
+  }
+
+  #reportFight(key: string, fought: string): void {
+    const { cache, events, log } = this.#runtime;
+    const message =
+      `This controller and another writer keep changing ${fought} in turn, so its writes are slowed. ` +
+      '`kubectl get --show-managed-fields` names the other. Have one of the two leave it alone.';
+    const object = cache.peek(this.#controller.for, refOf(key));
+    log.warn({ object: key }, message);
+    if (object) events.record(object, { type: 'Warning', reason: 'WriteFight', message });
+  }
+}

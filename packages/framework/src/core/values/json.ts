@@ -1,0 +1,43 @@
+// Browsers run this file too, so it imports nothing from Node.
+
+/** Whether a value is a JSON object. */
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** `Array.isArray` without its `any`. */
+export function isList(value: unknown): value is unknown[] {
+  return Array.isArray(value);
+}
+
+/** Equality as JSON sees it: key order, `undefined` members and whether an integer is a `bigint` do not count. */
+export function jsonEqual(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (isList(a)) return isList(b) && a.length === b.length && a.every((item, index) => jsonEqual(item, b[index]));
+  if (!isRecord(a) || !isRecord(b)) return isSameInteger(a, b) || isSameInteger(b, a);
+  for (const key in a) if (!jsonEqual(a[key], b[key])) return false;
+  for (const key in b) if (a[key] === undefined && b[key] !== undefined) return false;
+  return true;
+}
+
+function isSameInteger(a: unknown, b: unknown): boolean {
+  return typeof a === 'bigint' && typeof b === 'number' && String(a) === String(b);
+}
+
+/** The JSON merge patch (RFC 7386) that turns `from` into `to`. */
+export function mergePatch(from: unknown, to: unknown): unknown {
+  if (!isRecord(from) || !isRecord(to)) return to ?? null;
+  const changed = Object.keys({ ...from, ...to }).filter((key) => !jsonEqual(from[key], to[key]));
+  return Object.fromEntries(changed.map((key) => [key, mergePatch(from[key], to[key])]));
+}
+
+/** What a JSON merge patch turns `target` into. */
+export function withMergePatch(target: unknown, patch: unknown): unknown {
+  if (!isRecord(patch)) return patch;
+  const members = new Map(Object.entries(isRecord(target) ? target : {}));
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) members.delete(key);
+    else if (value !== undefined) members.set(key, withMergePatch(members.get(key), value));
+  }
+  return Object.fromEntries(members);
+}

@@ -1,3 +1,0 @@
-export * from './body.ts';
-export * from './client.ts';
-export { proxyFor } from './proxy.ts';

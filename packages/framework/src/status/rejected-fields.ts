@@ -1,0 +1,27 @@
+// The API server refuses a whole status for one bad field. These find that field, so that the rest can be stored.
+import { causesOf } from '../client/api-error.ts';
+import { conditionsOf } from '../core/api/conditions.ts';
+
+type Fields = Record<string, unknown>;
+
+/** A field of the status, or one of its conditions. */
+export interface Part {
+  field: string;
+  condition?: string;
+}
+
+/** The parts of a status that the server has refused it for. */
+export function refusedParts(error: unknown, sent: Fields): Part[] {
+  return causesOf(error).flatMap((cause) => {
+    const [, field, index] = /^status\.([^.[]+)(?:\[(\d+)\])?/.exec(cause.field) ?? [];
+    const condition = field === 'conditions' ? conditionsOf(sent)[Number(index)]?.type : undefined;
+    return field ? [{ field, condition }] : [];
+  });
+}
+
+/** A status with one part put back as it is stored. */
+export function withStoredPart(status: Fields, stored: Fields, { field, condition }: Part): Fields {
+  if (condition === undefined) return { ...status, [field]: stored[field] };
+  const old = conditionsOf(stored).filter(({ type }) => type === condition);
+  return { ...status, conditions: conditionsOf(status).flatMap((one) => (one.type === condition ? old : [one])) };
+}

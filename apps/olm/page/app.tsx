@@ -13,23 +13,23 @@ import { useSessionStorage } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { type Session, sessionSchema } from '../src/packages/contract.ts';
-import { useAnswer } from './api.ts';
+import { useGet } from './data/api.ts';
 import { CatalogPage } from './catalog/catalog-page.tsx';
 import { PackagePage } from './catalog/package-page.tsx';
 import { InstalledPage } from './installed/installed-page.tsx';
-import { OperatorPage, type Place } from './installed/operator-page.tsx';
-import { Empty, Loaded } from './parts/states.tsx';
-import { ScopeContext } from './scope.ts';
+import { OperatorPage, type OperatorRoute } from './installed/operator-page.tsx';
+import { Empty, Loaded } from './components/states.tsx';
+import { ScopeContext } from './data/scope.ts';
 
 const ALL = 'All namespaces';
 
 export function App(): ReactNode {
-  const session = useAnswer(sessionSchema, '/session');
+  const session = useGet(sessionSchema, '/session');
   return session.data ? (
     <Shell session={session.data} />
   ) : (
     <Container py="xl">
-      <Loaded answer={session}>{() => null}</Loaded>
+      <Loaded result={session}>{() => null}</Loaded>
     </Container>
   );
 }
@@ -105,7 +105,7 @@ function Shell({ session }: { session: Session }): ReactNode {
                 <InstalledPage />
               </Route>
               <Route path="/operators/:namespace/:name/:api?/:object?/:action?">
-                {({ namespace: home = '', name = '', ...rest }: Partial<Place>) => (
+                {({ namespace: home = '', name = '', ...rest }: Partial<OperatorRoute>) => (
                   <OperatorPage place={{ namespace: home, name, ...rest }} />
                 )}
               </Route>

@@ -3,7 +3,7 @@ import './styles.css';
 import { createTheme, MantineProvider } from '@mantine/core';
 import { QueryClient, QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
-import { takeToken } from './api.ts';
+import { takeToken } from './data/api.ts';
 import { App } from './app.tsx';
 
 const root = document.getElementById('root') ?? document.body;

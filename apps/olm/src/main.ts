@@ -3,7 +3,7 @@ import { catalogCommand } from './cli/catalog.ts';
 import { clusterCommands } from './cli/cluster.ts';
 import { copyRuntimeCommand } from './cli/copy-runtime.ts';
 import { resolveCommand } from './cli/resolve.ts';
-import { consoleCommand } from './console/command.ts';
+import { consoleCommand } from './cli/console.ts';
 import { createOlm, IMAGE_VARIABLE } from './operator.ts';
 import { PACKAGE_PORT } from './controllers/package-service/controller.ts';
 

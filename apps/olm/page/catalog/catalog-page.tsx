@@ -2,25 +2,25 @@ import { Alert, Badge, Button, Card as Tile, Group, Select, SimpleGrid, Stack, T
 import { type ReactNode, useState } from 'react';
 import { Link, useSearchParams } from 'wouter';
 import { type Card, cardsSchema, iconSchema } from '../../src/packages/contract.ts';
-import { pathOf, useAnswer } from '../api.ts';
-import { Heading, StateBadge } from '../parts/layout.tsx';
-import { Empty, Loaded } from '../parts/states.tsx';
-import { Icon } from '../parts/untrusted.tsx';
-import { useScope } from '../scope.ts';
+import { pathOf, useGet } from '../data/api.ts';
+import { Heading, StateBadge } from '../components/layout.tsx';
+import { Empty, Loaded } from '../components/states.tsx';
+import { Icon } from '../components/untrusted.tsx';
+import { useScope } from '../data/scope.ts';
 
 /** Only the cards that are shown fetch their icons. */
 const PAGE = 24;
 
 export function CatalogPage(): ReactNode {
   const { namespace } = useScope();
-  const answer = useAnswer(cardsSchema, pathOf(['packages'], { namespace }), { staleTime: 10_000 });
+  const result = useGet(cardsSchema, pathOf(['packages'], { namespace }), { staleTime: 10_000 });
   return (
     <Stack>
       <Heading
         title="Catalog"
         subtitle={namespace ? `What namespace ${namespace} can install` : 'What every namespace can install'}
       />
-      <Loaded answer={answer}>
+      <Loaded result={result}>
         {({ cards, problems }) => (
           <>
             {problems.map((problem) => (
@@ -123,7 +123,7 @@ export function PackageIcon({
   size: number;
 }): ReactNode {
   const path = pathOf(['packages', name, 'icon'], { namespace: useScope().namespace, catalog });
-  const { data } = useAnswer(iconSchema.nullable(), path, { enabled: hasIcon, staleTime: Infinity });
+  const { data } = useGet(iconSchema.nullable(), path, { enabled: hasIcon, staleTime: Infinity });
   return <Icon icon={data} name={displayName} size={size} />;
 }
 

@@ -3,10 +3,10 @@ import { useDebouncedValue } from '@mantine/hooks';
 import { type ReactNode, useState } from 'react';
 import { useLocation } from 'wouter';
 import { groupSchema, type PackageDetails, previewSchema } from '../../src/packages/contract.ts';
-import { pathOf, useAnswer, useWrite, write } from '../api.ts';
-import { PreviewView } from '../parts/preview.tsx';
-import { Loaded, Problem } from '../parts/states.tsx';
-import { useScope } from '../scope.ts';
+import { pathOf, useGet, useAction, write } from '../data/api.ts';
+import { PreviewView } from '../components/preview.tsx';
+import { Loaded, ErrorAlert } from '../components/states.tsx';
+import { useScope } from '../data/scope.ts';
 
 const MODES = {
   AllNamespaces: 'All namespaces',
@@ -40,16 +40,16 @@ export function InstallForm({ details }: { details: PackageDetails }): ReactNode
   const [namespace] = useDebouncedValue(choices.namespace, 300);
 
   const { modes, mode } = modesFor(details, choices);
-  const group = useAnswer(groupSchema, pathOf(['groups', namespace]), { enabled: isName(namespace) });
+  const group = useGet(groupSchema, pathOf(['groups', namespace]), { enabled: isName(namespace) });
   const fixed = group.data?.targets;
   const needsOthers = !fixed && ['SingleNamespace', 'MultiNamespace'].includes(mode);
   const targets = fixed ? undefined : needsOthers ? others : [namespace].filter(() => mode === 'OwnNamespace');
   const isComplete = isName(namespace) && (!needsOthers || others.length > 0);
   const query = { namespace, catalog, channel: choices.channel, targets: targets?.join() };
-  const preview = useAnswer(previewSchema, pathOf(['packages', name, 'preview'], query), {
+  const preview = useGet(previewSchema, pathOf(['packages', name, 'preview'], query), {
     enabled: isComplete && !group.isPending,
   });
-  const install = useWrite(
+  const install = useAction(
     () =>
       write('POST', pathOf(['operators', namespace]), {
         package: name,
@@ -122,9 +122,9 @@ export function InstallForm({ details }: { details: PackageDetails }): ReactNode
         )}
       </SimpleGrid>
       <Divider />
-      {isComplete && <Loaded answer={preview}>{(data) => <PreviewView preview={data} />}</Loaded>}
+      {isComplete && <Loaded result={preview}>{(data) => <PreviewView preview={data} />}</Loaded>}
       <Stack pos="sticky" bottom={0} py="sm" bg="var(--mantine-color-body)">
-        <Problem error={install.error} />
+        <ErrorAlert error={install.error} />
         <Group justify="flex-end">
           <Button disabled={!isShown} loading={install.isPending} onClick={() => install.mutate()}>
             Confirm and install

@@ -3,19 +3,19 @@ import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'wouter';
 import { type ChannelDetails, type PackageDetails, packageSchema } from '../../src/packages/contract.ts';
-import { pathOf, useAnswer } from '../api.ts';
-import { Heading, Section } from '../parts/layout.tsx';
-import { Loaded } from '../parts/states.tsx';
-import { Prose, SafeLink } from '../parts/untrusted.tsx';
-import { useScope } from '../scope.ts';
+import { pathOf, useGet } from '../data/api.ts';
+import { Heading, Section } from '../components/layout.tsx';
+import { Loaded } from '../components/states.tsx';
+import { SafeMarkdown, SafeLink } from '../components/untrusted.tsx';
+import { useScope } from '../data/scope.ts';
 import { PackageIcon } from './catalog-page.tsx';
 import { InstallForm } from './install-form.tsx';
 import { UpgradeGraph } from './upgrade-graph.tsx';
 
 export function PackagePage({ name }: { name: string }): ReactNode {
   const query = { namespace: useScope().namespace, catalog: useSearchParams()[0].get('catalog') ?? undefined };
-  const answer = useAnswer(packageSchema, pathOf(['packages', name], query));
-  return <Loaded answer={answer}>{(details) => <Package details={details} />}</Loaded>;
+  const result = useGet(packageSchema, pathOf(['packages', name], query));
+  return <Loaded result={result}>{(details) => <Package details={details} />}</Loaded>;
 }
 
 function Package({ details }: { details: PackageDetails }): ReactNode {
@@ -47,7 +47,7 @@ function Package({ details }: { details: PackageDetails }): ReactNode {
     <>
       <Heading
         title={displayName}
-        trail={[['Catalog', '/']]}
+        breadcrumbs={[['Catalog', '/']]}
         icon={<PackageIcon card={details} size={56} />}
         subtitle={[version, provider, catalog].filter(Boolean).join(' · ')}
       >
@@ -87,7 +87,7 @@ function Package({ details }: { details: PackageDetails }): ReactNode {
       <Grid>
         <Grid.Col span={{ base: 12, md: 8 }}>
           <Section title="About">
-            <Prose text={description || 'The catalog has no description of it.'} />
+            <SafeMarkdown text={description || 'The catalog has no description of it.'} />
           </Section>
         </Grid.Col>
         <Grid.Col span={{ base: 12, md: 4 }}>

@@ -27,15 +27,15 @@ function laidOut({ nodes, edges }: Drawn): Drawn & { graph: Graph<GraphLabel, No
   );
   // A range gives an arrow from nearly every version, so it is told in words unless it is a version's only way on.
   const linked = new Set(edges.filter(({ type }) => type !== 'skipRange').map(({ from }) => from));
-  const telling = edges.filter(({ from, type }) => type !== 'skipRange' || !linked.has(from));
-  const drawn = telling
+  const relevant = edges.filter(({ from, type }) => type !== 'skipRange' || !linked.has(from));
+  const drawn = relevant
     .filter(({ from, to }) => ids.has(from) && ids.has(to))
     .sort((a, b) => Number(a.type === 'skips') - Number(b.type === 'skips'))
     .slice(0, MAX_EDGES)
     .map(({ from, to, type }) => ({ from: ids.get(from) ?? '', to: ids.get(to) ?? '', type }));
   for (const { from, to, type } of drawn) graph.setEdge(from, to, { weight: type === 'replaces' ? 10 : 1 });
   layout(graph);
-  return { graph, nodes: kept, edges: drawn, isCut: kept.length < nodes.length || drawn.length < telling.length };
+  return { graph, nodes: kept, edges: drawn, isCut: kept.length < nodes.length || drawn.length < relevant.length };
 }
 
 /** The head is at the left, where a long channel shows it without scrolling. */

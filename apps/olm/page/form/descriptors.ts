@@ -1,6 +1,6 @@
 import { parseJson } from '@ballast/framework/json';
 import type { Descriptor, FieldSchema } from '../../src/packages/contract.ts';
-import { type Steps, stepsOf } from './values.ts';
+import { type FieldPath, parsePath } from './values.ts';
 
 /** Its `x-descriptors`, without their common prefixes. */
 export function hintsOf(descriptor: Descriptor | undefined): string[] {
@@ -15,19 +15,22 @@ export function argumentsOf(descriptor: Descriptor | undefined, prefix: string):
 }
 
 /** What is said of one item of a list is said of all. */
-const namesIn = (steps: Steps): Steps => steps.filter((step) => typeof step === 'string');
+const namesIn = (path: FieldPath): FieldPath => path.filter((step) => typeof step === 'string');
 
 /** The descriptors of a field and of all within it, each with the names that lead from the field to it. */
-export function within(descriptors: readonly Descriptor[], steps: Steps): { descriptor: Descriptor; rest: Steps }[] {
-  const names = namesIn(steps);
+export function descriptorsUnder(
+  descriptors: readonly Descriptor[],
+  path: FieldPath,
+): { descriptor: Descriptor; rest: FieldPath }[] {
+  const names = namesIn(path);
   return descriptors.flatMap((descriptor) => {
-    const own = namesIn(['spec', ...stepsOf(descriptor.path)]);
+    const own = namesIn(['spec', ...parsePath(descriptor.path)]);
     return names.every((name, index) => own[index] === name) ? [{ descriptor, rest: own.slice(names.length) }] : [];
   });
 }
 
-export function descriptorAt(descriptors: readonly Descriptor[], steps: Steps): Descriptor | undefined {
-  return within(descriptors, steps).find(({ rest }) => rest.length === 0)?.descriptor;
+export function descriptorAt(descriptors: readonly Descriptor[], path: FieldPath): Descriptor | undefined {
+  return descriptorsUnder(descriptors, path).find(({ rest }) => rest.length === 0)?.descriptor;
 }
 
 /** For a CRD that describes no fields, the example and the descriptors tell the type. */

@@ -1,6 +1,6 @@
 import { createContext, use } from 'react';
 import type { Cause, Descriptor } from '../../src/packages/contract.ts';
-import { type Fields, type Steps, stepsOf } from './values.ts';
+import { type Fields, type FieldPath, parsePath } from './values.ts';
 
 /** What every field of a form shares. */
 export interface Editing {
@@ -10,7 +10,7 @@ export interface Editing {
   descriptors: readonly Descriptor[];
   /** Why the last save was refused. */
   causes: readonly Cause[];
-  set: (steps: Steps, value: unknown) => void;
+  set: (path: FieldPath, value: unknown) => void;
 }
 
 export const EditingContext = createContext<Editing>({
@@ -23,10 +23,10 @@ export const EditingContext = createContext<Editing>({
 export const useEditing = (): Editing => use(EditingContext);
 
 /** With `deep`, also what is wrong within the field. */
-export function errorAt({ causes }: Editing, steps: Steps, deep = true): string | undefined {
+export function errorAt({ causes }: Editing, path: FieldPath, deep = true): string | undefined {
   const own = causes.filter(({ field }) => {
-    const place = stepsOf(field);
-    return (deep || place.length === steps.length) && steps.every((step, index) => place[index] === step);
+    const place = parsePath(field);
+    return (deep || place.length === path.length) && path.every((step, index) => place[index] === step);
   });
   return own.map(({ message }) => message).join('. ') || undefined;
 }

@@ -3,32 +3,34 @@
 import { Button, Fieldset, Group, Input, Stack, Text } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
 import type { FieldSchema } from '../../src/packages/contract.ts';
-import { descriptorAt, hintsOf, labelOf, typeOf, within } from './descriptors.ts';
+import { descriptorAt, hintsOf, labelOf, typeOf, descriptorsUnder } from './descriptors.ts';
 import { type Editing, errorAt, useEditing } from './editing.ts';
-import { fieldsOf, itemsOf, type Steps, valueAt } from './values.ts';
+import { fieldsOf, itemsOf, type FieldPath, valueAt } from './values.ts';
 import { Widget } from './widget.tsx';
 
 interface FieldProps {
-  steps: Steps;
+  path: FieldPath;
   schema: FieldSchema;
   isRequired?: boolean;
 }
 
 /** Described fields first, in their descriptors' order. */
-function membersOf({ steps, schema }: FieldProps, { descriptors, initial }: Editing): string[] {
-  const described = within(descriptors, steps).flatMap(({ rest: [name] }) => (typeof name === 'string' ? name : []));
+function membersOf({ path, schema }: FieldProps, { descriptors, initial }: Editing): string[] {
+  const described = descriptorsUnder(descriptors, path).flatMap(({ rest: [name] }) =>
+    typeof name === 'string' ? name : [],
+  );
   const known = schema.properties
     ? Object.keys(schema.properties)
-    : [...described, ...Object.keys(fieldsOf(valueAt(initial, steps)))];
+    : [...described, ...Object.keys(fieldsOf(valueAt(initial, path)))];
   return [...new Set([...described.filter((name) => known.includes(name)), ...known])];
 }
 
-export function Members({ steps, schema }: FieldProps): ReactNode {
+export function Members({ path, schema }: FieldProps): ReactNode {
   const editing = useEditing();
   const placeOf = (name: string): string => {
-    const inner = [...steps, name];
+    const inner = [...path, name];
     const hints = hintsOf(descriptorAt(editing.descriptors, inner));
-    const described = within(editing.descriptors, inner)
+    const described = descriptorsUnder(editing.descriptors, inner)
       .map(({ descriptor }) => hintsOf(descriptor))
       .filter((all) => !all.includes('hidden'));
     if (hints.includes('hidden')) return 'hidden';
@@ -39,19 +41,19 @@ export function Members({ steps, schema }: FieldProps): ReactNode {
       valueAt(editing.initial, inner) !== undefined;
     return isMain ? 'main' : described.length > 0 ? 'Advanced' : 'More fields';
   };
-  const places = Map.groupBy(membersOf({ steps, schema }, editing), placeOf);
+  const places = Map.groupBy(membersOf({ path, schema }, editing), placeOf);
   const fields = (place: string): ReactNode =>
     places
       .get(place)
       ?.map((name) => (
         <Field
           key={name}
-          steps={[...steps, name]}
+          path={[...path, name]}
           schema={schema.properties?.[name] ?? {}}
           isRequired={schema.required?.includes(name)}
         />
       ));
-  const error = errorAt(editing, steps, false);
+  const error = errorAt(editing, path, false);
   return (
     <Stack gap="sm">
       {error && <Input.Error>{error}</Input.Error>}
@@ -60,13 +62,13 @@ export function Members({ steps, schema }: FieldProps): ReactNode {
         const names = places.get(place);
         return (
           names && (
-            <Folded
+            <Collapsible
               key={place}
               label={`${place} (${names.length})`}
-              hasError={names.some((name) => errorAt(editing, [...steps, name]))}
+              hasError={names.some((name) => errorAt(editing, [...path, name]))}
             >
               {fields(place)}
-            </Folded>
+            </Collapsible>
           )
         );
       })}
@@ -75,7 +77,15 @@ export function Members({ steps, schema }: FieldProps): ReactNode {
 }
 
 /** Its content is not rendered until it opens, since a schema can have thousands of fields. */
-function Folded({ label, hasError, children }: { label: string; hasError: boolean; children: ReactNode }): ReactNode {
+function Collapsible({
+  label,
+  hasError,
+  children,
+}: {
+  label: string;
+  hasError: boolean;
+  children: ReactNode;
+}): ReactNode {
   const [isOpen, setOpen] = useState(false);
   return (
     <details
@@ -92,21 +102,21 @@ function Folded({ label, hasError, children }: { label: string; hasError: boolea
   );
 }
 
-function Field({ steps, schema, isRequired }: FieldProps): ReactNode {
+function Field({ path, schema, isRequired }: FieldProps): ReactNode {
   const editing = useEditing();
-  const descriptor = descriptorAt(editing.descriptors, steps);
+  const descriptor = descriptorAt(editing.descriptors, path);
   const hints = hintsOf(descriptor);
-  const label = descriptor?.displayName || labelOf(String(steps.at(-1)));
+  const label = descriptor?.displayName || labelOf(String(path.at(-1)));
   const description = descriptor?.description || schema.description?.split('\n\n')[0]?.slice(0, 300);
-  const start = valueAt(editing.initial, steps);
+  const start = valueAt(editing.initial, path);
   const type = typeOf(schema, start, hints);
-  const hasDescribedMembers = within(editing.descriptors, steps).some(({ rest }) => rest.length > 0);
+  const hasDescribedMembers = descriptorsUnder(editing.descriptors, path).some(({ rest }) => rest.length > 0);
   const isList = type === 'array' && (schema.items?.properties !== undefined || hasDescribedMembers);
   const isGroup =
     type !== 'array' &&
     !hints.includes('resourceRequirements') &&
     (Object.keys(schema.properties ?? {}).length > 0 || hasDescribedMembers);
-  if (!isList && !isGroup) return <Widget {...{ steps, schema, type, descriptor, label, description, isRequired }} />;
+  if (!isList && !isGroup) return <Widget {...{ path, schema, type, descriptor, label, description, isRequired }} />;
   return (
     <Fieldset legend={label} px="sm" pb="sm" miw={0}>
       {description && (
@@ -115,18 +125,18 @@ function Field({ steps, schema, isRequired }: FieldProps): ReactNode {
         </Text>
       )}
       {isList ? (
-        <Items steps={steps} schema={schema.items ?? {}} label={label} />
+        <Items path={path} schema={schema.items ?? {}} label={label} />
       ) : (
-        <Members steps={steps} schema={schema} />
+        <Members path={path} schema={schema} />
       )}
     </Fieldset>
   );
 }
 
-function Items({ steps, schema, label }: FieldProps & { label: string }): ReactNode {
+function Items({ path, schema, label }: FieldProps & { label: string }): ReactNode {
   const editing = useEditing();
-  const items = itemsOf(valueAt(editing.object, steps));
-  const error = errorAt(editing, steps, false);
+  const items = itemsOf(valueAt(editing.object, path));
+  const error = errorAt(editing, path, false);
   return (
     <Stack gap="sm">
       {error && <Input.Error>{error}</Input.Error>}
@@ -139,14 +149,14 @@ function Items({ steps, schema, label }: FieldProps & { label: string }): ReactN
           pb="sm"
           miw={0}
         >
-          <Members steps={[...steps, index]} schema={schema} />
+          <Members path={[...path, index]} schema={schema} />
           <Group justify="flex-end">
             <Button
               size="compact-xs"
               variant="subtle"
               color="red"
               aria-label={`Remove ${label} ${index + 1}`}
-              onClick={() => editing.set([...steps, index], undefined)}
+              onClick={() => editing.set([...path, index], undefined)}
             >
               Remove
             </Button>
@@ -158,7 +168,7 @@ function Items({ steps, schema, label }: FieldProps & { label: string }): ReactN
           size="xs"
           variant="default"
           aria-label={`Add to ${label}`}
-          onClick={() => editing.set([...steps, items.length], {})}
+          onClick={() => editing.set([...path, items.length], {})}
         >
           Add
         </Button>

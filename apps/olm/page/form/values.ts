@@ -1,6 +1,6 @@
 // Reading and replacing one value deep in an object. Everything else in it stays as it is.
 export type Fields = Record<string, unknown>;
-export type Steps = readonly (string | number)[];
+export type FieldPath = readonly (string | number)[];
 
 /** A descriptor could otherwise make a list of any length. */
 const MAX_INDEX = 999;
@@ -13,14 +13,14 @@ export const textOf = (value: unknown): string =>
   typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint' ? String(value) : '';
 
 /** From `pools[0].size`, or `pools.0.size`. */
-export function stepsOf(path: string): Steps {
+export function parsePath(path: string): FieldPath {
   return path
     .split(/[.[\]]+/)
     .filter(Boolean)
     .map((step) => (/^\d+$/.test(step) ? Math.min(Number(step), MAX_INDEX) : step));
 }
 
-export function valueAt(value: unknown, [step, ...rest]: Steps): unknown {
+export function valueAt(value: unknown, [step, ...rest]: FieldPath): unknown {
   if (step === undefined) return value;
   const own =
     typeof step === 'number'
@@ -32,7 +32,7 @@ export function valueAt(value: unknown, [step, ...rest]: Steps): unknown {
 }
 
 /** `undefined` removes the value, and with it the objects that held nothing else, unless `initial` had those. */
-export function withValue(holder: unknown, [step, ...rest]: Steps, value: unknown, initial?: unknown): unknown {
+export function withValue(holder: unknown, [step, ...rest]: FieldPath, value: unknown, initial?: unknown): unknown {
   if (step === undefined) return value;
   const inner = withValue(valueAt(holder, [step]), rest, value, valueAt(initial, [step]));
   if (typeof step === 'number')

@@ -13,14 +13,14 @@ import {
 } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { type Descriptor, type FieldSchema, namesSchema } from '../../src/packages/contract.ts';
-import { pathOf, useAnswer } from '../api.ts';
+import { pathOf, useGet } from '../data/api.ts';
 import { argumentsOf, hintsOf } from './descriptors.ts';
 import { errorAt, useEditing } from './editing.ts';
-import { itemsOf, type Steps, textOf, valueAt } from './values.ts';
+import { itemsOf, type FieldPath, textOf, valueAt } from './values.ts';
 import { YamlBox } from './yaml-box.tsx';
 
 interface WidgetProps {
-  steps: Steps;
+  path: FieldPath;
   schema: FieldSchema;
   type: string | undefined;
   descriptor: Descriptor | undefined;
@@ -36,12 +36,12 @@ interface Control {
 }
 
 export function Widget(props: WidgetProps): ReactNode {
-  const { steps, schema, type, descriptor, label, description, isRequired } = props;
+  const { path, schema, type, descriptor, label, description, isRequired } = props;
   const editing = useEditing();
-  const value = valueAt(editing.object, steps);
-  const set = (next: unknown): void => editing.set(steps, next === '' ? undefined : next);
-  const common = { label, description, error: errorAt(editing, steps), withAsterisk: isRequired };
-  if (hintsOf(descriptor).includes('resourceRequirements')) return <Resources steps={steps} common={common} />;
+  const value = valueAt(editing.object, path);
+  const set = (next: unknown): void => editing.set(path, next === '' ? undefined : next);
+  const common = { label, description, error: errorAt(editing, path), withAsterisk: isRequired };
+  if (hintsOf(descriptor).includes('resourceRequirements')) return <Resources path={path} common={common} />;
   if (type === 'boolean')
     return (
       <Switch
@@ -66,7 +66,7 @@ export function Widget(props: WidgetProps): ReactNode {
   return <Scalar {...props} {...{ common, value, set }} />;
 }
 
-function Scalar({ steps, schema, type, descriptor, common, value, set }: WidgetProps & Control): ReactNode {
+function Scalar({ path, schema, type, descriptor, common, value, set }: WidgetProps & Control): ReactNode {
   const { initial } = useEditing();
   const [hints, text, placeholder] = [hintsOf(descriptor), textOf(value), textOf(schema.default)];
   const isNumber = type === 'integer' || type === 'number';
@@ -104,7 +104,7 @@ function Scalar({ steps, schema, type, descriptor, common, value, set }: WidgetP
     );
   if (kind) return <Picker kind={kind} {...{ common, value, set }} />;
   // A one-line control would take the line breaks out.
-  if (text.includes('\n') || textOf(valueAt(initial, steps)).includes('\n'))
+  if (text.includes('\n') || textOf(valueAt(initial, path)).includes('\n'))
     return <Textarea {...common} autosize maxRows={10} value={text} onChange={({ target }) => set(target.value)} />;
   return (
     <TextInput {...common} placeholder={placeholder} value={text} onChange={({ target }) => setText(target.value)} />
@@ -114,7 +114,7 @@ function Scalar({ steps, schema, type, descriptor, common, value, set }: WidgetP
 /** Any name may be typed, since the object may be made later, or the user may not list its kind. */
 function Picker({ kind, common, value, set }: Control & { kind: string }): ReactNode {
   const namespace = textOf(valueAt(useEditing().object, ['metadata', 'namespace']));
-  const { data } = useAnswer(namesSchema, pathOf(['names', kind], { namespace }));
+  const { data } = useGet(namesSchema, pathOf(['names', kind], { namespace }));
   return (
     <Autocomplete
       {...common}
@@ -127,7 +127,7 @@ function Picker({ kind, common, value, set }: Control & { kind: string }): React
   );
 }
 
-function Resources({ steps, common }: { steps: Steps; common: Control['common'] }): ReactNode {
+function Resources({ path, common }: { path: FieldPath; common: Control['common'] }): ReactNode {
   const { object, set } = useEditing();
   const cells = [
     ['CPU request', 'requests', 'cpu'],
@@ -143,8 +143,8 @@ function Resources({ steps, common }: { steps: Steps; common: Control['common'] 
             key={label}
             size="xs"
             label={label}
-            value={textOf(valueAt(object, [...steps, ...rest]))}
-            onChange={({ target }) => set([...steps, ...rest], target.value || undefined)}
+            value={textOf(valueAt(object, [...path, ...rest]))}
+            onChange={({ target }) => set([...path, ...rest], target.value || undefined)}
           />
         ))}
       </SimpleGrid>

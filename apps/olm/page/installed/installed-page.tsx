@@ -2,19 +2,19 @@ import { Anchor, Button, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { type OperatorRow, operatorsSchema } from '../../src/packages/contract.ts';
-import { pathOf, useAnswer, useChanges } from '../api.ts';
-import { Heading, Rows, Section, StateBadge } from '../parts/layout.tsx';
-import { Empty, Loaded } from '../parts/states.tsx';
-import { useScope } from '../scope.ts';
+import { pathOf, useGet, useChanges } from '../data/api.ts';
+import { Heading, Rows, Section, StateBadge } from '../components/layout.tsx';
+import { Empty, Loaded } from '../components/states.tsx';
+import { useScope } from '../data/scope.ts';
 
 export function InstalledPage(): ReactNode {
   const { namespace } = useScope();
   useChanges({ namespace });
-  const answer = useAnswer(operatorsSchema, pathOf(['operators'], { namespace }), { live: true });
+  const result = useGet(operatorsSchema, pathOf(['operators'], { namespace }), { live: true });
   return (
     <Stack>
       <Heading title="Installed operators" subtitle={namespace ? `In namespace ${namespace}` : 'In all namespaces'} />
-      <Loaded answer={answer}>
+      <Loaded result={result}>
         {(operators) =>
           operators.length === 0 ? (
             <Empty title="No operator is installed here">
@@ -23,8 +23,8 @@ export function InstalledPage(): ReactNode {
               </Button>
             </Empty>
           ) : (
-            [...Map.groupBy(operators, (one) => one.namespace)].map(([home, rows]) => (
-              <Section key={home} title={home}>
+            [...Map.groupBy(operators, (one) => one.namespace)].map(([title, rows]) => (
+              <Section key={title} title={title}>
                 <Rows
                   widths={['26%', '12%', '12%', '14%']}
                   head={['Operator', 'Version', 'Channel', 'State', 'Why']}
@@ -43,7 +43,7 @@ function cellsOf({
   namespace,
   name,
   displayName,
-  home,
+  installedIn,
   version,
   channel,
   state,
@@ -55,9 +55,9 @@ function cellsOf({
       <Anchor component={Link} href={pathOf(['operators', namespace, name])} size="sm" fw={600}>
         {displayName}
       </Anchor>
-      {home && (
+      {installedIn && (
         <Text size="xs" c="dimmed">
-          Runs in {home}
+          Runs in {installedIn}
         </Text>
       )}
     </>,

@@ -2,27 +2,27 @@ import { Alert, Button, Group, Tabs, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import { type OperatorDetails, operatorDetailsSchema, previewSchema } from '../../src/packages/contract.ts';
-import { pathOf, useAnswer, useChanges, useWrite, write } from '../api.ts';
+import { pathOf, useGet, useChanges, useAction, write } from '../data/api.ts';
 import { EditorPage } from '../operands/editor-page.tsx';
 import { OperandList } from '../operands/operand-list.tsx';
 import { OperandPage } from '../operands/operand-page.tsx';
 import { CREATE } from '../operands/paths.ts';
-import { Confirm } from '../parts/confirm.tsx';
-import { Heading, Section, StateBadge } from '../parts/layout.tsx';
-import { PreviewView } from '../parts/preview.tsx';
-import { Empty, Loaded, Problem } from '../parts/states.tsx';
-import { Icon, Prose } from '../parts/untrusted.tsx';
+import { Confirm } from '../components/confirm.tsx';
+import { Heading, Section, StateBadge } from '../components/layout.tsx';
+import { PreviewView } from '../components/preview.tsx';
+import { Empty, Loaded, ErrorAlert } from '../components/states.tsx';
+import { Icon, SafeMarkdown } from '../components/untrusted.tsx';
 
-export type Place = Record<'namespace' | 'name', string> & Partial<Record<'api' | 'object' | 'action', string>>;
+export type OperatorRoute = Record<'namespace' | 'name', string> & Partial<Record<'api' | 'object' | 'action', string>>;
 
 const OVERVIEW = 'overview';
 
-export function OperatorPage({ place }: { place: Place }): ReactNode {
-  const answer = useAnswer(operatorDetailsSchema, pathOf(['operators', place.namespace, place.name]), { live: true });
-  const api = answer.data?.apis.find(({ name }) => name === place.api);
+export function OperatorPage({ place }: { place: OperatorRoute }): ReactNode {
+  const result = useGet(operatorDetailsSchema, pathOf(['operators', place.namespace, place.name]), { live: true });
+  const api = result.data?.apis.find(({ name }) => name === place.api);
   useChanges(api ? { apiVersion: `${api.group}/${api.version}`, kind: api.kind } : { namespace: place.namespace });
   return (
-    <Loaded answer={answer}>
+    <Loaded result={result}>
       {(operator) => {
         if (place.api && !api) return <Empty title={`This operator serves no ${place.api}`} />;
         if (!api || !place.object)
@@ -48,18 +48,31 @@ function Operator({
   tab: string;
   children: ReactNode;
 }): ReactNode {
-  const { namespace, name, displayName, icon, version, channel, state, summary, notes, plan, home, apis, description } =
-    operator;
+  const {
+    namespace,
+    name,
+    displayName,
+    icon,
+    version,
+    channel,
+    state,
+    summary,
+    notes,
+    plan,
+    installedIn,
+    apis,
+    description,
+  } = operator;
   const [, navigate] = useLocation();
   const path = pathOf(['operators', namespace, name]);
-  const facts = [version, channel && `channel ${channel}`, `namespace ${home ?? namespace}`]
+  const facts = [version, channel && `channel ${channel}`, `namespace ${installedIn ?? namespace}`]
     .filter(Boolean)
     .join(' · ');
   return (
     <>
       <Heading
         title={displayName}
-        trail={[['Installed', '/operators']]}
+        breadcrumbs={[['Installed', '/operators']]}
         icon={<Icon icon={icon} name={displayName} size={56} />}
         subtitle={
           <Group gap="xs">
@@ -68,7 +81,7 @@ function Operator({
           </Group>
         }
       >
-        {!home && (
+        {!installedIn && (
           <Confirm
             label="Uninstall"
             title={`Uninstall ${displayName}?`}
@@ -112,7 +125,7 @@ function Operator({
           {children ?? (
             <Section title="About">
               {description ? (
-                <Prose text={description} />
+                <SafeMarkdown text={description} />
               ) : (
                 <Text size="sm" c="dimmed">
                   {version ? 'It has no description.' : 'It is not installed yet.'}
@@ -133,15 +146,15 @@ function Approval({
   operator: OperatorDetails;
   plan: NonNullable<OperatorDetails['plan']>;
 }): ReactNode {
-  const preview = useAnswer(previewSchema, pathOf(['packages', name, 'preview'], { namespace, plan: plan.name }));
-  const approve = useWrite(
+  const preview = useGet(previewSchema, pathOf(['packages', name, 'preview'], { namespace, plan: plan.name }));
+  const approve = useAction(
     () => write('POST', pathOf(['plans', namespace, plan.name, 'approval']), { uid: plan.uid }),
     () => {},
   );
   return (
     <Section title={version ? 'An upgrade awaits approval' : 'Its installation awaits approval'}>
-      <Loaded answer={preview}>{(data) => <PreviewView preview={data} />}</Loaded>
-      <Problem error={approve.error} />
+      <Loaded result={preview}>{(data) => <PreviewView preview={data} />}</Loaded>
+      <ErrorAlert error={approve.error} />
       <Group justify="flex-end">
         <Button
           disabled={preview.isPending}

@@ -3,23 +3,23 @@ import { Autocomplete, Button, Grid, Group, Paper, Stack, TextInput } from '@man
 import { type ReactNode, useId, useState } from 'react';
 import { Link, useLocation, useSearchParams } from 'wouter';
 import { type Form, formSchema, objectSchema } from '../../src/packages/contract.ts';
-import { Failure, useAnswer, useWrite, write } from '../api.ts';
+import { RequestError, useGet, useAction, write } from '../data/api.ts';
 import { type Editing, EditingContext, errorAt } from '../form/editing.ts';
 import { Members } from '../form/field.tsx';
 import { type Fields, fieldsOf, isFields, textOf, valueAt, withValue } from '../form/values.ts';
 import { YamlBox } from '../form/yaml-box.tsx';
-import { Heading, Section } from '../parts/layout.tsx';
-import { Loaded, Problem } from '../parts/states.tsx';
-import { useScope } from '../scope.ts';
-import { apiPath, type Operands, pagePath, trailOf } from './paths.ts';
+import { Heading, Section } from '../components/layout.tsx';
+import { Loaded, ErrorAlert } from '../components/states.tsx';
+import { useScope } from '../data/scope.ts';
+import { apiPath, type Operands, pagePath, breadcrumbsOf } from './paths.ts';
 
 /** Without a name, it creates. */
 export function EditorPage({ of, name }: { of: Operands; name: string | undefined }): ReactNode {
   const [{ session }, namespace] = [useScope(), useSearchParams()[0].get('namespace') ?? undefined];
-  const form = useAnswer(formSchema, apiPath(of, ['form']));
+  const form = useGet(formSchema, apiPath(of, ['form']));
   // Each visit reads afresh, and never starts from a remembered answer.
   const visit = useId();
-  const stored = useAnswer(objectSchema, apiPath(of, ['objects', name ?? ''], { namespace, visit }), {
+  const stored = useGet(objectSchema, apiPath(of, ['objects', name ?? ''], { namespace, visit }), {
     enabled: name !== undefined,
   });
   const exampleIn = ({ example, namespaced }: Form): Fields =>
@@ -34,13 +34,13 @@ export function EditorPage({ of, name }: { of: Operands; name: string | undefine
     <>
       <Heading
         title={name ? `Edit ${name}` : `Create ${of.api.kind}`}
-        trail={trailOf(of)}
+        breadcrumbs={breadcrumbsOf(of)}
         subtitle={of.api.description}
       />
-      <Loaded answer={form}>
+      <Loaded result={form}>
         {(data) =>
           name ? (
-            <Loaded answer={stored}>
+            <Loaded result={stored}>
               {({ status, ...object }) => (
                 <Editor
                   key={textOf(object.metadata.resourceVersion)}
@@ -73,7 +73,7 @@ function Editor({ of, form, initial, name, reload }: EditorProps): ReactNode {
   const [{ session }, [, navigate]] = [useScope(), useLocation()];
   const [object, setObject] = useState(initial);
   const metadata = (field: string, from = object): string => textOf(valueAt(from, ['metadata', field]));
-  const save = useWrite(
+  const save = useAction(
     () =>
       name
         ? write('PUT', apiPath(of, ['objects', name], { namespace: metadata('namespace', initial) }), {
@@ -83,13 +83,13 @@ function Editor({ of, form, initial, name, reload }: EditorProps): ReactNode {
         : write('POST', apiPath(of, ['objects']), object),
     (saved) => navigate(pagePath(of, [metadata('name', fieldsOf(saved))], metadata('namespace'))),
   );
-  const failure = save.error instanceof Failure ? save.error : undefined;
+  const failure = save.error instanceof RequestError ? save.error : undefined;
   const editing: Editing = {
     object,
     initial,
     descriptors: of.api.specDescriptors,
     causes: failure?.causes ?? [],
-    set: (steps, value) => setObject((old) => fieldsOf(withValue(old, steps, value, initial))),
+    set: (path, value) => setObject((old) => fieldsOf(withValue(old, path, value, initial))),
   };
   const common = (field: string): { required: true; readOnly: boolean; value: string; error: string | undefined } => ({
     required: true,
@@ -126,7 +126,7 @@ function Editor({ of, form, initial, name, reload }: EditorProps): ReactNode {
                   />
                 )}
               </Group>
-              <Members steps={['spec']} schema={form.schema.properties?.spec ?? {}} />
+              <Members path={['spec']} schema={form.schema.properties?.spec ?? {}} />
             </Section>
           </Grid.Col>
           <Grid.Col span={{ base: 12, md: 5 }}>
@@ -143,13 +143,13 @@ function Editor({ of, form, initial, name, reload }: EditorProps): ReactNode {
         </Grid>
         <Paper withBorder shadow="sm" p="sm" mt="md" pos="sticky" bottom={0} style={{ zIndex: 2 }}>
           <Stack gap="xs">
-            <Problem error={save.error}>
+            <ErrorAlert error={save.error}>
               {name && failure?.status === 409 && (
                 <Button size="xs" variant="default" onClick={reload}>
                   Start again from the latest
                 </Button>
               )}
-            </Problem>
+            </ErrorAlert>
             <Group justify="flex-end">
               <Button
                 component={Link}

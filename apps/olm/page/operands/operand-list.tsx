@@ -2,12 +2,12 @@ import { Anchor, Button, Group, Paper, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { objectsSchema } from '../../src/packages/contract.ts';
-import { useAnswer } from '../api.ts';
-import { Rows } from '../parts/layout.tsx';
-import { Empty, Loaded } from '../parts/states.tsx';
-import { useScope } from '../scope.ts';
+import { useGet } from '../data/api.ts';
+import { Rows } from '../components/layout.tsx';
+import { Empty, Loaded } from '../components/states.tsx';
+import { useScope } from '../data/scope.ts';
 import { apiPath, CREATE, type Operands, pagePath } from './paths.ts';
-import { Standing } from './status.tsx';
+import { OperandState } from './status.tsx';
 
 export function OperandList({ of }: { of: Operands }): ReactNode {
   const {
@@ -16,7 +16,7 @@ export function OperandList({ of }: { of: Operands }): ReactNode {
   } = of;
   const shown = useScope().namespace;
   const namespace = targets.length === 1 ? targets[0] : shown;
-  const answer = useAnswer(objectsSchema, apiPath(of, ['objects'], { namespace }), { live: true });
+  const result = useGet(objectsSchema, apiPath(of, ['objects'], { namespace }), { live: true });
   return (
     <Stack>
       <Group justify="space-between" wrap="nowrap">
@@ -27,7 +27,7 @@ export function OperandList({ of }: { of: Operands }): ReactNode {
           Create {api.kind}
         </Button>
       </Group>
-      <Loaded answer={answer}>
+      <Loaded result={result}>
         {(objects) =>
           objects.length === 0 ? (
             <Empty title={`No ${api.kind} yet`}>{namespace && `This shows namespace ${namespace}.`}</Empty>
@@ -44,7 +44,12 @@ export function OperandList({ of }: { of: Operands }): ReactNode {
                   );
                   return [
                     uid,
-                    [link, home, <Standing object={object} api={api} />, new Date(creationTimestamp).toLocaleString()],
+                    [
+                      link,
+                      home,
+                      <OperandState object={object} api={api} />,
+                      new Date(creationTimestamp).toLocaleString(),
+                    ],
                   ];
                 })}
               />

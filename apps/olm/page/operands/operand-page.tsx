@@ -3,20 +3,20 @@ import { Button, Code, Group, SimpleGrid, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link, useLocation, useSearchParams } from 'wouter';
 import { childrenSchema, type Descriptor, objectSchema, type Operand } from '../../src/packages/contract.ts';
-import { useAnswer, write } from '../api.ts';
+import { useGet, write } from '../data/api.ts';
 import { actionValueOf, hintsOf } from '../form/descriptors.ts';
-import { stepsOf, valueAt, withValue } from '../form/values.ts';
+import { parsePath, valueAt, withValue } from '../form/values.ts';
 import { yamlOf } from '../form/yaml-box.tsx';
-import { Confirm } from '../parts/confirm.tsx';
-import { Heading, Rows, Section, StateBadge } from '../parts/layout.tsx';
-import { Loaded } from '../parts/states.tsx';
-import { apiPath, type Operands, pagePath, trailOf } from './paths.ts';
-import { Conditions, conditionsOf, Described, Standing } from './status.tsx';
+import { Confirm } from '../components/confirm.tsx';
+import { Heading, Rows, Section, StateBadge } from '../components/layout.tsx';
+import { Loaded } from '../components/states.tsx';
+import { apiPath, type Operands, pagePath, breadcrumbsOf } from './paths.ts';
+import { Conditions, conditionsOf, DescribedValue, OperandState } from './status.tsx';
 
 export function OperandPage({ of, name }: { of: Operands; name: string }): ReactNode {
   const namespace = useSearchParams()[0].get('namespace') ?? undefined;
-  const answer = useAnswer(objectSchema, apiPath(of, ['objects', name], { namespace }), { live: true });
-  return <Loaded answer={answer}>{(object) => <OperandView of={of} object={object} />}</Loaded>;
+  const result = useGet(objectSchema, apiPath(of, ['objects', name], { namespace }), { live: true });
+  return <Loaded result={result}>{(object) => <OperandView of={of} object={object} />}</Loaded>;
 }
 
 function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNode {
@@ -29,10 +29,10 @@ function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNo
     <>
       <Heading
         title={name}
-        trail={trailOf(of)}
+        breadcrumbs={breadcrumbsOf(of)}
         subtitle={
           <Group gap="xs">
-            <Standing object={object} api={api} />
+            <OperandState object={object} api={api} />
             {api.kind}
             {namespace && ` in ${namespace}`}
           </Group>
@@ -40,7 +40,7 @@ function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNo
       >
         {api.actionDescriptors.map((action, index) => {
           const [label, value] = [action.displayName || action.path, actionValueOf(action)];
-          const edited = withValue(object, ['spec', ...stepsOf(action.path)], value);
+          const edited = withValue(object, ['spec', ...parsePath(action.path)], value);
           return (
             <Confirm
               key={index}
@@ -65,16 +65,16 @@ function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNo
           What this {api.kind} runs is deleted with it. That cannot be undone.
         </Confirm>
       </Heading>
-      <Facts title="Status" descriptors={api.statusDescriptors} values={object.status} />
+      <DescribedFields title="Status" descriptors={api.statusDescriptors} values={object.status} />
       {conditions.length > 0 && (
         <Section title="Conditions">
           <Conditions conditions={conditions} />
         </Section>
       )}
-      <Facts
+      <DescribedFields
         title="Settings"
         descriptors={api.specDescriptors.filter(
-          ({ path: field }) => valueAt(object.spec, stepsOf(field)) !== undefined,
+          ({ path: field }) => valueAt(object.spec, parsePath(field)) !== undefined,
         )}
         values={object.spec}
       />
@@ -89,7 +89,7 @@ function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNo
   );
 }
 
-function Facts({
+function DescribedFields({
   title,
   descriptors,
   values,
@@ -111,7 +111,7 @@ function Facts({
               {descriptor.displayName || descriptor.path}
             </Text>
             <Text component="dd" size="sm">
-              <Described descriptor={descriptor} value={valueAt(values, stepsOf(descriptor.path))} />
+              <DescribedValue descriptor={descriptor} value={valueAt(values, parsePath(descriptor.path))} />
             </Text>
           </Stack>
         ))}
@@ -121,10 +121,10 @@ function Facts({
 }
 
 function Children({ path }: { path: string }): ReactNode {
-  const answer = useAnswer(childrenSchema, path, { live: true });
+  const result = useGet(childrenSchema, path, { live: true });
   return (
     <Section title="Resources">
-      <Loaded answer={answer}>
+      <Loaded result={result}>
         {({ children, unknown }) => (
           <>
             {children.length === 0 ? (

@@ -1,5 +1,5 @@
 import type { Api, OperatorDetails } from '../../src/packages/contract.ts';
-import { pathOf } from '../api.ts';
+import { pathOf } from '../data/api.ts';
 
 /** One kind of one installed operator. */
 export interface Operands {
@@ -22,7 +22,7 @@ export function apiPath(
   return pathOf(['operators', operator.namespace, operator.name, 'apis', api.name, ...parts], query);
 }
 
-export function trailOf(operands: Operands): [string, string][] {
+export function breadcrumbsOf(operands: Operands): [string, string][] {
   const { operator, api } = operands;
   return [
     ['Installed', '/operators'],

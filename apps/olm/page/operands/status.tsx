@@ -5,10 +5,10 @@ import type { ReactNode } from 'react';
 import * as z from 'zod';
 import type { Api, Descriptor, Operand } from '../../src/packages/contract.ts';
 import { hintsOf } from '../form/descriptors.ts';
-import { stepsOf, valueAt } from '../form/values.ts';
+import { parsePath, valueAt } from '../form/values.ts';
 import { yamlOf } from '../form/yaml-box.tsx';
-import { Rows, StateBadge } from '../parts/layout.tsx';
-import { SafeLink } from '../parts/untrusted.tsx';
+import { Rows, StateBadge } from '../components/layout.tsx';
+import { SafeLink } from '../components/untrusted.tsx';
 
 const text = z.string().catch('');
 const conditionsSchema = z.array(z.object({ type: text, status: text, reason: text, message: text })).catch([]);
@@ -20,15 +20,15 @@ const describedBy = (api: Api, hint: string): string | undefined =>
 
 export function conditionsOf(object: Operand, api: Api): z.output<typeof conditionsSchema> {
   return conditionsSchema.parse(
-    valueAt(object.status, stepsOf(describedBy(api, 'io.kubernetes.conditions') ?? 'conditions')),
+    valueAt(object.status, parsePath(describedBy(api, 'io.kubernetes.conditions') ?? 'conditions')),
   );
 }
 
 /** A phase can say Running long before anything is ready, so a condition that tells comes first. */
-export function Standing({ object, api }: { object: Operand; api: Api }): ReactNode {
+export function OperandState({ object, api }: { object: Operand; api: Api }): ReactNode {
   const main = conditionsOf(object, api).filter(({ type }) => HEALTHY.test(type));
   const condition = main.find(({ type }) => type === 'Ready') ?? main[0];
-  const phase = text.parse(valueAt(object.status, stepsOf(describedBy(api, 'io.kubernetes.phase') ?? 'phase')));
+  const phase = text.parse(valueAt(object.status, parsePath(describedBy(api, 'io.kubernetes.phase') ?? 'phase')));
   const state = condition ? (condition.status === 'True' ? condition.type : condition.reason || 'Not ready') : phase;
   return <StateBadge state={object.metadata.deletionTimestamp ? 'Deleting' : state || 'No status'} />;
 }
@@ -45,7 +45,7 @@ export function Conditions({ conditions }: { conditions: z.output<typeof conditi
   );
 }
 
-function Concealed({ children }: { children: string }): ReactNode {
+function Password({ children }: { children: string }): ReactNode {
   const [isShown, { toggle }] = useDisclosure();
   return (
     <Group gap="xs">
@@ -57,7 +57,7 @@ function Concealed({ children }: { children: string }): ReactNode {
   );
 }
 
-export function Described({ descriptor, value }: { descriptor: Descriptor; value: unknown }): ReactNode {
+export function DescribedValue({ descriptor, value }: { descriptor: Descriptor; value: unknown }): ReactNode {
   const has = (hint: string): boolean => hintsOf(descriptor).includes(hint);
   if (value === undefined || value === null || value === '')
     return (
@@ -76,7 +76,7 @@ export function Described({ descriptor, value }: { descriptor: Descriptor; value
       ) : null,
     );
   const shown = typeof value === 'string' ? value : yamlOf(value);
-  if (has('password')) return <Concealed>{shown}</Concealed>;
+  if (has('password')) return <Password>{shown}</Password>;
   if (has('org.w3:link')) return <SafeLink href={shown}>{shown}</SafeLink>;
   if (has('io.kubernetes.phase')) return <StateBadge state={shown} />;
   if (typeof value === 'object')

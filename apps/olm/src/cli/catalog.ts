@@ -1,10 +1,10 @@
 import { Command, formatJson, Option, parsePort, shutdownSignal, untilAborted } from '@ballast/framework';
 import { formatDocuments } from '@ballast/framework/yaml';
-import { type Catalog, describeProblem, isLoss, type Problem } from '../catalog/content/model.ts';
+import { type Catalog, describeProblem, isDataLoss, type Problem } from '../catalog/content/model.ts';
 import { objectsOf } from '../catalog/content/render.ts';
 import { validate } from '../catalog/content/validate.ts';
 import { countOf, listOf } from '../model/text.ts';
-import { type Graph, graphAsText, graphOf, graphsAsMermaid } from './graph.ts';
+import { graphAsText, graphsAsMermaid } from './graph.ts';
 import {
   addLocationFlags,
   LOCATION,
@@ -14,6 +14,7 @@ import {
   openUsableCatalog,
 } from './location.ts';
 import { outputOption, plain, print, printJson } from './output.ts';
+import { type Graph, graphOf } from '../catalog/content/graph.ts';
 
 type Flags = LocationFlags & { output: string };
 
@@ -49,7 +50,7 @@ async function render(location: string, flags: Flags): Promise<void> {
   const format = (object: unknown): string =>
     flags.output === 'yaml' ? `---\n${formatDocuments([object]).slice(0, -1)}` : formatJson(object);
   await print(objectsOf(catalog).map(format));
-  if (catalog.problems.some(isLoss)) process.exitCode = 1;
+  if (catalog.problems.some(isDataLoss)) process.exitCode = 1;
 }
 
 async function check(location: string, flags: Flags): Promise<void> {

@@ -3,10 +3,11 @@ import { addKubeconfigFlags, Client, Command, loadConnection, parseTimeout, Tran
 import { InstallPlan, Subscription } from '@ballast/olm-api';
 import { diagnose } from '../packages/diagnosis.ts';
 import { listOf } from '../model/text.ts';
-import { type InstallFlags, subscribe } from './install.ts';
-import { findSubscription, follow, observe } from './observe.ts';
+import { type InstallFlags, type Reporter, subscribe } from '../packages/install.ts';
+import { findSubscription, observe } from '../packages/observe.ts';
 import { outputOption, plain, print, printJson } from './output.ts';
-import { uninstall } from './uninstall.ts';
+import { uninstall } from '../packages/uninstall.ts';
+import { follow } from './follow.ts';
 
 interface Flags {
   kubeconfig?: string;
@@ -15,6 +16,8 @@ interface Flags {
   timeout: number;
   output?: string;
 }
+
+const report: Reporter = (message) => void print([message]);
 
 function connect({ kubeconfig, context, namespace }: Flags): { client: Client; namespace: string } {
   const connection = loadConnection({ kubeconfig, context });
@@ -55,14 +58,14 @@ export function clusterCommands(): Command[] {
       .option('--force', 'even if another requires it')
       .action((name: string, flags: Flags & { force?: boolean }) => {
         const { client, namespace } = connect(flags);
-        return uninstall(client, { namespace, name }, flags);
+        return uninstall(client, { namespace, name }, flags, report);
       }),
   ];
 }
 
 async function install(name: string, flags: Flags & InstallFlags): Promise<void> {
   const { client, namespace } = connect(flags);
-  const subscription = await subscribe(client, { namespace, name }, flags);
+  const subscription = await subscribe(client, { namespace, name }, flags, report);
   if (flags.timeout > 0) await follow(client, subscription, flags.timeout);
 }
 

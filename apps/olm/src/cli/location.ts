@@ -3,9 +3,9 @@ import { type Command, messageOf } from '@ballast/framework';
 import { dockerKeychain, pullImage } from '@ballast/oci';
 import { CatalogBuilder } from '../catalog/content/builder.ts';
 import { FROM_REMOTE } from '../catalog/content/limits.ts';
-import { type Catalog, describeProblem, isLoss } from '../catalog/content/model.ts';
+import { type Catalog, describeProblem, isDataLoss } from '../catalog/content/model.ts';
 import { readRegistry } from '../catalog/sources/read-registry.ts';
-import { diskFolder } from '../catalog/readers/folder.ts';
+import { diskFolder } from '../catalog/readers/files/folder.ts';
 import { addImage } from '../catalog/readers/image.ts';
 import { addTree } from '../catalog/readers/tree.ts';
 import { plain } from './output.ts';
@@ -50,14 +50,17 @@ export async function openUsableCatalog(
   const catalog = await openCatalog(location, flags);
   const relevant = catalog.problems.filter(
     // What is missing from another package may be a dependency.
-    (problem) => !packages?.length || isLoss(problem) || !problem.packageName || packages.includes(problem.packageName),
+    (problem) =>
+      !packages?.length || isDataLoss(problem) || !problem.packageName || packages.includes(problem.packageName),
   );
   for (const problem of relevant) {
-    console.error(`${isLoss(problem) ? 'error' : 'warning'}: ${plain(describeProblem(problem))}`);
+    console.error(`${isDataLoss(problem) ? 'error' : 'warning'}: ${plain(describeProblem(problem))}`);
   }
   if (catalog.packages.size + catalog.others.length > 0) return catalog;
   catalog[Symbol.dispose]();
-  throw new Error(`${location} ${catalog.problems.some(isLoss) ? 'holds no package that can be read.' : NO_PACKAGE}`);
+  throw new Error(
+    `${location} ${catalog.problems.some(isDataLoss) ? 'holds no package that can be read.' : NO_PACKAGE}`,
+  );
 }
 
 export const NO_PACKAGE =

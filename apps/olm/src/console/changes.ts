@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { type Client, Discovery, type Kind, metadataOnly, pause } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
 
-const [GATHER_MS, RETRY_MS] = [200, 5000];
+const [DEBOUNCE_MS, RETRY_MS] = [200, 5000];
 
 /** The query may name a `namespace`, and an `apiVersion` and `kind` to watch beside OLM's own. */
 export async function streamChanges(client: Client, query: URLSearchParams, response: ServerResponse): Promise<void> {
@@ -18,7 +18,7 @@ export async function streamChanges(client: Client, query: URLSearchParams, resp
     timer ??= setTimeout(() => {
       timer = undefined;
       response.write('changed\n');
-    }, GATHER_MS);
+    }, DEBOUNCE_MS);
   };
   const follow = async (kind: Kind): Promise<void> => {
     const filter = { namespace: (kind.namespaced && query.get('namespace')) || undefined };

@@ -14,7 +14,7 @@ import type { childrenSchema } from '../packages/contract.ts';
 import { findKind, type Operands } from './operands.ts';
 
 /** Pods belong to an operand only through these. */
-const BETWEEN = ['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'Job'];
+const WORKLOAD_KINDS = ['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'Job'];
 
 export async function childrenOf(
   { client, api }: Operands,
@@ -24,7 +24,7 @@ export async function childrenOf(
   const kindsOf = (names: string[]): Kind[] => names.flatMap((name) => findKind(served, name) ?? []);
   const shown = kindsOf(api.resources.map(({ kind }) => kind));
   const unknown: string[] = [];
-  const lists = [...new Set([...shown, ...kindsOf(BETWEEN)])].map(async (kind) => {
+  const lists = [...new Set([...shown, ...kindsOf(WORKLOAD_KINDS)])].map(async (kind) => {
     const view = kind.kind === Pod.kind ? Pod : metadataOnly(kind);
     const found = await client
       .list<KubeObject>(view, { namespace: kind.namespaced ? namespace : undefined })
@@ -35,13 +35,13 @@ export async function childrenOf(
     return found.map((object) => ({ kind, object }));
   });
   const all = (await Promise.all(lists)).flat();
-  const family = new Set([uid]);
-  for (const owner of family)
+  const descendants = new Set([uid]);
+  for (const owner of descendants)
     for (const { metadata } of all.map(({ object }) => object))
-      if (metadata.ownerReferences?.some((one) => one.uid === owner)) family.add(metadata.uid);
+      if (metadata.ownerReferences?.some((one) => one.uid === owner)) descendants.add(metadata.uid);
   const children = all
     .filter(
-      ({ kind, object }) => shown.includes(kind) && object.metadata.uid !== uid && family.has(object.metadata.uid),
+      ({ kind, object }) => shown.includes(kind) && object.metadata.uid !== uid && descendants.has(object.metadata.uid),
     )
     .map(({ kind, object }) => ({ kind: kind.kind, name: object.metadata.name, state: stateOf(object) }));
   return { children, unknown };

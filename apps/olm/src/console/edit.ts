@@ -32,7 +32,7 @@ export function rebase(original: unknown, edited: unknown, live: unknown): unkno
 
 /** Whether each place still holds the same item. Nothing marks an item, so most of its fields must be as they were. */
 function areAligned(before: readonly unknown[], after: readonly unknown[]): boolean {
-  const likeness = (a: unknown, b: unknown): number =>
+  const similarity = (a: unknown, b: unknown): number =>
     isRecord(a) && isRecord(b)
       ? Object.keys(a).filter((key) => jsonEqual(a[key], b[key])).length
       : Number(jsonEqual(a, b));
@@ -41,7 +41,7 @@ function areAligned(before: readonly unknown[], after: readonly unknown[]): bool
     after.every(
       (item, place) =>
         jsonEqual(item, before[place]) ||
-        before.every((old, index) => index === place || likeness(old, item) < likeness(before[place], item)),
+        before.every((old, index) => index === place || similarity(old, item) < similarity(before[place], item)),
     )
   );
 }

@@ -13,7 +13,7 @@ import {
   z,
 } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { Refusal } from '../packages/refusal.ts';
+import { StatusError } from '../packages/status-error.ts';
 import { exampleOf, visibleApis } from '../packages/apis.ts';
 import { type Api, fieldSchema, type Form, objectSchema } from '../packages/contract.ts';
 import { rebase } from './edit.ts';
@@ -40,7 +40,7 @@ export async function operandsOf(
 ): Promise<Operands> {
   const api = csv && visibleApis(csv).find((one) => one.name === name);
   const kind = api && (await new Discovery(client).find({ apiVersion: `${api.group}/${api.version}`, kind: api.kind }));
-  if (!csv || !api || !kind) throw new Refusal(404, 'NotFound', `This operator serves no ${name}`);
+  if (!csv || !api || !kind) throw new StatusError(404, 'NotFound', `This operator serves no ${name}`);
   return { client, csv, api, kind };
 }
 
@@ -57,20 +57,20 @@ export async function formOf({ client, csv, api, kind }: Operands): Promise<Form
   return { namespaced: kind.namespaced, schema: fieldSchema.parse(found), example: exampleOf(csv, api) };
 }
 
-export function withoutNoise<T extends KubeObject>(object: T): T {
+export function withoutManagedFields<T extends KubeObject>(object: T): T {
   return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
 }
 
 export async function readOperand({ client, kind }: Operands, ref: ObjectRef): Promise<KubeObject> {
   const found = await client.get(kind, ref);
-  if (!found) throw new Refusal(404, 'NotFound', `${kind.kind} ${ref.name} does not exist`);
-  return withoutNoise(found);
+  if (!found) throw new StatusError(404, 'NotFound', `${kind.kind} ${ref.name} does not exist`);
+  return withoutManagedFields(found);
 }
 
 function checked({ kind }: Operands, body: unknown): z.output<typeof objectSchema> {
   const object = objectSchema.safeParse(body).data;
   if (object?.apiVersion !== kind.apiVersion || object.kind !== kind.kind)
-    throw new Refusal(400, 'BadRequest', `Write apiVersion: ${kind.apiVersion}, kind: ${kind.kind}, and metadata`);
+    throw new StatusError(400, 'BadRequest', `Write apiVersion: ${kind.apiVersion}, kind: ${kind.kind}, and metadata`);
   return object;
 }
 
@@ -78,7 +78,7 @@ export function createOperand(operands: Operands, body: unknown): Promise<unknow
   const { client, kind } = operands;
   const object = checked(operands, body);
   const { namespace } = object.metadata;
-  if (kind.namespaced && !namespace) throw new Refusal(400, 'BadRequest', 'metadata.namespace: choose one');
+  if (kind.namespaced && !namespace) throw new StatusError(400, 'BadRequest', 'metadata.namespace: choose one');
   const scope = kind.namespaced ? `/namespaces/${encodeURIComponent(namespace ?? '')}` : '';
   return client.request({
     method: 'POST',
@@ -97,7 +97,7 @@ export async function saveOperand(
   for (let tries = 1; ; tries++) {
     const live = await readOperand(operands, ref);
     if (isManifest(original) && isRecord(original.metadata) && original.metadata.uid !== live.metadata.uid)
-      throw new Refusal(409, 'Conflict', `${ref.name} was deleted and made again meanwhile. Nothing was saved.`);
+      throw new StatusError(409, 'Conflict', `${ref.name} was deleted and made again meanwhile. Nothing was saved.`);
     const body = rebase(original, edited, live);
     try {
       return await operands.client.request({

@@ -1,10 +1,10 @@
 // Installed operators, in the words of `olm status`.
 import type { Client } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { observe } from '../cli/observe.ts';
+import { observe } from '../packages/observe.ts';
 import { capabilitiesOf } from '../model/properties.ts';
 import { COPIED_FROM, ORIGINALS } from '../model/kinds.ts';
-import { Refusal } from '../packages/refusal.ts';
+import { StatusError } from '../packages/status-error.ts';
 import { visibleApis } from '../packages/apis.ts';
 import { csvState, diagnose } from '../packages/diagnosis.ts';
 import { compareText } from '../model/text.ts';
@@ -57,7 +57,7 @@ function unsubscribed(csv: ClusterServiceVersion): Installed {
     package: capabilitiesOf(csv).packageName,
     channel: '',
     notes: [],
-    home: labels?.[COPIED_FROM],
+    installedIn: labels?.[COPIED_FROM],
   };
   return { csv, row };
 }
@@ -72,7 +72,7 @@ export async function listOperators(client: Client, namespace: string | undefine
     followed.some(
       ({ row, csv }) =>
         row.namespace === other.namespace &&
-        (csv?.metadata.name === other.name || (row.package === other.package && !other.home)),
+        (csv?.metadata.name === other.name || (row.package === other.package && !other.installedIn)),
     );
   return [...followed, ...csvs.map(unsubscribed).filter((one) => !isFollowed(one))]
     .map(({ row }) => row)
@@ -83,13 +83,13 @@ export async function findOperator(client: Client, ref: { namespace: string; nam
   const subscription = await client.get(Subscription, ref);
   if (subscription) return subscribed(client, subscription);
   const csv = await client.get(ClusterServiceVersion, ref);
-  if (!csv) throw new Refusal(404, 'NotFound', `Namespace ${ref.namespace} has no operator ${ref.name}`);
+  if (!csv) throw new StatusError(404, 'NotFound', `Namespace ${ref.namespace} has no operator ${ref.name}`);
   return unsubscribed(csv);
 }
 
 export function detailsOf({ row, csv }: Installed): OperatorDetails {
   // A copy does not say which other namespaces its operator serves.
-  const targets = row.home ? row.namespace : (csv?.metadata.annotations?.['olm.targetNamespaces'] ?? '');
+  const targets = row.installedIn ? row.namespace : (csv?.metadata.annotations?.['olm.targetNamespaces'] ?? '');
   return {
     ...row,
     description: csv?.spec.description ?? '',

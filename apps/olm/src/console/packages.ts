@@ -14,8 +14,8 @@ import { SETTINGS } from '../catalog/sources/settings.ts';
 import { CatalogStore, visibleSources } from '../catalog/sources/store.ts';
 import { ORIGINALS } from '../model/kinds.ts';
 import { PACKAGES, PACKAGES_VERSION } from '../packages/manifests.ts';
-import { type Question, viewOf } from '../packages/views.ts';
-import { type Library, withoutPods } from '../packages/preview.ts';
+import { type ViewRequest, viewOf } from '../packages/views.ts';
+import { type ViewContext, withoutPods } from '../packages/preview.ts';
 import { Snapshot, unlessForbidden } from './snapshot.ts';
 
 const RECHECK_MS = 15_000;
@@ -33,9 +33,9 @@ export class Packages {
     this.#signal = signal;
   }
 
-  async ask(question: Question): Promise<unknown> {
-    const { namespace, name, subresource, query } = question;
-    if (!(this.#isServed ||= await this.#hasServer())) return viewOf(question, await this.#library(question));
+  async ask(request: ViewRequest): Promise<unknown> {
+    const { namespace, name, subresource, query } = request;
+    if (!(this.#isServed ||= await this.#hasServer())) return viewOf(request, await this.#contextFor(request));
     const path = ['namespaces', namespace, PACKAGES.plural, name, subresource].flatMap((part) =>
       part ? encodeURIComponent(part) : [],
     );
@@ -56,9 +56,9 @@ export class Packages {
     return resourcesSchema.safeParse(reply).data?.resources.some(({ name }) => name.endsWith('/preview')) ?? false;
   }
 
-  async #library({ namespace, subresource }: Question): Promise<Library> {
+  async #contextFor({ namespace, subresource }: ViewRequest): Promise<ViewContext> {
     const [client, cache] = [this.#client, new Snapshot()];
-    const library = { client, cache, store: this.#store, signal: this.#signal };
+    const context = { client, cache, store: this.#store, signal: this.#signal };
     const installed = async (): Promise<void> => {
       await Promise.all([Subscription, InstallPlan].map((kind) => cache.add(client, kind, { namespace })));
       await cache
@@ -75,12 +75,12 @@ export class Packages {
       cache.add(client, ConfigMap, SETTINGS).catch(unlessForbidden),
       subresource === 'preview' && installed(),
     ]);
-    await Promise.all(visibleSources(cache, namespace).map((source) => this.#load(source, library)));
-    return library;
+    await Promise.all(visibleSources(cache, namespace).map((source) => this.#load(source, context)));
+    return context;
   }
 
   /** A catalog is read again when OLM has changed its status, or a while after a failure. */
-  #load(source: CatalogSource, library: Library): Promise<void> {
+  #load(source: CatalogSource, context: ViewContext): Promise<void> {
     const [key, version] = [keyOf(source.metadata), source.metadata.resourceVersion];
     const known = this.#loads.get(key);
     const isDue = this.#store.healthOf(source)?.loadError && performance.now() > (known?.at ?? 0) + RECHECK_MS;
@@ -94,7 +94,7 @@ export class Packages {
         polling: false,
         olmImage: undefined,
       };
-      const loaded = await load(attempt, withoutPods(library));
+      const loaded = await load(attempt, withoutPods(context));
       if ('starting' in loaded) throw new Error(loaded.starting);
       loaded.connection?.[Symbol.dispose]();
       this.#store.record(source, loaded);

@@ -1,10 +1,10 @@
 // The console's API. It offers no way to an arbitrary path of the API server.
 import { type Client, type ObjectRef, parseWith, z } from '@ballast/framework';
 import { GLOBAL_CATALOG_NAMESPACE, InstallPlan, OperatorGroup } from '@ballast/olm-api';
-import { subscribe } from '../cli/install.ts';
-import { uninstall } from '../cli/uninstall.ts';
+import { subscribe } from '../packages/install.ts';
+import { uninstall } from '../packages/uninstall.ts';
 import { NamespaceMetadata } from '../model/kinds.ts';
-import { Refusal } from '../packages/refusal.ts';
+import { StatusError } from '../packages/status-error.ts';
 import { childrenOf } from './children.ts';
 import { editSchema, installSchema, type Session } from '../packages/contract.ts';
 import {
@@ -15,7 +15,7 @@ import {
   operandsOf,
   readOperand,
   saveOperand,
-  withoutNoise,
+  withoutManagedFields,
 } from './operands.ts';
 import { detailsOf, findOperator, listOperators } from './operators.ts';
 import type { Packages } from './packages.ts';
@@ -33,7 +33,7 @@ interface Services {
   packages: Packages;
 }
 
-interface Asked extends Call, Services {
+interface RouteContext extends Call, Services {
   /** What the pattern's stars matched. */
   parts: string[];
   /** The query's. */
@@ -42,18 +42,20 @@ interface Asked extends Call, Services {
 
 const OPERANDS = 'operators/*/*/apis/*';
 const UNINSTALL_MS = 60_000;
-const silently = (): Promise<void> => Promise.resolve();
 
-const operatorRef = ({ parts: [namespace = '', name = ''] }: Asked): Required<ObjectRef> => ({ namespace, name });
-const operandRef = ({ namespace, parts }: Asked): ObjectRef => ({ namespace, name: parts[3] ?? '' });
-const operands = async (asked: Asked): Promise<Operands> =>
-  operandsOf(asked.client, (await findOperator(asked.client, operatorRef(asked))).csv, asked.parts[2] ?? '');
+const operatorRef = ({ parts: [namespace = '', name = ''] }: RouteContext): Required<ObjectRef> => ({
+  namespace,
+  name,
+});
+const operandRef = ({ namespace, parts }: RouteContext): ObjectRef => ({ namespace, name: parts[3] ?? '' });
+const operands = async (request: RouteContext): Promise<Operands> =>
+  operandsOf(request.client, (await findOperator(request.client, operatorRef(request))).csv, request.parts[2] ?? '');
 const aboutPackage =
   (subresource?: string) =>
-  ({ packages, namespace = GLOBAL_CATALOG_NAMESPACE, parts: [name], query }: Asked): Promise<unknown> =>
+  ({ packages, namespace = GLOBAL_CATALOG_NAMESPACE, parts: [name], query }: RouteContext): Promise<unknown> =>
     packages.ask({ namespace, name, subresource, query });
 
-const ROUTES: Record<string, (asked: Asked) => Promise<unknown>> = {
+const ROUTES: Record<string, (request: RouteContext) => Promise<unknown>> = {
   async 'GET session'({ client }): Promise<Session> {
     const { name: context, namespace } = client.connection.context;
     const all = await client.list(NamespaceMetadata).catch(unlessForbidden);
@@ -76,37 +78,36 @@ const ROUTES: Record<string, (asked: Asked) => Promise<unknown>> = {
       client,
       { namespace, name },
       { ...flags, source, targets: targets && (targets.join() || 'all') },
-      silently,
     );
     return metadata.name;
   },
-  'GET operators/*/*': async (asked) => detailsOf(await findOperator(asked.client, operatorRef(asked))),
-  'DELETE operators/*/*': (asked) => uninstall(asked.client, operatorRef(asked), { timeout: UNINSTALL_MS }, silently),
-  async 'POST plans/*/*/approval'(asked) {
+  'GET operators/*/*': async (request) => detailsOf(await findOperator(request.client, operatorRef(request))),
+  'DELETE operators/*/*': (request) => uninstall(request.client, operatorRef(request), { timeout: UNINSTALL_MS }),
+  async 'POST plans/*/*/approval'(request) {
     // By its UID, so that only the plan that was shown is approved.
-    const metadata = parseWith(z.object({ uid: z.string() }), asked.body, 'The request');
-    await asked.client.patch(InstallPlan, operatorRef(asked), { metadata, spec: { approved: true } });
+    const metadata = parseWith(z.object({ uid: z.string() }), request.body, 'The request');
+    await request.client.patch(InstallPlan, operatorRef(request), { metadata, spec: { approved: true } });
   },
 
-  [`GET ${OPERANDS}/form`]: async (asked) => formOf(await operands(asked)),
-  async [`GET ${OPERANDS}/objects`](asked) {
-    const { kind } = await operands(asked);
-    return (await asked.client.list(kind, { namespace: kind.namespaced ? asked.namespace : undefined })).map(
-      withoutNoise,
+  [`GET ${OPERANDS}/form`]: async (request) => formOf(await operands(request)),
+  async [`GET ${OPERANDS}/objects`](request) {
+    const { kind } = await operands(request);
+    return (await request.client.list(kind, { namespace: kind.namespaced ? request.namespace : undefined })).map(
+      withoutManagedFields,
     );
   },
-  [`POST ${OPERANDS}/objects`]: async (asked) => createOperand(await operands(asked), asked.body),
-  [`GET ${OPERANDS}/objects/*`]: async (asked) => readOperand(await operands(asked), operandRef(asked)),
-  [`PUT ${OPERANDS}/objects/*`]: async (asked) =>
-    saveOperand(await operands(asked), operandRef(asked), parseWith(editSchema, asked.body, 'The request')),
-  [`DELETE ${OPERANDS}/objects/*`]: async (asked) =>
-    asked.client.delete((await operands(asked)).kind, {
-      ...operandRef(asked),
-      uid: asked.query.get('uid') ?? undefined,
+  [`POST ${OPERANDS}/objects`]: async (request) => createOperand(await operands(request), request.body),
+  [`GET ${OPERANDS}/objects/*`]: async (request) => readOperand(await operands(request), operandRef(request)),
+  [`PUT ${OPERANDS}/objects/*`]: async (request) =>
+    saveOperand(await operands(request), operandRef(request), parseWith(editSchema, request.body, 'The request')),
+  [`DELETE ${OPERANDS}/objects/*`]: async (request) =>
+    request.client.delete((await operands(request)).kind, {
+      ...operandRef(request),
+      uid: request.query.get('uid') ?? undefined,
     }),
-  async [`GET ${OPERANDS}/objects/*/children`](asked) {
-    const found = await operands(asked);
-    return childrenOf(found, await readOperand(found, operandRef(asked)));
+  async [`GET ${OPERANDS}/objects/*/children`](request) {
+    const found = await operands(request);
+    return childrenOf(found, await readOperand(found, operandRef(request)));
   },
 };
 
@@ -116,5 +117,5 @@ export function route(call: Call, services: Services): Promise<unknown> {
     const parts = new RegExp(`^${pattern.replaceAll('*', '([^/]+)')}$`).exec(line)?.slice(1).map(decodeURIComponent);
     if (parts) return handle({ ...call, ...services, parts, namespace: call.query.get('namespace') || undefined });
   }
-  throw new Refusal(404, 'NotFound', `The console has no ${call.method} ${call.path}`);
+  throw new StatusError(404, 'NotFound', `The console has no ${call.method} ${call.path}`);
 }

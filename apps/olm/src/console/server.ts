@@ -5,7 +5,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import { join } from 'node:path';
 import { ApiError, type Client, formatJson, listen, messageOf } from '@ballast/framework';
 import { parseDocuments } from '@ballast/framework/yaml';
-import { Refusal } from '../packages/refusal.ts';
+import { StatusError } from '../packages/status-error.ts';
 import { streamChanges } from './changes.ts';
 import { failureSchema } from '../packages/contract.ts';
 import { Packages } from './packages.ts';
@@ -92,28 +92,28 @@ async function readAssets(folder: string): Promise<Map<string, { type: string; c
 /** A page of another site can have its own name resolve to loopback, and then only Host tells. */
 function checkOrigin({ headers: { host = '', origin }, socket }: IncomingMessage): void {
   if (!['127.0.0.1', 'localhost'].some((name) => host === `${name}:${socket.localPort ?? 0}`))
-    throw new Refusal(403, 'Forbidden', 'The console answers only under the address that it printed');
+    throw new StatusError(403, 'Forbidden', 'The console answers only under the address that it printed');
   if (origin !== undefined && origin !== `http://${host}`)
-    throw new Refusal(403, 'Forbidden', 'The console answers only its own page');
+    throw new StatusError(403, 'Forbidden', 'The console answers only its own page');
 }
 
 function checkToken({ headers }: IncomingMessage, token: string): void {
   const [given, wanted] = [Buffer.from(headers.authorization ?? ''), Buffer.from(`Bearer ${token}`)];
   if (given.length !== wanted.length || !timingSafeEqual(given, wanted))
-    throw new Refusal(401, 'Unauthorized', 'Open the address that `olm console` printed. It is new at each start.');
+    throw new StatusError(401, 'Unauthorized', 'Open the address that `olm console` printed. It is new at each start.');
 }
 
 async function bodyOf(request: AsyncIterable<Buffer>): Promise<unknown> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of request) if ((size += chunk.length) <= MAX_BODY_BYTES) chunks.push(chunk);
-  if (size > MAX_BODY_BYTES) throw new Refusal(413, 'TooLarge', `The request is over ${MAX_BODY_BYTES} bytes`);
+  if (size > MAX_BODY_BYTES) throw new StatusError(413, 'TooLarge', `The request is over ${MAX_BODY_BYTES} bytes`);
   return parseDocuments(Buffer.concat(chunks), 'The request')[0];
 }
 
 function fail(response: ServerResponse, error: unknown): void {
   if (response.headersSent) return void response.destroy();
-  const code = error instanceof Refusal ? error.code : error instanceof ApiError ? error.status : 400;
+  const code = error instanceof StatusError ? error.code : error instanceof ApiError ? error.status : 400;
   const failure = failureSchema.parse({ ...(error instanceof ApiError && error.details), message: messageOf(error) });
   response.writeHead(code, { 'content-type': 'application/json' }).end(JSON.stringify(failure));
 }

@@ -1,7 +1,7 @@
 // What a catalog needs of a CSV. The rest is the API server's to judge, when the CSV is installed.
 import { isList, isRecord, type Manifest, z } from '@ballast/framework';
 import { checkCsvSize, type Property } from '@ballast/olm-api';
-import { parseToFirstFault } from './first-fault.ts';
+import { parseFailFast } from './parse-fail-fast.ts';
 import type { Api } from './requirement.ts';
 
 const list = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> =>
@@ -43,7 +43,7 @@ export type CsvFacts = z.output<typeof csvSchema>;
 export function readCsv(csv: Manifest): CsvFacts {
   const subject = `ClusterServiceVersion ${csv.metadata.name}`;
   checkCsvSize(csv, subject);
-  return parseToFirstFault(csvSchema, csv, subject);
+  return parseFailFast(csvSchema, csv, subject);
 }
 
 /** Whether the CSV lists images that {@link readCsv} had to pass over. Whoever mirrors the catalog would miss them. */

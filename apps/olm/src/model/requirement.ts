@@ -3,7 +3,7 @@ import { formatJson, z } from '@ballast/framework';
 import { PROPERTY_VALUES } from '@ballast/olm-api';
 import type { Capabilities } from './capabilities.ts';
 import { compileRule } from './cel.ts';
-import { parseToFirstFault } from './first-fault.ts';
+import { parseFailFast } from './parse-fail-fast.ts';
 import { parseRange } from './version-range.ts';
 
 export type Api = z.output<(typeof PROPERTY_VALUES)['olm.gvk']>;
@@ -43,7 +43,7 @@ export function parseConstraint(value: unknown): Requirement {
   if (formatJson(value ?? null).length > MAX_CONSTRAINT_BYTES) {
     throw new Error(`property olm.constraint is larger than the limit of ${MAX_CONSTRAINT_BYTES / 1024} KiB`);
   }
-  const { failureMessage, ...given } = parseToFirstFault(constraintSchema, value, 'property olm.constraint');
+  const { failureMessage, ...given } = parseFailFast(constraintSchema, value, 'property olm.constraint');
   const found: Constraint[] = [];
   if (given.gvk) found.push({ type: 'api', api: apiName(given.gvk) });
   if (given.cel) found.push({ type: 'cel', rule: given.cel.rule });

@@ -1,18 +1,18 @@
 import { setImmediate } from 'node:timers/promises';
 import { formatJson, matchesSelector } from '@ballast/framework';
-import type { Library } from '../packages/preview.ts';
-import type { Access } from './delegation.ts';
-import { itemsIn } from '../packages/items.ts';
+import type { ViewContext } from '../packages/preview.ts';
+import type { Access } from './delegated-auth.ts';
+import { packagesIn } from '../packages/list.ts';
 import {
   iconOf,
-  type Item,
+  type CatalogPackage,
   packageManifestOf,
   type PackageManifest,
   PACKAGES,
   PACKAGES_VERSION,
   SUBRESOURCES,
 } from '../packages/manifests.ts';
-import { Refusal } from '../packages/refusal.ts';
+import { StatusError } from '../packages/status-error.ts';
 import { parseSelector } from './selectors.ts';
 import { viewOf } from '../packages/views.ts';
 
@@ -38,10 +38,10 @@ const IMAGE_TYPES = /^image\/(png|jpeg|gif|svg\+xml|webp)$/;
 
 const json = (value: unknown): Reply => ({ contentType: 'application/json', body: [formatJson(value)] });
 
-export async function answer({ method, url, accept, authorize }: Call, library: Library): Promise<Reply> {
+export async function answer({ method, url, accept, authorize }: Call, context: ViewContext): Promise<Reply> {
   const [isResource, namespace, name, subresource] = RESOURCE.exec(url.pathname) ?? [];
   if (method !== 'GET' || ['true', '1'].includes(url.searchParams.get('watch') ?? '')) {
-    throw new Refusal(405, 'MethodNotAllowed', `${PACKAGES.plural} can only be got and listed`);
+    throw new StatusError(405, 'MethodNotAllowed', `${PACKAGES.plural} can only be got and listed`);
   }
   if (!isResource || (name && !namespace)) return json(discovery(url.pathname.replace(/\/$/, '')));
   await authorize({ verb: name ? 'get' : 'list', namespace, name, subresource });
@@ -50,18 +50,18 @@ export async function answer({ method, url, accept, authorize }: Call, library: 
     return json(
       await viewOf(
         { namespace, name: name && decodeURIComponent(name), subresource, query: url.searchParams },
-        library,
+        context,
       ),
     );
   return manifestsIn(
-    itemsIn(namespace, library.cache, library.store),
+    packagesIn(namespace, context.cache, context.store),
     { namespace, name, subresource },
     { url, accept },
   );
 }
 
 function manifestsIn(
-  items: readonly Item[],
+  items: readonly CatalogPackage[],
   { namespace, name, subresource }: Omit<Access, 'verb'>,
   { url, accept }: Pick<Call, 'url' | 'accept'>,
 ): Reply {
@@ -73,7 +73,7 @@ function manifestsIn(
   const item = items.find(({ owner }) => owner.name === name);
   const icon = item && subresource ? iconOf(item) : undefined;
   if (!item || !namespace || (subresource && !icon))
-    throw new Refusal(404, 'NotFound', `${PACKAGES.plural}.${PACKAGES.group} "${name}" not found`);
+    throw new StatusError(404, 'NotFound', `${PACKAGES.plural}.${PACKAGES.group} "${name}" not found`);
   if (icon)
     return {
       contentType: IMAGE_TYPES.test(icon.mediatype) ? icon.mediatype : 'application/octet-stream',
@@ -102,12 +102,12 @@ function discovery(path: string): object {
       resources: [resource, ...subresources],
     };
   if (path === `/apis/${PACKAGES.group}`) return { kind: 'APIGroup', apiVersion: 'v1', ...group };
-  throw new Refusal(404, 'NotFound', 'the server could not find the requested resource');
+  throw new StatusError(404, 'NotFound', 'the server could not find the requested resource');
 }
 
 /** Each is read from disk as it is sent, so a long list takes little memory and stalls nothing. */
 function selected(
-  items: readonly Item[],
+  items: readonly CatalogPackage[],
   namespace: string | undefined,
   query: URLSearchParams,
 ): AsyncIterable<PackageManifest> {
@@ -116,7 +116,7 @@ function selected(
     parseSelector(query.get('fieldSelector') ?? ''),
   ];
   const unknown = fields.matchExpressions.find(({ key }) => key !== 'metadata.name' && key !== 'metadata.namespace');
-  if (unknown) throw new Refusal(400, 'BadRequest', `field label not supported: ${unknown.key}`);
+  if (unknown) throw new StatusError(400, 'BadRequest', `field label not supported: ${unknown.key}`);
   async function* each(): AsyncGenerator<PackageManifest> {
     for (const item of items) {
       const home = namespace ?? item.source.metadata.namespace;
@@ -129,7 +129,7 @@ function selected(
   return each();
 }
 
-async function* enclosed<T>(
+async function* streamJsonList<T>(
   head: object,
   field: string,
   items: AsyncIterable<T> | Iterable<T>,
@@ -145,7 +145,7 @@ async function* enclosed<T>(
 }
 
 function list(manifests: AsyncIterable<PackageManifest>): AsyncIterable<string> {
-  return enclosed(
+  return streamJsonList(
     { apiVersion: PACKAGES_VERSION, kind: `${PACKAGES.kind}List`, metadata: {} },
     'items',
     manifests,
@@ -162,7 +162,7 @@ function table(manifests: AsyncIterable<PackageManifest> | Iterable<PackageManif
     description: name,
     priority: 0,
   }));
-  return enclosed(
+  return streamJsonList(
     { apiVersion, kind: 'Table', metadata: {}, columnDefinitions },
     'rows',
     manifests,

@@ -1,5 +1,5 @@
 import type { LabelSelector } from '@ballast/framework/kinds';
-import { Refusal } from '../packages/refusal.ts';
+import { StatusError } from '../packages/status-error.ts';
 
 type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
 
@@ -15,7 +15,11 @@ function parseTerm(term: string): Requirement {
   const [, key, sign, value = ''] =
     /^([\w./-]+)\s*(==|=|!=)([^=]*)$/.exec(term) ?? /^([\w./-]+)\s+(in|notin)\s*\((.*)\)$/.exec(term) ?? [];
   if (!key)
-    throw new Refusal(400, 'BadRequest', `"${term.slice(0, 100)}" is not a selector. Write KEY=VALUE or KEY in (A,B).`);
+    throw new StatusError(
+      400,
+      'BadRequest',
+      `"${term.slice(0, 100)}" is not a selector. Write KEY=VALUE or KEY in (A,B).`,
+    );
   return {
     key,
     operator: sign === '!=' || sign === 'notin' ? 'NotIn' : 'In',

@@ -7,13 +7,13 @@ import { Secret } from '@ballast/framework/kinds';
 import { ConfigMapMetadata } from '../catalog/sources/settings.ts';
 import type { CatalogStore } from '../catalog/sources/store.ts';
 import { servingCertIn } from '../certificates/serving-cert.ts';
-import { authenticate, AUTHENTICATION, authorize, type FrontProxy, readFrontProxy } from './delegation.ts';
-import { Refusal } from '../packages/refusal.ts';
+import { authenticate, AUTHENTICATION, authorize, type FrontProxy, readFrontProxy } from './delegated-auth.ts';
+import { StatusError } from '../packages/status-error.ts';
 import { PACKAGE_SECRET, PACKAGE_SERVICE } from '../controllers/package-service/controller.ts';
 import { answer, type Reply } from './routes.ts';
-import { askSiblings } from './siblings.ts';
+import { forwardToReplica } from './forward.ts';
 
-const FOLLOW_MS = 500;
+const KEY_RELOAD_MS = 500;
 const LIMITS = { maxHeaderSize: 256 * 1024, requestTimeout: 30_000, connections: 1000 };
 
 /** Serves PackageManifests as an aggregated API. It follows its certificate, and the API server's, as they change. */
@@ -36,7 +36,7 @@ export function packageServer(store: CatalogStore, port: number): Task {
       server.maxConnections = LIMITS.connections;
       await listen(server, { port });
       let seen = '';
-      const followKeys = async (): Promise<void> => {
+      const reloadKeys = async (): Promise<void> => {
         const secret = cache.get(Secret, PACKAGE_SECRET);
         const versions = [secret, cache.get(ConfigMapMetadata, AUTHENTICATION)]
           .map((one) => one?.metadata.resourceVersion)
@@ -56,8 +56,8 @@ export function packageServer(store: CatalogStore, port: number): Task {
         }
       };
       while (!signal.aborted) {
-        await followKeys();
-        await pause(FOLLOW_MS, signal);
+        await reloadKeys();
+        await pause(KEY_RELOAD_MS, signal);
       }
       server.close().closeAllConnections();
     },
@@ -83,7 +83,7 @@ async function respond(
       contentType,
       body,
     } = await answer(call, context).catch(async (error: unknown): Promise<Reply> => {
-      const reply = error instanceof Refusal && error.code === 503 && (await askSiblings(request, context));
+      const reply = error instanceof StatusError && error.code === 503 && (await forwardToReplica(request, context));
       if (!reply) throw error;
       return { code: reply.statusCode, contentType: reply.headers['content-type'] ?? '', body: reply };
     });
@@ -95,9 +95,9 @@ async function respond(
     });
     await pipeline(body, response);
   } catch (error) {
-    if (!(error instanceof Refusal)) log.debug({ error: messageOf(error) }, 'A request for packages failed');
+    if (!(error instanceof StatusError)) log.debug({ error: messageOf(error) }, 'A request for packages failed');
     if (response.headersSent) return void response.destroy();
-    const { code, reason } = error instanceof Refusal ? error : { code: 500, reason: 'InternalError' };
+    const { code, reason } = error instanceof StatusError ? error : { code: 500, reason: 'InternalError' };
     const retry = code === 503 && { 'retry-after': '1' };
     response.writeHead(code, { 'content-type': 'application/json', ...retry });
     response.end(

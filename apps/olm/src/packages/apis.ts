@@ -2,14 +2,14 @@
 import { isList, isRecord, parseJson, z } from '@ballast/framework';
 import { type Api, apiSchema } from './contract.ts';
 
-interface Described {
+interface CsvDescription {
   metadata: { annotations?: unknown };
   spec: { customresourcedefinitions?: unknown; apiservicedefinitions?: unknown; [field: string]: unknown };
 }
 
 const ownedSchema = z.object({ owned: z.array(apiSchema) }).catch({ owned: [] });
 
-function listIn({ metadata: { annotations } }: Described, key: string): unknown[] {
+function listIn({ metadata: { annotations } }: CsvDescription, key: string): unknown[] {
   try {
     const value: unknown = parseJson(String(isRecord(annotations) && annotations[key]));
     return isList(value) ? [...value] : [];
@@ -19,7 +19,7 @@ function listIn({ metadata: { annotations } }: Described, key: string): unknown[
 }
 
 /** Each is named PLURAL.GROUP. Of a CRD's versions, the first that is listed stands for it. */
-export function visibleApis(csv: Described): Api[] {
+export function visibleApis(csv: CsvDescription): Api[] {
   const internal = listIn(csv, 'operators.operatorframework.io/internal-objects');
   const all = [
     ...ownedSchema
@@ -35,7 +35,7 @@ export function visibleApis(csv: Described): Api[] {
   );
 }
 
-export function exampleOf(csv: Described, { group, version, kind }: Api): Record<string, unknown> {
+export function exampleOf(csv: CsvDescription, { group, version, kind }: Api): Record<string, unknown> {
   const apiVersion = `${group}/${version}`;
   const found = listIn(csv, 'alm-examples')
     .filter(isRecord)

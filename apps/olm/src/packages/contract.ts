@@ -3,7 +3,8 @@ import * as z from 'zod';
 
 // A catalog is untrusted, so a field of the wrong type reads as absent.
 const text = z.string().catch('');
-const listOf = <Item extends z.ZodType>(item: Item): z.ZodCatch<z.ZodArray<Item>> => z.array(item).catch([]);
+const listOf = <CatalogPackage extends z.ZodType>(item: CatalogPackage): z.ZodCatch<z.ZodArray<CatalogPackage>> =>
+  z.array(item).catch([]);
 const texts = listOf(z.string());
 const fields = z.record(z.string(), z.unknown());
 
@@ -131,7 +132,7 @@ const operatorSchema = z.object({
   summary: text,
   notes: texts,
   /** Where it is installed, if that is another namespace. */
-  home: z.string().optional(),
+  installedIn: z.string().optional(),
   plan: z.object({ name: z.string(), uid: z.string() }).optional(),
 });
 export const operatorsSchema = z.array(operatorSchema);
@@ -212,7 +213,7 @@ export type ChannelDetails = z.output<typeof channelSchema>;
 export type Api = z.output<typeof apiSchema>;
 export type Descriptor = Api['specDescriptors'][number];
 export type Preview = z.output<typeof previewSchema>;
-export type Right = z.output<typeof rightSchema>;
+export type PermissionRow = z.output<typeof rightSchema>;
 export type CrdChange = z.output<typeof crdChangeSchema>;
 export type OperatorRow = z.output<typeof operatorSchema>;
 export type OperatorDetails = z.output<typeof operatorDetailsSchema>;

@@ -31,9 +31,9 @@ export function diagnose(observed: Observed): Diagnosis {
   return { state, summary, cause, notes };
 }
 
-type Standing = [Diagnosis['state'], string, TroubleCause?];
+type StateSummary = [Diagnosis['state'], string, TroubleCause?];
 
-function planState({ subscription, plan, csv }: Observed): Standing | undefined {
+function planState({ subscription, plan, csv }: Observed): StateSummary | undefined {
   const { metadata, status } = subscription;
   const failure = findCondition(subscription, 'ResolutionFailed');
   if (failure?.status === 'True') return ['Stuck', failure.message ?? ''];
@@ -50,7 +50,7 @@ function planState({ subscription, plan, csv }: Observed): Standing | undefined 
   ];
 }
 
-export function csvState({ csv }: Pick<Observed, 'csv'>): Standing {
+export function csvState({ csv }: Pick<Observed, 'csv'>): StateSummary {
   const { phase = 'Pending', reason, message = '', requirementStatus = [] } = csv?.status ?? {};
   const name = csv?.metadata.name ?? '';
   if (phase === 'Succeeded') return ['Ready', `${name} is running.`];

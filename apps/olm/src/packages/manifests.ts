@@ -17,7 +17,7 @@ export const PACKAGES_VERSION = `${PACKAGES.group}/${PACKAGES.version}`;
 export const SUBRESOURCES = ['icon', 'details', 'preview'].map((name) => `${PACKAGES.plural}/${name}`);
 
 /** One package of one catalog. */
-export interface Item {
+export interface CatalogPackage {
   source: CatalogSource;
   owner: Package;
 }
@@ -42,7 +42,7 @@ const csvSchema = z.object({
     relatedImages: z.array(z.object({ image: z.string() })).catch([]),
   }),
 });
-type Described = z.output<typeof csvSchema>;
+type CsvDescription = z.output<typeof csvSchema>;
 
 const SHOWN =
   'displayName description keywords links maintainers maturity installModes customresourcedefinitions apiservicedefinitions minKubeVersion'.split(
@@ -50,7 +50,7 @@ const SHOWN =
   );
 
 /** A head whose catalog holds only its image is shown with just its version. */
-export function headOf(owner: Package, channel: Channel | undefined): Described {
+export function headOf(owner: Package, channel: Channel | undefined): CsvDescription {
   const bundle = owner.bundles.get(channel?.installable[0]?.name ?? '');
   try {
     return csvSchema.parse(bundle && csvOf({ owner, bundle }));
@@ -59,7 +59,7 @@ export function headOf(owner: Package, channel: Channel | undefined): Described 
   }
 }
 
-export function iconOf({ owner }: Item): z.output<typeof iconSchema> | undefined {
+export function iconOf({ owner }: CatalogPackage): z.output<typeof iconSchema> | undefined {
   const definition = owner.definition?.read();
   return (
     headOf(owner, owner.channels.get(owner.defaultChannel)).spec.icon[0] ??
@@ -67,10 +67,10 @@ export function iconOf({ owner }: Item): z.output<typeof iconSchema> | undefined
   );
 }
 
-export function packageManifestOf({ source, owner }: Item, namespace: string): PackageManifest {
-  const sound = [...owner.channels.values()].filter(({ fault }) => !fault).sort((a, b) => compareText(a.name, b.name));
-  const heads = new Map(sound.map((channel) => [channel.name, headOf(owner, channel)]));
-  const main = heads.get(owner.defaultChannel) ?? headOf(owner, sound[0]);
+export function packageManifestOf({ source, owner }: CatalogPackage, namespace: string): PackageManifest {
+  const usable = [...owner.channels.values()].filter(({ fault }) => !fault).sort((a, b) => compareText(a.name, b.name));
+  const heads = new Map(usable.map((channel) => [channel.name, headOf(owner, channel)]));
+  const main = heads.get(owner.defaultChannel) ?? headOf(owner, usable[0]);
   const { provider } = main.spec;
   const own = { ...source.metadata.labels, ...main.metadata.labels };
   const assumed = (prefix: string, value: string): Record<string, string> =>
@@ -98,12 +98,12 @@ export function packageManifestOf({ source, owner }: Item, namespace: string): P
       provider,
       defaultChannel: owner.defaultChannel,
       deprecation: deprecationOf(owner),
-      channels: sound.map((channel) => describeChannel(owner, channel, heads.get(channel.name) ?? main)),
+      channels: usable.map((channel) => describeChannel(owner, channel, heads.get(channel.name) ?? main)),
     },
   };
 }
 
-function describeChannel({ bundles }: Package, channel: Channel, { metadata, spec }: Described): object {
+function describeChannel({ bundles }: Package, channel: Channel, { metadata, spec }: CsvDescription): object {
   const entries = channel.entries
     .flatMap(({ name }) => bundles.get(name) ?? [])
     .sort((a, b) => semver.compareBuild(b.version, a.version));

@@ -11,17 +11,17 @@ import { ALL_NAMESPACES, type Membership, membershipIn } from '../model/membersh
 import { resolve } from '../resolver/resolve.ts';
 import { requestFor } from '../resolver/cluster-request.ts';
 import { crdChange } from './crd-changes.ts';
-import { compareGrants, grantsOf } from './rights.ts';
+import { compareGrants, grantsOf } from './permissions.ts';
 
 /** Where catalogs and installed operators are read from: OLM's own cache, or the console's look at the cluster. */
-export interface Library {
+export interface ViewContext {
   cache: CacheReader;
   client: Client;
   store: CatalogStore;
   signal: AbortSignal;
 }
 
-export interface Proposal {
+export interface InstallRequest {
   namespace: string;
   packageName: string;
   source: CatalogSource;
@@ -48,12 +48,12 @@ function membershipFor(namespace: string, targets: string[], cache: CacheReader)
 }
 
 export async function previewInstall(
-  { namespace, packageName, source, channel, targets }: Proposal,
-  library: Library,
+  { namespace, packageName, source, channel, targets }: InstallRequest,
+  context: ViewContext,
 ): Promise<Preview> {
-  const membership = membershipFor(namespace, targets, library.cache);
+  const membership = membershipFor(namespace, targets, context.cache);
   if (typeof membership === 'string') return refused(membership);
-  const request = requestFor(membership, library.cache, library.store);
+  const request = requestFor(membership, context.cache, context.store);
   if (request.subscriptions.some((subscription) => subscription.packageName === packageName))
     return refused(`Namespace ${namespace} already has a Subscription to ${packageName}.`);
   const { name, namespace: home } = source.metadata;
@@ -68,48 +68,48 @@ export async function previewInstall(
   if (failure) return refused(failure);
   const steps = groups.find(({ subscriptions }) => subscriptions.includes(PREVIEWED))?.steps ?? [];
   const bundles: Preview['bundles'] = [];
-  for (const step of steps) bundles.push({ ...(await inspect(targetFor(step), membership, library)), why: step.why });
+  for (const step of steps) bundles.push({ ...(await inspect(targetFor(step), membership, context)), why: step.why });
   return { bundles };
 }
 
-export async function previewPlan(ref: { namespace: string; name: string }, library: Library): Promise<Preview> {
-  const plan = library.cache.get(InstallPlan, ref);
+export async function previewPlan(ref: { namespace: string; name: string }, context: ViewContext): Promise<Preview> {
+  const plan = context.cache.get(InstallPlan, ref);
   if (!plan || targetsOf(plan).length === 0)
     return refused(`InstallPlan ${ref.name} is gone, or was made by another OLM.`);
-  const membership = membershipFor(ref.namespace, [], library.cache);
+  const membership = membershipFor(ref.namespace, [], context.cache);
   if (typeof membership === 'string') return refused(membership);
   const bundles: Preview['bundles'] = [];
-  for (const target of targetsOf(plan)) bundles.push(await inspect(target, membership, library, plan));
+  for (const target of targetsOf(plan)) bundles.push(await inspect(target, membership, context, plan));
   return { bundles };
 }
 
 async function inspect(
   target: PlanTarget,
   { group, targets }: Membership,
-  library: Library,
+  context: ViewContext,
   plan?: InstallPlan,
 ): Promise<Preview['bundles'][number]> {
   const { namespace } = group.metadata;
   const { csv: name, replaces } = target;
   const head = { name, replaces, why: '', isDependency: target.subscription === undefined };
   const read = async (csv: string): Promise<BundleObjects> => {
-    const found = library.store.lookup(library.cache, target.catalog, namespace);
+    const found = context.store.lookup(context.cache, target.catalog, namespace);
     if ('problem' in found) throw new Error(found.problem);
     const bundle = found.catalog.packages.get(target.packageName)?.bundles.get(csv);
     if (!bundle) throw new Error(`The catalog no longer has ${csv}.`);
-    return (await fetchBundle({ plan, bundle, source: found.source, olmImage: undefined }, withoutPods(library)))
+    return (await fetchBundle({ plan, bundle, source: found.source, olmImage: undefined }, withoutPods(context)))
       .objects;
   };
   try {
     const next = await read(name);
-    const installed = replaces ? library.cache.get(ClusterServiceVersion, { namespace, name: replaces }) : undefined;
+    const installed = replaces ? context.cache.get(ClusterServiceVersion, { namespace, name: replaces }) : undefined;
     // The old bundle has the bindings that its CSV does not. Without it, they count as new.
     const old = installed && {
       csv: installed,
       others: (await read(installed.metadata.name).catch(() => undefined))?.others ?? [],
     };
     const rights = compareGrants(old ? grantsOf(old, namespace, targets) : [], grantsOf(next, namespace, targets));
-    return { ...head, rights, crds: await crdChanges(next, namespace, library.client) };
+    return { ...head, rights, crds: await crdChanges(next, namespace, context.client) };
   } catch (error) {
     return { ...head, unreadable: messageOf(error), rights: [], crds: [] };
   }

@@ -4,15 +4,15 @@ import { isRecord, keyOf, z } from '@ballast/framework';
 import { compatibilityOf } from '../catalog/content/bundle-content.ts';
 import type { Package } from '../catalog/content/model.ts';
 import { visibleSources } from '../catalog/sources/store.ts';
-import { graphOf } from '../cli/graph.ts';
 import { type Card, cardsSchema, type PackageDetails, packageSchema } from './contract.ts';
-import { type Library, previewInstall, previewPlan } from './preview.ts';
+import { previewInstall, previewPlan, type ViewContext } from './preview.ts';
 import { visibleApis } from './apis.ts';
-import { itemsIn } from './items.ts';
-import { headOf, iconOf, type Item } from './manifests.ts';
-import { Refusal } from './refusal.ts';
+import { packagesIn } from './list.ts';
+import { type CatalogPackage, headOf, iconOf } from './manifests.ts';
+import { StatusError } from './status-error.ts';
+import { graphOf } from '../catalog/content/graph.ts';
 
-export interface Question {
+export interface ViewRequest {
   namespace: string;
   /** Without it, the cards of all packages. */
   name?: string;
@@ -25,29 +25,33 @@ const annotationsSchema = z.record(z.string(), z.string().catch('')).catch({});
 /** A card is read from disk once for each version of its catalog. */
 const cards = new WeakMap<Package, Card>();
 
-export async function viewOf({ namespace, name, subresource, query }: Question, library: Library): Promise<unknown> {
+export async function viewOf(
+  { namespace, name, subresource, query }: ViewRequest,
+  context: ViewContext,
+): Promise<unknown> {
   const plan = query.get('plan');
-  if (subresource === 'preview' && plan) return previewPlan({ namespace, name: plan }, library);
-  const items = itemsIn(namespace, library.cache, library.store);
-  if (!name) return cardsOf(items, namespace, library);
+  if (subresource === 'preview' && plan) return previewPlan({ namespace, name: plan }, context);
+  const items = packagesIn(namespace, context.cache, context.store);
+  if (!name) return cardsOf(items, namespace, context);
   const catalog = query.get('catalog');
   const item = items.find(
     ({ owner, source }) => owner.name === name && (!catalog || keyOf(source.metadata) === catalog),
   );
-  if (!item) throw new Refusal(404, 'NotFound', `No catalog that namespace ${namespace} sees has the package ${name}`);
+  if (!item)
+    throw new StatusError(404, 'NotFound', `No catalog that namespace ${namespace} sees has the package ${name}`);
   if (subresource === 'icon') return iconOf(item) ?? null;
   if (subresource !== 'preview') return detailsOf(item);
   const targets = (query.get('targets') ?? '').split(',').filter(Boolean);
   return previewInstall(
     { namespace, packageName: name, source: item.source, channel: query.get('channel') || undefined, targets },
-    library,
+    context,
   );
 }
 
 async function cardsOf(
-  items: readonly Item[],
+  items: readonly CatalogPackage[],
   namespace: string,
-  { cache, store }: Library,
+  { cache, store }: ViewContext,
 ): Promise<z.output<typeof cardsSchema>> {
   const all: Card[] = [];
   for (const item of items) {
@@ -61,20 +65,20 @@ async function cardsOf(
   return { cards: all, problems };
 }
 
-function cardOf(item: Item): Card {
+function cardOf(item: CatalogPackage): Card {
   const { owner, source } = item;
   const known = cards.get(owner);
   if (known) return known;
   const channel = owner.channels.get(owner.defaultChannel);
   const { metadata, spec } = headOf(owner, channel);
   const { description = '', categories = '' } = annotationsSchema.parse(metadata.annotations);
-  const prose = description || withoutMarkup(descriptionOf(owner, spec).slice(0, 4 * SUMMARY_LENGTH));
+  const text = description || withoutMarkup(descriptionOf(owner, spec).slice(0, 4 * SUMMARY_LENGTH));
   const card = cardsSchema.shape.cards.element.parse({
     ...spec,
     name: owner.name,
     catalog: keyOf(source.metadata),
     displayName: spec.displayName || owner.name,
-    summary: prose.trim().slice(0, SUMMARY_LENGTH),
+    summary: text.trim().slice(0, SUMMARY_LENGTH),
     provider: spec.provider.name,
     version: owner.bundles.get(channel?.installable[0]?.name ?? '')?.version,
     categories: categories.split(',').flatMap((category) => category.trim() || []),
@@ -95,7 +99,7 @@ function descriptionOf(owner: Package, spec: Record<string, unknown>): string {
   return isRecord(definition) && typeof definition.description === 'string' ? definition.description : '';
 }
 
-function detailsOf(item: Item): PackageDetails {
+function detailsOf(item: CatalogPackage): PackageDetails {
   const { owner } = item;
   const head = headOf(owner, owner.channels.get(owner.defaultChannel));
   const channels = [...owner.channels.values()].map((channel) => ({

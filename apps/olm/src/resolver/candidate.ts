@@ -15,12 +15,12 @@ export interface Obstacle {
 export interface Candidate {
   operator: Capabilities;
   /** For what is not installed yet. */
-  offer?: AvailableBundle & { source: Source };
+  available?: AvailableBundle & { source: Source };
   foreign?: ForeignOperator;
   /** The catalog that its dependencies come from first. */
-  home?: Source;
+  ownSource?: Source;
   /** What no two operators may share: a package, and each API. */
-  claims: readonly string[];
+  uniqueKeys: readonly string[];
   /** What rules it out, whatever else is chosen. */
   obstacle?: Obstacle;
 }
@@ -44,7 +44,7 @@ export interface Goal {
 }
 
 /** No API has a name like this. */
-export function packageClaim(packageName: string): string {
+export function packageKey(packageName: string): string {
   return `package ${packageName}`;
 }
 

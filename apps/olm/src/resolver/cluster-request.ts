@@ -18,13 +18,13 @@ import { recordOf } from '../model/installed-record.ts';
 export function requestFor(membership: Membership, cache: CacheReader, store: CatalogStore): Request {
   const { namespace } = membership.group.metadata;
   const sources = new Map<string, Source>();
-  const silent: Omit<Source, 'catalog'>[] = [];
+  const unloaded: Omit<Source, 'catalog'>[] = [];
   for (const source of visibleSources(cache, namespace)) {
     const { metadata, spec } = source;
     const place = { name: metadata.name, namespace: metadata.namespace, priority: spec.priority ?? 0 };
     const { content, loadError, isInvalid } = store.healthOf(source) ?? {};
-    if (content) sources.set(keyOf(metadata), { ...place, catalog: content.catalog, outage: loadError });
-    else if (!isInvalid) silent.push(place);
+    if (content) sources.set(keyOf(metadata), { ...place, catalog: content.catalog, loadError });
+    else if (!isInvalid) unloaded.push(place);
   }
   const subscriptions = oldestFirst(cache.list(Subscription, { namespace })).map(
     (subscription): SubscriptionRequest => {
@@ -41,7 +41,7 @@ export function requestFor(membership: Membership, cache: CacheReader, store: Ca
       const problem = 'problem' in lookup ? lookup.problem : undefined;
       const source = (!problem && sources.get(keyOf(ref))) || {
         problem: problem ?? '',
-        silent: silent.map(keyOf).find((key) => key === keyOf(ref)),
+        unloaded: unloaded.map(keyOf).find((key) => key === keyOf(ref)),
       };
       const last = lastInstalled(subscription, source);
       return { name: subscription.metadata.name, packageName, channel, startingCSV, last, versionRange, source };
@@ -49,20 +49,20 @@ export function requestFor(membership: Membership, cache: CacheReader, store: Ca
   );
 
   // Half of a joint upgrade would look broken, so a plan that has begun counts as done.
-  const promised = targetsInProgress(cache, namespace).flatMap(
+  const beingInstalled = targetsInProgress(cache, namespace).flatMap(
     ({ catalog, packageName, csv }) =>
       sources.get(keyOf(catalog))?.catalog.packages.get(packageName)?.bundles.get(csv) ?? [],
   );
   const staying = latestCsvsIn(cache, namespace).map(capabilitiesOf);
   const installed = [
-    ...promised,
-    ...staying.filter((one) => !promised.some(({ packageName }) => packageName === one.packageName)),
+    ...beingInstalled,
+    ...staying.filter((one) => !beingInstalled.some(({ packageName }) => packageName === one.packageName)),
   ];
   return {
     namespace,
     subscriptions,
     sources: [...sources.values()],
-    silent,
+    unloaded,
     installed,
     foreignOperators: foreignOperatorsOf(membership, cache),
     takenNames: cache

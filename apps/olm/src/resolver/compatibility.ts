@@ -12,7 +12,7 @@ export function incompatibility(
   { namespace, installModes, kubeVersion, takenNames, compatibilityFromImages }: Request,
 ): Obstacle | undefined {
   const { name } = bundle;
-  if (bundle.withdrawn) {
+  if (bundle.isLegacyDeprecated) {
     const reason = `The catalog marks ${name} olm.deprecated, which forbids installing it.`;
     return { reason, remedy: `Wait for a newer one, or ${ANOTHER_VERSION}` };
   }
@@ -30,10 +30,10 @@ export function incompatibility(
       remedy: `Change the group's target namespaces, use another namespace, or ${ANOTHER_VERSION}`,
     };
   }
-  const shortfall = minKubeVersion && kubeVersion && kubeVersionProblem(minKubeVersion, kubeVersion);
-  if (!shortfall) return undefined;
+  const problem = minKubeVersion && kubeVersion && kubeVersionProblem(minKubeVersion, kubeVersion);
+  if (!problem) return undefined;
   const remedy = semver.valid(minKubeVersion) ? 'Upgrade the cluster' : 'Have the bundle corrected';
-  return { reason: `${name} ${shortfall}.`, remedy: `${remedy}, or ${ANOTHER_VERSION}`, isKubeVersion: true };
+  return { reason: `${name} ${problem}.`, remedy: `${remedy}, or ${ANOTHER_VERSION}`, isKubeVersion: true };
 }
 
 /** Words that can follow an operator's name, if the cluster is too old for it. A server's suffix does not count. */

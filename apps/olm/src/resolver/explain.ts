@@ -1,7 +1,7 @@
 // Puts a refutation into sentences: the chain of reasons along the preferred choices, and then the remedy.
 import { describeConstraint } from '../model/requirement.ts';
 import { countOf } from '../model/text.ts';
-import { type Candidate, type Goal, nameOf, type Obstacle, packageClaim } from './candidate.ts';
+import { type Candidate, type Goal, nameOf, type Obstacle, packageKey } from './candidate.ts';
 import type { Attempt } from './search.ts';
 
 const MAX_LINKS = 8;
@@ -15,15 +15,15 @@ interface Explanation {
 
 /** Why none of these attempts worked. The first is told in full, and a few others if they fail in another way. */
 export function explain(attempts: readonly Attempt[]): string {
-  const told = new Map<string, Explanation>();
+  const explained = new Map<string, Explanation>();
   for (const attempt of attempts) {
     const explanation = chainFrom(attempt);
-    if (!told.has(explanation.remedy)) told.set(explanation.remedy, explanation);
-    if (told.size > MAX_ALTERNATIVES) break;
+    if (!explained.has(explanation.remedy)) explained.set(explanation.remedy, explanation);
+    if (explained.size > MAX_ALTERNATIVES) break;
   }
-  const [first, ...others] = [...told.values()].map(({ reasons, remedy }) => [...reasons, remedy].join(' '));
-  const untold = attempts.length - told.size;
-  const rest = untold > 0 ? [`${countOf(untold, 'other version')} cannot be installed either.`] : [];
+  const [first, ...others] = [...explained.values()].map(({ reasons, remedy }) => [...reasons, remedy].join(' '));
+  const unexplained = attempts.length - explained.size;
+  const rest = unexplained > 0 ? [`${countOf(unexplained, 'other version')} cannot be installed either.`] : [];
   return [first, ...others.map((text) => `Another version fails too. ${text}`), ...rest].join(' ');
 }
 
@@ -34,32 +34,32 @@ function chainFrom(start: Attempt): Explanation {
       reasons.length > MAX_LINKS ? reasons.toSpliced(MAX_LINKS / 2, reasons.length - MAX_LINKS, '(...)') : reasons;
     return { reasons: [...shown, reason], remedy };
   };
-  for (let { option, refutation } = start; ;) {
-    if ('obstacle' in refutation) return end(refutation.obstacle);
-    if ('rival' in refutation) return end(clash(option, refutation.rival, refutation.claim));
-    const { goal, attempts } = refutation;
-    const next = mostTelling(goal, attempts);
-    if (!next || goal.owner || next.option.offer || isAboutItsNeeds(next)) reasons.push(linkFor(goal, next));
+  for (let { option, conflict } = start; ;) {
+    if ('obstacle' in conflict) return end(conflict.obstacle);
+    if ('competitor' in conflict) return end(clash(option, conflict.competitor, conflict.uniqueKey));
+    const { goal, attempts } = conflict;
+    const next = mostRelevant(goal, attempts);
+    if (!next || goal.owner || next.option.available || isAboutItsNeeds(next)) reasons.push(linkFor(goal, next));
     if (!next)
       return end(goal.obstacle ?? { reason: 'Nothing offers that.', remedy: 'Add a CatalogSource that does.' });
-    ({ option, refutation } = next);
+    ({ option, conflict } = next);
   }
 }
 
 /** Otherwise there is no need to say that it is installed, since the clash at the end of the chain names it. */
-function isAboutItsNeeds({ option, refutation }: Attempt): boolean {
-  return 'goal' in refutation && refutation.goal.owner === option;
+function isAboutItsNeeds({ option, conflict }: Attempt): boolean {
+  return 'goal' in conflict && conflict.goal.owner === option;
 }
 
 /** For an installed operator, the question is why it cannot simply stay. */
-function mostTelling({ subscription }: Goal, attempts: readonly Attempt[]): Attempt | undefined {
-  return (subscription && attempts.find(({ option }) => !option.offer)) ?? attempts[0];
+function mostRelevant({ subscription }: Goal, attempts: readonly Attempt[]): Attempt | undefined {
+  return (subscription && attempts.find(({ option }) => !option.available)) ?? attempts[0];
 }
 
 function linkFor({ subscription, owner, requirement }: Goal, next: Attempt | undefined): string {
   const name = next ? nameOf(next.option) : '';
   if (!owner || !requirement) {
-    return subscription && next?.option.offer
+    return subscription && next?.option.available
       ? `Subscription ${subscription.name} asks for ${name}.`
       : `${name} is installed.`;
   }
@@ -68,22 +68,22 @@ function linkFor({ subscription, owner, requirement }: Goal, next: Attempt | und
   return next ? `${need}, which ${name} provides.` : `${need}.`;
 }
 
-function clash(option: Candidate, rival: Candidate, claim: string): Obstacle {
+function clash(option: Candidate, competitor: Candidate, uniqueKey: string): Obstacle {
   const { packageName } = option.operator;
-  const present = [rival, option].find(({ offer }) => !offer);
-  if (claim !== packageClaim(packageName)) {
+  const present = [competitor, option].find(({ available }) => !available);
+  if (uniqueKey !== packageKey(packageName)) {
     const where = present?.foreign ? ' for the same namespace' : '';
     const apart = present?.foreign ? ', or give the two OperatorGroups different targets' : '';
-    const [first, second] = present === option ? [option, rival] : [rival, option];
+    const [first, second] = present === option ? [option, competitor] : [competitor, option];
     return {
-      reason: `${nameOf(first)} and ${nameOf(second)} both provide the API ${claim}${where}, and it can have only one provider.`,
+      reason: `${nameOf(first)} and ${nameOf(second)} both provide the API ${uniqueKey}${where}, and it can have only one provider.`,
       remedy: present ? `Uninstall ${nameOf(present)}${apart}.` : 'Subscribe to only one of the two.',
     };
   }
   const reason =
     present === option
-      ? `${nameOf(rival)} would replace ${nameOf(option)}.`
-      : `${nameOf(option)} cannot be installed beside ${nameOf(rival)}, which is also of package ${packageName}.`;
+      ? `${nameOf(competitor)} would replace ${nameOf(option)}.`
+      : `${nameOf(option)} cannot be installed beside ${nameOf(competitor)}, which is also of package ${packageName}.`;
   return { reason, remedy: `Upgrade or uninstall what needs the other version of package ${packageName}.` };
 }
 

@@ -4,7 +4,7 @@ import { describeConstraint } from '../model/requirement.ts';
 import { type Candidate, type Goal, nameOf } from './candidate.ts';
 import type { Group, Step } from './request.ts';
 import type { Answer } from './search.ts';
-import type { Root } from './universe.ts';
+import type { Root } from './candidate-pool.ts';
 
 /** `present` are the operators as they are now, and `oldGoals` those of their requirements that are met. */
 export function groupsOf(
@@ -20,11 +20,11 @@ export function groupsOf(
   /** From an installed operator to its successor, and from a new one to itself. */
   const moves = new Map(added.flatMap((next) => [next, rootOf(next)?.installed ?? next].map((one) => [one, next])));
 
-  const teams = new Map(added.map((next) => [next, new Set([next])]));
-  const tie = (members: readonly (Candidate | undefined)[]): void => {
+  const linked = new Map(added.map((next) => [next, new Set([next])]));
+  const link = (members: readonly (Candidate | undefined)[]): void => {
     const moving = members.flatMap((member) => (member && moves.get(member)) ?? []);
-    const team = new Set(moving.flatMap((member) => [...(teams.get(member) ?? [])]));
-    for (const member of team) teams.set(member, team);
+    const together = new Set(moving.flatMap((member) => [...(linked.get(member) ?? [])]));
+    for (const member of together) linked.set(member, together);
   };
   const existing = new Set(present);
   const repairs: [Candidate, Candidate][] = [];
@@ -35,20 +35,22 @@ export function groupsOf(
         existing.has(one) && providers.includes(moves.get(one) ?? one) && (answer.chosen.has(one) || moves.has(one)),
     );
     if (!owner || alwaysMet) continue;
-    tie([owner, ...providers]);
-    const supplied = moves.has(owner) ? [] : providers.filter(({ offer }) => offer);
+    link([owner, ...providers]);
+    const supplied = moves.has(owner) ? [] : providers.filter(({ available }) => available);
     for (const provider of supplied) repairs.push([owner, provider]);
   }
-  const holdings = Map.groupBy(
+  const providersByApi = Map.groupBy(
     present.flatMap((old) => old.operator.apis.map((api) => ({ api, old }))),
     ({ api }) => api,
   );
   for (const next of added)
-    tie([next, ...next.operator.apis.flatMap((api) => holdings.get(api) ?? []).map(({ old }) => old)]);
+    link([next, ...next.operator.apis.flatMap((api) => providersByApi.get(api) ?? []).map(({ old }) => old)]);
 
-  return [...new Set(teams.values())].map((team) => {
-    const members = added.filter((next) => team.has(next));
-    const served = members.some(rootOf) ? members : repairs.flatMap(([owner, next]) => (team.has(next) ? [owner] : []));
+  return [...new Set(linked.values())].map((together) => {
+    const members = added.filter((next) => together.has(next));
+    const served = members.some(rootOf)
+      ? members
+      : repairs.flatMap(([owner, next]) => (together.has(next) ? [owner] : []));
     const subscriptions = new Set(served.map(rootOf));
     return {
       steps: members.flatMap((next) => stepFor(next, rootOf(next), answer)),
@@ -65,15 +67,15 @@ function dependenciesFirst({ chosen, goals }: Answer): Candidate[] {
     if (visited.has(candidate) || !chosen.has(candidate)) return;
     visited.add(candidate);
     for (const { options } of needs.get(candidate) ?? []) options.forEach(visit);
-    if (candidate.offer) ordered.push(candidate);
+    if (candidate.available) ordered.push(candidate);
   };
   for (const candidate of chosen.keys()) visit(candidate);
   return ordered;
 }
 
 function stepFor(next: Candidate, root: Root | undefined, { chosen, goals }: Answer): Step[] {
-  if (!next.offer) return [];
-  const { bundle, source, channel } = next.offer;
+  if (!next.available) return [];
+  const { bundle, source, channel } = next.available;
   const installed = root?.installed?.operator;
   const { entries = [], installable = [] } =
     source.catalog.packages.get(bundle.packageName)?.channels.get(channel) ?? {};

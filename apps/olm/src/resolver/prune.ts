@@ -22,8 +22,8 @@ export function pruned({ chosen, goals }: Answer): Answer {
   };
 
   let kept = new Set(chosen.keys());
-  const hasStandIn = [...chosen].filter(([, { goal }]) => goal.owner && (providers.get(goal)?.length ?? 0) > 1);
-  for (let before = Infinity; hasStandIn.length > 0 && kept.size < before;) {
+  const hasAlternative = [...chosen].filter(([, { goal }]) => goal.owner && (providers.get(goal)?.length ?? 0) > 1);
+  for (let before = Infinity; hasAlternative.length > 0 && kept.size < before;) {
     before = kept.size;
     for (const candidate of [...kept].reverse()) kept = reachedWithin(kept.difference(new Set([candidate]))) ?? kept;
   }

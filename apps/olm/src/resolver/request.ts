@@ -10,7 +10,7 @@ export interface Source {
   priority: number;
   catalog: Catalog;
   /** Why it cannot be read now, if this is its last good content. */
-  outage?: string;
+  loadError?: string;
 }
 
 /** What one Subscription asks for. */
@@ -18,7 +18,7 @@ export interface SubscriptionRequest {
   name: string;
   packageName: string;
   /** Its catalog, or why that cannot be used. `silent` names one that exists, and cannot be read. */
-  source: Source | { problem: string; silent?: string };
+  source: Source | { problem: string; unloaded?: string };
   channel?: string;
   startingCSV?: string;
   /** What it had installed before. Any other start could be a downgrade, or skip a migration. */
@@ -39,7 +39,7 @@ export interface Request {
   subscriptions: readonly SubscriptionRequest[];
   sources: readonly Source[];
   /** The catalogs that it sees, and whose content is not known. */
-  silent?: readonly Omit<Source, 'catalog'>[];
+  unloaded?: readonly Omit<Source, 'catalog'>[];
   installed: readonly Capabilities[];
   foreignOperators?: readonly ForeignOperator[];
   /** The names of CSVs that are in the namespace without being `installed`, such as one that is being replaced. */
@@ -90,4 +90,4 @@ export interface Resolution {
 }
 
 /** Work that may be put down at each `yield`. */
-export type Work<Result> = Generator<undefined, Result, undefined>;
+export type Pausable<Result> = Generator<undefined, Result, undefined>;

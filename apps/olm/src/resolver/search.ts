@@ -2,20 +2,20 @@
 // choices that caused it: the search jumps back to the latest of those, and remembers the combination.
 import type { Candidate, Goal, Obstacle } from './candidate.ts';
 import { isIndexed } from './providers.ts';
-import type { Work } from './request.ts';
+import type { Pausable } from './request.ts';
 
 /** A step is one look at one candidate. A requirement that has no index costs `scan` steps. */
 export const SEARCH_LIMITS = { steps: 1_000_000, choices: 1000, scan: 1000 } as const;
-const STEPS_PER_TURN = 5000;
+const STEPS_PER_YIELD = 5000;
 
 /** Proof that the `culprits` cannot all be chosen. */
-export type Refutation = { culprits: ReadonlySet<Candidate> } & (
-  { obstacle: Obstacle } | { rival: Candidate; claim: string } | { goal: Goal; attempts: Attempt[] }
+export type Conflict = { causes: ReadonlySet<Candidate> } & (
+  { obstacle: Obstacle } | { competitor: Candidate; uniqueKey: string } | { goal: Goal; attempts: Attempt[] }
 );
 
 export interface Attempt {
   option: Candidate;
-  refutation: Refutation;
+  conflict: Conflict;
 }
 
 /** Why a candidate is in the answer, and why the options before it are not. */
@@ -34,18 +34,18 @@ export interface Answer {
 /** What a search needs to know about candidates. */
 export interface Rules {
   obstacleTo(candidate: Candidate): Obstacle | undefined;
-  needsOf(candidate: Candidate): Work<Goal[]>;
+  needsOf(candidate: Candidate): Pausable<Goal[]>;
 }
 
-class OverBudget extends Error {}
+class SearchLimitError extends Error {}
 
 /** Meets every goal, or proves that nothing can, or gives up. */
-export function* search(goals: readonly Goal[], rules: Rules): Work<Answer | Refutation | 'over budget'> {
+export function* search(goals: readonly Goal[], rules: Rules): Pausable<Answer | Conflict | 'over budget'> {
   const state = new Search(goals, rules);
   try {
     return (yield* state.meetFrom(0)) ?? state.answer;
   } catch (error) {
-    if (error instanceof OverBudget) return 'over budget';
+    if (error instanceof SearchLimitError) return 'over budget';
     throw error;
   }
 }
@@ -54,10 +54,10 @@ class Search {
   readonly answer: Answer;
   readonly #rules: Rules;
   readonly #holders = new Map<string, Candidate[]>();
-  readonly #learnt = new Map<Candidate, Refutation[]>();
+  readonly #learnedConflicts = new Map<Candidate, Conflict[]>();
   readonly #scanned = new Set<unknown>();
   #steps = 0;
-  #turnEnds = STEPS_PER_TURN;
+  #nextYield = STEPS_PER_YIELD;
 
   constructor(goals: readonly Goal[], rules: Rules) {
     this.answer = { chosen: new Map(), goals: [...goals] };
@@ -65,39 +65,39 @@ class Search {
   }
 
   /** Returns nothing once all goals from `start` on are met. */
-  *meetFrom(start: number): Work<Refutation | undefined> {
+  *meetFrom(start: number): Pausable<Conflict | undefined> {
     const { goals, chosen } = this.answer;
     let position = start;
     let goal = goals[position];
     while (goal && this.#isMet(goal)) goal = goals[++position];
     if (!goal) return undefined;
-    if (chosen.size >= SEARCH_LIMITS.choices) throw new OverBudget();
+    if (chosen.size >= SEARCH_LIMITS.choices) throw new SearchLimitError();
 
     const attempts: Attempt[] = [];
     for (const option of goal.options) {
       this.#spend(1);
-      if (this.#steps >= this.#turnEnds) {
-        this.#turnEnds = this.#steps + STEPS_PER_TURN;
+      if (this.#steps >= this.#nextYield) {
+        this.#nextYield = this.#steps + STEPS_PER_YIELD;
         yield;
       }
-      const refutation = this.#ruledOut(option) ?? (yield* this.#try(option, { goal, attempts }, position));
+      const conflict = this.#ruledOut(option) ?? (yield* this.#try(option, { goal, attempts }, position));
       // If this option is not to blame, no other would do better.
-      if (!refutation?.culprits.has(option)) return refutation;
-      attempts.push({ option, refutation });
+      if (!conflict?.causes.has(option)) return conflict;
+      attempts.push({ option, conflict });
     }
     return this.#exhausted(goal, attempts);
   }
 
-  #exhausted(goal: Goal, attempts: Attempt[]): Refutation {
-    const culprits = new Set(goal.owner ? [goal.owner] : []);
-    for (const { option, refutation } of attempts) {
-      this.#spend(refutation.culprits.size);
-      for (const culprit of refutation.culprits) if (culprit !== option) culprits.add(culprit);
+  #exhausted(goal: Goal, attempts: Attempt[]): Conflict {
+    const causes = new Set(goal.owner ? [goal.owner] : []);
+    for (const { option, conflict } of attempts) {
+      this.#spend(conflict.causes.size);
+      for (const cause of conflict.causes) if (cause !== option) causes.add(cause);
     }
-    return { culprits, goal, attempts };
+    return { causes, goal, attempts };
   }
 
-  *#try(option: Candidate, choice: Choice, position: number): Work<Refutation | undefined> {
+  *#try(option: Candidate, choice: Choice, position: number): Pausable<Conflict | undefined> {
     const { goals, chosen } = this.answer;
     for (const requirement of option.operator.requirements) {
       this.#spend(isIndexed(requirement) || this.#scanned.has(requirement) ? 1 : SEARCH_LIMITS.scan);
@@ -107,28 +107,29 @@ class Search {
     const [needs, place] = [yield* this.#rules.needsOf(option), choice.goal.owner ? position + 1 : goals.length];
     goals.splice(place, 0, ...needs);
     chosen.set(option, choice);
-    for (const claim of option.claims) if (!this.#holders.get(claim)?.push(option)) this.#holders.set(claim, [option]);
+    for (const uniqueKey of option.uniqueKeys)
+      if (!this.#holders.get(uniqueKey)?.push(option)) this.#holders.set(uniqueKey, [option]);
 
-    const refutation = this.#hopeless(needs) ?? (yield* this.meetFrom(position + 1));
-    if (!refutation) return undefined;
+    const conflict = this.#unmeetable(needs) ?? (yield* this.meetFrom(position + 1));
+    if (!conflict) return undefined;
     goals.splice(place, needs.length);
     chosen.delete(option);
-    for (const claim of option.claims) this.#holders.get(claim)?.pop();
-    if (refutation.culprits.has(option) && !this.#learnt.get(option)?.push(refutation)) {
-      this.#learnt.set(option, [refutation]);
+    for (const uniqueKey of option.uniqueKeys) this.#holders.get(uniqueKey)?.pop();
+    if (conflict.causes.has(option) && !this.#learnedConflicts.get(option)?.push(conflict)) {
+      this.#learnedConflicts.set(option, [conflict]);
     }
-    return refutation;
+    return conflict;
   }
 
   /** Looks ahead for a need that nothing can meet any more, before other choices are piled on top. */
-  #hopeless(needs: readonly Goal[]): Refutation | undefined {
+  #unmeetable(needs: readonly Goal[]): Conflict | undefined {
     for (const need of needs.filter((goal) => !this.#isMet(goal))) {
       const attempts: Attempt[] = [];
       for (const option of need.options) {
         this.#spend(1);
-        const refutation = this.#ruledOut(option);
-        if (!refutation) break;
-        attempts.push({ option, refutation });
+        const conflict = this.#ruledOut(option);
+        if (!conflict) break;
+        attempts.push({ option, conflict });
       }
       if (attempts.length === need.options.length) return this.#exhausted(need, attempts);
     }
@@ -141,23 +142,23 @@ class Search {
     return found >= 0;
   }
 
-  #ruledOut(option: Candidate): Refutation | undefined {
-    if (option.obstacle) return { culprits: new Set([option]), obstacle: option.obstacle };
-    for (const claim of option.claims) {
+  #ruledOut(option: Candidate): Conflict | undefined {
+    if (option.obstacle) return { causes: new Set([option]), obstacle: option.obstacle };
+    for (const uniqueKey of option.uniqueKeys) {
       // Two operators that are both there already are not this resolution's doing.
-      const rival = this.#holders.get(claim)?.find((holder) => holder.offer ?? option.offer);
-      if (rival) return { culprits: new Set([option, rival]), rival, claim };
+      const competitor = this.#holders.get(uniqueKey)?.find((holder) => holder.available ?? option.available);
+      if (competitor) return { causes: new Set([option, competitor]), competitor, uniqueKey };
     }
     const obstacle = this.#rules.obstacleTo(option);
-    if (obstacle) return { culprits: new Set([option]), obstacle };
-    return this.#learnt.get(option)?.find(({ culprits }) => {
+    if (obstacle) return { causes: new Set([option]), obstacle };
+    return this.#learnedConflicts.get(option)?.find(({ causes }) => {
       this.#spend(1);
-      for (const culprit of culprits) if (culprit !== option && !this.answer.chosen.has(culprit)) return false;
+      for (const cause of causes) if (cause !== option && !this.answer.chosen.has(cause)) return false;
       return true;
     });
   }
 
   #spend(steps: number): void {
-    if ((this.#steps += steps) > SEARCH_LIMITS.steps) throw new OverBudget();
+    if ((this.#steps += steps) > SEARCH_LIMITS.steps) throw new SearchLimitError();
   }
 }

@@ -1,20 +1,20 @@
 // Finds the parts of an answer that might be otherwise if every catalog could be read.
 import { describeConstraint } from '../model/requirement.ts';
 import type { Candidate, Goal } from './candidate.ts';
-import type { Choice, Refutation } from './search.ts';
+import type { Choice, Conflict } from './search.ts';
 
 /** Why a choice is in doubt: a better option may be hidden, or a better one was refuted for lack of something hidden. */
 export function uncertaintyAbout(chosen: Candidate, { goal, attempts }: Choice): string | undefined {
   if (goal.uncertainty && goal.options.indexOf(chosen) >= goal.uncertainty.from) return describeUncertainty(goal);
-  return uncertaintyIn(attempts.map(({ refutation }) => refutation));
+  return uncertaintyIn(attempts.map(({ conflict }) => conflict));
 }
 
-export function uncertaintyIn(refutations: readonly Refutation[]): string | undefined {
-  const agenda = new Set(refutations);
-  for (const refutation of agenda) {
-    if (!('goal' in refutation)) continue;
-    if (refutation.goal.uncertainty) return describeUncertainty(refutation.goal);
-    for (const attempt of refutation.attempts) agenda.add(attempt.refutation);
+export function uncertaintyIn(conflicts: readonly Conflict[]): string | undefined {
+  const agenda = new Set(conflicts);
+  for (const conflict of agenda) {
+    if (!('goal' in conflict)) continue;
+    if (conflict.goal.uncertainty) return describeUncertainty(conflict.goal);
+    for (const attempt of conflict.attempts) agenda.add(attempt.conflict);
   }
   return undefined;
 }

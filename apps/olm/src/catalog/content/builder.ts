@@ -5,17 +5,17 @@ import { type CatalogObject, catalogObjectSchema, checkCsvSize, CSV_LIMITS } fro
 import { compareText } from '../../model/text.ts';
 import { bundleOf } from './bundle.ts';
 import { CapabilityReader } from '../../model/capabilities.ts';
-import { parseToFirstFault } from '../../model/first-fault.ts';
-import { checkHeads, hasManyChannels } from './heads.ts';
+import { parseFailFast } from '../../model/parse-fail-fast.ts';
+import { checkHeadSizes, hasManyChannels } from './head-limits.ts';
 import { CatalogLimitError } from './limit-error.ts';
-import { type Allowance, CATALOG_LIMITS, DOCUMENT_LIMITS, FROM_DISK, Usage } from './limits.ts';
+import { type Quota, CATALOG_LIMITS, DOCUMENT_LIMITS, FROM_DISK, Usage } from './limits.ts';
 import { type Deprecations, linkPackage } from './link.ts';
-import { weightOf } from './memory.ts';
-import type { Catalog, Package, Problem, Stored } from './model.ts';
-import { offersOf } from './bundle-index.ts';
+import { sizeOf } from './memory.ts';
+import type { Catalog, Package, Problem, StoredObject } from './model.ts';
+import { indexBundles } from './bundle-index.ts';
 import { Spool } from './spool.ts';
 import { storedAt } from './stored.ts';
-import { STORED_WEIGHT, weightOfObject, weightOfProperties } from './weights.ts';
+import { STORED_BYTES, sizeOfObject, sizeOfProperties } from './memory-sizes.ts';
 
 const MAX_MESSAGE = 2000;
 const MAX_NAME = 253;
@@ -26,25 +26,25 @@ export class CatalogBuilder {
   /** Readers count here what they read, and what they keep while they do. */
   readonly usage: Usage;
   readonly #spool: Spool;
-  readonly #reader = new CapabilityReader((json) => this.usage.memory.take(weightOfProperties(json)));
+  readonly #reader = new CapabilityReader((json) => this.usage.memory.reserve(sizeOfProperties(json)));
   readonly #packages = new Map<string, Package>();
   readonly #deprecations = new Map<string, Deprecations>();
-  readonly #others: Stored[] = [];
+  readonly #others: StoredObject[] = [];
   readonly #problems: Problem[] = [];
   #objects = 0;
   #warnings = 0;
 
-  private constructor(allowance: Allowance) {
-    this.#spool = new Spool(allowance.bytes);
-    this.usage = new Usage(allowance);
+  private constructor(quota: Quota) {
+    this.#spool = new Spool(quota.bytes);
+    this.usage = new Usage(quota);
   }
 
   /** Makes a catalog of what `fill` adds. */
   static async build(
     fill: (builder: CatalogBuilder) => Promise<void> | void,
-    allowance: Allowance = FROM_DISK,
+    quota: Quota = FROM_DISK,
   ): Promise<Catalog> {
-    const builder = new CatalogBuilder(allowance);
+    const builder = new CatalogBuilder(quota);
     try {
       await fill(builder);
       return await builder.#finish();
@@ -77,7 +77,7 @@ export class CatalogBuilder {
   }
 
   /** Keeps on disk what a reader needs later. It is no part of the catalog. */
-  stash(value: object, file: string): Stored {
+  stash(value: object, file: string): StoredObject {
     return this.#store(jsonOf(value), file);
   }
 
@@ -96,7 +96,7 @@ export class CatalogBuilder {
       packageName: packageName?.slice(0, MAX_NAME),
       message: shortened(message, MAX_MESSAGE),
     });
-    this.usage.memory.take(weightOf(problem.file, problem.packageName, problem.message));
+    this.usage.memory.reserve(sizeOf(problem.file, problem.packageName, problem.message));
     if (this.#problems.push(problem) > CATALOG_LIMITS.problems) {
       const [first = problem] = this.#problems;
       const limit = `It has over ${CATALOG_LIMITS.problems} problems`;
@@ -104,15 +104,15 @@ export class CatalogBuilder {
     }
   }
 
-  #store(bytes: Uint8Array, file: string): Stored {
-    this.usage.memory.take(STORED_WEIGHT);
+  #store(bytes: Uint8Array, file: string): StoredObject {
+    this.usage.memory.reserve(STORED_BYTES);
     return storedAt(this.#spool, this.#spool.append(bytes), file);
   }
 
-  #include(object: CatalogObject, stored: Stored): void {
-    this.usage.memory.take(weightOfObject(object));
+  #include(object: CatalogObject, stored: StoredObject): void {
+    this.usage.memory.reserve(sizeOfObject(object));
     const owner = this.#package(object.schema === 'olm.package' ? object.name : object.package);
-    const refuseRepeat = (first: Stored | undefined): void => {
+    const refuseRepeat = (first: StoredObject | undefined): void => {
       if (first) throw new Error(`it is also defined in ${first.file}. Keep one of the two`);
     };
     if (object.schema === 'olm.package') {
@@ -146,13 +146,13 @@ export class CatalogBuilder {
     for (const owner of packages.values())
       for (const problem of linkPackage(owner, this.#deprecations.get(owner.name) ?? [])) this.report(problem);
     for (const owner of [...packages.values()].filter(hasManyChannels)) {
-      checkHeads(owner);
+      checkHeadSizes(owner);
       await setImmediate();
     }
     const [spool, { usage }] = [this.#spool, this];
     return {
       packages,
-      offers: offersOf(packages.values()),
+      available: indexBundles(packages.values()),
       others: this.#others,
       problems: this.#problems,
       [Symbol.dispose]: () => [spool, usage].forEach((held) => held[Symbol.dispose]()),
@@ -170,7 +170,7 @@ function jsonOf(value: object): Buffer {
 
 /** `length` is that of its JSON, in which a value takes two characters at least. */
 function objectOf(document: unknown, length: number): CatalogObject {
-  const object = parseToFirstFault(catalogObjectSchema, document);
+  const object = parseFailFast(catalogObjectSchema, document);
   if (length <= 2 * CSV_LIMITS.values) return object;
   if (object.schema === 'olm.package') checkCsvSize(document, 'its description and icon');
   for (const { type, value } of object.schema === 'olm.bundle' ? object.properties : [])

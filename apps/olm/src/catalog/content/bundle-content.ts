@@ -7,7 +7,7 @@ import {
   PROPERTY_VALUES,
   propertySchema,
 } from '@ballast/olm-api';
-import type { Compatibility, Stored } from './model.ts';
+import type { Compatibility, StoredObject } from './model.ts';
 
 const bundleSchema = z.object({ name: z.string(), properties: z.array(propertySchema) });
 const compatibilitySchema = z.object({
@@ -16,12 +16,12 @@ const compatibilitySchema = z.object({
 });
 
 /** All of a bundle's properties, its manifests among them. */
-export function propertiesOf(bundle: Stored): Property[] {
+export function propertiesOf(bundle: StoredObject): Property[] {
   return bundleSchema.parse(bundle.read()).properties;
 }
 
 /** The manifests that the catalog holds for a bundle. */
-export function inlineObjectsOf(bundle: Stored): BundleObjects {
+export function inlineObjectsOf(bundle: StoredObject): BundleObjects {
   const { name, properties } = bundleSchema.parse(bundle.read());
   return parseBundleObjects(
     properties
@@ -41,7 +41,7 @@ export function compatibilityOf(spec: unknown): Compatibility {
 }
 
 /** Manifests that cannot be read are for the InstallPlan to report. */
-export function inlineCompatibilityOf(bundle: Stored): Compatibility {
+export function inlineCompatibilityOf(bundle: StoredObject): Compatibility {
   const document = bundle.read();
   try {
     const { spec } = inlineObjectsOf({ file: bundle.file, read: () => document }).csv;

@@ -1,7 +1,7 @@
 import type { AvailableBundle, BundleIndex, Package } from './model.ts';
 
 /** Indexes packages, which are sorted by name. Default channels come first, then package, channel and position. */
-export function offersOf(packages: Iterable<Package>): BundleIndex {
+export function indexBundles(packages: Iterable<Package>): BundleIndex {
   const [preferred, rest]: [AvailableBundle[], AvailableBundle[]] = [[], []];
   for (const { channels, bundles, defaultChannel } of packages) {
     const seen = new Set<string>();
@@ -15,8 +15,8 @@ export function offersOf(packages: Iterable<Package>): BundleIndex {
   }
   const all = preferred.concat(rest);
   const byApi = new Map<string, AvailableBundle[]>();
-  for (const offer of all) {
-    for (const api of offer.bundle.apis) if (!byApi.get(api)?.push(offer)) byApi.set(api, [offer]);
+  for (const available of all) {
+    for (const api of available.bundle.apis) if (!byApi.get(api)?.push(available)) byApi.set(api, [available]);
   }
   return { all, byApi, byPackage: Map.groupBy(all, ({ bundle }) => bundle.packageName) };
 }

@@ -2,13 +2,13 @@ import { parseWith } from '@ballast/framework';
 import { type CatalogObject, PROPERTY_VALUES } from '@ballast/olm-api';
 import { compatibilityOf, inlineCompatibilityOf } from './bundle-content.ts';
 import type { CapabilityReader } from '../../model/capabilities.ts';
-import type { Bundle, Compatibility, Stored } from './model.ts';
+import type { Bundle, Compatibility, StoredObject } from './model.ts';
 import { isVersion } from '../../model/version-range.ts';
 
 type BundleObject = Extract<CatalogObject, { schema: 'olm.bundle' }>;
 
 /** What stays in memory of an `olm.bundle`. It throws if the bundle could not be installed. */
-export function bundleOf(object: BundleObject, stored: Stored, reader: CapabilityReader): Bundle {
+export function bundleOf(object: BundleObject, stored: StoredObject, reader: CapabilityReader): Bundle {
   const valuesOf = (wanted: string): unknown[] =>
     object.properties.filter(({ type }) => type === wanted).map(({ value }) => value);
   const [identities, descriptions] = [valuesOf('olm.package'), valuesOf('olm.csv.metadata')];
@@ -28,7 +28,7 @@ export function bundleOf(object: BundleObject, stored: Stored, reader: Capabilit
     release: release || undefined,
     image: object.image || undefined,
     inline,
-    withdrawn: valuesOf('olm.deprecated').length > 0,
+    isLegacyDeprecated: valuesOf('olm.deprecated').length > 0,
     compatibility: lazyCompatibility(
       stored,
       inline && descriptions.length === 0 ? undefined : compatibilityOf(descriptions[0]),
@@ -37,6 +37,6 @@ export function bundleOf(object: BundleObject, stored: Stored, reader: Capabilit
 }
 
 /** Decoding every CSV would cost more than the rest of loading, so only those that the resolver tries are decoded. */
-function lazyCompatibility(stored: Stored, known: Compatibility | undefined): () => Compatibility {
+function lazyCompatibility(stored: StoredObject, known: Compatibility | undefined): () => Compatibility {
   return () => (known ??= inlineCompatibilityOf(stored));
 }

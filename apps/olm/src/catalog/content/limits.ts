@@ -1,7 +1,7 @@
 // What one catalog may take. docs/catalogs.md states each of these.
 import { type ReadLimits, YAML_LIMITS } from '@ballast/framework/yaml';
 import { CatalogLimitError } from './limit-error.ts';
-import { ALL_CATALOGS, MemoryShare } from './memory.ts';
+import { ALL_CATALOGS, MemoryBudget } from './memory.ts';
 
 const MIB = 2 ** 20;
 
@@ -17,28 +17,28 @@ export const CATALOG_LIMITS = {
 } as const;
 
 /** The limits that depend on where a catalog comes from. */
-export interface Allowance {
+export interface Quota {
   /** Both what is read, and what is kept on disk. */
   bytes: number;
   memory: number;
   /** Default: that of all catalogs. */
-  pool?: MemoryShare;
+  pool?: MemoryBudget;
 }
 
-export const FROM_DISK: Allowance = { bytes: 4096 * MIB, memory: Infinity };
-export const FROM_REMOTE: Allowance = { bytes: 2048 * MIB, memory: 256 * MIB };
-export const FROM_CONFIG_MAP: Allowance = { bytes: 256 * MIB, memory: 256 * MIB };
+export const FROM_DISK: Quota = { bytes: 4096 * MIB, memory: Infinity };
+export const FROM_REMOTE: Quota = { bytes: 2048 * MIB, memory: 256 * MIB };
+export const FROM_CONFIG_MAP: Quota = { bytes: 256 * MIB, memory: 256 * MIB };
 
 /** What a catalog has used of its allowance. */
 export class Usage implements Disposable {
-  readonly memory: MemoryShare;
+  readonly memory: MemoryBudget;
   readonly #maxBytes: number;
   #bytes = 0;
   #documents = 0;
 
-  constructor({ bytes, memory, pool = ALL_CATALOGS }: Allowance) {
+  constructor({ bytes, memory, pool = ALL_CATALOGS }: Quota) {
     this.#maxBytes = bytes;
-    this.memory = new MemoryShare(pool, {
+    this.memory = new MemoryBudget(pool, {
       bytes: memory,
       refusal: (limit) => `It needs more than ${limit}. Split it.`,
     });

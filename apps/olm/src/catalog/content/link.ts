@@ -84,9 +84,9 @@ function bundleFaults({ name: owner, channels, bundles }: Package): Fault[] {
   const versions = new Map<string, string>();
   return [...bundles.values()].flatMap(({ name, file, version, release }) => {
     const faults = listed.has(name) ? [] : ['is in no channel. List it in one, or remove it'];
-    const twin = versions.get(`${version} ${release ?? ''}`);
+    const duplicate = versions.get(`${version} ${release ?? ''}`);
     versions.set(`${version} ${release ?? ''}`, name);
-    if (twin) faults.push(`has the same version as ${twin}, ${version}. Give each its own`);
+    if (duplicate) faults.push(`has the same version as ${duplicate}, ${version}. Give each its own`);
     if (release && (version.includes('+') || name !== `${owner}-v${version}-${release}`)) {
       faults.push(`has a release, so it must be named ${owner}-v${version}-${release} and have no build metadata`);
     }

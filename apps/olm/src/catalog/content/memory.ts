@@ -10,30 +10,30 @@ interface Limit {
 }
 
 /** Memory that counts against its own limit, and against that of each share that it is a part of. */
-export class MemoryShare implements Disposable {
-  readonly #whole: MemoryShare | undefined;
+export class MemoryBudget implements Disposable {
+  readonly #parent: MemoryBudget | undefined;
   readonly #limit: Limit | undefined;
   #bytes = 0;
   #isDisposed = false;
 
-  constructor(whole: MemoryShare | undefined, limit?: Limit) {
-    this.#whole = whole;
+  constructor(parent: MemoryBudget | undefined, limit?: Limit) {
+    this.#parent = parent;
     this.#limit = limit;
   }
 
-  readonly take = (bytes: number): void => {
+  readonly reserve = (bytes: number): void => {
     if (this.#isDisposed) throw new Error('The reading has ended');
     if (this.#limit && this.#bytes + bytes > this.#limit.bytes)
       throw new CatalogLimitError(
         this.#limit.refusal(`the limit of ${Math.round(this.#limit.bytes / 2 ** 20)} MiB of memory`),
       );
-    this.#whole?.take(bytes);
+    this.#parent?.reserve(bytes);
     this.#bytes += bytes;
   };
 
   /** For what is needed only for a while. */
-  part(): MemoryShare {
-    return new MemoryShare(this);
+  child(): MemoryBudget {
+    return new MemoryBudget(this);
   }
 
   [Symbol.dispose](): void {
@@ -44,7 +44,7 @@ export class MemoryShare implements Disposable {
   #release(bytes: number): void {
     if (this.#isDisposed) return;
     this.#bytes -= bytes;
-    if (this.#whole) this.#whole.#release(bytes);
+    if (this.#parent) this.#parent.#release(bytes);
   }
 }
 
@@ -52,23 +52,23 @@ const HEAP_BYTES = getHeapStatistics().heap_size_limit;
 const REMEDY = 'Remove one, make it smaller, or give OLM more memory.';
 
 /** The other half is for parsing, and for the rest of OLM. */
-export const ALL_CATALOGS = new MemoryShare(undefined, {
+export const ALL_CATALOGS = new MemoryBudget(undefined, {
   bytes: HEAP_BYTES / 2,
   refusal: (limit) => `All catalogs together pass ${limit}. ${REMEDY}`,
 });
 
 /** Tenants cannot crowd out the global catalogs. */
-export const TENANTS_CATALOGS = new MemoryShare(ALL_CATALOGS, {
+export const TENANTS_CATALOGS = new MemoryBudget(ALL_CATALOGS, {
   bytes: HEAP_BYTES / 3,
   refusal: (limit) => `The catalogs of all tenants together pass ${limit}. ${REMEDY}`,
 });
 
 /** Roughly what a string, and the place that refers to it, take. */
-export function weightOf(...texts: readonly (string | null | undefined)[]): number {
+export function sizeOf(...texts: readonly (string | null | undefined)[]): number {
   return texts.reduce((sum, text) => sum + (typeof text === 'string' ? 48 + 2 * text.length : 0), 0);
 }
 
 /** The same for a list, which may be too long to spread. */
-export function weightOfAll(texts: readonly string[] | null | undefined): number {
+export function sizeOfAll(texts: readonly string[] | null | undefined): number {
   return texts?.reduce((sum, text) => sum + 48 + 2 * text.length, 0) ?? 0;
 }

@@ -9,23 +9,23 @@ export interface Compatibility {
 }
 
 /** An object of a file-based catalog that is kept on disk. */
-export interface Stored {
+export interface StoredObject {
   file: string;
   read(): unknown;
 }
 
-export interface Bundle extends Capabilities, Stored {
+export interface Bundle extends Capabilities, StoredObject {
   release: string | undefined;
   image: string | undefined;
   /** Whether the catalog holds its manifests. */
   inline: boolean;
   /** The legacy property `olm.deprecated`, which forbids installing it. */
-  withdrawn: boolean;
+  isLegacyDeprecated: boolean;
   deprecation?: string;
   compatibility(): Compatibility;
 }
 
-export interface Channel extends Stored {
+export interface Channel extends StoredObject {
   name: string;
   entries: ChannelEntry[];
   /** From the head down `replaces`, without the skipped entries. It is empty if there is a `fault`. */
@@ -37,8 +37,8 @@ export interface Channel extends Stored {
 
 export interface Package {
   name: string;
-  definition?: Stored;
-  deprecations?: Stored;
+  definition?: StoredObject;
+  deprecations?: StoredObject;
   defaultChannel: string;
   /** The default first, and the others by name. */
   channels: Map<string, Channel>;
@@ -74,14 +74,14 @@ export interface BundleIndex {
 export interface Catalog extends Disposable {
   /** By name. */
   packages: ReadonlyMap<string, Package>;
-  offers: BundleIndex;
+  available: BundleIndex;
   /** Objects of schemas that OLM does not know. */
-  others: readonly Stored[];
+  others: readonly StoredObject[];
   problems: readonly Problem[];
 }
 
 /** Whether a catalog lacks something that its files hold. */
-export function isLoss({ severity, isOmission = false }: Problem): boolean {
+export function isDataLoss({ severity, isOmission = false }: Problem): boolean {
   return severity === 'unreadable' || isOmission;
 }
 

@@ -9,7 +9,7 @@ let used = 0;
 export class ScratchSpace implements Disposable {
   #bytes = 0;
 
-  readonly take = (bytes: number): void => {
+  readonly reserve = (bytes: number): void => {
     if (used + bytes > MAX_SCRATCH_BYTES) {
       const limit = `${MAX_SCRATCH_BYTES / 2 ** 30} GiB`;
       throw new CatalogLimitError(`All catalogs together pass the limit of ${limit}. Remove one, or make it smaller.`);

@@ -30,7 +30,7 @@ export class Spool implements Disposable {
     if ((this.#size += bytes.length) > this.#maxBytes) {
       throw new CatalogLimitError(`The catalog is larger than the limit of ${this.#maxBytes / 2 ** 20} MiB. Split it.`);
     }
-    this.#space.take(bytes.length);
+    this.#space.reserve(bytes.length);
     try {
       writeFileSync(this.#open(), bytes);
     } catch (cause) {

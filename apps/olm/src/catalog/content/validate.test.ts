@@ -12,7 +12,7 @@ async function problemsAfter(edit) {
   const [owner, channel, a, b] = documents;
   edit({ documents, owner, channel, a, b });
   const catalog = await catalogOf([...documents, ...packageOf('bystander', ['1.0.0'])]);
-  expect(catalog.offers.byPackage.get('bystander')).toHaveLength(1);
+  expect(catalog.available.byPackage.get('bystander')).toHaveLength(1);
   return validate(catalog);
 }
 

@@ -5,7 +5,7 @@ import { inlineObjectsOf, propertiesOf } from '../content/bundle-content.ts';
 import type { Bundle, Channel, Package } from '../content/model.ts';
 
 /** A bundle at one place in one channel. */
-export interface Listed {
+export interface ListedBundle {
   owner: Package;
   channel: Channel;
   entry: ChannelEntry;
@@ -17,17 +17,17 @@ export function deprecationOf({ deprecation }: { deprecation?: string }): object
 }
 
 /** For `ListBundles`: with edges, and with manifests only if there is no image. */
-export function listedMessage(listed: Listed): object {
+export function listedMessage(listed: ListedBundle): object {
   const { replaces, skips } = listed.entry;
   return { ...common(listed), replaces, skips, ...(listed.bundle.image ? undefined : manifestsOf(listed)) };
 }
 
 /** For the calls that return one bundle: with manifests, and no edges. */
-export function singleMessage(listed: Listed): object {
+export function singleMessage(listed: ListedBundle): object {
   return { ...common(listed), ...manifestsOf(listed) };
 }
 
-function common({ channel, entry, bundle }: Listed): object {
+function common({ channel, entry, bundle }: ListedBundle): object {
   const properties = z.array(propertySchema).parse(parseJson(bundle.propertiesJson));
   const apis = (wanted: string): object[] =>
     properties.flatMap(({ type, value }) =>
@@ -56,17 +56,17 @@ function dependencyOf({ type, value }: Property): Property[] {
 }
 
 /** A bundle's CSV, or as much of it as its catalog has. */
-export function csvOf(listed: Pick<Listed, 'owner' | 'bundle'>): object | undefined {
+export function csvOf(listed: Pick<ListedBundle, 'owner' | 'bundle'>): object | undefined {
   return listed.bundle.inline ? inlineObjectsOf(listed.bundle).csv : stubCsv(listed);
 }
 
-function manifestsOf(listed: Listed): { csvJson: string; object: string[] } | undefined {
+function manifestsOf(listed: ListedBundle): { csvJson: string; object: string[] } | undefined {
   const { csv, others } = listed.bundle.inline ? inlineObjectsOf(listed.bundle) : { csv: stubCsv(listed), others: [] };
   return csv && { csvJson: formatJson(csv), object: [csv, ...others].map((object) => formatJson(object)) };
 }
 
 /** What user interfaces show of a bundle whose manifests are only in its image. It has no Deployments. */
-function stubCsv({ owner, bundle }: Pick<Listed, 'owner' | 'bundle'>): object | undefined {
+function stubCsv({ owner, bundle }: Pick<ListedBundle, 'owner' | 'bundle'>): object | undefined {
   const metadata = propertiesOf(bundle).find(({ type }) => type === 'olm.csv.metadata')?.value;
   if (!isRecord(metadata)) return undefined;
   const { annotations, labels, crdDescriptions, apiServiceDefinitions, ...described } = metadata;

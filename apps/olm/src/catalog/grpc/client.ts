@@ -59,7 +59,7 @@ export class RegistryClient implements Disposable {
   }
 
   /** The one reply to a call that describes a package or a bundle. */
-  async ask(name: string, request: object, signal?: AbortSignal): Promise<unknown> {
+  async unary(name: string, request: object, signal?: AbortSignal): Promise<unknown> {
     const replies: unknown[] = [];
     for await (const reply of this.#call(this.#describing, name, request, signal))
       if (replies.push(reply) > 1) throw new Error(`${name} got more than one reply`);

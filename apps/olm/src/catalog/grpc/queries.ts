@@ -2,7 +2,7 @@
 import { isRecord } from '@ballast/framework';
 import type { Catalog, Channel, Package } from '../content/model.ts';
 import { apiName } from '../../model/requirement.ts';
-import { deprecationOf, type Listed, listedMessage, singleMessage } from './bundle-message.ts';
+import { deprecationOf, type ListedBundle, listedMessage, singleMessage } from './bundle-message.ts';
 
 export class NotFound extends Error {}
 
@@ -12,20 +12,20 @@ export type Query = (request: Record<string, string | undefined>) => Iterable<un
 /** By method name. A channel that is broken is not served. */
 export function queriesOn({ packages, others }: Catalog): Record<string, Query> {
   const packageOf = (name = ''): Package => packages.get(name) ?? refuse(`package "${name}" not found`);
-  const inChannel = (packageName?: string, name = ''): Listed[] => {
+  const inChannel = (packageName?: string, name = ''): ListedBundle[] => {
     const owner = packageOf(packageName);
     const channel = owner.channels.get(name) ?? refuse(`package "${owner.name}", channel "${name}" not found`);
     return channel.fault ? refuse(`channel "${name}" is broken: ${channel.fault}`) : listedIn(owner, channel);
   };
-  const everything = (): Listed[] =>
-    [...packages.values()].flatMap((owner) => soundChannels(owner).flatMap((channel) => listedIn(owner, channel)));
-  const providing = ({ group = '', version = '', kind = '' }: Parameters<Query>[0]): Listed[] =>
+  const everything = (): ListedBundle[] =>
+    [...packages.values()].flatMap((owner) => usableChannels(owner).flatMap((channel) => listedIn(owner, channel)));
+  const providing = ({ group = '', version = '', kind = '' }: Parameters<Query>[0]): ListedBundle[] =>
     everything().filter(({ bundle }) => bundle.apis.includes(apiName({ group, version, kind })));
   const [noProvider, noSuccessor] = ['no entry provides that API', 'no entry replaces or skips that CSV'];
 
   return {
     ListPackages: () =>
-      [...packages.values()].filter((one) => soundChannels(one).length > 0).map(({ name }) => ({ name })),
+      [...packages.values()].filter((one) => usableChannels(one).length > 0).map(({ name }) => ({ name })),
     GetPackage: ({ name }) => [packageMessage(packageOf(name))],
     ListBundles: () => everything().values().map(listedMessage),
     GetBundle: ({ pkgName, channelName, csvName = '' }) =>
@@ -53,23 +53,23 @@ export function queriesOn({ packages, others }: Catalog): Record<string, Query> 
   };
 }
 
-function soundChannels({ channels }: Package): Channel[] {
+function usableChannels({ channels }: Package): Channel[] {
   return [...channels.values()].filter(({ fault }) => !fault);
 }
 
 /** The head first, then down its path, and then the rest. */
-function listedIn(owner: Package, channel: Channel): Listed[] {
+function listedIn(owner: Package, channel: Channel): ListedBundle[] {
   return [...new Set([...channel.installable, ...channel.entries])].flatMap((entry) => {
     const bundle = owner.bundles.get(entry.name);
     return bundle ? [{ owner, channel, entry, bundle }] : [];
   });
 }
 
-function isHead({ channel, entry }: Listed): boolean {
+function isHead({ channel, entry }: ListedBundle): boolean {
   return channel.installable[0] === entry;
 }
 
-function upgrades(name: string): (listed: Listed) => boolean {
+function upgrades(name: string): (listed: ListedBundle) => boolean {
   return ({ entry }) => entry.replaces === name || entry.skips?.includes(name) === true;
 }
 
@@ -78,7 +78,7 @@ function packageMessage(owner: Package): object {
     name: owner.name,
     defaultChannelName: owner.defaultChannel,
     deprecation: deprecationOf(owner),
-    channels: soundChannels(owner).map((channel) => ({
+    channels: usableChannels(owner).map((channel) => ({
       name: channel.name,
       csvName: channel.installable[0]?.name,
       deprecation: deprecationOf(channel),
@@ -86,21 +86,21 @@ function packageMessage(owner: Package): object {
   };
 }
 
-function entryMessage({ owner, channel, entry }: Listed, replaces: string): object {
+function entryMessage({ owner, channel, entry }: ListedBundle, replaces: string): object {
   return { packageName: owner.name, channelName: channel.name, bundleName: entry.name, replaces };
 }
 
 /** One entry for the `replaces` edge, and one for each skip. */
-function edgeMessages(listed: Listed): object[] {
+function edgeMessages(listed: ListedBundle): object[] {
   const { replaces, skips } = listed.entry;
   return [...new Set([replaces ?? '', ...(skips ?? [])])].map((older) => entryMessage(listed, older));
 }
 
-function one(listed: Listed | undefined, otherwise: string): object[] {
+function one(listed: ListedBundle | undefined, otherwise: string): object[] {
   return [singleMessage(listed ?? refuse(otherwise))];
 }
 
-function some(listed: Listed[], otherwise: string): Listed[] {
+function some(listed: ListedBundle[], otherwise: string): ListedBundle[] {
   return listed.length > 0 ? listed : refuse(otherwise);
 }
 

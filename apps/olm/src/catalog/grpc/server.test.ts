@@ -32,10 +32,10 @@ async function served() {
   const server = await serveCatalog(await catalogOf(documents), '127.0.0.1', 0);
   onTestFinished(() => server[Symbol.dispose]());
   const address = `127.0.0.1:${server.port}`;
-  const ask = (...args) => run([grpcurl, '-plaintext', '-max-msg-sz', '10000000', ...args]);
+  const unary = (...args) => run([grpcurl, '-plaintext', '-max-msg-sz', '10000000', ...args]);
   const call = async (method, request = {}) =>
-    JSON.parse(`[${(await ask('-d', JSON.stringify(request), address, method)).replaceAll('}\n{', '},{')}]`);
-  return { server, address, ask, call };
+    JSON.parse(`[${(await unary('-d', JSON.stringify(request), address, method)).replaceAll('}\n{', '},{')}]`);
+  return { server, address, unary, call };
 }
 
 const X = provides('X').value;
@@ -90,12 +90,12 @@ test('a list has edges, and manifests only where there is no image; one bundle h
 });
 
 test('health, reflection, custom schemas, and errors for what is not there', async () => {
-  const { address, ask, call } = await served();
+  const { address, unary, call } = await served();
   expect(await call('grpc.health.v1.Health/Check')).toEqual([{ status: 'SERVING' }]);
   await expect(call('grpc.health.v1.Health/Check', { service: 'absent' })).rejects.toThrow('NotFound');
-  expect(await ask(address, 'describe')).toContain('returns ( stream .google.protobuf.Struct )');
-  expect(await ask(address, 'list')).toContain('api.Registry');
-  expect(await ask(address, 'describe', 'api.Bundle')).toMatch(
+  expect(await unary(address, 'describe')).toContain('returns ( stream .google.protobuf.Struct )');
+  expect(await unary(address, 'list')).toContain('api.Registry');
+  expect(await unary(address, 'describe', 'api.Bundle')).toMatch(
     /repeated string object = 5;[^]*repeated string skips = 14;/,
   );
   const notes = await call('api.ExperimentalRegistry/ExperimentalListPackageCustomSchemas', {

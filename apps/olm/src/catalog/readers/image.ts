@@ -3,9 +3,9 @@ import { type BundleObjects, CATALOG_FOLDER_LABEL, MANIFESTS_FOLDER } from '@bal
 import type { CatalogBuilder } from '../content/builder.ts';
 import { FROM_REMOTE, Usage } from '../content/limits.ts';
 import { ScratchSpace } from '../content/scratch.ts';
-import { PACKAGE_LABEL, readBundleFolder, readManifests } from './bundle-folder.ts';
-import { BundlePackages } from './bundle-packages.ts';
-import { imageFolder } from './folder.ts';
+import { PACKAGE_LABEL, readBundleFolder, readManifests } from './formats/bundle-folder.ts';
+import { BundlePackages } from './formats/bundle-packages.ts';
+import { imageFolder } from './files/folder.ts';
 import { addTree } from './tree.ts';
 
 /** For an unpacked bundle image, which may have a base image too. */
@@ -14,7 +14,7 @@ const MAX_BUNDLE_BYTES = 256 * 2 ** 20;
 const SQLITE_LABEL = 'operators.operatorframework.io.index.database.v1';
 
 /** An image whose content only its own server can read. */
-export class OpaqueImageError extends Error {}
+export class ServerOnlyImageError extends Error {}
 
 /** Adds a catalog image, or a bundle image as a package of one. `folder` overrides the image's label. */
 export async function addImage(
@@ -25,15 +25,19 @@ export async function addImage(
   const labels = image.config.Labels ?? {};
   const root = folder ?? labels[CATALOG_FOLDER_LABEL];
   if (!root && labels[SQLITE_LABEL])
-    throw new OpaqueImageError('it is a SQLite index, which only its own server reads');
+    throw new ServerOnlyImageError('it is a SQLite index, which only its own server reads');
   const runnable = (image.config.Entrypoint ?? image.config.Cmd ?? []).length > 0;
-  const unlabelled = new OpaqueImageError(`it has no label ${CATALOG_FOLDER_LABEL}, and it is not a bundle`);
+  const unlabelled = new ServerOnlyImageError(`it has no label ${CATALOG_FOLDER_LABEL}, and it is not a bundle`);
   if (!root && runnable && !labels[PACKAGE_LABEL]) throw unlabelled;
 
   using space = new ScratchSpace();
-  using memory = builder.usage.memory.part();
+  using memory = builder.usage.memory.child();
   const maxBytes = root ? FROM_REMOTE.bytes : MAX_BUNDLE_BYTES;
-  await using files = await ImageFiles.open(image, { maxBytes, beforeWrite: space.take, beforeHold: memory.take });
+  await using files = await ImageFiles.open(image, {
+    maxBytes,
+    beforeWrite: space.reserve,
+    beforeHold: memory.reserve,
+  });
   if (root) {
     // It would pass for an empty catalog, and replace the last good content.
     if (!files.isFolder(root)) throw new Error(`it has no folder ${root}. Put the catalog there, or name its folder`);
@@ -52,7 +56,7 @@ export async function readBundleImage(image: RemoteImage): Promise<BundleObjects
   using space = new ScratchSpace();
   using usage = new Usage({ ...FROM_REMOTE, bytes: MAX_BUNDLE_BYTES });
   const { memory } = usage;
-  const limits = { maxBytes: MAX_BUNDLE_BYTES, beforeWrite: space.take, beforeHold: memory.take };
+  const limits = { maxBytes: MAX_BUNDLE_BYTES, beforeWrite: space.reserve, beforeHold: memory.reserve };
   await using files = await ImageFiles.open(image, limits);
   return (await readManifests(imageFolder(files, MANIFESTS_FOLDER), { usage, memory })).objects;
 }

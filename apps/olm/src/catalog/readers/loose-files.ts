@@ -1,18 +1,18 @@
 // The files of a folder that is no bundle. Whatever is not taken from them is reported.
 import { isManifest, isRecord, type Manifest } from '@ballast/framework';
 import type { CatalogBuilder } from '../content/builder.ts';
-import type { MemoryShare } from '../content/memory.ts';
+import type { MemoryBudget } from '../content/memory.ts';
 import type { Problem } from '../content/model.ts';
-import { attempt } from './attempt.ts';
-import { isDataName, isNotes, nearMissOf } from './clues.ts';
-import { addConfigMap, isCatalogConfigMap } from './config-map.ts';
-import { type ReadDocument, readDocuments, type ReadFault } from './documents.ts';
-import type { SourceFile } from './folder.ts';
-import { INDEX_IGNORE } from './index-ignore.ts';
-import { isPackageManifest } from './package-manifest.ts';
+import { tryRead } from './files/try-read.ts';
+import { isDataName, isMarkdown, malformedObjectIn } from './files/guess-content.ts';
+import { addConfigMap, isCatalogConfigMap } from './formats/config-map.ts';
+import { type ReadDocument, readDocuments, type ReadFailure } from './files/documents.ts';
+import type { SourceFile } from './files/folder.ts';
+import { INDEX_IGNORE } from './files/index-ignore.ts';
+import { isPackageManifest } from './formats/package-manifest.ts';
 
 /** A file with something that is no catalog content. What that costs depends on the layout around it. */
-export interface Stray {
+export interface UnusedFile {
   file: string;
   isData: boolean;
   /** Whether all of that is Kubernetes objects, which belong beneath a package manifest. */
@@ -23,14 +23,14 @@ export interface Stray {
 export interface Loose {
   manifests: { file: string; document: unknown }[];
   objects: Manifest[];
-  strays: Stray[];
+  unusedFiles: UnusedFile[];
   fileBased: boolean;
   /** Counts the manifests and the objects. */
-  memory: MemoryShare;
+  memory: MemoryBudget;
 }
 
 /** A file-based catalog may hold nothing else. Other layouts come with notes and scripts, which are no loss. */
-export function problemsOf({ file, isData }: Stray, fileBased: boolean): Problem[] {
+export function problemsOf({ file, isData }: UnusedFile, fileBased: boolean): Problem[] {
   const remedy = `list the file in ${INDEX_IGNORE}`;
   const message = fileBased
     ? `it is not part of a catalog, whose objects each have a "schema". Add one, or ${remedy}`
@@ -41,23 +41,23 @@ export function problemsOf({ file, isData }: Stray, fileBased: boolean): Problem
 
 export async function readLooseFile(builder: CatalogBuilder, source: SourceFile, loose: Loose): Promise<void> {
   const file = source.path;
-  const faults: ReadFault[] = [];
+  const faults: ReadFailure[] = [];
   const found = { catalog: 0, object: 0, other: 0, lost: 0 };
-  for await (const reading of readDocuments(source, builder.usage)) {
-    if ('error' in reading) faults.push(reading);
-    else if (isCatalogConfigMap(reading.document)) {
-      const { data } = reading.document;
-      await attempt(builder, { file }, () => addConfigMap(builder, data, file));
-    } else found[place(builder, reading, file, loose)]++;
+  for await (const result of readDocuments(source, builder.usage)) {
+    if ('error' in result) faults.push(result);
+    else if (isCatalogConfigMap(result.document)) {
+      const { data } = result.document;
+      await tryRead(builder, { file }, () => addConfigMap(builder, data, file));
+    } else found[place(builder, result, file, loose)]++;
   }
   const isData =
-    isDataName(source.name) || found.catalog > 0 || (!isNotes(file) && faults.some(({ isCatalog }) => isCatalog));
+    isDataName(source.name) || found.catalog > 0 || (!isMarkdown(file) && faults.some(({ isCatalog }) => isCatalog));
   if (isData)
     for (const { error, packageName } of faults)
       builder.report({ severity: 'unreadable', file, packageName, message: error });
   const others = found.other + (isData ? 0 : faults.length);
   if (others + found.object > 0)
-    loose.strays.push({ file, isData: isData || found.object > 0, isObjects: others === 0 });
+    loose.unusedFiles.push({ file, isData: isData || found.object > 0, isObjects: others === 0 });
 }
 
 /** Puts a document where it belongs, and says what it was. */
@@ -73,16 +73,17 @@ function place(
     return 'catalog';
   }
   if (isPackageManifest(document)) {
-    loose.memory.take(footprint);
+    loose.memory.reserve(footprint);
     loose.manifests.push({ file, document });
     return 'catalog';
   }
   if (isManifest(document)) {
-    loose.memory.take(footprint);
+    loose.memory.reserve(footprint);
     loose.objects.push(document);
     return 'object';
   }
-  const miss = isNotes(file) ? undefined : nearMissOf(document);
-  if (miss) builder.report({ severity: 'unreadable', file, packageName: miss.packageName, message: miss.fault });
-  return miss ? 'lost' : 'other';
+  const malformed = isMarkdown(file) ? undefined : malformedObjectIn(document);
+  if (malformed)
+    builder.report({ severity: 'unreadable', file, packageName: malformed.packageName, message: malformed.fault });
+  return malformed ? 'lost' : 'other';
 }

@@ -2,16 +2,16 @@
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../content/builder.ts';
 import { CatalogLimitError } from '../content/limit-error.ts';
-import { type MemoryShare, weightOf } from '../content/memory.ts';
-import { attempt, inPackage } from './attempt.ts';
-import { isBundleFolder, readBundleFolder } from './bundle-folder.ts';
-import { BundlePackages } from './bundle-packages.ts';
-import { isDataName, startsLikeCatalog } from './clues.ts';
-import type { Folder, Listing, SourceFile } from './folder.ts';
-import { type IgnoreRules, INDEX_IGNORE, isHidden, isIgnored, rulesWithin, withRulesOf } from './index-ignore.ts';
-import { type Loose, problemsOf, readLooseFile, type Stray } from './loose-files.ts';
-import { addPackageManifests, type ObjectGroup } from './package-manifest.ts';
-import { DEFAULT_UPDATE_GRAPH, isCiFile, readUpdateGraph, type UpdateGraph } from './update-graph.ts';
+import { type MemoryBudget, sizeOf } from '../content/memory.ts';
+import { tryRead, inPackage } from './files/try-read.ts';
+import { isBundleFolder, readBundleFolder } from './formats/bundle-folder.ts';
+import { BundlePackages } from './formats/bundle-packages.ts';
+import { isDataName, startsLikeCatalog } from './files/guess-content.ts';
+import type { Folder, Listing, SourceFile } from './files/folder.ts';
+import { type IgnoreRules, INDEX_IGNORE, isHidden, isIgnored, rulesWithin, withRulesOf } from './files/index-ignore.ts';
+import { type Loose, problemsOf, readLooseFile, type UnusedFile } from './loose-files.ts';
+import { addPackageManifests, type ObjectGroup } from './formats/package-manifest.ts';
+import { DEFAULT_UPDATE_GRAPH, isCiFile, readUpdateGraph, type UpdateGraph } from './formats/update-graph.ts';
 
 const TREE_LIMITS = { depth: 64, entries: 1_000_000 } as const;
 
@@ -22,18 +22,18 @@ interface Scope {
   rules: IgnoreRules;
   updateGraph: UpdateGraph;
   /** Gathers the objects beneath a package manifest. */
-  gathered?: { groups: ObjectGroup[]; memory: MemoryShare };
+  gathered?: { groups: ObjectGroup[]; memory: MemoryBudget };
 }
 
 /** Adds everything beneath a folder: file-based catalogs, bundle folders, package manifests and ConfigMaps. */
 export async function addTree(builder: CatalogBuilder, root: Folder): Promise<void> {
   using bundles = new BundlePackages(builder);
-  using strayMemory = builder.usage.memory.part();
-  const strays: Stray[] = [];
+  using unusedMemory = builder.usage.memory.child();
+  const unusedFiles: UnusedFile[] = [];
   const seen = { entries: 0, fileBased: false };
 
   async function addBundleFolder(folder: Folder, { updateGraph, path }: Scope): Promise<void> {
-    using memory = builder.usage.memory.part();
+    using memory = builder.usage.memory.child();
     const bundle = await readBundleFolder(folder, { usage: builder.usage, memory });
     try {
       bundles.add(bundle, updateGraph, path);
@@ -49,17 +49,17 @@ export async function addTree(builder: CatalogBuilder, root: Folder): Promise<vo
     if (seen.entries > TREE_LIMITS.entries) throw new CatalogLimitError(`It has over ${TREE_LIMITS.entries} files.`);
     if (isBundleFolder(listing)) return addBundleFolder(folder, outer);
 
-    using own = builder.usage.memory.part();
+    using own = builder.usage.memory.child();
     const scope = await scopeOf(builder, folder, listing, outer);
     const loose: Loose = {
       manifests: [],
       objects: [],
-      strays: [],
+      unusedFiles: [],
       fileBased: false,
       memory: outer.gathered?.memory ?? own,
     };
     for (const file of await filesToRead(builder, listing, scope))
-      await attempt(builder, { file: file.path }, () => readLooseFile(builder, file, loose));
+      await tryRead(builder, { file: file.path }, () => readLooseFile(builder, file, loose));
     seen.fileBased ||= loose.fileBased;
     const gathered = loose.manifests.length > 0 ? { groups: [], memory: own } : outer.gathered;
     const { objects } = loose;
@@ -69,21 +69,21 @@ export async function addTree(builder: CatalogBuilder, root: Folder): Promise<vo
         'its CSV is in no package. Add metadata/annotations.yaml beside manifests/, or a package manifest';
       builder.report({ severity: 'unreadable', file: folder.path, message });
     }
-    for (const stray of loose.strays.filter(({ isObjects }) => !gathered || !isObjects)) {
-      strayMemory.take(weightOf(stray.file));
-      strays.push(stray);
+    for (const unused of loose.unusedFiles.filter(({ isObjects }) => !gathered || !isObjects)) {
+      unusedMemory.reserve(sizeOf(unused.file));
+      unusedFiles.push(unused);
     }
     for (const child of listing.folders.filter(({ name }) => !isHidden(name) && !isIgnored(scope.rules, `${name}/`))) {
       const inner = { ...scope, gathered, rules: rulesWithin(scope.rules, child.name) };
-      await attempt(builder, { file: child.path }, () => visit(child, inner));
+      await tryRead(builder, { file: child.path }, () => visit(child, inner));
     }
     if (loose.manifests.length > 0) await addPackageManifests(builder, loose.manifests, gathered?.groups ?? []);
   }
 
   const scope = { path: root.path, depth: 0, rules: [], updateGraph: DEFAULT_UPDATE_GRAPH };
-  await attempt(builder, { file: root.path }, () => visit(root, scope));
+  await tryRead(builder, { file: root.path }, () => visit(root, scope));
   bundles.finish();
-  for (const problem of strays.flatMap((stray) => problemsOf(stray, seen.fileBased))) builder.report(problem);
+  for (const problem of unusedFiles.flatMap((unused) => problemsOf(unused, seen.fileBased))) builder.report(problem);
 }
 
 async function scopeOf(builder: CatalogBuilder, { path }: Folder, { files }: Listing, outer: Scope): Promise<Scope> {

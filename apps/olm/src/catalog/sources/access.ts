@@ -15,18 +15,18 @@ import { readSettings, SETTINGS } from './settings.ts';
 export class PullError extends Error {}
 
 /** What one CatalogSource may reach, and with which logins. It serves for its bundles too. */
-export interface Access {
+export interface RegistryAccess {
   /** Throws unless the source may name this host. */
-  permit(host: string): void;
+  checkHost(host: string): void;
   pull(reference: string): Promise<RemoteImage>;
 }
 
 export async function accessFor(
   { metadata: { namespace }, spec }: CatalogSource,
   { cache, client, signal }: { cache: CacheReader; client: Client; signal: AbortSignal },
-): Promise<Access> {
+): Promise<RegistryAccess> {
   const { tenantHosts, ...network } = await readSettings(cache, client);
-  const permit = (host: string): void => {
+  const checkHost = (host: string): void => {
     if (namespace === GLOBAL_CATALOG_NAMESPACE || !tenantHosts || tenantHosts.some((one) => hostMatches(one, host)))
       return;
     throw new RefusedAddressError(
@@ -34,22 +34,22 @@ export async function accessFor(
     );
   };
   async function pull(reference: string): Promise<RemoteImage> {
-    permit(parseReference(reference).registry);
+    checkHost(parseReference(reference).registry);
     const names = spec.secrets ?? [];
     const found = await Promise.all(names.map((name) => client.get(Secret, { namespace, name })));
     // As for the kubelet, a Secret that is of no use matters only if the pull fails.
     const secrets = found.filter((secret) => secret !== undefined).filter(isPullSecret);
-    const useless = names.filter((name) => !secrets.some(({ metadata }) => metadata.name === name));
+    const missing = names.filter((name) => !secrets.some(({ metadata }) => metadata.name === name));
     try {
       return await pullImage(reference, { ...network, keychain: keychainOf(secrets), signal });
     } catch (cause) {
       if (cause instanceof RefusedAddressError) throw cause;
       const hint =
-        useless.length > 0 ? `. Namespace ${namespace} has no pull secret ${useless.join(', ')}: create it` : '';
+        missing.length > 0 ? `. Namespace ${namespace} has no pull secret ${missing.join(', ')}: create it` : '';
       throw new PullError(messageOf(cause) + hint, { cause });
     }
   }
-  return { permit, pull };
+  return { checkHost, pull };
 }
 
 /** A pattern is a host, or `*.` and a domain. Without a port it allows any. */

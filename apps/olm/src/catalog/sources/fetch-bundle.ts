@@ -10,7 +10,7 @@ import { normalised } from '../../bundle/normalise.ts';
 
 type Context = Pick<ReconcileContext<InstallPlan>, 'apply' | 'cache' | 'client' | 'signal'>;
 
-export interface Wanted {
+export interface BundleRequest {
   /** A preview has none. */
   plan: InstallPlan | undefined;
   bundle: Bundle;
@@ -26,7 +26,7 @@ export interface FetchedBundle {
 }
 
 /** The image is pinned by digest when the plan is first checked, so what is approved is what gets installed. */
-export async function fetchBundle(wanted: Wanted, context: Context): Promise<FetchedBundle> {
+export async function fetchBundle(wanted: BundleRequest, context: Context): Promise<FetchedBundle> {
   const { plan, bundle, source, olmImage } = wanted;
   const { name, image } = bundle;
   // Beside an image, a catalog may hold only the CSV, for display.
@@ -45,14 +45,14 @@ export async function fetchBundle(wanted: Wanted, context: Context): Promise<Fet
     return { objects: await readBundleImage(remote), path: formatReference({ ...reference, digest: remote.digest }) };
   } catch (error) {
     if (!(error instanceof PullError) || !olmImage || !plan) throw failure(messageOf(error), error);
-    const serving = { source, purpose: `${plan.metadata.uid} ${name}`, image: exact, ours: { folder: '/', olmImage } };
-    const reading = await readFromPod(serving, context).catch((cause: unknown) => {
+    const pod = { source, purpose: `${plan.metadata.uid} ${name}`, image: exact, ownServer: { folder: '/', olmImage } };
+    const reading = await readFromPod(pod, context).catch((cause: unknown) => {
       throw failure(`${error.message}. A pod cannot serve it either: ${messageOf(cause)}`, cause);
     });
     if (!reading) throw failure(`${error.message}. A pod is starting, to serve it instead`, error);
     using catalog = reading.catalog;
     reading.connection[Symbol.dispose]();
-    const [served] = catalog.offers.all;
+    const [served] = catalog.available.all;
     if (served) return { objects: inlineObjectsOf(served.bundle), path: exact, throughPod: true };
     throw new TerminalError(
       'InstallComponentFailed',

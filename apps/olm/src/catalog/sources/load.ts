@@ -12,9 +12,9 @@ import type { CatalogSource } from '@ballast/olm-api';
 import { CatalogBuilder } from '../content/builder.ts';
 import { FROM_CONFIG_MAP, FROM_REMOTE } from '../content/limits.ts';
 import { bySeverity, describeProblem } from '../content/model.ts';
-import { addConfigMap } from '../readers/config-map.ts';
-import { addImage, OpaqueImageError } from '../readers/image.ts';
-import { type Access, accessFor, PullError } from './access.ts';
+import { addConfigMap } from '../readers/formats/config-map.ts';
+import { addImage, ServerOnlyImageError } from '../readers/image.ts';
+import { type RegistryAccess, accessFor, PullError } from './access.ts';
 import { GRPC_PORT, POLLED_AT, servingName } from './pod-manifests.ts';
 import { type Connection, poolOf, readRegistry } from './read-registry.ts';
 import { readFromPod } from './serving-pod.ts';
@@ -23,7 +23,7 @@ import type { Content } from './store.ts';
 type Context = Pick<ReconcileContext<CatalogSource>, 'apply' | 'cache' | 'client' | 'signal'>;
 
 /** What a try starts from. */
-export interface Attempt {
+export interface LoadRequest {
   source: CatalogSource;
   before: Content | undefined;
   /** Whether OLM has read this very image itself. A failure is then an outage, for which no pod is started. */
@@ -65,60 +65,65 @@ export function locationOf({ spec }: CatalogSource): { field: 'configMap' | 'ima
   return address ? { field: 'address', value: address } : invalid('Set spec.image or spec.address.');
 }
 
-export async function load(attempt: Attempt, context: Context): Promise<Loaded | Starting> {
-  const { field, value } = locationOf(attempt.source);
+export async function load(request: LoadRequest, context: Context): Promise<Loaded | Starting> {
+  const { field, value } = locationOf(request.source);
   const loaded =
     field === 'configMap'
-      ? await fromConfigMap(attempt, value, context)
+      ? await fromConfigMap(request, value, context)
       : await (field === 'image' ? fromImage : fromAddress)(
-          attempt,
+          request,
           value,
-          await accessFor(attempt.source, context),
+          await accessFor(request.source, context),
           context,
         );
-  if ('starting' in loaded || loaded.content === attempt.before) return loaded;
+  if ('starting' in loaded || loaded.content === request.before) return loaded;
 
   const { catalog, digest } = loaded.content;
   const [problem] = catalog.problems.filter(({ severity }) => severity !== 'warning').sort(bySeverity);
   // A catalog may be empty. One that is empty because nothing in it could be read does not replace good content.
-  const isWreck = problem && catalog.offers.all.length === 0;
-  if (isWreck || digest === attempt.before?.digest) catalog[Symbol.dispose]();
-  if (!isWreck) return digest === attempt.before?.digest ? { ...loaded, content: attempt.before } : loaded;
+  const isUnusable = problem && catalog.available.all.length === 0;
+  if (isUnusable || digest === request.before?.digest) catalog[Symbol.dispose]();
+  if (!isUnusable) return digest === request.before?.digest ? { ...loaded, content: request.before } : loaded;
   loaded.connection?.[Symbol.dispose]();
   throw new Error(`it has no usable package. ${describeProblem(problem)}`);
 }
 
-async function fromConfigMap({ source, before }: Attempt, name: string, { client }: Context): Promise<Loaded> {
+async function fromConfigMap({ source, before }: LoadRequest, name: string, { client }: Context): Promise<Loaded> {
   const { namespace } = source.metadata;
   const stored = await client.get(ConfigMap, { namespace, name });
   if (!stored) throw new Error(`namespace ${namespace} has no such ConfigMap. Create it`);
   const { data = {}, metadata } = stored;
   if (data.packages === undefined) throw new Error('it has no key "packages". Add the catalog to it');
   const [origin, digest] = [`ConfigMap ${name}`, jsonHash(data)];
-  const allowance = { ...FROM_CONFIG_MAP, pool: poolOf(source) };
+  const quota = { ...FROM_CONFIG_MAP, pool: poolOf(source) };
   const content =
     digest === before?.digest
       ? before
-      : { digest, catalog: await CatalogBuilder.build((builder) => addConfigMap(builder, data, origin), allowance) };
+      : { digest, catalog: await CatalogBuilder.build((builder) => addConfigMap(builder, data, origin), quota) };
   const { uid, resourceVersion } = metadata;
   const known = source.status?.configMapReference;
   const lastUpdateTime = (known?.resourceVersion === resourceVersion && known.lastUpdateTime) || timestamp();
   return { content, origin, status: { configMapReference: { name, namespace, uid, resourceVersion, lastUpdateTime } } };
 }
 
-async function fromAddress({ source }: Attempt, address: string, access: Access, { signal }: Context): Promise<Loaded> {
-  access.permit(address.replace(/^dns:\/\/\//, ''));
+async function fromAddress(
+  { source }: LoadRequest,
+  address: string,
+  access: RegistryAccess,
+  { signal }: Context,
+): Promise<Loaded> {
+  access.checkHost(address.replace(/^dns:\/\/\//, ''));
   const { connection, ...content } = await readRegistry(address, address, { signal, pool: poolOf(source) });
   return { content, connection, address, origin: address };
 }
 
 async function fromImage(
-  attempt: Attempt,
+  request: LoadRequest,
   reference: string,
-  access: Access,
+  access: RegistryAccess,
   context: Context,
 ): Promise<Loaded | Starting> {
-  const { source, before, readBefore } = attempt;
+  const { source, before, readBefore } = request;
   const folder = source.spec.grpcPodConfig?.extractContent?.catalogDir;
   try {
     const image = await access.pull(reference);
@@ -128,9 +133,9 @@ async function fromImage(
     const catalog = await CatalogBuilder.build(read, { ...FROM_REMOTE, pool: poolOf(source) });
     return { content: { catalog, digest }, origin };
   } catch (error) {
-    const podMayHelp = error instanceof OpaqueImageError || (error instanceof PullError && !readBefore);
-    if (!podMayHelp || (folder && !attempt.olmImage)) throw error;
-    const fromPod = await throughPod(attempt, reference, context).catch((cause: unknown) => {
+    const podMayHelp = error instanceof ServerOnlyImageError || (error instanceof PullError && !readBefore);
+    if (!podMayHelp || (folder && !request.olmImage)) throw error;
+    const fromPod = await throughPod(request, reference, context).catch((cause: unknown) => {
       throw new Error(`${error.message}. A pod cannot serve it either: ${messageOf(cause)}`, { cause });
     });
     return fromPod ?? { starting: `${error.message}. A pod is starting, to serve it instead` };
@@ -138,7 +143,7 @@ async function fromImage(
 }
 
 async function throughPod(
-  { source, polling, olmImage }: Attempt,
+  { source, polling, olmImage }: LoadRequest,
   image: string,
   context: Context,
 ): Promise<Loaded | undefined> {
@@ -149,8 +154,8 @@ async function throughPod(
   ];
   const polledAt = spec.updateStrategy?.registryPoll ? (!polling && lastPoll) || timestamp() : undefined;
   const folder = spec.grpcPodConfig?.extractContent?.catalogDir;
-  const ours = folder && olmImage ? { folder, olmImage } : undefined;
-  const reading = await readFromPod({ source, purpose: 'catalog', image, ours, polledAt }, context);
+  const ownServer = folder && olmImage ? { folder, olmImage } : undefined;
+  const reading = await readFromPod({ source, purpose: 'catalog', image, ownServer, polledAt }, context);
   if (!reading) return undefined;
   const { connection, ...content } = reading;
   const registryService = { protocol: 'grpc', serviceName: name, serviceNamespace: namespace, port: String(GRPC_PORT) };

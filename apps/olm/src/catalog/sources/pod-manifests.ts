@@ -12,14 +12,14 @@ import { parseReference } from '@ballast/oci';
 import type { CatalogSource } from '@ballast/olm-api';
 
 /** An image to be served. */
-export interface Serving {
+export interface CatalogPod {
   /** Gives the namespace, the pull secrets and `grpcPodConfig`. */
   source: CatalogSource;
   /** Tells apart the pods of one source. */
   purpose: string;
   image: string;
   /** Has OLM's own server, from `olmImage`, serve this folder. Default: the image runs its own. */
-  ours?: { folder: string; olmImage: string };
+  ownServer?: { folder: string; olmImage: string };
   /** A new value pulls the image again. */
   polledAt?: string;
 }
@@ -31,31 +31,31 @@ export const GRPC_PORT = 50051;
 const RUNTIME = '/.olm';
 const USER = 1001;
 
-export function servingName({ source: { metadata }, purpose }: Pick<Serving, 'source' | 'purpose'>): string {
+export function servingName({ source: { metadata }, purpose }: Pick<CatalogPod, 'source' | 'purpose'>): string {
   const stem = metadata.name.replaceAll('.', '-').slice(0, 40);
   return `catalog-${stem}-${jsonHash([metadata.name, purpose]).slice(0, 10)}`;
 }
 
-export function serviceFor(serving: Serving): DraftOf<typeof Service> {
-  const name = servingName(serving);
+export function serviceFor(pod: CatalogPod): DraftOf<typeof Service> {
+  const name = servingName(pod);
   return {
-    metadata: { name, namespace: serving.source.metadata.namespace },
+    metadata: { name, namespace: pod.source.metadata.namespace },
     spec: { selector: { [SERVING_LABEL]: name }, ports: [{ name: 'grpc', port: GRPC_PORT, targetPort: GRPC_PORT }] },
   };
 }
 
 /** A Deployment replaces a pod that dies, and keeps the old one serving until a new one works. */
-export function deploymentFor(serving: Serving): DraftOf<typeof Deployment> {
-  const { source, ours, polledAt } = serving;
+export function deploymentFor(pod: CatalogPod): DraftOf<typeof Deployment> {
+  const { source, ownServer, polledAt } = pod;
   const { nodeSelector, tolerations, affinity, priorityClassName, securityContextConfig } =
     source.spec.grpcPodConfig ?? {};
-  const name = servingName(serving);
+  const name = servingName(pod);
   const labels = { [SERVING_LABEL]: name };
   const restricted = securityContextConfig !== 'legacy';
   const mounts = [{ name: 'runtime', mountPath: RUNTIME }];
-  const copier = ours && {
+  const copier = ownServer && {
     name: 'copy-runtime',
-    image: ours.olmImage,
+    image: ownServer.olmImage,
     command: ['olm', 'copy-runtime', RUNTIME],
     securityContext: RESTRICTED_CONTAINER,
     volumeMounts: mounts,
@@ -78,15 +78,15 @@ export function deploymentFor(serving: Serving): DraftOf<typeof Deployment> {
           imagePullSecrets: source.spec.secrets?.map((secret) => ({ name: secret })),
           securityContext: restricted ? { ...RESTRICTED_POD, runAsUser: USER } : undefined,
           initContainers: copier && [copier],
-          containers: [{ ...serverFor(serving, restricted), volumeMounts: ours && mounts }],
-          volumes: ours && [{ name: 'runtime', emptyDir: {} }],
+          containers: [{ ...serverFor(pod, restricted), volumeMounts: ownServer && mounts }],
+          volumes: ownServer && [{ name: 'runtime', emptyDir: {} }],
         },
       },
     },
   };
 }
 
-function serverFor({ source, image, ours, polledAt }: Serving, restricted: boolean): Container {
+function serverFor({ source, image, ownServer, polledAt }: CatalogPod, restricted: boolean): Container {
   const target = source.spec.grpcPodConfig?.memoryTarget;
   const bytes = target === undefined ? undefined : parseQuantity(String(target));
   // The image may hold nothing but data, so Node comes with its own loader and libraries.
@@ -96,9 +96,9 @@ function serverFor({ source, image, ours, polledAt }: Serving, restricted: boole
     name: 'registry-server',
     image,
     imagePullPolicy: polledAt && !parseReference(image).digest ? 'Always' : undefined,
-    command: ours && [...node, `${RUNTIME}/olm.mjs`, ...serve, ours.folder],
+    command: ownServer && [...node, `${RUNTIME}/olm.mjs`, ...serve, ownServer.folder],
     env: [
-      ...(ours ? [{ name: 'TMPDIR', value: RUNTIME }] : []),
+      ...(ownServer ? [{ name: 'TMPDIR', value: RUNTIME }] : []),
       ...(bytes ? [{ name: 'GOMEMLIMIT', value: `${Math.ceil(bytes)}B` }] : []),
     ],
     ports: [{ name: 'grpc', containerPort: GRPC_PORT }],
@@ -106,7 +106,9 @@ function serverFor({ source, image, ours, polledAt }: Serving, restricted: boole
     readinessProbe: { grpc: { port: GRPC_PORT }, periodSeconds: 2, timeoutSeconds: 5 },
     resources: { requests: { cpu: '10m', memory: target === undefined ? '50Mi' : String(target) } },
     // A SQLite index's server writes a copy of its database.
-    securityContext: restricted ? { ...RESTRICTED_CONTAINER, readOnlyRootFilesystem: ours !== undefined } : undefined,
+    securityContext: restricted
+      ? { ...RESTRICTED_CONTAINER, readOnlyRootFilesystem: ownServer !== undefined }
+      : undefined,
     terminationMessagePolicy: 'FallbackToLogsOnError',
   };
 }

@@ -1,8 +1,8 @@
 import { type CatalogSource, GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
 import { CatalogBuilder } from '../content/builder.ts';
 import { FROM_REMOTE } from '../content/limits.ts';
-import { ALL_CATALOGS, type MemoryShare, TENANTS_CATALOGS } from '../content/memory.ts';
-import { addRegistry } from '../readers/registry.ts';
+import { ALL_CATALOGS, type MemoryBudget, TENANTS_CATALOGS } from '../content/memory.ts';
+import { addRegistry } from '../readers/registry/registry.ts';
 import type { Content } from './store.ts';
 
 export interface Connection extends Disposable {
@@ -10,12 +10,12 @@ export interface Connection extends Disposable {
 }
 
 /** The caller disposes of both the catalog and the connection. */
-export interface Reading extends Content {
+export interface RegistryContent extends Content {
   connection: Connection;
 }
 
 /** The memory that a CatalogSource's content counts against. */
-export function poolOf({ metadata }: CatalogSource): MemoryShare {
+export function poolOf({ metadata }: CatalogSource): MemoryBudget {
   return metadata.namespace === GLOBAL_CATALOG_NAMESPACE ? ALL_CATALOGS : TENANTS_CATALOGS;
 }
 
@@ -23,8 +23,8 @@ export function poolOf({ metadata }: CatalogSource): MemoryShare {
 export async function readRegistry(
   address: string,
   name: string,
-  { signal, pool }: { signal?: AbortSignal; pool?: MemoryShare } = {},
-): Promise<Reading> {
+  { signal, pool }: { signal?: AbortSignal; pool?: MemoryBudget } = {},
+): Promise<RegistryContent> {
   // Most installations never need gRPC, which costs 10 MiB.
   const { RegistryClient } = await import('../grpc/client.ts');
   using stack = new DisposableStack();

@@ -1,27 +1,27 @@
 import { diagnoseRollout, type Filter, type KubeObject, reachService, type ReconcileContext } from '@ballast/framework';
 import { Deployment, Pod, Service } from '@ballast/framework/kinds';
-import { deploymentFor, GRPC_PORT, type Serving, SERVING_LABEL, serviceFor, servingName } from './pod-manifests.ts';
-import { poolOf, type Reading, readRegistry } from './read-registry.ts';
+import { deploymentFor, GRPC_PORT, type CatalogPod, SERVING_LABEL, serviceFor, servingName } from './pod-manifests.ts';
+import { poolOf, type RegistryContent, readRegistry } from './read-registry.ts';
 
 export const SERVING_PODS: Filter = { selector: { matchExpressions: [{ key: SERVING_LABEL, operator: 'Exists' }] } };
 
 /** Runs the pod, and reads it if it is ready. It gives nothing while the pod starts, and throws if that has gone wrong. */
 export async function readFromPod(
-  serving: Serving,
+  pod: CatalogPod,
   { apply, cache, client, signal }: Pick<ReconcileContext<KubeObject>, 'apply' | 'cache' | 'client' | 'signal'>,
-): Promise<Reading | undefined> {
-  const [name, { namespace }] = [servingName(serving), serving.source.metadata];
-  await apply(Service, serviceFor(serving));
-  const deployment = await apply(Deployment, deploymentFor(serving));
+): Promise<RegistryContent | undefined> {
+  const [name, { namespace }] = [servingName(pod), pod.source.metadata];
+  await apply(Service, serviceFor(pod));
+  const deployment = await apply(Deployment, deploymentFor(pod));
   const pods = cache.list(Pod, { namespace, selector: { matchLabels: { [SERVING_LABEL]: name } } });
   const { state, message, trouble } = diagnoseRollout(deployment, { pods });
   if (trouble || state === 'stalled') throw new Error(message);
   if (state !== 'complete') return undefined;
   using stack = new DisposableStack();
   const route = stack.adopt(await reachService(client, { namespace, name, port: GRPC_PORT }), (one) => one.close());
-  const reading = await readRegistry(`${route.host}:${route.port}`, serving.image, {
+  const reading = await readRegistry(`${route.host}:${route.port}`, pod.image, {
     signal,
-    pool: poolOf(serving.source),
+    pool: poolOf(pod.source),
   });
   stack.use(reading.connection);
   const held = stack.move();

@@ -16,16 +16,16 @@ import { ConfigMap, Deployment, NetworkPolicy, Pod, Secret, Service } from '@bal
 import { CatalogSource } from '@ballast/olm-api';
 import type { OlmServices } from '../services/services.ts';
 import { ORIGINAL_CATALOG_PODS, retireCatalogPods } from '../takeover/takeover.ts';
-import { followTemplate } from './image-template.ts';
+import { reconcileImageTemplate } from './image-template.ts';
 import { load, type Loaded, locationOf } from '../../catalog/sources/load.ts';
 import { SERVING_PODS } from '../../catalog/sources/serving-pod.ts';
 import { ConfigMapMetadata, SETTINGS } from '../../catalog/sources/settings.ts';
-import { reportLoaded, reportSick } from './status.ts';
+import { reportLoaded, reportLoadFailure } from './status.ts';
 
 type Context = ReconcileContext<CatalogSource>;
 
 /** The last try at a CatalogSource, if it succeeded. */
-interface Success {
+interface LastLoad {
   /** What it depended on. */
   inputs: string;
   /** By `performance.now()`. */
@@ -52,37 +52,37 @@ function readersOf({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] {
 
 /** Keeps each CatalogSource's content in the store, and keeps the last good content when reading fails. */
 export function catalogSourceController({ store, version, olmImage, counters }: OlmServices): Controller {
-  const successes = new Map<string, Success>();
+  const lastLoads = new Map<string, LastLoad>();
   /** The image that OLM last read itself, by CatalogSource. */
   const readDirectly = new Map<string, string | undefined>();
   let wake: (ref: ObjectRef) => void = () => {};
 
-  function dropSuccess(key: string): void {
-    successes.get(key)?.loaded.connection?.[Symbol.dispose]();
-    successes.delete(key);
+  function dropLastLoad(key: string): void {
+    lastLoads.get(key)?.loaded.connection?.[Symbol.dispose]();
+    lastLoads.delete(key);
   }
 
   async function refresh(source: CatalogSource, inputs: string, context: Context): Promise<void> {
     const key = keyOf(source.metadata);
-    const last = successes.get(key);
+    const last = lastLoads.get(key);
     const polling = last?.inputs === inputs && !last.lost;
     const before = store.healthOf(source)?.content;
     const readBefore = before !== undefined && readDirectly.get(key) === source.spec.image;
-    dropSuccess(key);
+    dropLastLoad(key);
     const result = await load({ source, before, readBefore, polling, olmImage }, context);
     if ('starting' in result) {
       context.requeueAfter(RETRY_MS);
       // While a poll's new pod starts, the old one's content is good.
       if (before && !store.healthOf(source)?.loadError) return;
       store.record(source, { loadError: result.starting });
-      reportSick(source, { state: 'CONNECTING', reason: undefined, message: result.starting }, context);
+      reportLoadFailure(source, { state: 'CONNECTING', reason: undefined, message: result.starting }, context);
       return;
     }
-    const success: Success = { inputs, at: performance.now(), loaded: result };
-    successes.set(key, success);
+    const lastLoad: LastLoad = { inputs, at: performance.now(), loaded: result };
+    lastLoads.set(key, lastLoad);
     readDirectly.set(key, result.inPod ? undefined : source.spec.image);
     result.connection?.onLost(() => {
-      success.lost = true;
+      lastLoad.lost = true;
       wake(source.metadata);
     });
     if (result.content !== before)
@@ -105,7 +105,7 @@ export function catalogSourceController({ store, version, olmImage, counters }: 
     sources: [
       (wakeUp) => {
         wake = wakeUp;
-        return () => [...successes.keys()].forEach(dropSuccess);
+        return () => [...lastLoads.keys()].forEach(dropLastLoad);
       },
     ],
     reads: [{ kind: Pod, filter: ORIGINAL_CATALOG_PODS }],
@@ -117,33 +117,33 @@ export function catalogSourceController({ store, version, olmImage, counters }: 
       allow(NetworkPolicy, ['list', 'delete']),
     ],
     async reconcile(stored, context) {
-      const source = await followTemplate(stored, version, context);
+      const source = await reconcileImageTemplate(stored, version, context);
       const inputs = inputsOf(source, context.cache);
       const dueInMs = (): number => {
-        const last = successes.get(keyOf(source.metadata));
+        const last = lastLoads.get(keyOf(source.metadata));
         if (last?.inputs !== inputs) return 0;
         return last.at + (last.lost ? MIN_POLL_MS : pollMsOf(source)) - performance.now();
       };
       try {
         if (dueInMs() <= 0) await refresh(source, inputs, context);
       } catch (error) {
-        dropSuccess(keyOf(source.metadata));
+        dropLastLoad(keyOf(source.metadata));
         const { reason, message } = failureOf(source, error);
         store.record(source, { loadError: message, isInvalid: reason === 'SpecInvalidError' });
-        reportSick(source, { state: 'TRANSIENT_FAILURE', reason, message }, context);
+        reportLoadFailure(source, { state: 'TRANSIENT_FAILURE', reason, message }, context);
         if (!(error instanceof TerminalError)) context.requeueAfter(Math.min(RETRY_MS, pollMsOf(source)));
         // A pod that this try did not ask for serves an image that the spec no longer names, or may not name.
         await context.prune();
         throw error;
       }
-      const success = successes.get(keyOf(source.metadata));
-      if (!success) return;
-      reportLoaded(source, success.loaded, context);
+      const lastLoad = lastLoads.get(keyOf(source.metadata));
+      if (!lastLoad) return;
+      reportLoaded(source, lastLoad.loaded, context);
       await retireCatalogPods(source, context.cache, context.client);
       if (dueInMs() < Infinity) context.requeueAfter(dueInMs());
     },
     forget(ref) {
-      dropSuccess(keyOf(ref));
+      dropLastLoad(keyOf(ref));
       readDirectly.delete(keyOf(ref));
       counters.snapshots.remove({ namespace: ref.namespace ?? '', name: ref.name });
       store.forget(ref);

@@ -15,7 +15,7 @@ function fillTemplate(template: string, kubeVersion: string): string {
 }
 
 /** Sets `spec.image` from the template, if there is one. Returns the CatalogSource as it then is. */
-export async function followTemplate(
+export async function reconcileImageTemplate(
   source: CatalogSource,
   version: ClusterVersion,
   { client, status, requeueAfter }: ReconcileContext<CatalogSource>,

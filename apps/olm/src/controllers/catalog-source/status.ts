@@ -47,7 +47,7 @@ export function reportLoaded(source: CatalogSource, loaded: Loaded, { status }: 
     });
 }
 
-export function reportSick(
+export function reportLoadFailure(
   source: CatalogSource,
   { state, reason, message: whole }: { state: string; reason: string | undefined; message: string },
   { status }: Context,

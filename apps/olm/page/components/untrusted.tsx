@@ -1,0 +1,57 @@
+// A catalog's links, prose and icons. None of them can run a script or make the browser fetch anything.
+import { Anchor, Avatar, Typography } from '@mantine/core';
+import type { ReactNode } from 'react';
+import Markdown from 'react-markdown';
+import remarkGfm from 'remark-gfm';
+
+const MAX_MARKDOWN = 100_000;
+const IMAGE_TYPES = /^image\/(png|jpeg|gif|svg\+xml|webp)$/;
+
+export function SafeLink({ href = '', children }: { href?: string; children?: ReactNode }): ReactNode {
+  if (!/^(https?:\/\/|mailto:)/i.test(href)) return <span>{children}</span>;
+  return (
+    <Anchor href={href} inherit target="_blank" rel="noopener noreferrer" title={href}>
+      {children}
+    </Anchor>
+  );
+}
+
+/** HTML in it is left out, and an image becomes a link. */
+export function SafeMarkdown({ text }: { text: string }): ReactNode {
+  return (
+    <Typography className="prose">
+      <Markdown
+        skipHtml
+        remarkPlugins={[remarkGfm]}
+        components={{ a: SafeLink, img: ({ src, alt }) => <SafeLink href={src}>{alt || 'Image'}</SafeLink> }}
+      >
+        {text.slice(0, MAX_MARKDOWN)}
+      </Markdown>
+    </Typography>
+  );
+}
+
+/** An SVG in an `img` runs no script, and a data URL has no origin of ours. */
+export function Icon({
+  icon,
+  name,
+  size,
+}: {
+  icon?: Record<'mediatype' | 'base64data', string> | null;
+  name: string;
+  size: number;
+}): ReactNode {
+  const src = icon && IMAGE_TYPES.test(icon.mediatype) ? `data:${icon.mediatype};base64,${icon.base64data}` : undefined;
+  return (
+    <Avatar
+      src={src}
+      alt=""
+      name={name}
+      color="initials"
+      size={size}
+      radius="md"
+      aria-hidden
+      styles={{ image: { objectFit: 'contain', background: 'white', padding: 2 } }}
+    />
+  );
+}

@@ -1,0 +1,116 @@
+import { formatJson, parseJson } from '@ballast/framework/json';
+import {
+  useMutation,
+  type UseMutationResult,
+  useQuery,
+  useQueryClient,
+  type UseQueryResult,
+} from '@tanstack/react-query';
+import { useEffect } from 'react';
+import type * as z from 'zod';
+import { type Cause, failureSchema } from '../../src/packages/contract.ts';
+
+type Query = Record<string, string | undefined>;
+
+const TOKEN = 'token';
+/** For what no watch tells of, such as a pod that cannot start. */
+const POLL_MS = 5000;
+
+export class RequestError extends Error {
+  readonly status: number;
+  readonly causes: Cause[];
+
+  constructor(status: number, { message, causes }: z.output<typeof failureSchema>) {
+    super(message);
+    this.status = status;
+    this.causes = causes;
+  }
+}
+
+/** Moves the token out of the address. A cookie would go to every other server on this machine too. */
+export function takeToken(): boolean {
+  const token = new URLSearchParams(location.hash.slice(1)).get(TOKEN);
+  if (!token) return false;
+  localStorage.setItem(TOKEN, token);
+  history.replaceState(null, '', location.pathname + location.search);
+  return true;
+}
+
+/** Each part stays one segment of the path. */
+export function pathOf(parts: readonly string[], query: Query = {}): string {
+  const search = new URLSearchParams(
+    Object.entries(query).flatMap(([key, value]) => (value ? [[key, value]] : [])),
+  ).toString();
+  return `/${parts.map(encodeURIComponent).join('/')}${search && `?${search}`}`;
+}
+
+async function send(path: string, init: RequestInit): Promise<Response> {
+  const headers = { authorization: `Bearer ${localStorage.getItem(TOKEN) ?? ''}`, 'content-type': 'application/json' };
+  const response = await fetch(`/api${path}`, { ...init, headers }).catch((cause: unknown) => {
+    throw new Error('The console does not answer. Start `olm console` again, and open the address that it prints.', {
+      cause,
+    });
+  });
+  if (!response.ok) throw new RequestError(response.status, failureSchema.parse(await response.json()));
+  return response;
+}
+
+export async function write(method: 'POST' | 'PUT' | 'DELETE', path: string, body?: object): Promise<unknown> {
+  return parseJson(await (await send(path, { method, body: body && formatJson(body) })).text());
+}
+
+/** A `live` answer is asked for again whenever the cluster changes. */
+export function useGet<Schema extends z.ZodType>(
+  schema: Schema,
+  path: string,
+  { live = false, enabled = true, staleTime = 0 } = {},
+): UseQueryResult<z.output<Schema>> {
+  return useQuery({
+    queryKey: [live ? 'live' : 'still', path],
+    queryFn: async ({ signal }) => schema.parse(parseJson(await (await send(path, { signal })).text())),
+    refetchInterval: live && POLL_MS,
+    refetchOnWindowFocus: live,
+    enabled,
+    staleTime,
+  });
+}
+
+export function useAction<Input = void>(
+  run: (input: Input) => Promise<unknown>,
+  onSuccess: (result: unknown) => void,
+): UseMutationResult<unknown, Error, Input> {
+  const queries = useQueryClient();
+  return useMutation({
+    mutationFn: run,
+    onSuccess(result) {
+      onSuccess(result);
+      void queries.invalidateQueries({ queryKey: ['live'] });
+    },
+  });
+}
+
+/** Follows the cluster while the tab is shown, since a browser allows a host only six connections. */
+export function useChanges(query: Query): void {
+  const [queries, path] = [useQueryClient(), pathOf(['changes'], query)];
+  useEffect(() => {
+    let ending = new AbortController();
+    const follow = (): void => {
+      ending.abort();
+      if (document.hidden) return;
+      const { signal } = (ending = new AbortController());
+      const refetch = new WritableStream<Uint8Array>({
+        write: () => queries.invalidateQueries({ queryKey: ['live'] }),
+      });
+      // Polling goes on without it, and reports a failure.
+      send(path, { signal })
+        .then(({ body }) => body?.pipeTo(refetch))
+        .catch(() => {});
+    };
+    follow();
+    document.addEventListener('visibilitychange', follow);
+    return () => {
+      document.removeEventListener('visibilitychange', follow);
+      ending.abort();
+    };
+  }, [queries, path]);
+}

@@ -1,0 +1,128 @@
+import { isAscii, isUtf8 } from 'node:buffer';
+import { isRecord, messageOf } from '@ballast/framework';
+import { parseDocuments, parseJsonWithin, ReadBudget, ReadLimitError } from '@ballast/framework/yaml';
+import { CatalogLimitError } from '../../content/limit-error.ts';
+import { DOCUMENT_LIMITS, type Usage } from '../../content/limits.ts';
+import type { MemoryBudget } from '../../content/memory.ts';
+import { guessContent, type ContentGuess } from './guess-content.ts';
+import type { SourceFile } from './folder.ts';
+import { type Segment, splitDocuments } from './split.ts';
+
+export interface ReadDocument {
+  document: unknown;
+  /** Its text, if that is JSON. It is valid until the next document is read. */
+  json?: Buffer;
+  /** The memory that it takes. */
+  footprint: number;
+}
+
+/** Why a document could not be read, and what can still be told of it. */
+export interface ReadFailure extends ContentGuess {
+  error: string;
+}
+
+export type ReadResult = ReadDocument | ReadFailure;
+
+const MAX_ERRORS_IN_FILE = 20;
+
+/**
+ * Reads a file's documents one by one. One that is broken does not hide those after it. Each has limits of its own,
+ * unless they are to share `budget`.
+ */
+export async function* readDocuments(file: SourceFile, usage: Usage, budget?: ReadBudget): AsyncGenerator<ReadResult> {
+  let errors = 0;
+  try {
+    for await (const segment of splitDocuments(file.open())) {
+      const left = budget ?? new ReadBudget(DOCUMENT_LIMITS);
+      const results = readJson(segment.bytes, left) ?? (await readYaml(segment, file, left));
+      usage.read(segment.bytes.length, results.length || 1);
+      for (const result of results) yield result;
+      if (results.some((result) => 'error' in result) && ++errors === MAX_ERRORS_IN_FILE) {
+        throw new Error(`after ${errors} faults, the rest of it is not read`);
+      }
+    }
+  } catch (error) {
+    if (error instanceof CatalogLimitError) throw error.in(file.path);
+    // Nothing says what the unread part holds, unless what came before was no data at all.
+    yield { error: `${file.path}: ${messageOf(error)}`, isCatalog: errors < MAX_ERRORS_IN_FILE };
+  }
+}
+
+/** Where documents that are kept together are counted. */
+export interface ReadContext {
+  usage: Usage;
+  budget: ReadBudget;
+  memory: MemoryBudget;
+}
+
+/** All the documents of a file that is of no use in part. It throws at the first fault. */
+export async function readWhole(file: SourceFile, { usage, budget, memory }: ReadContext): Promise<unknown[]> {
+  const documents: unknown[] = [];
+  for await (const result of readDocuments(file, usage, budget)) {
+    if ('error' in result) throw new Error(result.error);
+    memory.reserve(result.footprint);
+    documents.push(result.document);
+  }
+  return documents;
+}
+
+/** The quick way, for one sound object. Whatever else there is takes the other, which also words the faults. */
+function readJson(json: Buffer, budget: ReadBudget): ReadResult[] | undefined {
+  if (json[0] !== 0x7b) return undefined;
+  // Decoding as Latin-1 is a plain copy.
+  const encoding = isAscii(json) ? 'latin1' : isUtf8(json) && 'utf8';
+  const before = budget.footprint;
+  try {
+    const document = encoding && parseJsonWithin(json.toString(encoding), budget);
+    return isRecord(document) ? [{ document, json, footprint: budget.footprint - before }] : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+async function readYaml({ bytes, offset }: Segment, file: SourceFile, budget: ReadBudget): Promise<ReadResult[]> {
+  const before = budget.footprint;
+  try {
+    const documents = parseDocuments(bytes, file.path, budget);
+    refuseMissingSeparator(documents, bytes, file.path);
+    return documents.map((document) => ({ document, footprint: (budget.footprint - before) / documents.length }));
+  } catch (error) {
+    const linesBefore = await countLines(file, offset);
+    const text = messageOf(error).slice(file.path.length);
+    const placed = text.replace(/(, line |\. Line )(\d+)/g, (_, label: string, line: string) => {
+      return `${label}${Number(line) + linesBefore}`;
+    });
+    const start = linesBefore > 0 && placed === text ? `, from line ${linesBefore + 1}` : '';
+    const guess = guessContent(bytes);
+    const isTooLarge = error instanceof Error && error.cause instanceof ReadLimitError;
+    return [{ error: `${file.path}${start}${placed}`, ...guess, isCatalog: guess.isCatalog || isTooLarge }];
+  }
+}
+
+/** Without `---` between two objects, the keys of the second overwrite those of the first, and it is gone. */
+function refuseMissingSeparator(documents: readonly unknown[], bytes: Buffer, path: string): void {
+  const isRepeated = (key: string): boolean => {
+    let spare = documents.filter((document) => isRecord(document) && key in document).length;
+    if (spare === 0) return false;
+    const line = `\n${key}:`;
+    if (new TextDecoder().decode(bytes.subarray(0, 32)).startsWith(`${key}:`)) spare--;
+    for (let at = bytes.indexOf(line); at >= 0 && spare >= 0; at = bytes.indexOf(line, at + 1)) spare--;
+    return spare < 0;
+  };
+  const keys = [['schema'], ['kind', 'metadata'], ['packageName', 'channels']].find((one) => one.every(isRepeated));
+  if (keys)
+    throw new Error(
+      `${path}: one document has the key ${keys[0] ?? ''} twice. Put a line with --- between its objects`,
+    );
+}
+
+/** Only a fault needs a line number, so the file is read again for it. */
+async function countLines(file: SourceFile, bytes: number): Promise<number> {
+  let [lines, left] = [0, bytes];
+  for await (const chunk of bytes > 0 ? file.open() : []) {
+    const part = chunk.subarray(0, left);
+    for (let at = part.indexOf(0x0a); at >= 0; at = part.indexOf(0x0a, at + 1)) lines++;
+    if ((left -= part.length) === 0) break;
+  }
+  return lines;
+}

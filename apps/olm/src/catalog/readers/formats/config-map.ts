@@ -1,0 +1,52 @@
+// A catalog in a ConfigMap: three keys, each with a YAML list in a string.
+import { isManifest, isRecord, type Manifest } from '@ballast/framework';
+import { parseDocuments, ReadBudget } from '@ballast/framework/yaml';
+import { ClusterServiceVersion } from '@ballast/olm-api';
+import type { CatalogBuilder } from '../../content/builder.ts';
+import { DOCUMENT_LIMITS } from '../../content/limits.ts';
+import { listOf } from '../../../model/text.ts';
+import { addPackageManifests } from './package-manifest.ts';
+
+const KEYS = ['packages', 'clusterServiceVersions', 'customResourceDefinitions'];
+
+export function isCatalogConfigMap(document: unknown): document is { data: Record<string, unknown> } {
+  const data = isRecord(document) && document.kind === 'ConfigMap' && document.data;
+  return isRecord(data) && 'packages' in data && 'clusterServiceVersions' in data;
+}
+
+/** Adds the packages in a ConfigMap's `data`. It throws if a key cannot be read, since each concerns all of them. */
+export async function addConfigMap(
+  builder: CatalogBuilder,
+  data: Record<string, unknown>,
+  file: string,
+): Promise<void> {
+  using memory = builder.usage.memory.child();
+  const budget = new ReadBudget(DOCUMENT_LIMITS);
+  const listIn = (key: string): unknown[] => {
+    const text = data[key] ?? '';
+    if (typeof text !== 'string') throw new Error(`${file}, key ${key}: write the list inside a string, after "|"`);
+    return parseDocuments(text, `${file}, key ${key}`, budget).flat();
+  };
+  const objectsIn = (key: string, defaults: object): Manifest[] =>
+    listIn(key).flatMap((item, index) => {
+      const object = isRecord(item) && { ...defaults, ...item };
+      if (isManifest(object)) return [object];
+      builder.report({
+        severity: 'unreadable',
+        file,
+        message: `item ${index + 1} of ${key} lacks one of apiVersion, kind and metadata.name`,
+      });
+      return [];
+    });
+  const { apiVersion, kind } = ClusterServiceVersion;
+  const crds = objectsIn('customResourceDefinitions', {});
+  const csvs = objectsIn('clusterServiceVersions', { apiVersion, kind }).map((csv) => ({ ...csv, kind }));
+  const manifests = listIn('packages').map((document) => ({ file, document }));
+  memory.reserve(budget.footprint);
+  const unknown = Object.keys(data).filter((key) => !KEYS.includes(key));
+  if (unknown.length > 0) {
+    const message = `only the keys ${listOf(KEYS)} are read, and not ${listOf(unknown, 'or')}`;
+    builder.report({ severity: 'warning', file, message });
+  }
+  await addPackageManifests(builder, manifests, [{ file, objects: [...csvs, ...crds], isShared: true }]);
+}

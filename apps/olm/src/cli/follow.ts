@@ -1,0 +1,30 @@
+import { type Client, keyOf, pause } from '@ballast/framework';
+import { Subscription } from '@ballast/olm-api';
+import { diagnose } from '../packages/diagnosis.ts';
+import { observe } from '../packages/observe.ts';
+import { plain, print } from './output.ts';
+const POLL_MS = 250;
+/** Something that mends itself, such as a group that is not seen yet, looks stuck for a moment. */
+const STUCK_MS = 3000;
+
+/** Prints each change until the operator is ready or needs approval. It throws if it is stuck, or time runs out. */
+export async function follow(client: Client, { metadata }: Subscription, timeoutMs: number): Promise<void> {
+  const deadline = performance.now() + timeoutMs;
+  let [printed, since] = ['', 0];
+  for (;;) {
+    const subscription = await client.get(Subscription, metadata);
+    if (!subscription) throw new Error(`Subscription ${keyOf(metadata)} has been deleted.`);
+    const { state, summary } = diagnose(await observe(client, subscription));
+    // The Subscription shows a finished plan's CSV a moment after the plan does.
+    const isBehind = state === 'Ready' && subscription.status?.state !== 'AtLatestKnown';
+    const hasChanged = summary !== printed && !isBehind;
+    if (hasChanged) [printed, since] = [summary, performance.now()];
+    if (hasChanged && state !== 'Stuck') await print([plain(summary)]);
+    // The next hop's plan follows a success at once, so one more look is taken.
+    if (!hasChanged && !isBehind && (state === 'Ready' || state === 'NeedsApproval')) return;
+    if (state === 'Stuck' && performance.now() - since > STUCK_MS)
+      throw new Error(`${plain(summary)}\nOLM goes on trying.`);
+    if (performance.now() > deadline) throw new Error(`Gave up waiting, and OLM goes on. ${plain(summary)}`);
+    await pause(POLL_MS);
+  }
+}

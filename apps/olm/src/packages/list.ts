@@ -1,0 +1,22 @@
+import type { CacheReader } from '@ballast/framework';
+import { CatalogSource } from '@ballast/olm-api';
+import { type CatalogStore, visibleSources } from '../catalog/sources/store.ts';
+import { rankSources } from '../resolver/candidate-pool.ts';
+import { compareText } from '../model/text.ts';
+import type { CatalogPackage } from './manifests.ts';
+import { StatusError } from './status-error.ts';
+
+/** By name, and where two catalogs have one, in the resolver's order of preference. */
+export function packagesIn(namespace: string | undefined, cache: CacheReader, store: CatalogStore): CatalogPackage[] {
+  const visible = namespace ? visibleSources(cache, namespace) : cache.list(CatalogSource);
+  if (visible.length > 0 && visible.every((source) => !store.healthOf(source))) {
+    throw new StatusError(503, 'ServiceUnavailable', 'The catalogs are not loaded yet');
+  }
+  const sources = visible.map((source) => ({ ...source.metadata, priority: source.spec.priority ?? 0, source }));
+  return rankSources({ sources, namespace: namespace ?? '' }, undefined)
+    .flatMap(({ source }) =>
+      [...(store.healthOf(source)?.content?.catalog.packages.values() ?? [])].map((owner) => ({ source, owner })),
+    )
+    .filter(({ owner }) => [...owner.channels.values()].some(({ fault }) => !fault))
+    .sort((a, b) => compareText(a.owner.name, b.owner.name));
+}

@@ -1,0 +1,242 @@
+// Turns a request into candidates and goals. Dependencies are looked up only when the search reaches them.
+import { keyOf, messageOf } from '@ballast/framework';
+import type { Capabilities } from '../model/capabilities.ts';
+import { type Bundle, type AvailableBundle, readErrorFor } from '../catalog/content/model.ts';
+import type { Requirement } from '../model/requirement.ts';
+import { parseRange } from '../model/version-range.ts';
+import { compareText, listOf } from '../model/text.ts';
+import { type Candidate, type Goal, type Obstacle, packageKey } from './candidate.ts';
+import { incompatibility } from './compatibility.ts';
+import { RequirementLimitError, matching, providersIn } from './providers.ts';
+import type { Outcome, Request, Source, SubscriptionRequest, Pausable } from './request.ts';
+import { optionsFor, UnreadableCatalogError } from './subscription-options.ts';
+
+/** A Subscription that can be acted on. What is installed is the last of its goal's options. */
+export interface Root {
+  subscription: SubscriptionRequest;
+  installed: Candidate | undefined;
+  goal: Goal;
+}
+
+type Options = Pick<Goal, 'options' | 'uncertainty'>;
+
+export class CandidatePool {
+  readonly roots: Root[] = [];
+  /** Subscriptions that are wrong in themselves, with the reason. */
+  readonly refused = new Map<SubscriptionRequest, Outcome>();
+  /** What is installed here, and the outsiders. */
+  readonly present: Candidate[];
+  readonly #request: Request;
+  /** Packages that only their own Subscription may move, or that nothing may. */
+  readonly #reserved = new Map<string, Obstacle>();
+  /** Packages whose Subscription's catalog cannot be read, each with that catalog. */
+  readonly #unreadable = new Map<string, string>();
+  readonly #candidates = new Map<Source, Map<Bundle, Candidate>>();
+  readonly #needs = new Map<Candidate, Goal[]>();
+  readonly #options = new Map<Requirement, Options & { ownSource: Source | undefined }>();
+  readonly #obstacles = new Map<Candidate, Obstacle | undefined>();
+  /** The candidates that come before any catalog's. */
+  readonly #preferred: Candidate[];
+  readonly #preferredByKey = new Map<string, Candidate[]>();
+
+  constructor(request: Request) {
+    const byName = (a: Capabilities, b: Capabilities): number => compareText(a.name, b.name);
+    const foreignOperators = request.foreignOperators?.toSorted(
+      (a, b) => compareText(a.namespace, b.namespace) || byName(a, b),
+    );
+    this.#request = request;
+    this.present = [
+      ...request.installed.toSorted(byName).map((operator) => ({ operator, uniqueKeys: uniqueKeysOf(operator) })),
+      ...(foreignOperators ?? []).map((foreign) => ({ operator: foreign, foreign, uniqueKeys: foreign.apis })),
+    ];
+    const subscribers = new Map<string, SubscriptionRequest>();
+    for (const subscription of request.subscriptions) {
+      const first = subscribers.get(subscription.packageName);
+      if (!first) subscribers.set(subscription.packageName, subscription);
+      const duplicate = `Subscription ${first?.name ?? ''} already follows package ${subscription.packageName}. Delete one of the two.`;
+      if (first) this.refused.set(subscription, { failure: duplicate });
+      else this.#addRoot(subscription);
+    }
+    for (const { name, packageName } of request.installed.filter((one) => !subscribers.has(one.packageName))) {
+      const reason = `is not within reach, since ${name} is installed with no Subscription, and so stays as it is.`;
+      this.#reserved.set(packageName, { reason, remedy: `Subscribe to package ${packageName}, or uninstall ${name}.` });
+    }
+    const usable = this.present.filter(({ foreign }) => foreign?.serves ?? true);
+    this.#preferred = [...new Set([...usable, ...this.roots.flatMap(({ goal }) => goal.options)])];
+    for (const candidate of this.#preferred) {
+      for (const uniqueKey of uniqueKeysOf(candidate.operator)) {
+        if (!this.#preferredByKey.get(uniqueKey)?.push(candidate)) this.#preferredByKey.set(uniqueKey, [candidate]);
+      }
+    }
+  }
+
+  /** Whether the cluster's Kubernetes version has ruled out any candidate so far. */
+  get dependsOnKubeVersion(): boolean {
+    return this.#obstacles.values().some((obstacle) => obstacle?.isKubeVersion);
+  }
+
+  /** What rules a candidate out, whatever else is chosen. */
+  obstacleTo(candidate: Candidate): Obstacle | undefined {
+    if (candidate.obstacle || !candidate.available) return candidate.obstacle;
+    if (!this.#obstacles.has(candidate))
+      this.#obstacles.set(candidate, incompatibility(candidate.available.bundle, this.#request));
+    return this.#obstacles.get(candidate);
+  }
+
+  /** A goal for each requirement of a candidate. */
+  *needsOf(owner: Candidate): Pausable<Goal[]> {
+    const known = this.#needs.get(owner);
+    if (known) return known;
+    const goals: Goal[] = [];
+    for (const requirement of owner.operator.requirements) {
+      try {
+        // Every version of a package tends to have the same requirements.
+        const cached = this.#options.get(requirement);
+        const { options, uncertainty } =
+          cached && cached.ownSource === owner.ownSource ? cached : yield* this.#optionsFor(requirement, owner);
+        this.#options.set(requirement, { ownSource: owner.ownSource, options, uncertainty });
+        goals.push({
+          owner,
+          requirement,
+          options,
+          uncertainty,
+          obstacle: options.length > 0 ? undefined : this.#noProvider(requirement),
+        });
+      } catch (error) {
+        if (!(error instanceof RequirementLimitError)) throw error;
+        const remedy = "Ask the bundle's author for a simpler constraint.";
+        goals.push({
+          owner,
+          requirement,
+          options: [],
+          obstacle: { reason: `That is refused: ${error.message}.`, remedy },
+        });
+      }
+    }
+    this.#needs.set(owner, goals);
+    return goals;
+  }
+
+  #addRoot(subscription: SubscriptionRequest): void {
+    const { name, packageName, source } = subscription;
+    const installed = this.present.find(({ operator, foreign }) => !foreign && operator.packageName === packageName);
+    try {
+      if ('problem' in source)
+        throw source.unloaded ? new UnreadableCatalogError(source.problem, source.unloaded) : new Error(source.problem);
+      if (installed) installed.ownSource = source;
+      const outOfRange = rangeTest(subscription);
+      // A range does not uninstall an operator, and so does not keep it from coming back.
+      const options = optionsFor(subscription, source, installed?.operator).map((available) =>
+        this.#candidate(
+          available,
+          source,
+          !installed && available.bundle.name === subscription.last?.name ? undefined : outOfRange(available.bundle),
+        ),
+      );
+      this.roots.push({
+        subscription,
+        installed,
+        goal: { subscription, options: installed ? [...options, installed] : options },
+      });
+      const from = installed ? ` in one step from ${installed.operator.name}` : '';
+      this.#reserved.set(packageName, {
+        reason: `is not within reach, since Subscription ${name} does not lead to it${from}.`,
+        remedy: `Let Subscription ${name} finish upgrading, or change its source, channel or startingCSV.`,
+      });
+    } catch (error) {
+      if (error instanceof UnreadableCatalogError) this.#unreadable.set(packageName, error.catalog);
+      this.refused.set(subscription, {
+        failure: messageOf(error),
+        ...(error instanceof UnreadableCatalogError && { isUnknown: true }),
+      });
+      const reason = `is not within reach, since Subscription ${name} follows that package and has a fault.`;
+      this.#reserved.set(packageName, { reason, remedy: `Correct Subscription ${name}.` });
+    }
+  }
+
+  #candidate({ bundle, channel }: AvailableBundle, source: Source, obstacle: Obstacle | undefined): Candidate {
+    const known = this.#candidates.get(source) ?? new Map<Bundle, Candidate>();
+    if (known.size === 0) this.#candidates.set(source, known);
+    const made = known.get(bundle) ?? {
+      operator: bundle,
+      available: { bundle, channel, source },
+      ownSource: source,
+      uniqueKeys: uniqueKeysOf(bundle),
+      obstacle,
+    };
+    known.set(bundle, made);
+    return made;
+  }
+
+  *#optionsFor(requirement: Requirement, { ownSource }: Candidate): Pausable<Options> {
+    const preferred = this.#preferredFor(requirement);
+    const options = new Set(yield* matching(requirement, preferred, ({ operator }) => operator));
+    const preferredNames = new Set([...options].map(({ operator }) => operator.name));
+    const wanted = requirement.type === 'package' ? requirement.packageName : undefined;
+    const { namespace, sources, unloaded = [] } = this.#request;
+    const unreadable = this.#unreadable.get(wanted ?? '');
+    let uncertainty = unreadable ? { catalog: unreadable, from: options.size } : undefined;
+    for (const ranked of rankSources({ namespace, sources: [...sources, ...unloaded] }, ownSource)) {
+      const source = sources.find((one) => one === ranked);
+      const providers = source ? yield* providersIn(source.catalog, requirement) : [];
+      const mayHide = !source || (providers.length === 0 && readErrorFor(source.catalog, wanted) !== undefined);
+      if (mayHide && !this.#reserved.has(wanted ?? '')) uncertainty ??= { catalog: keyOf(ranked), from: options.size };
+      if (!source) continue;
+      for (const available of providers) {
+        const { name, packageName } = available.bundle;
+        const reserved = this.#reserved.get(packageName);
+        if (reserved && preferredNames.has(name)) continue;
+        options.add(
+          this.#candidate(available, source, reserved && { ...reserved, reason: `${name} ${reserved.reason}` }),
+        );
+      }
+    }
+    return { options: [...options], uncertainty };
+  }
+
+  #preferredFor(requirement: Requirement): Candidate[] {
+    if (requirement.type === 'package') return this.#preferredByKey.get(packageKey(requirement.packageName)) ?? [];
+    return requirement.type === 'api' ? (this.#preferredByKey.get(requirement.api) ?? []) : this.#preferred;
+  }
+
+  #noProvider(requirement: Requirement): Obstacle {
+    const { namespace, sources } = this.#request;
+    const packageName = requirement.type === 'package' ? requirement.packageName : '';
+    const others = sources.flatMap(({ catalog }) => catalog.available.byPackage.get(packageName) ?? []);
+    const only = others.length > 0 ? `, only ${listOf(others.map(({ bundle }) => bundle.version))}` : '';
+    return {
+      reason: `No catalog that namespace ${namespace} sees offers that${only}.`,
+      remedy: 'Add a CatalogSource that does.',
+    };
+  }
+}
+
+/** The dependant's own catalog, then by priority, then the namespace's before the global ones, then by name. */
+export function rankSources<Ranked extends Omit<Source, 'catalog'>>(
+  { sources, namespace }: { sources: readonly Ranked[]; namespace: string },
+  ownSource: Ranked | undefined,
+): Ranked[] {
+  return sources.toSorted(
+    (a, b) =>
+      Number(b === ownSource) - Number(a === ownSource) ||
+      b.priority - a.priority ||
+      Number(b.namespace === namespace) - Number(a.namespace === namespace) ||
+      compareText(a.name, b.name),
+  );
+}
+
+function uniqueKeysOf({ packageName, apis }: Capabilities): string[] {
+  return packageName ? [packageKey(packageName), ...apis] : apis;
+}
+
+function rangeTest({ name, versionRange }: SubscriptionRequest): (bundle: Bundle) => Obstacle | undefined {
+  if (!versionRange) return () => undefined;
+  try {
+    const holds = parseRange(versionRange);
+    const outside = `is outside the spec.versionRange of Subscription ${name}, ${versionRange}.`;
+    const remedy = 'Widen that range, or remove it.';
+    return (bundle) => (holds(bundle.version) ? undefined : { reason: `${bundle.name} ${outside}`, remedy });
+  } catch (cause) {
+    throw new Error(`spec.versionRange: ${messageOf(cause)}.`, { cause });
+  }
+}

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { keychainOf } from './credentials.ts';
+import { keychainOf, readPullSecrets } from './credentials.ts';
 import { parseReference } from './reference.ts';
 
 const base64 = (text) => Buffer.from(text).toString('base64');
@@ -44,4 +44,14 @@ test('names a broken Secret without quoting it', () => {
 
 test.each(['Opaque', 'constructor', undefined])('refuses the type %s', (type) => {
   expect(() => keychainOf([{ ...withKeys(), type }])).toThrow('Secret pull must have the type');
+});
+
+test('pull secrets are read in order, and one that is missing or of another type is listed as unusable', async () => {
+  const stored = {
+    a: { type: 'kubernetes.io/dockercfg' },
+    b: { type: 'Opaque' },
+    d: { type: 'kubernetes.io/dockerconfigjson' },
+  };
+  const found = await readPullSecrets(['d', 'b', 'c', 'a'], async (name) => stored[name]);
+  expect(found).toEqual({ secrets: [stored.d, stored.a], unusable: ['b', 'c'] });
 });

@@ -39,14 +39,26 @@ const SECRET_KEYS: Record<string, string> = {
 };
 
 /** Whether a Secret's type is one of the two that hold registry logins. */
-export function isPullSecret({ type = '' }: PullSecret): boolean {
+export function isPullSecret({ type = '' }: Pick<PullSecret, 'type'>): boolean {
   return Object.hasOwn(SECRET_KEYS, type);
 }
 
-/** The logins in pull secrets. The first Secret with a matching entry wins. */
+/**
+ * Reads pull secrets, in order. As for the kubelet, one that is missing or of another type is no error: it is listed
+ * in `unusable`, so that a failed pull can name it.
+ */
+export async function readPullSecrets<Ref>(
+  refs: readonly Ref[],
+  read: (ref: Ref) => Promise<PullSecret | undefined>,
+): Promise<{ secrets: PullSecret[]; unusable: Ref[] }> {
+  const found = (await Promise.all(refs.map(read))).map((one) => (one && isPullSecret(one) ? one : undefined));
+  return { secrets: found.filter((one) => one !== undefined), unusable: refs.filter((_, index) => !found[index]) };
+}
+
+/** The logins in pull secrets. The first Secret with a matching entry wins. It throws for one that it cannot read. */
 export function keychainOf(secrets: readonly PullSecret[]): Keychain {
   const tables = secrets.map(({ metadata, type = '', data }) => {
-    const key = isPullSecret({ metadata, type }) && SECRET_KEYS[type];
+    const key = isPullSecret({ type }) && SECRET_KEYS[type];
     if (!key) throw new Error(`Secret ${metadata.name} must have the type ${Object.keys(SECRET_KEYS).join(' or ')}`);
     const text = Buffer.from(data?.[key] ?? '', 'base64').toString();
     const subject = `Secret ${metadata.name}, key ${key},`;

@@ -15,6 +15,11 @@ export interface NetworkOptions {
   signal?: AbortSignal;
 }
 
+/** Whether text can serve as `ca`. TLS ignores a bundle that it cannot read, and then blames the registry. */
+export function hasPemCertificate(text: string): boolean {
+  return text.includes('-----BEGIN CERTIFICATE-----');
+}
+
 export interface HttpRequest {
   method?: string;
   headers?: Record<string, string>;

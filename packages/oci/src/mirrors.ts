@@ -1,14 +1,22 @@
+import * as z from 'zod';
 import { canonicalRegistry, formatReference, type ImageReference, parseReference } from './reference.ts';
 
-/** Other places that hold the images beneath a name. */
-export interface MirrorRule {
-  /** A registry, with an optional path: `quay.io` or `quay.io/team`. `*.example.com` is any host there. */
-  source: string;
-  /** What takes the source's place, in the order to try. */
-  mirrors: readonly string[];
-  /** For a cluster that cannot reach the source at all. */
-  neverContactSource?: boolean;
-}
+const prefix = z
+  .string()
+  .regex(/^[^\s/]+(\/[^\s:@/]+)*\/?$/, 'expected a registry, with an optional path and no scheme');
+
+/** A {@link MirrorRule} as users write it. */
+export const mirrorRuleSchema = z.object({
+  source: prefix,
+  mirrors: z.array(prefix),
+  neverContactSource: z.boolean().optional(),
+});
+
+/**
+ * Where else to pull the images under `source`: `quay.io`, `quay.io/team`, or `*.example.com` for any host there.
+ * The `mirrors` are tried in order, and then the source, unless `neverContactSource` is set.
+ */
+export type MirrorRule = z.output<typeof mirrorRuleSchema>;
 
 /** Where to look for an image, in order. The rule with the longest source decides. */
 export function placesOf(image: ImageReference, rules: readonly MirrorRule[]): ImageReference[] {

@@ -1,7 +1,7 @@
 // The testing build. It alone can serve plugins without TLS, for test clusters whose router nobody trusts.
 import { Option, runProgram } from '@ballast/framework';
 import { PLAIN_HTTP_FLAG } from './api/names.ts';
-import { createProgram } from './program.ts';
+import { createProgram } from './cli/program.ts';
 
 const { program, settings } = createProgram();
 for (const command of program.commands.filter((one) => ['operator', 'start'].includes(one.name()))) {

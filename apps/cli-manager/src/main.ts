@@ -1,4 +1,4 @@
 import { runProgram } from '@ballast/framework';
-import { createProgram } from './program.ts';
+import { createProgram } from './cli/program.ts';
 
 await runProgram(createProgram().program);

@@ -5,12 +5,10 @@ import {
   type Kind,
   type KubeObject,
   type NamespacedObject,
-  type ObjectOf,
   optional,
 } from '@ballast/framework';
 
-type Fields = Record<string, unknown>;
-
+type AnySpec = Draft & { spec: Record<string, unknown> };
 type Setting<Spec> = Kind<KubeObject & { spec?: Spec }>;
 
 function setting<T extends KubeObject>(kind: string, group = 'config.openshift.io', version = 'v1'): Kind<T> {
@@ -35,22 +33,11 @@ export const APIServerConfig: Setting<{
   tlsSecurityProfile?: { type?: string; custom?: { minTLSVersion?: string; ciphers?: string[] } };
 }> = setting('APIServer');
 
-export const Route = optional(
-  defineKind<
-    NamespacedObject & { spec: { host?: string }; status?: { ingress?: { host?: string }[] } },
-    Draft & { spec: Fields }
-  >({
-    group: 'route.openshift.io',
-    version: 'v1',
-    kind: 'Route',
-  }),
-);
-export type Route = ObjectOf<typeof Route>;
+type RouteObject = NamespacedObject & { spec: { host?: string }; status?: { ingress?: { host?: string }[] } };
 
+export const Route = optional(
+  defineKind<RouteObject, AnySpec>({ group: 'route.openshift.io', version: 'v1', kind: 'Route' }),
+);
 export const HTTPRoute = optional(
-  defineKind<NamespacedObject, Draft & { spec: Fields }>({
-    group: 'gateway.networking.k8s.io',
-    version: 'v1',
-    kind: 'HTTPRoute',
-  }),
+  defineKind<NamespacedObject, AnySpec>({ group: 'gateway.networking.k8s.io', version: 'v1', kind: 'HTTPRoute' }),
 );

@@ -1,14 +1,14 @@
 // What the operator tells the server.
 import { z } from '@ballast/framework';
+import { mirrorRuleSchema } from '@ballast/oci';
 
 export const externalUrlSchema = z.string().regex(/^https?:\/\/[^\s?#@]+$/);
 
-const place = z.string().regex(/^[^\s/]+(\/[^\s:@/]+)*\/?$/);
 export const SECRET_NAME = /^([a-z\d-]+\/)?[a-z\d][a-z\d.-]*$/;
 
 export const registriesSchema = z.object({
   mirrors: z
-    .array(z.object({ source: place, mirrors: z.array(place), neverContactSource: z.boolean().optional() }))
+    .array(mirrorRuleSchema)
     .describe('Other places that hold the images beneath a name, in the order to try.')
     .optional(),
   pullSecrets: z

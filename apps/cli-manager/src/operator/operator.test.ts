@@ -16,11 +16,11 @@ import { READY_ANNOTATION, useControlPlane } from '@ballast/testkit';
 import { describe, expect, test } from 'vitest';
 import { CliManager } from '../api/cli-manager.ts';
 import { OPERAND } from '../api/names.ts';
-import { operandOn } from './operand.fixture.ts';
+import { operatorFixture } from './operator.fixture.ts';
 
 const cluster = useControlPlane();
 const { namespace, manager, operand, operator, get, container, settings, edit, condition, rolledOut, start } =
-  operandOn(cluster);
+  operatorFixture(cluster);
 
 describe('the operator', () => {
   test('says so when it has no image', async () => {

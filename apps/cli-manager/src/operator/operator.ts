@@ -1,9 +1,10 @@
-import { defineOperator, type Operator } from '@ballast/framework';
+import { defineOperator, type Operator, REVIEW_RULES, rulesOf } from '@ballast/framework';
 import manifest from '../../package.json' with { type: 'json' };
 import { CliManager } from '../api/cli-manager.ts';
 import { Plugin } from '../api/plugin.ts';
-import { cliManagerController, IMAGE_VARIABLE } from './controller.ts';
-import type { OperandSettings } from './operand.ts';
+import { cliManagerController, IMAGE_VARIABLE } from '../controllers/cli-manager/controller.ts';
+import type { OperandSettings } from '../decisions/operand/deployment.ts';
+import { createPluginServer } from '../server/server.ts';
 import { EXAMPLES, LISTING } from './listing.ts';
 
 const NAME = 'openshift-cli-manager-operator';
@@ -11,9 +12,11 @@ const NAME = 'openshift-cli-manager-operator';
 /** The operator, which deploys the server as `settings` say. */
 export function createCliManagerOperator(settings: OperandSettings): Operator {
   const { version, description } = manifest;
+  // The server's RBAC is derived from its own controller, so that the two cannot drift apart.
+  const rules = rulesOf(createPluginServer({ address: { port: 0 }, namespace: 'any', dataFolder: '' }));
   return defineOperator({
     name: NAME,
-    controllers: [cliManagerController(settings)],
+    controllers: [cliManagerController(settings, { ...rules, cluster: [...rules.cluster, ...REVIEW_RULES] })],
     leaseName: `${NAME}-lock`,
     resources: [CliManager, Plugin],
     packaging: {

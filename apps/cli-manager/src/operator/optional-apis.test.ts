@@ -8,8 +8,8 @@ import { CliManager } from '../api/cli-manager.ts';
 import { APIServerConfig, HTTPRoute, Route } from '../api/foreign-kinds.ts';
 import { OPERAND } from '../api/names.ts';
 import { Plugin } from '../api/plugin.ts';
-import { problemWith } from '../server/build/validate.ts';
-import { looseCrdOf, operandOn } from './operand.fixture.ts';
+import { validatePlugin } from '../decisions/plugin/validate.ts';
+import { looseCrdOf, operatorFixture } from './operator.fixture.ts';
 
 const read = (path) => parseDocuments(readFileSync(corpusPath('cli-manager', path)), path)[0];
 const crdOf = ({ plural, group }) => read(`crds/${plural}.${group}.yaml`);
@@ -19,7 +19,7 @@ const LATE = { timeout: 45_000 };
 describeUnless(whyNoCorpus(), 'APIs that only some clusters have', () => {
   const cluster = useControlPlane();
   const { namespace, manager, operand, operator, get, container, settings, edit, condition, rolledOut, start } =
-    operandOn(cluster);
+    operatorFixture(cluster);
   const metricsHost = `${OPERAND}-metrics.${namespace}.svc`;
   const certificate = { namespace, name: `${OPERAND}-serving-cert` };
 
@@ -30,7 +30,7 @@ describeUnless(whyNoCorpus(), 'APIs that only some clusters have', () => {
     );
     await rolledOut();
     const plugins = await cluster.client.list(Plugin);
-    expect(plugins.map(({ metadata, spec }) => problemWith(metadata.name, spec))).toEqual([undefined, undefined]);
+    expect(plugins.map(({ metadata, spec }) => validatePlugin(metadata.name, spec))).toEqual([undefined, undefined]);
   });
 
   test('a ServiceMonitor and an HTTPRoute appear when their CRDs do', async () => {

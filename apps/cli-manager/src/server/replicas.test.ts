@@ -10,13 +10,13 @@ import { createAuthority, issueCertificate } from '@ballast/framework/pki';
 import { createLayer, pushImage } from '@ballast/oci';
 import { freePort, useControlPlane } from '@ballast/testkit';
 import { expect, test } from 'vitest';
-import { shopOn, toolImage } from './shop.fixture.ts';
+import { pluginFixture, toolImage } from './plugin.fixture.ts';
 
 const cluster = useControlPlane();
-const shop = shopOn(cluster);
-const { create, edit, entryOf, get, installed, publish } = shop;
+const fixture = pluginFixture(cluster);
+const { create, edit, entryOf, get, installed, publish } = fixture;
 const replica = (options, more) =>
-  shop.replica(
+  fixture.replica(
     { externalUrl: 'https://plugins.example.com', ...options },
     { leaderElection: { retryMs: 100 }, ...more },
   );
@@ -28,7 +28,7 @@ async function leader(options) {
 }
 
 test('a follower serves the same commit and bytes although the tag has moved, and writes nothing', async () => {
-  const [first, image] = [await leader(), `${shop.registry}/tool:moving`];
+  const [first, image] = [await leader(), `${fixture.registry}/tool:moving`];
   await pushImage(image, await toolImage('before'));
   await publish('moving', { image });
   await pushImage(image, await toolImage('after'));
@@ -62,8 +62,8 @@ test('each replica can send every commit that the other has advertised, through 
 });
 
 test('after a bad edit, a new replica builds the last good version, and is ready only then', async () => {
-  const [first, front] = [await leader(), await shop.front()];
-  await publish('good', { image: `${front.host}/tool:one` });
+  const [first, proxy] = [await leader(), await fixture.proxy()];
+  await publish('good', { image: `${proxy.host}/tool:one` });
   await create('never', { bin: 'other' });
   await edit('good', { version: 'two' });
   await installed('good').toMatchObject({ status: 'False' });
@@ -71,23 +71,23 @@ test('after a bad edit, a new replica builds the last good version, and is ready
   await first.running.stop();
 
   const held = [];
-  front.intercept = (_, response) => held.push(response);
+  proxy.intercept = (_, response) => held.push(response);
   const second = await replica();
   await expect.poll(() => held).toHaveLength(1);
   const waiting = second.bytes('good');
   expect([await second.isReady(), await second.head()]).toEqual([false, head]);
-  front.intercept = undefined;
+  proxy.intercept = undefined;
   held[0].writeHead(503).end();
   expect(await waiting).toEqual(bytes);
   await expect.poll(second.isReady).toBe(true);
 });
 
 test('in an outage a restart serves what its disk has, and a replica with nothing passes the client on', async () => {
-  const [first, front] = [await leader(), await shop.front()];
-  await publish('kept', { image: `${front.host}/tool:one` });
+  const [first, proxy] = [await leader(), await fixture.proxy()];
+  await publish('kept', { image: `${proxy.host}/tool:one` });
   const bytes = await first.bytes('kept');
   await first.running.stop();
-  front.intercept = (_, response) => response.writeHead(403).end();
+  proxy.intercept = (_, response) => response.writeHead(403).end();
   const [restarted, empty] = [await leader({ dataFolder: first.dataFolder }), await replica()];
   expect(await restarted.bytes('kept')).toEqual(bytes);
   await restarted.running.expectNoWrites();
@@ -97,13 +97,13 @@ test('in an outage a restart serves what its disk has, and a replica with nothin
 });
 
 test('when the published digest is gone for good, the tag is resolved again', async () => {
-  const [first, front] = [await leader(), await shop.front()];
-  await pushImage(`${shop.registry}/tool:collected`, await toolImage('before'));
-  await publish('collected', { image: `${front.host}/tool:collected` });
+  const [first, proxy] = [await leader(), await fixture.proxy()];
+  await pushImage(`${fixture.registry}/tool:collected`, await toolImage('before'));
+  await publish('collected', { image: `${proxy.host}/tool:collected` });
   const [{ imageDigest }] = (await get('collected')).status.published.archives;
   await first.running.stop();
-  await pushImage(`${shop.registry}/tool:collected`, await toolImage('after'));
-  front.intercept = ({ url }, response) => url.endsWith(imageDigest) && response.writeHead(404).end();
+  await pushImage(`${fixture.registry}/tool:collected`, await toolImage('after'));
+  proxy.intercept = ({ url }, response) => url.endsWith(imageDigest) && response.writeHead(404).end();
   const second = await leader();
   await expect.poll(async () => findCondition(await get('collected'), 'Warning')?.reason).toBe('VersionNotRaised');
   expect((await fetch(second.download('collected'))).status).toBe(200);
@@ -111,7 +111,7 @@ test('when the published digest is gone for good, the tag is resolved again', as
 
 test('a download that is under way outlasts a shutdown', async () => {
   const server = await leader();
-  await pushImage(`${shop.registry}/tool:large`, {
+  await pushImage(`${fixture.registry}/tool:large`, {
     layers: [await createLayer([{ path: 'bin/tool', content: randomBytes(16 * 2 ** 20) }])],
   });
   await publish('large', entryOf('large', 'large'));
@@ -130,7 +130,7 @@ test('a download that is under way outlasts a shutdown', async () => {
 });
 
 test('a follower exports the counter over TLS, with a certificate that comes late and is then replaced', async () => {
-  const [folder, port] = [join(shop.folder, 'certificate'), await freePort()];
+  const [folder, port] = [join(fixture.folder, 'certificate'), await freePort()];
   await leader();
   await replica({}, { metricsAddress: { host: '127.0.0.1', port }, metricsTls: { folder } });
   await mkdir(folder);

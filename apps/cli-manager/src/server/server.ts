@@ -18,12 +18,13 @@ import {
 import { ConfigMap, Secret } from '@ballast/framework/kinds';
 import { OPERAND, SETTINGS } from '../api/names.ts';
 import { Plugin } from '../api/plugin.ts';
-import { Archives } from './build/archive.ts';
-import { settingsIn, settingSources } from './build/cluster-settings.ts';
+import { Archives } from '../store/archives.ts';
+import { settingsIn, settingSources } from '../controllers/plugin/registry-settings.ts';
 import { createIndexServer } from './http/routes.ts';
-import { KrewIndex } from './index/krew-index.ts';
-import { publishedBy, Publisher } from './publisher.ts';
-import { SIBLINGS_RIGHT } from './siblings.ts';
+import { KrewIndex } from '../store/krew-index.ts';
+import { publishedBy } from '../decisions/plugin/validate.ts';
+import { Publisher } from '../controllers/plugin/publisher.ts';
+import { LIST_PEERS } from '../controllers/plugin/peers.ts';
 
 export interface ServerOptions {
   address: BindAddress;
@@ -62,16 +63,16 @@ export function createPluginServer(options: ServerOptions): Operator {
   let listeningSince: number | undefined;
   let warm = false;
 
-  function moveIndex(settings: ConfigMap | undefined): void {
+  function updateBaseUrl(settings: ConfigMap | undefined): void {
     const url = externalUrl ?? urlIn(settings) ?? `http://127.0.0.1:${address.port}`;
-    index.moveTo(plainHttp ? url.replace(/^https:/, 'http:') : url);
+    index.setBaseUrl(plainHttp ? url.replace(/^https:/, 'http:') : url);
   }
-  moveIndex(undefined);
+  updateBaseUrl(undefined);
 
   /** Replicas see the same changes in the same order, so each knows every commit that another can have advertised. */
-  function list({ previous, current, replayed }: Change<Plugin>): void {
+  function updateIndex({ previous, current, replayed }: Change<Plugin>): void {
     const { name = '' } = (current ?? previous)?.metadata ?? {};
-    publisher.supersede(name, current);
+    publisher.cancelIfOutdated(name, current);
     index.set(name, current && publishedBy(current));
     if (!replayed) index.commit();
   }
@@ -79,17 +80,17 @@ export function createPluginServer(options: ServerOptions): Operator {
   const plugins = defineController({
     for: Plugin,
     everyReplica: true,
-    // Most only wait for their registry's turn.
+    // Most only wait in the limiter of their registry.
     workers: 512,
     watches: [
-      follow(ConfigMap, { namespace, name: SETTINGS.name }, ({ current }) => moveIndex(current)),
-      follow(Plugin, {}, list),
+      follow(ConfigMap, { namespace, name: SETTINGS.name }, ({ current }) => updateBaseUrl(current)),
+      follow(Plugin, {}, updateIndex),
       ...settingSources(namespace).map(({ kind, filter }) =>
         watch(kind, (_, cache) => cache.list(Plugin).map(({ metadata }) => metadata), { filter }),
       ),
     ],
     // In its own namespace. The operator grants what the CliManager allows elsewhere.
-    rights: [allow(Secret, ['get', 'list', 'watch']), SIBLINGS_RIGHT],
+    rights: [allow(Secret, ['get', 'list', 'watch']), LIST_PEERS],
     reconcile: (plugin, context) => publisher.reconcile(plugin, context),
     forget({ name }) {
       publisher.forget(name);
@@ -114,11 +115,11 @@ export function createPluginServer(options: ServerOptions): Operator {
       await new Promise((resolve) => server.close(resolve));
       clearInterval(closing);
     },
-    // Until then, downloads would have to wait.
+    // Ready once every Plugin was tried, so that downloads need not wait for builds.
     isReady(cache) {
       if (listeningSince === undefined) return false;
       const isLate = performance.now() > listeningSince + WARM_UP_MS;
-      // Once it is ready, a rollout stops an old replica, which may hold the last copy of an archive.
+      // Never while a copy is awaited: a rollout would then stop an old replica, and lose the last copy of an archive.
       const isDone = ({ metadata: { name } }: Plugin): boolean =>
         !publisher.awaitsCopy(name) && (isLate || publisher.hasTried(name));
       return (warm ||= cache.list(Plugin).every(isDone));

@@ -8,19 +8,19 @@ import { createLayer, pushImage } from '@ballast/oci';
 import { krewClient, program, run, useControlPlane } from '@ballast/testkit';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { Plugin } from '../api/plugin.ts';
-import { PLATFORM, shopOn, toolImage } from './shop.fixture.ts';
+import { PLATFORM, pluginFixture, toolImage } from './plugin.fixture.ts';
 
 const cluster = useControlPlane();
-const shop = shopOn(cluster);
-const { create, edit, entryOf, get, installed, publish } = shop;
+const fixture = pluginFixture(cluster);
+const { create, edit, entryOf, get, installed, publish } = fixture;
 const statusOf = async (address, request) => (await fetch(address, request)).status;
 const sha256Of = (bytes) => createHash('sha256').update(bytes).digest('hex');
 let server;
 
-beforeAll(async () => void (server = await shop.replica()));
+beforeAll(async () => void (server = await fixture.replica()));
 
 async function cloneOf(name, ...flags) {
-  const [binary, folder] = [await program('git'), join(shop.folder, name)];
+  const [binary, folder] = [await program('git'), join(fixture.folder, name)];
   await run([binary, 'clone', ...flags, `${server.url}/cli-manager`, folder]);
   const git = (...args) =>
     run([binary, '-c', 'user.name=test', '-c', 'user.email=test@localhost', ...args], { cwd: folder });
@@ -29,7 +29,7 @@ async function cloneOf(name, ...flags) {
 
 describe('git and krew', () => {
   test('krew installs and runs a Plugin, and upgrades it from a multi-platform index', async () => {
-    const krew = await krewClient(join(shop.folder, 'krew'));
+    const krew = await krewClient(join(fixture.folder, 'krew'));
     await publish('hello');
     // Under this name, krew does not add its public index.
     await krew.kubectl('krew', 'index', 'add', 'default', `${server.url}/cli-manager`);
@@ -65,21 +65,21 @@ describe('git and krew', () => {
   });
 
   test('a shallow clone works, and follows a change of host with no pull', async () => {
-    const front = await shop.front();
-    await publish('moved', { image: `${front.host}/tool:one` });
+    const proxy = await fixture.proxy();
+    await publish('moved', { image: `${proxy.host}/tool:one` });
     const [{ git, folder }, before, pulls] = [
       await cloneOf('shallow', '--depth=1'),
       await server.head(),
-      front.requests.length,
+      proxy.requests.length,
     ];
-    await shop.configure({ externalURL: 'https://new.example.com' });
+    await fixture.configure({ externalURL: 'https://new.example.com' });
     await expect.poll(server.head).not.toBe(before);
     await git('fetch', '--depth=1');
     await git('reset', '--hard', '@{upstream}');
     expect(await readFile(join(folder, 'plugins/moved.yaml'), 'utf8')).toContain(
       'https://new.example.com/cli-manager/plugins/download/?name=moved',
     );
-    expect(front.requests).toHaveLength(pulls);
+    expect(proxy.requests).toHaveLength(pulls);
   });
 });
 
@@ -103,9 +103,9 @@ describe('a Plugin', () => {
   });
 
   test("records its digest and checksum, keeps others' conditions, and is not pulled again for a label or a text", async () => {
-    const front = await shop.front();
-    await publish('calm', { image: `${front.host}/tool:one` });
-    const [{ status }, pulls] = [await get('calm'), front.requests.length];
+    const proxy = await fixture.proxy();
+    await publish('calm', { image: `${proxy.host}/tool:one` });
+    const [{ status }, pulls] = [await get('calm'), proxy.requests.length];
     const bytes = await server.bytes('calm');
     const archive = {
       platform: PLATFORM,
@@ -127,7 +127,7 @@ describe('a Plugin', () => {
     });
     expect((await get('calm')).status.conditions.map(({ type }) => type)).toEqual(['PluginInstalled', 'Theirs']);
     await server.running.expectIdle();
-    expect(front.requests).toHaveLength(pulls);
+    expect(proxy.requests).toHaveLength(pulls);
   });
 
   test('that changes under one version draws a warning, and its old archive stays', async () => {
@@ -153,9 +153,9 @@ describe('a Plugin', () => {
       const own = await toolImage(architecture, architecture);
       return { ...own, layers: [shared, ...own.layers] };
     };
-    await pushImage(`${shop.registry}/multi:1`, [await recipe('s390x'), await recipe('arm64')]);
-    const front = await shop.front();
-    const [image, files] = [`${front.host}/multi:1`, [{ from: '/elf', to: 'multi' }]];
+    await pushImage(`${fixture.registry}/multi:1`, [await recipe('s390x'), await recipe('arm64')]);
+    const proxy = await fixture.proxy();
+    const [image, files] = [`${proxy.host}/multi:1`, [{ from: '/elf', to: 'multi' }]];
     await publish(
       'multi',
       { image, files, platform: 'linux/arm64' },
@@ -167,15 +167,15 @@ describe('a Plugin', () => {
       message: 'The file for linux/s390x is a Linux program for arm64.',
     });
     expect(
-      [shared.digest, 'manifests/1'].map((part) => front.requests.filter((url) => url.endsWith(part)).length),
+      [shared.digest, 'manifests/1'].map((part) => proxy.requests.filter((url) => url.endsWith(part)).length),
     ).toEqual([1, 1]);
   });
 
   test('on a registry that stalls holds up no other, and its deletion ends the pull', async () => {
-    const [front, open] = [await shop.front(), new Set()];
-    front.intercept = (_, response) => open.add(response.on('close', () => open.delete(response)));
+    const [proxy, open] = [await fixture.proxy(), new Set()];
+    proxy.intercept = (_, response) => open.add(response.on('close', () => open.delete(response)));
     const names = ['a', 'b', 'c', 'd', 'e'].map((letter) => `stalled-${letter}`);
-    for (const name of names) await create(name, { image: `${front.host}/tool:one` });
+    for (const name of names) await create(name, { image: `${proxy.host}/tool:one` });
     await expect.poll(() => open.size).toBe(2);
     await publish('lively');
     for (const name of names) await cluster.client.delete(Plugin, { name });
@@ -183,15 +183,15 @@ describe('a Plugin', () => {
   });
 
   test('is tried again after an outage, with one status write for all the failures', async () => {
-    const front = await shop.front();
-    front.intercept = (_, response) => response.writeHead(404).end();
-    await create('patient', { image: `${front.host}/tool:one` });
+    const proxy = await fixture.proxy();
+    proxy.intercept = (_, response) => response.writeHead(404).end();
+    await create('patient', { image: `${proxy.host}/tool:one` });
     await installed('patient').toMatchObject({ reason: 'ImagePullError' });
-    const [{ resourceVersion }, asked] = [(await get('patient')).metadata, front.requests.length];
-    await expect.poll(() => front.requests.length).toBeGreaterThan(asked);
+    const [{ resourceVersion }, asked] = [(await get('patient')).metadata, proxy.requests.length];
+    await expect.poll(() => proxy.requests.length).toBeGreaterThan(asked);
     await server.running.settled();
     expect((await get('patient')).metadata.resourceVersion).toBe(resourceVersion);
-    front.intercept = undefined;
+    proxy.intercept = undefined;
     await installed('patient').toMatchObject({ status: 'True' });
   });
 

@@ -1,54 +1,45 @@
 import { pause } from '@ballast/framework';
+import { MAX_REDIRECTS, NO_WAIT } from '../../api/names.ts';
 import type { PublishedArchive } from '../../api/plugin.ts';
-import { type Exchange, redirect, refuse } from './exchange.ts';
+import { type RequestContext, redirect, refuse } from './context.ts';
 import { type ByteRange, sendFile } from './send-file.ts';
 
 /** How long a replica waits for a change that another may have seen first. */
 const SKEW_MS = 250;
 const BUILD_WAIT_MS = 30_000;
-/** krew follows ten redirects. */
-export const MAX_HANDOVERS = 8;
-/** The `Prefer` header of another replica. Two that lack an archive would otherwise wait for each other. */
-export const NO_WAIT = 'wait=0';
 
-export async function download(exchange: Exchange): Promise<void> {
-  const { response, query } = exchange;
+export async function download(context: RequestContext): Promise<void> {
+  const { response, query } = context;
   const [name, platform] = [query.get('name'), query.get('platform')];
   if (!name || !platform || Buffer.byteLength(name) > 100 || Buffer.byteLength(platform) > 20) {
     refuse(response, 400, 'Ask with name=PLUGIN and platform=OS_ARCH');
     return;
   }
-  const archive = await awaitArchive(name, platform.replace('_', '/'), exchange);
-  if (archive && exchange.archives.has(archive.sha256)) return send(name, archive, exchange);
-  // A replica that lacks an archive passes the client on: its next connection may reach one that has it.
-  const handovers = Number(query.get('retry') ?? 0);
-  if (
-    handovers >= 0 &&
-    handovers < MAX_HANDOVERS &&
-    (archive ?? (query.has('sha256') && exchange.index.publication(name)))
-  ) {
-    query.set('retry', String(handovers + 1));
+  const archive = await awaitArchive(name, platform.replace('_', '/'), context);
+  if (archive && context.archives.has(archive.sha256)) return send(name, archive, context);
+  // A replica that lacks an archive redirects to itself: the client's next connection may reach one that has it.
+  const redirects = Number(query.get('retry') ?? 0);
+  const mayExist = archive ?? (query.has('sha256') && context.index.publication(name));
+  if (mayExist && redirects >= 0 && redirects < MAX_REDIRECTS) {
+    query.set('retry', String(redirects + 1));
     redirect(response.setHeader('connection', 'close'), 307, '', query);
-  } else if (archive)
-    refuse(
-      response.setHeader('retry-after', 30),
-      503,
-      `The archive cannot be built now. See the status of Plugin ${name}.`,
-    );
-  else refuse(response, 404, 'No such archive. Run: kubectl krew update');
+  } else if (archive) {
+    response.setHeader('retry-after', 30);
+    refuse(response, 503, `The archive cannot be built now. See the status of Plugin ${name}.`);
+  } else refuse(response, 404, 'No such archive. Run: kubectl krew update');
 }
 
 async function awaitArchive(
   name: string,
   platform: string,
-  { index, archives, isBuilding, query, request, response }: Exchange,
+  { index, archives, isBuilding, query, request, response }: RequestContext,
 ): Promise<PublishedArchive | undefined> {
   const [sha256, began] = [query.get('sha256') ?? undefined, performance.now()];
   for (;;) {
     const archive = index.archive(name, platform, sha256);
-    const patienceMs = archive && isBuilding(name) && request.headers.prefer !== NO_WAIT ? BUILD_WAIT_MS : SKEW_MS;
+    const timeoutMs = archive && isBuilding(name) && request.headers.prefer !== NO_WAIT ? BUILD_WAIT_MS : SKEW_MS;
     const isSettled = archive ? archives.has(archive.sha256) : !sha256;
-    if (isSettled || response.destroyed || performance.now() - began > patienceMs) return archive;
+    if (isSettled || response.destroyed || performance.now() - began > timeoutMs) return archive;
     await pause(25);
   }
 }
@@ -56,17 +47,11 @@ async function awaitArchive(
 async function send(
   name: string,
   { platform, sha256, size }: PublishedArchive,
-  { request, response, archives }: Exchange,
+  { request, response, archives }: RequestContext,
 ): Promise<void> {
   const { headers, method } = request;
   const etag = `"${sha256}"`;
-  response.setHeaders(
-    new Map([
-      ['etag', etag],
-      ['accept-ranges', 'bytes'],
-      ['cache-control', 'no-cache'],
-    ]),
-  );
+  response.setHeader('etag', etag).setHeader('accept-ranges', 'bytes').setHeader('cache-control', 'no-cache');
   if (headers['if-none-match'] === '*' || headers['if-none-match']?.includes(etag)) {
     response.writeHead(304).end();
     return;

@@ -2,7 +2,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { gunzipSync } from 'node:zlib';
 import { pause } from '@ballast/framework';
-import { type Exchange, refuse } from './exchange.ts';
+import { type RequestContext, refuse } from './context.ts';
 import { advertise, ProtocolError, uploadPack } from './git-protocol.ts';
 
 /** Before and after inflating. That is room for 20,000 `have` lines. */
@@ -10,13 +10,13 @@ const MAX_REQUEST_BYTES = 1024 * 1024;
 /** Another replica may have advertised a commit that this one is about to learn of. */
 const SKEW_MS = 1000;
 
-export function references({ index, response, query }: Exchange): void {
+export function references({ index, response, query }: RequestContext): void {
   if (query.size !== 1) refuse(response, 400, 'Ask with service=git-upload-pack, and nothing else');
   else if (query.get('service') !== 'git-upload-pack') refuse(response, 403, 'This index is read-only');
   else reply(response, 'advertisement', [Buffer.from(advertise(index.commit()))]);
 }
 
-export async function pack({ index, request, response }: Exchange): Promise<void> {
+export async function pack({ index, request, response }: RequestContext): Promise<void> {
   const packOf = async (id: string): Promise<Buffer | undefined> => {
     const deadline = performance.now() + SKEW_MS;
     while (!index.pack(id) && performance.now() < deadline) await pause(20);

@@ -3,10 +3,10 @@ import { messageOf, type TaskContext } from '@ballast/framework';
 import { Counter } from 'prom-client';
 import { DOWNLOAD_PATH, INDEX_PATH } from '../../api/names.ts';
 import { download } from './download.ts';
-import { type Exchange, redirect, refuse, type Stock } from './exchange.ts';
+import { type RequestContext, redirect, refuse, type ServerState } from './context.ts';
 import { pack, references } from './git.ts';
 
-const ROUTES = new Map<string, { methods: string[]; handle: (exchange: Exchange) => Promise<void> | void }>([
+const ROUTES = new Map<string, { methods: string[]; handle: (context: RequestContext) => Promise<void> | void }>([
   [`${INDEX_PATH}/info/refs`, { methods: ['GET'], handle: references }],
   [`${INDEX_PATH}/git-upload-pack`, { methods: ['POST'], handle: pack }],
   [DOWNLOAD_PATH, { methods: ['GET', 'HEAD'], handle: download }],
@@ -14,10 +14,10 @@ const ROUTES = new Map<string, { methods: string[]; handle: (exchange: Exchange)
 
 const LIMITS = { maxHeaderSize: 64 * 1024, headersTimeout: 30_000, requestTimeout: 60_000 };
 const MAX_CONNECTIONS = 1024;
-const SILENCE_MS = 60_000;
+const IDLE_TIMEOUT_MS = 60_000;
 
 /** The server that git and krew talk to. Once `signal` aborts, it keeps no connection for a further request. */
-export function createIndexServer(stock: Stock, { log, metrics, signal }: TaskContext): Server {
+export function createIndexServer(state: ServerState, { log, metrics, signal }: TaskContext): Server {
   const requests = new Counter({
     name: 'cli_manager_git_api_requests_total',
     help: 'Requests from git and krew, by path',
@@ -37,7 +37,7 @@ export function createIndexServer(stock: Stock, { log, metrics, signal }: TaskCo
       refuse(response.setHeader('allow', route.methods), 405, `Use ${route.methods.join(' or ')}`);
     else {
       requests.inc({ name: pathname });
-      Promise.try(route.handle, { ...stock, request, response, query }).catch((error: unknown) => {
+      Promise.try(route.handle, { ...state, request, response, query }).catch((error: unknown) => {
         log[request.readableAborted ? 'debug' : 'warn']({ path: pathname, error: messageOf(error) }, 'Request failed');
         if (response.headersSent) response.destroy();
         else refuse(response, 500, 'Internal error');
@@ -45,5 +45,5 @@ export function createIndexServer(stock: Stock, { log, metrics, signal }: TaskCo
     }
   });
   server.maxConnections = MAX_CONNECTIONS;
-  return server.setTimeout(SILENCE_MS);
+  return server.setTimeout(IDLE_TIMEOUT_MS);
 }

@@ -7,7 +7,7 @@ export interface ByteRange {
   end: number;
 }
 
-/** A stream would allocate for each read. These buffers are used again, and when all are lent, a small one serves. */
+/** A stream would allocate for each read. So large buffers are pooled, and a download that finds none gets a small one. */
 const LARGE = { bytes: 512 * 1024, count: 32 };
 const SMALL_BYTES = 32 * 1024;
 const spare: Buffer[] = [];

@@ -31,7 +31,7 @@ export class BuildError extends Error {
 export function isUnreproducible(error: unknown): boolean {
   const isGone = (cause: unknown): boolean =>
     cause instanceof AggregateError
-      ? cause.errors.every(isGone)
+      ? cause.errors.length > 0 && cause.errors.every(isGone)
       : cause instanceof RegistryError && cause.status === 404;
   return error instanceof BuildError && (error.reason === 'Sha256ChecksumError' || isGone(error.cause));
 }

@@ -1,7 +1,14 @@
 import { expect, test } from 'vitest';
 import { healthConditions, upgradeableCondition } from './conditions.ts';
 
-const rolledOut = { observedGeneration: 1, replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2 };
+const rolledOut = {
+  observedGeneration: 1,
+  replicas: 2,
+  updatedReplicas: 2,
+  readyReplicas: 2,
+  availableReplicas: 2,
+  conditions: [{ type: 'Available', status: 'True' }],
+};
 const stalled = { type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded' };
 const refused = { type: 'ReplicaFailure', status: 'True', message: 'over quota' };
 

@@ -1,27 +1,27 @@
 import { defineOperator, type Operator } from '@ballast/framework';
 import manifest from '../package.json' with { type: 'json' };
 import { CLUSTER_KINDS } from './api/cluster.ts';
-import { Links } from './client/client.ts';
+import { ClientPool } from './client/client.ts';
 import { clusterController } from './cluster/controller.ts';
 import { ClusterMetrics } from './cluster/monitoring/metrics.ts';
-import type { PassListener } from './cluster/status/result.ts';
+import type { ReconcileListener } from './cluster/status/result.ts';
 import { Inputs } from './context/inputs.ts';
 import { bindings } from './objects/bindings.ts';
 import { controllersFor } from './objects/controller.ts';
 import { ismPolicies, snapshotPolicies } from './objects/policies.ts';
 import { actionGroups, roles, tenants, users } from './objects/security-kinds.ts';
 import { componentTemplates, indexTemplates } from './objects/templates.ts';
-import { Traffic } from './objects/throttle.ts';
+import { Throttle } from './objects/throttle.ts';
 import { ALERTS } from './packaging/alerts.ts';
 import { EXAMPLES, LISTING } from './packaging/listing.ts';
 
-export function createOpenSearchOperator(onPass?: PassListener): Operator {
+export function createOpenSearchOperator(onReconcile?: ReconcileListener): Operator {
   const shared = {
     inputs: new Inputs(),
-    links: new Links(),
+    clients: new ClientPool(),
     metrics: new ClusterMetrics(),
-    traffic: new Traffic(),
-    onPass,
+    throttle: new Throttle(),
+    onReconcile,
   };
   return defineOperator({
     name: 'opensearch-operator',

@@ -1,6 +1,6 @@
 import { intOrString, opaque, stringMap, withRules, z } from '@ballast/framework';
 import type * as core from '@ballast/framework/kinds';
-import { reference, texts } from './groups.ts';
+import { reference, strings } from './groups.ts';
 
 type AllOptional<Shape extends z.ZodRawShape> = z.ZodObject<{ -readonly [K in keyof Shape]: z.ZodOptional<Shape[K]> }>;
 const some = <Shape extends z.ZodRawShape>(shape: Shape): AllOptional<Shape> => z.object(shape).partial();
@@ -69,7 +69,7 @@ const relabelings = z.array(
     regex: z.string(),
     replacement: z.string(),
     separator: z.string(),
-    sourceLabels: texts,
+    sourceLabels: strings,
     targetLabel: z.string(),
   }),
 );
@@ -87,9 +87,9 @@ const monitoring = some({
 const grpc = some({
   enable: z.boolean(),
   port: z.string(),
-  host: texts,
-  bindHost: texts,
-  publishHost: texts,
+  host: strings,
+  bindHost: strings,
+  publishHost: strings,
   publishPort: z.int(),
   nettyWorkerCount: z.int(),
   nettyExecutorCount: z.int(),
@@ -125,7 +125,7 @@ const general = some({
   command: z.string().describe("A shell command, in place of the image's entry point."),
   opensearchHome: z.string().describe('Default: /usr/share/opensearch.'),
   operatorClusterURL: z.string(),
-  pluginsList: texts.describe('Names or URLs, installed as each pod starts.'),
+  pluginsList: strings.describe('Names or URLs, installed as each pod starts.'),
   keystore: keystore.describe("Secrets whose values go into OpenSearch's keystore."),
   additionalVolumes: z.array(volume).describe('Mounted in every node.'),
   snapshotRepositories: z
@@ -142,7 +142,7 @@ const bootstrap = some({
   ...node,
   storageClass: z.string(),
   hostAliases: identity.hostAliases,
-  pluginsList: texts,
+  pluginsList: strings,
   keystore,
   additionalConfig: stringMap(),
 });
@@ -154,7 +154,7 @@ const timing = {
   successThreshold: z.int(),
   failureThreshold: z.int(),
 };
-const probe = some({ ...timing, command: texts });
+const probe = some({ ...timing, command: strings });
 
 const autoscaling = z.object({
   maxDiskSize: intOrString().optional().describe('Default: volumes do not grow.'),
@@ -179,7 +179,7 @@ export const nodePool = some({
     hostPath,
     pvc: some({
       storageClass: z.string().describe('Empty means no class. Default: the default class.'),
-      accessModes: texts,
+      accessModes: strings,
       labels: stringMap(),
       annotations: stringMap(),
     }),
@@ -222,7 +222,7 @@ const tlsInterface = {
   ...certificate,
   enabled: z.boolean(),
   rotateDaysBeforeExpiry: z.int().describe('Renews it this early, if that is before two thirds of its life.'),
-  adminDn: texts.describe('The subjects of your own admin certificates.'),
+  adminDn: strings.describe('The subjects of your own admin certificates.'),
 };
 const HAS_SOURCE = {
   rule: "!has(self.enabled) || !self.enabled || (has(self.generate) && self.generate) || (has(self.secret) && self.secret.name != '')",
@@ -232,7 +232,7 @@ const transport = withRules(
   some({
     ...tlsInterface,
     perNode: z.boolean().describe('One certificate for each node. It cannot be changed.'),
-    nodesDn: texts.describe("The subjects of your own nodes' certificates."),
+    nodesDn: strings.describe("The subjects of your own nodes' certificates."),
   }),
   HAS_SOURCE,
 );
@@ -270,7 +270,7 @@ const dashboards = some({
   basePath: z.string().describe('The path under which a proxy serves it.'),
   additionalConfig: stringMap().describe('Settings for opensearch_dashboards.yml. Each value is read as YAML.'),
   additionalVolumes: z.array(volume),
-  pluginsList: texts,
+  pluginsList: strings,
   opensearchCredentialsSecret: reference.describe(
     'Its login. Default: a random password, in NAME-dashboards-password.',
   ),
@@ -278,7 +278,7 @@ const dashboards = some({
   service: some({
     type: z.enum(['ClusterIP', 'NodePort', 'LoadBalancer']),
     labels: stringMap(),
-    loadBalancerSourceRanges: texts,
+    loadBalancerSourceRanges: strings,
   }),
   tls: some({ ...certificate, enable: z.boolean() }),
 });

@@ -1,6 +1,6 @@
 import { conditionsSchema, type ObjectOf, z } from '@ballast/framework';
 import { clusterSpec } from './cluster-spec.ts';
-import { inBothGroups, texts } from './groups.ts';
+import { inBothGroups, strings } from './groups.ts';
 
 /** `"true"` makes the operator change nothing. */
 export const PAUSED = 'ballast.dev/paused';
@@ -13,7 +13,7 @@ export const SKIP_RULES = 'ballast.dev/skip-restart-rules';
 const ledger = z
   .object({
     limit: z.object({ node: z.string(), uid: z.string(), since: z.int(), previous: z.string().optional() }),
-    excluded: texts,
+    excluded: strings,
     drainSince: z.int(),
     stuck: z.object({ why: z.string(), until: z.int() }),
     voting: z.boolean(),
@@ -42,7 +42,7 @@ const status = z
     availableNodes: z.int(),
     clusterUUID: z.string().describe('Once this is recorded, the cluster is never bootstrapped again.'),
     componentsStatus: z.array(
-      z.object({ component: z.string(), status: z.string(), description: z.string(), conditions: texts }).partial(),
+      z.object({ component: z.string(), status: z.string(), description: z.string(), conditions: strings }).partial(),
     ),
     adminsecretcreated: z.boolean(),
     contextsecretcreated: z.boolean(),

@@ -15,11 +15,11 @@ export const OLD_GROUP = 'opensearch.opster.io';
 type Defined<Spec extends z.ZodType, Status extends z.ZodObject> = ReturnType<typeof defineResource<Spec, Status>>;
 
 /** One kind: in the current group, and in the deprecated one. */
-export type Twins<K> = readonly [current: K, old: K];
+export type BothGroups<K> = readonly [current: K, old: K];
 
 export function inBothGroups<Spec extends z.ZodType, Status extends z.ZodObject>(
   options: Omit<ResourceOptions<Spec, Status, 'Namespaced'>, 'group' | 'version'>,
-): Twins<Defined<Spec, Status>> {
+): BothGroups<Defined<Spec, Status>> {
   return [
     defineResource({ ...options, group: GROUP, version: 'v1', admitsNoSpec: true }),
     defineResource({ ...options, group: OLD_GROUP, version: 'v1', admitsNoSpec: true }),
@@ -27,20 +27,20 @@ export function inBothGroups<Spec extends z.ZodType, Status extends z.ZodObject>
 }
 
 /** The object that is acted on under a name. */
-export function eitherOf<T extends KubeObject>(
-  [current, old]: Twins<Kind<T>>,
+export function activeObject<T extends KubeObject>(
+  [current, old]: BothGroups<Kind<T>>,
   ref: { namespace?: string; name: string },
   cache: CacheReader,
 ): T | undefined {
   const found = cache.get(current, ref) ?? cache.get(old, ref);
-  return found && !followsTwin(found) ? found : undefined;
+  return found && !isSuperseded(found) ? found : undefined;
 }
 
 /** Whether an object of the old group has been tied to its twin, and goes when that does. */
-export function followsTwin({ kind, metadata }: KubeObject): boolean {
+export function isSuperseded({ kind, metadata }: KubeObject): boolean {
   return metadata.ownerReferences?.some((owner) => owner.kind === kind && groupOf(owner.apiVersion) === GROUP) ?? false;
 }
 
 /** Tools write an unset reference as `{}` or `{name: ""}`. */
 export const reference = z.object({ name: z.string().default('') });
-export const texts = z.array(z.string());
+export const strings = z.array(z.string());

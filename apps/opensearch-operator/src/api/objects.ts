@@ -7,14 +7,14 @@ import {
   stringMap,
   z,
 } from '@ballast/framework';
-import { inBothGroups, reference, texts } from './groups.ts';
+import { inBothGroups, reference, strings } from './groups.ts';
 import { ismPolicyFields, snapshotPolicyFields } from './policies.ts';
 
 const [text, count, flag, list, anything] = [
   z.string().optional(),
   z.int().optional(),
   z.boolean().optional(),
-  texts.optional(),
+  strings.optional(),
   z.unknown().optional(),
 ];
 
@@ -46,7 +46,7 @@ const status = z.object({
 });
 
 /** What the nine have in common. */
-export type Declared = NamespacedObject & { spec: z.output<typeof spec>; status?: z.output<typeof status> };
+export type OpenSearchObject = NamespacedObject & { spec: z.output<typeof spec>; status?: z.output<typeof status> };
 
 export const USER_KINDS = inBothGroups({
   kind: 'OpensearchUser',
@@ -86,13 +86,13 @@ export const ROLE_KINDS = inBothGroups({
 export const BINDING_KINDS = inBothGroups({
   kind: 'OpensearchUserRoleBinding',
   columns,
-  spec: spec.extend({ roles: texts, users: list, backendRoles: list }),
+  spec: spec.extend({ roles: strings, users: list, backendRoles: list }),
   status: status.extend({
     provisionedRoles: list,
     provisionedUsers: list,
     provisionedBackendRoles: list,
     added: z
-      .array(z.object({ role: z.string(), users: texts, backendRoles: texts }))
+      .array(z.object({ role: z.string(), users: strings, backendRoles: strings }))
       .describe('The entries that were not there before, and that go with this binding.')
       .optional(),
   }),
@@ -101,7 +101,7 @@ export const BINDING_KINDS = inBothGroups({
 export const ACTION_GROUP_KINDS = inBothGroups({
   kind: 'OpensearchActionGroup',
   columns,
-  spec: spec.extend({ allowedActions: texts, type: text, description: text }),
+  spec: spec.extend({ allowedActions: strings, type: text, description: text }),
   status: status.extend({ existingActionGroup: flag }),
 });
 
@@ -130,7 +130,7 @@ export const INDEX_TEMPLATE_KINDS = inBothGroups({
   columns,
   spec: spec.extend({
     ...templateFields,
-    indexPatterns: texts,
+    indexPatterns: strings,
     template: template.optional(),
     composedOf: list.describe('The names of component templates.'),
     priority: count,

@@ -1,13 +1,15 @@
 // The specs of the two kinds of policy.
 import { opaque, stringMap, z } from '@ballast/framework';
-import { texts } from './groups.ts';
+import { strings } from './groups.ts';
 
 const [text, count, flag] = [z.string().optional(), z.int().optional(), z.boolean().optional()];
 const nothing = z.object({});
 const url = z.object({ url: text });
 const messageTemplate = z.object({ source: text });
 const schedule = z.object({ cron: z.object({ expression: z.string(), timezone: z.string() }) });
-const alias = z.object({ aliases: texts, index: z.string(), isWriteIndex: z.boolean(), routing: z.string() }).partial();
+const alias = z
+  .object({ aliases: strings, index: z.string(), isWriteIndex: z.boolean(), routing: z.string() })
+  .partial();
 
 const action = z
   .object({
@@ -63,7 +65,7 @@ export const ismPolicyFields = {
     .partial()
     .optional(),
   ismTemplate: z
-    .object({ indexPatterns: texts, priority: count })
+    .object({ indexPatterns: strings, priority: count })
     .optional()
     .describe('Which new indices get the policy.'),
   states: z.array(

@@ -10,14 +10,14 @@ import { listen } from '@ballast/framework';
 import { issueCertificate } from '@ballast/framework/pki';
 import { foreignAuthority, freePort } from '@ballast/testkit';
 import { expect, onTestFinished, test } from 'vitest';
-import { Links } from './client.ts';
+import { ClientPool } from './client.ts';
 
 const issuing = await foreignAuthority('/O=Zürich AG/CN=issuing', { parent: await foreignAuthority('/CN=root') });
 const node = await issueCertificate(issuing, { commonName: 'node', hosts: ['logs'] });
 const client = { connection: { inCluster: true }, scoped: () => client };
 const pod = { metadata: { uid: 'one' }, status: { phase: 'Running', podIP: '127.0.0.1' } };
-const linkTo = (port, names = ['logs']) =>
-  new Links().to(
+const connectTo = (port, names = ['logs']) =>
+  new ClientPool().to(
     { name: 'logs' },
     { pods: [pod], port, tls: { ca: issuing.cert, names } },
     { client, signal: new AbortController().signal },
@@ -32,13 +32,13 @@ function serve(options) {
 
 test('a node under an intermediate is trusted, by its name only', async () => {
   const port = await serve({ minVersion: 'TLSv1.3' });
-  expect((await linkTo(port).call('/')).status).toBe(200);
-  await expect(linkTo(port, ['other']).call('/')).rejects.toThrow('altnames');
+  expect((await connectTo(port).call('/')).status).toBe(200);
+  await expect(connectTo(port, ['other']).call('/')).rejects.toThrow('altnames');
 });
 
 test('an int64 is not rounded, either way', async () => {
   const body = { max: 9007199254740993n, name: 'größe' };
-  expect((await linkTo(await serve()).call('/', { method: 'PUT', body })).body).toEqual(body);
+  expect((await connectTo(await serve()).call('/', { method: 'PUT', body })).body).toEqual(body);
 });
 
 /** openssl's server, which refuses an unknown client with an alert, as Java does. Node's only hangs up. */
@@ -63,8 +63,8 @@ test.each([['-tls1_2'], ['-tls1_3'], ['-tls1_3 -num_tickets 0']])(
   async (flags) => {
     const port = await serveStrictly(...flags.split(' '));
     const stranger = await issueCertificate(await foreignAuthority('/CN=other'), { commonName: 'node' });
-    expect(await linkTo(port).handshake(pod, port, stranger)).toBe('refused');
-    expect(await linkTo(port).handshake(pod, port, node)).toEqual({
+    expect(await connectTo(port).handshake(pod, port, stranger)).toBe('refused');
+    expect(await connectTo(port).handshake(pod, port, node)).toEqual({
       fingerprint: new X509Certificate(node.cert).fingerprint256,
     });
   },
@@ -72,5 +72,5 @@ test.each([['-tls1_2'], ['-tls1_3'], ['-tls1_3 -num_tickets 0']])(
 
 test('a node that hangs up after a TLS 1.3 handshake has proved nothing', async () => {
   const port = await serve({ minVersion: 'TLSv1.3', requestCert: true });
-  expect(await linkTo(port).handshake(pod, port, node)).toBe('unreachable');
+  expect(await connectTo(port).handshake(pod, port, node)).toBe('unreachable');
 });

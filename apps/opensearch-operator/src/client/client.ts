@@ -12,7 +12,7 @@ import {
 import { type Address, type ClientTls, HttpClient } from '@ballast/framework/http';
 import type { Pod } from '@ballast/framework/kinds';
 import type { Certificate } from '@ballast/framework/pki';
-import { type Handshake, shakeHands } from './handshake.ts';
+import { type Handshake, handshake } from './handshake.ts';
 import { type Call, OpenSearchError, type Reply, send } from './request.ts';
 
 /** How the operator proves itself, and knows the nodes. */
@@ -26,7 +26,7 @@ export interface TlsIdentity extends Partial<Certificate> {
 export interface Route {
   pods: readonly Pod[];
   /** The name of a pod that is asked only after the others. */
-  lastResort?: string;
+  askLast?: string;
   port: number;
   /** Takes the place of the pods. */
   host?: string;
@@ -43,13 +43,13 @@ export interface Caller {
 const MAX_PODS_TRIED = 3;
 
 /** What is kept between reconciles for one cluster. */
-class Wiring {
+class Connections {
   readonly clients = new Map<string, HttpClient>();
   /** By pod UID and port. */
   readonly addresses = new Map<string, Promise<ServiceAddress>>();
   lastGood: string | undefined;
 
-  keepOnly(pods: readonly Pod[]): void {
+  closeAllBut(pods: readonly Pod[]): void {
     for (const [key, address] of this.addresses) {
       if (pods.some(({ metadata, status }) => key.startsWith(`${metadata.uid} ${status?.podIP ?? ''} `))) continue;
       this.addresses.delete(key);
@@ -76,16 +76,16 @@ function tlsOptions({ ca, cert, key, names }: TlsIdentity): ClientTls {
 }
 
 /** Calls to one cluster. Pods are reached directly, since a Service lags behind them and hides those that are not ready. */
-export class Link {
-  readonly #wiring: Wiring;
+export class OpenSearchClient {
+  readonly #connections: Connections;
   readonly #route: Route;
   readonly #client: Client;
   readonly #signal: AbortSignal;
   readonly #dryRun: DryRunContext | undefined;
 
-  constructor(wiring: Wiring, route: Route, { client, signal, dryRun }: Caller) {
+  constructor(connections: Connections, route: Route, { client, signal, dryRun }: Caller) {
     this.#dryRun = dryRun;
-    this.#wiring = wiring;
+    this.#connections = connections;
     this.#route = route;
     // A port-forward outlives the reconcile that opened it.
     this.#client = client.scoped({ signal: undefined });
@@ -94,22 +94,22 @@ export class Link {
 
   /** Asks a node, and then others if that one is down or has no manager. */
   async call(path: string, call: Call = {}): Promise<Reply> {
-    const { host, port, pods, lastResort } = this.#route;
+    const { host, port, pods, askLast } = this.#route;
     if (host) return this.#send({ host, port }, path, call);
     const rank = (pod: Pod): number =>
       (isPodReady(pod) ? 0 : 3) +
-      (pod.metadata.name === lastResort ? 2 : Number(pod.metadata.uid !== this.#wiring.lastGood)) +
+      (pod.metadata.name === askLast ? 2 : Number(pod.metadata.uid !== this.#connections.lastGood)) +
       Math.random() / 2;
     const ranked = pods
       .filter(isReachable)
       .map((pod) => ({ pod, rank: rank(pod) }))
       .sort((a, b) => a.rank - b.rank);
     let failure: unknown;
-    const tried = ranked.filter(({ pod }, index) => index < MAX_PODS_TRIED || pod.metadata.name === lastResort);
+    const tried = ranked.filter(({ pod }, index) => index < MAX_PODS_TRIED || pod.metadata.name === askLast);
     for (const { pod } of tried) {
       try {
         const reply = await this.callPod(pod, path, call);
-        this.#wiring.lastGood = pod.metadata.uid;
+        this.#connections.lastGood = pod.metadata.uid;
         return reply;
       } catch (error) {
         if (this.#signal.aborted || (error instanceof OpenSearchError && error.status !== 503)) throw error;
@@ -136,20 +136,20 @@ export class Link {
     const { tls } = this.#route;
     // The administrator's certificate would get in whatever the password.
     const identity = tls && login ? { ca: tls.ca, names: tls.names } : tls;
-    return send({ host, port, client: this.#wiring.clientFor(identity) }, path, call, this.#signal);
+    return send({ host, port, client: this.#connections.clientFor(identity) }, path, call, this.#signal);
   }
 
   /** What a pod serves on a port to a client that shows `identity`. */
   async handshake(pod: Pod, podPort: number, identity: Certificate): Promise<Handshake> {
-    return shakeHands(await this.#addressOf(pod, podPort), identity);
+    return handshake(await this.#addressOf(pod, podPort), identity);
   }
 
   #addressOf(pod: Pod, port: number): Promise<ServiceAddress> {
     const key = `${pod.metadata.uid} ${pod.status?.podIP ?? ''} ${port}`;
-    const address = this.#wiring.addresses.get(key) ?? reachPod(this.#client, pod, port);
-    this.#wiring.addresses.set(key, address);
+    const address = this.#connections.addresses.get(key) ?? reachPod(this.#client, pod, port);
+    this.#connections.addresses.set(key, address);
     // A login that failed may work the next time.
-    address.catch(() => this.#wiring.addresses.delete(key));
+    address.catch(() => this.#connections.addresses.delete(key));
     return address;
   }
 }
@@ -159,18 +159,18 @@ export function isReachable({ metadata, status }: Pod): boolean {
 }
 
 /** The links to all clusters. */
-export class Links {
-  readonly #wirings = new Map<string, Wiring>();
+export class ClientPool {
+  readonly #connections = new Map<string, Connections>();
 
-  to(cluster: ObjectRef, route: Route, context: Caller): Link {
-    const wiring = this.#wirings.get(keyOf(cluster)) ?? new Wiring();
-    this.#wirings.set(keyOf(cluster), wiring);
-    wiring.keepOnly(route.pods);
-    return new Link(wiring, route, context);
+  to(cluster: ObjectRef, route: Route, context: Caller): OpenSearchClient {
+    const connections = this.#connections.get(keyOf(cluster)) ?? new Connections();
+    this.#connections.set(keyOf(cluster), connections);
+    connections.closeAllBut(route.pods);
+    return new OpenSearchClient(connections, route, context);
   }
 
   close(cluster: ObjectRef): void {
-    this.#wirings.get(keyOf(cluster))?.keepOnly([]);
-    this.#wirings.delete(keyOf(cluster));
+    this.#connections.get(keyOf(cluster))?.closeAllBut([]);
+    this.#connections.delete(keyOf(cluster));
   }
 }

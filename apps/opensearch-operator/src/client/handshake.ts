@@ -10,7 +10,7 @@ const SILENCE_MS = 5000;
 const TICKET_MS = 1000;
 
 /** What a port serves to a client that shows `identity`, once it is certain that the node accepts that client. */
-export function shakeHands({ host, port }: Address, identity: Certificate): Promise<Handshake> {
+export function handshake({ host, port }: Address, identity: Certificate): Promise<Handshake> {
   const socket = connect({ host, port, ...identity, rejectUnauthorized: false, timeout: SILENCE_MS });
   return new Promise((resolve) => {
     socket.on('secureConnect', () => {

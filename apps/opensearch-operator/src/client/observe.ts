@@ -1,7 +1,7 @@
 // What OpenSearch says of itself. An error or a timeout is never read as an answer.
 import { z } from '@ballast/framework';
 import type { Pod } from '@ballast/framework/kinds';
-import type { Link } from './client.ts';
+import type { OpenSearchClient } from './client.ts';
 
 /** A node that the cluster state lists. */
 export interface Member {
@@ -55,13 +55,13 @@ export interface Allocation {
 
 export const ABSENT = '_absent_';
 /** The older name of this parameter is the one that every version takes. */
-const PATIENCE = 'master_timeout=2s';
+const MANAGER_TIMEOUT = 'master_timeout=2s';
 /** No index can have this name. Asking for its metadata spares the manager from sending every index's mappings. */
 export const NO_INDEX = 'NONE';
 const QUICK = { timeoutMs: 5000 };
 const MAX_EXPLAINED = 50;
 /** These say no to a node only until someone mends something. */
-const PASSING_DECIDERS = [
+const TRANSIENT_DECIDERS = [
   'enable',
   'max_retry',
   'disk_threshold',
@@ -101,14 +101,14 @@ const nodesReply = z.object({
 });
 
 /** It throws unless a manager is elected and answers. */
-export async function observe(link: Link): Promise<Observation> {
-  const ask = async (path: string): Promise<unknown> => (await link.call(path, { ...QUICK, accept: [408] })).body;
+export async function observe(opensearch: OpenSearchClient): Promise<Observation> {
+  const ask = async (path: string): Promise<unknown> => (await opensearch.call(path, { ...QUICK, accept: [408] })).body;
   // This waits behind whatever the manager has queued, so the rest is not read ahead of a pending reroute.
-  const health = healthReply.parse(await ask(`/_cluster/health?wait_for_events=languid&timeout=1s&${PATIENCE}`));
+  const health = healthReply.parse(await ask(`/_cluster/health?wait_for_events=languid&timeout=1s&${MANAGER_TIMEOUT}`));
   const filter = 'cluster_uuid,master_node,cluster_manager_node,nodes.*.name,metadata.cluster_coordination';
   const state = stateReply.parse(
     await ask(
-      `/_cluster/state/metadata,master_node,nodes/${NO_INDEX}?ignore_unavailable=true&filter_path=${filter}&${PATIENCE}`,
+      `/_cluster/state/metadata,master_node,nodes/${NO_INDEX}?ignore_unavailable=true&filter_path=${filter}&${MANAGER_TIMEOUT}`,
     ),
   );
   // This leaves out a node that is slow to answer, so it must never be taken for the list of members.
@@ -165,17 +165,17 @@ const explanationReply = z.object({
   ),
 });
 
-export async function observeSettings(link: Link): Promise<Settings> {
+export async function observeSettings(opensearch: OpenSearchClient): Promise<Settings> {
   return z
     .object({ persistent: flat, transient: flat })
-    .parse(await link.get(`/_cluster/settings?flat_settings=true&${PATIENCE}`));
+    .parse(await opensearch.get(`/_cluster/settings?flat_settings=true&${MANAGER_TIMEOUT}`));
 }
 
 /** Every copy of every shard. */
-export async function observeCopies(link: Link, { shardCounts }: Observation): Promise<ShardCopy[]> {
+export async function observeCopies(opensearch: OpenSearchClient, { shardCounts }: Observation): Promise<ShardCopy[]> {
   const fields = Object.keys(copySchema.shape).map((field) => `routing_table.indices.*.shards.*.${field}`);
-  const path = `/_cluster/state/nodes,routing_table?expand_wildcards=all&filter_path=nodes.*.name,${fields.join()}&${PATIENCE}`;
-  const { nodes, routing_table } = routingReply.parse(await link.get(path));
+  const path = `/_cluster/state/nodes,routing_table?expand_wildcards=all&filter_path=nodes.*.name,${fields.join()}&${MANAGER_TIMEOUT}`;
+  const { nodes, routing_table } = routingReply.parse(await opensearch.get(path));
   // Without this, every node would look empty.
   if (!routing_table && shardCounts.active > 0) throw new Error('OpenSearch counts shards, but did not list them');
   const nameOf = (id: string | null | undefined): string | undefined => (id ? (nodes[id]?.name ?? id) : undefined);
@@ -194,24 +194,24 @@ export async function observeCopies(link: Link, { shardCounts }: Observation): P
 }
 
 /** Settings are read before shards, so a node that is seen excluded and empty cannot gain one afterwards. */
-export async function observeAllocation(link: Link, observation: Observation): Promise<Allocation> {
-  const settings = await observeSettings(link);
-  const copies = await observeCopies(link, observation);
+export async function observeAllocation(opensearch: OpenSearchClient, observation: Observation): Promise<Allocation> {
+  const settings = await observeSettings(opensearch);
+  const copies = await observeCopies(opensearch, observation);
   const unplaceable = new Set<string>();
   // What rules out every node is set for a whole index.
-  const hopeless = new Map<string, boolean>();
+  const isUnplaceable = new Map<string, boolean>();
   for (const [shard, all] of Map.groupBy(observation.isBusy ? [] : copies, (copy) => copy.shard)) {
     if (all.length < 2 || all.filter(({ state }) => state !== 'UNASSIGNED').length !== 1) continue;
     const [, index = '', number] = /^\[(.*)\]\[(\d+)\]$/.exec(shard) ?? [];
-    if (!hopeless.has(index) && hopeless.size < MAX_EXPLAINED)
-      hopeless.set(index, await hasNoPlace(link, index, Number(number)));
-    if (hopeless.get(index)) unplaceable.add(shard);
+    if (!isUnplaceable.has(index) && isUnplaceable.size < MAX_EXPLAINED)
+      isUnplaceable.set(index, await hasNoPlace(opensearch, index, Number(number)));
+    if (isUnplaceable.get(index)) unplaceable.add(shard);
   }
   return { settings, copies, unplaceable };
 }
 
-async function hasNoPlace(link: Link, index: string, shard: number): Promise<boolean> {
-  const { body } = await link.call('/_cluster/allocation/explain', {
+async function hasNoPlace(opensearch: OpenSearchClient, index: string, shard: number): Promise<boolean> {
+  const { body } = await opensearch.call('/_cluster/allocation/explain', {
     method: 'POST',
     onlyReads: true,
     body: { index, shard, primary: false },
@@ -220,7 +220,7 @@ async function hasNoPlace(link: Link, index: string, shard: number): Promise<boo
   const nodes = explanationReply.safeParse(body).data?.node_allocation_decisions;
   return (
     nodes?.every(({ deciders }) =>
-      deciders.some(({ decider, decision }) => decision === 'NO' && !PASSING_DECIDERS.includes(decider)),
+      deciders.some(({ decider, decision }) => decision === 'NO' && !TRANSIENT_DECIDERS.includes(decider)),
     ) ?? false
   );
 }
@@ -233,10 +233,10 @@ const creationReply = z.record(
 const OPENSEARCH_BIT = 2 ** 27;
 
 /** The major version that made each index. Elasticsearch 7 counts as OpenSearch 1. */
-export async function observeIndexMajors(link: Link): Promise<Map<string, number>> {
-  const path = `/_all/_settings/index.version.created?expand_wildcards=all&flat_settings=true&${PATIENCE}`;
+export async function observeIndexMajors(opensearch: OpenSearchClient): Promise<Map<string, number>> {
+  const path = `/_all/_settings/index.version.created?expand_wildcards=all&flat_settings=true&${MANAGER_TIMEOUT}`;
   return new Map(
-    Object.entries(creationReply.parse(await link.get(path))).map(([index, { settings }]) => {
+    Object.entries(creationReply.parse(await opensearch.get(path))).map(([index, { settings }]) => {
       const id = settings['index.version.created'];
       return [index, id >= OPENSEARCH_BIT ? Math.floor((id - OPENSEARCH_BIT) / 1e6) : Math.floor(id / 1e6) - 6];
     }),
@@ -249,8 +249,8 @@ export function versionsIn(observation: Observation | undefined): string[] {
 }
 
 /** Whether a node has been in a cluster since its process started. It is `undefined` if the node does not answer. */
-export async function hasJoined(link: Link, pod: Pod): Promise<boolean | undefined> {
-  const reply = await link.callPod(pod, '/_cluster/state/master_node?local=true', QUICK).catch(() => undefined);
+export async function hasJoined(opensearch: OpenSearchClient, pod: Pod): Promise<boolean | undefined> {
+  const reply = await opensearch.callPod(pod, '/_cluster/state/master_node?local=true', QUICK).catch(() => undefined);
   const state = electedReply.safeParse(reply?.body).data;
   return state && state.cluster_uuid !== '_na_';
 }

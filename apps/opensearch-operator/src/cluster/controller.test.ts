@@ -3,12 +3,12 @@ import { findCondition } from '@ballast/framework';
 import { ConfigMap, Event, PersistentVolumeClaim, Pod, Secret, Service, StatefulSet } from '@ballast/framework/kinds';
 import { expect, it } from 'vitest';
 import { CLUSTER_KINDS, OpenSearchCluster, PAUSED } from '../api/cluster.ts';
-import { blueprint, OPEN, poolOf } from '../model/spec.fixture.ts';
+import { OPEN, poolOf, specFixture } from '../model/spec.fixture.ts';
 import { createOpenSearchOperator } from '../operator.ts';
 import { useSimulatedCluster, volume } from './simulated.fixture.ts';
 
-const site = useSimulatedCluster();
-const { cluster, get, list, namesOf, ready, declare, declareAndSettle } = site;
+const fixture = useSimulatedCluster();
+const { cluster, get, list, namesOf, ready, declare, declareAndSettle } = fixture;
 
 it("makes the original's objects, the bootstrap claim first, with pods that are restricted", async () => {
   await declareAndSettle();
@@ -41,7 +41,7 @@ it.each([
     'an old data claim',
     async () => {
       await cluster.client.create(PersistentVolumeClaim, {
-        metadata: { namespace: site.namespace, name: 'data-logs-nodes-1' },
+        metadata: { namespace: fixture.namespace, name: 'data-logs-nodes-1' },
         spec: volume,
       });
       await declare();
@@ -50,14 +50,14 @@ it.each([
   [
     'a status that says initialized',
     async () => {
-      await site.operator.stop();
+      await fixture.operator.stop();
       await declare();
       await cluster.client.request({
         method: 'PUT',
-        path: `/apis/opensearch.org/v1/namespaces/${site.namespace}/opensearchclusters/logs/status`,
+        path: `/apis/opensearch.org/v1/namespaces/${fixture.namespace}/opensearchclusters/logs/status`,
         body: { ...(await get(OpenSearchCluster, 'logs')), status: { initialized: true } },
       });
-      await site.start();
+      await fixture.start();
     },
   ],
 ])('does not bootstrap over %s', async (_, arrange) => {
@@ -101,7 +101,7 @@ it('changes nothing while it is paused', async () => {
   const pause = (value) =>
     cluster.client.patch(
       OpenSearchCluster,
-      { namespace: site.namespace, name: 'logs' },
+      { namespace: fixture.namespace, name: 'logs' },
       { metadata: { annotations: { [PAUSED]: value } } },
     );
   await pause('true');
@@ -109,7 +109,7 @@ it('changes nothing while it is paused', async () => {
   await expect
     .poll(async () => findCondition(await get(OpenSearchCluster, 'logs'), 'Progressing'))
     .toMatchObject({ reason: 'Paused', observedGeneration: 2 });
-  await site.operator.expectIdle();
+  await fixture.operator.expectIdle();
   expect((await get(StatefulSet, 'logs-nodes')).spec.replicas).toBe(3);
   await pause(null);
   await expect.poll(() => namesOf(Pod)).toContain('logs-nodes-3');
@@ -119,7 +119,7 @@ it('never lowers a replica count without proof of a drain', async () => {
   await declareAndSettle();
   await declare({ pool: { replicas: 1 } });
   await expect.poll(async () => (await ready()).observedGeneration).toBe(2);
-  await site.operator.expectIdle();
+  await fixture.operator.expectIdle();
   expect((await get(StatefulSet, 'logs-nodes')).spec.replicas).toBe(3);
 });
 
@@ -146,9 +146,9 @@ it.each([
 
 it('acts on the old group, until the current one has an object of that name', async () => {
   const [, Old] = CLUSTER_KINDS;
-  const { general, nodePools } = blueprint();
+  const { general, nodePools } = specFixture();
   await cluster.client.create(Old, {
-    metadata: { namespace: site.namespace, name: 'logs', finalizers: ['Opster'] },
+    metadata: { namespace: fixture.namespace, name: 'logs', finalizers: ['Opster'] },
     spec: { general, nodePools },
   });
   const owners = async () =>
@@ -158,28 +158,28 @@ it('acts on the old group, until the current one has an object of that name', as
   await declare();
   await expect.poll(owners).toEqual(['opensearch.org/v1']);
   await expect.poll(async () => findCondition(await get(Old, 'logs'), 'Ready').reason).toBe('Superseded');
-  await cluster.client.delete(Old, { namespace: site.namespace, name: 'logs' });
+  await cluster.client.delete(Old, { namespace: fixture.namespace, name: 'logs' });
   await expect.poll(() => get(Old, 'logs')).toBeUndefined();
-  await site.operator.expectIdle();
+  await fixture.operator.expectIdle();
   expect((await get(StatefulSet, 'logs-nodes')).metadata.uid).toBe(uid);
 });
 
 it('runs on Roles alone, and leaves other namespaces alone', async () => {
-  await site.operator.stop();
+  await fixture.operator.stop();
   const definition = { ...createOpenSearchOperator(), name: 'confined' };
-  site.operator = await cluster.run(definition, {
-    namespaces: [site.namespace],
-    connection: await cluster.authorize(definition, [site.namespace]),
+  fixture.operator = await cluster.run(definition, {
+    namespaces: [fixture.namespace],
+    connection: await cluster.authorize(definition, [fixture.namespace]),
   });
   const elsewhere = await cluster.namespace();
-  const { general, nodePools } = blueprint();
+  const { general, nodePools } = specFixture();
   await cluster.client.create(OpenSearchCluster, {
     metadata: { namespace: elsewhere, name: 'logs' },
     spec: { general, nodePools },
   });
   await declareAndSettle({ security: { tls: { http: { generate: true } } } });
   expect(await cluster.client.list(StatefulSet, { namespace: elsewhere })).toEqual([]);
-  expect(site.operator.logs.filter((line) => /forbidden/i.test(line))).toEqual([]);
+  expect(fixture.operator.logs.filter((line) => /forbidden/i.test(line))).toEqual([]);
 });
 
 it.each([
@@ -188,7 +188,7 @@ it.each([
   ['logs-http-cert', Secret, { stringData: { 'tls.crt': 'theirs', 'tls.key': 'theirs' } }],
   ['logs-bootstrap-data', PersistentVolumeClaim, { spec: volume }],
 ])("does not take someone else's %s", async (name, kind, body) => {
-  await cluster.client.create(kind, { metadata: { namespace: site.namespace, name }, ...body });
+  await cluster.client.create(kind, { metadata: { namespace: fixture.namespace, name }, ...body });
   await declare();
   await expect.poll(async () => (await ready())?.message).toContain(`${kind.kind} ${name} exists`);
   expect((await get(kind, name)).metadata.ownerReferences).toBeUndefined();
@@ -198,11 +198,11 @@ it.each([
 it('writes nothing at rest, or after a restart', async () => {
   const pvc = { accessModes: [], labels: { b: '1', a: '2' } };
   await declareAndSettle({ pool: { resources: { requests: { cpu: 0.5, memory: '1024Mi' } }, persistence: { pvc } } });
-  await site.operator.expectIdle();
+  await fixture.operator.expectIdle();
 
-  await site.operator.stop();
-  await site.start();
-  await site.operator.expectNoWrites();
+  await fixture.operator.stop();
+  await fixture.start();
+  await fixture.operator.expectNoWrites();
   expect((await ready()).reason).toBe('Bootstrapping');
 });
 
@@ -213,16 +213,16 @@ it('repairs drift that was made while it was down', async () => {
     ports: (await get(Service, 'search'))?.spec.ports,
   });
   const wanted = await state();
-  await site.operator.stop();
+  await fixture.operator.stop();
   const { client } = cluster;
   await client.patch(
     ConfigMap,
-    { namespace: site.namespace, name: 'logs-config' },
+    { namespace: fixture.namespace, name: 'logs-config' },
     { data: { 'opensearch.yml': 'drift: true' } },
   );
-  await client.delete(Service, { namespace: site.namespace, name: 'search' });
+  await client.delete(Service, { namespace: fixture.namespace, name: 'search' });
 
-  await site.start();
+  await fixture.start();
   await expect.poll(state).toEqual(wanted);
-  await site.operator.expectIdle();
+  await fixture.operator.expectIdle();
 });

@@ -26,10 +26,10 @@ import {
   StatefulSet,
 } from '@ballast/framework/kinds';
 import { CLUSTER_KINDS, OpenSearchCluster } from '../api/cluster.ts';
-import type { Pass } from '../context/cluster-context.ts';
+import type { ClusterContext } from '../context/cluster-context.ts';
 import { ConfigMapMetadata, SecretMetadata } from '../context/inputs.ts';
-import { linkTo, type Shared } from '../context/load.ts';
-import { migrationRight, releaseFinalizers, yieldsToTwin } from '../migration/old-group.ts';
+import { connectTo, type Dependencies } from '../context/load.ts';
+import { handleSuperseded, migrationRight, releaseFinalizers } from '../migration/old-group.ts';
 import { clusterRefOf, isOurs, LABELLED } from '../model/live.ts';
 import {
   adminPasswordName,
@@ -40,10 +40,10 @@ import {
   setName,
 } from '../model/names.ts';
 import type { ClusterMetrics } from './monitoring/metrics.ts';
-import { openPass } from './open-context.ts';
-import { converge } from './reconcile.ts';
+import { openContext } from './open-context.ts';
+import { reconcileCluster } from './reconcile.ts';
 import { report, reportFailure } from './status/report.ts';
-import type { Outcome, PassListener } from './status/result.ts';
+import type { ReconcileListener, ReconcileResult } from './status/result.ts';
 
 /** OpenSearch cannot be watched, so it is polled: often while something is under way, and seldom at rest. */
 const POLL_MS = { busy: 500, waiting: 2000, resting: 15_000 };
@@ -102,7 +102,7 @@ function watchesFor(kind: Kind<OpenSearchCluster>): Watch[] {
 /** Runs each OpenSearchCluster of one API group. */
 export function clusterController(
   kind: Kind<OpenSearchCluster>,
-  shared: Shared & { metrics: ClusterMetrics; onPass?: PassListener },
+  shared: Dependencies & { metrics: ClusterMetrics; onReconcile?: ReconcileListener },
 ): Controller {
   const known = new Set<string>();
   return defineController({
@@ -120,49 +120,51 @@ export function clusterController(
         [metadata.generation, metadata.annotations, metadata.finalizers],
       ),
     rights: [migrationRight(kind)],
-    async reconcile(resource, context) {
-      if (await yieldsToTwin(CLUSTER_KINDS, resource, context)) return;
-      await releaseFinalizers(kind, resource, context);
+    async reconcile(resource, base) {
+      if (await handleSuperseded(CLUSTER_KINDS, resource, base)) return;
+      await releaseFinalizers(kind, resource, base);
       known.add(keyOf(resource.metadata));
       const began = performance.now();
       const fail = (error: unknown): never => {
-        if (!isConflict(error) && !context.signal.aborted) reportFailure(resource, error, context);
-        context.requeueAfter(POLL_MS.resting);
+        if (!isConflict(error) && !base.signal.aborted) reportFailure(resource, error, base);
+        base.requeueAfter(POLL_MS.resting);
         throw error;
       };
-      const pass = await openPass(kind, resource, shared, context).catch(fail);
-      const { cluster } = pass;
-      const outcome = await converge(pass, () => linkTo(cluster, 'security', shared, context)).catch(fail);
-      await report(pass, outcome);
-      shared.onPass?.(pass, outcome);
-      const failedSteps = outcome.failures.map(({ step }) => step);
+      const context = await openContext(kind, resource, shared, base).catch(fail);
+      const { cluster } = context;
+      const result = await reconcileCluster(context, () => connectTo(cluster, 'security', shared, context)).catch(fail);
+      await report(context, result);
+      shared.onReconcile?.(context, result);
+      const failedSteps = result.failures.map(({ step }) => step);
       shared.metrics.record(cluster, {
-        observation: pass.observation,
-        expiries: outcome.certificates?.expiries ?? [],
+        observation: context.observation,
+        expiries: result.certificates?.expiries ?? [],
         failedSteps,
       });
-      for (const { step, message } of outcome.failures) context.log.warn({ step }, message);
+      for (const { step, message } of result.failures) context.log.warn({ step }, message);
       await context.status.save();
       // A large cluster's routing table is not asked for more often than it can be sent.
-      context.requeueAfter(Math.max(pollMs(pass, outcome), Math.min(POLL_MS.waiting, (performance.now() - began) * 2)));
+      context.requeueAfter(
+        Math.max(pollMs(context, result), Math.min(POLL_MS.waiting, (performance.now() - began) * 2)),
+      );
     },
     async whileDeleting(resource, context) {
-      if (!(await yieldsToTwin(CLUSTER_KINDS, resource, context))) await releaseFinalizers(kind, resource, context);
+      if (!(await handleSuperseded(CLUSTER_KINDS, resource, context))) await releaseFinalizers(kind, resource, context);
     },
     forget(ref) {
       // A change to a pod or a set wakes the controllers of both groups.
       if (!known.delete(keyOf(ref))) return;
-      shared.links.close(ref);
+      shared.clients.close(ref);
       shared.metrics.record(ref, undefined);
     },
   });
 }
 
 function pollMs(
-  { kind, resource, observation, context }: Pass,
-  { hold, refusal, failures, progress }: Outcome,
+  { kind, resource, observation, cache }: ClusterContext,
+  { hold, refusal, failures, progress }: ReconcileResult,
 ): number {
-  const stored = context.cache.get(kind, resource.metadata);
+  const stored = cache.get(kind, resource.metadata);
   // The disruption budget follows health, which is about to change while shards recover.
   if (isConditionTrue(stored, 'Ready') || hold || (refusal && observation?.health === 'green'))
     return observation?.isBusy ? POLL_MS.waiting : POLL_MS.resting;

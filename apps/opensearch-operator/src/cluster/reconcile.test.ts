@@ -5,8 +5,8 @@ import { OpenSearchCluster } from '../api/cluster.ts';
 import { OPEN, SECURED } from '../model/spec.fixture.ts';
 import { useSimulatedCluster, volume } from './simulated.fixture.ts';
 
-const site = useSimulatedCluster('privileged');
-const { get, create, remove, namesOf, ready, condition, declare, declareAndSettle } = site;
+const fixture = useSimulatedCluster('privileged');
+const { get, create, remove, namesOf, ready, condition, declare, declareAndSettle } = fixture;
 const template = async () => (await get(StatefulSet, 'logs-nodes')).spec.template;
 const readyWith = (words) => expect.poll(async () => (await ready())?.message).toContain(words);
 
@@ -116,7 +116,7 @@ it("uses a user's password Secret as it is, and leaves one that is about somethi
   const theirs = await create(Secret, 'logs-admin-password', { stringData: { token: 'theirs' } });
   await declare();
   await readyWith("Secret logs-admin-password is not this cluster's");
-  const login = await site.cluster.client.patch(Secret, theirs.metadata, {
+  const login = await fixture.cluster.client.patch(Secret, theirs.metadata, {
     stringData: { username: 'a', password: 'b' },
   });
   await declareAndSettle();

@@ -2,56 +2,59 @@
 import { hasStatus, isConflict, messageOf } from '@ballast/framework';
 import { ConfigMap, Deployment, Service, ServiceMonitor } from '@ballast/framework/kinds';
 import { isPaused } from '../api/cluster.ts';
-import type { Link } from '../client/client.ts';
-import type { Pass } from '../context/cluster-context.ts';
+import type { OpenSearchClient } from '../client/client.ts';
+import type { ClusterContext } from '../context/cluster-context.ts';
 import { clusterLabels, poolOf } from '../model/names.ts';
 import { isTlsOnly } from '../model/security-mode.ts';
 import { tlsOf } from '../model/tls.ts';
 import { newestOf } from '../model/versions.ts';
 import { awaitsApproval, inheritSettings, relabelPods, takeOwnership } from './adoption/reconcile.ts';
-import { takeBootstrapStep } from './bootstrap/reconcile.ts';
-import { keepDashboards } from './dashboards/reconcile.ts';
-import { keepBudgets } from './disruption/reconcile.ts';
-import { keepMonitor } from './monitoring/service-monitor.ts';
-import { inputsStamp } from './pools/inputs-checksum.ts';
-import { keepSets, requirePoolInputs } from './pools/statefulsets.ts';
+import { reconcileBootstrap } from './bootstrap/reconcile.ts';
+import { reconcileDashboards } from './dashboards/reconcile.ts';
+import { reconcileBudgets } from './disruption/reconcile.ts';
+import { reconcileServiceMonitor } from './monitoring/service-monitor.ts';
+import { inputsChecksum } from './pools/inputs-checksum.ts';
+import { reconcileStatefulSets, requirePoolInputs } from './pools/statefulsets.ts';
 import { CONFIG_FILE, configsOf } from './render/config.ts';
 import { servicesOf } from './render/services.ts';
 import { type Facts, isHealthy } from './rollout/facts.ts';
-import { advanceChanges } from './rollout/reconcile.ts';
-import { type Certificates, keepCertificates } from './security/certificates.ts';
-import { keepCredentials } from './security/credentials.ts';
-import { deliverCertificates } from './security/hot-reload.ts';
-import { applySecurityConfig, keepSeed } from './security/security-config.ts';
-import { retireLogins } from './security/users.ts';
-import type { Outcome } from './status/result.ts';
+import { reconcileRollout } from './rollout/reconcile.ts';
+import { type Certificates, reconcileCertificates } from './security/certificates.ts';
+import { reconcileCredentials } from './security/credentials.ts';
+import { verifyReload } from './security/hot-reload.ts';
+import { applySecurityConfig, reconcileSeed } from './security/security-config.ts';
+import { removeFormerUsers } from './security/users.ts';
+import type { ReconcileResult } from './status/result.ts';
 import { autoscale } from './storage/autoscaler.ts';
 import { expandClaims } from './storage/claims.ts';
 import { recordIdentity } from './storage/identity.ts';
-import { keepRepositories } from './storage/snapshot-repositories.ts';
-import { noticesFor } from './validation/ignored-fields.ts';
+import { reconcileRepositories } from './storage/snapshot-repositories.ts';
+import { ignoredFields } from './validation/ignored-fields.ts';
 import { newestVersionOf, unconfirmedStartOf } from './validation/upgrade-checks.ts';
-import { review } from './validation/validate.ts';
+import { validate } from './validation/validate.ts';
 
 /** Runs one reconciler. A failure is noted, and gives `undefined`. */
 type Attempt = <T>(step: string, work: () => Promise<T>) => Promise<T | undefined>;
 
-export async function converge(pass: Pass, securityLink: () => Promise<Link>): Promise<Outcome> {
-  const { resource, cluster, observation, context } = pass;
-  const outcome: Outcome = {
+export async function reconcileCluster(
+  context: ClusterContext,
+  securityLink: () => Promise<OpenSearchClient>,
+): Promise<ReconcileResult> {
+  const { resource, cluster, observation } = context;
+  const result: ReconcileResult = {
     isApplied: false,
     expanding: [],
     waits: [],
     failures: [],
     full: [],
-    notices: noticesFor(cluster),
+    notices: ignoredFields(cluster),
   };
-  if (isPaused(resource)) return { ...outcome, hold: 'Paused' };
+  if (isPaused(resource)) return { ...result, hold: 'Paused' };
   const attempt: Attempt = (step, work) =>
     work().catch((error: unknown) => {
       // A stale read is no fault of the cluster's, and the next pass has a fresh one.
       if (isConflict(error) || context.signal.aborted) throw error;
-      outcome.failures.push({
+      result.failures.push({
         step,
         reason: hasStatus(error, 400, 403, 422) ? 'ObjectRefused' : `${step}Failed`,
         message: messageOf(error),
@@ -59,148 +62,151 @@ export async function converge(pass: Pass, securityLink: () => Promise<Link>): P
       return undefined;
     });
 
-  const { refusal, existing } = await review(pass);
-  outcome.refusal = refusal;
-  outcome.hold = awaitsApproval(pass) ? 'AwaitingAdoption' : undefined;
-  const isSound = refusal?.isSound ?? true;
-  if (isSound) await takeOwnership(existing, pass);
-  await attempt('Adoption', () => inheritSettings(pass));
+  const { refusal, existing } = await validate(context);
+  result.refusal = refusal;
+  result.hold = awaitsApproval(context) ? 'AwaitingAdoption' : undefined;
+  const isValid = refusal?.isValid ?? true;
+  if (isValid) await takeOwnership(existing, context);
+  await attempt('Adoption', () => inheritSettings(context));
   const recorded = resource.status?.clusterUUID;
-  const isStranger = observation !== undefined && recorded !== undefined && observation.uuid !== recorded;
+  const isOtherCluster = observation !== undefined && recorded !== undefined && observation.uuid !== recorded;
   // A refused change must not let certificates run out.
-  const stale = !outcome.hold && isSound ? await keepTls(pass, outcome, attempt) : [];
-  const { certificates } = outcome;
+  const stale = !result.hold && isValid ? await keepTls(context, result, attempt) : [];
+  const { certificates } = result;
 
-  const mayChange = !refusal && !outcome.hold && !isStranger;
-  outcome.isApplied =
-    mayChange && certificates !== undefined && (await keepWorkloads(pass, certificates, outcome, attempt));
-  const terms = {
-    isFrozen: !outcome.isApplied,
-    isFounding: outcome.founding !== undefined && outcome.founding.action !== 'done',
+  const mayChange = !refusal && !result.hold && !isOtherCluster;
+  result.isApplied =
+    mayChange && certificates !== undefined && (await keepWorkloads(context, certificates, result, attempt));
+  const options = {
+    isFrozen: !result.isApplied,
+    isBootstrapping: result.bootstrap !== undefined && result.bootstrap.action !== 'done',
     stale,
   };
-  if (!isStranger) outcome.progress = await attempt('Changes', () => advanceChanges(pass, terms));
-  if (!outcome.hold) await keepSafeguards(pass, isStranger, outcome, attempt);
-  if (mayChange) await keepTheRest(pass, securityLink, outcome, attempt);
-  return outcome;
+  if (!isOtherCluster) result.progress = await attempt('Changes', () => reconcileRollout(context, options));
+  if (!result.hold) await keepSafeguards(context, isOtherCluster, result, attempt);
+  if (mayChange) await keepTheRest(context, securityLink, result, attempt);
+  return result;
 }
 
 /** What protects the data even while the spec is refused. */
-async function keepSafeguards(pass: Pass, isStranger: boolean, outcome: Outcome, attempt: Attempt): Promise<void> {
-  const { observation } = pass;
+async function keepSafeguards(
+  context: ClusterContext,
+  isOtherCluster: boolean,
+  result: ReconcileResult,
+  attempt: Attempt,
+): Promise<void> {
+  const { observation } = context;
   const isGreen =
-    !isStranger && observation?.health === 'green' && observation.members.every(({ isSilent }) => !isSilent);
-  outcome.yieldedTo = await attempt('Budgets', () => keepBudgets(pass, isGreen));
-  if (isStranger || (outcome.founding && outcome.founding.action !== 'done') || outcome.refusal?.isSound === false)
+    !isOtherCluster && observation?.health === 'green' && observation.members.every(({ isSilent }) => !isSilent);
+  result.userBudgets = await attempt('Budgets', () => reconcileBudgets(context, isGreen));
+  if (isOtherCluster || (result.bootstrap && result.bootstrap.action !== 'done') || result.refusal?.isValid === false)
     return;
-  const version = newestOf([newestVersionOf(pass), unconfirmedStartOf(pass)?.version]);
-  await attempt('Identity', () => recordIdentity(pass, version, outcome.isApplied));
+  const version = newestOf([newestVersionOf(context), unconfirmedStartOf(context)?.version]);
+  await attempt('Identity', () => recordIdentity(context, version, result.isApplied));
 }
 
 /** Returns the pods that must restart for their certificates. */
-async function keepTls(pass: Pass, outcome: Outcome, attempt: Attempt): Promise<string[]> {
-  const certificates = await attempt('TLS', () => keepCertificates(pass));
-  const delivery = certificates && (await attempt('TLS', () => deliverCertificates(pass, certificates)));
-  outcome.certificates = certificates;
-  outcome.unverified = delivery?.unverified;
-  outcome.waits.push(...(delivery?.waits ?? []));
+async function keepTls(context: ClusterContext, result: ReconcileResult, attempt: Attempt): Promise<string[]> {
+  const certificates = await attempt('TLS', () => reconcileCertificates(context));
+  const delivery = certificates && (await attempt('TLS', () => verifyReload(context, certificates)));
+  result.certificates = certificates;
+  result.unverified = delivery?.unverified;
+  result.waits.push(...(delivery?.waits ?? []));
   return delivery?.stale ?? [];
 }
 
 /** The objects that pods read, and the Services that lead to them. Returns what decides restarts beside the spec. */
-async function keepInputs(pass: Pass, certificates: Certificates): Promise<string> {
-  const { cluster, context } = pass;
-  const stamp = await inputsStamp(pass, cluster.general.additionalVolumes, cluster.general.keystore);
-  await keepCredentials(pass);
-  await keepSeed(pass);
-  await requirePoolInputs(pass);
+async function keepInputs(context: ClusterContext, certificates: Certificates): Promise<string> {
+  const { cluster } = context;
+  const stamp = await inputsChecksum(context, cluster.general.additionalVolumes, cluster.general.keystore);
+  await reconcileCredentials(context);
+  await reconcileSeed(context);
+  await requirePoolInputs(context);
   for (const { configMap: name, text } of configsOf(cluster))
     await context.apply(ConfigMap, {
       metadata: { name, labels: clusterLabels(cluster) },
       data: { [CONFIG_FILE]: text },
     });
   for (const service of servicesOf(cluster)) await context.apply(Service, service);
-  return stamp + certificates.restartStamp;
+  return stamp + certificates.restartChecksum;
 }
 
 /** Returns whether the StatefulSets now say what the spec does. */
 async function keepWorkloads(
-  pass: Pass,
+  context: ClusterContext,
   certificates: Certificates,
-  outcome: Outcome,
+  result: ReconcileResult,
   attempt: Attempt,
 ): Promise<boolean> {
   const inputs = await attempt('Settings', async () => {
-    await relabelPods(pass);
-    return keepInputs(pass, certificates);
+    await relabelPods(context);
+    return keepInputs(context, certificates);
   });
-  const expanding = await attempt('Volumes', () => expandClaims(pass));
-  outcome.expanding = expanding ?? [];
+  const expanding = await attempt('Volumes', () => expandClaims(context));
+  result.expanding = expanding ?? [];
   if (inputs === undefined) return false;
-  const founding = await attempt('Bootstrap', () => takeBootstrapStep(pass));
-  outcome.founding = founding;
+  const bootstrap = await attempt('Bootstrap', () => reconcileBootstrap(context));
+  result.bootstrap = bootstrap;
   // The bootstrap pod comes before the pools, whose pods could use up a quota and then wait for it for ever.
-  if (founding?.action === 'createClaim') {
-    pass.context.requeueAfter(0);
+  if (bootstrap?.action === 'createClaim') {
+    context.requeueAfter(0);
     return false;
   }
-  if (!founding || !expanding || (founding.action === 'wait' && founding.holdsPools)) return false;
-  return (await attempt('StatefulSets', () => keepSets(pass, inputs).then(() => true))) ?? false;
+  if (!bootstrap || !expanding || (bootstrap.action === 'wait' && bootstrap.holdsPools)) return false;
+  return (await attempt('StatefulSets', () => reconcileStatefulSets(context, inputs).then(() => true))) ?? false;
 }
 
 async function keepTheRest(
-  pass: Pass,
-  securityLink: () => Promise<Link>,
-  outcome: Outcome,
+  context: ClusterContext,
+  securityLink: () => Promise<OpenSearchClient>,
+  result: ReconcileResult,
   attempt: Attempt,
 ): Promise<void> {
-  const facts = outcome.progress?.facts;
+  const facts = result.progress?.facts;
   const isStable =
     facts?.nodes.every(
       (node) =>
-        node.fate === 'stays' &&
+        node.intent === 'stays' &&
         node.pod?.isReady &&
         !node.pod.isOutdated &&
         (!facts.cluster || isHealthy(node, facts)),
     ) ?? false;
-  const isFounded = pass.observation !== undefined && outcome.founding?.action === 'done';
-  await keepAccess(pass, securityLink, outcome, attempt);
+  const isBootstrapped = context.observation !== undefined && result.bootstrap?.action === 'done';
+  await keepAccess(context, securityLink, result, attempt);
   // Until every node has the plugin and the settings that a repository needs, it cannot be verified.
-  if (isFounded && (isStable || looksAhead(pass))) await attempt('Repositories', () => keepRepositories(pass));
-  outcome.notices.push(...((await attempt('Monitoring', () => keepMonitor(pass))) ?? []));
-  if (isFounded && outcome.expanding.length === 0)
-    outcome.full = (await attempt('Autoscaler', () => autoscale(pass, isStable))) ?? [];
-  if (outcome.failures.length === 0) await pruneLeftovers(pass, facts);
+  if (isBootstrapped && (isStable || context.dryRun))
+    await attempt('Repositories', () => reconcileRepositories(context));
+  result.notices.push(...((await attempt('Monitoring', () => reconcileServiceMonitor(context))) ?? []));
+  if (isBootstrapped && result.expanding.length === 0)
+    result.full = (await attempt('Autoscaler', () => autoscale(context, isStable))) ?? [];
+  if (result.failures.length === 0) await pruneLeftovers(context, facts);
 }
-
-/** A dry run sees no pod restart, and shows what would follow once they have. */
-const looksAhead = ({ context }: Pass): boolean => context.dryRun !== undefined;
 
 /** The security configuration, and Dashboards, which logs in by it. */
 async function keepAccess(
-  pass: Pass,
-  securityLink: () => Promise<Link>,
-  outcome: Outcome,
+  context: ClusterContext,
+  securityLink: () => Promise<OpenSearchClient>,
+  result: ReconcileResult,
   attempt: Attempt,
 ): Promise<void> {
-  const hasLogins = pass.observation && tlsOf(pass.cluster)?.http && !isTlsOnly(pass.cluster);
+  const hasLogins = context.observation && tlsOf(context.cluster)?.http && !isTlsOnly(context.cluster);
   const seeding = hasLogins
-    ? await attempt('SecurityConfig', async () => applySecurityConfig(pass, await securityLink()))
+    ? await attempt('SecurityConfig', async () => applySecurityConfig(context, await securityLink()))
     : undefined;
-  const rolling = await attempt('Dashboards', () => keepDashboards(pass));
-  outcome.waits.push(...(seeding ?? []), ...(rolling ?? []));
+  const rolling = await attempt('Dashboards', () => reconcileDashboards(context));
+  result.waits.push(...(seeding ?? []), ...(rolling ?? []));
   // Until it has rolled, Dashboards logs in as its earlier user.
-  const areInPlace = seeding?.length === 0 && (rolling?.length === 0 || looksAhead(pass));
-  if (areInPlace && outcome.founding?.action === 'done')
-    outcome.demoUsers = await attempt('Logins', async () => retireLogins(pass, await securityLink()));
+  const areInPlace = seeding?.length === 0 && (rolling?.length === 0 || context.dryRun);
+  if (areInPlace && result.bootstrap?.action === 'done')
+    result.demoUsers = await attempt('Logins', async () => removeFormerUsers(context, await securityLink()));
 }
 
 /** An old pod may still mount a ConfigMap that the spec no longer needs. Secrets are never pruned. */
-async function pruneLeftovers(pass: Pass, facts: Facts | undefined): Promise<void> {
-  const { cluster, live, context } = pass;
+async function pruneLeftovers(context: ClusterContext, facts: Facts | undefined): Promise<void> {
+  const { cluster, live } = context;
   const hasOldPods =
     !facts?.isSettled ||
     facts.nodes.some(({ pod }) => pod?.isOutdated) ||
     live.sets.some((set) => !cluster.nodePools.some(({ component }) => component === poolOf(set)));
-  await context.prune([...(hasOldPods && !looksAhead(pass) ? [] : [ConfigMap, Service]), Deployment, ServiceMonitor]);
+  await context.prune([...(hasOldPods && !context.dryRun ? [] : [ConfigMap, Service]), Deployment, ServiceMonitor]);
 }

@@ -4,49 +4,49 @@ import { Pod } from '@ballast/framework/kinds';
 import { useControlPlane } from '@ballast/testkit';
 import { afterEach, beforeEach, expect } from 'vitest';
 import { OpenSearchCluster } from '../api/cluster.ts';
-import { blueprint } from '../model/spec.fixture.ts';
+import { specFixture } from '../model/spec.fixture.ts';
 import { createOpenSearchOperator } from '../operator.ts';
 
 export const volume = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
 
 export function useSimulatedCluster(level = 'restricted') {
   const cluster = useControlPlane();
-  const site = {
+  const fixture = {
     cluster,
     async start() {
-      site.operator = await cluster.run(createOpenSearchOperator(), { namespaces: [site.namespace] });
+      fixture.operator = await cluster.run(createOpenSearchOperator(), { namespaces: [fixture.namespace] });
     },
-    get: (kind, name) => cluster.client.get(kind, { namespace: site.namespace, name }),
-    list: (kind) => cluster.client.list(kind, { namespace: site.namespace }),
+    get: (kind, name) => cluster.client.get(kind, { namespace: fixture.namespace, name }),
+    list: (kind) => cluster.client.list(kind, { namespace: fixture.namespace }),
     create: (kind, name, { metadata, ...fields }) =>
-      cluster.client.create(kind, { metadata: { ...metadata, namespace: site.namespace, name }, ...fields }),
-    remove: (kind, name) => cluster.client.delete(kind, { namespace: site.namespace, name }),
+      cluster.client.create(kind, { metadata: { ...metadata, namespace: fixture.namespace, name }, ...fields }),
+    remove: (kind, name) => cluster.client.delete(kind, { namespace: fixture.namespace, name }),
     namesOf: async (kind) =>
-      (await site.list(kind)).map(({ metadata }) => metadata.name).filter((name) => name !== 'kube-root-ca.crt'),
-    condition: async (type) => findCondition(await site.get(OpenSearchCluster, 'logs'), type),
-    ready: () => site.condition('Ready'),
+      (await fixture.list(kind)).map(({ metadata }) => metadata.name).filter((name) => name !== 'kube-root-ca.crt'),
+    condition: async (type) => findCondition(await fixture.get(OpenSearchCluster, 'logs'), type),
+    ready: () => fixture.condition('Ready'),
     declare(fields) {
-      const { name, namespace, ...spec } = blueprint(fields);
+      const { name, namespace, ...spec } = specFixture(fields);
       return cluster.client.apply(
         OpenSearchCluster,
-        { metadata: { namespace: site.namespace, name }, spec },
+        { metadata: { namespace: fixture.namespace, name }, spec },
         { fieldManager: 'test' },
       );
     },
     async declareAndSettle(fields) {
-      const { metadata, spec } = await site.declare(fields);
+      const { metadata, spec } = await fixture.declare(fields);
       const nodes = spec.nodePools.reduce((sum, { replicas }) => sum + replicas, 0);
-      await expect.poll(async () => (await site.list(Pod)).filter(isPodReady)).toHaveLength(nodes + 1);
+      await expect.poll(async () => (await fixture.list(Pod)).filter(isPodReady)).toHaveLength(nodes + 1);
       await expect
-        .poll(async () => (await site.get(OpenSearchCluster, 'logs')).status)
+        .poll(async () => (await fixture.get(OpenSearchCluster, 'logs')).status)
         .toMatchObject({ availableNodes: nodes, observedGeneration: metadata.generation });
-      await site.operator.settled();
+      await fixture.operator.settled();
     },
   };
   beforeEach(async () => {
-    site.namespace = await cluster.namespace({ 'pod-security.kubernetes.io/enforce': level });
-    await site.start();
+    fixture.namespace = await cluster.namespace({ 'pod-security.kubernetes.io/enforce': level });
+    await fixture.start();
   });
-  afterEach(() => site.operator.stop());
-  return site;
+  afterEach(() => fixture.operator.stop());
+  return fixture;
 }

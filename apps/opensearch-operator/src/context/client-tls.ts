@@ -3,20 +3,20 @@ import { secretText } from '@ballast/framework';
 import { pairIn, splitCertificates } from '@ballast/framework/pki';
 import type { TlsIdentity } from '../client/client.ts';
 import { hostOf } from '../model/names.ts';
-import type { Blueprint } from '../model/spec.ts';
+import type { EffectiveSpec } from '../model/spec.ts';
 import { certificateName, suppliedBy, tlsOf } from '../model/tls.ts';
-import type { Reading } from './cluster-context.ts';
+import type { InputReader } from './cluster-context.ts';
 
 /** How the operator logs in and verifies the nodes. It only reads, so it serves for the original's clusters too. */
 export async function identityOf(
-  cluster: Blueprint,
+  cluster: EffectiveSpec,
   use: 'cluster' | 'security',
-  { secret }: Reading,
+  { secret }: InputReader,
 ): Promise<TlsIdentity | undefined> {
   const http = tlsOf(cluster)?.http;
   if (!http) return undefined;
   const { adminSecret, operatorClientCert, operatorClientServerName } = cluster.security?.config ?? {};
-  const first = async (...names: (string | undefined)[]): ReturnType<Reading['secret']> => {
+  const first = async (...names: (string | undefined)[]): ReturnType<InputReader['secret']> => {
     for (const name of names) {
       const found = name && (await secret(name));
       if (found) return found;

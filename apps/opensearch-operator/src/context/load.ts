@@ -1,22 +1,22 @@
 import { PersistentVolumeClaim } from '@ballast/framework/kinds';
 import type { OpenSearchCluster } from '../api/cluster.ts';
-import type { Caller, Link, Links } from '../client/client.ts';
+import type { Caller, ClientPool, OpenSearchClient } from '../client/client.ts';
 import { effectiveSpec } from '../model/effective-spec.ts';
 import { identityIn, onVolumes } from '../model/identity.ts';
 import { liveOf } from '../model/live.ts';
 import { bootstrapPodName, claimName, identityName } from '../model/names.ts';
-import type { Blueprint } from '../model/spec.ts';
+import type { EffectiveSpec } from '../model/spec.ts';
 import { identityOf } from './client-tls.ts';
-import type { Pass, Reading } from './cluster-context.ts';
+import type { ClusterContext, InputReader } from './cluster-context.ts';
 import type { Inputs, Reader } from './inputs.ts';
 
 /** What all controllers share. */
-export interface Shared {
+export interface Dependencies {
   inputs: Inputs;
-  links: Links;
+  clients: ClientPool;
 }
 
-export function readingIn(namespace: string, { inputs }: Shared, reader: Reader): Reading {
+export function inputsIn(namespace: string, { inputs }: Dependencies, reader: Reader): InputReader {
   return {
     secret: (name) => inputs.secrets.get({ namespace, name }, reader),
     configMap: (name) => inputs.configMaps.get({ namespace, name }, reader),
@@ -24,26 +24,26 @@ export function readingIn(namespace: string, { inputs }: Shared, reader: Reader)
 }
 
 /** `use` says what the calls are for, since users may give the operator a lesser certificate for all but security. */
-export async function linkTo(
-  cluster: Blueprint,
+export async function connectTo(
+  cluster: EffectiveSpec,
   use: 'cluster' | 'security',
-  shared: Shared,
+  shared: Dependencies,
   context: Reader & Caller,
-): Promise<Link> {
+): Promise<OpenSearchClient> {
   const { httpPort: port, operatorClusterURL } = cluster.general;
-  const tls = await identityOf(cluster, use, readingIn(cluster.namespace, shared, context));
+  const tls = await identityOf(cluster, use, inputsIn(cluster.namespace, shared, context));
   const { pods } = liveOf(cluster, context.cache);
   // If old volumes have elected a manager of their own, theirs is the cluster that counts.
-  const lastResort = bootstrapPodName(cluster);
-  return shared.links.to(cluster, { pods, lastResort, port, host: operatorClusterURL || undefined, tls }, context);
+  const askLast = bootstrapPodName(cluster);
+  return shared.clients.to(cluster, { pods, askLast, port, host: operatorClusterURL || undefined, tls }, context);
 }
 
 /** What Kubernetes has of a cluster, and the effective spec that follows from it. */
 export async function readCluster(
   resource: OpenSearchCluster,
-  shared: Shared,
+  shared: Dependencies,
   reader: Reader,
-): Promise<Pick<Pass, 'cluster' | 'problems' | 'identity' | 'live'>> {
+): Promise<Pick<ClusterContext, 'cluster' | 'problems' | 'identity' | 'live'>> {
   const { metadata, spec, status } = resource;
   const claimOf = (pod: string): PersistentVolumeClaim | undefined => {
     const claim = reader.cache.get(PersistentVolumeClaim, { namespace: metadata.namespace, name: claimName(pod) });
@@ -52,7 +52,7 @@ export async function readCluster(
   const isKnown = status?.clusterUUID && liveOf(metadata, reader.cache).sets.length > 0;
   const recorded = isKnown
     ? undefined
-    : identityIn(await readingIn(metadata.namespace, shared, reader).configMap(identityName(metadata)));
+    : identityIn(await inputsIn(metadata.namespace, shared, reader).configMap(identityName(metadata)));
   const identity =
     recorded &&
     onVolumes(recorded, { name: metadata.name, nodePools: spec?.nodePools ?? [] }, (pod) => claimOf(pod) !== undefined);

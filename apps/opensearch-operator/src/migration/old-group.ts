@@ -9,7 +9,7 @@ import {
   removeFinalizer,
   type Right,
 } from '@ballast/framework';
-import { followsTwin, OLD_GROUP, type Twins } from '../api/groups.ts';
+import { type BothGroups, isSuperseded, OLD_GROUP } from '../api/groups.ts';
 
 /** The original's, for clusters and for its move between groups. Nothing else would ever remove them. */
 const STALE_FINALIZERS = ['Opensearch', 'Opster', 'opensearch.org/migration'];
@@ -35,19 +35,22 @@ type WithConditions = KubeObject & { status?: { conditions?: { type: string }[] 
  * Where both groups have a name, only the current one's object is acted on. The old one says so, and is deleted
  * with it. Returns whether `object` is such an old one.
  */
-export async function yieldsToTwin<T extends WithConditions>(
-  [current, old]: Twins<Kind<T>>,
+export async function handleSuperseded<T extends WithConditions>(
+  [current, old]: BothGroups<Kind<T>>,
   object: T,
   context: ReconcileContext<T>,
   finalizers: readonly string[] = [],
 ): Promise<boolean> {
   if (!object.apiVersion.startsWith(OLD_GROUP)) return false;
-  const twin = context.cache.get(current, object.metadata);
-  if (!twin && !followsTwin(object)) return false;
+  const successor = context.cache.get(current, object.metadata);
+  if (!successor && !isSuperseded(object)) return false;
   // Until we have seen to the twin, deleting this one could still take its children along.
-  if (twin && !findCondition(twin, 'Ready')) return true;
-  if (twin && !followsTwin(object) && !object.metadata.deletionTimestamp) {
-    const ownerReferences = [...(object.metadata.ownerReferences ?? []), ownerReference(twin, { controller: false })];
+  if (successor && !findCondition(successor, 'Ready')) return true;
+  if (successor && !isSuperseded(object) && !object.metadata.deletionTimestamp) {
+    const ownerReferences = [
+      ...(object.metadata.ownerReferences ?? []),
+      ownerReference(successor, { controller: false }),
+    ];
     await context.client.patch(old, object.metadata, { metadata: { ownerReferences } });
   }
   await releaseFinalizers(old, object, context, finalizers);

@@ -4,11 +4,11 @@ import { statefulSetOf } from '../cluster/render/workloads.ts';
 import { invalidFields } from '../cluster/validation/invalid-fields.ts';
 import { unsafeChanges } from '../cluster/validation/unsafe-changes.ts';
 import { effectiveSpec } from './effective-spec.ts';
-import { blueprint, OPEN, poolOf, SECURED } from './spec.fixture.ts';
+import { OPEN, poolOf, SECURED, specFixture } from './spec.fixture.ts';
 import { tlsOf } from './tls.ts';
 
 function effective(fields, { sets = [], identity, status = sets.length > 0 ? { initialized: true } : {} } = {}) {
-  const { name, namespace, ...spec } = blueprint(fields);
+  const { name, namespace, ...spec } = specFixture(fields);
   return effectiveSpec(
     { metadata: { name, namespace }, spec, status },
     { live: { sets, pods: [] }, identity, claimOf: () => undefined },
@@ -126,7 +126,7 @@ it.each([
 
 it("refuses to take the data role from the original's pool without roles, which has the default ones", () => {
   const sets = [original(WITH_TLS, { env: { 'node.roles': '' } })];
-  expect(unsafeChanges(blueprint({ pool: { roles: [] } }), sets)).toEqual([
+  expect(unsafeChanges(specFixture({ pool: { roles: [] } }), sets)).toEqual([
     expect.stringContaining('without a data role'),
   ]);
 });

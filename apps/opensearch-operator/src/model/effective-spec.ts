@@ -15,9 +15,9 @@ import {
   versionOf,
 } from './live.ts';
 import { poolOf, setName, SYSCTL_CONTAINER } from './names.ts';
-import { normalised } from './normalise.ts';
+import { normalized } from './normalise.ts';
 import { askedMode, inMode, type Mode, type RunningMode, runningMode, TURN_OFF } from './security-mode.ts';
-import { type Blueprint, grown, OWN_SETTINGS } from './spec.ts';
+import { type EffectiveSpec, OWN_SETTINGS, withAutoscaling } from './spec.ts';
 
 export interface Problem {
   message: string;
@@ -26,7 +26,7 @@ export interface Problem {
 }
 
 export interface Effective {
-  cluster: Blueprint;
+  cluster: EffectiveSpec;
   problems: Problem[];
 }
 
@@ -55,10 +55,10 @@ export function effectiveSpec(resource: OpenSearchCluster, existing: Existing): 
     const sources = own.length > 0 || key === 'node.roles' ? own : templates;
     return OWN_SETTINGS.includes(key) && sources.some((template) => variableOf(template.spec, key) === value);
   };
-  const asked = normalised({ ...spec, name: metadata.name, namespace: metadata.namespace, general }, overridesOurs);
+  const asked = normalized({ ...spec, name: metadata.name, namespace: metadata.namespace, general }, overridesOurs);
   const pools = asked.nodePools.map((pool) =>
     withLiveClass(
-      grown(
+      withAutoscaling(
         pool,
         status?.pools?.find(({ component }) => component === pool.component),
       ),
@@ -80,7 +80,7 @@ function raisesMapCount(templates: readonly PodLike[]): boolean | undefined {
 }
 
 /** To Kubernetes, `""` is no class and an absent one is the default class. A pool that exists keeps the one that it has. */
-function withLiveClass(pool: NodePool, cluster: Blueprint, { live, claimOf }: Existing): NodePool {
+function withLiveClass(pool: NodePool, cluster: EffectiveSpec, { live, claimOf }: Existing): NodePool {
   const { pvc } = pool.persistence ?? {};
   const [template] = live.sets.find((set) => poolOf(set) === pool.component)?.spec?.volumeClaimTemplates ?? [];
   const claim = claimOf(`${setName(cluster, pool)}-0`);
@@ -91,7 +91,7 @@ function withLiveClass(pool: NodePool, cluster: Blueprint, { live, claimOf }: Ex
 }
 
 /** A new name or port would cut clients off from every pod until the last had restarted. */
-function withLiveAddress(cluster: Blueprint, { sets: [set] }: Live): Effective {
+function withLiveAddress(cluster: EffectiveSpec, { sets: [set] }: Live): Effective {
   const { general } = cluster;
   const port = containerOf(set?.spec?.template.spec)?.ports?.find(({ name }) => name === 'http')?.containerPort;
   const live = { serviceName: set?.spec?.serviceName || general.serviceName, httpPort: port ?? general.httpPort };
@@ -121,7 +121,7 @@ function wasSecured({ status }: OpenSearchCluster, identity: Identity | undefine
 }
 
 /** A new cluster is secured unless its spec turns that off. */
-function withLiveMode(cluster: Blueprint, resource: OpenSearchCluster, { live, identity }: Existing): Effective {
+function withLiveMode(cluster: EffectiveSpec, resource: OpenSearchCluster, { live, identity }: Existing): Effective {
   const { status } = resource;
   const [asked, running] = [askedMode(cluster), runningMode(templatesOf(live))];
   const mayChange = !status?.initialized && hasNotStarted(live);

@@ -4,7 +4,7 @@ import { MANAGED_BY, parseWith, z } from '@ballast/framework';
 import type { ConfigMap } from '@ballast/framework/kinds';
 import { type NodePool, nodePool } from '../api/cluster-spec.ts';
 import { ordinalOf, podNames } from './names.ts';
-import { type Blueprint, storageOf } from './spec.ts';
+import { type EffectiveSpec, storageOf } from './spec.ts';
 
 export const IDENTITY_FILE = 'identity.json';
 
@@ -35,7 +35,7 @@ export function identityIn(configMap: ConfigMap | undefined): Identity | undefin
 /** The record without the pools whose volumes have gone, or nothing if that is all of them. */
 export function onVolumes(
   identity: Identity,
-  { name, nodePools }: Pick<Blueprint, 'name' | 'nodePools'>,
+  { name, nodePools }: Pick<EffectiveSpec, 'name' | 'nodePools'>,
   hasClaim: (pod: string) => boolean,
 ): Identity | undefined {
   const pools = identity.pools.flatMap((pool) => {

@@ -60,7 +60,7 @@ export function liveOf(cluster: ObjectRef, cache: CacheReader): Live {
 }
 
 /** Whether a pod's data claim has been deleted. Kubernetes keeps it only for as long as the pod runs. */
-export function isClaimDoomed({ metadata: { namespace }, spec }: Pod, cache: CacheReader): boolean {
+export function isClaimDeleted({ metadata: { namespace }, spec }: Pod, cache: CacheReader): boolean {
   const name = dataVolumeOf(spec)?.persistentVolumeClaim?.claimName;
   return (
     name !== undefined &&

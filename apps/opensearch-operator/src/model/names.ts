@@ -1,7 +1,7 @@
 // These are the original's. Names are all that ties a pod to its data, so they can never change.
 import type { KubeObject } from '@ballast/framework';
 import type { NodePool } from '../api/cluster-spec.ts';
-import type { Blueprint } from './spec.ts';
+import type { EffectiveSpec } from './spec.ts';
 
 export const CLUSTER_LABEL = 'opensearch.org/opensearch-cluster';
 export const POOL_LABEL = 'opensearch.org/opensearch-nodepool';
@@ -15,7 +15,7 @@ export const DATA_VOLUME = 'data';
 export const CONTAINER = 'opensearch';
 export const SYSCTL_CONTAINER = 'init-sysctl';
 
-type Named = Pick<Blueprint, 'name'>;
+type Named = Pick<EffectiveSpec, 'name'>;
 type Pool = Pick<NodePool, 'component'>;
 
 export const clusterLabels = ({ name }: Named): Record<string, string> => ({ [CLUSTER_LABEL]: name });
@@ -65,17 +65,17 @@ export function hostsOf(service: string, namespace: string): string[] {
 }
 
 /** The name by which the operator, Dashboards and Prometheus know the cluster. */
-export function hostOf({ general, namespace }: Blueprint): string {
+export function hostOf({ general, namespace }: EffectiveSpec): string {
   return general.operatorClusterURL || (hostsOf(general.serviceName, namespace).at(-1) ?? '');
 }
 
 /** The pods that the spec asks for. */
-export function wantedPods(cluster: Blueprint): string[] {
+export function wantedPods(cluster: EffectiveSpec): string[] {
   return cluster.nodePools.flatMap((pool) => podNames(cluster, pool));
 }
 
-export const dashboardsServiceName = ({ general }: Blueprint): string => `${general.serviceName}-dashboards`;
+export const dashboardsServiceName = ({ general }: EffectiveSpec): string => `${general.serviceName}-dashboards`;
 
-export const dashboardsLabels = ({ name }: Blueprint): Record<string, string> => ({
+export const dashboardsLabels = ({ name }: EffectiveSpec): Record<string, string> => ({
   'opensearch.cluster.dashboards': name,
 });

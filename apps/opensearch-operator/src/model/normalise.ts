@@ -1,7 +1,7 @@
 // Reads a spec as the original does. The rest of the operator sees only the result.
 import { parseDuration, parseQuantity } from '@ballast/framework';
 import type { NodeSettings, TlsSettings } from '../api/cluster-spec.ts';
-import type { Blueprint } from './spec.ts';
+import type { EffectiveSpec } from './spec.ts';
 
 type Quantity = string | number | undefined;
 
@@ -18,10 +18,10 @@ function settingsIn(config: Record<string, string> | undefined): Record<string, 
 }
 
 /** `alsoVariable` names the settings that must be given as variables too. */
-export function normalised(
-  cluster: Blueprint,
+export function normalized(
+  cluster: EffectiveSpec,
   alsoVariable: (key: string, value: string, pool: string | undefined) => boolean,
-): Blueprint {
+): EffectiveSpec {
   const { general, bootstrap = {}, nodePools, security, dashboards } = cluster;
   const node = <T extends NodeSettings & { component?: string }>(settings: T): T => {
     const variables = Object.entries({ ...general.additionalConfig, ...settings.additionalConfig })

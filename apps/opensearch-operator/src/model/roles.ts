@@ -9,11 +9,11 @@ const MANAGER = ['cluster_manager', 'master'];
 /** These hold only searchable snapshots, warm indices or search replicas. */
 const CACHING = ['search', 'warm'];
 /** Elasticsearch's data tiers. OpenSearch accepts the names, and puts no shard on a node that has only these. */
-export const FALSE_TIERS = ['data_frozen', 'data_cold', 'data_warm', 'data_content', 'data_hot'];
+export const ELASTICSEARCH_TIERS = ['data_frozen', 'data_cold', 'data_warm', 'data_content', 'data_hot'];
 export const KNOWN_ROLES = [
   ...MANAGER,
   ...CACHING,
-  ...FALSE_TIERS,
+  ...ELASTICSEARCH_TIERS,
   'data',
   'ingest',
   'ml',

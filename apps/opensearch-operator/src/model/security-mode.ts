@@ -1,7 +1,7 @@
 // Whether a cluster has security. Nodes with and without TLS cannot talk, so one that exists keeps the mode that it runs in.
 import type { NodePool } from '../api/cluster-spec.ts';
 import { containerOf, isOurPod, type PodLike, variableOf, versionOf } from './live.ts';
-import { type Blueprint, settingOf } from './spec.ts';
+import { type EffectiveSpec, settingOf } from './spec.ts';
 import { tlsOf } from './tls.ts';
 import { majorOf } from './versions.ts';
 
@@ -18,19 +18,19 @@ export const TURN_OFF = 'spec.security.tls.http.enabled: false';
 const isTrue = (value: string | undefined): boolean => value?.toLowerCase() === 'true';
 
 /** Whether a pool's own settings switch the plugin off. */
-export function disablesPlugin(cluster: Blueprint, pool: NodePool): boolean {
+export function disablesPlugin(cluster: EffectiveSpec, pool: NodePool): boolean {
   return ['DISABLE_SECURITY_PLUGIN', 'plugins.security.disabled'].some((name) =>
     isTrue(settingOf(cluster, pool, name)),
   );
 }
 
 /** Whether the plugin does TLS and asks for no login. */
-export function isTlsOnly(cluster: Blueprint): boolean {
+export function isTlsOnly(cluster: EffectiveSpec): boolean {
   return cluster.nodePools.some((pool) => isTrue(settingOf(cluster, pool, 'plugins.security.ssl_only')));
 }
 
 /** What the spec says in so many words. Leaving TLS out says nothing, and one pool does not speak for all. */
-export function askedMode(cluster: Blueprint): Mode | undefined {
+export function askedMode(cluster: EffectiveSpec): Mode | undefined {
   const { nodePools, security } = cluster;
   if (nodePools.length > 0 && nodePools.every((pool) => disablesPlugin(cluster, pool))) return 'off';
   if (tlsOf(cluster)) return 'on';
@@ -64,7 +64,7 @@ export function runningMode(pods: readonly PodLike[]): RunningMode | undefined {
 }
 
 /** The spec, changed no more than it takes to mean `mode`. */
-export function inMode(cluster: Blueprint, mode: Mode): Blueprint {
+export function inMode(cluster: EffectiveSpec, mode: Mode): EffectiveSpec {
   const enabled = mode === 'on';
   if ((tlsOf(cluster) !== undefined) === enabled) return cluster;
   const { transport, http } = cluster.security?.tls ?? {};

@@ -3,7 +3,7 @@ export function poolOf(fields = {}) {
 }
 
 /** A valid cluster of one pool, with these differences. */
-export function blueprint({ general = {}, pool = {}, ...rest } = {}) {
+export function specFixture({ general = {}, pool = {}, ...rest } = {}) {
   return {
     name: 'logs',
     namespace: 'default',

@@ -3,7 +3,7 @@ import type { ClusterSpec, NodePool, NodeSettings } from '../api/cluster-spec.ts
 import type { PoolStatus } from '../api/cluster.ts';
 
 /** A cluster whose spec has what every generated object needs. */
-export type Blueprint = ClusterSpec & {
+export type EffectiveSpec = ClusterSpec & {
   name: string;
   namespace: string;
   general: NonNullable<ClusterSpec['general']> & { version: string; setVMMaxMapCount: boolean };
@@ -21,7 +21,11 @@ export function storageOf({ persistence = {} }: Pick<NodePool, 'persistence'>): 
 }
 
 /** The user's value for a setting or a variable of a pool's nodes. A variable beats the file. */
-export function settingOf({ general }: Blueprint, pool: NodeSettings | undefined, name: string): string | undefined {
+export function settingOf(
+  { general }: EffectiveSpec,
+  pool: NodeSettings | undefined,
+  name: string,
+): string | undefined {
   return (
     pool?.env?.findLast((variable) => variable.name === name)?.value ??
     pool?.additionalConfig?.[name] ??
@@ -30,12 +34,12 @@ export function settingOf({ general }: Blueprint, pool: NodeSettings | undefined
 }
 
 /** Whether some of the data outlives the pods. */
-export function hasVolumes({ nodePools }: Pick<Blueprint, 'nodePools'>): boolean {
+export function hasVolumes({ nodePools }: Pick<EffectiveSpec, 'nodePools'>): boolean {
   return nodePools.some((pool) => storageOf(pool) !== 'emptyDir');
 }
 
 /** With what the autoscaler has added. A volume never shrinks, and replicas stay while the pool's bounds allow them. */
-export function grown(pool: NodePool, { autoscaled }: Partial<PoolStatus> = {}): NodePool {
+export function withAutoscaling(pool: NodePool, { autoscaled }: Partial<PoolStatus> = {}): NodePool {
   if (!autoscaled) return pool;
   const replicas = Math.max(pool.replicas, Math.min(autoscaled.replicas ?? 0, pool.autoscaling?.maxReplicas ?? 0));
   return {
@@ -55,9 +59,9 @@ export const OWN_SETTINGS = [
   'node.roles',
 ];
 
-export function imageOf({ general }: Blueprint): string {
+export function imageOf({ general }: EffectiveSpec): string {
   return general.image || `${general.defaultRepo || 'docker.io/opensearchproject'}/opensearch:${general.version}`;
 }
 
-export const homeOf = ({ general }: Blueprint): string =>
+export const homeOf = ({ general }: EffectiveSpec): string =>
   general.opensearchHome?.replace(/\/$/, '') || '/usr/share/opensearch';

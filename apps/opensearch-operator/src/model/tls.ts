@@ -1,7 +1,7 @@
 // What the spec says about TLS, and the settings that follow from it.
 import { parseDuration } from '@ballast/framework';
 import type { TlsSettings } from '../api/cluster-spec.ts';
-import type { Blueprint } from './spec.ts';
+import type { EffectiveSpec } from './spec.ts';
 import { isAtLeast, majorOf } from './versions.ts';
 
 export type Side = 'transport' | 'http';
@@ -32,7 +32,7 @@ const isOn = (block: TlsSettings | undefined): TlsSettings | undefined =>
   block?.enabled === false ? undefined : block;
 
 /** It is `undefined` if security is off. The plugin cannot run without transport TLS, so that is generated if it is left out. */
-export function tlsOf({ security, general }: Blueprint): Tls | undefined {
+export function tlsOf({ security, general }: EffectiveSpec): Tls | undefined {
   const [transport, http] = [isOn(security?.tls?.transport), isOn(security?.tls?.http)];
   return (majorOf(general.version) < 2 ? (transport ?? http) : http) && { transport: transport ?? {}, http };
 }
@@ -43,7 +43,7 @@ export function suppliedBy({ generate, secret }: Pick<TlsSettings, 'generate' | 
 }
 
 /** The Secret that the operator writes. Supplied certificates are copied there, so that all change in the same safe steps. */
-export function certificateName({ name, security }: Blueprint, side: Side | 'admin'): string {
+export function certificateName({ name, security }: EffectiveSpec, side: Side | 'admin'): string {
   const { tls, config } = security ?? {};
   const supplied = [
     tls?.transport && suppliedBy(tls.transport),
@@ -53,13 +53,13 @@ export function certificateName({ name, security }: Blueprint, side: Side | 'adm
   return `${name}-${side}-cert${supplied.includes(`${name}-${side}-cert`) ? '-copy' : ''}`;
 }
 
-export function reloadsCertificates(cluster: Blueprint): boolean {
+export function reloadsCertificates(cluster: EffectiveSpec): boolean {
   const { transport, http } = tlsOf(cluster) ?? {};
-  const wishes = [transport?.enableHotReload, http?.enableHotReload];
-  return isAtLeast(cluster.general.version, '2.19.1') && (wishes.includes(true) || !wishes.includes(false));
+  const choices = [transport?.enableHotReload, http?.enableHotReload];
+  return isAtLeast(cluster.general.version, '2.19.1') && (choices.includes(true) || !choices.includes(false));
 }
 
-export function tlsProblems(cluster: Blueprint): string[] {
+export function tlsProblems(cluster: EffectiveSpec): string[] {
   const tls = tlsOf(cluster);
   const { transport, http } = cluster.security?.tls ?? {};
   const lifetimes = {
@@ -78,11 +78,11 @@ export function tlsProblems(cluster: Blueprint): string[] {
   return problems;
 }
 
-function adminSubjects({ security }: Blueprint): string[] {
+function adminSubjects({ security }: EffectiveSpec): string[] {
   return [...(security?.tls?.http?.adminDn ?? []), ...(security?.tls?.transport?.adminDn ?? [])];
 }
 
-export function securitySettings(cluster: Blueprint): Record<string, unknown> {
+export function securitySettings(cluster: EffectiveSpec): Record<string, unknown> {
   const tls = tlsOf(cluster);
   if (!tls) return {};
   const { name, general, security } = cluster;

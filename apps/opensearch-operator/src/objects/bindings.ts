@@ -2,7 +2,7 @@
 import { jsonEqual, z } from '@ballast/framework';
 import { type Binding, BINDING_KINDS } from '../api/objects.ts';
 import { pathOf } from '../client/request.ts';
-import { type Description, isRoutine, type Site } from './handler.ts';
+import { type Handler, isDriftCheck, type ObjectContext } from './handler.ts';
 import { SECURITY_API } from './security-kinds.ts';
 
 type Added = NonNullable<NonNullable<Binding['status']>['added']>;
@@ -42,9 +42,10 @@ const addedTo = (binding: Binding, role: string): Members =>
   addedBy(binding).find((entry) => entry.role === role) ?? NOBODY;
 
 /** Brings one role's mapping in line. `added` is what this binding answers for so far, and the result is what it does afterwards. */
-async function merge(binding: Binding, role: string, added: Added, { link, context }: Site<Binding>): Promise<Added> {
+async function merge(binding: Binding, role: string, added: Added, context: ObjectContext<Binding>): Promise<Added> {
+  const { opensearch } = context;
   const path = COLLECTION + pathOf`/${role}`;
-  const live = mappingIn((await link.call(path, { accept: [404] })).body, role);
+  const live = mappingIn((await opensearch.call(path, { accept: [404] })).body, role);
   const current = { users: live?.users ?? [], backendRoles: live?.backend_roles ?? [] };
   const isPeer = ({ metadata, spec }: Pick<Binding, 'metadata'> & Partial<Binding>): boolean =>
     metadata.name !== binding.metadata.name && jsonEqual(spec?.opensearchCluster, binding.spec.opensearchCluster);
@@ -78,25 +79,25 @@ async function merge(binding: Binding, role: string, added: Added, { link, conte
   await context.status.save();
   const body = { ...live, users: next.users, backend_roles: next.backendRoles };
   const isEmpty = [body.users, body.backend_roles, body.hosts, body.and_backend_roles].every((list) => !list?.length);
-  await link.call(path, isEmpty ? { method: 'DELETE', accept: [404] } : { method: 'PUT', body });
+  await opensearch.call(path, isEmpty ? { method: 'DELETE', accept: [404] } : { method: 'PUT', body });
   return withRole(ours);
 }
 
-async function mergeAll(binding: Binding, site: Site<Binding>): Promise<Added> {
+async function mergeAll(binding: Binding, context: ObjectContext<Binding>): Promise<Added> {
   let added = addedBy(binding);
   for (const role of new Set([...binding.spec.roles, ...added.map((entry) => entry.role)]))
-    added = await site.inTurn(COLLECTION, () => merge(binding, role, added, site));
+    added = await context.serialized(COLLECTION, () => merge(binding, role, added, context));
   return added;
 }
 
-export const bindings: Description<Binding> = {
+export const bindings: Handler<Binding> = {
   kinds: BINDING_KINDS,
   needsSecurity: true,
   ownershipFields: ['added'],
   problemWith: ({ spec }) => !spec.users?.length && !spec.backendRoles?.length && 'spec: list users or backendRoles',
-  async sync(binding, site) {
+  async sync(binding, context) {
     const { roles, users = [], backendRoles = [] } = binding.spec;
-    const all = isRoutine(binding) && (await site.recent(COLLECTION));
+    const all = isDriftCheck(binding) && (await context.cachedGet(COLLECTION));
     const isInPlace = (role: string): boolean => {
       const live = mappingIn(all, role);
       return (
@@ -105,15 +106,15 @@ export const bindings: Description<Binding> = {
       );
     };
     if (all && roles.every(isInPlace)) return 'CREATED';
-    site.context.status.set({
-      added: await mergeAll(binding, site),
+    context.status.set({
+      added: await mergeAll(binding, context),
       provisionedRoles: roles,
       provisionedUsers: users,
       provisionedBackendRoles: backendRoles,
     });
     return 'CREATED';
   },
-  async remove(binding, site) {
-    await mergeAll(binding, site);
+  async remove(binding, context) {
+    await mergeAll(binding, context);
   },
 };

@@ -17,38 +17,41 @@ import {
   watch,
 } from '@ballast/framework';
 import { CLUSTER_KINDS, isPaused, type OpenSearchCluster } from '../api/cluster.ts';
-import { eitherOf, GROUP } from '../api/groups.ts';
-import type { Declared } from '../api/objects.ts';
+import { activeObject, GROUP } from '../api/groups.ts';
+import type { OpenSearchObject } from '../api/objects.ts';
 import { SecretMetadata } from '../context/inputs.ts';
-import { linkTo, readCluster, readingIn, type Shared } from '../context/load.ts';
-import { migrationRight, releaseFinalizers, yieldsToTwin } from '../migration/old-group.ts';
-import { type Blueprint, hasVolumes } from '../model/spec.ts';
+import { connectTo, type Dependencies, inputsIn, readCluster } from '../context/load.ts';
+import { handleSuperseded, migrationRight, releaseFinalizers } from '../migration/old-group.ts';
+import { type EffectiveSpec, hasVolumes } from '../model/spec.ts';
 import { tlsOf } from '../model/tls.ts';
-import type { Description, Site } from './handler.ts';
+import type { Handler, ObjectContext } from './handler.ts';
 import { forgetOwnership, inheritOwnership, recordOwnership } from './inventory.ts';
 import { isPinnedTo, pinnedCluster } from './pinning.ts';
-import type { Traffic } from './throttle.ts';
+import type { Throttle } from './throttle.ts';
 
 const FINALIZERS = ['opensearch.org/opensearch-data', 'opster.io/opensearch-data'] as const;
 /** OpenSearch cannot be watched, so drift is looked for at this interval. */
 const RECHECK_MS = 30_000;
 const RETRY_MS = 5000;
 
-type Common = Shared & { traffic: Traffic };
-type Verdict = { state: 'PENDING' | 'ERROR' | 'CREATED' | 'IGNORED'; reason?: string; cause?: string };
+type Common = Dependencies & { throttle: Throttle };
+type SyncResult = { state: 'PENDING' | 'ERROR' | 'CREATED' | 'IGNORED'; reason?: string; cause?: string };
 
 /** The cache also holds objects that have no spec. */
-const clusterRefOf = ({ metadata, spec }: Pick<Declared, 'metadata'> & Partial<Declared>): ObjectRef => ({
+const clusterRefOf = ({
+  metadata,
+  spec,
+}: Pick<OpenSearchObject, 'metadata'> & Partial<OpenSearchObject>): ObjectRef => ({
   namespace: metadata.namespace,
   name: spec?.opensearchCluster?.name ?? '',
 });
 
-export function controllersFor<T extends Declared>(description: Description<T>, common: Common): Controller[] {
-  return description.kinds.map((kind) => {
+export function controllersFor<T extends OpenSearchObject>(handler: Handler<T>, common: Common): Controller[] {
+  return handler.kinds.map((kind) => {
     const [byCluster, bySecret] = [
       (object: T) => [keyOf(clusterRefOf(object))],
       (object: T) => [
-        keyOf({ ...object.metadata, name: (Object.hasOwn(object, 'spec') && description.secretOf?.(object)) || '' }),
+        keyOf({ ...object.metadata, name: (Object.hasOwn(object, 'spec') && handler.secretOf?.(object)) || '' }),
       ],
     ];
     const dependants =
@@ -65,31 +68,29 @@ export function controllersFor<T extends Declared>(description: Description<T>, 
       for: kind,
       name: `${kind.group === GROUP ? '' : 'old-group-'}${kind.kind.toLowerCase()}`,
       workers: 8,
-      when: needsPass,
+      when: needsReconcile,
       watches: [
         ...CLUSTER_KINDS.map((cluster) => watch(cluster, dependants(byCluster), { when: matters })),
-        ...(description.secretOf ? [watch(SecretMetadata, dependants(bySecret))] : []),
-        ...(kind.group === GROUP ? [] : [watch(description.kinds[0], ({ metadata }) => [metadata])]),
+        ...(handler.secretOf ? [watch(SecretMetadata, dependants(bySecret))] : []),
+        ...(kind.group === GROUP ? [] : [watch(handler.kinds[0], ({ metadata }) => [metadata])]),
       ],
       rights: [migrationRight(kind)],
       async reconcile(object, context) {
-        if (await yieldsToTwin(description.kinds, object, context, FINALIZERS)) return;
-        const verdict = await settle(kind, object, { description, common }, context).catch(
-          (error: unknown): Verdict => {
-            if (isConflict(error) || context.signal.aborted) throw error;
-            context.requeueAfter(object.status?.state === 'ERROR' ? RECHECK_MS : RETRY_MS);
-            return { state: 'ERROR', reason: messageOf(error) };
-          },
-        );
+        if (await handleSuperseded(handler.kinds, object, context, FINALIZERS)) return;
+        const verdict = await settle(kind, object, { handler, common }, context).catch((error: unknown): SyncResult => {
+          if (isConflict(error) || context.signal.aborted) throw error;
+          context.requeueAfter(object.status?.state === 'ERROR' ? RECHECK_MS : RETRY_MS);
+          return { state: 'ERROR', reason: messageOf(error) };
+        });
         report(object, verdict, context);
         context.requeueAfter(RECHECK_MS);
       },
       async whileDeleting(object, context) {
-        if (await yieldsToTwin(description.kinds, object, context, FINALIZERS)) return;
+        if (await handleSuperseded(handler.kinds, object, context, FINALIZERS)) return;
         const isHeld = FINALIZERS.some((name) => object.metadata.finalizers?.includes(name));
         const wait =
           isHeld &&
-          (await remove(object, { description, common }, context).catch((error: unknown) => {
+          (await remove(object, { handler, common }, context).catch((error: unknown) => {
             report(object, { state: 'ERROR', reason: `It cannot be deleted yet: ${messageOf(error)}` }, context);
             context.requeueAfter(RETRY_MS);
             throw error;
@@ -105,7 +106,7 @@ export function controllersFor<T extends Declared>(description: Description<T>, 
   });
 }
 
-function needsPass({ metadata: old }: KubeObject, { metadata }: KubeObject): boolean {
+function needsReconcile({ metadata: old }: KubeObject, { metadata }: KubeObject): boolean {
   if (old.generation !== metadata.generation) return true;
   // The pass that adds our finalizer goes on to do the rest.
   const isOursAdded = jsonEqual(metadata.finalizers, [...(old.finalizers ?? []), FINALIZERS[0]]);
@@ -120,25 +121,25 @@ function isUsable(cluster: OpenSearchCluster): boolean {
   );
 }
 
-async function siteOf<T extends Declared>(
+async function objectContext<T extends OpenSearchObject>(
   resource: OpenSearchCluster,
-  cluster: Blueprint,
+  cluster: EffectiveSpec,
   common: Common,
   context: ReconcileContext<T>,
-): Promise<Site<T>> {
-  const link = await linkTo(cluster, 'security', common, context);
+): Promise<ObjectContext<T>> {
+  const opensearch = await connectTo(cluster, 'security', common, context);
   return {
-    link,
-    context,
-    ...readingIn(cluster.namespace, common, context),
-    ...common.traffic.of(resource.metadata.uid, link),
+    ...context,
+    opensearch,
+    ...inputsIn(cluster.namespace, common, context),
+    ...common.throttle.of(resource.metadata.uid, opensearch),
   };
 }
 
 /** Takes the thing out of its cluster, unless that is gone or going. Returns what it waits for, if anything. */
-async function remove<T extends Declared>(
+async function remove<T extends OpenSearchObject>(
   object: T,
-  { description, common }: { description: Description<T>; common: Common },
+  { handler, common }: { handler: Handler<T>; common: Common },
   context: ReconcileContext<T>,
 ): Promise<string | undefined> {
   const resource = pinnedCluster(object, context.cache);
@@ -151,25 +152,25 @@ async function remove<T extends Declared>(
   const [pinned, current] = [object.status?.clusterUUID, resource.status?.clusterUUID];
   if (pinned && current && pinned !== current) return undefined;
   const { cluster } = await readCluster(resource, common, context);
-  await description.remove(object, await siteOf(resource, cluster, common, context));
+  await handler.remove(object, await objectContext(resource, cluster, common, context));
   await forgetOwnership(object, resource, context);
   return undefined;
 }
 
-async function settle<T extends Declared>(
+async function settle<T extends OpenSearchObject>(
   kind: Kind<T>,
   object: T,
-  { description, common }: { description: Description<T>; common: Common },
+  { handler, common }: { handler: Handler<T>; common: Common },
   context: ReconcileContext<T>,
-): Promise<Verdict> {
+): Promise<SyncResult> {
   const { cache, client } = context;
-  const declared: ReconcileContext<Declared> = context;
+  const declared: ReconcileContext<OpenSearchObject> = context;
   const ref = clusterRefOf(object);
   const problem = ref.name
-    ? description.problemWith?.(object)
+    ? handler.problemWith?.(object)
     : 'spec.opensearchCluster.name: name a cluster of this namespace';
   if (problem) return { state: 'ERROR', reason: problem, cause: 'InvalidSpec' };
-  const resource = eitherOf(CLUSTER_KINDS, ref, cache);
+  const resource = activeObject(CLUSTER_KINDS, ref, cache);
   const verdict = resource ? isPinnedTo(object, resource, cache) : pinnedCluster(object, cache) === undefined;
   if (verdict === false) {
     const reason = `spec.opensearchCluster: the cluster cannot be changed, and ${ref.name} is not the one that this was made in. Set it back, or delete this resource and make it again`;
@@ -180,15 +181,16 @@ async function settle<T extends Declared>(
   if (verdict === undefined) return waiting;
   declared.status.set({ managedCluster: resource.metadata.uid });
   const { cluster } = await readCluster(resource, common, context);
-  if (description.needsSecurity && !tlsOf(cluster)?.http)
+  if (handler.needsSecurity && !tlsOf(cluster)?.http)
     return { state: 'ERROR', reason: `Cluster ${ref.name} has no security over TLS, which this kind needs` };
   const uuid = resource.status?.clusterUUID;
   if (!uuid || !isUsable(resource)) return waiting;
-  const site = await siteOf(resource, cluster, common, context);
+  const target = await objectContext(resource, cluster, common, context);
   await addFinalizer({ client, kind, object }, FINALIZERS[0]);
   await releaseFinalizers(kind, object, context, FINALIZERS.slice(1));
-  const state = await description.sync(inheritOwnership(object, resource, description, site), site);
-  if (state === 'CREATED' && hasVolumes(cluster)) await recordOwnership(kind, object, resource, { description, site });
+  const state = await handler.sync(inheritOwnership(object, resource, handler, target), target);
+  if (state === 'CREATED' && hasVolumes(cluster))
+    await recordOwnership(kind, object, resource, { handler, context: target });
   return {
     state,
     reason: state === 'IGNORED' ? 'It was in OpenSearch before, so it is never changed or deleted' : undefined,
@@ -196,9 +198,9 @@ async function settle<T extends Declared>(
 }
 
 function report(
-  object: Declared,
-  { state, reason, cause }: Verdict,
-  { status, event }: ReconcileContext<Declared>,
+  object: OpenSearchObject,
+  { state, reason, cause }: SyncResult,
+  { status, event }: ReconcileContext<OpenSearchObject>,
 ): void {
   if (state === 'ERROR' && reason !== object.status?.reason) event('Warning', cause ?? 'OpensearchError', reason ?? '');
   status.set({ state, reason });

@@ -1,22 +1,21 @@
 import type { Kind, ReconcileContext } from '@ballast/framework';
-import type { Twins } from '../api/groups.ts';
-import type { Declared } from '../api/objects.ts';
-import type { Link } from '../client/client.ts';
-import type { Reading } from '../context/cluster-context.ts';
+import type { BothGroups } from '../api/groups.ts';
+import type { OpenSearchObject } from '../api/objects.ts';
+import type { OpenSearchClient } from '../client/client.ts';
+import type { InputReader } from '../context/cluster-context.ts';
 
 /** What a kind works with, once its cluster is there and is the pinned one. */
-export interface Site<T extends Declared> extends Reading {
-  link: Link;
-  context: ReconcileContext<T>;
+export interface ObjectContext<T extends OpenSearchObject> extends ReconcileContext<T>, InputReader {
+  opensearch: OpenSearchClient;
   /** One at a time for each path. The security plugin keeps each type in one document, and refuses writes that overlap. */
-  inTurn: <R>(path: string, work: () => Promise<R>) => Promise<R>;
+  serialized: <R>(path: string, work: () => Promise<R>) => Promise<R>;
   /** A recent reply to a GET, which the periodic checks of many objects share. */
-  recent: (path: string) => Promise<unknown>;
+  cachedGet: (path: string) => Promise<unknown>;
 }
 
 /** All that differs between the nine kinds. */
-export interface Description<T extends Declared> {
-  kinds: Twins<Kind<T>>;
+export interface Handler<T extends OpenSearchObject> {
+  kinds: BothGroups<Kind<T>>;
   needsSecurity?: boolean;
   /** The status fields that say what is ours in OpenSearch. */
   ownershipFields: readonly string[];
@@ -25,13 +24,13 @@ export interface Description<T extends Declared> {
   /** What is wrong with the spec by itself, starting with the field. */
   problemWith?: (object: T) => string | false | undefined;
   /** Returns `IGNORED` if the object was there before. */
-  sync(object: T, site: Site<T>): Promise<'CREATED' | 'IGNORED'>;
+  sync(object: T, site: ObjectContext<T>): Promise<'CREATED' | 'IGNORED'>;
   /** Removes only what is ours. */
-  remove(object: T, site: Site<T>): Promise<void>;
+  remove(object: T, site: ObjectContext<T>): Promise<void>;
 }
 
 /** Whether a `recent` reply will do. After an edit it will not: one that is taken back would match a reply from before it. */
-export function isRoutine({ status, metadata }: Declared): boolean {
+export function isDriftCheck({ status, metadata }: OpenSearchObject): boolean {
   return status?.state === 'CREATED' && status.observedGeneration === metadata.generation;
 }
 

@@ -3,15 +3,15 @@
 import { isConflict, jsonEqual, type Kind, MANAGED_BY, type ReconcileContext, z } from '@ballast/framework';
 import { ConfigMap } from '@ballast/framework/kinds';
 import type { OpenSearchCluster } from '../api/cluster.ts';
-import type { Declared } from '../api/objects.ts';
+import type { OpenSearchObject } from '../api/objects.ts';
 import type { Reader } from '../context/inputs.ts';
 import { clusterLabels, inventoryName } from '../model/names.ts';
-import type { Description, Site } from './handler.ts';
+import type { Handler, ObjectContext } from './handler.ts';
 
 /** The cluster's UUID, the resource's UID, and the status fields that say what is its own. */
 const entrySchema = z.tuple([z.string(), z.string(), z.record(z.string(), z.unknown())]);
 
-const keyOf = ({ kind, metadata }: Declared): string => `${kind}.${metadata.name}`.slice(0, 253);
+const keyOf = ({ kind, metadata }: OpenSearchObject): string => `${kind}.${metadata.name}`.slice(0, 253);
 const refOf = ({ metadata }: OpenSearchCluster): { namespace: string; name: string } => ({
   namespace: metadata.namespace,
   name: inventoryName(metadata),
@@ -19,7 +19,7 @@ const refOf = ({ metadata }: OpenSearchCluster): { namespace: string; name: stri
 
 /** The cache holds only one that has the operator's label. */
 function entryOf(
-  object: Declared,
+  object: OpenSearchObject,
   cluster: OpenSearchCluster,
   { cache }: Reader,
 ): z.output<typeof entrySchema> | undefined {
@@ -27,46 +27,46 @@ function entryOf(
   return text ? entrySchema.safeParse(JSON.parse(text)).data : undefined;
 }
 
-function fieldsOf({ status }: Declared, names: readonly string[]): Record<string, unknown> {
+function fieldsOf({ status }: OpenSearchObject, names: readonly string[]): Record<string, unknown> {
   const all = new Map(Object.entries(status ?? {}));
   return Object.fromEntries(names.map((name) => [name, all.get(name)]));
 }
 
 /** Pins an object to its cluster's UUID, and gives it with what it owns there. */
-export function inheritOwnership<T extends Declared>(
+export function inheritOwnership<T extends OpenSearchObject>(
   object: T,
   cluster: OpenSearchCluster,
-  description: Description<T>,
-  { context }: Site<T>,
+  handler: Handler<T>,
+  context: ObjectContext<T>,
 ): T {
   const [pinned, clusterUUID] = [object.status?.clusterUUID, cluster.status?.clusterUUID];
   const withStatus = (fields: object): T => ({ ...object, status: { ...object.status, ...fields } });
   const [uuid, inheritedFrom, owned] = entryOf(object, cluster, context) ?? [];
   if (pinned === clusterUUID && (uuid !== clusterUUID || inheritedFrom === object.metadata.uid)) return object;
   // One that names another thing than its predecessor did inherits nothing.
-  const inherits = uuid === clusterUUID && !description.problemWith?.(withStatus({ ...owned }));
+  const inherits = uuid === clusterUUID && !handler.problemWith?.(withStatus({ ...owned }));
   // In a cluster that has been founded anew, nothing is ours yet.
   const forgotten =
     pinned && pinned !== clusterUUID
-      ? [...description.ownershipFields, 'applied', 'state'].map((name) => [name, undefined] as const)
+      ? [...handler.ownershipFields, 'applied', 'state'].map((name) => [name, undefined] as const)
       : [];
   const fields = { ...Object.fromEntries(forgotten), ...(inherits && { ...owned, inheritedFrom }), clusterUUID };
-  const declared: ReconcileContext<Declared> = context;
+  const declared: ReconcileContext<OpenSearchObject> = context;
   declared.status.set(fields);
   return withStatus(fields);
 }
 
-export async function recordOwnership<T extends Declared>(
+export async function recordOwnership<T extends OpenSearchObject>(
   kind: Kind<T>,
   object: T,
   cluster: OpenSearchCluster,
-  { description, site: { context } }: { description: Description<T>; site: Site<T> },
+  { handler, context }: { handler: Handler<T>; context: ObjectContext<T> },
 ): Promise<void> {
   const { cache, client, status } = context;
   const entryFor = (): unknown[] => [
     cluster.status?.clusterUUID,
     object.metadata.uid,
-    fieldsOf(cache.get(kind, object.metadata) ?? object, description.ownershipFields),
+    fieldsOf(cache.get(kind, object.metadata) ?? object, handler.ownershipFields),
   ];
   // The entry is read from the stored status.
   await status.save();
@@ -83,7 +83,11 @@ export async function recordOwnership<T extends Declared>(
   await client.patch(ConfigMap, ref, { data });
 }
 
-export async function forgetOwnership(object: Declared, cluster: OpenSearchCluster, reader: Reader): Promise<void> {
+export async function forgetOwnership(
+  object: OpenSearchObject,
+  cluster: OpenSearchCluster,
+  reader: Reader,
+): Promise<void> {
   if (entryOf(object, cluster, reader))
     await reader.client.patch(ConfigMap, refOf(cluster), { data: { [keyOf(object)]: null } });
 }

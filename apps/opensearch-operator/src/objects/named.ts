@@ -1,8 +1,8 @@
 // The eight kinds that stand for one named thing in OpenSearch.
 import { isRecord, jsonHash, type ReconcileContext } from '@ballast/framework';
-import type { Declared } from '../api/objects.ts';
+import type { OpenSearchObject } from '../api/objects.ts';
 import type { Call } from '../client/request.ts';
-import { type Description, isRoutine, type Site } from './handler.ts';
+import { type Handler, isDriftCheck, type ObjectContext } from './handler.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -14,7 +14,7 @@ export interface Remote {
   query?: string;
 }
 
-export interface Named<T extends Declared> extends Omit<Description<T>, 'sync' | 'remove' | 'ownershipFields'> {
+export interface Named<T extends OpenSearchObject> extends Omit<Handler<T>, 'sync' | 'remove' | 'ownershipFields'> {
   /** The path, to which the name is added. */
   collection: string;
   /** Default: `metadata.name`. */
@@ -23,21 +23,21 @@ export interface Named<T extends Declared> extends Omit<Description<T>, 'sync' |
   nameField?: string;
   /** Either the status field that says that it existed before, or a way to tell from the thing itself that it is ours. */
   ownership: string | ((content: Fields, object: T) => boolean);
-  bodyOf: (object: T, site: Site<T>) => Promise<Fields> | Fields;
+  bodyOf: (object: T, context: ObjectContext<T>) => Promise<Fields> | Fields;
   remoteIn: (reply: unknown, name: string) => Remote | undefined;
   /** Without it, the thing is compared with how OpenSearch put it just after the last write. That needs no model of its defaults. */
   matches?: (content: Fields, body: Fields) => boolean;
   createWith?: Call['method'];
   /** Runs after it is first created, until it has succeeded once. */
-  afterCreation?: (object: T, name: string, site: Site<T>) => Promise<void>;
+  afterCreation?: (object: T, name: string, context: ObjectContext<T>) => Promise<void>;
 }
 
 /** The framework types status by kind, and these fields' names differ between the kinds. */
-function record({ status }: Pick<ReconcileContext<Declared>, 'status'>, fields: Fields): void {
+function record({ status }: Pick<ReconcileContext<OpenSearchObject>, 'status'>, fields: Fields): void {
   status.set(fields);
 }
 
-export function named<T extends Declared>(kind: Named<T>): Description<T> {
+export function named<T extends OpenSearchObject>(kind: Named<T>): Handler<T> {
   const { collection, ownership, nameField = '', matches } = kind;
   const stored = (object: T, field: string): unknown =>
     isRecord(object.status) ? new Map(Object.entries(object.status)).get(field) : undefined;
@@ -48,14 +48,14 @@ export function named<T extends Declared>(kind: Named<T>): Description<T> {
   const isOurs = (object: T, { content }: Remote): boolean =>
     typeof ownership === 'string' ? stored(object, ownership) === false : ownership(content, object);
 
-  async function read(object: T, { link }: Site<T>): Promise<Remote | undefined> {
-    const { status, body } = await link.call(pathOf(object), { accept: [404] });
+  async function read(object: T, { opensearch }: ObjectContext<T>): Promise<Remote | undefined> {
+    const { status, body } = await opensearch.call(pathOf(object), { accept: [404] });
     return status === 404 ? undefined : kind.remoteIn(body, nameOf(object));
   }
 
-  async function write(object: T, body: Fields, site: Site<T>): Promise<'CREATED' | 'IGNORED'> {
-    const { link, context } = site;
-    const remote = await read(object, site);
+  async function write(object: T, body: Fields, context: ObjectContext<T>): Promise<'CREATED' | 'IGNORED'> {
+    const { opensearch } = context;
+    const remote = await read(object, context);
     if (remote && !isOurs(object, remote)) {
       if (typeof ownership !== 'string')
         throw new Error(
@@ -75,12 +75,12 @@ export function named<T extends Declared>(kind: Named<T>): Description<T> {
     });
     await context.status.save();
     const method = remote ? 'PUT' : (kind.createWith ?? 'PUT');
-    await site.inTurn(collection, () =>
-      link.call(pathOf(object) + (remote?.query ?? ''), { method, body, timeoutMs: 35_000 }),
+    await context.serialized(collection, () =>
+      opensearch.call(pathOf(object) + (remote?.query ?? ''), { method, body, timeoutMs: 35_000 }),
     );
     if (!object.status?.applied && object.status?.state !== 'CREATED')
-      await kind.afterCreation?.(object, nameOf(object), site);
-    if (!matches) record(context, { applied: stamp(await read(object, site)) });
+      await kind.afterCreation?.(object, nameOf(object), context);
+    if (!matches) record(context, { applied: stamp(await read(object, context)) });
     return 'CREATED';
   }
 
@@ -94,20 +94,23 @@ export function named<T extends Declared>(kind: Named<T>): Description<T> {
       // A pattern would read, and delete, other people's.
       return /[*,]|^\.\.?$/.test(name) ? `spec: the name ${name} must have no * or comma` : kind.problemWith?.(object);
     },
-    async sync(object, site) {
+    async sync(object, context) {
       if (typeof ownership === 'string' && stored(object, ownership) === true) return 'IGNORED';
-      const body = await kind.bodyOf(object, site);
-      const seen = matches && isRoutine(object) && kind.remoteIn(await site.recent(collection), nameOf(object));
+      const body = await kind.bodyOf(object, context);
+      const seen =
+        matches && isDriftCheck(object) && kind.remoteIn(await context.cachedGet(collection), nameOf(object));
       if (seen && matches(seen.content, body)) return 'CREATED';
       // Two resources may want one name, and only the first can own it.
-      return site.inTurn(pathOf(object), () => write(object, body, site));
+      return context.serialized(pathOf(object), () => write(object, body, context));
     },
-    remove: (object, site) =>
-      site.inTurn(pathOf(object), async () => {
+    remove: (object, context) =>
+      context.serialized(pathOf(object), async () => {
         if (typeof ownership === 'string' && stored(object, ownership) !== false) return;
-        const remote = await read(object, site);
+        const remote = await read(object, context);
         if (!remote || !isOurs(object, remote)) return;
-        await site.inTurn(collection, () => site.link.call(pathOf(object), { method: 'DELETE', accept: [404] }));
+        await context.serialized(collection, () =>
+          context.opensearch.call(pathOf(object), { method: 'DELETE', accept: [404] }),
+        );
       }),
   };
 }

@@ -1,10 +1,14 @@
 // Which cluster an object belongs to. The UUID tells, since a resource that is made again on its volumes has another UID.
 import type { CacheReader } from '@ballast/framework';
 import { CLUSTER_KINDS, type OpenSearchCluster } from '../api/cluster.ts';
-import type { Declared } from '../api/objects.ts';
+import type { OpenSearchObject } from '../api/objects.ts';
 
 /** It is `undefined` while a cluster that may be the same one has no UUID yet. An object that is not pinned takes any. */
-export function isPinnedTo({ status }: Declared, cluster: OpenSearchCluster, cache: CacheReader): boolean | undefined {
+export function isPinnedTo(
+  { status }: OpenSearchObject,
+  cluster: OpenSearchCluster,
+  cache: CacheReader,
+): boolean | undefined {
   const { metadata } = cluster;
   // A cluster that has moved between the two groups is still the same one.
   const uids = [
@@ -18,7 +22,7 @@ export function isPinnedTo({ status }: Declared, cluster: OpenSearchCluster, cac
 }
 
 /** Not by the reference, which may have been changed. */
-export function pinnedCluster(object: Declared, cache: CacheReader): OpenSearchCluster | undefined {
+export function pinnedCluster(object: OpenSearchObject, cache: CacheReader): OpenSearchCluster | undefined {
   const all = CLUSTER_KINDS.flatMap((kind) => cache.list(kind, { namespace: object.metadata.namespace }));
   return all.find((cluster) => object.status?.managedCluster && isPinnedTo(object, cluster, cache));
 }

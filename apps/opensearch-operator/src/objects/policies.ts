@@ -3,17 +3,19 @@ import { isList, isRecord, parseJson, z } from '@ballast/framework';
 import { ISM_POLICY_KINDS, type IsmPolicy, SNAPSHOT_POLICY_KINDS } from '../api/objects.ts';
 import type { IsmAction } from '../api/policies.ts';
 import { pathOf } from '../client/request.ts';
-import { type Site, snakeCased } from './handler.ts';
+import { type ObjectContext, snakeCased } from './handler.ts';
 import { named, type Remote } from './named.ts';
 
 /** These change with no edit by anyone. */
 const VOLATILE = ['last_updated_time', 'enabled_time', 'start_time', 'schema_version'];
 
-function steady(value: unknown): unknown {
-  if (isList(value)) return value.map(steady);
+function withoutVolatile(value: unknown): unknown {
+  if (isList(value)) return value.map(withoutVolatile);
   return isRecord(value)
     ? Object.fromEntries(
-        Object.entries(value).flatMap(([key, member]) => (VOLATILE.includes(key) ? [] : [[key, steady(member)]])),
+        Object.entries(value).flatMap(([key, member]) =>
+          VOLATILE.includes(key) ? [] : [[key, withoutVolatile(member)]],
+        ),
       )
     : value;
 }
@@ -22,7 +24,7 @@ const versionedAs =
   (key: string) =>
   (reply: unknown): Remote | undefined => {
     const { _seq_no, _primary_term } = z.object({ _seq_no: z.number(), _primary_term: z.number() }).parse(reply);
-    const content = isRecord(reply) && steady(reply[key]);
+    const content = isRecord(reply) && withoutVolatile(reply[key]);
     return isRecord(content) ? { content, query: `?if_seq_no=${_seq_no}&if_primary_term=${_primary_term}` } : undefined;
   };
 
@@ -114,15 +116,19 @@ const addedReply = z.object({
 });
 
 /** OpenSearch reports each index that it skips inside a successful reply. */
-async function applyToExisting({ spec }: IsmPolicy, name: string, { link, context }: Site<IsmPolicy>): Promise<void> {
+async function applyToExisting(
+  { spec }: IsmPolicy,
+  name: string,
+  { opensearch, event }: ObjectContext<IsmPolicy>,
+): Promise<void> {
   for (const pattern of spec.applyToExistingIndices ? (spec.ismTemplate?.indexPatterns ?? []) : []) {
-    const { body } = await link.call(pathOf`/_plugins/_ism/add/${pattern}`, {
+    const { body } = await opensearch.call(pathOf`/_plugins/_ism/add/${pattern}`, {
       method: 'POST',
       body: { policy_id: name },
       accept: [404],
     });
     for (const { index_name, reason } of addedReply.parse(body).failed_indices.slice(0, 10))
-      context.event('Warning', 'PolicyNotApplied', `Index ${index_name}: ${reason}`);
+      event('Warning', 'PolicyNotApplied', `Index ${index_name}: ${reason}`);
   }
 }
 

@@ -9,14 +9,14 @@ export const SECURITY_API = '/_plugins/_security/api';
 const OWNER = 'k8s-uid';
 
 /** The plugin fills in empty lists, and keeps some lists as sets. */
-function normalised(value: unknown): unknown {
-  if (isList(value)) return [...new Set(value.map((item) => formatJson(normalised(item))))].sort();
+function normalized(value: unknown): unknown {
+  if (isList(value)) return [...new Set(value.map((item) => formatJson(normalized(item))))].sort();
   if (!isRecord(value)) return value;
   const isEmpty = (member: unknown): boolean => (member ?? '') === '' || jsonEqual(member, []) || jsonEqual(member, {});
   return Object.fromEntries(
     Object.keys(value)
       .sort()
-      .flatMap((key) => (isEmpty(value[key]) ? [] : [[key, normalised(value[key])]])),
+      .flatMap((key) => (isEmpty(value[key]) ? [] : [[key, normalized(value[key])]])),
   );
 }
 
@@ -27,7 +27,7 @@ const common = {
     return isRecord(content) ? { content } : undefined;
   },
   matches: (content: Record<string, unknown>, { password, ...body }: Record<string, unknown>): boolean =>
-    Object.keys(body).every((key) => jsonEqual(normalised({ value: content[key] }), normalised({ value: body[key] }))),
+    Object.keys(body).every((key) => jsonEqual(normalized({ value: content[key] }), normalized({ value: body[key] }))),
 };
 
 export const users = named({
@@ -41,9 +41,9 @@ export const users = named({
     [metadata.uid, status?.inheritedFrom, metadata.annotations?.['opensearch.org/source-uid']].some(
       (uid) => uid === attributes[OWNER],
     ),
-  async bodyOf({ metadata, spec }, site) {
+  async bodyOf({ metadata, spec }, context) {
     const { name, key } = spec.passwordFrom;
-    const secret = await requireSecret(site, name, 'spec.passwordFrom', [key]);
+    const secret = await requireSecret(context, name, 'spec.passwordFrom', [key]);
     return {
       password: secretText(secret, key),
       opendistro_security_roles: spec.opendistroSecurityRoles ?? [],

@@ -1,18 +1,21 @@
-import type { Link } from '../client/client.ts';
+import type { OpenSearchClient } from '../client/client.ts';
 
 const RECENT_MS = 10_000;
 
 /** What the objects of one cluster share, so that a thousand of them do not overwhelm it. */
-export class Traffic {
+export class Throttle {
   readonly #lines = new Map<string, Promise<unknown>>();
   readonly #replies = new Map<string, Promise<unknown>>();
 
   of(
     cluster: string,
-    link: Link,
-  ): { inTurn: <R>(path: string, work: () => Promise<R>) => Promise<R>; recent: (path: string) => Promise<unknown> } {
+    opensearch: OpenSearchClient,
+  ): {
+    serialized: <R>(path: string, work: () => Promise<R>) => Promise<R>;
+    cachedGet: (path: string) => Promise<unknown>;
+  } {
     return {
-      inTurn: (path, work) => {
+      serialized: (path, work) => {
         const key = `${cluster} ${path}`;
         const result = (this.#lines.get(key) ?? Promise.resolve()).then(work);
         const line: Promise<unknown> = result
@@ -21,11 +24,11 @@ export class Traffic {
         this.#lines.set(key, line);
         return result;
       },
-      recent: (path) => {
+      cachedGet: (path) => {
         const key = `${cluster} ${path}`;
         const known = this.#replies.get(key);
         if (known) return known;
-        const reply = link.get(path).catch(() => undefined);
+        const reply = opensearch.get(path).catch(() => undefined);
         this.#replies.set(key, reply);
         setTimeout(() => this.#replies.delete(key), RECENT_MS).unref();
         return reply;

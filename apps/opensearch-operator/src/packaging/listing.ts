@@ -1,7 +1,7 @@
 // How catalogs and consoles show this operator.
 import { crdNameOf, describeField as field, type Kind, manifestOf, type OperatorDefinition } from '@ballast/framework';
 import { CLUSTER_KINDS, OpenSearchCluster } from '../api/cluster.ts';
-import type { Twins } from '../api/groups.ts';
+import type { BothGroups } from '../api/groups.ts';
 import * as kinds from '../api/objects.ts';
 
 type Apis = NonNullable<NonNullable<OperatorDefinition['listing']>['apis']>;
@@ -56,18 +56,18 @@ export const EXAMPLES = [
 ];
 
 /** The deprecated group's twin is not shown. */
-const shown = ([current, old]: Twins<Kind>, api: Apis[string]): Apis => ({
+const shown = ([current, old]: BothGroups<Kind>, api: Apis[string]): Apis => ({
   [crdNameOf(current)]: api,
   [crdNameOf(old)]: { internal: true },
 });
 
 function object(
-  twins: Twins<Kind>,
+  kinds: BothGroups<Kind>,
   displayName: string,
   description: string,
   ...more: ReturnType<typeof field>[]
 ): Apis {
-  return shown(twins, {
+  return shown(kinds, {
     displayName,
     description,
     specDescriptors: [

@@ -18,8 +18,8 @@ import { parseDocuments } from '@ballast/framework/yaml';
 import { clusterSpec } from '../api/cluster-spec.ts';
 import { ADOPT, CLUSTER_KINDS, isPaused, type OpenSearchCluster, PAUSED } from '../api/cluster.ts';
 import { awaitsApproval } from '../cluster/adoption/reconcile.ts';
-import type { Outcome, PassListener } from '../cluster/status/result.ts';
-import type { Pass } from '../context/cluster-context.ts';
+import type { ReconcileListener, ReconcileResult } from '../cluster/status/result.ts';
+import type { ClusterContext } from '../context/cluster-context.ts';
 import { describeDryRun } from './describe.ts';
 
 interface Flags {
@@ -29,7 +29,7 @@ interface Flags {
   file?: string;
 }
 
-type CreateOperator = (listener: PassListener) => Operator;
+type CreateOperator = (listener: ReconcileListener) => Operator;
 
 export function planCommand(createOperator: CreateOperator): Command {
   return addKubeconfigFlags(new Command('plan'))
@@ -87,8 +87,8 @@ async function plan(
   if (!kind || !stored)
     throw new Error(`Namespace ${ref.namespace} has no OpenSearchCluster ${ref.name}. Name another with --namespace.`);
   const spec = manifest && (await storedForm(client, kind, stored, manifest));
-  const passes: { pass: Pass; outcome: Outcome }[] = [];
-  const operator = createOperator((pass, outcome) => passes.push({ pass, outcome }));
+  const passes: { context: ClusterContext; result: ReconcileResult }[] = [];
+  const operator = createOperator((context, result) => passes.push({ context, result }));
   // What would follow once it is approved and no longer paused.
   const edit = ({ metadata, ...rest }: OpenSearchCluster): OpenSearchCluster => ({
     ...rest,
@@ -99,8 +99,8 @@ async function plan(
   const [first, last] = [passes[0], passes.at(-1)];
   if (!first || !last)
     return [`OpenSearchCluster ${keyOf(ref)} is being deleted, or is superseded. Nothing would change.`];
-  const { observation, silence, live } = first.pass;
-  const { refusal, failures, notices, progress } = last.outcome;
+  const { observation, silence, live } = first.context;
+  const { refusal, failures, notices, progress } = last.result;
   const lines = [
     ...(refusal ? [`Refused: ${refusal.message}`] : []),
     ...describeDryRun(result, progress?.facts.nodes ?? []),

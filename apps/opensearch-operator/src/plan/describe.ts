@@ -60,9 +60,12 @@ function describeNodes(nodes: readonly NodeFacts[], changes: readonly RecordedCh
     return names.length > 0 ? [`${verb.padEnd(8)} ${names.join(', ')}`] : [];
   };
   return [
-    ...say('add', ({ fate, pod }) => fate === 'stays' && !pod),
-    ...say('restart', ({ fate, pod, pool }) => fate === 'stays' && pod && (pod.isOutdated || rolling.includes(pool))),
-    ...say('remove', ({ fate }) => fate === 'leaves'),
+    ...say('add', ({ intent, pod }) => intent === 'stays' && !pod),
+    ...say(
+      'restart',
+      ({ intent, pod, pool }) => intent === 'stays' && pod && (pod.isOutdated || rolling.includes(pool)),
+    ),
+    ...say('remove', ({ intent }) => intent === 'leaves'),
   ];
 }
 

@@ -13,19 +13,19 @@ import {
 import { ADOPT, OpenSearchCluster } from '../../api/cluster.ts';
 import { GROUP, OLD_GROUP } from '../../api/groups.ts';
 import { observeSettings } from '../../client/observe.ts';
-import type { Pass } from '../../context/cluster-context.ts';
+import type { ClusterContext, Context } from '../../context/cluster-context.ts';
 import { SecretMetadata } from '../../context/inputs.ts';
 import { isOurs } from '../../model/live.ts';
 import { dashboardsServiceName } from '../../model/names.ts';
 import * as names from '../../model/names.ts';
-import type { Blueprint } from '../../model/spec.ts';
+import type { EffectiveSpec } from '../../model/spec.ts';
 import { certificateName, suppliedBy, tlsOf } from '../../model/tls.ts';
 import { configsOf } from '../render/config.ts';
 import { servicesOf } from '../render/services.ts';
 import { ENABLE, excludedNames } from '../rollout/allocation-settings.ts';
 import { retainedSecrets } from '../storage/retention.ts';
 
-export interface Found {
+export interface ExistingObject {
   kind: Kind;
   object: KubeObject;
 }
@@ -44,12 +44,18 @@ const SECRETS = [
 ];
 
 /** Whether the original's StatefulSets are there, and nobody has agreed to the restart that replacing them costs. */
-export function awaitsApproval({ resource, live }: Pick<Pass, 'resource' | 'live'>): boolean {
+export function awaitsApproval({ resource, live }: Pick<ClusterContext, 'resource' | 'live'>): boolean {
   return resource.metadata.annotations?.[ADOPT] !== 'true' && live.sets.length > 0 && !live.sets.some(isOurs);
 }
 
 /** What exists under the names that this cluster needs. */
-export async function findExisting({ cluster, resource, live, context: { cache, client } }: Pass): Promise<Found[]> {
+export async function findExisting({
+  cluster,
+  resource,
+  live,
+  cache,
+  client,
+}: ClusterContext): Promise<ExistingObject[]> {
   const named = (kind: Kind, all: readonly string[]): { kind: Kind; name: string }[] =>
     all.map((name) => ({ kind, name }));
   const wanted = [
@@ -79,7 +85,7 @@ export async function findExisting({ cluster, resource, live, context: { cache, 
         ]
       : []),
   ];
-  const found: Found[] = [];
+  const found: ExistingObject[] = [];
   for (const { kind, name } of new Map(wanted.map((one) => [`${one.kind.kind} ${one.name}`, one])).values()) {
     // The cache holds only what this operator applied.
     const ref = { namespace: cluster.namespace, name };
@@ -106,7 +112,7 @@ export async function findExisting({ cluster, resource, live, context: { cache, 
   ];
 }
 
-function secretsWrittenFor(cluster: Blueprint): string[] {
+function secretsWrittenFor(cluster: EffectiveSpec): string[] {
   const { tls, enable } = cluster.dashboards ?? {};
   const sides = (['transport', 'http', 'admin'] as const).map((side) => certificateName(cluster, side));
   return [
@@ -138,7 +144,7 @@ function isControlled({ metadata }: KubeObject): boolean {
 }
 
 /** A context whose `apply` adopts what the original made for this cluster, and refuses whatever else has the name. */
-export function adopting(context: Pass['context'], cluster: string, live: Pass['live']): Pass['context'] {
+export function adopting(context: Context, cluster: string, live: ClusterContext['live']): Context {
   // Some of the original's Secrets have neither owner nor label, but its running pods have been using them.
   const isInherited = (object: KubeObject): boolean =>
     object.kind === Secret.kind && !isControlled(object) && !live.sets.every(isOurs);
@@ -146,7 +152,7 @@ export function adopting(context: Pass['context'], cluster: string, live: Pass['
   return { ...context, apply: (kind, draft, options) => context.apply(kind, draft, { adopt, ...options }) };
 }
 
-export function strangersAmong(found: readonly Found[], cluster: string): string[] {
+export function nameConflicts(found: readonly ExistingObject[], cluster: string): string[] {
   return found
     .filter(({ object }) => !belongsTo(cluster, object))
     .map(
@@ -159,8 +165,8 @@ export function strangersAmong(found: readonly Found[], cluster: string): string
  * must stay with the volumes lose their owner. No pod restarts.
  */
 export async function takeOwnership(
-  found: readonly Found[],
-  { resource, cluster, context: { cache, client } }: Pass,
+  found: readonly ExistingObject[],
+  { resource, cluster, cache, client }: ClusterContext,
 ): Promise<void> {
   const retained = retainedSecrets(cluster, cache);
   for (const { kind, object } of found) {
@@ -179,7 +185,7 @@ export async function takeOwnership(
 }
 
 /** Gives running pods both families of labels, before any Service or StatefulSet selects on the one that they lack. */
-export async function relabelPods({ cluster, live, context: { client } }: Pass): Promise<void> {
+export async function relabelPods({ cluster, live, client }: ClusterContext): Promise<void> {
   for (const pod of live.pods) {
     const component = names.poolOf(pod);
     const labels = names.podLabels(cluster, component ? { component } : undefined);
@@ -189,7 +195,13 @@ export async function relabelPods({ cluster, live, context: { client } }: Pass):
 }
 
 /** At first sight of the original's cluster, claims what it may have left in the middle of a restart, so that it is undone. */
-export async function inheritSettings({ resource, live, link, observation, context: { status } }: Pass): Promise<void> {
+export async function inheritSettings({
+  resource,
+  live,
+  opensearch,
+  observation,
+  status,
+}: ClusterContext): Promise<void> {
   if (
     !observation ||
     resource.status?.clusterUUID ||
@@ -198,14 +210,14 @@ export async function inheritSettings({ resource, live, link, observation, conte
     !resource.status?.initialized
   )
     return;
-  const { transient } = await observeSettings(link);
+  const { transient } = await observeSettings(opensearch);
   const isItsPod = (name: string): boolean =>
     live.sets.some(({ metadata }) => name === `${metadata.name}-${names.ordinalOf(name)}`);
   const excluded = excludedNames({ transient, persistent: {} }).filter(isItsPod);
   const limit = transient[ENABLE] === 'primaries' ? { node: '', uid: '', since: 0 } : undefined;
   // Its `all` would mask a user's persistent choice.
   if (transient[ENABLE] === 'all')
-    await link.call('/_cluster/settings', { method: 'PUT', body: { transient: { [ENABLE]: null } } });
+    await opensearch.call('/_cluster/settings', { method: 'PUT', body: { transient: { [ENABLE]: null } } });
   status.set({
     clusterUUID: observation.uuid,
     ledger: { limit, excluded: excluded.length > 0 ? excluded : undefined },

@@ -6,13 +6,13 @@ const POD = 'boot';
 const joined = { uuid: 'u', nodes: [POD, 'a'], managers: [POD, 'a'], voters: [POD], excluded: [] };
 const handedOver = { ...joined, voters: ['a'], excluded: [POD] };
 const left = { ...handedOver, nodes: ['a'] };
-const founding = { podName: POD, managers: ['a'], hasHistory: true, claim: 'present', pod: 'present' };
+const bootstrap = { podName: POD, managers: ['a'], hasExistingData: true, claim: 'present', pod: 'present' };
 const nothing = { claim: 'absent', pod: 'absent' };
 const recorded = { recordedUuid: 'u', pod: 'absent' };
 
 it.each([
-  ['createClaim', 'in an empty namespace', { ...nothing, hasHistory: false }],
-  ['wait', 'for an earlier claim', { ...nothing, claim: 'deleting', hasHistory: false }],
+  ['createClaim', 'in an empty namespace', { ...nothing, hasExistingData: false }],
+  ['wait', 'for an earlier claim', { ...nothing, claim: 'deleting', hasExistingData: false }],
   ['wait', 'on old volumes', nothing],
   ['recordUuid', 'when old volumes answer', { ...nothing, membership: left }],
   ['startPod', 'once there is a claim', { pod: 'absent' }],
@@ -36,8 +36,8 @@ it.each([
   ],
   ['wait', 'while a voter is away', { membership: { ...handedOver, voters: ['a', 'id-of-b'] } }],
   ['excludePod', 'when old volumes have elected their own manager', { membership: { ...left, excluded: [] } }],
-  ['createClaim', 'on volumes that are blank', { ...nothing, isBlank: true }],
-  ['wait', 'beside the claims of other pools', { ...nothing, hasHistory: false, strays: ['data-old-0'] }],
+  ['createClaim', 'on volumes that are blank', { ...nothing, areNodesEmpty: true }],
+  ['wait', 'beside the claims of other pools', { ...nothing, hasExistingData: false, orphanedClaims: ['data-old-0'] }],
   ['deletePod', 'before a stale claim', { claim: 'stale' }],
   ['deleteClaim', 'when it is stale', { claim: 'stale', pod: 'absent' }],
   ['deletePod', 'after recording', { ...recorded, pod: 'present' }],
@@ -47,7 +47,7 @@ it.each([
   ['deleteClaim', 'last', { ...recorded, membership: { ...left, excluded: [] } }],
   ['done', 'even in an outage', { ...recorded, claim: 'absent' }],
 ])('%s %s', (action, _, facts) => {
-  expect(nextBootstrapStep({ ...founding, ...facts }).action).toBe(action);
+  expect(nextBootstrapStep({ ...bootstrap, ...facts }).action).toBe(action);
 });
 
 /** Kubernetes and OpenSearch, as far as founding can tell. */
@@ -58,14 +58,14 @@ class World {
   hasPools = false;
   /** Whether the bootstrap claim holds a cluster. */
   claimIsUsed = false;
-  foundings = 0;
+  bootstraps = 0;
   running = new Set();
   voters = [];
   excluded = [];
 
   constructor(count, hasOldVolumes) {
     this.managers = ['a', 'b', 'c', 'd', 'e'].slice(0, count);
-    if (hasOldVolumes) Object.assign(this, { hasPools: true, foundings: 1, voters: this.managers });
+    if (hasOldVolumes) Object.assign(this, { hasPools: true, bootstraps: 1, voters: this.managers });
   }
 
   get hasQuorum() {
@@ -78,7 +78,7 @@ class World {
       answers && this.hasQuorum
         ? { uuid: 'u', nodes: [...this.running], managers: [...this.running], voters, excluded }
         : undefined;
-    const facts = { podName: POD, managers, recordedUuid, claim, pod, membership, hasHistory: this.hasPools };
+    const facts = { podName: POD, managers, recordedUuid, claim, pod, membership, hasExistingData: this.hasPools };
     const step = nextBootstrapStep(facts);
     const { action } = step;
     if (action === 'createClaim') Object.assign(this, { claim: 'present', claimIsUsed: false });
@@ -109,7 +109,7 @@ class World {
   runPod() {
     if (this.pod !== 'present') return;
     this.running.add(POD);
-    if (!this.claimIsUsed) Object.assign(this, { claimIsUsed: true, foundings: this.foundings + 1, voters: [POD] });
+    if (!this.claimIsUsed) Object.assign(this, { claimIsUsed: true, bootstraps: this.bootstraps + 1, voters: [POD] });
   }
 
   evictPod() {
@@ -157,7 +157,7 @@ it('founds one cluster and cleans up, whatever is evicted and whenever', async (
     const world = new World(count, isOld);
     for (const [name, index] of events) world[name](index);
     for (let round = 0; round < 20; round++) for (const name of PROGRESS) world[name](round);
-    expect(world).toMatchObject({ foundings: 1, recordedUuid: 'u', pod: 'absent', claim: 'absent', excluded: [] });
+    expect(world).toMatchObject({ bootstraps: 1, recordedUuid: 'u', pod: 'absent', claim: 'absent', excluded: [] });
     expect(world.hasQuorum).toBe(true);
     expect(world.reconcile().action).toBe('done');
   });

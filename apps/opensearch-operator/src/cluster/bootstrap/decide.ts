@@ -20,11 +20,11 @@ export interface BootstrapFacts {
   managers: string[];
   recordedUuid: string | undefined;
   /** Whether a pool or a data claim exists, which means that some cluster has been here. */
-  hasHistory: boolean;
+  hasExistingData: boolean;
   /** Whether every node has shown that it has no data. */
-  isBlank?: boolean;
+  areNodesEmpty?: boolean;
   /** Data claims of pools that the spec does not have. */
-  strays?: string[];
+  orphanedClaims?: string[];
   /** A `stale` one holds nothing that is wanted, and is in the way. */
   claim: 'absent' | 'present' | 'stale' | 'deleting';
   pod: 'absent' | 'present' | 'failed' | 'deleting';
@@ -40,16 +40,17 @@ export type BootstrapStep =
 
 export function nextBootstrapStep(facts: BootstrapFacts): BootstrapStep {
   if (facts.recordedUuid) return retire(facts);
-  const { claim, pod, hasHistory, strays = [], membership } = facts;
+  const { claim, pod, hasExistingData, orphanedClaims = [], membership } = facts;
   if (claim === 'stale') return { action: pod === 'present' || pod === 'failed' ? 'deletePod' : 'deleteClaim' };
   // A claim that someone deletes stays for as long as its pod does, and that pod may hold the only vote.
-  if (claim === 'present' || (claim === 'deleting' && hasHistory && pod !== 'absent')) return found(facts);
-  if (strays.length > 0) {
-    const why = `The claims ${strays.join(', ')} hold an earlier cluster of this name. Give its pools their old names again, and rename them once it is Ready; or delete those claims to start empty`;
+  if (claim === 'present' || (claim === 'deleting' && hasExistingData && pod !== 'absent')) return found(facts);
+  if (orphanedClaims.length > 0) {
+    const why = `The claims ${orphanedClaims.join(', ')} hold an earlier cluster of this name. Give its pools their old names again, and rename them once it is Ready; or delete those claims to start empty`;
     return { action: 'wait', why, holdsPools: true };
   }
-  if (claim === 'absent' && (!hasHistory || facts.isBlank)) return { action: 'createClaim' };
-  if (!hasHistory) return { action: 'wait', why: 'Waiting for an earlier bootstrap claim to go', holdsPools: true };
+  if (claim === 'absent' && (!hasExistingData || facts.areNodesEmpty)) return { action: 'createClaim' };
+  if (!hasExistingData)
+    return { action: 'wait', why: 'Waiting for an earlier bootstrap claim to go', holdsPools: true };
   // Old volumes hold a cluster already, and a bootstrap pod would found a second one.
   return membership
     ? { action: 'recordUuid', uuid: membership.uuid }
@@ -62,13 +63,13 @@ function found({ pod, podName, managers, membership }: BootstrapFacts): Bootstra
   if (pod === 'absent') return { action: 'startPod' };
   if (!membership) return wait('the bootstrap pod to found the cluster');
   const { uuid, nodes, voters, excluded } = membership;
-  const heirs = membership.managers.filter((name) => name !== podName);
+  const successors = membership.managers.filter((name) => name !== podName);
   // Recording the UUID forbids the pod to start again, so it waits until the pod's vote is gone and cannot come back.
-  const isHandedOver = voters.length > 0 && voters.every((voter) => heirs.includes(voter));
+  const isHandedOver = voters.length > 0 && voters.every((voter) => successors.includes(voter));
   // The pod need not be a member: old volumes may have elected a manager of their own.
   if (isHandedOver) return excluded.includes(podName) ? { action: 'recordUuid', uuid } : { action: 'excludePod' };
   // A majority will do. The others may not fit until the bootstrap pod has gone, or ever.
-  if (heirs.length * 2 <= managers.length)
+  if (successors.length * 2 <= managers.length)
     return wait(`${managers.filter((name) => !nodes.includes(name)).join(', ')} to join`);
   if (excluded.includes(podName)) return wait('the managers to take over the vote');
   return nodes.includes(podName) ? { action: 'excludePod' } : wait('the bootstrap pod to rejoin');

@@ -2,7 +2,7 @@ import { diagnoseRollout, jsonHash, rolloutOf, secretData, secretText } from '@b
 import { ConfigMap, Deployment, Pod, Secret, Service } from '@ballast/framework/kinds';
 import { dataOf } from '@ballast/framework/pki';
 import type { Dashboards } from '../../api/cluster-spec.ts';
-import { type Pass, requireSecret } from '../../context/cluster-context.ts';
+import { type ClusterContext, requireSecret } from '../../context/cluster-context.ts';
 import { versionOf } from '../../model/live.ts';
 import {
   dashboardsLabels,
@@ -14,7 +14,7 @@ import {
 } from '../../model/names.ts';
 import { certificateName, suppliedBy, tlsOf } from '../../model/tls.ts';
 import { compareVersions } from '../../model/versions.ts';
-import { inputsStamp } from '../pools/inputs-checksum.ts';
+import { inputsChecksum } from '../pools/inputs-checksum.ts';
 import { inStoredFormat } from '../render/template-format.ts';
 import { authorityFor, generated, leavesIn } from '../security/certificate-sources.ts';
 import { isReplacedDefault } from '../security/credentials.ts';
@@ -27,18 +27,18 @@ import {
 } from './render.ts';
 
 /** Returns what it waits for, if anything. */
-export async function keepDashboards(pass: Pass): Promise<{ reason: string; message: string }[]> {
-  const { cluster, secret, context } = pass;
+export async function reconcileDashboards(context: ClusterContext): Promise<{ reason: string; message: string }[]> {
+  const { cluster, secret } = context;
   const { dashboards, namespace } = cluster;
   if (!dashboards?.enable) return [];
   const [name, labels] = [dashboardsName(cluster), dashboardsLabels(cluster)];
-  const certificate = await certificateFor(dashboards, pass);
+  const certificate = await certificateFor(dashboards, context);
   const security = tlsOf(cluster);
   const login = security && (await secret(dashboardsPasswordName(cluster)));
   const trusted = security?.http && (await secret(certificateName(cluster, 'http')))?.data?.['ca.crt'];
   const readOnce = [login?.metadata.resourceVersion, trusted, certificate?.data?.['tls.crt']];
   const stamp =
-    (await inputsStamp(pass, dashboards.additionalVolumes)) + (readOnce.some(Boolean) ? jsonHash(readOnce) : '');
+    (await inputsChecksum(context, dashboards.additionalVolumes)) + (readOnce.some(Boolean) ? jsonHash(readOnce) : '');
   await context.apply(ConfigMap, {
     metadata: { name: `${name}-config`, labels },
     data: { [DASHBOARDS_FILE]: dashboardsConfig(cluster, dashboards).text },
@@ -49,9 +49,9 @@ export async function keepDashboards(pass: Pass): Promise<{ reason: string; mess
   const inputs = {
     stamp,
     certificate: certificate?.metadata.name,
-    image: running && areNodesBehind(pass) ? running : dashboardsImage(cluster),
+    image: running && areNodesBehind(context) ? running : dashboardsImage(cluster),
   };
-  const settings = { ...dashboards, env: await workingEnvironment(dashboards, pass) };
+  const settings = { ...dashboards, env: await workingEnvironment(dashboards, context) };
   const draft = inStoredFormat((one) => dashboardsDeployment(one, settings, inputs), cluster, { workload });
   const deployment = await context.apply(Deployment, draft, {
     recreate: true,
@@ -63,33 +63,33 @@ export async function keepDashboards(pass: Pass): Promise<{ reason: string; mess
 }
 
 /** Without a login of the user's own whose password was a default, and has been replaced. It would lock Dashboards out. */
-async function workingEnvironment({ env = [] }: Dashboards, pass: Pass): Promise<Dashboards['env']> {
+async function workingEnvironment({ env = [] }: Dashboards, context: ClusterContext): Promise<Dashboards['env']> {
   const names = ['OPENSEARCH_USERNAME', 'OPENSEARCH_PASSWORD'];
   const [username = '', password = ''] = await Promise.all(
     names.map(async (name) => {
       const { value, valueFrom } = env.findLast((variable) => variable.name === name) ?? {};
       const { name: secret, key = '' } = valueFrom?.secretKeyRef ?? {};
-      return secret ? secretText(await pass.secret(secret), key) : value;
+      return secret ? secretText(await context.secret(secret), key) : value;
     }),
   );
-  return (await isReplacedDefault({ username, password }, pass))
+  return (await isReplacedDefault({ username, password }, context))
     ? env.filter(({ name }) => !names.includes(name))
     : env;
 }
 
 /** A newer Dashboards refuses older nodes, so it goes after the last of them. */
-function areNodesBehind({ cluster: { general }, live, observation }: Pass): boolean {
+function areNodesBehind({ cluster: { general }, live, observation }: ClusterContext): boolean {
   const isOld = (version = general.version): boolean => compareVersions(version, general.version) !== 0;
   const pods = live.pods.filter((pod) => poolOf(pod));
   const wanted = live.sets.reduce((sum, { spec }) => sum + (spec?.replicas ?? 0), 0);
   return pods.some((pod) => isOld(versionOf(pod))) || (observation?.members.length ?? 0) < wanted;
 }
 
-async function certificateFor({ tls }: Dashboards, pass: Pass): Promise<Secret | undefined> {
-  const { cluster, context } = pass;
+async function certificateFor({ tls }: Dashboards, context: ClusterContext): Promise<Secret | undefined> {
+  const { cluster } = context;
   if (!tls?.enable) return undefined;
   const given = suppliedBy(tls);
-  if (given) return requireSecret(pass, given, 'spec.dashboards.tls.secret', ['tls.crt', 'tls.key']);
+  if (given) return requireSecret(context, given, 'spec.dashboards.tls.secret', ['tls.crt', 'tls.key']);
   const name = `${dashboardsName(cluster)}-cert`;
   const hosts = [
     ...new Set(
@@ -98,12 +98,12 @@ async function certificateFor({ tls }: Dashboards, pass: Pass): Promise<Secret |
       ),
     ),
   ];
-  const [authority, stored] = [await authorityFor(tls, 'spec.dashboards.tls', pass), await pass.secret(name)];
+  const [authority, stored] = [await authorityFor(tls, 'spec.dashboards.tls', context), await context.secret(name)];
   const { tls: leaf } = await generated(
     authority,
     { tls: { commonName: dashboardsName(cluster).slice(0, 64), hosts } },
     tls,
-    pass,
+    context,
   ).refresh(leavesIn(stored));
   return (
     leaf &&

@@ -9,7 +9,7 @@ import {
   dashboardsServiceName,
   hostOf,
 } from '../../model/names.ts';
-import type { Blueprint } from '../../model/spec.ts';
+import type { EffectiveSpec } from '../../model/spec.ts';
 import { certificateName, tlsOf } from '../../model/tls.ts';
 import { type ConfigFile, configFile, sha1Of } from '../render/config.ts';
 import {
@@ -29,14 +29,14 @@ const PORT = 5601;
 const homeOf = ({ opensearchDashboardsHome }: Dashboards): string =>
   opensearchDashboardsHome?.replace(/\/$/, '') || '/usr/share/opensearch-dashboards';
 
-export function dashboardsImage({ general, dashboards = {} }: Blueprint): string {
+export function dashboardsImage({ general, dashboards = {} }: EffectiveSpec): string {
   return (
     dashboards.image ||
     `${general.defaultRepo || 'docker.io/opensearchproject'}/opensearch-dashboards:${dashboards.version || general.version}`
   );
 }
 
-export function dashboardsConfig(cluster: Blueprint, dashboards: Dashboards): ConfigFile {
+export function dashboardsConfig(cluster: EffectiveSpec, dashboards: Dashboards): ConfigFile {
   const { basePath, tls, additionalConfig = {} } = dashboards;
   const home = homeOf(dashboards);
   // Each value is read as YAML by itself, so it can be a list or a map and still cannot reach another key.
@@ -61,7 +61,7 @@ export function dashboardsConfig(cluster: Blueprint, dashboards: Dashboards): Co
 }
 
 export function dashboardsService(
-  cluster: Blueprint,
+  cluster: EffectiveSpec,
   { service = {}, annotations }: Dashboards,
 ): DraftOf<typeof Service> {
   const { type = 'ClusterIP', labels, loadBalancerSourceRanges } = service;
@@ -88,7 +88,7 @@ export interface DashboardsInputs {
 }
 
 export function dashboardsDeployment(
-  cluster: Blueprint,
+  cluster: EffectiveSpec,
   dashboards: Dashboards,
   { image, certificate, stamp }: DashboardsInputs,
 ): DraftOf<typeof Deployment> {
@@ -151,7 +151,10 @@ export function dashboardsDeployment(
   };
 }
 
-function containerOf(cluster: Blueprint, { basePath = '', tls, env = [], pluginsList = [] }: Dashboards): Container {
+function containerOf(
+  cluster: EffectiveSpec,
+  { basePath = '', tls, env = [], pluginsList = [] }: Dashboards,
+): Container {
   const security = tlsOf(cluster);
   const login = (key: string): EnvVar => ({
     name: `OPENSEARCH_${key.toUpperCase()}`,

@@ -4,7 +4,7 @@ import type { PodDisruptionBudget } from '@ballast/framework/kinds';
 import type { NodePool } from '../../api/cluster-spec.ts';
 import { clusterLabels, POOL_LABEL, poolLabels, setName } from '../../model/names.ts';
 import { isDataPool, isManagerPool } from '../../model/roles.ts';
-import type { Blueprint } from '../../model/spec.ts';
+import type { EffectiveSpec } from '../../model/spec.ts';
 
 /** A pool as it runs. */
 export interface RunningPool extends Pick<NodePool, 'component' | 'replicas' | 'roles' | 'pdb'> {
@@ -36,7 +36,7 @@ function isIndispensable(pool: RunningPool, pools: readonly RunningPool[]): bool
 }
 
 /** The pools' own budgets, and the operator's for the pools that have none. */
-export function budgetsOf(cluster: Pick<Blueprint, 'name'>, { pools, isGreen, taken }: BudgetFacts): Budget[] {
+export function budgetsOf(cluster: Pick<EffectiveSpec, 'name'>, { pools, isGreen, taken }: BudgetFacts): Budget[] {
   const free = (name: string): string => (taken.includes(name) ? free(`${name}-operator`) : name);
   const open = pools.filter(({ isCovered }) => !isCovered);
   const own = open

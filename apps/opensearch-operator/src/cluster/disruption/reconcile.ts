@@ -2,8 +2,8 @@
 import { matchesSelector } from '@ballast/framework';
 import { PodDisruptionBudget, type StatefulSet } from '@ballast/framework/kinds';
 import { observeCopies } from '../../client/observe.ts';
-import type { Pass } from '../../context/cluster-context.ts';
-import { isClaimDoomed, isOurs, liveOf, rolesOf } from '../../model/live.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
+import { isClaimDeleted, isOurs, liveOf, rolesOf } from '../../model/live.ts';
 import { poolOf, setName } from '../../model/names.ts';
 import { holdsShards } from '../../model/roles.ts';
 import { ownersIn } from '../adoption/reconcile.ts';
@@ -12,8 +12,8 @@ import { losesData } from '../rollout/nodes.ts';
 import { budgetsOf, type RunningPool } from './budgets.ts';
 
 /** Returns the names of users' budgets that take the place of the operator's. */
-export async function keepBudgets(pass: Pass, isGreen: boolean): Promise<string[]> {
-  const { cluster, link, observation, context } = pass;
+export async function reconcileBudgets(context: ClusterContext, isGreen: boolean): Promise<string[]> {
+  const { cluster, opensearch, observation } = context;
   const { sets, pods } = liveOf(cluster, context.cache);
   // A set is away for a moment while it is made anew, and its pods must not be left uncovered.
   if (
@@ -39,11 +39,11 @@ export async function keepBudgets(pass: Pass, isGreen: boolean): Promise<string[
       )
       .map(({ metadata }) => metadata.name);
   const isEphemeral = (set: StatefulSet): boolean =>
-    podsOf(set).some((pod) => isClaimDoomed(pod, context.cache)) ||
+    podsOf(set).some((pod) => isClaimDeleted(pod, context.cache)) ||
     [{ spec: set.spec?.template.spec }, ...podsOf(set)].some((pod) => losesData(pod, set.spec?.template.spec));
   const mustAsk = sets.some((set) => isEphemeral(set) && holdsShards(rolesOf(set.spec?.template)));
   const copies =
-    mustAsk && isGreen && observation ? await observeCopies(link, observation).catch(() => undefined) : undefined;
+    mustAsk && isGreen && observation ? await observeCopies(opensearch, observation).catch(() => undefined) : undefined;
   const pools = sets.map((set): RunningPool => {
     const [component, { roles }] = [poolOf(set) ?? '', rolesOf(set.spec?.template)];
     return {

@@ -1,20 +1,20 @@
 import { ServiceMonitor } from '@ballast/framework/kinds';
-import type { Pass } from '../../context/cluster-context.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
 import { adminPasswordName, clusterLabels, hostOf, POOL_LABEL } from '../../model/names.ts';
 import { certificateName, tlsOf } from '../../model/tls.ts';
 import { isReplacedDefault, loginIn } from '../security/credentials.ts';
 
 /** Returns a notice if monitoring is asked for and cannot be had. */
-export async function keepMonitor(pass: Pass): Promise<string[]> {
-  const { cluster, context } = pass;
+export async function reconcileServiceMonitor(context: ClusterContext): Promise<string[]> {
+  const { cluster } = context;
   const { apply, cache } = context;
   const { enable, labels, scrapeInterval, monitoringUserSecret, tlsConfig, relabelings, metricRelabelings } =
     cluster.general.monitoring ?? {};
   if (!enable) return [];
   if (!cache.serves(ServiceMonitor))
     return ['spec.general.monitoring: no ServiceMonitor is made until its CRD is installed'];
-  const own = monitoringUserSecret ? await pass.secret(monitoringUserSecret) : undefined;
-  const isUsable = monitoringUserSecret && !(await isReplacedDefault(loginIn(own), pass));
+  const own = monitoringUserSecret ? await context.secret(monitoringUserSecret) : undefined;
+  const isUsable = monitoringUserSecret && !(await isReplacedDefault(loginIn(own), context));
   const [tls, name] = [tlsOf(cluster), isUsable ? monitoringUserSecret : adminPasswordName(cluster)];
   const verified = {
     ca: { secret: { name: certificateName(cluster, 'http'), key: 'ca.crt' } },

@@ -2,7 +2,7 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { secretData, secretText } from '@ballast/framework';
 import { Secret } from '@ballast/framework/kinds';
 import type { ExtraVolume, NodeSettings } from '../../api/cluster-spec.ts';
-import { type Pass, requireSecret } from '../../context/cluster-context.ts';
+import { type ClusterContext, requireSecret } from '../../context/cluster-context.ts';
 import { clusterLabels } from '../../model/names.ts';
 import { extraVolume } from '../render/volumes.ts';
 import { requireInputs } from './required-inputs.ts';
@@ -14,22 +14,22 @@ const valuesOf = (data: Record<string, string> = {}): string =>
     .join('');
 
 /** Text that changes with the volumes marked `restartPods`, and with the keystore's Secrets. It is empty if there are none. */
-export async function inputsStamp(
-  pass: Pass,
+export async function inputsChecksum(
+  context: ClusterContext,
   volumes: readonly ExtraVolume[] = [],
   keystore: NodeSettings['keystore'] = [],
 ): Promise<string> {
   let [open, secret] = ['', ''];
   for (const volume of volumes.filter(({ restartPods }) => restartPods).sort((a, b) => (a.name < b.name ? -1 : 1))) {
     // Otherwise its absence would count as a change, and restart pods whose successors cannot mount it.
-    await requireInputs({ containers: [], volumes: [extraVolume(volume).volume] }, 'additionalVolumes', pass);
-    const configMap = volume.configMap?.name ? await pass.configMap(volume.configMap.name) : undefined;
+    await requireInputs({ containers: [], volumes: [extraVolume(volume).volume] }, 'additionalVolumes', context);
+    const configMap = volume.configMap?.name ? await context.configMap(volume.configMap.name) : undefined;
     open += valuesOf({ ...configMap?.data, ...configMap?.binaryData });
-    if (volume.secret?.secretName) secret += valuesOf((await pass.secret(volume.secret.secretName))?.data);
+    if (volume.secret?.secretName) secret += valuesOf((await context.secret(volume.secret.secretName))?.data);
   }
   for (const [index, { secret: source, keyMappings = {} }] of keystore.entries()) {
     const keys = Object.keys(keyMappings);
-    const { data = {} } = await requireSecret(pass, source?.name ?? '', `spec.general.keystore[${index}]`, keys);
+    const { data = {} } = await requireSecret(context, source?.name ?? '', `spec.general.keystore[${index}]`, keys);
     secret += (keys.length > 0 ? keys : Object.keys(data))
       .sort()
       .map((key) => `${key}=${data[key] ?? ''}`)
@@ -38,16 +38,16 @@ export async function inputsStamp(
   return (
     open +
     (secret &&
-      createHmac('sha256', await hashKey(pass))
+      createHmac('sha256', await hashKey(context))
         .update(secret)
         .digest('hex'))
   );
 }
 
 /** A pod's annotations are widely readable, and a plain hash there would let a weak password be guessed. */
-async function hashKey({ cluster, secret, context }: Pass): Promise<string> {
+async function hashKey({ cluster, secret, apply }: ClusterContext): Promise<string> {
   const name = `${cluster.name}-hash-key`;
   const key = secretText(await secret(name), 'key') || randomBytes(32).toString('hex');
-  await context.apply(Secret, { metadata: { name, labels: clusterLabels(cluster) }, data: secretData({ key }) });
+  await apply(Secret, { metadata: { name, labels: clusterLabels(cluster) }, data: secretData({ key }) });
   return key;
 }

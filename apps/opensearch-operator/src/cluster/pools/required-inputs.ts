@@ -1,6 +1,6 @@
 // What a pod cannot start without. Restarting a healthy pod while one of these is missing would take it down for good.
 import { PersistentVolumeClaim, type PodSpec, type Volume } from '@ballast/framework/kinds';
-import type { Pass } from '../../context/cluster-context.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
 
 interface Input {
   kind: 'Secret' | 'ConfigMap' | 'PersistentVolumeClaim';
@@ -49,10 +49,10 @@ function inputsOf({ volumes = [], containers, initContainers = [] }: PodSpec): I
 
 async function keysIn(
   { kind, name }: Input,
-  { cluster, secret, configMap, context }: Pass,
+  { cluster, secret, configMap, cache }: ClusterContext,
 ): Promise<string[] | undefined> {
   if (kind === 'PersistentVolumeClaim') {
-    const claim = context.cache.get(PersistentVolumeClaim, { namespace: cluster.namespace, name });
+    const claim = cache.get(PersistentVolumeClaim, { namespace: cluster.namespace, name });
     return claim && !claim.metadata.deletionTimestamp ? [] : undefined;
   }
   const found: { data?: object; binaryData?: object } | undefined = await (kind === 'Secret'
@@ -62,9 +62,9 @@ async function keysIn(
 }
 
 /** Throws for the first Secret, ConfigMap, key or claim that a pod needs and that is missing. `field` is where the pod comes from. */
-export async function requireInputs(pod: PodSpec | undefined, field: string, pass: Pass): Promise<void> {
+export async function requireInputs(pod: PodSpec | undefined, field: string, context: ClusterContext): Promise<void> {
   for (const input of pod ? inputsOf(pod) : []) {
-    const keys = await keysIn(input, pass);
+    const keys = await keysIn(input, context);
     const key = input.keys.find((one) => !keys?.includes(one));
     if (keys && !key) continue;
     const fault = keys ? `lacks ${key ?? ''}` : 'does not exist';

@@ -3,7 +3,7 @@ import { type DraftOf, isConflict, jsonEqual } from '@ballast/framework';
 import { StatefulSet } from '@ballast/framework/kinds';
 import type { NodePool } from '../../api/cluster-spec.ts';
 import type { PoolStatus } from '../../api/cluster.ts';
-import type { Pass } from '../../context/cluster-context.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
 import { hasRun, isOurPod, isOurs, rolesOf } from '../../model/live.ts';
 import { ordinalOf, poolOf } from '../../model/names.ts';
 import { holdsShards, isManagerPool } from '../../model/roles.ts';
@@ -12,7 +12,11 @@ import { inStoredFormat } from '../render/template-format.ts';
 import { statefulSetOf } from '../render/workloads.ts';
 import { requireInputs } from './required-inputs.ts';
 
-function draftFor(pool: NodePool, inputs: string, { cluster, resource, live }: Pass): DraftOf<typeof StatefulSet> {
+function draftFor(
+  pool: NodePool,
+  inputs: string,
+  { cluster, resource, live }: ClusterContext,
+): DraftOf<typeof StatefulSet> {
   const pods = live.pods.filter((pod) => poolOf(pod) === pool.component);
   const set = live.sets.find((one) => poolOf(one) === pool.component);
   const remembered = resource.status?.pools?.find(({ component }) => component === pool.component)?.replicas ?? 0;
@@ -43,24 +47,24 @@ function mustRecreate(set: StatefulSet, draft: DraftOf<typeof StatefulSet>): boo
 }
 
 /** Before any pod has run, a missing input harms nothing, and the pods can wait for it themselves. */
-export async function requirePoolInputs(pass: Pass): Promise<void> {
-  for (const [index, pool] of pass.live.pods.some(hasRun) ? pass.cluster.nodePools.entries() : []) {
-    const pod = draftFor(pool, '', pass).spec?.template.spec;
+export async function requirePoolInputs(context: ClusterContext): Promise<void> {
+  for (const [index, pool] of context.live.pods.some(hasRun) ? context.cluster.nodePools.entries() : []) {
+    const pod = draftFor(pool, '', context).spec?.template.spec;
     // The settings are written only once this has passed, since a pod that restarts by itself would take them.
     const volumes = pod?.volumes?.filter(({ name }) => name !== 'config');
-    await requireInputs(pod && { ...pod, volumes }, `spec.nodePools[${index}]`, pass);
+    await requireInputs(pod && { ...pod, volumes }, `spec.nodePools[${index}]`, context);
   }
 }
 
-export async function keepSets(pass: Pass, inputs: string): Promise<void> {
-  const { cluster, live, context } = pass;
+export async function reconcileStatefulSets(context: ClusterContext, inputs: string): Promise<void> {
+  const { cluster, live } = context;
   const { apply, client } = context;
   for (const pool of cluster.nodePools) {
-    const [set, draft] = [live.sets.find((one) => poolOf(one) === pool.component), draftFor(pool, inputs, pass)];
+    const [set, draft] = [live.sets.find((one) => poolOf(one) === pool.component), draftFor(pool, inputs, context)];
     if (set?.metadata.deletionTimestamp) continue;
     if (!set || !mustRecreate(set, draft)) {
       await apply(StatefulSet, draft);
-      await recordPool(pass, pool, { replicas: undefined });
+      await recordPool(context, pool, { replicas: undefined });
       continue;
     }
     // The server finds the name taken only after it has found nothing else wrong.
@@ -73,21 +77,21 @@ export async function keepSets(pass: Pass, inputs: string): Promise<void> {
       .catch((error: unknown) => {
         if (!isConflict(error)) throw error;
       });
-    await recordPool(pass, pool, { replicas: draft.spec?.replicas });
+    await recordPool(context, pool, { replicas: draft.spec?.replicas });
     // Its pods keep running, and the next set adopts them.
     await client.delete(StatefulSet, set.metadata, { propagation: 'Orphan' });
   }
   for (const set of live.sets.filter((one) => !cluster.nodePools.some(({ component }) => component === poolOf(one)))) {
     const isEmpty = set.spec?.replicas === 0 && !live.pods.some((pod) => poolOf(pod) === poolOf(set));
     if (!isEmpty) continue;
-    await recordPool(pass, { component: poolOf(set) ?? '' }, { replicas: undefined, autoscaled: undefined });
+    await recordPool(context, { component: poolOf(set) ?? '' }, { replicas: undefined, autoscaled: undefined });
     await client.delete(StatefulSet, set.metadata);
   }
 }
 
 /** Stores a fact about a pool in status, before what depends on it is done. */
 export async function recordPool(
-  { kind, resource, context: { cache, status } }: Pass,
+  { kind, resource, cache, status }: ClusterContext,
   { component }: Pick<NodePool, 'component'>,
   fields: Partial<PoolStatus>,
 ): Promise<void> {

@@ -1,9 +1,9 @@
 import { parseDocuments } from '@ballast/framework/yaml';
 import { expect, it } from 'vitest';
-import { blueprint, poolOf } from '../../model/spec.fixture.ts';
+import { poolOf, specFixture } from '../../model/spec.fixture.ts';
 import { configFor, configsOf } from './config.ts';
 
-const withSettings = (additionalConfig, rest = {}) => blueprint({ general: { additionalConfig }, ...rest });
+const withSettings = (additionalConfig, rest = {}) => specFixture({ general: { additionalConfig }, ...rest });
 
 it.each([
   ['True', true],

@@ -4,7 +4,7 @@ import { formatConfig } from '@ballast/framework/yaml';
 import type { NodePool } from '../../api/cluster-spec.ts';
 import { setName } from '../../model/names.ts';
 import { rolesFor } from '../../model/roles.ts';
-import type { Blueprint } from '../../model/spec.ts';
+import type { EffectiveSpec } from '../../model/spec.ts';
 import { securitySettings } from '../../model/tls.ts';
 
 export const CONFIG_FILE = 'opensearch.yml';
@@ -27,7 +27,7 @@ export function configFile(settings: Record<string, unknown>): ConfigFile {
 }
 
 /** The file for a pool, or with no pool for the bootstrap pod. Those without settings of their own share one. */
-export function configFor(cluster: Blueprint, pool?: NodePool): NodeConfig {
+export function configFor(cluster: EffectiveSpec, pool?: NodePool): NodeConfig {
   const { general, bootstrap } = cluster;
   // An empty variable is skipped by the image, so "no roles" can only be said in the file.
   const hasNoRoles = pool && rolesFor(pool.roles, general.version).length === 0;
@@ -42,7 +42,7 @@ export function configFor(cluster: Blueprint, pool?: NodePool): NodeConfig {
 }
 
 /** Each distinct file of a cluster. */
-export function configsOf(cluster: Blueprint): NodeConfig[] {
+export function configsOf(cluster: EffectiveSpec): NodeConfig[] {
   const configs = [undefined, ...cluster.nodePools].map((pool) => configFor(cluster, pool));
   return [...new Map(configs.map((config) => [config.configMap, config])).values()];
 }
@@ -51,7 +51,7 @@ export function sha1Of(text: string): string {
   return createHash('sha1').update(text).digest('hex');
 }
 
-function grpcSettings({ general: { grpc = {} } }: Blueprint): Record<string, unknown> {
+function grpcSettings({ general: { grpc = {} } }: EffectiveSpec): Record<string, unknown> {
   const { enable, port, ...rest } = grpc;
   if (!enable) return {};
   const settings = Object.entries(rest).map(([field, value]): [string, unknown] => {

@@ -7,7 +7,7 @@ import type {
   ResourceRequirements,
   SecurityContext,
 } from '@ballast/framework/kinds';
-import type { Blueprint } from '../../model/spec.ts';
+import type { EffectiveSpec } from '../../model/spec.ts';
 
 export const IMAGE_USER = 1000;
 
@@ -29,7 +29,7 @@ export function podSecurityOf({ podSecurityContext }: Identity): PodSecurityCont
 /** What the `restricted` Pod Security level asks for, but for the fields that the user sets otherwise. */
 export function containerSecurityOf(
   { securityContext: given, podSecurityContext: pod }: Identity,
-  { templateFormat }: Pick<Blueprint, 'templateFormat'>,
+  { templateFormat }: Pick<EffectiveSpec, 'templateFormat'>,
 ): SecurityContext {
   if (given && templateFormat === 1) return given;
   const runAsUser = given?.runAsUser ?? pod?.runAsUser ?? IMAGE_USER;

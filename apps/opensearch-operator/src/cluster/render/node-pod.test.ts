@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { blueprint, SECURED } from '../../model/spec.fixture.ts';
+import { SECURED, specFixture } from '../../model/spec.fixture.ts';
 import { bootstrapPodOf, statefulSetOf } from './workloads.ts';
 
 const setOf = (fields, state = {}) =>
-  statefulSetOf(blueprint(fields), blueprint(fields).nodePools[0], { replicas: 3, inputs: '', ...state });
+  statefulSetOf(specFixture(fields), specFixture(fields).nodePools[0], { replicas: 3, inputs: '', ...state });
 const templateOf = (fields, state) => setOf(fields, state).spec.template;
 const valuesOf = ({ spec }, name) =>
   spec.containers[0].env.filter((each) => each.name === name).map((each) => each.value);
@@ -31,7 +31,7 @@ it.each([
   ['1.3.0', 'cluster.initial_master_nodes'],
   ['2.19.1', 'cluster.initial_cluster_manager_nodes'],
 ])('on %s, only the bootstrap pod has %s', (version, name) => {
-  expect(valuesOf(bootstrapPodOf(blueprint({ general: { version } })), name)).toEqual(['logs-bootstrap-0']);
+  expect(valuesOf(bootstrapPodOf(specFixture({ general: { version } })), name)).toEqual(['logs-bootstrap-0']);
   expect(valuesOf(templateOf({ general: { version } }), name)).toEqual([]);
 });
 
@@ -98,7 +98,7 @@ it("keeps plugins' names out of the script", () => {
 
 it('gives the bootstrap pod its own plugins, or else the general ones', () => {
   const pluginsWith = (bootstrap) =>
-    bootstrapPodOf(blueprint({ general: { pluginsList: ['a'] }, bootstrap })).spec.containers[0].command.slice(4);
+    bootstrapPodOf(specFixture({ general: { pluginsList: ['a'] }, bootstrap })).spec.containers[0].command.slice(4);
   expect([pluginsWith({}), pluginsWith({ pluginsList: ['b'] })]).toEqual([['a'], ['b']]);
 });
 

@@ -9,7 +9,7 @@ import {
   TRANSPORT_PORT,
 } from '../../model/names.ts';
 import { rolesFor } from '../../model/roles.ts';
-import { type Blueprint, bytesOf, homeOf, imageOf } from '../../model/spec.ts';
+import { bytesOf, type EffectiveSpec, homeOf, imageOf } from '../../model/spec.ts';
 import { certificateName, tlsOf } from '../../model/tls.ts';
 import { isAtLeast } from '../../model/versions.ts';
 import { CONFIG_FILE, GRPC_PORTS, type NodeConfig } from './config.ts';
@@ -23,7 +23,7 @@ import {
 } from './containers.ts';
 import { commandOf, pluginsOf, preparationOf } from './prepare-container.ts';
 import { probesOf } from './probes.ts';
-import { rootHelpers } from './root-containers.ts';
+import { rootContainers } from './root-containers.ts';
 import { extraVolume, type Mounted, mounted } from './volumes.ts';
 
 /** What differs between one kind of node and another. */
@@ -39,12 +39,12 @@ export interface NodeShape {
 /** Services get this long to stop sending requests to a node that is going. */
 const PRE_STOP_SECONDS = 3;
 
-export function grpcPortOf({ general: { grpc } }: Blueprint): number | undefined {
+export function grpcPortOf({ general: { grpc } }: EffectiveSpec): number | undefined {
   return grpc?.enable ? Number.parseInt(grpc.port || GRPC_PORTS, 10) : undefined;
 }
 
 /** The pod of one OpenSearch node, without its data volume. */
-export function nodePod(cluster: Blueprint, shape: NodeShape): PodSpec {
+export function nodePod(cluster: EffectiveSpec, shape: NodeShape): PodSpec {
   const { general, initHelper } = cluster;
   const { settings, pool } = shape;
   const plugins = pluginsOf(cluster, settings.pluginsList ?? general.pluginsList);
@@ -86,14 +86,14 @@ export function nodePod(cluster: Blueprint, shape: NodeShape): PodSpec {
     initContainers: [
       ...(settings.initContainers ?? []),
       ...(init ? [{ ...base, ...init, name: isNameTaken ? 'ballast-prepare' : 'prepare' }] : []),
-      ...rootHelpers(cluster, pool, base),
+      ...rootContainers(cluster, pool, base),
     ],
     containers: [container],
     volumes: [...volumes, ...mounts.map(({ volume }) => volume)],
   };
 }
 
-function mountsOf(cluster: Blueprint, { config }: NodeShape): Mounted[] {
+function mountsOf(cluster: EffectiveSpec, { config }: NodeShape): Mounted[] {
   const [home, tls] = [homeOf(cluster), tlsOf(cluster)];
   // Whole folders, since a file that is mounted alone never changes.
   const certificates = (['transport', 'http'] as const)
@@ -118,7 +118,7 @@ function mountsOf(cluster: Blueprint, { config }: NodeShape): Mounted[] {
   ];
 }
 
-function environment(cluster: Blueprint, { settings, roles, env }: NodeShape): EnvVar[] {
+function environment(cluster: EffectiveSpec, { settings, roles, env }: NodeShape): EnvVar[] {
   const { version, httpPort, hostNetwork } = cluster.general;
   const field = (name: string, fieldPath: string): EnvVar => ({ name, valueFrom: { fieldRef: { fieldPath } } });
   const values = {
@@ -144,7 +144,7 @@ function environment(cluster: Blueprint, { settings, roles, env }: NodeShape): E
 }
 
 function javaOptions(
-  { general: { version }, templateFormat }: Blueprint,
+  { general: { version }, templateFormat }: EffectiveSpec,
   { jvm = '', resources }: NodeSettings,
   roles: readonly string[],
 ): string {

@@ -3,7 +3,7 @@ import type { Container, Volume } from '@ballast/framework/kinds';
 import type { NodeSettings } from '../../api/cluster-spec.ts';
 import { DATA_VOLUME, securitySeedName } from '../../model/names.ts';
 import { TURN_OFF } from '../../model/security-mode.ts';
-import { type Blueprint, homeOf } from '../../model/spec.ts';
+import { type EffectiveSpec, homeOf } from '../../model/spec.ts';
 import { tlsOf } from '../../model/tls.ts';
 import { majorOf } from '../../model/versions.ts';
 import { literal } from './containers.ts';
@@ -20,10 +20,10 @@ export interface Preparation {
 const WORK = '/mnt/prepared';
 const DATA = '/mnt/data';
 /** The init container's last words, if it finds the data volume empty. */
-export const BLANK_VOLUME = 'The data volume is empty';
+export const EMPTY_VOLUME = 'The data volume is empty';
 
 /** Lines of shell that report, through the pod's status, what only a container can see. */
-function checksOf(cluster: Blueprint, plugins: readonly string[]): string[] {
+function checksOf(cluster: EffectiveSpec, plugins: readonly string[]): string[] {
   if (cluster.templateFormat === 1) return [];
   const mayInstall =
     Boolean(cluster.general.command) ||
@@ -33,12 +33,12 @@ function checksOf(cluster: Blueprint, plugins: readonly string[]): string[] {
     ...(tlsOf(cluster) && !mayInstall
       ? [`[ -d plugins/opensearch-security ] || { echo '${missing}' | tee /dev/termination-log; exit 1; }`]
       : []),
-    `case "$(ls -A ${DATA} 2>&1)" in '' | lost+found) echo '${BLANK_VOLUME}' > /dev/termination-log ;; esac`,
+    `case "$(ls -A ${DATA} 2>&1)" in '' | lost+found) echo '${EMPTY_VOLUME}' > /dev/termination-log ;; esac`,
   ];
 }
 
 export function preparationOf(
-  cluster: Blueprint,
+  cluster: EffectiveSpec,
   keystore: NodeSettings['keystore'] = [],
   plugins: readonly string[] = [],
 ): Preparation {
@@ -100,7 +100,11 @@ export function preparationOf(
 }
 
 /** The node's command, unless the image's own will do. Plugins' names are arguments, and never part of the script. */
-export function commandOf({ general }: Blueprint, plugins: readonly string[], isPool: boolean): string[] | undefined {
+export function commandOf(
+  { general }: EffectiveSpec,
+  plugins: readonly string[],
+  isPool: boolean,
+): string[] | undefined {
   const own = isPool ? general.command : undefined;
   if (plugins.length === 0 && !own) return undefined;
   // `/tmp` outlives a container exactly when `plugins` does.
@@ -111,7 +115,10 @@ export function commandOf({ general }: Blueprint, plugins: readonly string[], is
 }
 
 /** With the exporter that monitoring needs. */
-export function pluginsOf({ general: { monitoring, version } }: Blueprint, listed: readonly string[] = []): string[] {
+export function pluginsOf(
+  { general: { monitoring, version } }: EffectiveSpec,
+  listed: readonly string[] = [],
+): string[] {
   const release = `${version}.0`;
   const exporter = `https://github.com/opensearch-project/opensearch-prometheus-exporter/releases/download/${release}/prometheus-exporter-${release}.zip`;
   return [...new Set([...listed, ...(monitoring?.enable ? [monitoring.pluginUrl || exporter] : [])])];

@@ -3,13 +3,13 @@ import type { Container } from '@ballast/framework/kinds';
 import type { NodePool, ProbeSettings } from '../../api/cluster-spec.ts';
 import { NO_INDEX } from '../../client/observe.ts';
 import { isTlsOnly } from '../../model/security-mode.ts';
-import { type Blueprint, settingOf } from '../../model/spec.ts';
+import { type EffectiveSpec, settingOf } from '../../model/spec.ts';
 import { tlsOf } from '../../model/tls.ts';
 
 type Probe = NonNullable<Container['readinessProbe']>;
 
 /** A request that is refused until the node has joined the cluster, if one can be made. */
-function joinedCheck(cluster: Blueprint, pool: NodePool | undefined): Probe | undefined {
+function joinedCheck(cluster: EffectiveSpec, pool: NodePool | undefined): Probe | undefined {
   const { general, templateFormat } = cluster;
   const [port, tls] = [general.httpPort, tlsOf(cluster)];
   const mode = settingOf(cluster, pool, 'plugins.security.ssl.http.clientauth_mode');
@@ -23,7 +23,7 @@ function joinedCheck(cluster: Blueprint, pool: NodePool | undefined): Probe | un
   return { httpGet: { port, path, scheme: tls?.http ? 'HTTPS' : 'HTTP' } };
 }
 
-export function probesOf(cluster: Blueprint, pool: NodePool | undefined): Partial<Container> {
+export function probesOf(cluster: EffectiveSpec, pool: NodePool | undefined): Partial<Container> {
   const { startup, readiness, liveness } = pool?.probes ?? {};
   const open = { tcpSocket: { port: cluster.general.httpPort } };
   const probe = (check: Probe, defaults: ProbeSettings, { command, ...given }: ProbeSettings = {}): Probe => ({

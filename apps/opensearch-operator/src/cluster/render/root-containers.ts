@@ -2,15 +2,15 @@
 import type { Container } from '@ballast/framework/kinds';
 import type { NodePool } from '../../api/cluster-spec.ts';
 import { DATA_VOLUME, SYSCTL_CONTAINER } from '../../model/names.ts';
-import type { Blueprint } from '../../model/spec.ts';
+import type { EffectiveSpec } from '../../model/spec.ts';
 import { IMAGE_USER, resourcesOf } from './containers.ts';
 
 const MAP_COUNT = 262_144;
 const MAP_COUNT_FILE = '/proc/sys/vm/max_map_count';
 
 /** They run on `node`, the image that the user has chosen to trust, unless the spec names another. */
-export function rootHelpers(
-  cluster: Blueprint,
+export function rootContainers(
+  cluster: EffectiveSpec,
   pool: NodePool | undefined,
   node: Pick<Container, 'image' | 'imagePullPolicy'>,
 ): Container[] {

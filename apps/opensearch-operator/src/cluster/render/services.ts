@@ -1,11 +1,11 @@
 import type { DraftOf } from '@ballast/framework';
 import type { Service } from '@ballast/framework/kinds';
 import { clusterLabels, discoveryName, poolLabels, TRANSPORT_PORT } from '../../model/names.ts';
-import type { Blueprint } from '../../model/spec.ts';
+import type { EffectiveSpec } from '../../model/spec.ts';
 import { tlsOf } from '../../model/tls.ts';
 import { grpcPortOf } from './node-pod.ts';
 
-export function servicesOf(cluster: Blueprint): DraftOf<typeof Service>[] {
+export function servicesOf(cluster: EffectiveSpec): DraftOf<typeof Service>[] {
   const { serviceName, httpPort, annotations } = cluster.general;
   const [labels, grpc] = [clusterLabels(cluster), grpcPortOf(cluster)];
   const http = { name: 'http', port: httpPort, appProtocol: tlsOf(cluster)?.http ? 'https' : 'http' };

@@ -2,7 +2,7 @@
 // that it was stored in until its template would change anyway.
 import { jsonHash, type KubeObject } from '@ballast/framework';
 import { isOurs, type PodLike } from '../../model/live.ts';
-import type { Blueprint } from '../../model/spec.ts';
+import type { EffectiveSpec } from '../../model/spec.ts';
 
 /** On a template. Format 1 has none. */
 const FORMAT = 'ballast.dev/template-format';
@@ -14,7 +14,7 @@ interface Workload {
   spec?: { template: PodLike };
 }
 
-export function formatAnnotation({ templateFormat }: Blueprint): Record<string, string> {
+export function formatAnnotation({ templateFormat }: EffectiveSpec): Record<string, string> {
   return templateFormat === 1 ? {} : { [FORMAT]: '2' };
 }
 
@@ -24,8 +24,8 @@ export function hasCurrentFormat(pod: PodLike | undefined): boolean {
 
 /** `pods` are those that this operator rendered for the workload. While one has format 1, an edit can still be taken back for free. */
 export function inStoredFormat<D extends Workload>(
-  render: (cluster: Blueprint) => D,
-  cluster: Blueprint,
+  render: (cluster: EffectiveSpec) => D,
+  cluster: EffectiveSpec,
   { workload, pods = [] }: { workload: (KubeObject & Workload) | undefined; pods?: readonly PodLike[] },
 ): D {
   const templates = [...(workload && isOurs(workload) ? [workload.spec?.template] : []), ...pods];

@@ -3,7 +3,7 @@ import type { PersistentVolumeClaim, Pod, StatefulSet } from '@ballast/framework
 import type { NodePool } from '../../api/cluster-spec.ts';
 import * as names from '../../model/names.ts';
 import { holdsShards, isManagerPool, managerRole } from '../../model/roles.ts';
-import { type Blueprint, diskSizeOf, storageOf } from '../../model/spec.ts';
+import { diskSizeOf, type EffectiveSpec, storageOf } from '../../model/spec.ts';
 import { configFor, sha1Of } from './config.ts';
 import { nodePod } from './node-pod.ts';
 import { formatAnnotation } from './template-format.ts';
@@ -31,7 +31,7 @@ export function claimTemplateOf(pool: NodePool): DraftOf<typeof PersistentVolume
 }
 
 export function statefulSetOf(
-  cluster: Blueprint,
+  cluster: EffectiveSpec,
   pool: NodePool,
   { replicas, inputs, hasVoter }: SetState,
 ): DraftOf<typeof StatefulSet> {
@@ -81,7 +81,7 @@ export function statefulSetOf(
   };
 }
 
-export function bootstrapClaimOf(cluster: Blueprint): DraftOf<typeof PersistentVolumeClaim> {
+export function bootstrapClaimOf(cluster: EffectiveSpec): DraftOf<typeof PersistentVolumeClaim> {
   const { diskSize, storageClass } = cluster.bootstrap ?? {};
   // A cluster with no default class has named one for its pools.
   const storageClassName =
@@ -97,7 +97,7 @@ export function bootstrapClaimOf(cluster: Blueprint): DraftOf<typeof PersistentV
 }
 
 /** The only node that may found a cluster. The pools only ever join one, so their template never changes for it. */
-export function bootstrapPodOf(cluster: Blueprint): DraftOf<typeof Pod> {
+export function bootstrapPodOf(cluster: EffectiveSpec): DraftOf<typeof Pod> {
   const { version } = cluster.general;
   const settings = cluster.bootstrap ?? {};
   const [name, config] = [names.bootstrapPodName(cluster), configFor(cluster)];

@@ -4,7 +4,7 @@ import type { Ledger } from '../../api/cluster.ts';
 import { shardAtRisk } from './drain.ts';
 import {
   type Decision,
-  describeSilence,
+  describeUnresponsive,
   describeWait,
   type Facts,
   type Hold,
@@ -43,15 +43,15 @@ const DISK_RULES: Record<string, Rule> = {
 
 export const ABSENT_RULES: Record<string, Rule> = {
   ...DISK_RULES,
-  NodesAnswer: (_, facts) => describeSilence(facts),
+  NodesAnswer: (_, facts) => describeUnresponsive(facts),
   ClusterAnswers: ({ pod }, { cluster }) => !cluster && !pod.hasNeverJoined && NO_ANSWER.why,
   OneAtATime(node, facts) {
-    const isInMotion = (other: NodeFacts): boolean => {
+    const isRestarting = (other: NodeFacts): boolean => {
       const { pod } = other;
-      if (!pod || pod.isTerminating) return other.fate !== 'leaves';
+      if (!pod || pod.isTerminating) return other.intent !== 'leaves';
       return !isHealthy(other, facts) && !isProvablyDown(pod) && facts.now - pod.since < JOIN_MS;
     };
-    const other = facts.nodes.find((one) => one.name !== node.name && isInMotion(one));
+    const other = facts.nodes.find((one) => one.name !== node.name && isRestarting(one));
     return other && describeWait(other);
   },
   LastCopy: (node, facts) => !node.pod.hasNeverJoined && describeRisk(node, facts),
@@ -76,7 +76,7 @@ export function planAbsent(facts: Facts): Omit<Decision, 'ledger'> & Pick<Ledger
   const { nodes, cluster, ledger, now } = facts;
   const absent = nodes.filter(
     (node): node is Absent =>
-      node.pod?.isOutdated === true && !node.pod.isTerminating && !node.rollsItself && !memberOf(node, facts),
+      node.pod?.isOutdated === true && !node.pod.isTerminating && !node.isRollingUpdate && !memberOf(node, facts),
   );
   const timed = cluster && absent.find(({ pod }) => !isProvablyDown(pod) && !pod.hasNeverJoined)?.pod.uid;
   const outside = timed ? { uid: timed, since: ledger.outside?.uid === timed ? ledger.outside.since : now } : undefined;

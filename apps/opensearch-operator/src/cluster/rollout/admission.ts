@@ -6,7 +6,7 @@ import { claimName, DATA_VOLUME } from '../../model/names.ts';
  * Why the API server would refuse a StatefulSet's next pod, as for its Pod Security level or a missing service
  * account. The set itself is accepted all the same, so a pod that is deleted would not come back.
  */
-export async function refusalOfPod({ metadata, spec }: StatefulSet, client: Client): Promise<string | undefined> {
+export async function admissionError({ metadata, spec }: StatefulSet, client: Client): Promise<string | undefined> {
   const { template, volumeClaimTemplates = [] } = spec ?? {};
   if (!template?.spec) return undefined;
   const name = `${metadata.name}-0`;

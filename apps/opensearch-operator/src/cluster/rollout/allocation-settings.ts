@@ -21,12 +21,12 @@ export function excludedNames({ transient, persistent }: Settings): string[] {
   return namesIn(transient[EXCLUDE] ?? persistent[EXCLUDE]);
 }
 
-export function limitFor(node: string, uid: string, since: number, { transient }: Settings): Ledger['limit'] {
+export function allocationLimit(node: string, uid: string, since: number, { transient }: Settings): Ledger['limit'] {
   return { node, uid, since, previous: textOf(transient[ENABLE]) };
 }
 
 /** Everything that either ledger claims. It is stored before a change, so that no crash can leave a setting unclaimed. */
-export function claimedBy(old: Ledger, next: Ledger): Ledger {
+export function mergeLedgers(old: Ledger, next: Ledger): Ledger {
   const excluded = [...new Set([...(old.excluded ?? []), ...(next.excluded ?? [])])].sort();
   return {
     ...next,
@@ -43,7 +43,7 @@ export function settingsChange(settings: Settings, old: Ledger, next: Ledger): R
   if (!next.limit && old.limit && settings.transient[ENABLE] === 'primaries')
     change[ENABLE] = old.limit.previous ?? null;
 
-  const [current, ours] = [excludedNames(settings), claimedBy(old, next).excluded ?? []];
+  const [current, ours] = [excludedNames(settings), mergeLedgers(old, next).excluded ?? []];
   const wanted = [...current.filter((name) => !ours.includes(name)), ...(next.excluded ?? [])];
   const isSame = (a: string[], b: string[]): boolean => a.toSorted().join() === b.toSorted().join();
   if (!isSame(current, wanted))

@@ -1,12 +1,12 @@
 import { expect, it } from 'vitest';
-import { History } from './simulation.fixture.ts';
+import { Simulation } from './simulation.fixture.ts';
 
 const [HISTORIES, BATCH] = [2000, 250];
 const seedsFrom = (first, count) => Array.from({ length: count }, (_, index) => first + index);
 
-function harmIn(seed, skippedRules, onSteps = () => {}) {
+function violationsIn(seed, skippedRules, onSteps = () => {}) {
   try {
-    onSteps(new History(seed, skippedRules).run());
+    onSteps(new Simulation(seed, skippedRules).run());
     return [];
   } catch (error) {
     return [`seed ${seed}: ${error.message}`];
@@ -19,7 +19,7 @@ it.each(seedsFrom(0, HISTORIES / BATCH).map((batch) => batch * BATCH))(
     const totals = {};
     const count = (steps) =>
       Object.entries(steps).forEach(([step, times]) => (totals[step] = (totals[step] ?? 0) + times));
-    expect(seedsFrom(first, BATCH).flatMap((seed) => harmIn(seed, [], count))).toEqual([]);
+    expect(seedsFrom(first, BATCH).flatMap((seed) => violationsIn(seed, [], count))).toEqual([]);
     const { abandoned = 0, ...steps } = totals;
     expect(Math.min(...Object.values(steps))).toBeGreaterThan(BATCH / 5);
     expect(abandoned).toBeLessThan(BATCH / 20);
@@ -40,5 +40,5 @@ it.each([
   ['VoteHandedOver', 'the quorum went'],
   ['Drained', 'the last copy'],
 ])('does harm without the rule %s, which shows that the check can fail', (rule, harm) => {
-  expect(seedsFrom(0, HISTORIES).some((seed) => harmIn(seed, [rule]).join().includes(harm))).toBe(true);
+  expect(seedsFrom(0, HISTORIES).some((seed) => violationsIn(seed, [rule]).join().includes(harm))).toBe(true);
 });

@@ -4,11 +4,11 @@ import type { Ledger } from '../../api/cluster.ts';
 import { NO_ANSWER, planAbsent } from './absent-rules.ts';
 import {
   type Decision,
-  describeSilence,
+  describeUnresponsive,
   type Facts,
-  isDue,
   isHealthy,
   memberOf,
+  needsRestart,
   type NodeFacts,
   type Observed,
 } from './facts.ts';
@@ -23,14 +23,14 @@ export function decide(facts: Facts): Decision {
   if (!facts.isSettled) return { ledger: facts.ledger };
   const { outside, step, hold } = planAbsent(facts);
   const ledger = { ...facts.ledger, outside };
-  if (step || facts.isFounding) return { ledger, step, hold };
+  if (step || facts.isBootstrapping) return { ledger, step, hold };
   // A change of settings would also wait for the silent node, and status with it.
-  const silence = !facts.skippedRules.includes('NodesAnswer') && describeSilence(facts);
+  const silence = !facts.skippedRules.includes('NodesAnswer') && describeUnresponsive(facts);
   if (cluster && !silence) {
     const decision = decideObserved({ ...facts, cluster });
     return { ledger: { ...decision.ledger, outside }, step: decision.step, hold: hold ?? decision.hold };
   }
-  const waiting = facts.nodes.find((node) => node.fate === 'leaves' || isDue(node));
+  const waiting = facts.nodes.find((node) => node.intent === 'leaves' || needsRestart(node));
   const cause = silence ? { rule: 'NodesAnswer', why: silence } : NO_ANSWER;
   return { ledger, hold: hold ?? (waiting && { node: waiting.name, ...cause }) };
 }
@@ -80,23 +80,23 @@ function plan(facts: Observed): Decision {
 
 /** Two drains at once could leave shards nowhere to go, so these wait for the removal. */
 function exceptEphemeral(node: NodeFacts): NodeFacts {
-  return node.pod?.isEphemeral ? { ...node, rollsItself: true } : node;
+  return node.pod?.isEphemeral ? { ...node, isRollingUpdate: true } : node;
 }
 
 /** What must stay in force for pods that have been told to go, and have not gone or come back yet. */
 function stillNeeded(facts: Observed): Ledger {
   const { ledger, nodes, cluster, now } = facts;
   const isGoing = (node: NodeFacts): boolean =>
-    node.fate === 'removed' || (node.pod ? node.pod.isTerminating : memberOf(node, facts) !== undefined);
+    node.intent === 'removed' || (node.pod ? node.pod.isTerminating : memberOf(node, facts) !== undefined);
   const going = nodes.filter(isGoing).map(({ name }) => name);
-  const restarting = nodes.find(({ name, fate }) => name === ledger.limit?.node && fate === 'stays');
-  const isAwaited =
+  const restarting = nodes.find(({ name, intent }) => name === ledger.limit?.node && intent === 'stays');
+  const isStillRestarting =
     restarting &&
     !isHealthy(restarting, facts) &&
     !restarting.pod?.trouble &&
     now - (ledger.limit?.since ?? 0) < LIMIT_MS;
   return {
-    limit: isAwaited ? ledger.limit : undefined,
+    limit: isStillRestarting ? ledger.limit : undefined,
     excluded: ledger.excluded?.filter((name) => going.includes(name)),
     voting: (ledger.voting && cluster.nonVoters.some((name) => going.includes(name))) || undefined,
   };

@@ -4,7 +4,7 @@ import { excludedNames } from './allocation-settings.ts';
 import type { Observed } from './facts.ts';
 
 /** A drain in which nothing moves after this long will not finish by itself. */
-const PATIENCE_MS = 15_000;
+const STALL_MS = 15_000;
 const MIN_PAUSE_MS = 30_000;
 
 export interface Drain {
@@ -28,13 +28,13 @@ export function lastCopiesOn(node: string, copies: readonly ShardCopy[]): ShardC
  * must be started on another node that answers and is not on its way out.
  */
 export function shardAtRisk(name: string, { cluster, nodes }: Observed): string | undefined {
-  const unsteady = new Set([
+  const unavailable = new Set([
     name,
     ...cluster.members.filter(({ isSilent }) => isSilent).map((member) => member.name),
-    ...nodes.filter(({ fate, pod }) => fate === 'removed' || !pod || pod.isTerminating).map((node) => node.name),
+    ...nodes.filter(({ intent, pod }) => intent === 'removed' || !pod || pod.isTerminating).map((node) => node.name),
   ]);
   const isSafe = (copy: ShardCopy): boolean =>
-    copy.isNew === true || (isServing(copy) && !unsteady.has(copy.node ?? ''));
+    copy.isNew === true || (isServing(copy) && !unavailable.has(copy.node ?? ''));
   const safe = new Set(cluster.copies.filter(isSafe).map(({ shard }) => shard));
   return cluster.copies.find(({ shard }) => !safe.has(shard))?.shard;
 }
@@ -43,7 +43,7 @@ export function shardAtRisk(name: string, { cluster, nodes }: Observed): string 
  * Keeps `names` excluded from allocation, and says whether `node` is proven empty by this very observation. With
  * `sparesMayStay`, copies that cannot move may stay if another node has the shard too.
  */
-export function drain(node: string, names: readonly string[], sparesMayStay: boolean, facts: Observed): Drain {
+export function drain(node: string, names: readonly string[], redundantMayStay: boolean, facts: Observed): Drain {
   const { cluster, ledger, now } = facts;
   const { copies, settings, isBusy } = cluster;
   if (ledger.stuck && now < ledger.stuck.until) return { ledger: { stuck: ledger.stuck }, why: ledger.stuck.why };
@@ -59,7 +59,7 @@ export function drain(node: string, names: readonly string[], sparesMayStay: boo
   const missing = copies.find(({ primary, state, isNew }) => primary && state === 'UNASSIGNED' && !isNew);
   if (missing) return going(`shard ${missing.shard} is unassigned, and may be on its disk`);
   const left =
-    sparesMayStay && !isBusy
+    redundantMayStay && !isBusy
       ? lastCopiesOn(node, copies)
       : copies.filter((copy) => copy.node === node || copy.target === node);
   const [first] = left;
@@ -68,7 +68,7 @@ export function drain(node: string, names: readonly string[], sparesMayStay: boo
     return going(shard && `shard ${shard} is not started on another node that answers`);
   }
   const isMoving = isBusy || copies.some(({ state }) => state === 'RELOCATING' || state === 'INITIALIZING');
-  if (isMoving || now - drainSince < PATIENCE_MS) return going('its shards are moving off');
+  if (isMoving || now - drainSince < STALL_MS) return going('its shards are moving off');
   const why = `no other node takes shard ${first.shard}. Lower that index's replicas, loosen its allocation rules or add room; _cluster/allocation/explain has the details`;
   // Shards drift back while it is paused, so a long drain is seldom repeated.
   return { ledger: { stuck: { why, until: now + Math.max(MIN_PAUSE_MS, 2 * (now - drainSince)) } }, why };

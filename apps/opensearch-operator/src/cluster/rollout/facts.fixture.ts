@@ -18,8 +18,8 @@ export const primary = (node, fields) => copy(node, { primary: true, ...fields }
 export function factsOf({ nodes: given = {}, cluster: overrides = {}, ledger = {}, ...rest } = {}) {
   const all = Object.entries({ ...NODES, ...given }).filter(([, fields]) => fields);
   const nodes = all.map(
-    ([name, { absent, silent, gone, fate = 'stays', tier, isManager, refusal, age = EPOCH, ...pod }]) => ({
-      ...{ name, fate, refusal, pool: name[0], rollsItself: false },
+    ([name, { absent, silent, gone, intent = 'stays', tier, isManager, refusal, age = EPOCH, ...pod }]) => ({
+      ...{ name, intent, refusal, pool: name[0], isRollingUpdate: false },
       isManager: isManager ?? name.startsWith('m'),
       tier: tier ?? (name.startsWith('d') ? 3 : -1),
       pod: gone ? undefined : { uid: `uid-${name}`, isReady: true, hasRun: true, since: EPOCH - age, ...pod },

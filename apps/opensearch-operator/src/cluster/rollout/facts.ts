@@ -26,13 +26,13 @@ export interface NodeFacts {
   name: string;
   pool: string;
   /** `leaves`: the spec no longer has it. `removed`: nor does its StatefulSet. */
-  fate: 'stays' | 'leaves' | 'removed';
+  intent: 'stays' | 'leaves' | 'removed';
   /** By the spec. */
   isManager: boolean;
   /** Higher is hotter. Below zero, its roles hold no shards. */
   tier: number;
   /** Kubernetes restarts it by itself. */
-  rollsItself: boolean;
+  isRollingUpdate: boolean;
   /** Why the API server would refuse its next pod. */
   refusal?: string;
   pod?: PodFacts;
@@ -45,7 +45,7 @@ export interface Facts {
   ledger: Ledger;
   /** Whether the cache shows every StatefulSet as its controller has last seen it. */
   isSettled: boolean;
-  isFounding: boolean;
+  isBootstrapping: boolean;
   isUpgrade: boolean;
   drainsForRestart: boolean;
   skippedRules: string[];
@@ -85,8 +85,8 @@ export function isHealthy(node: NodeFacts, facts: Facts): boolean {
   return pod !== undefined && !pod.isTerminating && (pod.isReady || pod.isOutdated) && answers;
 }
 
-export function isDue({ fate, pod }: NodeFacts): boolean {
-  return fate === 'stays' && pod?.isOutdated === true && !pod.isTerminating;
+export function needsRestart({ intent, pod }: NodeFacts): boolean {
+  return intent === 'stays' && pod?.isOutdated === true && !pod.isTerminating;
 }
 
 /** Says what a node that is not healthy is doing. */
@@ -95,7 +95,7 @@ export function describeWait({ name, pod }: NodeFacts): string {
 }
 
 /** Says which member does not answer, if any. The cluster still counts on its shards and its vote, so nothing may go. */
-export function describeSilence({ cluster, nodes }: Facts): string | undefined {
+export function describeUnresponsive({ cluster, nodes }: Facts): string | undefined {
   const isStopping = (name: string): boolean => nodes.some((node) => node.name === name && node.pod?.isTerminating);
   const silent = cluster?.members.find(({ name, isSilent }) => isSilent && !isStopping(name));
   return silent && `${silent.name} is in the cluster, but does not answer. It may be paused or overloaded`;

@@ -4,16 +4,16 @@
 const GIVEN_UP_MS = 30_000;
 const DURATIONS_MS = [3000, 15_000, 60_000, 60_000, 400_000];
 
-export class Troubles {
+export class Faults {
   /** How many have begun. */
   count = 0;
   /** Whether they have destroyed data or the quorum by themselves. */
   isFatal = false;
   #current = new Map();
 
-  constructor(history) {
-    this.history = history;
-    this.rate = history.random.pick([0, 0.01, 0.03]);
+  constructor(simulation) {
+    this.simulation = simulation;
+    this.rate = simulation.random.pick([0, 0.01, 0.03]);
   }
 
   has(name) {
@@ -29,13 +29,13 @@ export class Troubles {
   }
 
   /** Does something that the operator could not foresee. */
-  strike(blow) {
+  inject(blow) {
     this.count++;
     blow();
   }
 
   act(mayBegin) {
-    const { search, pods, now, random } = this.history;
+    const { search, pods, now, random } = this.simulation;
     for (const [name, { uid, since, until }] of this.#current) {
       if (now >= until || pods.get(name)?.uid !== uid) {
         this.#current.delete(name);
@@ -47,7 +47,7 @@ export class Troubles {
   }
 
   #begin(kind) {
-    const { search, pods, now, random, steps, revision } = this.history;
+    const { search, pods, now, random, steps, revision } = this.simulation;
     const name = random.pick(
       [...search.members.keys()].filter((one) => !this.has(one) && !pods.get(one).isTerminating),
     );
@@ -55,11 +55,11 @@ export class Troubles {
     // The disruption budget allows an eviction only while all is well.
     if (!pod || (kind === 'eviction' && (search.observe()?.health !== 'green' || revision.fault))) return;
     steps[kind]++;
-    this.strike(() => {
-      if (kind === 'eviction') this.history.change(name, { ...pod, isTerminating: true });
+    this.inject(() => {
+      if (kind === 'eviction') this.simulation.change(name, { ...pod, isTerminating: true });
       else if (kind === 'nodeCrash') {
         search.leave(name);
-        this.history.change(name, { ...pod, isReady: false, hasJoined: false, since: now });
+        this.simulation.change(name, { ...pod, isReady: false, hasJoined: false, since: now });
       } else {
         search.silent.add(name);
         this.#current.set(name, { kind, uid: pod.uid, since: now, until: now + random.pick(DURATIONS_MS) });
@@ -68,8 +68,8 @@ export class Troubles {
   }
 
   #hasDestroyed() {
-    const { search, disks } = this.history;
-    const kept = new Set(this.history.wanted().map(([name]) => disks.get(name)));
+    const { search, disks } = this.simulation;
+    const kept = new Set(this.simulation.wanted().map(([name]) => disks.get(name)));
     for (const name of search.members.keys()) kept.add(disks.get(name));
     const isLost = search.shards.some((shard) => !shard.disks.some((disk) => kept.has(disk)));
     return this.count > 0 && (isLost || search.voters.filter((id) => kept.has(id)).length * 2 <= search.voters.length);

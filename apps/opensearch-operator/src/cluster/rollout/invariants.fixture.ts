@@ -9,16 +9,16 @@ export function onlyOn({ search, disks }, name) {
 }
 
 /** At the moment when the operator deletes a pod. The order is judged by the facts that it decided from. */
-export function harmOfDeleting(history, name, { nodes, cluster, isUpgrade }) {
-  const { pods, search, troubles, now } = history;
+export function violationOnDelete(simulation, name, { nodes, cluster, isUpgrade }) {
+  const { pods, search, faults, now } = simulation;
   const { pool, hasJoined } = pods.get(name);
-  const lost = pool.isEphemeral && !search.members.has(name) && onlyOn(history, name);
+  const lost = pool.isEphemeral && !search.members.has(name) && onlyOn(simulation, name);
   if (lost) return `the last copy of ${lost.name} went with ${name}`;
-  if (hasJoined && troubles.has(name) && now - troubles.sinceOf(name) < 3 * MINUTE) return `${name} was only slow`;
+  if (hasJoined && faults.has(name) && now - faults.sinceOf(name) < 3 * MINUTE) return `${name} was only slow`;
   const member = cluster?.members.find((one) => one.name === name);
   if (!member) return undefined;
   const due = nodes.filter(
-    ({ name: other, fate, pod }) => other !== name && fate === 'stays' && pod?.isOutdated && !pod.isTerminating,
+    ({ name: other, intent, pod }) => other !== name && intent === 'stays' && pod?.isOutdated && !pod.isTerminating,
   );
   const others = due.filter(({ isManager }) => !isManager);
   if (cluster.health === 'red') return `${name} was restarted while health was red`;
@@ -29,15 +29,15 @@ export function harmOfDeleting(history, name, { nodes, cluster, isUpgrade }) {
 }
 
 /** Takes a member out of the model, and says what that has harmed. */
-export function harmOfStopping(history, name, { comesBack, cluster }) {
-  const { search } = history;
+export function violationOnStop(simulation, name, { comesBack, cluster }) {
+  const { search } = simulation;
   const managers = cluster?.members.filter(({ isManager }) => isManager).length ?? Infinity;
   const isServed = (shard) => serving(shard).some(({ node }) => !search.silent.has(node));
   const [hadQuorum, wasServed] = [search.hasQuorum, search.shards.filter(isServed)];
   search.leave(name);
   // With fewer than three managers, no restart can keep a quorum.
   if (hadQuorum && !search.hasQuorum && !(comesBack && managers < 3)) return `the quorum went with ${name}`;
-  const lost = !comesBack && onlyOn(history, name);
+  const lost = !comesBack && onlyOn(simulation, name);
   if (lost) return `the last copy of ${lost.name} went with ${name}`;
   // OpenSearch may move a shard onto a node after its pod has been deleted.
   const wasForeseen = (shard) =>

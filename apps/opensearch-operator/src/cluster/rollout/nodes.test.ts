@@ -1,13 +1,13 @@
 import { expect, it } from 'vitest';
 import { tierOf } from '../../model/roles.ts';
-import { blueprint, poolOf } from '../../model/spec.fixture.ts';
+import { poolOf, specFixture } from '../../model/spec.fixture.ts';
 import { losesData, nodesOf } from './nodes.ts';
 
 const [MADE, STARTED, LATER] = ['2026-01-01T00:00:00Z', '2026-01-01T00:00:05Z', '2026-01-01T01:00:00Z'];
 const running = { state: { running: { startedAt: STARTED } }, started: true };
 const backingOff = { state: { waiting: { reason: 'CrashLoopBackOff' } }, lastState: { terminated: {} } };
 
-function podFacts(container, unreadySince, hearsay = {}) {
+function podFacts(container, unreadySince, reports = {}) {
   const labels = { 'opensearch.org/opensearch-nodepool': 'nodes' };
   const set = { metadata: { name: 'logs-nodes', labels }, spec: { replicas: 1, template: {} } };
   const conditions = [{ type: 'Ready', status: 'False', lastTransitionTime: unreadySince }];
@@ -15,7 +15,7 @@ function podFacts(container, unreadySince, hearsay = {}) {
     metadata: { name: 'logs-nodes-0', creationTimestamp: MADE },
     status: { conditions, containerStatuses: [{ name: 'opensearch', ...container }] },
   };
-  return nodesOf(blueprint({ pool: { replicas: 1 } }), { sets: [set], pods: [pod] }, hearsay)[0].pod;
+  return nodesOf(specFixture({ pool: { replicas: 1 } }), { sets: [set], pods: [pod] }, reports)[0].pod;
 }
 
 it.each([

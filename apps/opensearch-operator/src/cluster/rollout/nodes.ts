@@ -4,7 +4,7 @@ import type { Pod, PodSpec, StatefulSet } from '@ballast/framework/kinds';
 import { containerStatusOf, dataVolumeOf, hasRun, isOutdated, type Live, rolesOf } from '../../model/live.ts';
 import { ordinalOf, poolOf } from '../../model/names.ts';
 import { isManagerPool, tierOf } from '../../model/roles.ts';
-import type { Blueprint } from '../../model/spec.ts';
+import type { EffectiveSpec } from '../../model/spec.ts';
 import type { NodeFacts, PodFacts } from './facts.ts';
 
 /** How long past its grace period a pod may stay before it is called stuck. */
@@ -14,7 +14,7 @@ const CRASHES = 2;
 const HOST_LABEL = 'kubernetes.io/hostname';
 
 /** What is known of the nodes beside their objects. All are names of pods. */
-export interface Hearsay {
+export interface NodeReports {
   /** Outdated for a reason outside their template. */
   stale?: readonly string[];
   /** What the cluster lists, if it answers. That may include a node whose pod has already gone. */
@@ -22,12 +22,12 @@ export interface Hearsay {
   /** Those that say themselves that they have not joined. */
   unjoined?: readonly string[];
   /** Those whose data claim goes as soon as they do. */
-  doomed?: readonly string[];
+  claimDeleted?: readonly string[];
 }
 
 /** Without `cluster`, everything stays as it runs. */
-export function nodesOf(cluster: Blueprint | undefined, { sets, pods }: Live, hearsay: Hearsay): NodeFacts[] {
-  const { stale = [], members = [], doomed = [] } = hearsay;
+export function nodesOf(cluster: EffectiveSpec | undefined, { sets, pods }: Live, reports: NodeReports): NodeFacts[] {
+  const { stale = [], members = [], claimDeleted = [] } = reports;
   return sets.flatMap((set) => {
     const component = poolOf(set) ?? '';
     const pool = cluster?.nodePools.find((one) => one.component === component);
@@ -47,14 +47,14 @@ export function nodesOf(cluster: Blueprint | undefined, { sets, pods }: Live, he
         return {
           name,
           pool: component,
-          fate: ordinalOf(name) < wanted ? 'stays' : ordinalOf(name) < replicas ? 'leaves' : 'removed',
+          intent: ordinalOf(name) < wanted ? 'stays' : ordinalOf(name) < replicas ? 'leaves' : 'removed',
           isManager: isManagerPool(roles),
           tier: tierOf(roles),
-          rollsItself: updateStrategy?.type !== 'OnDelete',
+          isRollingUpdate: updateStrategy?.type !== 'OnDelete',
           pod: pod && {
-            ...podFactsOf(pod, hearsay),
+            ...podFactsOf(pod, reports),
             isOutdated: cluster !== undefined && (isOutdated(pod, set) || stale.includes(name)),
-            isEphemeral: doomed.includes(name) || losesData(pod, template?.spec),
+            isEphemeral: claimDeleted.includes(name) || losesData(pod, template?.spec),
           },
         };
       });
@@ -63,8 +63,8 @@ export function nodesOf(cluster: Blueprint | undefined, { sets, pods }: Live, he
 
 /** The one host on which a pod may run, if it names one. */
 function pinnedHost(pod: PodSpec | undefined): string | undefined {
-  const terms = pod?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
-  const hosts = terms.map(({ matchExpressions = [] }) => {
+  const options = pod?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const hosts = options.map(({ matchExpressions = [] }) => {
     const { values = [] } = matchExpressions.find(({ key, operator }) => key === HOST_LABEL && operator === 'In') ?? {};
     return values.length === 1 ? values[0] : undefined;
   });
@@ -78,7 +78,7 @@ export function losesData({ spec }: Pick<Pod, 'spec'>, next: PodSpec | undefined
   return hostPath ? !host || ![spec?.nodeName, pinnedHost(spec)].includes(host) : emptyDir !== undefined;
 }
 
-function podFactsOf(pod: Pod, { members, unjoined = [] }: Hearsay): Omit<PodFacts, 'isOutdated' | 'isEphemeral'> {
+function podFactsOf(pod: Pod, { members, unjoined = [] }: NodeReports): Omit<PodFacts, 'isOutdated' | 'isEphemeral'> {
   const { uid, name, resourceVersion, creationTimestamp = '', deletionTimestamp } = pod.metadata;
   const { state, started, restartCount = 0 } = containerStatusOf(pod) ?? {};
   const isStuck = deletionTimestamp !== undefined && Date.now() > Date.parse(deletionTimestamp) + OVERDUE_MS;
@@ -102,7 +102,7 @@ function podFactsOf(pod: Pod, { members, unjoined = [] }: Hearsay): Omit<PodFact
 }
 
 /** Whether each StatefulSet's controller has caught up with it, so that its revision and its pods can be believed. */
-export function areSettled(sets: readonly StatefulSet[], cluster: Blueprint): boolean {
+export function areSettled(sets: readonly StatefulSet[], cluster: EffectiveSpec): boolean {
   const exist = cluster.nodePools.every(({ component }) => sets.some((set) => poolOf(set) === component));
   return (
     exist &&

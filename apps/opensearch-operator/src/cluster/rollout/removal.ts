@@ -1,7 +1,7 @@
 import { drain } from './drain.ts';
 import {
   type Decision,
-  describeSilence,
+  describeUnresponsive,
   describeWait,
   isHealthy,
   memberOf,
@@ -14,7 +14,7 @@ import { handOverVote } from './voting.ts';
 /** Drains the nodes that the spec no longer has, and removes them one at a time. It gives nothing if there are none. */
 export function planRemoval(facts: Observed): Decision | undefined {
   const { nodes, ledger: old } = facts;
-  const leaving = nodes.filter(({ fate }) => fate === 'leaves');
+  const leaving = nodes.filter(({ intent }) => intent === 'leaves');
   const rank = (node: NodeFacts): number => {
     const member = memberOf(node, facts);
     return member ? 1 + Number(member.isManager) + Number(member.isElected) : 0;
@@ -29,12 +29,13 @@ export function planRemoval(facts: Observed): Decision | undefined {
     hold: { node: node.name, rule, why },
   });
 
-  const silence = describeSilence(facts);
+  const silence = describeUnresponsive(facts);
   const { excluded, drainSince, stuck, voting: wasVoting } = old;
   if (silence) return held({ excluded, drainSince, stuck, voting: wasVoting }, 'NodesAnswer', silence);
-  const unfit = memberOf(node, facts) && nodes.find((other) => other.fate === 'stays' && !isHealthy(other, facts));
+  const unhealthy =
+    memberOf(node, facts) && nodes.find((other) => other.intent === 'stays' && !isHealthy(other, facts));
   const hasBegun = leaving.some(({ name }) => old.excluded?.includes(name));
-  if (unfit && !hasBegun) return held({ stuck: old.stuck }, 'NewNodesFirst', describeWait(unfit));
+  if (unhealthy && !hasBegun) return held({ stuck: old.stuck }, 'NewNodesFirst', describeWait(unhealthy));
   // All at once, or shards would move to a node that goes next.
   const { ledger, why } = drain(
     node.name,
@@ -43,7 +44,7 @@ export function planRemoval(facts: Observed): Decision | undefined {
     facts,
   );
   if (why) return held(ledger, 'Drained', why);
-  const away = unfit ?? nodes.find(({ fate }) => fate === 'removed');
+  const away = unhealthy ?? nodes.find(({ intent }) => intent === 'removed');
   if (away) return held(ledger, 'OneAtATime', describeWait(away));
   const shrink = { action: 'shrink', pool: node.pool, node: node.name } as const;
   if (!isOrWillBeManager(node, facts)) return { ledger, step: shrink };

@@ -98,7 +98,7 @@ const MEMBERS = [
   ],
 ];
 
-const ABSENTEES = [
+const ABSENT_PODS = [
   ['Rejoined', 'd-1', 'it has just dropped out', { nodes: { 'd-1': out }, cluster: onlyOn('d-0') }],
   [
     'Rejoined',
@@ -153,13 +153,13 @@ const ABSENTEES = [
     'Drained',
     'd-1',
     'it crash-loops on an emptyDir during bootstrap',
-    { isFounding: true, nodes: { 'd-1': { ...crashing, isEphemeral: true } }, cluster: lost },
+    { isBootstrapping: true, nodes: { 'd-1': { ...crashing, isEphemeral: true } }, cluster: lost },
   ],
 ];
 
 describe.each([
   ['a member', MEMBERS, { ...SAFETY_RULES, ...ORDER_RULES }],
-  ['a pod outside the cluster', ABSENTEES, ABSENT_RULES],
+  ['a pod outside the cluster', ABSENT_PODS, ABSENT_RULES],
 ])('%s', (_, rows, rules) => {
   // An order shows only while the pod that goes first is held, and status then names that pod's rule.
   it.each(rows)('%s holds %s when %s', (rule, node, ...[, facts, shown = rule]) => {
@@ -201,7 +201,7 @@ it.each([
   expect(outcomeOf(facts)).toMatchObject({ action: 'deletePod', node: 'd-1' });
 });
 
-const leaving = { fate: 'leaves', isEphemeral: true };
+const leaving = { intent: 'leaves', isEphemeral: true };
 const emptied = (fields) => ({
   settings: { persistent: {}, transient: { [EXCLUDE]: 'd-1' } },
   copies: [primary('d-0')],

@@ -1,7 +1,7 @@
 // A healthy pod is restarted only if no rule objects. Status shows the first that does, by its name.
 import { allocationMode } from './allocation-settings.ts';
 import { lastCopiesOn } from './drain.ts';
-import { describeWait, type Hold, isDue, isHealthy, memberOf, type NodeFacts, type Observed } from './facts.ts';
+import { describeWait, type Hold, isHealthy, memberOf, needsRestart, type NodeFacts, type Observed } from './facts.ts';
 
 type Rule = (node: NodeFacts, facts: Observed) => string | false | undefined;
 
@@ -11,7 +11,7 @@ export const isOrWillBeManager = (node: NodeFacts, facts: Observed): boolean =>
 export const SAFETY_RULES: Record<string, Rule> = {
   OneAtATime(node, facts) {
     const isAway = (other: NodeFacts): boolean =>
-      other.fate === 'stays' ? !isHealthy(other, facts) : other.fate === 'removed';
+      other.intent === 'stays' ? !isHealthy(other, facts) : other.intent === 'removed';
     const away = facts.nodes.find((other) => other !== node && isAway(other));
     return away && describeWait(away);
   },
@@ -38,7 +38,7 @@ export const SAFETY_RULES: Record<string, Rule> = {
     const id = memberOf(node, facts)?.id ?? '';
     const others = members.filter((member) => member.isManager && member.id !== id);
     const expected = facts.nodes.filter(
-      (other) => other.name !== node.name && other.isManager && other.fate === 'stays',
+      (other) => other.name !== node.name && other.isManager && other.intent === 'stays',
     );
     // With one or two managers no quorum survives a restart, so there is nothing to wait for.
     if (Math.max(others.length, expected.length) < 2 || !voters.includes(id)) return false;
@@ -52,17 +52,17 @@ export const SAFETY_RULES: Record<string, Rule> = {
 export const ORDER_RULES: Record<string, Rule> = {
   ColdTiersFirst(node, facts) {
     const colder = facts.nodes.find(
-      (other) => isDue(other) && !isOrWillBeManager(other, facts) && other.tier >= 0 && other.tier < node.tier,
+      (other) => needsRestart(other) && !isOrWillBeManager(other, facts) && other.tier >= 0 && other.tier < node.tier,
     );
     return facts.isUpgrade && colder && `${colder.name} is in a colder tier, and goes first`;
   },
   ManagersLast(node, facts) {
-    const other = facts.nodes.find((one) => isDue(one) && !isOrWillBeManager(one, facts));
+    const other = facts.nodes.find((one) => needsRestart(one) && !isOrWillBeManager(one, facts));
     return isOrWillBeManager(node, facts) && other && `${other.name} is no manager, and goes first`;
   },
   ElectedLast(node, facts) {
     // A node that is to become a manager may be what the elected one waits for, so all others count.
-    const other = facts.nodes.find((one) => one !== node && isDue(one));
+    const other = facts.nodes.find((one) => one !== node && needsRestart(one));
     return memberOf(node, facts)?.isElected && other && `it is the elected manager, so ${other.name} goes first`;
   },
 };

@@ -1,7 +1,7 @@
 import type { Ledger } from '../../api/cluster.ts';
-import { allocationMode, limitFor } from './allocation-settings.ts';
+import { allocationLimit, allocationMode } from './allocation-settings.ts';
 import { drain } from './drain.ts';
-import { type Decision, isDue, memberOf, type NodeFacts, type Observed } from './facts.ts';
+import { type Decision, memberOf, needsRestart, type NodeFacts, type Observed } from './facts.ts';
 import { isOrWillBeManager, objectionTo, ORDER_RULES } from './restart-rules.ts';
 import { handOverVote } from './voting.ts';
 
@@ -12,7 +12,7 @@ export function planRestart(facts: Observed): Decision {
     (isOrWillBeManager(node, facts) ? (node.tier < 0 ? 200 : 100) : 0) +
     node.tier;
   const due = facts.nodes
-    .filter((node) => isDue(node) && !node.rollsItself && memberOf(node, facts))
+    .filter((node) => needsRestart(node) && !node.isRollingUpdate && memberOf(node, facts))
     .sort((a, b) => rank(a) - rank(b));
   // A drain that has begun is seen through, since its own moving shards would otherwise undo it. It is given up if
   // another node has come to be first, as when this one is elected.
@@ -30,7 +30,7 @@ export function planRestart(facts: Observed): Decision {
 }
 
 function needsDrain(node: NodeFacts, { nodes, cluster, drainsForRestart, skippedRules }: Observed): boolean {
-  const hasSomewhereToGo = nodes.some((other) => other !== node && other.fate === 'stays' && other.tier >= 0);
+  const hasSomewhereToGo = nodes.some((other) => other !== node && other.intent === 'stays' && other.tier >= 0);
   const isWanted = node.pod?.isEphemeral === true || (drainsForRestart && hasSomewhereToGo);
   const mayHoldShards = node.tier >= 0 || cluster.copies.some((copy) => copy.node === node.name);
   return isWanted && mayHoldShards && !skippedRules.includes('Drained');
@@ -52,7 +52,7 @@ function prepare(node: NodeFacts, facts: Observed): Decision {
   if (!isEphemeral && cluster.copies.some((copy) => copy.node === name)) {
     const isOpen = allocationMode(cluster.settings) === 'all';
     const known = facts.ledger.limit?.uid === uid ? facts.ledger.limit : undefined;
-    ledger.limit = known ?? (isOpen ? limitFor(name, uid, now, cluster.settings) : undefined);
+    ledger.limit = known ?? (isOpen ? allocationLimit(name, uid, now, cluster.settings) : undefined);
     if (isOpen) return { ledger };
   }
   return { ledger, step: { action: 'deletePod', node: name, uid } };

@@ -50,11 +50,11 @@ export class SearchModel {
         if (copy.target === name) Object.assign(copy, { state: 'STARTED', target: undefined });
         if (copy.node === name) Object.assign(copy, { state: 'UNASSIGNED', node: undefined, target: undefined });
       }
-      const [heir] = serving(shard);
-      if (heir && !serving(shard).some(({ primary }) => primary))
-        for (const copy of shard.copies) copy.primary = copy === heir;
+      const [successor] = serving(shard);
+      if (successor && !serving(shard).some(({ primary }) => primary))
+        for (const copy of shard.copies) copy.primary = copy === successor;
       // Writes go on, so a copy that is away falls behind. One that was recovering has lost its source.
-      if (heir) this.#noteDisks(shard);
+      if (successor) this.#noteDisks(shard);
       else for (const copy of shard.copies) Object.assign(copy, { state: 'UNASSIGNED', node: undefined });
     }
   }

@@ -1,10 +1,10 @@
 // One random history: a user edits, nodes pause, crash and are evicted, Kubernetes and OpenSearch act, and the operator
 // decides from late and partial views, and dies.
 import { ABSENT } from '../../client/observe.ts';
-import { claimedBy, EXCLUDE, settingsChange } from './allocation-settings.ts';
+import { EXCLUDE, mergeLedgers, settingsChange } from './allocation-settings.ts';
 import { decide } from './decide.ts';
-import { Troubles } from './faults.fixture.ts';
-import { harmOfDeleting, harmOfStopping } from './invariants.fixture.ts';
+import { Faults } from './faults.fixture.ts';
+import { violationOnDelete, violationOnStop } from './invariants.fixture.ts';
 import { SearchModel } from './search-model.fixture.ts';
 
 const [EDITING_TICKS, MAX_TICKS, TICK_MS] = [250, 20_000, 500];
@@ -28,7 +28,7 @@ function seeded(seed) {
   };
 }
 
-export class History {
+export class Simulation {
   steps = {
     deletePod: 0,
     shrink: 0,
@@ -57,7 +57,7 @@ export class History {
   constructor(seed, skippedRules = []) {
     const random = seeded(seed);
     Object.assign(this, { random, skippedRules, search: new SearchModel(random), drains: random.chance(0.3) });
-    this.troubles = new Troubles(this);
+    this.faults = new Faults(this);
     const shapes = [
       [[true, true]],
       [
@@ -94,23 +94,23 @@ export class History {
 
   /** Returns when all is as the spec says. It throws as soon as something is at risk. */
   run() {
-    let pass;
+    let running;
     for (let tick = 0; tick < MAX_TICKS; tick++, this.now += TICK_MS) {
       if (tick < EDITING_TICKS && (tick === 0 || this.random.chance(0.01))) this.edit();
-      if (tick === EDITING_TICKS) this.mend();
+      if (tick === EDITING_TICKS) this.repair();
       // Bad luck has destroyed something, and nothing after that proves anything.
-      if (this.troubles.isFatal) return { ...this.steps, abandoned: 1 };
+      if (this.faults.isFatal) return { ...this.steps, abandoned: 1 };
       if (tick > EDITING_TICKS && this.isDone()) return this.steps;
-      this.troubles.act(tick < EDITING_TICKS);
+      this.faults.act(tick < EDITING_TICKS);
       this.runPods();
       this.search.act();
       if (this.random.chance(0.02)) {
         this.steps.crash++;
         // A new process lists afresh.
-        [pass, this.views] = [undefined, []];
+        [running, this.views] = [undefined, []];
       }
       this.views.push(this.pods);
-      while (this.random.chance(0.6)) if ((pass ??= this.pass()).next().done) pass = undefined;
+      while (this.random.chance(0.6)) if ((running ??= this.reconcile()).next().done) running = undefined;
     }
     throw new Error(`it never finishes: ${JSON.stringify([this.hold, this.ledger, this.search.settings])}`);
   }
@@ -135,7 +135,7 @@ export class History {
   }
 
   /** The last spec can be reached: its pods start, and it has room for a replica. */
-  mend() {
+  repair() {
     if (this.revision.fault) this.revision = { isUpgrade: true };
     for (const one of this.pools) if (one.isManager && one.isEphemeral && one.replicas === 1) one.replicas = 2;
     const pool = this.pools.find(({ isData, replicas }) => isData && replicas > 0);
@@ -175,15 +175,15 @@ export class History {
       if (pod.isTerminating && this.search.members.has(name)) this.stop(name, pod, wanted.has(name));
       else if (pod.isTerminating) this.change(name, undefined);
       else if (!wanted.has(name)) this.change(name, { ...pod, isTerminating: true });
-      else if (!this.search.members.has(name) && !pod.revision.fault && !this.troubles.has(name)) this.join(name, pod);
+      else if (!this.search.members.has(name) && !pod.revision.fault && !this.faults.has(name)) this.join(name, pod);
     }
   }
 
   stop(name, pod, isWanted) {
-    const { facts, troubles } = (isWanted ? this.deleted.get(pod.uid) : this.shrunk.get(name)) ?? {};
+    const { facts, faults } = (isWanted ? this.deleted.get(pod.uid) : this.shrunk.get(name)) ?? {};
     // Nobody can answer for a trouble that began after they looked.
-    if (troubles !== this.troubles.count) return this.troubles.strike(() => this.search.leave(name));
-    const harm = harmOfStopping(this, name, { comesBack: isWanted && !pod.pool.isEphemeral, cluster: facts.cluster });
+    if (faults !== this.faults.count) return this.faults.inject(() => this.search.leave(name));
+    const harm = violationOnStop(this, name, { comesBack: isWanted && !pod.pool.isEphemeral, cluster: facts.cluster });
     if (harm) throw new Error(harm);
   }
 
@@ -192,8 +192,8 @@ export class History {
     const { search } = this;
     for (const pool of this.pools) pool.size = Math.max(pool.size, pool.replicas);
     const [before, pools, revision] = [this.cachedPods(), this.pools.map((pool) => ({ ...pool })), this.revision];
-    const [troubles, slow] = [
-      this.troubles.count,
+    const [faults, slow] = [
+      this.faults.count,
       this.random.chance(0.05) && this.random.pick([...search.members.keys()]),
     ];
     const observation = search.observe(slow);
@@ -220,7 +220,7 @@ export class History {
     this.hold = hold;
     const change = cluster ? Object.entries(settingsChange(settings, old, ledger)) : [];
     if (change.length > 0) {
-      this.ledger = claimedBy(old, ledger);
+      this.ledger = mergeLedgers(old, ledger);
       yield;
       if (!search.answers) return;
       for (const [key, value] of change) search.settings.transient[key] = value ?? undefined;
@@ -228,7 +228,7 @@ export class History {
     }
     this.ledger = ledger;
     yield;
-    if (step) this.take(step, facts, troubles);
+    if (step) this.take(step, facts, faults);
   }
 
   /** It lags, and never goes back. */
@@ -246,7 +246,7 @@ export class History {
       return {
         name,
         pool: pool.name,
-        fate: ordinal < pool.replicas ? 'stays' : ordinal < pool.size ? 'leaves' : 'removed',
+        intent: ordinal < pool.replicas ? 'stays' : ordinal < pool.size ? 'leaves' : 'removed',
         isManager: pool.isManager,
         tier: pool.tier,
         pod: pod && {
@@ -257,7 +257,7 @@ export class History {
           isTerminating: pod.isTerminating === true || this.deleted.has(pod.uid),
           isOutdated: pod.revision !== revision,
           isCrashLooping: fault === 'crash',
-          hasNeverJoined: !pod.hasJoined && !this.troubles.isPaused(name),
+          hasNeverJoined: !pod.hasJoined && !this.faults.isPaused(name),
           resourceVersion: pod,
           isEphemeral: pool.isEphemeral,
           hasRun: fault !== 'image',
@@ -267,18 +267,18 @@ export class History {
     });
   }
 
-  take(step, facts, troubles) {
+  take(step, facts, faults) {
     const { search } = this;
     this.steps[step.action]++;
     const pod = this.pods.get(step.node);
     if (step.action === 'deletePod' && pod?.uid === step.uid && (step.resourceVersion ?? pod) === pod) {
-      const harm = troubles === this.troubles.count && harmOfDeleting(this, step.node, facts);
+      const harm = faults === this.faults.count && violationOnDelete(this, step.node, facts);
       if (harm) throw new Error(harm);
-      this.deleted.set(pod.uid, { facts, troubles });
+      this.deleted.set(pod.uid, { facts, faults });
       this.change(step.node, { ...pod, isTerminating: true });
     }
     if (step.action === 'shrink') {
-      this.shrunk.set(step.node, { facts, troubles });
+      this.shrunk.set(step.node, { facts, faults });
       this.pools.find(({ name }) => name === step.pool).size = Number(step.node.split('-')[1]);
     }
     if (!search.answers) return;

@@ -13,10 +13,12 @@ export interface Handover {
 export function handOverVote(node: NodeFacts, facts: Observed): Handover {
   const { voters, nonVoters, members } = facts.cluster;
   const voting = facts.ledger.voting || undefined;
-  const heirs = facts.nodes.filter((other) => other.fate === 'stays' && other.isManager && other.name !== node.name);
-  const unfit = heirs.find((heir) => !isHealthy(heir, facts));
-  if (unfit) return { voting, why: describeWait(unfit) };
-  if (!heirs.some((heir) => memberOf(heir, facts)?.isManager))
+  const successors = facts.nodes.filter(
+    (other) => other.intent === 'stays' && other.isManager && other.name !== node.name,
+  );
+  const unhealthy = successors.find((successor) => !isHealthy(successor, facts));
+  if (unhealthy) return { voting, why: describeWait(unhealthy) };
+  if (!successors.some((successor) => memberOf(successor, facts)?.isManager))
     return { voting, why: 'no other manager can take its vote. Add one' };
   const why = 'the other managers are taking over its vote';
   // The list holds only ten, so it is emptied between two departures.

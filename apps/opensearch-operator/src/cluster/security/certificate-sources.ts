@@ -17,7 +17,7 @@ import {
   splitCertificates,
 } from '@ballast/framework/pki';
 import type { TlsSettings } from '../../api/cluster-spec.ts';
-import { type Pass, requireSecret } from '../../context/cluster-context.ts';
+import { type ClusterContext, requireSecret } from '../../context/cluster-context.ts';
 import { authorityName, clusterLabels } from '../../model/names.ts';
 import { ownershipOf } from '../storage/retention.ts';
 
@@ -48,11 +48,11 @@ export function leavesIn(secret: Secret | undefined): Leaves {
 export async function authorityFor(
   { caSecret }: Pick<TlsSettings, 'caSecret'>,
   field: string,
-  pass: Pass,
+  context: ClusterContext,
 ): Promise<Certificate> {
-  const { cluster, context } = pass;
+  const { cluster } = context;
   const name = caSecret?.name || authorityName(cluster);
-  const secret = caSecret?.name ? await requireSecret(pass, name, `${field}.caSecret`) : await pass.secret(name);
+  const secret = caSecret?.name ? await requireSecret(context, name, `${field}.caSecret`) : await context.secret(name);
   const stored = secret && pairIn(secret.data, secret.data?.['ca.key'] ? 'ca' : 'tls');
   try {
     if (stored && checkPair(stored).publicKey.asymmetricKeyType !== 'rsa')
@@ -68,7 +68,7 @@ export async function authorityFor(
   await context.apply(
     Secret,
     { metadata: { name, labels: clusterLabels(cluster) }, data: dataOf(made, 'ca') },
-    ownershipOf(name, secret, pass),
+    ownershipOf(name, secret, context),
   );
   return made;
 }
@@ -77,14 +77,14 @@ export function generated(
   authority: Certificate,
   requests: Record<string, CertificateRequest>,
   settings: Pick<TlsSettings, 'duration' | 'rotateDaysBeforeExpiry'>,
-  pass: Pass,
+  context: ClusterContext,
 ): Source {
   const lifetimeMs = parseDuration(settings.duration || '8760h') ?? 0;
   const earlyMs = Math.min((settings.rotateDaysBeforeExpiry ?? 0) * DAY_MS, lifetimeMs / 2);
   const dueAt = (leaf: Certificate): number =>
     Math.min(renewalTimeOf(leaf), new X509Certificate(leaf.cert).validToDate.getTime() - earlyMs);
   const issue = (request: CertificateRequest): Promise<Certificate> =>
-    issueCertificate(authority, { ...request, unit: pass.cluster.name, days: lifetimeMs / DAY_MS });
+    issueCertificate(authority, { ...request, unit: context.cluster.name, days: lifetimeMs / DAY_MS });
   return {
     authorities: splitCertificates(authority.cert).slice(0, 1),
     async refresh(stored) {
@@ -95,7 +95,7 @@ export function generated(
       const leaves: Leaves = {};
       for (const [name, request] of Object.entries(requests))
         leaves[name] = (keeps && stored[name]) || (await issue(request));
-      pass.context.requeueAfter(Math.min(DAY_MS, ...Object.values(leaves).map((leaf) => dueAt(leaf) - Date.now())));
+      context.requeueAfter(Math.min(DAY_MS, ...Object.values(leaves).map((leaf) => dueAt(leaf) - Date.now())));
       return leaves;
     },
     sample() {
@@ -111,10 +111,10 @@ export function generated(
 export async function supplied(
   { secret: name, caSecret, field }: { secret: string; caSecret?: string; field: string },
   names: readonly string[],
-  pass: Pass,
+  context: ClusterContext,
 ): Promise<Source> {
   const secret = await requireSecret(
-    pass,
+    context,
     name,
     field,
     names.flatMap((leaf) => [`${leaf}.crt`, `${leaf}.key`]),
@@ -137,7 +137,7 @@ export async function supplied(
   }
   const [sample = { cert: '', key: '' }] = Object.values(leaves);
   const given = splitCertificates(
-    secretText(caSecret ? await requireSecret(pass, caSecret, field, ['ca.crt']) : secret, 'ca.crt'),
+    secretText(caSecret ? await requireSecret(context, caSecret, field, ['ca.crt']) : secret, 'ca.crt'),
   );
   // A public authority leaves `ca.crt` out.
   const authorities =

@@ -5,7 +5,7 @@ import { jsonEqual, jsonHash, secretText } from '@ballast/framework';
 import { Secret } from '@ballast/framework/kinds';
 import { type Certificate, dataOf, issuersOf, splitCertificates } from '@ballast/framework/pki';
 import { isReachable } from '../../client/client.ts';
-import type { Pass } from '../../context/cluster-context.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
 import {
   bootstrapPodName,
   clusterLabels,
@@ -18,47 +18,47 @@ import {
 import { certificateName, reloadsCertificates, type Side, suppliedBy, type Tls, tlsOf } from '../../model/tls.ts';
 import { authorityFor, generated, type Leaves, leavesIn, type Source, supplied } from './certificate-sources.ts';
 
-export interface Keyring {
+export interface Bundle {
   leaves: Leaves;
   trusted: string[];
 }
 
 export interface Certificates {
-  served: Partial<Record<Side, Keyring>>;
+  served: Partial<Record<Side, Bundle>>;
   admin?: Certificate;
   /** Changes with what the nodes should serve or trust. */
   stamp: string;
   /** The same, but empty where nodes reload by themselves. */
-  restartStamp: string;
+  restartChecksum: string;
   isChangingAuthority: boolean;
   /** The ports that a change of CA waits for, since they do not answer. */
   unreachable: string[];
   expiries: { interface: string; node: string; at: number }[];
 }
 
-export async function keepCertificates(pass: Pass): Promise<Certificates> {
-  const { cluster } = pass;
+export async function reconcileCertificates(context: ClusterContext): Promise<Certificates> {
+  const { cluster } = context;
   const tls = tlsOf(cluster);
   if (!tls)
-    return { served: {}, stamp: '', restartStamp: '', isChangingAuthority: false, unreachable: [], expiries: [] };
-  const sources = await sourcesOf(tls, pass);
-  const transport = await keepSide('transport', sources.transport, sources.transport, pass);
-  const http = sources.http && (await keepSide('http', sources.http, sources.admin, pass));
+    return { served: {}, stamp: '', restartChecksum: '', isChangingAuthority: false, unreachable: [], expiries: [] };
+  const sources = await sourcesOf(tls, context);
+  const transport = await reconcileSide('transport', sources.transport, sources.transport, context);
+  const http = sources.http && (await reconcileSide('http', sources.http, sources.admin, context));
   // The administrator's certificate moves to a new CA only once the nodes accept that.
-  const stored = await read('admin', pass);
+  const stored = await read('admin', context);
   const mayRenew = !http?.isAwaitingTrust || !stored.leaves.tls;
   const admin = {
     leaves: mayRenew ? await sources.admin.refresh(stored.leaves) : stored.leaves,
     trusted: http?.trusted ?? transport.trusted,
   };
-  await write('admin', admin, pass);
+  await write('admin', admin, context);
 
   // The bootstrap pod's leaf stands for all, so that adding a node changes no stamp.
-  const first = ({ leaves }: Keyring): string | undefined =>
+  const first = ({ leaves }: Bundle): string | undefined =>
     (leaves.tls ?? leaves[bootstrapPodName(cluster)] ?? Object.values(leaves)[0])?.cert;
   const stamp = jsonHash([transport, http].map((side) => side && [first(side), side.trusted])).slice(0, 16);
-  const expiries = Object.entries({ transport, http, admin }).flatMap(([side, keyring]) =>
-    Object.entries(keyring?.leaves ?? {}).map(([name, { cert }]) => ({
+  const expiries = Object.entries({ transport, http, admin }).flatMap(([side, bundle]) =>
+    Object.entries(bundle?.leaves ?? {}).map(([name, { cert }]) => ({
       interface: side,
       node: name === 'tls' ? '' : name,
       at: new X509Certificate(cert).validToDate.getTime(),
@@ -69,7 +69,7 @@ export async function keepCertificates(pass: Pass): Promise<Certificates> {
     served: { transport, http },
     admin: admin.leaves.tls,
     stamp,
-    restartStamp: reloadsCertificates(cluster) ? '' : stamp,
+    restartChecksum: reloadsCertificates(cluster) ? '' : stamp,
     isChangingAuthority,
     unreachable: [...transport.unreachable, ...(http?.unreachable ?? [])],
     expiries,
@@ -78,9 +78,9 @@ export async function keepCertificates(pass: Pass): Promise<Certificates> {
 
 async function sourcesOf(
   { transport, http }: Tls,
-  pass: Pass,
+  context: ClusterContext,
 ): Promise<{ transport: Source; http?: Source; admin: Source }> {
-  const { cluster, live } = pass;
+  const { cluster, live } = context;
   const { name, namespace, general, security } = cluster;
   const [own, discovery] = [hostsOf(name, namespace), hostsOf(discoveryName(cluster), namespace)];
   const pods = [
@@ -93,11 +93,11 @@ async function sourcesOf(
   ): Promise<Source> => {
     const [field, secret] = [`spec.security.tls.${side}`, suppliedBy(settings)];
     const needed = Object.keys(requests).filter(
-      (leaf) => leaf !== bootstrapPodName(cluster) || !pass.resource.status?.initialized,
+      (leaf) => leaf !== bootstrapPodName(cluster) || !context.resource.status?.initialized,
     );
     return secret
-      ? supplied({ secret, caSecret: settings.caSecret?.name, field: `${field}.secret` }, needed, pass)
-      : generated(await authorityFor(settings, field, pass), requests, settings, pass);
+      ? supplied({ secret, caSecret: settings.caSecret?.name, field: `${field}.secret` }, needed, context)
+      : generated(await authorityFor(settings, field, context), requests, settings, context);
   };
   const perNode = pods.map((pod): [string, Parameters<typeof generated>[1][string]] => [
     pod,
@@ -124,31 +124,31 @@ async function sourcesOf(
       ? await supplied(
           { secret: adminSecret, caSecret: http?.caSecret?.name, field: 'spec.security.config.adminSecret' },
           ['tls'],
-          pass,
+          context,
         )
       : generated(
-          await authorityFor(signer, 'spec.security.tls.http', pass),
+          await authorityFor(signer, 'spec.security.tls.http', context),
           { tls: { commonName: 'admin' } },
           {},
-          pass,
+          context,
         ),
   };
 }
 
 /** `client` is the source of the certificates that connect to this side. */
-async function keepSide(
+async function reconcileSide(
   side: Side,
   source: Source,
   client: Source,
-  pass: Pass,
-): Promise<Keyring & Record<'isAwaitingTrust' | 'hasOldAuthority', boolean> & Pick<PodCheck, 'unreachable'>> {
-  const stored = await read(side, pass);
+  context: ClusterContext,
+): Promise<Bundle & Record<'isAwaitingTrust' | 'hasOldAuthority', boolean> & Pick<PodCheck, 'unreachable'>> {
+  const stored = await read(side, context);
   const wanted = [...new Set([...source.authorities, ...client.authorities])];
   const trusted = [...new Set([...stored.trusted, ...wanted])];
   const hasOldAuthority = trusted.length > wanted.length;
   const inUse = [
     ...Object.values(stored.leaves),
-    ...(side === 'http' ? Object.values((await read('admin', pass)).leaves) : []),
+    ...(side === 'http' ? Object.values((await read('admin', context)).leaves) : []),
   ];
   const isOld = ({ cert }: Certificate): boolean =>
     !splitCertificates(cert).some((link) => issuersOf(link, wanted.join('')));
@@ -156,7 +156,7 @@ async function keepSide(
   const isLive = inUse.every(({ cert }) => new X509Certificate(cert).validToDate > new Date());
   let unreachable: string[] = [];
   const isProven = async (leaves: Leaves | undefined): Promise<boolean> => {
-    const found = await checkPods(side, leaves, await client.sample(), pass);
+    const found = await checkPods(side, leaves, await client.sample(), context);
     unreachable = found.unreachable;
     return found.stale.length + unreachable.length === 0;
   };
@@ -165,9 +165,9 @@ async function keepSide(
   const isAwaitingTrust = hasOldAuthority && isLive && inUse.some(isOld) && !(await allTrust());
   const leaves = isAwaitingTrust ? stored.leaves : await source.refresh(stored.leaves);
   const isDone = hasOldAuthority && !inUse.some(isOld) && jsonEqual(leaves, stored.leaves) && (await isProven(leaves));
-  const keyring = { leaves, trusted: isDone ? wanted : trusted };
-  await write(side, keyring, pass);
-  return { ...keyring, isAwaitingTrust, unreachable, hasOldAuthority: hasOldAuthority && !isDone };
+  const bundle = { leaves, trusted: isDone ? wanted : trusted };
+  await write(side, bundle, context);
+  return { ...bundle, isAwaitingTrust, unreachable, hasOldAuthority: hasOldAuthority && !isDone };
 }
 
 export interface PodCheck {
@@ -182,12 +182,12 @@ export async function checkPods(
   side: Side,
   leaves: Leaves | undefined,
   identity: Certificate,
-  { cluster, live, link }: Pass,
+  { cluster, live, opensearch }: ClusterContext,
 ): Promise<PodCheck> {
   const port = side === 'http' ? cluster.general.httpPort : TRANSPORT_PORT;
   const check: PodCheck = { stale: [], unreachable: [] };
   const pods = live.pods.filter(isReachable);
-  const answers = await Promise.all(pods.map((pod) => link.handshake(pod, port, identity)));
+  const answers = await Promise.all(pods.map((pod) => opensearch.handshake(pod, port, identity)));
   for (const [index, { metadata }] of pods.entries()) {
     const answer = answers[index] ?? 'unreachable';
     const own = [leaves?.[metadata.name], leaves?.tls].flatMap((leaf) =>
@@ -199,7 +199,7 @@ export async function checkPods(
   return check;
 }
 
-async function read(side: Side | 'admin', { cluster, secret }: Pass): Promise<Keyring> {
+async function read(side: Side | 'admin', { cluster, secret }: ClusterContext): Promise<Bundle> {
   const stored = await secret(certificateName(cluster, side));
   const leaves = Object.entries(leavesIn(stored)).filter(([, { cert }]) => splitCertificates(cert).length > 0);
   return { leaves: Object.fromEntries(leaves), trusted: splitCertificates(secretText(stored, 'ca.crt')) };
@@ -207,14 +207,14 @@ async function read(side: Side | 'admin', { cluster, secret }: Pass): Promise<Ke
 
 async function write(
   side: Side | 'admin',
-  { leaves, trusted }: Keyring,
-  { cluster, secret, context }: Pass,
+  { leaves, trusted }: Bundle,
+  { cluster, secret, apply }: ClusterContext,
 ): Promise<void> {
   const name = certificateName(cluster, side);
   const files = Object.entries(leaves).flatMap(([leaf, pair]) => Object.entries(dataOf(pair, leaf)));
   const data = { ...Object.fromEntries(files), 'ca.crt': btoa(trusted.join('')) };
   // The original's are of the type for TLS, which cannot be changed.
-  await context.apply(Secret, {
+  await apply(Secret, {
     metadata: { name, labels: clusterLabels(cluster) },
     type: (await secret(name))?.type ?? 'Opaque',
     data,

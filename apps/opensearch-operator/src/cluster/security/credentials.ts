@@ -3,10 +3,10 @@ import { randomBytes } from 'node:crypto';
 import { jsonEqual, secretData, secretText } from '@ballast/framework';
 import { Secret } from '@ballast/framework/kinds';
 import type { Call } from '../../client/request.ts';
-import { type Pass, requireSecret } from '../../context/cluster-context.ts';
+import { type ClusterContext, requireSecret } from '../../context/cluster-context.ts';
 import { isOurs } from '../../model/live.ts';
 import { adminPasswordName, clusterLabels, clusterOf, dashboardsPasswordName } from '../../model/names.ts';
-import type { Blueprint } from '../../model/spec.ts';
+import type { EffectiveSpec } from '../../model/spec.ts';
 import { tlsOf } from '../../model/tls.ts';
 import { ownershipOf } from '../storage/retention.ts';
 
@@ -23,7 +23,7 @@ export interface Login {
 
 export type Credentials = NonNullable<Call['login']>;
 
-export function loginsOf(cluster: Blueprint): Login[] {
+export function loginsOf(cluster: EffectiveSpec): Login[] {
   const admin = {
     secret: adminPasswordName(cluster),
     username: 'admin',
@@ -59,7 +59,7 @@ export function loginIn(secret: Secret | undefined): Credentials {
 /** Whether a login is one of the image's defaults, such as admin/admin, whose user the operator has given another password. */
 export async function isReplacedDefault(
   { username, password }: Credentials,
-  { cluster, secret }: Pass,
+  { cluster, secret }: ClusterContext,
 ): Promise<boolean> {
   if (!tlsOf(cluster) || password !== username) return false;
   for (const login of loginsOf(cluster)) {
@@ -69,21 +69,21 @@ export async function isReplacedDefault(
   return false;
 }
 
-function isUsers(secret: Secret | undefined, { name }: Blueprint): boolean {
+function isUsers(secret: Secret | undefined, { name }: EffectiveSpec): boolean {
   return (
     secret !== undefined && !isOurs(secret) && !secret.metadata.ownerReferences?.length && clusterOf(secret) !== name
   );
 }
 
 /** Copies each login from the user's Secret, or makes a random one once. */
-export async function keepCredentials(pass: Pass): Promise<void> {
-  const { cluster, live, context } = pass;
+export async function reconcileCredentials(context: ClusterContext): Promise<void> {
+  const { cluster, live } = context;
   const isTakeover = tlsOf(cluster) !== undefined && !live.sets.every(isOurs);
   const made = new Map<string, string>();
   for (const { secret: name, username: defaultName, source } of loginsOf(cluster)) {
-    const stored = await pass.secret(name);
+    const stored = await context.secret(name);
     const given = loginIn(
-      source.name ? await requireSecret(pass, source.name, source.field, ['username', 'password']) : stored,
+      source.name ? await requireSecret(context, source.name, source.field, ['username', 'password']) : stored,
     );
     const username = given.username || defaultName;
     // The original's 2.x line leaves the image's default in force.
@@ -101,7 +101,7 @@ export async function keepCredentials(pass: Pass): Promise<void> {
       );
     }
     const draft = { metadata: { name, labels: clusterLabels(cluster) }, data: secretData({ username, password }) };
-    await context.apply(Secret, draft, ownershipOf(name, stored, pass));
+    await context.apply(Secret, draft, ownershipOf(name, stored, context));
     if (isReplaced)
       context.event(
         'Warning',

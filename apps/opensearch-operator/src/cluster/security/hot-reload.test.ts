@@ -3,8 +3,8 @@ import { createServer } from 'node:tls';
 import { listen } from '@ballast/framework';
 import { createAuthority, issueCertificate } from '@ballast/framework/pki';
 import { expect, it, onTestFinished } from 'vitest';
-import { Links } from '../../client/client.ts';
-import { deliverCertificates } from './hot-reload.ts';
+import { ClientPool } from '../../client/client.ts';
+import { verifyReload } from './hot-reload.ts';
 
 const authority = await createAuthority({ commonName: 'ours' });
 const [old, renewed] = await Promise.all([0, 1].map(() => issueCertificate(authority, { commonName: 'node' })));
@@ -21,14 +21,14 @@ async function deliverTo(server) {
   };
   const pod = { metadata, status: { phase: 'Running', podIP: '127.0.0.1' } };
   const client = { connection: { inCluster: true }, scoped: () => client };
-  const real = new Links().to({ name: 'logs' }, { pods: [pod], port }, { client });
-  const pass = {
+  const real = new ClientPool().to({ name: 'logs' }, { pods: [pod], port }, { client });
+  const context = {
     resource: { status: { certificates: { stamp: 'new', since: LONG_AGO, served: false } } },
     live: { pods: [pod] },
-    link: { handshake: (one, _, identity) => real.handshake(one, port, identity) },
-    context: { status: { set() {} } },
+    opensearch: { handshake: (one, _, identity) => real.handshake(one, port, identity) },
+    status: { set() {} },
   };
-  const { stale, unverified } = await deliverCertificates(pass, {
+  const { stale, unverified } = await verifyReload(context, {
     stamp: 'new',
     admin: renewed,
     served: { transport: { leaves: { tls: renewed } } },

@@ -2,32 +2,32 @@
 import { timestamp } from '@ballast/framework';
 import { Pod } from '@ballast/framework/kinds';
 import { isReachable } from '../../client/client.ts';
-import type { Note, Pass } from '../../context/cluster-context.ts';
+import type { ClusterContext, ConditionReason } from '../../context/cluster-context.ts';
 import { type Certificates, checkPods, type PodCheck } from './certificates.ts';
 
 const STAMP = 'ballast.dev/certificates';
 /** A node that has not reloaded by then is restarted. */
-const PATIENCE_MS = 5 * 60_000;
+const RELOAD_TIMEOUT_MS = 5 * 60_000;
 const CHECK_MS = 2000;
 
-export interface Delivery {
+export interface Reload {
   /** The pods that must restart, since they were seen to serve old certificates. */
   stale: string[];
   /** Each `POD:PORT` whose certificate still cannot be seen. */
   unverified: string[];
-  waits: Note[];
+  waits: ConditionReason[];
 }
 
-export async function deliverCertificates(pass: Pass, certificates: Certificates): Promise<Delivery> {
-  const { resource, live, context } = pass;
-  const { stamp, restartStamp } = certificates;
+export async function verifyReload(context: ClusterContext, certificates: Certificates): Promise<Reload> {
+  const { resource, live } = context;
+  const { stamp, restartChecksum } = certificates;
   const waits = waitsOf(certificates);
   const known = resource.status?.certificates;
   if (!stamp || (known?.stamp === stamp && known.served)) return { stale: [], unverified: [], waits };
   const since = known?.stamp === stamp ? known.since : timestamp();
   // The first certificates are there before any pod. Without reloading, the template's change restarts the pods.
-  const needsProof = live.pods.length > 0 && !restartStamp;
-  const checks = needsProof ? await checkBothSides(certificates, pass) : [];
+  const needsProof = live.pods.length > 0 && !restartChecksum;
+  const checks = needsProof ? await checkBothSides(certificates, context) : [];
   const [stale, unreachable] = [checks.flatMap((one) => one.stale), checks.flatMap((one) => one.unreachable)];
   // The kubelet refreshes a pod's Secrets when the pod changes, and otherwise only about once a minute.
   for (const { metadata } of needsProof ? live.pods.filter(isReachable) : []) {
@@ -35,7 +35,7 @@ export async function deliverCertificates(pass: Pass, certificates: Certificates
       await context.client.patch(Pod, metadata, { metadata: { annotations: { [STAMP]: stamp } } });
   }
   const served = stale.length + unreachable.length === 0;
-  const isLate = Date.now() - Date.parse(since) > PATIENCE_MS;
+  const isLate = Date.now() - Date.parse(since) > RELOAD_TIMEOUT_MS;
   context.status.set({ certificates: { stamp, since, served } });
   if (!served && !isLate) context.requeueAfter(CHECK_MS);
   const isOverdue = ({ metadata }: Pod): boolean =>
@@ -47,7 +47,7 @@ export async function deliverCertificates(pass: Pass, certificates: Certificates
   };
 }
 
-function waitsOf({ isChangingAuthority, unreachable }: Certificates): Note[] {
+function waitsOf({ isChangingAuthority, unreachable }: Certificates): ConditionReason[] {
   const closed =
     unreachable.length > 0
       ? `. The operator must reach ${unreachable.join(', ')} to see that; check any NetworkPolicy`
@@ -56,11 +56,14 @@ function waitsOf({ isChangingAuthority, unreachable }: Certificates): Note[] {
   return isChangingAuthority ? [{ reason: 'ChangingAuthority', message }] : [];
 }
 
-async function checkBothSides({ served: { transport, http }, admin }: Certificates, pass: Pass): Promise<PodCheck[]> {
+async function checkBothSides(
+  { served: { transport, http }, admin }: Certificates,
+  context: ClusterContext,
+): Promise<PodCheck[]> {
   const [peer] = Object.values(transport?.leaves ?? {});
   if (!peer || !admin) return [];
   return Promise.all([
-    checkPods('transport', transport?.leaves, peer, pass),
-    ...(http ? [checkPods('http', http.leaves, admin, pass)] : []),
+    checkPods('transport', transport?.leaves, peer, context),
+    ...(http ? [checkPods('http', http.leaves, admin, context)] : []),
   ]);
 }

@@ -3,9 +3,9 @@
 import { isRecord, jsonEqual, messageOf, secretData, secretText } from '@ballast/framework';
 import { Secret } from '@ballast/framework/kinds';
 import { formatConfig, parseDocuments } from '@ballast/framework/yaml';
-import type { Link } from '../../client/client.ts';
+import type { OpenSearchClient } from '../../client/client.ts';
 import { pathOf } from '../../client/request.ts';
-import { type Pass, requireSecret } from '../../context/cluster-context.ts';
+import { type ClusterContext, requireSecret } from '../../context/cluster-context.ts';
 import { appliedConfigName, clusterLabels, securitySeedName } from '../../model/names.ts';
 import { tlsOf } from '../../model/tls.ts';
 import { ownershipOf } from '../storage/retention.ts';
@@ -35,9 +35,9 @@ const WHOLE = ['securityconfig', 'audit', 'allowlist'];
 /** A well-formed hash of no password. */
 const LOCKED = `$2y$12$${'.'.repeat(53)}`;
 
-async function filesOf(pass: Pass): Promise<Record<string, string>> {
-  const name = pass.cluster.security?.config?.securityConfigSecret?.name;
-  const secret = name ? await requireSecret(pass, name, FIELD) : undefined;
+async function filesOf(context: ClusterContext): Promise<Record<string, string>> {
+  const name = context.cluster.security?.config?.securityConfigSecret?.name;
+  const secret = name ? await requireSecret(context, name, FIELD) : undefined;
   return Object.fromEntries(
     Object.keys(ENDPOINTS)
       .map((file): [string, string] => [file, secretText(secret, file)])
@@ -52,15 +52,15 @@ function entriesOf(file: string, text = ''): Entries {
 }
 
 /** What a new cluster starts with. The image's demo users are never among it. */
-export async function keepSeed(pass: Pass): Promise<void> {
-  const { cluster, context } = pass;
+export async function reconcileSeed(context: ClusterContext): Promise<void> {
+  const { cluster } = context;
   if (!tlsOf(cluster)) return;
-  const files = await filesOf(pass);
+  const files = await filesOf(context);
   const labels = clusterLabels(cluster);
   for (const [file, text] of Object.entries(files)) entriesOf(file, text);
   const users: Entries = { _meta: { type: 'internalusers', config_version: 2 }, ...entriesOf(USERS, files[USERS]) };
   for (const { secret, grants } of loginsOf(cluster)) {
-    const name = secretText(await pass.secret(secret), 'username');
+    const name = secretText(await context.secret(secret), 'username');
     const given = isRecord(users[name]) ? users[name] : {};
     users[name] = {
       backend_roles: grants.backend_roles,
@@ -79,24 +79,27 @@ export async function keepSeed(pass: Pass): Promise<void> {
     { exact: ['data'] },
   );
   // A cluster that exists already has had these files, from the seed or from the original.
-  if (!(await pass.secret(appliedConfigName(cluster)))) await recordApplied(files, pass);
+  if (!(await context.secret(appliedConfigName(cluster)))) await recordApplied(files, context);
 }
 
-async function recordApplied(files: Record<string, string>, pass: Pass): Promise<void> {
-  const name = appliedConfigName(pass.cluster);
-  const draft = { metadata: { name, labels: clusterLabels(pass.cluster) }, data: secretData(files) };
-  await pass.context.apply(Secret, draft, ownershipOf(name, await pass.secret(name), pass));
+async function recordApplied(files: Record<string, string>, context: ClusterContext): Promise<void> {
+  const name = appliedConfigName(context.cluster);
+  const draft = { metadata: { name, labels: clusterLabels(context.cluster) }, data: secretData(files) };
+  await context.apply(Secret, draft, ownershipOf(name, await context.secret(name), context));
 }
 
 /** Returns what it waits for, if anything. */
-export async function applySecurityConfig(pass: Pass, link: Link): Promise<{ reason: string; message: string }[]> {
-  const { cluster, context } = pass;
-  if ((await link.call('/_plugins/_security/health', { accept: [503] })).status === 503)
+export async function applySecurityConfig(
+  context: ClusterContext,
+  opensearch: OpenSearchClient,
+): Promise<{ reason: string; message: string }[]> {
+  const { cluster } = context;
+  if ((await opensearch.call('/_plugins/_security/health', { accept: [503] })).status === 503)
     return [{ reason: 'SeedingSecurity', message: 'Waiting for the nodes to create the security index' }];
-  await applyPasswords(pass, link);
-  const [files, applied] = [await filesOf(pass), await pass.secret(appliedConfigName(cluster))];
+  await applyPasswords(context, opensearch);
+  const [files, applied] = [await filesOf(context), await context.secret(appliedConfigName(cluster))];
   const ours = await Promise.all(
-    loginsOf(cluster).map(async ({ secret }) => secretText(await pass.secret(secret), 'username')),
+    loginsOf(cluster).map(async ({ secret }) => secretText(await context.secret(secret), 'username')),
   );
   for (const [file, endpoint] of Object.entries(ENDPOINTS)) {
     // A file that is taken out of the Secret is no longer managed, and deletes nothing.
@@ -107,7 +110,7 @@ export async function applySecurityConfig(pass: Pass, link: Link): Promise<{ rea
     );
     for (const name of changed) {
       await sendEntry(
-        link,
+        opensearch,
         endpoint,
         name,
         file === USERS && ours.includes(name) ? keepingPassword(after[name]) : after[name],
@@ -117,7 +120,7 @@ export async function applySecurityConfig(pass: Pass, link: Link): Promise<{ rea
     }
     context.event('Normal', 'SecurityConfigApplied', `Applied ${changed.length} changed entries of ${file}`);
   }
-  await recordApplied(files, pass);
+  await recordApplied(files, context);
   return [];
 }
 
@@ -126,9 +129,12 @@ function keepingPassword(entry: unknown): Entries {
   return { ...(isRecord(entry) && entry), hash: undefined, password: undefined };
 }
 
-async function sendEntry(link: Link, endpoint: string, name: string, entry: unknown): Promise<void> {
+async function sendEntry(opensearch: OpenSearchClient, endpoint: string, name: string, entry: unknown): Promise<void> {
   const path = endpoint === 'allowlist' ? `${API}/allowlist` : API + pathOf`/${endpoint}/${name}`;
   if (isRecord(entry))
-    await link.call(path, { method: 'PUT', body: { ...entry, static: undefined, hidden: entry.hidden || undefined } });
-  else if (!WHOLE.includes(endpoint)) await link.call(path, { method: 'DELETE', accept: [404] });
+    await opensearch.call(path, {
+      method: 'PUT',
+      body: { ...entry, static: undefined, hidden: entry.hidden || undefined },
+    });
+  else if (!WHOLE.includes(endpoint)) await opensearch.call(path, { method: 'DELETE', accept: [404] });
 }

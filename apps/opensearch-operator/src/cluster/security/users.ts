@@ -1,15 +1,15 @@
 // The users in OpenSearch behind the administrator's and Dashboards' logins.
 import { jsonHash, z } from '@ballast/framework';
 import { hash } from 'bcryptjs';
-import type { Link } from '../../client/client.ts';
+import type { OpenSearchClient } from '../../client/client.ts';
 import { pathOf } from '../../client/request.ts';
-import type { Pass } from '../../context/cluster-context.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
 import { type Credentials, type Login, loginIn, loginsOf } from './credentials.ts';
 
 /** An attribute that marks a user as the operator's. It names a version of a Secret, since a password cannot be read back. */
 const VERSION = 'credentials-version';
 /** An attribute on a user who was someone else's before: the grants that the operator added, and takes away again. */
-const LENT = 'credentials-lent';
+const ADDED_GRANTS = 'credentials-lent';
 export const SEEDED = { [VERSION]: 'seed' };
 const BCRYPT_COST = 12;
 const USERS = '/_plugins/_security/api/internalusers';
@@ -31,45 +31,54 @@ type User = z.output<typeof userSchema>;
 const userPath = (username: string): string => USERS + pathOf`/${username}`;
 
 /** The roles with which a login gets in, or `undefined` if it is refused. */
-async function rolesOf(login: Credentials, link: Link): Promise<string[] | undefined> {
-  const { status, body } = await link.call('/_plugins/_security/authinfo', { login, accept: [401, 403] });
+async function rolesOf(login: Credentials, opensearch: OpenSearchClient): Promise<string[] | undefined> {
+  const { status, body } = await opensearch.call('/_plugins/_security/authinfo', { login, accept: [401, 403] });
   return status === 200 ? z.object({ roles: names }).parse(body).roles : undefined;
 }
 
 /** Whether some user holds this login already. The first that a Secret names is that login's own, whoever made it. */
-async function hasPredecessor({ grants }: Login, link: Link): Promise<boolean> {
-  return Object.values(usersReply.parse(await link.get(USERS))).some(
+async function hasPredecessor({ grants }: Login, opensearch: OpenSearchClient): Promise<boolean> {
+  return Object.values(usersReply.parse(await opensearch.get(USERS))).some(
     (user) =>
       user.attributes[VERSION] && GRANTS.every((field) => grants[field].every((name) => user[field].includes(name))),
   );
 }
 
 /** The password goes as a hash, which no rule about strength can refuse. */
-async function applyPassword(login: Login, { secret: read }: Pass, link: Link, isForced = false): Promise<void> {
+async function applyPassword(
+  login: Login,
+  { secret: read }: ClusterContext,
+  opensearch: OpenSearchClient,
+  isForced = false,
+): Promise<void> {
   const { grants } = login;
   const secret = await read(login.secret);
   if (!secret) return;
   const { username, password } = loginIn(secret);
   const version = `${secret.metadata.uid}/${secret.metadata.resourceVersion}`;
-  const { status, body } = await link.call(userPath(username), { accept: [404] });
+  const { status, body } = await opensearch.call(userPath(username), { accept: [404] });
   const user = status === 404 ? undefined : usersReply.parse(body)[username];
   const isTheirs = user !== undefined && !user.attributes[VERSION];
   // A Dashboards that is not ours may be logging in with it.
   if (user?.attributes[VERSION] === version || (isTheirs && !login.isUsed && !isForced)) return;
   const added = GRANTS.flatMap((field) => grants[field].filter((name) => !user?.[field].includes(name)));
-  const isLent = isTheirs && (await hasPredecessor(login, link));
+  const isPreexisting = isTheirs && (await hasPredecessor(login, opensearch));
   const account = {
     ...user,
     ...Object.fromEntries(GRANTS.map((field) => [field, [...new Set([...(user?.[field] ?? []), ...grants[field]])]])),
     hash: await hash(password, BCRYPT_COST),
-    reserved: isLent || user?.attributes[LENT] ? user.reserved : true,
-    attributes: { ...user?.attributes, [VERSION]: version, ...(isLent && { [LENT]: added.join() || 'nothing' }) },
+    reserved: isPreexisting || user?.attributes[ADDED_GRANTS] ? user.reserved : true,
+    attributes: {
+      ...user?.attributes,
+      [VERSION]: version,
+      ...(isPreexisting && { [ADDED_GRANTS]: added.join() || 'nothing' }),
+    },
   };
-  await link.call(userPath(username), { method: 'PUT', body: account });
+  await opensearch.call(userPath(username), { method: 'PUT', body: account });
 }
 
 /** Dashboards may be given the administrator's login, which then counts once. */
-async function distinctLogins({ cluster, secret }: Pass): Promise<(Login & { current: Credentials })[]> {
+async function distinctLogins({ cluster, secret }: ClusterContext): Promise<(Login & { current: Credentials })[]> {
   const all = await Promise.all(
     loginsOf(cluster).map(async (login) => ({ ...login, current: loginIn(await secret(login.secret)) })),
   );
@@ -77,50 +86,50 @@ async function distinctLogins({ cluster, secret }: Pass): Promise<(Login & { cur
 }
 
 /** Gives each user the password of its Secret. */
-export async function applyPasswords(pass: Pass, link: Link): Promise<void> {
-  for (const login of await distinctLogins(pass)) await applyPassword(login, pass, link);
+export async function applyPasswords(context: ClusterContext, opensearch: OpenSearchClient): Promise<void> {
+  for (const login of await distinctLogins(context)) await applyPassword(login, context, opensearch);
 }
 
-async function retire(username: string, user: User, link: Link): Promise<void> {
-  const { [VERSION]: version, [LENT]: lent, ...attributes } = user.attributes;
+async function retire(username: string, user: User, opensearch: OpenSearchClient): Promise<void> {
+  const { [VERSION]: version, [ADDED_GRANTS]: added, ...attributes } = user.attributes;
   const kept = GRANTS.map((field): [string, string[]] => [
     field,
-    user[field].filter((name) => !lent?.split(',').includes(name)),
+    user[field].filter((name) => !added?.split(',').includes(name)),
   ]);
   const body = { ...user, ...Object.fromEntries(kept), attributes };
-  await link.call(userPath(username), lent ? { method: 'PUT', body } : { method: 'DELETE', accept: [404] });
+  await opensearch.call(userPath(username), added ? { method: 'PUT', body } : { method: 'DELETE', accept: [404] });
 }
 
 /**
  * Removes the users that the Secrets named earlier, once the present ones can log in. Returns the demo users whose
  * default password still works. They are not the operator's, and something may depend on them.
  */
-export async function retireLogins(pass: Pass, link: Link): Promise<string[]> {
-  const { resource, context } = pass;
-  const logins = await distinctLogins(pass);
+export async function removeFormerUsers(context: ClusterContext, opensearch: OpenSearchClient): Promise<string[]> {
+  const { resource } = context;
+  const logins = await distinctLogins(context);
   const usernames = logins.map(({ current }) => current.username);
   const stamp = jsonHash([resource.status?.clusterUUID, usernames]).slice(0, 16);
   if (resource.status?.logins === stamp) return [];
-  const users = usersReply.parse(await link.get(USERS));
+  const users = usersReply.parse(await opensearch.get(USERS));
   const former = Object.entries(users).filter(
     ([name, { attributes }]) => attributes[VERSION] && !usernames.includes(name),
   );
   // In a dry run the new users have not been made.
   for (const { current, role, secret, isUsed } of former.length > 0 && !context.dryRun ? logins : []) {
-    if (isUsed && !(await rolesOf(current, link))?.includes(role))
+    if (isUsed && !(await rolesOf(current, opensearch))?.includes(role))
       throw new Error(
         `The user ${current.username} of Secret ${secret} does not get in with the role ${role}, so ${former.map(([name]) => name).join(', ')} is kept. Map that role to it.`,
       );
   }
   for (const [username, user] of former) {
-    await retire(username, user, link);
+    await retire(username, user, opensearch);
     context.event('Normal', 'LoginRetired', `The Secrets no longer name ${username}, so that login is taken away`);
   }
   const open: string[] = [];
   for (const username of DEMO_USERS.filter((name) => users[name] && !users[name].attributes[VERSION])) {
-    if (!(await rolesOf({ username, password: username }, link))) continue;
+    if (!(await rolesOf({ username, password: username }, opensearch))) continue;
     const ours = logins.find(({ current }) => current.username === username);
-    if (ours) await applyPassword(ours, pass, link, true);
+    if (ours) await applyPassword(ours, context, opensearch, true);
     else open.push(username);
   }
   if (open.length === 0) context.status.set({ logins: stamp });

@@ -1,30 +1,33 @@
 // What is under way, for the condition Progressing.
 import { findCondition, troubleWith } from '@ballast/framework';
-import type { Note, Pass } from '../../context/cluster-context.ts';
-import { describeSilence, describeWait, type Hold, isHealthy } from '../rollout/facts.ts';
-import type { Progress } from '../rollout/reconcile.ts';
-import type { Outcome } from './result.ts';
+import type { ClusterContext, ConditionReason } from '../../context/cluster-context.ts';
+import { describeUnresponsive, describeWait, type Hold, isHealthy } from '../rollout/facts.ts';
+import type { Rollout } from '../rollout/reconcile.ts';
+import type { ReconcileResult } from './result.ts';
 
-export function activityOf(pass: Pass, { founding, progress, expanding, waits }: Outcome): Note | undefined {
+export function progressingOf(
+  context: ClusterContext,
+  { bootstrap, progress, expanding, waits }: ReconcileResult,
+): ConditionReason | undefined {
   const trouble =
     progress?.facts.nodes.find(({ pod }) => pod?.trouble)?.pod?.trouble ??
-    pass.live.pods.map(troubleWith).find(Boolean);
-  if (founding && founding.action !== 'done')
+    context.live.pods.map(troubleWith).find(Boolean);
+  if (bootstrap && bootstrap.action !== 'done')
     return {
       reason: 'Bootstrapping',
-      message: trouble ?? (founding.action === 'wait' ? founding.why : 'Founding the cluster'),
+      message: trouble ?? (bootstrap.action === 'wait' ? bootstrap.why : 'Founding the cluster'),
     };
-  const change = progress && changeOf(progress, pass);
+  const change = progress && changeOf(progress, context);
   return change ?? (expanding.length > 0 ? { reason: 'ExpandingVolumes', message: expanding.join('; ') } : waits[0]);
 }
 
 const describeHold = (hold: Hold | undefined): string =>
   hold ? `. ${hold.node} is held by the rule ${hold.rule}: ${hold.why}` : '';
 
-function changeOf({ facts, hold, ledger }: Progress, { resource }: Pass): Note | undefined {
-  const staying = facts.nodes.filter(({ fate }) => fate === 'stays');
+function changeOf({ facts, hold, ledger }: Rollout, { resource }: ClusterContext): ConditionReason | undefined {
+  const staying = facts.nodes.filter(({ intent }) => intent === 'stays');
   const [leaving, outdated] = [
-    facts.nodes.filter(({ fate }) => fate !== 'stays'),
+    facts.nodes.filter(({ intent }) => intent !== 'stays'),
     staying.filter(({ pod }) => pod?.isOutdated),
   ];
   const detail = describeHold(hold);
@@ -42,7 +45,7 @@ function changeOf({ facts, hold, ledger }: Progress, { resource }: Pass): Note |
     return { reason, message: `${staying.length - outdated.length} of ${staying.length} pods are up to date${detail}` };
   const last = staying.find((node) => !node.pod?.isReady || (facts.cluster && !isHealthy(node, facts)));
   if (wasRolling && last)
-    return { reason, message: `The last pod is restarting: ${describeSilence(facts) ?? describeWait(last)}` };
+    return { reason, message: `The last pod is restarting: ${describeUnresponsive(facts) ?? describeWait(last)}` };
   if (ledger.limit ?? ledger.excluded ?? ledger.voting)
     return { reason: wasRolling ? reason : 'Finishing', message: 'Restoring the allocation settings and the votes' };
   return facts.isSettled

@@ -2,13 +2,13 @@
 import { findCondition, isPodReady, jsonHash, messageOf, troubleWith } from '@ballast/framework';
 import { ADOPT, isPaused, type OpenSearchCluster } from '../../api/cluster.ts';
 import { versionsIn } from '../../client/observe.ts';
-import type { Context, Note, Pass } from '../../context/cluster-context.ts';
-import { isClaimDoomed, isOutdated, liveOf } from '../../model/live.ts';
+import type { ClusterContext, ConditionReason, Context } from '../../context/cluster-context.ts';
+import { isClaimDeleted, isOutdated, liveOf } from '../../model/live.ts';
 import { poolOf, wantedPods } from '../../model/names.ts';
 import { compareVersions } from '../../model/versions.ts';
 import { newestVersionOf, unconfirmedStartOf } from '../validation/upgrade-checks.ts';
-import { activityOf } from './progressing.ts';
-import type { Outcome } from './result.ts';
+import { progressingOf } from './progressing.ts';
+import type { ReconcileResult } from './result.ts';
 import { securedOf } from './secured.ts';
 
 const HOLDS = {
@@ -21,23 +21,34 @@ const AS_EXPECTED = { reason: 'AsExpected', message: '' };
 
 const hashOf = ({ spec }: OpenSearchCluster): string => jsonHash(spec).slice(0, 16);
 
-export async function report(pass: Pass, outcome: Outcome): Promise<void> {
-  const { cluster, resource, context } = pass;
-  const { hold, refusal, failures, notices, yieldedTo } = outcome;
-  const [outage, activity, absence] = [outageOf(pass), activityOf(pass, outcome), absenceOf(pass, outcome)];
+export async function report(context: ClusterContext, result: ReconcileResult): Promise<void> {
+  const { cluster, resource } = context;
+  const { hold, refusal, failures, notices, userBudgets } = result;
+  const [outage, activity, absence] = [
+    outageOf(context),
+    progressingOf(context, result),
+    missingNodesOf(context, result),
+  ];
   const held = hold && { reason: hold, message: HOLDS[hold] };
-  const set = (type: string, note: Note | undefined, whenNoted: boolean, otherwise: Note): void => {
+  const set = (
+    type: string,
+    note: ConditionReason | undefined,
+    whenNoted: boolean,
+    otherwise: ConditionReason,
+  ): void => {
     const { reason, message } = note ?? otherwise;
     context.status.condition({ type, status: (note !== undefined) === whenNoted, reason, message });
   };
-  const mention = (type: string, note: Note | false): void =>
+  const mention = (type: string, note: ConditionReason | false): void =>
     note ? context.status.condition({ type, status: true, ...note }) : context.status.removeCondition(type);
 
   const formed = { reason: 'ClusterFormed', message: `All ${wantedPods(cluster).length} nodes have joined` };
   const uuidChange = outage?.reason === 'ClusterUUIDChanged' ? outage : undefined;
   const pending =
-    held && isPending(pass) ? { ...held, message: `The pods may not run this spec yet. ${held.message}` } : undefined;
-  const mismatch = activity || pending ? undefined : mismatchOf(pass);
+    held && isPending(context)
+      ? { ...held, message: `The pods may not run this spec yet. ${held.message}` }
+      : undefined;
+  const mismatch = activity || pending ? undefined : mismatchOf(context);
   set(
     'Ready',
     [uuidChange, refusal, failures[0], pending, activity, absence, outage, mismatch].find(Boolean),
@@ -49,23 +60,23 @@ export async function report(pass: Pass, outcome: Outcome): Promise<void> {
     message: 'A manager is elected, and every primary shard is assigned',
   });
   set('Progressing', activity, true, held ?? AS_EXPECTED);
-  const harm = resource.status?.initialized ? [outage, isShort(pass) ? absence : undefined] : [];
+  const harm = resource.status?.initialized ? [outage, isNodeOverdue(context) ? absence : undefined] : [];
   set(
     'Degraded',
-    [uuidChange, refusal, troubleOf(outcome), doomOf(pass), ...harm, mismatch].find(Boolean),
+    [uuidChange, refusal, troubleOf(result), deletedClaimsOf(context), ...harm, mismatch].find(Boolean),
     true,
     AS_EXPECTED,
   );
-  const secured = await securedOf(pass, outcome);
+  const secured = await securedOf(context, result);
   context.status.condition({ type: 'Secured', ...secured });
   mention('FieldsIgnored', notices.length > 0 && { reason: 'NoEffect', message: `${notices.join('. ')}.` });
-  if (yieldedTo) {
-    const message = `Evictions are governed by PodDisruptionBudget ${yieldedTo.join(', ')}. The operator keeps none of its own for the pools that this selects, so health does not hold their evictions back`;
-    mention('BudgetYielded', yieldedTo.length > 0 && { reason: 'OtherBudgetSelectsPods', message });
+  if (userBudgets) {
+    const message = `Evictions are governed by PodDisruptionBudget ${userBudgets.join(', ')}. The operator keeps none of its own for the pools that this selects, so health does not hold their evictions back`;
+    mention('BudgetYielded', userBudgets.length > 0 && { reason: 'OtherBudgetSelectsPods', message });
   }
   for (const note of [refusal, uuidChange, held, secured.status === false && secured])
     if (note) warnOnce(resource, note, context);
-  reportFields(pass, outcome, activity);
+  reportFields(context, result, activity);
 }
 
 /** For a pass that ended before it could report. What status said before is no longer known to be true. */
@@ -79,34 +90,34 @@ export function reportFailure(resource: OpenSearchCluster, error: unknown, conte
   context.status.condition({ type: 'Available', status: 'Unknown', ...note });
 }
 
-function warnOnce({ status }: OpenSearchCluster, { reason, message }: Note, { event }: Context): void {
+function warnOnce({ status }: OpenSearchCluster, { reason, message }: ConditionReason, { event }: Context): void {
   if (!status?.conditions?.some((condition) => condition.reason === reason && condition.message === message))
     event('Warning', reason, message);
 }
 
 /** Whether the spec has been edited since it was last acted on, or some pod has yet to restart for it. */
-function isPending({ resource, live: { sets, pods } }: Pass): boolean {
+function isPending({ resource, live: { sets, pods } }: ClusterContext): boolean {
   // The original has applied the spec that is first seen. Behind a pause, nobody knows.
   const assumed = isPaused(resource) ? undefined : hashOf(resource);
   const isBehind = pods.some((pod) => sets.some((set) => poolOf(set) === poolOf(pod) && isOutdated(pod, set)));
   return isBehind || (resource.status?.appliedSpec ?? assumed) !== hashOf(resource);
 }
 
-function troubleOf({ failures, full }: Outcome): Note | undefined {
+function troubleOf({ failures, full }: ReconcileResult): ConditionReason | undefined {
   if (failures[0]) return { reason: failures[0].reason, message: failures.map(({ message }) => message).join(' ') };
   const message = `The disks of ${full.join(', ')} are filling. Raise the bounds in autoscaling`;
   return full.length > 0 ? { reason: 'AutoscalingLimit', message } : undefined;
 }
 
-function doomOf({ live, context }: Pass): Note | undefined {
+function deletedClaimsOf({ live, cache }: ClusterContext): ConditionReason | undefined {
   const names = live.pods
-    .filter((pod) => poolOf(pod) && isClaimDoomed(pod, context.cache))
+    .filter((pod) => poolOf(pod) && isClaimDeleted(pod, cache))
     .map(({ metadata }) => metadata.name);
   const message = `The data claim of ${names.join(', ')} has been deleted, and goes with its pod. Restart that pool, which drains it first`;
   return names.length > 0 ? { reason: 'ClaimDeleted', message } : undefined;
 }
 
-function outageOf({ observation, resource, silence }: Pass): Note | undefined {
+function outageOf({ observation, resource, silence }: ClusterContext): ConditionReason | undefined {
   const recorded = resource.status?.clusterUUID;
   if (!observation) return { reason: 'Unreachable', message: silence };
   if (recorded && observation.uuid !== recorded)
@@ -119,7 +130,10 @@ function outageOf({ observation, resource, silence }: Pass): Note | undefined {
     : undefined;
 }
 
-function absenceOf({ cluster, live, observation }: Pass, { progress }: Outcome): Note | undefined {
+function missingNodesOf(
+  { cluster, live, observation }: ClusterContext,
+  { progress }: ReconcileResult,
+): ConditionReason | undefined {
   const wanted = wantedPods(cluster);
   const silent = observation?.members.filter(({ isSilent }) => isSilent).map(({ name }) => name) ?? [];
   const unready = wanted.filter((name) => !live.pods.some((pod) => pod.metadata.name === name && isPodReady(pod)));
@@ -134,7 +148,7 @@ function absenceOf({ cluster, live, observation }: Pass, { progress }: Outcome):
 }
 
 /** Whether a node is away, other than for the usual time of a restart or of its first start. */
-function isShort({ cluster, resource, live, observation }: Pass): boolean {
+function isNodeOverdue({ cluster, resource, live, observation }: ClusterContext): boolean {
   const isOld = (time: string | undefined): boolean => Date.now() - Date.parse(time ?? '') > START_MS;
   const ready = findCondition(resource, 'Ready');
   return wantedPods(cluster).some((name) => {
@@ -147,15 +161,19 @@ function isShort({ cluster, resource, live, observation }: Pass): boolean {
   });
 }
 
-function mismatchOf({ cluster: { general }, observation }: Pass): Note | undefined {
+function mismatchOf({ cluster: { general }, observation }: ClusterContext): ConditionReason | undefined {
   const others = versionsIn(observation).filter((version) => compareVersions(version, general.version) !== 0);
   const message = `Nodes run ${others.sort().join(', ')}, but spec.general.version is ${general.version}. Make that and spec.general.image agree`;
   return others.length > 0 ? { reason: 'VersionMismatch', message } : undefined;
 }
 
 /** The original's own fields, and what later passes rely on. */
-function reportFields(pass: Pass, { isApplied, hold }: Outcome, activity: Note | undefined): void {
-  const { cluster, resource, observation, context } = pass;
+function reportFields(
+  context: ClusterContext,
+  { isApplied, hold }: ReconcileResult,
+  activity: ConditionReason | undefined,
+): void {
+  const { cluster, resource, observation } = context;
   const { status } = resource;
   const [oldest] = versionsIn(observation).sort(compareVersions);
   const { reason = '', message = '' } = activity ?? {};
@@ -166,8 +184,8 @@ function reportFields(pass: Pass, { isApplied, hold }: Outcome, activity: Note |
     health: observation?.health ?? 'unknown',
     availableNodes: pods.filter((pod) => isPodReady(pod) && poolOf(pod)).length,
     componentsStatus: componentsOf(resource, reason, message),
-    started: unconfirmedStartOf(pass),
-    ...(oldest && { newestVersion: newestVersionOf(pass), version: isWhole ? oldest : (status?.version ?? oldest) }),
+    started: unconfirmedStartOf(context),
+    ...(oldest && { newestVersion: newestVersionOf(context), version: isWhole ? oldest : (status?.version ?? oldest) }),
     ...((isApplied || (hold === 'AwaitingAdoption' && !status?.appliedSpec)) && { appliedSpec: hashOf(resource) }),
   });
 }

@@ -1,16 +1,16 @@
 // The condition Secured, which is about the nodes that run and not about the spec.
 import { findCondition } from '@ballast/framework';
-import type { Note, Pass } from '../../context/cluster-context.ts';
+import type { ClusterContext, ConditionReason } from '../../context/cluster-context.ts';
 import { liveOf, templatesOf } from '../../model/live.ts';
 import { adminPasswordName } from '../../model/names.ts';
 import { isTlsOnly, runningMode } from '../../model/security-mode.ts';
 import { loginIn, loginsOf } from '../security/credentials.ts';
-import type { Outcome } from './result.ts';
+import type { ReconcileResult } from './result.ts';
 
-type Secured = Note & { status: boolean | 'Unknown' };
+type Secured = ConditionReason & { status: boolean | 'Unknown' };
 
-export async function securedOf(pass: Pass, outcome: Outcome): Promise<Secured> {
-  const { cluster, observation, context } = pass;
+export async function securedOf(context: ClusterContext, result: ReconcileResult): Promise<Secured> {
+  const { cluster, observation } = context;
   const mode = runningMode(templatesOf(liveOf(cluster, context.cache)));
   if (!mode) return { status: 'Unknown', reason: 'NoNodes', message: 'No pool has been made yet' };
   if (isTlsOnly(cluster))
@@ -27,11 +27,14 @@ export async function securedOf(pass: Pass, outcome: Outcome): Promise<Secured> 
     };
   if (mode !== 'on')
     return { status: 'Unknown', reason: 'ForeignSecurity', message: 'The operator cannot log in to these nodes' };
-  return passwordsOf(pass, outcome);
+  return passwordsOf(context, result);
 }
 
 /** Says which of the logins has one of the image's passwords, if any. */
-async function defaultPasswordOf({ cluster, secret }: Pass, { hold }: Outcome): Promise<string | undefined> {
+async function defaultPasswordOf(
+  { cluster, secret }: ClusterContext,
+  { hold }: ReconcileResult,
+): Promise<string | undefined> {
   const seen = new Set<string>();
   for (const { source, secret: own } of loginsOf(cluster)) {
     const name = source.name || own;
@@ -49,10 +52,10 @@ async function defaultPasswordOf({ cluster, secret }: Pass, { hold }: Outcome): 
 }
 
 /** TLS is no use while a public password gets in. */
-async function passwordsOf(pass: Pass, outcome: Outcome): Promise<Secured> {
-  const { cluster, resource } = pass;
-  const { demoUsers, unverified = [] } = outcome;
-  const weakness = await defaultPasswordOf(pass, outcome);
+async function passwordsOf(context: ClusterContext, result: ReconcileResult): Promise<Secured> {
+  const { cluster, resource } = context;
+  const { demoUsers, unverified = [] } = result;
+  const weakness = await defaultPasswordOf(context, result);
   if (weakness) return { status: false, reason: 'DefaultPassword', message: weakness };
   if (demoUsers?.length)
     return {
@@ -63,7 +66,7 @@ async function passwordsOf(pass: Pass, outcome: Outcome): Promise<Secured> {
   const { reason, message = '' } = findCondition(resource, 'Secured') ?? {};
   if (!demoUsers && reason === 'DemoUsers') return { status: false, reason, message };
   const name = cluster.security?.config?.adminCredentialsSecret?.name || adminPasswordName(cluster);
-  const where = (await pass.secret(name)) ? `The administrator's login is in Secret ${name}` : '';
+  const where = (await context.secret(name)) ? `The administrator's login is in Secret ${name}` : '';
   const unseen =
     unverified.length > 0 ? `. The operator cannot reach ${unverified.join(', ')} to see the renewed certificates` : '';
   return { status: true, reason: 'SecurityOn', message: where + unseen };

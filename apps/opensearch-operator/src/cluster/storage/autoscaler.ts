@@ -2,7 +2,7 @@
 import { parseDuration, timestamp, z } from '@ballast/framework';
 import type { NodePool } from '../../api/cluster-spec.ts';
 import type { PoolStatus } from '../../api/cluster.ts';
-import type { Pass } from '../../context/cluster-context.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
 import { podNames } from '../../model/names.ts';
 import { bytesOf, diskSizeOf, storageOf } from '../../model/spec.ts';
 import { recordPool } from '../pools/statefulsets.ts';
@@ -39,11 +39,11 @@ export function growthFor(
 }
 
 /** Call it only while no volume is growing. Returns the pools that are full and at their bounds. */
-export async function autoscale(pass: Pass, isStable: boolean): Promise<string[]> {
-  const { cluster, resource, link, observation, context } = pass;
+export async function autoscale(context: ClusterContext, isStable: boolean): Promise<string[]> {
+  const { cluster, resource, opensearch, observation } = context;
   const pools = cluster.confMgmt?.autoScaler && observation ? cluster.nodePools.filter((pool) => pool.autoscaling) : [];
   if (pools.length === 0) return [];
-  const disks = allocationReply.parse(await link.get('/_cat/allocation?format=json&h=node,disk.percent'));
+  const disks = allocationReply.parse(await opensearch.get('/_cat/allocation?format=json&h=node,disk.percent'));
   const full: string[] = [];
   for (const pool of pools) {
     const { autoscaled }: Partial<PoolStatus> =
@@ -62,7 +62,7 @@ export async function autoscale(pass: Pass, isStable: boolean): Promise<string[]
     if (growth === 'full') full.push(pool.component);
     // Until shards have spread over the last new node, its pool still looks full.
     if (typeof growth !== 'object' || ('replicas' in growth && (!isStable || observation?.isBusy))) continue;
-    await recordPool(pass, pool, { autoscaled: { ...autoscaled, ...growth, at: timestamp() } });
+    await recordPool(context, pool, { autoscaled: { ...autoscaled, ...growth, at: timestamp() } });
     const what = 'replicas' in growth ? `${growth.replicas} nodes` : `volumes of ${growth.diskSize}`;
     context.event('Normal', 'Autoscaled', `Pool ${pool.component} is ${Math.max(...percents)}% full, and gets ${what}`);
     context.requeueAfter(0);

@@ -2,12 +2,12 @@
 import { type CacheReader, type Client, hasStatus } from '@ballast/framework';
 import { PersistentVolumeClaim } from '@ballast/framework/kinds';
 import type { NodePool } from '../../api/cluster-spec.ts';
-import type { Pass } from '../../context/cluster-context.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
 import { claimName, podNames } from '../../model/names.ts';
-import { type Blueprint, bytesOf, diskSizeOf, storageOf } from '../../model/spec.ts';
+import { bytesOf, diskSizeOf, type EffectiveSpec, storageOf } from '../../model/spec.ts';
 
 /** By name, since old claims keep old labels. */
-export function claimsOf(cluster: Blueprint, pool: NodePool, cache: CacheReader): PersistentVolumeClaim[] {
+export function claimsOf(cluster: EffectiveSpec, pool: NodePool, cache: CacheReader): PersistentVolumeClaim[] {
   const names = storageOf(pool) === 'pvc' ? podNames(cluster, pool) : [];
   return names.flatMap(
     (pod) => cache.get(PersistentVolumeClaim, { namespace: cluster.namespace, name: claimName(pod) }) ?? [],
@@ -15,7 +15,7 @@ export function claimsOf(cluster: Blueprint, pool: NodePool, cache: CacheReader)
 }
 
 /** Kubernetes resizes only a claim that is bound. */
-function tooSmall(cluster: Blueprint, pool: NodePool, cache: CacheReader): PersistentVolumeClaim[] {
+function tooSmall(cluster: EffectiveSpec, pool: NodePool, cache: CacheReader): PersistentVolumeClaim[] {
   const wanted = bytesOf(diskSizeOf(pool));
   return claimsOf(cluster, pool, cache).filter(
     ({ spec, status }) => status?.phase === 'Bound' && bytesOf(spec?.resources?.requests?.storage) < wanted,
@@ -26,7 +26,7 @@ const requestOf = (pool: NodePool): object => ({ spec: { resources: { requests: 
 
 /** Why a pool's volumes cannot have its size. The API server knows their class and the quota, and we need no right to read those. */
 export async function expansionRefusal(
-  cluster: Blueprint,
+  cluster: EffectiveSpec,
   pool: NodePool,
   { cache, client }: { cache: CacheReader; client: Client },
 ): Promise<string | undefined> {
@@ -41,7 +41,7 @@ export async function expansionRefusal(
 }
 
 /** Asks for the new size, and says which claims do not have it yet. */
-export async function expandClaims({ cluster, context: { cache, client, event } }: Pass): Promise<string[]> {
+export async function expandClaims({ cluster, cache, client, event }: ClusterContext): Promise<string[]> {
   const progress: string[] = [];
   for (const pool of cluster.nodePools) {
     for (const { metadata } of tooSmall(cluster, pool, cache)) {

@@ -1,5 +1,5 @@
 import { ConfigMap } from '@ballast/framework/kinds';
-import type { Pass } from '../../context/cluster-context.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
 import { type Identity, IDENTITY_FILE, identityIn } from '../../model/identity.ts';
 import { liveOf } from '../../model/live.ts';
 import { clusterLabels, identityName, poolOf } from '../../model/names.ts';
@@ -7,8 +7,12 @@ import { hasVolumes, imageOf } from '../../model/spec.ts';
 import { tlsOf } from '../../model/tls.ts';
 
 /** `isApplied` says that the StatefulSets are as the spec has them. Otherwise the pools stay as they were recorded. */
-export async function recordIdentity(pass: Pass, version: string | undefined, isApplied: boolean): Promise<void> {
-  const { cluster, resource, context } = pass;
+export async function recordIdentity(
+  context: ClusterContext,
+  version: string | undefined,
+  isApplied: boolean,
+): Promise<void> {
+  const { cluster, resource } = context;
   const [uuid, name] = [resource.status?.clusterUUID, identityName(cluster)];
   const old = identityIn(context.cache.peek(ConfigMap, { namespace: cluster.namespace, name }));
   const known = [...(isApplied || !old ? cluster.nodePools : []), ...(old?.pools ?? [])];
@@ -22,7 +26,7 @@ export async function recordIdentity(pass: Pass, version: string | undefined, is
   });
   if (!uuid || (!old && !(isApplied && hasVolumes({ nodePools: pools })))) return;
   // One that is someone else's is not in the cache.
-  if (!old) identityIn(await pass.configMap(name));
+  if (!old) identityIn(await context.configMap(name));
   const { setVMMaxMapCount } = cluster.general;
   const image = isApplied ? imageOf(cluster) : old?.image;
   const identity: Identity = { uuid, version, image, secured: tlsOf(cluster) !== undefined, setVMMaxMapCount, pools };
@@ -34,7 +38,7 @@ export async function recordIdentity(pass: Pass, version: string | undefined, is
 }
 
 /** A new cluster is being founded, so what is recorded is of volumes that have gone. */
-export async function forgetIdentity({ cluster, context: { cache, client } }: Pass): Promise<void> {
+export async function forgetIdentity({ cluster, cache, client }: ClusterContext): Promise<void> {
   const stale = cache.peek(ConfigMap, { namespace: cluster.namespace, name: identityName(cluster) });
   if (stale) await client.delete(ConfigMap, stale.metadata);
 }

@@ -1,13 +1,14 @@
 // Which objects stay when the resource is deleted. The data stays, and is locked without its CA and its passwords.
 import type { CacheReader, KubeObject } from '@ballast/framework';
 import { Deployment } from '@ballast/framework/kinds';
+import type { ClusterContext } from '../../context/cluster-context.ts';
 import { isOurs } from '../../model/live.ts';
 import * as names from '../../model/names.ts';
-import { type Blueprint, hasVolumes } from '../../model/spec.ts';
+import { type EffectiveSpec, hasVolumes } from '../../model/spec.ts';
 import { hasCurrentFormat } from '../render/template-format.ts';
 
 /** The Secrets that have no owner. */
-export function retainedSecrets(cluster: Blueprint, cache: CacheReader): string[] {
+export function retainedSecrets(cluster: EffectiveSpec, cache: CacheReader): string[] {
   if (!hasVolumes(cluster)) return [];
   // Dashboards rolls on any write to its Secret, so that one is left as it is until Dashboards rolls anyway.
   const dashboards = cache.peek(Deployment, { namespace: cluster.namespace, name: names.dashboardsName(cluster) });
@@ -20,8 +21,8 @@ export function retainedSecrets(cluster: Blueprint, cache: CacheReader): string[
 export function ownershipOf(
   name: string,
   stored: KubeObject | undefined,
-  { cluster, context }: { cluster: Blueprint; context: { cache: CacheReader } },
+  { cluster, cache }: Pick<ClusterContext, 'cluster' | 'cache'>,
 ): { owned: boolean } {
   const isUnowned = stored !== undefined && !stored.metadata.ownerReferences?.length;
-  return { owned: !isUnowned && !retainedSecrets(cluster, context.cache).includes(name) };
+  return { owned: !isUnowned && !retainedSecrets(cluster, cache).includes(name) };
 }

@@ -2,7 +2,7 @@
 import { isRecord } from '@ballast/framework';
 import type { PodSpec } from '@ballast/framework/kinds';
 import { parseDocuments } from '@ballast/framework/yaml';
-import type { Pass } from '../../context/cluster-context.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
 import { containerOf, variableOf } from '../../model/live.ts';
 import { DATA_VOLUME, poolOf } from '../../model/names.ts';
 import { homeOf, imageOf } from '../../model/spec.ts';
@@ -16,15 +16,18 @@ function pathIn(file: string | undefined): string | undefined {
 }
 
 /** It is `null` while the file that would tell is missing. */
-async function runningPath(pod: PodSpec | undefined, { configMap }: Pass): Promise<string | undefined | null> {
+async function runningPath(
+  pod: PodSpec | undefined,
+  { configMap }: ClusterContext,
+): Promise<string | undefined | null> {
   const name = pod?.volumes?.find((volume) => volume.name === 'config')?.configMap?.name;
   const found = name ? await configMap(name) : undefined;
   return variableOf(pod, SETTING) ?? (name && !found ? null : pathIn(found?.data?.[CONFIG_FILE]));
 }
 
 /** The edits that would move the data folder of a pool that runs. */
-export async function dataPathChanges(pass: Pass): Promise<string[]> {
-  const { cluster, live } = pass;
+export async function dataPathChanges(context: ClusterContext): Promise<string[]> {
+  const { cluster, live } = context;
   const changes = new Set<string>();
   for (const [index, pool] of cluster.nodePools.entries()) {
     const pod = live.sets.find((set) => poolOf(set) === pool.component)?.spec?.template.spec;
@@ -35,7 +38,7 @@ export async function dataPathChanges(pass: Pass): Promise<string[]> {
     // Another image may have another home.
     if (mounted !== standard && image === imageOf(cluster))
       changes.add(`spec.general.opensearchHome: the nodes have their data in ${mounted}; set it back`);
-    const running = await runningPath(pod, pass);
+    const running = await runningPath(pod, context);
     const wanted = pool.env?.findLast(({ name }) => name === SETTING)?.value ?? pathIn(configFor(cluster, pool).text);
     if (running !== null && running !== wanted && (running ?? mounted) !== (wanted ?? standard))
       changes.add(

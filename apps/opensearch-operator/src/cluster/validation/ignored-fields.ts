@@ -1,13 +1,13 @@
 import { isList, isRecord } from '@ballast/framework';
 import type { NodePool } from '../../api/cluster-spec.ts';
-import { FALSE_TIERS, KNOWN_ROLES } from '../../model/roles.ts';
-import { type Blueprint, OWN_SETTINGS, storageOf } from '../../model/spec.ts';
+import { ELASTICSEARCH_TIERS, KNOWN_ROLES } from '../../model/roles.ts';
+import { type EffectiveSpec, OWN_SETTINGS, storageOf } from '../../model/spec.ts';
 import { securitySettings, tlsOf } from '../../model/tls.ts';
 
 type Check = [applies: unknown, notice: string];
 
 /** Fields that are accepted and do nothing, or not what they seem to. Each says why. */
-export function noticesFor(cluster: Blueprint): string[] {
+export function ignoredFields(cluster: EffectiveSpec): string[] {
   const { confMgmt, security, nodePools, general, dashboards } = cluster;
   const isSecured = tlsOf(cluster) !== undefined;
   const overridden = Object.keys(general.additionalConfig ?? {}).filter(
@@ -37,15 +37,15 @@ export function noticesFor(cluster: Blueprint): string[] {
   return checks.flatMap(([applies, notice]) => (applies ? [notice] : []));
 }
 
-function poolChecks({ confMgmt, general }: Blueprint, pool: NodePool): Check[] {
+function poolChecks({ confMgmt, general }: EffectiveSpec, pool: NodePool): Check[] {
   const unknown = pool.roles.filter((role) => !KNOWN_ROLES.includes(role));
-  const tiers = pool.roles.filter((role) => FALSE_TIERS.includes(role));
+  const tiers = pool.roles.filter((role) => ELASTICSEARCH_TIERS.includes(role));
   const config = { ...general.additionalConfig, ...pool.additionalConfig };
-  const beaten = OWN_SETTINGS.filter((key) => key in config && !pool.env?.some(({ name }) => name === key));
+  const overridden = OWN_SETTINGS.filter((key) => key in config && !pool.env?.some(({ name }) => name === key));
   return [
     [
-      beaten.length > 0,
-      `additionalConfig: the operator's own ${beaten.join(', ')} comes first; use env to override it`,
+      overridden.length > 0,
+      `additionalConfig: the operator's own ${overridden.join(', ')} comes first; use env to override it`,
     ],
     [unknown.length > 0, `roles: ${unknown.join(', ')} is not a role, and is left out`],
     [

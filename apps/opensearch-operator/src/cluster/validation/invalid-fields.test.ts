@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { blueprint, poolOf } from '../../model/spec.fixture.ts';
+import { poolOf, specFixture } from '../../model/spec.fixture.ts';
 import { invalidFields } from './invalid-fields.ts';
 
-const refusals = (fields) => invalidFields(blueprint(fields));
+const refusals = (fields) => invalidFields(specFixture(fields));
 
 it.each([
   {},

@@ -4,7 +4,7 @@ import type { ExtraVolume, NodePool } from '../../api/cluster-spec.ts';
 import { setName } from '../../model/names.ts';
 import { isManagerPool } from '../../model/roles.ts';
 import { disablesPlugin } from '../../model/security-mode.ts';
-import { type Blueprint, bytesOf, diskSizeOf } from '../../model/spec.ts';
+import { bytesOf, diskSizeOf, type EffectiveSpec } from '../../model/spec.ts';
 import { tlsOf, tlsProblems } from '../../model/tls.ts';
 import { servicesOf } from '../render/services.ts';
 import { RESERVED_VOLUMES, sourcesOf } from '../render/volumes.ts';
@@ -16,7 +16,7 @@ const TAKEN_PORTS = [9300, 9600, 9650];
 const DNS_LABEL = /^[a-z]([a-z\d-]{0,61}[a-z\d])?$/;
 
 /** What is wrong with a spec by itself. Each line names the field and the remedy. */
-export function invalidFields(cluster: Blueprint): string[] {
+export function invalidFields(cluster: EffectiveSpec): string[] {
   const { general, nodePools } = cluster;
   const problems = nodePools.flatMap((pool, index) =>
     poolProblems(cluster, pool, index).map((line) => `spec.nodePools[${index}].${line}`),
@@ -67,7 +67,7 @@ function settingProblems({ additionalConfig = {}, env = [] }: Pick<NodePool, 'ad
   });
 }
 
-function poolProblems(cluster: Blueprint, pool: NodePool, index: number): string[] {
+function poolProblems(cluster: EffectiveSpec, pool: NodePool, index: number): string[] {
   const [name, { pdb, autoscaling }] = [setName(cluster, pool), pool];
   const checks: [boolean, string][] = [
     [

@@ -4,15 +4,15 @@ import type { PersistentVolumeClaim, StatefulSet } from '@ballast/framework/kind
 import type { NodePool } from '../../api/cluster-spec.ts';
 import { dataVolumeOf, rolesOf } from '../../model/live.ts';
 import { poolOf } from '../../model/names.ts';
-import { FALSE_TIERS, holdsShards, isDataPool } from '../../model/roles.ts';
-import { type Blueprint, bytesOf, diskSizeOf, storageOf } from '../../model/spec.ts';
+import { ELASTICSEARCH_TIERS, holdsShards, isDataPool } from '../../model/roles.ts';
+import { bytesOf, diskSizeOf, type EffectiveSpec, storageOf } from '../../model/spec.ts';
 import { claimTemplateOf } from '../render/workloads.ts';
 
 const REPLACE = 'or add a new pool and remove this one';
 
 /** `recorded` stands in for a pool whose volumes are there without its StatefulSet. */
 export function unsafeChanges(
-  cluster: Blueprint,
+  cluster: EffectiveSpec,
   sets: readonly StatefulSet[],
   recorded: readonly NodePool[] = [],
 ): string[] {
@@ -35,7 +35,7 @@ function poolChanges(pool: NodePool, before: Pick<NodePool, 'roles' | 'persisten
   if (path && path !== pool.persistence?.hostPath?.path)
     return [`persistence.hostPath.path: the data is in ${path}; set it back, ${REPLACE}`];
   const roles = pool.env?.findLast(({ name }) => name === 'node.roles')?.value?.split(/\s*,\s*/) ?? pool.roles;
-  const tier = roles.find((role) => FALSE_TIERS.includes(role));
+  const tier = roles.find((role) => ELASTICSEARCH_TIERS.includes(role));
   return [isDataPool, holdsShards].some((has) => has(before) && !has({ roles }))
     ? [
         `roles: a node that has held shards cannot start without a data role${tier ? `, and ${tier} is none in OpenSearch` : ''}; set them back, ${REPLACE}`,

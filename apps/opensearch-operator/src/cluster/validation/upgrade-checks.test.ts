@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { blueprint } from '../../model/spec.fixture.ts';
+import { specFixture } from '../../model/spec.fixture.ts';
 import { unconfirmedStartOf, versionRefusal } from './upgrade-checks.ts';
 
 const official = (version) => `docker.io/opensearchproject/opensearch:${version}`;
@@ -14,21 +14,21 @@ function podOf(name, version, { image = official(version), state = { running: {}
 }
 
 /** Node `a` has joined with 2.19.1. The template is that of `other`, a second pod that has not joined. */
-function passOf(
+function contextOf(
   fields,
   { first = podOf('a', '2.19.1'), other, status, annotations, created = {}, answers = true } = {},
 ) {
   const pods = [first, ...(other ? [other] : [])];
   const indices = Object.entries(created).map(([index, id]) => [index, { settings: { 'index.version.created': id } }]);
   return {
-    cluster: blueprint(fields),
+    cluster: specFixture(fields),
     resource: {
       metadata: { annotations },
       status: { initialized: true, version: '2.19.1', newestVersion: '2.19.1', ...status },
     },
     live: { pods, sets: [{ metadata: { labels }, spec: { replicas: 2, template: pods.at(-1) } }] },
     observation: answers ? { members: [{ name: 'a', version: '2.19.1' }] } : undefined,
-    link: { get: () => Promise.resolve(Object.fromEntries(indices)) },
+    opensearch: { get: () => Promise.resolve(Object.fromEntries(indices)) },
   };
 }
 
@@ -86,33 +86,33 @@ it.each(
     ['a later 2.x with older indices', to('2.19.3'), { created: { old: MADE_BY_1 } }],
   ].map(([name, fields, facts, words]) => [name, words, fields, facts]),
 )('%s: %s', async (_, words, fields, facts) => {
-  expect(await versionRefusal(passOf(fields, facts))).toEqual(words && expect.stringContaining(words));
+  expect(await versionRefusal(contextOf(fields, facts))).toEqual(words && expect.stringContaining(words));
 });
 
 it('remembers a start until every node has said what it runs', () => {
-  const pass = passOf({}, { other: podOf('b', '3.5.0') });
-  expect(unconfirmedStartOf(pass)).toEqual(started);
-  pass.resource.status.started = started;
-  pass.observation.members.push({ name: 'b', version: '2.19.1' });
-  expect(unconfirmedStartOf(pass)).toBeUndefined();
+  const context = contextOf({}, { other: podOf('b', '3.5.0') });
+  expect(unconfirmedStartOf(context)).toEqual(started);
+  context.resource.status.started = started;
+  context.observation.members.push({ name: 'b', version: '2.19.1' });
+  expect(unconfirmedStartOf(context)).toBeUndefined();
 });
 
 it('checks the version that an image had hidden, once that is unpinned', async () => {
-  const pass = passOf(to('3.5.0'), {
+  const context = contextOf(to('3.5.0'), {
     first: podOf('a', '3.5.0', { image: official('2.19.1') }),
     created: { old: MADE_BY_1 },
   });
-  expect(await versionRefusal(pass)).toContain('reindex or delete old');
+  expect(await versionRefusal(context)).toContain('reindex or delete old');
 });
 
 it("checks an image's tag against the record of a cluster that is made again", async () => {
-  const pass = {
-    ...passOf(to('2.19.1', { image: official('3.5.0') })),
+  const context = {
+    ...contextOf(to('2.19.1', { image: official('3.5.0') })),
     resource: { metadata: {} },
     live: { pods: [], sets: [] },
     observation: undefined,
   };
-  expect(await versionRefusal({ ...pass, identity: { version: '2.19.1', image: official('2.19.1') } })).toContain(
+  expect(await versionRefusal({ ...context, identity: { version: '2.19.1', image: official('2.19.1') } })).toContain(
     'spec.general.image',
   );
 });

@@ -1,11 +1,11 @@
 import { X509Certificate } from 'node:crypto';
-import type { Pass } from '../../context/cluster-context.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
 import type { Problem } from '../../model/effective-spec.ts';
 import { templatesOf } from '../../model/live.ts';
 import { clusterOf, poolOf } from '../../model/names.ts';
 import { runningMode, transportSecretOf } from '../../model/security-mode.ts';
 import { suppliedBy, tlsOf } from '../../model/tls.ts';
-import { findExisting, type Found, strangersAmong } from '../adoption/reconcile.ts';
+import { type ExistingObject, findExisting, nameConflicts } from '../adoption/reconcile.ts';
 import { leavesIn } from '../security/certificate-sources.ts';
 import { claimsOf, expansionRefusal } from '../storage/claims.ts';
 import { dataPathChanges } from './data-path.ts';
@@ -17,29 +17,29 @@ export interface Refusal {
   reason: 'SpecRefused' | 'UpgradeRefused';
   message: string;
   /** Whether the spec is sound in itself, and only this change to the cluster is not. */
-  isSound: boolean;
+  isValid: boolean;
 }
 
 function refusalOf(
   problems: readonly string[],
-  isSound = false,
+  isValid = false,
   reason: Refusal['reason'] = 'SpecRefused',
 ): Refusal | undefined {
   return problems.length > 0
-    ? { reason, isSound, message: `Nothing is changed until this is corrected. ${problems.join('. ')}.` }
+    ? { reason, isValid, message: `Nothing is changed until this is corrected. ${problems.join('. ')}.` }
     : undefined;
 }
 
 /** Everything that is checked before the first write. */
-export async function review(pass: Pass): Promise<{ refusal?: Refusal; existing: Found[] }> {
-  const { resource, cluster, live, identity, context } = pass;
+export async function validate(context: ClusterContext): Promise<{ refusal?: Refusal; existing: ExistingObject[] }> {
+  const { resource, cluster, live, identity } = context;
   const invalid = resource.spec?.general?.version
     ? invalidFields(cluster)
     : ['spec.general: set serviceName and version'];
   if (invalid.length > 0) return { refusal: refusalOf(invalid), existing: [] };
-  const existing = await findExisting(pass);
-  const upgrade = await versionRefusal(pass);
-  const unsafe = [...unsafeChanges(cluster, live.sets, identity?.pools), ...(await dataPathChanges(pass))];
+  const existing = await findExisting(context);
+  const upgrade = await versionRefusal(context);
+  const unsafe = [...unsafeChanges(cluster, live.sets, identity?.pools), ...(await dataPathChanges(context))];
   for (const [index, pool] of cluster.nodePools.entries()) {
     const isNew = !live.sets.some((set) => poolOf(set) === pool.component);
     const foreign = claimsOf(cluster, pool, context.cache).find(
@@ -52,17 +52,17 @@ export async function review(pass: Pass): Promise<{ refusal?: Refusal; existing:
     const why = await expansionRefusal(cluster, pool, context);
     if (why) unsafe.push(`spec.nodePools[${index}].diskSize: ${why}; set it back, or allow the expansion`);
   }
-  const problems = [...pass.problems, ...(await securityProblems(pass))];
+  const problems = [...context.problems, ...(await securityProblems(context))];
   const messages = [...(upgrade ? [upgrade] : []), ...unsafe, ...problems.map(({ message }) => message)];
-  const isSound = !problems.some(({ affectsTls }) => affectsTls);
+  const isValid = !problems.some(({ affectsTls }) => affectsTls);
   const refusal =
-    refusalOf(strangersAmong(existing, cluster.name)) ??
-    refusalOf(messages, isSound, upgrade ? 'UpgradeRefused' : undefined);
+    refusalOf(nameConflicts(existing, cluster.name)) ??
+    refusalOf(messages, isValid, upgrade ? 'UpgradeRefused' : undefined);
   return { refusal, existing };
 }
 
 /** Changes after which restarted nodes and running ones would not know each other. */
-async function securityProblems({ cluster, live, observation, secret }: Pass): Promise<Problem[]> {
+async function securityProblems({ cluster, live, observation, secret }: ClusterContext): Promise<Problem[]> {
   const problem = (text: string): Problem[] => [{ message: `spec.security.tls${text}`, affectsTls: true }];
   const templates = templatesOf(live);
   // Only an answer over plain HTTP shows that the image has not secured itself.

@@ -14,7 +14,7 @@ import { defineConversion, defineMutator, defineWebhooks } from '@ballast/framew
 import { program, run, runWithWebhooks, useControlPlane } from '@ballast/testkit';
 import * as fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { awkwardText } from './edge-values.fixture.ts';
+import { edgeCaseText } from './edge-values.fixture.ts';
 
 const cluster = useControlPlane();
 const ODD = 9007199254740993n;
@@ -49,7 +49,7 @@ async function writesOf(kind, draft) {
 }
 
 test('every string comes back from an apply unchanged, as a key and as a value', async () => {
-  const data = fc.dictionary(awkwardText, awkwardText, { minKeys: 20, maxKeys: 40, noNullPrototype: true });
+  const data = fc.dictionary(edgeCaseText, edgeCaseText, { minKeys: 20, maxKeys: 40, noNullPrototype: true });
   const property = fc.asyncProperty(data, async (data) => {
     const draft = { metadata: named('strings'), spec: { data } };
     expect((await cluster.client.apply(Box, draft, { fieldManager: 'ours' })).spec.data).toEqual(data);

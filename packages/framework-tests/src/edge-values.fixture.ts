@@ -18,7 +18,7 @@ const PIECES = [
 ];
 
 /** Text that JSON or YAML has to take care over. */
-export const awkwardText = fc.oneof(
+export const edgeCaseText = fc.oneof(
   { arbitrary: joined(PIECES, 6), weight: 4 },
   numberLike,
   fc.string({ unit: 'binary' }),

@@ -36,7 +36,7 @@ const adminPair = () => ({
 });
 
 /** A kubeconfig whose login command notes each run, and prints what `answer` was last given. */
-function scene({ exec, user, cluster: change, script = 'cat "$HERE/answer"' } = {}) {
+function loginFixture({ exec, user, cluster: change, script = 'cat "$HERE/answer"' } = {}) {
   const folder = mkdtempSync(join(cluster.started.folder, 'login-'));
   const [kubeconfig, runs] = [join(folder, 'kubeconfig'), join(folder, 'runs')];
   writeFileSync(runs, '');
@@ -76,7 +76,7 @@ test.each([
     },
   ],
 ])('a login command is told what kubectl tells it: %j', async (exec, change) => {
-  const { kubeconfig, client, answer, runs } = scene({ exec, cluster: change });
+  const { kubeconfig, client, answer, runs } = loginFixture({ exec, cluster: change });
   answer({ token: await newToken() });
   await kubectl(kubeconfig);
   expect((await whoIs(client)).username).toBe('system:serviceaccount:default:default');
@@ -90,7 +90,7 @@ test('a prompt is shown, and a terminal is handed over unless the mode is Never'
     ['Never', false],
   ]) {
     const script = '[ -t 0 ] && echo "enter a code" >&2 || echo "no terminal" >&2; cat "$HERE/answer"';
-    const { kubeconfig, answer, runs } = scene({ exec: { interactiveMode }, script });
+    const { kubeconfig, answer, runs } = loginFixture({ exec: { interactiveMode }, script });
     answer({ token: 't' });
     const code = `const { loadConnection } = await import(process.env.FROM); await loadConnection().credentials(false)`;
     const FROM = join(import.meta.dirname, '../../framework/src/client/connection.ts');
@@ -107,7 +107,7 @@ test('a prompt is shown, and a terminal is handed over unless the mode is Never'
 });
 
 test('a login lasts until it expires, and the next may bring a certificate', async () => {
-  const { client, answer, runs } = scene();
+  const { client, answer, runs } = loginFixture();
   const inHours = (hours) => new Date(Date.now() + hours * 3_600_000);
   answer({ token: await newToken(), expirationTimestamp: inHours(2) });
   await Promise.all([whoIs(client), whoIs(client)]);
@@ -123,7 +123,7 @@ test('a login lasts until it expires, and the next may bring a certificate', asy
 });
 
 test('many calls that are refused at once cause one new login', async () => {
-  const { client, answer, runs } = scene();
+  const { client, answer, runs } = loginFixture();
   answer({ token: 'revoked' });
   await client.connection.credentials(false);
   answer({ token: await newToken() });
@@ -132,7 +132,7 @@ test('many calls that are refused at once cause one new login', async () => {
 });
 
 test('a token in the kubeconfig wins over its command, as for kubectl', async () => {
-  const { kubeconfig, client, runs } = scene({ user: { token: await newToken() } });
+  const { kubeconfig, client, runs } = loginFixture({ user: { token: await newToken() } });
   await kubectl(kubeconfig);
   await whoIs(client);
   expect(runs()).toEqual([]);
@@ -154,7 +154,7 @@ test.each([
   [{ exec: { interactiveMode: 'Sometimes' } }, 'Set it to one of Never'],
   [{ exec: { interactiveMode: 'Always' } }, 'standard input is not a terminal'],
 ])('a login that kubectl refuses is explained, for a port-forward too: %j', async (fault, message) => {
-  const { kubeconfig, client, answer } = scene(fault);
+  const { kubeconfig, client, answer } = loginFixture(fault);
   answer(fault.status ?? { token: await newToken() }, fault.version);
   await expect(kubectl(kubeconfig)).rejects.toThrow();
   for (const call of [() => whoIs(client), () => reachPod(client, POD, 80)]) {
@@ -166,7 +166,7 @@ test.each([
 });
 
 test('a user and groups to act as may have any name', async () => {
-  const { client } = scene({ user: { ...own().user, as: 'zoë 日本', 'as-groups': ['a,b', 'größe'] } });
+  const { client } = loginFixture({ user: { ...own().user, as: 'zoë 日本', 'as-groups': ['a,b', 'größe'] } });
   expect(await whoIs(client)).toMatchObject({ username: 'zoë 日本', groups: ['a,b', 'größe', 'system:authenticated'] });
   expect(await whoIs(client, { impersonate: 'josé' })).toEqual({ username: 'josé', groups: ['system:authenticated'] });
 });
@@ -196,7 +196,7 @@ test('a gateway under an intermediate is trusted as kubectl trusts it, through a
   const port = await listen(gateway, LOOPBACK);
   onTestFinished(() => void gateway.close());
   const [proxy, user] = [await proxyTo(port), { token: await newToken() }];
-  const via = (change) => scene({ user, cluster: { server: `https://127.0.0.1:${port}`, ...trust, ...change } });
+  const via = (change) => loginFixture({ user, cluster: { server: `https://127.0.0.1:${port}`, ...trust, ...change } });
   for (const { kubeconfig, client } of [via({}), via({ 'proxy-url': proxy.url })]) {
     expect((await whoIs(client)).username).toContain('serviceaccount');
     expect(proxy.asked.size).toBe(client.connection.context.cluster['proxy-url'] ? 1 : 0);
@@ -220,7 +220,7 @@ test('a port-forward shares the trust, the proxy, the login and its renewal', as
   onTestFinished(() => void gateway.close());
   const proxy = await proxyTo(port);
   const change = { server: `https://127.0.0.1:${port}`, ...trust, 'proxy-url': proxy.url };
-  const { client, answer, runs } = scene({ cluster: change, user: { as: 'me' } });
+  const { client, answer, runs } = loginFixture({ cluster: change, user: { as: 'me' } });
   answer({ token: 'old' });
   const forward = await reachPod(client, POD, 80);
   onTestFinished(() => forward.close());

@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { Mirror, mirrorOperator } from './mirror.fixture.ts';
 
 /** A namespace of Mirrors, and ways to change them behind an operator's back. */
-export async function mirrorScene(cluster) {
+export async function mirrorFixture(cluster) {
   const { client } = cluster;
   const namespace = await cluster.namespace();
   const ref = (name) => ({ namespace, name });

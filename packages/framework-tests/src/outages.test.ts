@@ -5,7 +5,7 @@ import { ConfigMap, Lease, ServiceAccount } from '@ballast/framework/kinds';
 import { useControlPlane } from '@ballast/testkit';
 import { describe, expect, test } from 'vitest';
 import { Mirror } from './mirror.fixture.ts';
-import { mirrorScene } from './mirror-setup.fixture.ts';
+import { mirrorFixture } from './mirror-setup.fixture.ts';
 
 const cluster = useControlPlane();
 const SCRIPT = join(import.meta.dirname, 'mirror-process.fixture.ts');
@@ -17,22 +17,22 @@ const serverIsReady = () =>
 describe('a leader process', () => {
   /** A leader that has converged, and a follower in this process. The leader goes through `proxy` if there is one. */
   async function replicas({ proxy, ...timings } = {}) {
-    const scene = await mirrorScene(cluster);
-    const { context } = await cluster.authorize(scene.operator);
-    const lease = { namespace: context.namespace, name: scene.operator.leaseName, ...LEASE, ...timings };
+    const mirrors = await mirrorFixture(cluster);
+    const { context } = await cluster.authorize(mirrors.operator);
+    const lease = { namespace: context.namespace, name: mirrors.operator.leaseName, ...LEASE, ...timings };
     await cluster.client.delete(Lease, lease);
-    const args = [SCRIPT, scene.namespace, JSON.stringify(lease)];
+    const args = [SCRIPT, mirrors.namespace, JSON.stringify(lease)];
     const leader = await cluster.spawn(args, proxy?.route(context) ?? context);
-    await scene.converged();
-    const follower = await scene.run({ leaderElection: lease });
+    await mirrors.converged();
+    const follower = await mirrors.run({ leaderElection: lease });
     return {
-      scene,
+      mirrors,
       leader,
       follower,
       lease: async () => (await cluster.client.get(Lease, lease)).spec,
       async holdUp(annotations) {
         const metadata = { annotations: { pid: String(leader.pid), ...annotations } };
-        await cluster.client.patch(Mirror, scene.ref('edited'), { metadata, spec: { size: 7 } });
+        await cluster.client.patch(Mirror, mirrors.ref('edited'), { metadata, spec: { size: 7 } });
         await expect.poll(() => leader.logs.join('')).toContain('Held up');
       },
     };
@@ -40,23 +40,23 @@ describe('a leader process', () => {
 
   test('that is killed with its work half done is succeeded', async () => {
     const proxy = await cluster.proxy();
-    const { scene, leader, follower, lease } = await replicas({ proxy });
+    const { mirrors, leader, follower, lease } = await replicas({ proxy });
     const statuses = proxy.inject({ type: 'reset' }, { when: ({ path }) => path.endsWith('/status') });
-    await scene.change();
+    await mirrors.change();
     await expect.poll(() => statuses.hits).not.toEqual([]);
     leader.signal('SIGKILL');
     expect(await leader.exited).toBe('SIGKILL');
-    await scene.converged();
+    await mirrors.converged();
     await follower.expectIdle();
     expect((await lease()).leaseTransitions).toBe(1);
   });
 
   test('that is frozen past its lease starts no write on waking, and exits', async () => {
     const proxy = await cluster.proxy();
-    const { scene, leader, lease, holdUp } = await replicas({ proxy });
+    const { mirrors, leader, lease, holdUp } = await replicas({ proxy });
     await holdUp({ freeze: 'yes' });
-    await scene.change();
-    await scene.converged();
+    await mirrors.change();
+    await mirrors.converged();
     const [earlier, { holderIdentity }] = [proxy.requests.length, await lease()];
 
     leader.signal('SIGCONT');
@@ -66,13 +66,13 @@ describe('a leader process', () => {
     const writes = proxy.requests.slice(earlier).filter(({ type }) => type === 'write');
     expect(writes.filter(({ path }) => !path.includes('/leases/'))).toEqual([]);
     expect(await lease()).toMatchObject({ holderIdentity, leaseTransitions: 1 });
-    expect(await scene.unconverged()).toEqual([]);
+    expect(await mirrors.unconverged()).toEqual([]);
   });
 
   test('whose reconcile blocks for twice the lease keeps it, and releases it when stopped', async () => {
-    const { scene, leader, follower, lease, holdUp } = await replicas();
+    const { mirrors, leader, follower, lease, holdUp } = await replicas();
     await holdUp({ blockMs: String(2 * LEASE.durationMs) });
-    await scene.converged();
+    await mirrors.converged();
     expect((await lease()).leaseTransitions).toBe(0);
     await follower.stop();
     leader.signal('SIGTERM');
@@ -81,25 +81,25 @@ describe('a leader process', () => {
   });
 
   test('that hangs loses its lease', async () => {
-    const { scene, lease, holdUp } = await replicas({ maxBlockedMs: 1000 });
+    const { mirrors, lease, holdUp } = await replicas({ maxBlockedMs: 1000 });
     await holdUp({ blockMs: 'Infinity' });
-    await scene.converged();
+    await mirrors.converged();
     expect((await lease()).leaseTransitions).toBe(1);
   });
 });
 
 describe('an operator', () => {
   test('reads its token again when the old one is revoked', async () => {
-    const [scene, proxy] = [await mirrorScene(cluster), await cluster.proxy()];
+    const [mirrors, proxy] = [await mirrorFixture(cluster), await cluster.proxy()];
     const tokenFile = join(cluster.started.folder, 'token');
     const issueToken = async () => {
-      const { context } = await cluster.authorize(scene.operator);
+      const { context } = await cluster.authorize(mirrors.operator);
       await writeFile(tokenFile, context.user.token);
       return context;
     };
     const context = await issueToken();
-    const running = await scene.run({ connection: connectionTo(proxy.route({ ...context, user: { tokenFile } })) });
-    await cluster.client.delete(ServiceAccount, { namespace: context.namespace, name: scene.operator.name });
+    const running = await mirrors.run({ connection: connectionTo(proxy.route({ ...context, user: { tokenFile } })) });
+    await cluster.client.delete(ServiceAccount, { namespace: context.namespace, name: mirrors.operator.name });
     await issueToken();
     // The server remembers a good token for some seconds.
     const old = new Client(new Transport(connectionTo(context)));
@@ -107,39 +107,39 @@ describe('an operator', () => {
     old.close();
 
     proxy.endWatches();
-    await scene.change();
-    await scene.recovered(running);
+    await mirrors.change();
+    await mirrors.recovered(running);
     expect(proxy.requests.map(({ status }) => status)).toContain(401);
   });
 
   test('outlives a restart of the API server', async () => {
-    const scene = await mirrorScene(cluster);
-    const running = await scene.run();
+    const mirrors = await mirrorFixture(cluster);
+    const running = await mirrors.run();
     await cluster.started.restart('kube-apiserver');
     await serverIsReady();
-    await scene.change();
-    await scene.recovered(running);
+    await mirrors.change();
+    await mirrors.recovered(running);
   });
 
   test('follows etcd back to a backup', { timeout: 120_000 }, async () => {
     const { client, folder, restart } = cluster.started;
     const [data, backup] = [join(folder, 'etcd'), join(folder, 'etcd-backup')];
-    const [scene, proxy] = [await mirrorScene(cluster), await cluster.proxy()];
-    const running = await scene.run({ via: proxy });
+    const [mirrors, proxy] = [await mirrorFixture(cluster), await cluster.proxy()];
+    const running = await mirrors.run({ via: proxy });
     await restart('etcd', () => cp(data, backup, { recursive: true }));
     await serverIsReady();
-    await scene.create('undone');
-    for (let size = 2; size <= 60; size++) await scene.resize('edited', size);
-    await client.patch(ConfigMap, scene.ref('drifted'), { metadata: { labels: { undone: 'yes' } } });
-    await scene.converged();
+    await mirrors.create('undone');
+    for (let size = 2; size <= 60; size++) await mirrors.resize('edited', size);
+    await client.patch(ConfigMap, mirrors.ref('drifted'), { metadata: { labels: { undone: 'yes' } } });
+    await mirrors.converged();
 
     // As in Kubernetes' own procedure, the API server is down while etcd is restored.
     const restore = () => rm(data, { recursive: true }).then(() => rename(backup, data));
     await restart('kube-apiserver', () => restart('etcd', restore));
     await serverIsReady();
-    expect(await client.get(Mirror, scene.ref('undone'))).toBeUndefined();
-    await scene.change();
-    await scene.recovered(running);
-    expect([...scene.forgotten]).toContain('undone');
+    expect(await client.get(Mirror, mirrors.ref('undone'))).toBeUndefined();
+    await mirrors.change();
+    await mirrors.recovered(running);
+    expect([...mirrors.forgotten]).toContain('undone');
   });
 });

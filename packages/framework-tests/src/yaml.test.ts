@@ -7,7 +7,7 @@ import { formatDocuments, parseDocuments } from '@ballast/framework/yaml';
 import { corpusPath, describeUnless, program, whyNoCorpus } from '@ballast/testkit';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { awkwardText, numberLike } from './edge-values.fixture.ts';
+import { edgeCaseText, numberLike } from './edge-values.fixture.ts';
 
 const REFUSED = Symbol('refused');
 const HEAD = 'apiVersion: example.com/v1\nkind: Sample\nmetadata: { name: NAME }\n';
@@ -90,11 +90,11 @@ test('any plain scalar reads as kubectl reads it', async () => {
 
 test('kubectl and we read back what we write', async () => {
   const scalar = fc.oneof(
-    { arbitrary: awkwardText, weight: 6 },
+    { arbitrary: edgeCaseText, weight: 6 },
     fc.double({ noNaN: true, noDefaultInfinity: true }),
     fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n),
   );
-  const samples = await fc.sample(fc.tuple(awkwardText, scalar, numberLike), { seed: 2, numRuns: 1500 });
+  const samples = await fc.sample(fc.tuple(edgeCaseText, scalar, numberLike), { seed: 2, numRuns: 1500 });
   const values = samples.map(([key, value, item]) => shown({ [key]: value, list: [item, value] }));
   const texts = values.map((value) => formatDocuments([{ value }]));
   expect(await expectSameReading(texts)).toEqual(values);

@@ -6,15 +6,15 @@ import { isStale, staleRead } from './apply-errors.ts';
 import {
   type ApplyOptions,
   fingerprintOf,
-  type Goal,
-  goalOf,
-  holdsBody,
+  type Desired,
+  desiredOf,
+  containsBody,
   isCurrent,
   movesFields,
 } from './desired-state.ts';
 import { isRestored, ownersFor, soleOwner } from './field-owners.ts';
 import { reassignFields } from './managed-fields.ts';
-import { APPLIED_HASH, checkClaim, type Claimant, type Identity } from './ownership.ts';
+import { APPLIED_HASH, checkOwnership, type OwnershipPolicy, type ApplyIdentity } from './ownership.ts';
 import { type Applied, write } from './write.ts';
 import { failedTo, type Writer } from './write-events.ts';
 
@@ -50,27 +50,27 @@ export async function applyObject<T extends KubeObject, D extends Draft>(
 ): Promise<Applied<T>> {
   const identity = { fieldManager: applier.fieldManager, hashKey: APPLIED_HASH };
   return await applyAs(
-    { identityFor: () => identity, standingOf: () => undefined },
+    { identityFor: () => identity, ownershipOf: () => undefined },
     applier,
-    goalOf(kind, draft, options),
+    desiredOf(kind, draft, options),
   );
 }
 
 /** Each write is on condition that the object is the one that was judged, or is still absent. So a miss needs no read. */
 export async function applyAs<T extends KubeObject, D extends Draft>(
-  claimant: Claimant,
+  policy: OwnershipPolicy,
   applier: Omit<Applier, 'fieldManager'>,
-  goal: Goal<T, D>,
+  desired: Desired<T, D>,
 ): Promise<Applied<T>> {
   const { client, cache } = applier;
-  const { kind, initial: draft } = goal;
+  const { kind, initial: draft } = desired;
   const read = async (): Promise<Known<T>> => (await getManaged(client, kind, draft.metadata)) ?? {};
   const object = cache?.holds(kind) ? cache.peek(kind, draft.metadata) : undefined;
-  const isLikelyAbsent = !object && !claimant.readsFirst && cache?.covers(kind, draft);
+  const isLikelyAbsent = !object && !policy.readsFirst && cache?.covers(kind, draft);
   let known: Known<T> = object || isLikelyAbsent ? { object } : await read();
   for (let attempt = 1; ; attempt++) {
     try {
-      return await converge(claimant, applier, goal, known);
+      return await converge(policy, applier, desired, known);
     } catch (error) {
       if (isStale(error) && attempt < ATTEMPTS) known = await read();
       else {
@@ -82,20 +82,20 @@ export async function applyAs<T extends KubeObject, D extends Draft>(
 }
 
 async function converge<T extends KubeObject, D extends Draft>(
-  claimant: Claimant,
+  policy: OwnershipPolicy,
   writer: Writer,
-  goal: Goal<T, D>,
+  desired: Desired<T, D>,
   { object: live, managedFields }: Known<T>,
 ): Promise<Applied<T>> {
-  const { kind, body, options } = goal;
-  let identity = claimant.identityFor(live);
-  if (!live) return write({ ...writer, identity }, goal, undefined);
-  const isSettled = settled.get(live)?.has(fingerprintOf(goal)) ?? false;
-  const holds = isCurrent(live, goal, identity.hashKey) && (isSettled || holdsBody(live, goal));
+  const { kind, body, options } = desired;
+  let identity = policy.identityFor(live);
+  if (!live) return write({ ...writer, identity }, desired, undefined);
+  const isSettled = settled.get(live)?.has(fingerprintOf(desired)) ?? false;
+  const holds = isCurrent(live, desired, identity.hashKey) && (isSettled || containsBody(live, desired));
   if (holds && (isSettled || !options.exact)) return { object: live, changed: false };
 
-  if (isAdopting(claimant, goal, live, managedFields))
-    identity = { ...identity, annotations: { ...identity.annotations, ...claimant.adoptionMark } };
+  if (isAdopting(policy, desired, live, managedFields))
+    identity = { ...identity, annotations: { ...identity.annotations, ...policy.adoptionMark } };
 
   const owners = movesFields(options) && ownersFor(kind, body, identity.fieldManager, options);
   const found = owners
@@ -103,31 +103,33 @@ async function converge<T extends KubeObject, D extends Draft>(
     : undefined;
   const isUntouched = holds && found?.moved === false;
   const before = found?.object ?? live;
-  const applied = isUntouched ? { object: live, changed: false } : await write({ ...writer, identity }, goal, before);
-  if (!applied.changed) settled.set(live, (settled.get(live) ?? new Set<string>()).add(fingerprintOf(goal)));
-  return isRestored(live, body, identity.hashKey) ? reclaim({ ...writer, identity }, goal, applied) : applied;
+  const applied = isUntouched
+    ? { object: live, changed: false }
+    : await write({ ...writer, identity }, desired, before);
+  if (!applied.changed) settled.set(live, (settled.get(live) ?? new Set<string>()).add(fingerprintOf(desired)));
+  return isRestored(live, body, identity.hashKey) ? reclaim({ ...writer, identity }, desired, applied) : applied;
 }
 
 /** Moving fields takes our hash off, so the object is then written again. */
 async function reclaim<T extends KubeObject, D extends Draft>(
-  sender: Writer & { identity: Identity },
-  goal: Goal<T, D>,
+  sender: Writer & { identity: ApplyIdentity },
+  desired: Desired<T, D>,
   applied: Applied<T>,
 ): Promise<Applied<T>> {
   const { hashKey, fieldManager } = sender.identity;
-  const target = { client: sender.client, kind: goal.kind, object: applied.object };
+  const target = { client: sender.client, kind: desired.kind, object: applied.object };
   const { object, moved } = await reassignFields(target, hashKey, soleOwner(fieldManager));
-  return moved ? { ...(await write(sender, goal, object)), changed: true } : applied;
+  return moved ? { ...(await write(sender, desired, object)), changed: true } : applied;
 }
 
 /** It throws for an object that may not be written. The cache may be late, so only the server's copy is ever refused. */
 function isAdopting(
-  claimant: Claimant,
-  { kind, options }: Goal,
+  policy: OwnershipPolicy,
+  { kind, options }: Desired,
   object: KubeObject,
   managedFields: Known<KubeObject>['managedFields'],
 ): boolean {
-  if (managedFields) return checkClaim(claimant, kind, { object, managedFields }, options);
-  if (claimant.standingOf(object) !== 'ours') throw staleRead(kind, object);
+  if (managedFields) return checkOwnership(policy, kind, { object, managedFields }, options);
+  if (policy.ownershipOf(object) !== 'ours') throw staleRead(kind, object);
   return false;
 }

@@ -30,32 +30,32 @@ export function contains(live: unknown, desired: unknown, { builtIn }: { builtIn
 }
 
 /** Where a value stands. The items of a list `x` have the field `x[]`, and the list's parent. */
-interface Place {
+interface Position {
   field: string;
   parent: string;
   builtIn: boolean;
 }
 
-function compare(have: unknown, want: unknown, place: Place): boolean {
-  const { field, parent, builtIn } = place;
+function compare(have: unknown, want: unknown, position: Position): boolean {
+  const { field, parent, builtIn } = position;
   if (have === want || want === undefined) return true;
-  if (have === undefined || have === null) return want === null || (builtIn && vanishes(want, field, parent));
-  if (isList(want)) return isList(have) && compareLists(have, want, place);
-  if (isRecord(want)) return isRecord(have) && compareRecords(have, want, place);
+  if (have === undefined || have === null) return want === null || (builtIn && isOmittedByServer(want, field, parent));
+  if (isList(want)) return isList(have) && compareLists(have, want, position);
+  if (isRecord(want)) return isRecord(have) && compareRecords(have, want, position);
   if (jsonEqual(have, want)) return true;
   if (builtIn && FLOAT_FIELDS.has(field)) return typeof want === 'bigint' && Number(want) === Number(have);
   return builtIn && (QUANTITY_MAPS.has(parent) || QUANTITY_FIELDS.has(field)) && isSameQuantity(have, want);
 }
 
-function compareLists(have: unknown[], want: unknown[], place: Place): boolean {
-  const itemPlace = { ...place, field: `${place.field}[]` };
-  if (have.length === want.length) return want.every((item, index) => compare(have[index], item, itemPlace));
-  const shared = SHARED_LISTS.has(place.field) && (place.builtIn || place.parent === 'metadata');
-  return shared && want.every((item) => have.some((candidate) => compare(candidate, item, itemPlace)));
+function compareLists(have: unknown[], want: unknown[], position: Position): boolean {
+  const itemPosition = { ...position, field: `${position.field}[]` };
+  if (have.length === want.length) return want.every((item, index) => compare(have[index], item, itemPosition));
+  const shared = SHARED_LISTS.has(position.field) && (position.builtIn || position.parent === 'metadata');
+  return shared && want.every((item) => have.some((candidate) => compare(candidate, item, itemPosition)));
 }
 
-function compareRecords(have: Record<string, unknown>, want: Record<string, unknown>, place: Place): boolean {
-  const { field, parent, builtIn } = place;
+function compareRecords(have: Record<string, unknown>, want: Record<string, unknown>, position: Position): boolean {
+  const { field, parent, builtIn } = position;
   const exact = builtIn && (EXACT.has(field) || (field === 'rules[]' && parent === ''));
   if (exact && Object.keys(have).some((key) => want[key] === undefined)) return false;
   // The protocol is part of a port's key, so one of another protocol is another port.
@@ -63,7 +63,7 @@ function compareRecords(have: Record<string, unknown>, want: Record<string, unkn
   return Object.keys(want).every((key) => compare(have[key], want[key], { field: key, parent: field, builtIn }));
 }
 
-function vanishes(value: unknown, field: string, parent: string): boolean {
+function isOmittedByServer(value: unknown, field: string, parent: string): boolean {
   if (isList(value)) return value.length === 0;
   if (value === '') return !STRING_MAPS.has(parent);
   const empty = isRecord(value) && Object.values(value).every((member) => member === undefined);

@@ -21,7 +21,7 @@ export interface ApplyOptions extends OwnershipOptions, AdoptOptions {
   recreate?: boolean | 'orphan';
 }
 
-export interface Goal<T extends KubeObject = KubeObject, D extends Draft = Draft> {
+export interface Desired<T extends KubeObject = KubeObject, D extends Draft = Draft> {
   kind: Kind<T, D>;
   /** What is sent to an object that exists, and what is sent to create one. */
   body: D;
@@ -30,11 +30,11 @@ export interface Goal<T extends KubeObject = KubeObject, D extends Draft = Draft
   options: ApplyOptions;
 }
 
-export function goalOf<T extends KubeObject, D extends Draft>(
+export function desiredOf<T extends KubeObject, D extends Draft>(
   kind: Kind<T, D>,
   draft: D,
   options: ApplyOptions,
-): Goal<T, D> {
+): Desired<T, D> {
   const { exact, takeOverFrom, handOver } = options;
   const initial = normalise(kind, draft);
   const body = handOver?.reduce((rest, path) => without(rest, stepsOf(path)), initial) ?? initial;
@@ -48,17 +48,17 @@ export function movesFields({ exact, takeOverFrom, handOver }: ApplyOptions): bo
 }
 
 /** Unlike the stored hash, it covers a Secret's values. It never leaves this process. */
-export function fingerprintOf({ kind, hash, body }: Goal): string {
+export function fingerprintOf({ kind, hash, body }: Desired): string {
   return isCore(kind, 'Secret') ? hash + jsonHash(body) : hash;
 }
 
-/** Whether this goal was the last to be applied. */
-export function isCurrent({ metadata }: KubeObject, { hash, options }: Goal, hashKey: string): boolean {
+/** Whether this desired state was the last to be applied. */
+export function isCurrent({ metadata }: KubeObject, { hash, options }: Desired, hashKey: string): boolean {
   const { lastGeneration = metadata.generation } = options;
   return metadata.annotations?.[hashKey] === hash && lastGeneration === metadata.generation;
 }
 
-export function holdsBody(live: KubeObject, { kind, body, initial }: Goal): boolean {
+export function containsBody(live: KubeObject, { kind, body, initial }: Desired): boolean {
   const builtIn = !kind.group.includes('.') || kind.group.endsWith('.k8s.io');
   return contains(live, body, { builtIn }) && !staysHeadless(kind, live, initial);
 }

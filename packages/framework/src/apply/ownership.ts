@@ -30,7 +30,7 @@ export interface AdoptOptions {
 }
 
 /** The name under which one writer's fields are recorded on an object. */
-export interface Identity {
+export interface ApplyIdentity {
   fieldManager: string;
   /** The annotation that holds its hash. */
   hashKey: string;
@@ -39,37 +39,37 @@ export interface Identity {
 }
 
 /** Who is applying. */
-export interface Claimant {
-  identityFor(live: KubeObject | undefined): Identity;
+export interface OwnershipPolicy {
+  identityFor(live: KubeObject | undefined): ApplyIdentity;
   /** Added to an object that is adopted. */
   adoptionMark?: Record<string, string>;
   /** What an object's metadata shows: that it is ours, someone else's, or controlled by the object named here. */
-  standingOf(live: KubeObject): 'ours' | 'theirs' | { controller: string } | undefined;
+  ownershipOf(live: KubeObject): 'ours' | 'theirs' | { controller: string } | undefined;
   /** Set after a failure, when the name is likely to be taken, and a read spares a refused write. */
   readsFirst?: boolean;
 }
 
 /** Returns whether the object is being adopted. It throws if it is not ours, and the options do not adopt it. */
-export function checkClaim(
-  claimant: Claimant,
+export function checkOwnership(
+  policy: OwnershipPolicy,
   kind: Kind,
   { object, managedFields }: ManagedObject<KubeObject>,
   { adopt, takeOverFrom = [] }: AdoptOptions,
 ): boolean {
-  const standing = claimant.standingOf(object);
-  if (standing === 'ours') return false;
+  const ownership = policy.ownershipOf(object);
+  if (ownership === 'ours') return false;
   if (typeof adopt === 'function' && adopt(object)) return true;
   const what = `${kind.kind} ${keyOf(object.metadata)}`;
-  if (typeof standing === 'object') {
-    const message = `${what} belongs to ${standing.controller}, and is left as it is. Use another name, or delete one of the two.`;
+  if (typeof ownership === 'object') {
+    const message = `${what} belongs to ${ownership.controller}, and is left as it is. Use another name, or delete one of the two.`;
     throw new OwnershipError('AlreadyOwned', message);
   }
-  const { fieldManager } = claimant.identityFor(object);
+  const { fieldManager } = policy.identityFor(object);
   const writers = managedFields.filter(({ subresource }) => !subresource);
   const ours = writers.filter(({ manager }) => manager === fieldManager);
   // Ours though its labels have gone. Having patched someone else's object does not make it so.
   const isOurs = ours.some(({ operation }) => operation === 'Apply' || ours.length === writers.length);
-  if ((isOurs && !standing) || writers.some(({ manager }) => takeOverFrom.includes(String(manager)))) return false;
+  if ((isOurs && !ownership) || writers.some(({ manager }) => takeOverFrom.includes(String(manager)))) return false;
   if (adopt === true) return true;
   const message = `${what} exists and is not this operator's, so it is left as it is. Delete it, or use another name.`;
   throw new OwnershipError('ResourceExists', message);

@@ -3,25 +3,25 @@ import type { Client, DeleteOptions } from '../client/client.ts';
 import type { Kind } from '../core/api/kind.ts';
 import { keyOf, type ObjectRef } from '../core/api/object.ts';
 import { messageOf } from '../core/values/errors.ts';
-import type { EventNote } from '../status/event-recorder.ts';
+import type { EventInfo } from '../status/event-recorder.ts';
 import { isCore } from './normalise.ts';
 
 /** A client, and who is told of the writes that are made through it. */
 export interface Writer {
   client: Client;
   /** Hears of each change, as `<Kind>Created`, `Updated` or `Deleted`, and of each failure, as `<Kind>CreateFailed`. */
-  onWrite?: (note: EventNote) => void;
+  onWrite?: (note: EventInfo) => void;
 }
 
 type Verb = 'Create' | 'Update' | 'Delete';
 
 /** The event for a write that changed something. */
-export function wrote(verb: Verb, kind: Kind, ref: ObjectRef): EventNote {
+export function wrote(verb: Verb, kind: Kind, ref: ObjectRef): EventInfo {
   return { type: 'Normal', reason: `${kind.kind}${verb}d`, message: `${verb}d ${kind.kind} ${keyOf(ref)}` };
 }
 
 /** The event for a write that failed. */
-export function failedTo(verb: Verb, kind: Kind, ref: ObjectRef, error: unknown): EventNote {
+export function failedTo(verb: Verb, kind: Kind, ref: ObjectRef, error: unknown): EventInfo {
   // The server may quote a value, and events are more widely readable than Secrets.
   const why = isCore(kind, 'Secret') && error instanceof ApiError ? error.reason : messageOf(error);
   const message = `Failed to ${verb.toLowerCase()} ${kind.kind} ${keyOf(ref)}: ${why}`;

@@ -11,10 +11,10 @@ import {
   staysHeadless,
   strategyPatchFor,
 } from './apply-errors.ts';
-import type { Goal } from './desired-state.ts';
+import type { Desired } from './desired-state.ts';
 import { ownersOfClashingPorts } from './field-owners.ts';
 import { reassignFields } from './managed-fields.ts';
-import type { Identity } from './ownership.ts';
+import type { ApplyIdentity } from './ownership.ts';
 import { makeWay } from './recreate.ts';
 import { type Writer, wrote } from './write-events.ts';
 
@@ -24,18 +24,18 @@ export interface Applied<T> {
   changed: boolean;
 }
 
-type Sender = Writer & { identity: Identity };
+type Sender = Writer & { identity: ApplyIdentity };
 
 export async function write<T extends KubeObject, D extends Draft>(
   sender: Sender,
-  goal: Goal<T, D>,
+  desired: Desired<T, D>,
   live: T | undefined,
 ): Promise<Applied<T>> {
-  const outcome = live ? await writeInPlace(sender, goal, live) : { object: await send(sender, goal, undefined) };
-  const object = 'object' in outcome ? outcome.object : await replace(sender, goal, outcome);
+  const outcome = live ? await writeInPlace(sender, desired, live) : { object: await send(sender, desired, undefined) };
+  const object = 'object' in outcome ? outcome.object : await replace(sender, desired, outcome);
   const changed = object.metadata.resourceVersion !== live?.metadata.resourceVersion;
   const verb = object.metadata.uid === live?.metadata.uid ? 'Update' : 'Create';
-  if (changed) sender.onWrite?.(wrote(verb, goal.kind, goal.body.metadata));
+  if (changed) sender.onWrite?.(wrote(verb, desired.kind, desired.body.metadata));
   return { object, changed };
 }
 
@@ -47,23 +47,23 @@ interface Immutable {
 
 async function writeInPlace<T extends KubeObject, D extends Draft>(
   sender: Sender,
-  goal: Goal<T, D>,
+  desired: Desired<T, D>,
   live: T,
 ): Promise<{ object: T } | Immutable> {
-  const { kind, initial } = goal;
+  const { kind, initial } = desired;
   const headless = { live, fields: ['spec.clusterIP'] };
   if (staysHeadless(kind, live, initial)) return headless;
   for (let mayRetry = true; ; mayRetry = false) {
     try {
-      const object = await send(sender, goal, live);
+      const object = await send(sender, desired, live);
       return staysHeadless(kind, object, initial) ? headless : { object };
     } catch (cause) {
       // The server says so for an object that has gone, and "invalid" for another in its place.
-      if (isConflict(cause)) return { object: await send(sender, goal, undefined) };
+      if (isConflict(cause)) return { object: await send(sender, desired, undefined) };
       if (isStale(cause)) throw cause;
       const fields = immutableFieldsOf(cause);
       if (fields.length > 0) return { live, fields };
-      if (!mayRetry || !(await removeObstacle(sender, goal, live, cause))) throw cause;
+      if (!mayRetry || !(await removeObstacle(sender, desired, live, cause))) throw cause;
     }
   }
 }
@@ -71,7 +71,7 @@ async function writeInPlace<T extends KubeObject, D extends Draft>(
 /** Clears a field that is not ours and that makes the server refuse our own. Returns whether there was one. */
 async function removeObstacle(
   { client, identity }: Sender,
-  { kind, body }: Goal,
+  { kind, body }: Desired,
   live: KubeObject,
   refusal: unknown,
 ): Promise<boolean> {
@@ -84,18 +84,18 @@ async function removeObstacle(
 
 async function replace<T extends KubeObject, D extends Draft>(
   sender: Sender,
-  goal: Goal<T, D>,
+  desired: Desired<T, D>,
   { live, fields }: Immutable,
 ): Promise<T> {
-  const { kind, initial: draft, options } = goal;
+  const { kind, initial: draft, options } = desired;
   if (!options.recreate || holdsData(kind)) throw immutableError(kind, draft, fields);
   await makeWay(sender, { kind, live, draft, orphan: options.recreate === 'orphan' });
-  return send(sender, goal, undefined);
+  return send(sender, desired, undefined);
 }
 
 function send<T extends KubeObject, D extends Draft>(
   { client, identity }: Sender,
-  { kind, hash, body, initial }: Goal<T, D>,
+  { kind, hash, body, initial }: Desired<T, D>,
   live: KubeObject | undefined,
 ): Promise<T> {
   const draft = live ? body : initial;

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Client, Write } from '../client/client.ts';
-import { checkFilter, type Filter, MANAGED_BY, passes } from '../core/api/filter.ts';
+import { checkFilter, type Filter, MANAGED_BY, matchesFilter } from '../core/api/filter.ts';
 import type { Frozen } from '../core/api/frozen.ts';
 import { isOfKind, type Kind } from '../core/api/kind.ts';
 import { type Draft, keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
@@ -130,7 +130,7 @@ export class Cache implements CacheReader {
   }
 
   covers(kind: Kind, object: Pick<Draft, 'metadata'>): boolean {
-    return this.holds(kind) && [...this.#informersOf(kind)].some(({ filter }) => passes(filter, object));
+    return this.holds(kind) && [...this.#informersOf(kind)].some(({ filter }) => matchesFilter(filter, object));
   }
 
   /** Whether the operator's children of this name are cached, and some other objects would not be. */
@@ -166,7 +166,7 @@ export class Cache implements CacheReader {
         if (supersedes(object, found.get(key))) found.set(key, object);
       }
     }
-    const objects: unknown[] = [...found.values()].filter((object) => passes(filter, object));
+    const objects: unknown[] = [...found.values()].filter((object) => matchesFilter(filter, object));
     return objects.filter((object) => isCached(kind, object));
   }
 

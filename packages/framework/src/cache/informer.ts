@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { ApiError, hasStatus, isNotFound } from '../client/api-error.ts';
 import { type Client, endsList, type Snapshot, type WatchEvent, type Write } from '../client/client.ts';
 import { decode } from '../client/decode.ts';
-import { type Filter, passes } from '../core/api/filter.ts';
+import { type Filter, matchesFilter } from '../core/api/filter.ts';
 import { editable, freeze } from '../core/api/frozen.ts';
 import type { Kind } from '../core/api/kind.ts';
 import type { KubeObject } from '../core/api/object.ts';
@@ -75,7 +75,7 @@ export class Informer<T extends KubeObject = KubeObject> {
     else {
       // The writer keeps the reply, and may change it.
       const object = freeze(decode(this.kind, editable(write.object)));
-      this.#store.wrote(object, passes(this.filter, object), write.origin);
+      this.#store.wrote(object, matchesFilter(this.filter, object), write.origin);
     }
     return undefined;
   }

@@ -3,7 +3,7 @@ import { isOfKind, type Kind } from '../core/api/kind.ts';
 import type { Draft, KubeObject, ObjectRef } from '../core/api/object.ts';
 import { isList, isRecord } from '../core/values/json.ts';
 import { parseJson } from '../core/values/json-text.ts';
-import { onceEach } from '../observability/log-once.ts';
+import { logOnce } from '../observability/log-once.ts';
 import { ApiError, hasStatus, isNotFound } from './api-error.ts';
 import { type Connection, type ConnectOptions, loadConnection } from './connection.ts';
 import { acceptFor, decode, decodeWhole } from './decode.ts';
@@ -86,7 +86,7 @@ const PAGE_SIZE = 500;
 const NO_VERSION = '1';
 
 /** A warning is the only sign that the server has dropped an unknown field. */
-const printWarning = onceEach((text) => console.warn(`Warning: ${text}`));
+const printWarning = logOnce((text) => console.warn(`Warning: ${text}`));
 
 /** Connects to the cluster that the flags or the environment name. */
 export function createClient(options: ConnectOptions & TransportOptions = {}): Client {

@@ -1,18 +1,18 @@
 import { applyAs } from '../apply/apply.ts';
-import { goalOf } from '../apply/desired-state.ts';
+import { desiredOf } from '../apply/desired-state.ts';
 import type { CacheReader } from '../cache/cache.ts';
 import { freeze } from '../core/api/frozen.ts';
 import type { Kind } from '../core/api/kind.ts';
 import { keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
-import type { EventNote } from '../status/event-recorder.ts';
+import type { EventInfo } from '../status/event-recorder.ts';
 import type { StatusWriter } from '../status/status-writer.ts';
 import { copyObject } from './children/copy.ts';
-import type { Appliers } from './children/field-managers.ts';
+import type { FieldManagers } from './children/field-managers.ts';
 import { asChild } from './children/owner-links.ts';
-import { claimantFor } from './children/ownership.ts';
+import { childPolicy } from './children/ownership.ts';
 import { childId, ownerOf, prunable, pruneChildren, type Pruner, removeChild } from './children/prune.ts';
 import type { ControllerOptions, ReconcileContext } from './controller.ts';
-import type { Job } from './reconcile.ts';
+import type { ReconcileRequest } from './reconcile.ts';
 import type { Runtime } from './runner.ts';
 
 /** The object that is being reconciled, and what goes with it. */
@@ -20,9 +20,9 @@ export interface Subject<T extends KubeObject> {
   object: T;
   status: StatusWriter<T>;
   cache: CacheReader;
-  appliers: Appliers;
+  managers: FieldManagers;
   /** The children that this controller has applied after pruning them. */
-  spared: Set<string>;
+  pruneExempt: Set<string>;
   /** Whether its last reconcile failed. */
   isRetry: boolean;
 }
@@ -30,11 +30,11 @@ export interface Subject<T extends KubeObject> {
 /** What one run's reconciler works with. */
 export function createContext<T extends KubeObject>(
   { for: ownerKind, owns, writeEvents }: ControllerOptions<T>,
-  { object, status, cache, appliers, spared, isRetry }: Subject<T>,
+  { object, status, cache, managers, pruneExempt, isRetry }: Subject<T>,
   { operator, events, log, isLeader, dryRun }: Runtime,
-  { key, run, client, ownClient, requeueAfter }: Job,
+  { key, run, client, ownClient, requeueAfter }: ReconcileRequest,
 ): ReconcileContext<T> {
-  const record = (note: EventNote): void => {
+  const record = (note: EventInfo): void => {
     if (isLeader()) events.record(object, note);
   };
   const pruner: Pruner = {
@@ -42,20 +42,20 @@ export function createContext<T extends KubeObject>(
     cache,
     client: ownClient,
     onWrite: writeEvents ? record : undefined,
-    appliers: object.metadata.deletionTimestamp ? undefined : appliers,
+    managers: object.metadata.deletionTimestamp ? undefined : managers,
   };
   const [wanted, pruned] = [new Set<string>(), new Set<string>()];
   const want = (kind: Kind, ref: ObjectRef): void => {
     const id = childId(kind, ref);
     wanted.add(id);
     if (!pruned.delete(id)) return;
-    spared.add(id);
+    pruneExempt.add(id);
     const message = `prune() deleted ${kind.kind} ${keyOf(ref)} before it was applied, and now spares it. Call prune() last.`;
     log.error({ object: key }, message);
     record({ type: 'Warning', reason: 'PrunedTooEarly', message });
   };
   const mayPrune = (id: string): boolean => {
-    const isUnwanted = !wanted.has(id) && (!spared.has(id) || object.metadata.deletionTimestamp !== undefined);
+    const isUnwanted = !wanted.has(id) && (!pruneExempt.has(id) || object.metadata.deletionTimestamp !== undefined);
     if (isUnwanted) pruned.add(id);
     return isUnwanted;
   };
@@ -65,9 +65,9 @@ export function createContext<T extends KubeObject>(
     const child = asChild(kind, draft, parent);
     // Before the write, so that a child whose update failed is not pruned.
     want(kind, child.metadata);
-    const claimant = claimantFor(parent, child, appliers, isRetry);
+    const policy = childPolicy(parent, child, managers, isRetry);
     const writer = impersonate ? { ...pruner, client: ownClient.scoped({ impersonate }) } : pruner;
-    return freeze((await applyAs(claimant, writer, goalOf(kind, child, options))).object);
+    return freeze((await applyAs(policy, writer, desiredOf(kind, child, options))).object);
   };
   const placed = <Ref extends ObjectRef>(ref: Ref): Ref => ({
     ...ref,

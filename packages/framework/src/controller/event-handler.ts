@@ -5,14 +5,14 @@ import { isOfKind, type Kind } from '../core/api/kind.ts';
 import { keyOf, type KubeObject, type ObjectRef, refOf } from '../core/api/object.ts';
 import { errorFields } from '../core/values/errors.ts';
 import { fieldOf } from '../core/values/field-paths.ts';
-import { onceEach } from '../observability/log-once.ts';
+import { logOnce } from '../observability/log-once.ts';
 import type { Priority, WorkQueue } from '../queue/work-queue.ts';
 import type { Runtime } from './runner.ts';
 import type { WatchListener } from './watch.ts';
-import { type Causes, Fights } from './write-fights.ts';
+import { type Causes, WriteFights } from './write-fights.ts';
 
 /** What has happened around a reconcile that is under way. */
-interface Round {
+interface InFlight {
   causes: Causes | undefined;
   /** The changes that woke its key meanwhile, by the state that each left. An event can beat its write's reply. */
   wokenBy: Map<string, { cause: Change<KubeObject>; dueAt: number }>;
@@ -21,13 +21,13 @@ interface Round {
 const stateOf = ({ metadata }: KubeObject): string => `${metadata.uid} ${metadata.resourceVersion}`;
 
 /** Decides whether a change puts a key in one controller's queue, and how soon. */
-export class Waker implements WatchListener {
+export class EventHandler implements WatchListener {
   readonly #controller: { name: string; for: Kind; filter?: Filter; debounceMs?: number };
   readonly #runtime: Runtime;
   readonly #queue: WorkQueue;
   readonly #onAdd: () => void;
-  readonly #fights: Fights;
-  readonly #rounds = new Map<string, Round>();
+  readonly #fights: WriteFights;
+  readonly #rounds = new Map<string, InFlight>();
   readonly #warn: (text: string, object: string) => void;
 
   constructor(
@@ -40,8 +40,8 @@ export class Waker implements WatchListener {
     this.#runtime = runtime;
     this.#queue = queue;
     this.#onAdd = onAdd;
-    this.#fights = new Fights(controller.for.kind);
-    this.#warn = onceEach((text, object) => runtime.log.warn({ object }, text));
+    this.#fights = new WriteFights(controller.for.kind);
+    this.#warn = logOnce((text, object) => runtime.log.warn({ object }, text));
   }
 
   /** Marks the writes that do not wake this key. */

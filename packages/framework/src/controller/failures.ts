@@ -28,12 +28,12 @@ export class Failures {
   }
 
   /** Whether this is a write that lost a race, and that the next try should cure. AlreadyExists is not. */
-  isPassing(key: string, error: unknown): boolean {
+  isTransientConflict(key: string, error: unknown): boolean {
     return isConflict(error) && error.reason === 'Conflict' && (this.#streaks.get(key)?.count ?? 0) < QUIET_CONFLICTS;
   }
 
   /** Whether a failure should have an Event. It is true once for each text in a minute. */
-  isNews(key: string, error: unknown): boolean {
+  shouldRecord(key: string, error: unknown): boolean {
     const [streak, message, at] = [this.#streakOf(key), fullMessageOf(error), performance.now()];
     if (streak.recorded?.message === message && at - streak.recorded.at < REMIND_MS) return false;
     streak.recorded = { message, at };
@@ -47,7 +47,7 @@ export class Failures {
       this.#streaks.set(key, { count: 0 });
       return;
     }
-    this.#log[this.isPassing(key, error) ? 'debug' : 'error'](
+    this.#log[this.isTransientConflict(key, error) ? 'debug' : 'error'](
       { object: key, ...errorFields(error) },
       'Reconcile failed',
     );

@@ -11,7 +11,7 @@ const RECONCILE_ERROR = 'ReconcileError';
 export const READY = 'Ready';
 
 /** How one controller stands among those that write an object's conditions. */
-export interface Reporter {
+export interface ConditionScope {
   name: string;
   /** Whether it is the first that the operator lists for this object. */
   isFirst: boolean;
@@ -36,11 +36,11 @@ export function describeFailure(error: unknown): { reason: string; message: stri
 export function reportOutcome<T extends KubeObject>(
   { for: kind, degradedOnError: type, unions }: ControllerOptions<T>,
   status: StatusWriter<T>,
-  reporter: Reporter,
+  scope: ConditionScope,
   error?: { reason: string; message: string },
 ): void {
   const report = (): void => {
-    if (hasConditions(kind)) reportError(status, reporter, error, type !== undefined);
+    if (hasConditions(kind)) reportError(status, scope, error, type !== undefined);
     if (type && error) {
       const reason = error.reason === RECONCILE_ERROR ? 'SyncError' : error.reason;
       status.condition({ type, status: true, reason, message: error.message });
@@ -54,23 +54,23 @@ export function reportOutcome<T extends KubeObject>(
 
 function reportError<T extends KubeObject>(
   status: StatusWriter<T>,
-  { name, isFirst, ownsReady, mayClear }: Reporter,
+  { name, isFirst, ownsReady, mayClear }: ConditionScope,
   error: { reason: string; message: string } | undefined,
   isShownElsewhere: boolean,
 ): void {
   // Each controller of one object has its own, or one's success would hide another's failure.
   const type = isFirst ? RECONCILE_ERROR : pascalCase(name) + RECONCILE_ERROR;
   const ready = status.conditionOf(READY);
-  const isWithdrawn = ready?.status === 'False' && ready.reason === type;
+  const isUnready = ready?.status === 'False' && ready.reason === type;
   // Only the reconciler can say that a newer generation is ready.
   const kept = { type: READY, observedGeneration: ready?.observedGeneration };
   if (error) {
-    if (ownsReady && (isWithdrawn || ready?.status === 'True'))
+    if (ownsReady && (isUnready || ready?.status === 'True'))
       status.condition({ ...kept, status: false, reason: type, message: error.message });
     if (error.reason === INVALID_SPEC) status.removeCondition(type);
     else if (!isShownElsewhere) status.condition({ type, status: true, ...error });
-  } else if ((isWithdrawn || status.conditionOf(type)) && mayClear()) {
-    if (isWithdrawn) status.condition({ ...kept, status: true, reason: 'Reconciled' });
+  } else if ((isUnready || status.conditionOf(type)) && mayClear()) {
+    if (isUnready) status.condition({ ...kept, status: true, reason: 'Reconciled' });
     if (!status.mentions(type)) status.removeCondition(type);
   }
 }

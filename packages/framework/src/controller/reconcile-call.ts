@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { withStrays } from '../process/unhandled-rejections.ts';
+import { withRejectionHandler } from '../process/unhandled-rejections.ts';
 import { MAX_DELAY_MS } from '../process/wait.ts';
 
-/** What a {@link Run} reports, beside its result. */
-export interface RunOptions {
+/** What a {@link ReconcileCall} reports, beside its result. */
+export interface CallOptions {
   timeoutMs: number;
   /** It has lasted a minute, and its timeout is still ahead. */
   onSlow(): void;
@@ -40,8 +40,8 @@ class Tracked<T> extends Promise<T> {
 }
 
 /** One call of an author's reconciler: its timeout, and the promises that it forgot to await. */
-export class Run {
-  readonly #options: RunOptions;
+export class ReconcileCall {
+  readonly #options: CallOptions;
   readonly #abort = new AbortController();
   readonly #pending = new Set<Promise<unknown>>();
   readonly #rejected: { promise: { isAwaited: boolean }; error: unknown }[] = [];
@@ -49,7 +49,7 @@ export class Run {
   #working: Promise<void> | undefined;
   #hasEnded = false;
 
-  constructor(options: RunOptions) {
+  constructor(options: CallOptions) {
     this.#options = options;
   }
 
@@ -74,7 +74,10 @@ export class Run {
       clearTimeout(this.#timer);
       [this.#working, this.#hasEnded] = [undefined, true];
     };
-    this.#working = withStrays(this.fail, () => this.#finish(work).finally(end)).then(() => resolve(undefined), reject);
+    this.#working = withRejectionHandler(this.fail, () => this.#finish(work).finally(end)).then(
+      () => resolve(undefined),
+      reject,
+    );
     return promise;
   }
 
@@ -114,7 +117,7 @@ export class Run {
       }
     }
     const lost = this.#rejected.find(({ promise }) => !promise.isAwaited);
-    if (lost) throw notAwaited(lost.error);
+    if (lost) throw unawaitedError(lost.error);
   }
 
   #startClock(giveUp: (reason: unknown) => void): void {
@@ -139,6 +142,6 @@ export class Run {
 }
 
 /** The error for a failure that the reconciler never saw. */
-export function notAwaited(cause: unknown): Error {
+export function unawaitedError(cause: unknown): Error {
   return new Error('A call that the reconciler did not await has failed', { cause });
 }

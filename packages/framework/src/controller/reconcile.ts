@@ -1,5 +1,5 @@
 import type { Client } from '../client/client.ts';
-import { MANAGED_BY, passes } from '../core/api/filter.ts';
+import { MANAGED_BY, matchesFilter } from '../core/api/filter.ts';
 import type { Kind } from '../core/api/kind.ts';
 import { type KubeObject, refOf } from '../core/api/object.ts';
 import { hasConditions, isResource } from '../core/schema/resource.ts';
@@ -7,22 +7,22 @@ import { TerminalError } from '../core/values/errors.ts';
 import { addFinalizer, removeFinalizer } from '../status/finalizers.ts';
 import { StatusWriter } from '../status/status-writer.ts';
 import { CheckedCache } from './children/checked-cache.ts';
-import type { Appliers } from './children/field-managers.ts';
+import type { FieldManagers } from './children/field-managers.ts';
 import { isControlledBy } from './children/ownership.ts';
 import { collectOrphans } from './children/prune.ts';
 import { createContext } from './context.ts';
 import type { ControllerOptions } from './controller.ts';
 import type { Failures } from './failures.ts';
-import { describeFailure, READY, type Reporter, reportOutcome } from './outcome.ts';
-import { ReconcileTimeout, type Run } from './reconcile-call.ts';
+import { describeFailure, READY, type ConditionScope, reportOutcome } from './outcome.ts';
+import { ReconcileTimeout, type ReconcileCall } from './reconcile-call.ts';
 import type { Runtime } from './runner.ts';
-import type { Departures } from './selector-exits.ts';
+import type { SelectorExits } from './selector-exits.ts';
 import { INVALID_SPEC, validate, type Validated } from './validation.ts';
 
 /** One run for one key. */
-export interface Job {
+export interface ReconcileRequest {
   key: string;
-  run: Run;
+  run: ReconcileCall;
   /** For the reconciler's own calls. */
   client: Client;
   /** For this run's `apply` and status writes, which do not wake its key. */
@@ -33,16 +33,16 @@ export interface Job {
 }
 
 /** What lasts from one of a controller's runs to the next. */
-export interface Memory<T extends KubeObject> {
+export interface ControllerState<T extends KubeObject> {
   name: string;
-  appliers: Appliers;
-  spared: Set<string>;
+  managers: FieldManagers;
+  pruneExempt: Set<string>;
   failures: Failures;
   /** The kinds for which the controller has a selector of its own. */
   selected: readonly Kind[];
   setsReady: boolean;
   /** For a controller that has a finalizer and a selector. */
-  departures: Departures<T> | undefined;
+  exits: SelectorExits<T> | undefined;
 }
 
 const LATE_WRITE_MS = 5000;
@@ -52,34 +52,39 @@ const CLEAN_UP_AGAIN_MS = 30_000;
 export class Reconciliation<T extends KubeObject> {
   readonly #options: ControllerOptions<T>;
   readonly #runtime: Runtime;
-  readonly #memory: Memory<T>;
-  readonly #job: Job;
+  readonly #state: ControllerState<T>;
+  readonly #request: ReconcileRequest;
   readonly #cache: CheckedCache;
   #isWaiting = false;
 
-  constructor(options: ControllerOptions<T>, runtime: Runtime, memory: Memory<T>, job: Job) {
+  constructor(options: ControllerOptions<T>, runtime: Runtime, state: ControllerState<T>, request: ReconcileRequest) {
     this.#options = options;
     this.#runtime = runtime;
-    this.#memory = memory;
-    this.#cache = new CheckedCache(runtime.cache, job.client, {
-      selected: memory.selected,
-      reclaim: (kind, live) => this.#reclaim(kind, live, job.client),
+    this.#state = state;
+    this.#cache = new CheckedCache(runtime.cache, request.client, {
+      selected: state.selected,
+      reclaim: (kind, live) => this.#reclaim(kind, live, request.client),
     });
     const scope = { prepareWrite: this.#cache.confirmMisses };
     const requeueAfter = (ms: number): void => {
-      job.requeueAfter(ms);
+      request.requeueAfter(ms);
       this.#isWaiting = true;
     };
-    this.#job = { ...job, client: job.client.scoped(scope), ownClient: job.ownClient.scoped(scope), requeueAfter };
+    this.#request = {
+      ...request,
+      client: request.client.scoped(scope),
+      ownClient: request.ownClient.scoped(scope),
+      requeueAfter,
+    };
   }
 
   async run(): Promise<void> {
     const { for: kind, filter } = this.#options;
-    const cached: T | undefined = this.#runtime.cache.peek(kind, refOf(this.#job.key));
-    const [{ departures }, { key, ownClient }] = [this.#memory, this.#job];
-    const isOurs = cached !== undefined && (!filter || passes(filter, cached));
-    if (isOurs) departures?.keys.delete(key);
-    const object = isOurs ? cached : await departures?.settle(key, ownClient);
+    const cached: T | undefined = this.#runtime.cache.peek(kind, refOf(this.#request.key));
+    const [{ exits }, { key, ownClient }] = [this.#state, this.#request];
+    const isOurs = cached !== undefined && (!filter || matchesFilter(filter, cached));
+    if (isOurs) exits?.keys.delete(key);
+    const object = isOurs ? cached : await exits?.settle(key, ownClient);
     if (!object) return this.#forget();
     const ready = await this.#prepare(object);
     if (ready) await this.#reconcile(ready.stored, ready.given);
@@ -90,33 +95,34 @@ export class Reconciliation<T extends KubeObject> {
     const { for: kind, finalizer } = this.#options;
     const given = validate(kind, object);
     if (!finalizer || given.error) return { stored: object, given };
-    const isHeld = object.metadata.finalizers?.includes(finalizer.name) ?? false;
+    const hasFinalizer = object.metadata.finalizers?.includes(finalizer.name) ?? false;
     // Adding the finalizer and cleaning up are the leader's work, whose write then wakes a follower.
-    if (!this.#runtime.isLeader() && isHeld === (object.metadata.deletionTimestamp !== undefined)) return undefined;
-    const target = { client: this.#job.ownClient, kind, object };
+    if (!this.#runtime.isLeader() && hasFinalizer === (object.metadata.deletionTimestamp !== undefined))
+      return undefined;
+    const target = { client: this.#request.ownClient, kind, object };
     const stored = await addFinalizer(target, finalizer.name, {
-      fieldManager: this.#memory.departures?.fieldManager,
+      fieldManager: this.#state.exits?.fieldManager,
     }).catch((error: unknown) => this.#fail(object, new StatusWriter(target, this.#runtime.isLeader), error));
     return stored && { stored, given: stored === object ? given : validate(kind, stored) };
   }
 
   async #reconcile(object: T, given: Validated<T>): Promise<void> {
-    const [options, job] = [this.#options, this.#job];
+    const [options, request] = [this.#options, this.#request];
     const { for: kind, finalizer, observeGeneration = true } = options;
     const { deletionTimestamp: deleting, finalizers = [] } = object.metadata;
     const holding = deleting && finalizer && finalizers.includes(finalizer.name) ? finalizer : undefined;
-    const status = new StatusWriter({ client: job.ownClient, kind, object }, this.#runtime.isLeader);
-    const { appliers, spared, failures } = this.#memory;
+    const status = new StatusWriter({ client: request.ownClient, kind, object }, this.#runtime.isLeader);
+    const { managers, pruneExempt, failures } = this.#state;
     const context = createContext(
       options,
-      { object, status, cache: this.#cache, appliers, spared, isRetry: failures.has(job.key) },
+      { object, status, cache: this.#cache, managers, pruneExempt, isRetry: failures.has(request.key) },
       this.#runtime,
-      job,
+      request,
     );
-    if (given.unknownField) job.warn(`${given.unknownField} is not in the ${kind.kind} schema, and is ignored`);
+    if (given.unknownField) request.warn(`${given.unknownField} is not in the ${kind.kind} schema, and is ignored`);
     if (!given.error && hasConditions(kind)) status.removeCondition(INVALID_SPEC);
     try {
-      await job.run.perform(() => {
+      await request.run.perform(() => {
         if (holding) return holding.cleanUp(given.object, context);
         if (deleting) return options.whileDeleting?.(given.object, context);
         if (given.error) throw given.error;
@@ -125,16 +131,16 @@ export class Reconciliation<T extends KubeObject> {
       await this.#cache.confirmMisses();
       const isCleanedUp = !this.#isWaiting;
       if (!deleting && observeGeneration && hasObservedGeneration(kind)) status.observeGeneration();
-      if (!deleting || failures.has(job.key)) reportOutcome(options, status, this.#reporter(object, status));
+      if (!deleting || failures.has(request.key)) reportOutcome(options, status, this.#scope(object, status));
       await this.#save(status);
-      if (holding && isCleanedUp) await removeFinalizer({ client: job.client, kind, object }, holding.name);
+      if (holding && isCleanedUp) await removeFinalizer({ client: request.client, kind, object }, holding.name);
     } catch (error) {
       await this.#fail(object, status, error);
     }
   }
 
   async #fail(object: T, status: StatusWriter<T>, thrown: unknown): Promise<never> {
-    const { signal } = this.#job.run;
+    const { signal } = this.#request.run;
     const error: unknown = signal.reason instanceof ReconcileTimeout ? signal.reason : thrown;
     // A shutdown says nothing about the object.
     if (!signal.aborted || error instanceof ReconcileTimeout) await this.#report(object, status, error);
@@ -143,17 +149,18 @@ export class Reconciliation<T extends KubeObject> {
 
   /** Shows a failure on the object, together with the status that the reconciler had set. */
   async #report(object: T, status: StatusWriter<T>, error: unknown): Promise<void> {
-    const [options, { key, ownClient }, { failures }] = [this.#options, this.#job, this.#memory];
+    const [options, { key, ownClient }, { failures }] = [this.#options, this.#request, this.#state];
     const { events, isLeader } = this.#runtime;
-    if (failures.isPassing(key, error)) return this.#save(status).catch(() => {});
+    if (failures.isTransientConflict(key, error)) return this.#save(status).catch(() => {});
     const failure = describeFailure(error);
     // Nothing may ever change again on an object that is being deleted.
-    if (object.metadata.deletionTimestamp && error instanceof TerminalError) this.#job.requeueAfter(CLEAN_UP_AGAIN_MS);
-    if (isLeader() && failures.isNews(key, error)) events.record(object, { type: 'Warning', ...failure });
+    if (object.metadata.deletionTimestamp && error instanceof TerminalError)
+      this.#request.requeueAfter(CLEAN_UP_AGAIN_MS);
+    if (isLeader() && failures.shouldRecord(key, error)) events.record(object, { type: 'Warning', ...failure });
     const save = (writer: StatusWriter<T>): Promise<void> => {
       if (failure.reason === INVALID_SPEC && hasConditions(options.for))
         writer.condition({ type: INVALID_SPEC, status: true, ...failure });
-      reportOutcome(options, writer, this.#reporter(object, status), failure);
+      reportOutcome(options, writer, this.#scope(object, status), failure);
       return this.#save(writer);
     };
     // The reconciler's own changes may be what is refused, and its client may have been aborted.
@@ -171,30 +178,30 @@ export class Reconciliation<T extends KubeObject> {
       });
   }
 
-  #reporter(object: T, status: StatusWriter<T>): Reporter {
+  #scope(object: T, status: StatusWriter<T>): ConditionScope {
     const { group, kind } = this.#options.for;
-    const [memory, { key }] = [this.#memory, this.#job];
+    const [state, { key }] = [this.#state, this.#request];
     const [first, second] = this.#runtime.controllers.filter(
-      (one) => one.kind.kind === kind && one.kind.group === group && (!one.filter || passes(one.filter, object)),
+      (one) => one.kind.kind === kind && one.kind.group === group && (!one.filter || matchesFilter(one.filter, object)),
     );
-    memory.setsReady ||= status.mentions(READY);
+    state.setsReady ||= status.mentions(READY);
     return {
-      name: memory.name,
-      isFirst: (first?.name ?? memory.name) === memory.name,
-      ownsReady: memory.setsReady || !second,
-      mayClear: () => memory.failures.mayClear(key),
+      name: state.name,
+      isFirst: (first?.name ?? state.name) === state.name,
+      ownsReady: state.setsReady || !second,
+      mayClear: () => state.failures.mayClear(key),
     };
   }
 
   async #save(status: StatusWriter<T>): Promise<void> {
     await status.save();
-    if (status.staleInMs !== undefined) this.#job.requeueAfter(status.staleInMs);
+    if (status.staleInMs !== undefined) this.#request.requeueAfter(status.staleInMs);
   }
 
   /** Puts back the label of a child that has lost it, and so has left the cache. Returns whether it was one. */
   async #reclaim(kind: Kind, child: KubeObject, client: Client): Promise<boolean> {
     const { cache, operator } = this.#runtime;
-    const parent = cache.peek(this.#options.for, refOf(this.#job.key));
+    const parent = cache.peek(this.#options.for, refOf(this.#request.key));
     const { labels, resourceVersion } = child.metadata;
     if (!parent || labels?.[MANAGED_BY] || !isControlledBy(child, parent)) return false;
     await client.patch(kind, child.metadata, { metadata: { resourceVersion, labels: { [MANAGED_BY]: operator } } });
@@ -203,10 +210,10 @@ export class Reconciliation<T extends KubeObject> {
 
   async #forget(): Promise<void> {
     const [options, { operator, cache, isLeader }] = [this.#options, this.#runtime];
-    const owner = { kind: options.for, ref: refOf(this.#job.key) };
-    if (options.forget) await this.#job.run.perform(() => options.forget?.(owner.ref));
-    const pruner = { client: this.#job.ownClient, cache, operator };
-    if (isLeader()) await collectOrphans(pruner, owner, options.owns ?? [], this.#job.requeueAfter);
+    const owner = { kind: options.for, ref: refOf(this.#request.key) };
+    if (options.forget) await this.#request.run.perform(() => options.forget?.(owner.ref));
+    const pruner = { client: this.#request.ownClient, cache, operator };
+    if (isLeader()) await collectOrphans(pruner, owner, options.owns ?? [], this.#request.requeueAfter);
   }
 }
 

@@ -7,21 +7,21 @@ import type { Client, Write } from '../client/client.ts';
 import { MANAGED_BY, managedBy } from '../core/api/filter.ts';
 import { keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
 import { TerminalError } from '../core/values/errors.ts';
-import { onceEach } from '../observability/log-once.ts';
+import { logOnce } from '../observability/log-once.ts';
 import type { ControllerMetrics, Metrics, ReconcileResult } from '../observability/metrics.ts';
 import { untilAborted } from '../process/wait.ts';
 import { WorkQueue } from '../queue/work-queue.ts';
 import type { EventRecorder } from '../status/event-recorder.ts';
-import { Appliers } from './children/field-managers.ts';
+import { FieldManagers } from './children/field-managers.ts';
 import { ownersOf } from './children/owner-links.ts';
 import type { Controller, ControllerOptions, DryRunContext } from './controller.ts';
-import { Waker } from './event-handler.ts';
+import { EventHandler } from './event-handler.ts';
 import { Failures } from './failures.ts';
-import { type Job, type Memory, Reconciliation } from './reconcile.ts';
-import { notAwaited, Run } from './reconcile-call.ts';
+import { type ReconcileRequest, type ControllerState, Reconciliation } from './reconcile.ts';
+import { unawaitedError, ReconcileCall } from './reconcile-call.ts';
 import { Requeues } from './requeues.ts';
-import { Departures } from './selector-exits.ts';
-import { type Cached, orUnheld, watch, type Watch } from './watch.ts';
+import { SelectorExits } from './selector-exits.ts';
+import { type Cached, orFinalizerRemoved, watch, type Watch } from './watch.ts';
 
 /** What a manager shares among its controllers. */
 export interface Runtime {
@@ -56,7 +56,7 @@ export type RunnerOptions<T extends KubeObject> = ControllerOptions<T> &
 
 /** A reconcile that is under way. */
 interface Active {
-  run: Run;
+  run: ReconcileCall;
   writes: Write[];
 }
 
@@ -72,8 +72,8 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   readonly #informers: Informer[];
   readonly #queue = new WorkQueue();
   readonly #requeues: Requeues;
-  readonly #waker: Waker;
-  readonly #memory: Memory<T>;
+  readonly #handler: EventHandler;
+  readonly #state: ControllerState<T>;
   readonly #metrics: ControllerMetrics;
   readonly #active = new Map<string, Active>();
   readonly #lateFailures = new Map<string, unknown>();
@@ -87,27 +87,27 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     this.#options = options;
     this.#runtime = { ...runtime, log };
     this.#requeues = new Requeues(this.#queue, log);
-    this.#waker = new Waker(options, this.#runtime, this.#queue, () => this.#metrics.added());
-    const departures = finalizer && filter?.selector && new Departures(kind, filter, finalizer.name, this.#runtime);
+    this.#handler = new EventHandler(options, this.#runtime, this.#queue, () => this.#metrics.added());
+    const exits = finalizer && filter?.selector && new SelectorExits(kind, filter, finalizer.name, this.#runtime);
     const all = runtime.controllers.map(({ appliesAs }) => appliesAs);
-    const appliers = new Appliers(runtime.operator, options.appliesAs ?? name, all);
+    const managers = new FieldManagers(runtime.operator, options.appliesAs ?? name, all);
     const selected = [{ kind, filter }, ...cached]
       .filter((source) => source.filter?.selector && !source.filter.selector.matchLabels?.[MANAGED_BY])
       .map((source) => source.kind);
-    this.#memory = {
+    this.#state = {
       name,
-      appliers,
+      managers,
       selected,
-      spared: new Set(),
+      pruneExempt: new Set(),
       failures: new Failures(log),
       setsReady: false,
-      departures,
+      exits,
     };
-    this.#warn = onceEach((text, object) => log.warn({ object }, text));
+    this.#warn = logOnce((text, object) => log.warn({ object }, text));
     this.#watches = [
       watch(kind, ({ metadata }) => [metadata], {
         filter,
-        when: when && finalizer ? orUnheld(when, finalizer.name) : when,
+        when: when && finalizer ? orFinalizerRemoved(when, finalizer.name) : when,
       }),
       ...owns.map((owned) => watch(owned, (child) => ownersOf(child, kind), { filter: managedBy(runtime.operator) })),
       ...watches,
@@ -124,11 +124,11 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
 
   async run(signal: AbortSignal): Promise<void> {
     const { cache } = this.#runtime;
-    this.#memory.departures?.follow((key) => this.#waker.add(key), signal);
+    this.#state.exits?.follow((key) => this.#handler.add(key), signal);
     const stops = [
-      ...this.#watches.map((source) => source.subscribe(cache, this.#waker)),
+      ...this.#watches.map((source) => source.subscribe(cache, this.#handler)),
       ...this.#informers.map((informer) => informer.onServedChange(() => this.wakeAll())),
-      ...(this.#options.sources ?? []).map((source) => source((ref) => this.#waker.wake(ref), cache)),
+      ...(this.#options.sources ?? []).map((source) => source((ref) => this.#handler.wake(ref), cache)),
     ];
     const workers = Array.from({ length: this.#options.workers }, () => this.#work(signal));
     await untilAborted(signal);
@@ -140,8 +140,8 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   }
 
   wakeAll(): void {
-    this.#waker.wakeAll();
-    for (const key of this.#memory.departures?.keys.keys() ?? []) this.#waker.add(key, 'low');
+    this.#handler.wakeAll();
+    for (const key of this.#state.exits?.keys.keys() ?? []) this.#handler.add(key, 'low');
   }
 
   async reconcileOnce(ref: ObjectRef, signal: AbortSignal): Promise<void> {
@@ -174,11 +174,11 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   async #process(key: string, stopping: AbortSignal): Promise<ReconcileResult> {
     const [active, requeue] = [this.#begin(key), this.#requeues.begin(key)];
     this.#active.set(key, active);
-    this.#waker.begin(key);
+    this.#handler.begin(key);
     try {
       await this.#reconcile(key, active, requeue.after);
       this.#queue.forget(key);
-      this.#memory.failures.forget(key);
+      this.#state.failures.forget(key);
       return requeue.soonestMs === undefined ? 'success' : 'requeue_after';
     } catch (error) {
       return stopping.aborted ? 'error' : this.#failed(key, error);
@@ -193,14 +193,14 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
 
   #begin(key: string): Active {
     const [{ log }, { timeoutMs }] = [this.#runtime, this.#options];
-    const run = new Run({
+    const run = new ReconcileCall({
       timeoutMs,
       onSlow: () => log.warn({ object: key }, 'A reconcile has lasted a minute, and holds a worker'),
       onStuck: () => log.error({ object: key }, `${STUCK} The object waits until it returns.`),
       onLateFailure: (error) => {
         if (run.signal.aborted) return;
         this.#lateFailures.set(key, error);
-        this.#failed(key, notAwaited(error));
+        this.#failed(key, unawaitedError(error));
       },
     });
     // The run that caused it has passed as a success, so this one shows it on the object, and keeps the backoff.
@@ -211,11 +211,11 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
 
   #end(key: string, { writes }: Active): void {
     this.#active.delete(key);
-    this.#waker.end(key, writes);
+    this.#handler.end(key, writes);
     this.#queue.done(key);
   }
 
-  #reconcile(key: string, { run, writes }: Active, requeueAfter: Job['requeueAfter']): Promise<void> {
+  #reconcile(key: string, { run, writes }: Active, requeueAfter: ReconcileRequest['requeueAfter']): Promise<void> {
     const warn = (text: string): void => this.#warn(text, key);
     const client = this.#runtime.client.scoped({
       signal: run.signal,
@@ -225,16 +225,16 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
         return this.#runtime.cache.observe(write);
       },
     });
-    const ownClient = client.scoped({ origin: this.#waker.originOf(key) });
-    const job = { key, run, client: client.scoped({ onRequest: run.waitFor }), ownClient, requeueAfter, warn };
-    return new Reconciliation(this.#options, this.#runtime, this.#memory, job).run();
+    const ownClient = client.scoped({ origin: this.#handler.originOf(key) });
+    const request = { key, run, client: client.scoped({ onRequest: run.waitFor }), ownClient, requeueAfter, warn };
+    return new Reconciliation(this.#options, this.#runtime, this.#state, request).run();
   }
 
   #failed(key: string, error: unknown): ReconcileResult {
-    this.#memory.failures.add(key, error);
+    this.#state.failures.add(key, error);
     if (error instanceof TerminalError) this.#queue.forget(key);
     // The object in the way is not watched, so the backoff would notice its removal late.
-    else if (error instanceof OwnershipError) this.#queue.addAfter(key, this.#memory.failures.recheckMs(key));
+    else if (error instanceof OwnershipError) this.#queue.addAfter(key, this.#state.failures.recheckMs(key));
     else this.#queue.addRateLimited(key);
     return error instanceof TerminalError ? 'terminal' : 'error';
   }

@@ -1,7 +1,7 @@
 import { isNotFound } from '../client/api-error.ts';
 import type { Client } from '../client/client.ts';
 import { getManaged } from '../client/managed-object.ts';
-import { type Filter, passes } from '../core/api/filter.ts';
+import { type Filter, matchesFilter } from '../core/api/filter.ts';
 import { type Kind, metadataOnly } from '../core/api/kind.ts';
 import { keyOf, type KubeObject, refOf } from '../core/api/object.ts';
 import { formatSelector } from '../core/api/selector.ts';
@@ -16,7 +16,7 @@ const PAGE_SIZE = 500;
 const SELECTOR_MANAGER = /\/selector-[\da-f]{8}$/;
 
 /** The objects that have left a controller's selector with its finalizer on them. The cache no longer shows these. */
-export class Departures<T extends KubeObject> {
+export class SelectorExits<T extends KubeObject> {
   /** Adds the finalizer under this name, so that controllers with other selectors can tell it from their own. */
   readonly fieldManager: string;
   /** True for one that this process saw leave. */
@@ -54,7 +54,7 @@ export class Departures<T extends KubeObject> {
     const { isLeader, events } = this.#runtime;
     if (!this.keys.has(key) || !isLeader()) return undefined;
     const { object, managedFields = [] } = (await getManaged(client, this.#kind, refOf(key))) ?? {};
-    if (object?.metadata.finalizers?.includes(this.#finalizer) && !passes(this.#filter, object)) {
+    if (object?.metadata.finalizers?.includes(this.#finalizer) && !matchesFilter(this.#filter, object)) {
       if (!this.keys.get(key) && !this.#isOurs(object, managedFields)) this.#leave(object);
       else if (object.metadata.deletionTimestamp) return object;
       else {
@@ -87,13 +87,13 @@ export class Departures<T extends KubeObject> {
       this.#runtime.events.record(object, { type: 'Warning', reason: 'OutsideSelector', message });
   }
 
-  async #sweep({ selector, ...place }: Filter, note: (object: KubeObject) => void, signal: AbortSignal): Promise<void> {
+  async #sweep({ selector, ...scope }: Filter, note: (object: KubeObject) => void, signal: AbortSignal): Promise<void> {
     const [client, kind] = [this.#runtime.client.scoped({ signal }), metadataOnly(this.#kind)];
     const isStopped = (): boolean => signal.aborted;
     for (let next: string | undefined; !isStopped();) {
       try {
-        const page = await client.page(kind, place, { limit: PAGE_SIZE, continue: next });
-        for (const object of page.items.filter((item) => !passes({ selector }, item))) note(object);
+        const page = await client.page(kind, scope, { limit: PAGE_SIZE, continue: next });
+        for (const object of page.items.filter((item) => !matchesFilter({ selector }, item))) note(object);
         if (!(next = page.continue)) return;
       } catch (error) {
         if (isStopped() || isNotFound(error)) return;

@@ -82,12 +82,12 @@ function advancesDeletion({ metadata: old }: KubeObject, { metadata }: KubeObjec
 }
 
 /** A `when` that also passes the loss of a finalizer, so that it is put back. */
-export function orUnheld<T extends KubeObject>(
+export function orFinalizerRemoved<T extends KubeObject>(
   when: (previous: T, current: T) => boolean,
   finalizer: string,
 ): (previous: T, current: T) => boolean {
-  const isHeld = ({ metadata }: T): boolean => metadata.finalizers?.includes(finalizer) ?? false;
-  return (previous, current) => (isHeld(previous) && !isHeld(current)) || when(previous, current);
+  const hasFinalizer = ({ metadata }: T): boolean => metadata.finalizers?.includes(finalizer) ?? false;
+  return (previous, current) => (hasFinalizer(previous) && !hasFinalizer(current)) || when(previous, current);
 }
 
 /**

@@ -29,7 +29,7 @@ export type Causes = ReadonlyMap<string, Change<KubeObject>>;
 const idOf = (kind: string, ref: ObjectRef): string => `${kind} ${keyOf(ref)}`;
 
 /** Finds the objects over which a controller's keys fight with another writer, and spaces out their rounds. */
-export class Fights {
+export class WriteFights {
   readonly #kind: string;
   readonly #causes = new Map<string, Map<string, Change<KubeObject>>>();
   /** By key, then by the object that is fought over. */

@@ -9,7 +9,7 @@ import { jsonEqual } from '../core/values/json.ts';
 import { createLogger } from '../observability/logger.ts';
 import { Metrics } from '../observability/metrics.ts';
 import type { Operator } from '../operator/operator.ts';
-import type { EventNote } from '../status/event-recorder.ts';
+import type { EventInfo } from '../status/event-recorder.ts';
 import { type RecordedChange, WriteRecorder } from './write-recorder.ts';
 
 /** Options of {@link dryRun}. */
@@ -32,7 +32,7 @@ export interface DryRunResult<T> {
   changes: RecordedChange[];
   /** What reconcilers gave to `context.dryRun.record`, and the API calls that have no dry run. */
   calls: string[];
-  events: EventNote[];
+  events: EventInfo[];
 }
 
 const MAX_RECONCILES = 10;
@@ -57,7 +57,7 @@ export async function dryRun<T extends KubeObject>(
   const [recorder, ending] = [new WriteRecorder(), new AbortController()];
   const cache = new TolerantCache(log, ref.namespace ? [ref.namespace] : []);
   const client = real.scoped({ intercept: recorder.intercept, afterWrite: cache.observe });
-  const [calls, events] = [new Set<string>(), new Map<string, EventNote>()];
+  const [calls, events] = [new Set<string>(), new Map<string, EventInfo>()];
   const runtime = {
     ...{
       operator: operator.name,
@@ -68,7 +68,7 @@ export async function dryRun<T extends KubeObject>(
       metrics: new Metrics(),
       isLeader: () => true,
     },
-    events: { record: (_: KubeObject, note: EventNote) => void events.set(note.reason + note.message, note) },
+    events: { record: (_: KubeObject, note: EventInfo) => void events.set(note.reason + note.message, note) },
     dryRun: { record: (call: string) => void calls.add(call) },
   };
   const runners = operator.controllers

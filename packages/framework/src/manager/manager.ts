@@ -7,12 +7,12 @@ import type { Connection } from '../client/connection.ts';
 import { Transport, type TransportOptions } from '../client/transport.ts';
 import type { Runner } from '../controller/runner.ts';
 import { type BindAddress, listen } from '../http/listen.ts';
-import { onceEach } from '../observability/log-once.ts';
+import { logOnce } from '../observability/log-once.ts';
 import { createLogger } from '../observability/logger.ts';
 import { Metrics } from '../observability/metrics.ts';
 import { metricsServiceOf } from '../operator/metrics-scraper.ts';
 import type { Operator, TaskContext } from '../operator/operator.ts';
-import { catchStrays } from '../process/unhandled-rejections.ts';
+import { routeUnhandledRejections } from '../process/unhandled-rejections.ts';
 import { MAX_DELAY_MS, pause, untilAborted } from '../process/wait.ts';
 import { EventRecorder } from '../status/event-recorder.ts';
 import { createEndpoints, createSecureEndpoints, type ServingTls, type TextReply } from './endpoints.ts';
@@ -79,7 +79,7 @@ export class Manager {
     this.#events = new EventRecorder(plain, operator.name, log);
     this.#client = plain.scoped({
       afterWrite: this.#cache.observe,
-      onWarning: onceEach((text) => log.warn(`The API server warns: ${text}`)),
+      onWarning: logOnce((text) => log.warn(`The API server warns: ${text}`)),
       beforeWrite() {
         if (!isLeader()) throw new LeaseLostError(`Not writing, since this process does not hold ${lease.name}`);
       },
@@ -119,7 +119,7 @@ export class Manager {
     const stopping = AbortSignal.any([signal, failed.signal]);
     setMaxListeners(0, stopping, finished.signal);
     const servers: Server[] = [];
-    const stopCatching = catchStrays();
+    const stopCatching = routeUnhandledRejections();
     // The caches outlive the controllers, whose last writes still go through them.
     const caching = this.#cache.run(this.#client, finished.signal);
     try {

@@ -9,7 +9,7 @@ import type { ObjectRef } from '../core/api/object.ts';
 import { messageOf } from '../core/values/errors.ts';
 import type { TextReply } from './endpoints.ts';
 
-type Verdict = 'allowed' | 'forbidden' | 'unauthorized';
+type Decision = 'allowed' | 'forbidden' | 'unauthorized';
 
 const ALLOWED_MS = 60_000;
 const REFUSED_MS = 10_000;
@@ -19,7 +19,7 @@ const MAX_REVIEWS = 16;
 /** Below Prometheus's default timeout. */
 const REVIEW_MS = 8000;
 
-const REPLIES: Record<Verdict, TextReply | undefined> = {
+const REPLIES: Record<Decision, TextReply | undefined> = {
   allowed: undefined,
   unauthorized: { status: 401, body: 'Unauthorized: send a bearer token', headers: { 'www-authenticate': 'Bearer' } },
   forbidden: { status: 403, body: 'Forbidden: this needs the right to get the non-resource URL /metrics' },
@@ -32,8 +32,8 @@ export class MetricsGuard {
   /** Either is enough. A Role can grant the second, so scraping needs no cluster-wide binding. */
   readonly #accesses: AccessRequest[];
   /** By a hash of the token. */
-  readonly #answers = new Map<string, { verdict: Verdict; until: number }>();
-  readonly #reviews = new Map<string, Promise<Verdict>>();
+  readonly #answers = new Map<string, { decision: Decision; until: number }>();
+  readonly #reviews = new Map<string, Promise<Decision>>();
   #lastFailure = '';
 
   /** `service` is the one that leads to these metrics. */
@@ -52,15 +52,15 @@ export class MetricsGuard {
     if (!token) return REPLIES.unauthorized;
     const id = hash('sha256', token);
     const known = this.#answers.get(id);
-    if (known && performance.now() < known.until) return REPLIES[known.verdict];
+    if (known && performance.now() < known.until) return REPLIES[known.decision];
     if (!this.#reviews.has(id) && this.#reviews.size >= MAX_REVIEWS)
       return { status: 429, body: 'Too many tokens are being checked', headers: { 'retry-after': '1' } };
     const review = this.#reviews.get(id) ?? this.#review(token).finally(() => this.#reviews.delete(id));
     this.#reviews.set(id, review);
     try {
-      const verdict = await review;
-      this.#remember(id, verdict);
-      return REPLIES[verdict];
+      const decision = await review;
+      this.#remember(id, decision);
+      return REPLIES[decision];
     } catch (error) {
       const reason = messageOf(error);
       if (reason !== this.#lastFailure) this.#log.warn({ reason }, 'A request for metrics could not be checked');
@@ -69,20 +69,20 @@ export class MetricsGuard {
     }
   }
 
-  async #review(token: string): Promise<Verdict> {
+  async #review(token: string): Promise<Decision> {
     const signal = AbortSignal.timeout(REVIEW_MS);
     const client = this.#client.scoped({ signal });
     try {
       const user = await reviewToken(client, token);
-      return user ? await this.#verdictBy((access) => reviewAccess(client, user, access)) : 'unauthorized';
+      return user ? await this.#decide((access) => reviewAccess(client, user, access)) : 'unauthorized';
     } catch (error) {
       // Reviews are cluster-wide rights, which an operator that is confined to namespaces lacks.
       if (!hasStatus(error, 403)) throw error;
-      return this.#verdictBy((access) => reviewOwnAccess(client.connection, token, access, signal));
+      return this.#decide((access) => reviewOwnAccess(client.connection, token, access, signal));
     }
   }
 
-  async #verdictBy(ask: (access: AccessRequest) => Promise<boolean | undefined>): Promise<Verdict> {
+  async #decide(ask: (access: AccessRequest) => Promise<boolean | undefined>): Promise<Decision> {
     for (const access of this.#accesses) {
       const isAllowed = await ask(access);
       if (isAllowed === undefined) return 'unauthorized';
@@ -91,12 +91,12 @@ export class MetricsGuard {
     return 'forbidden';
   }
 
-  #remember(id: string, verdict: Verdict): void {
+  #remember(id: string, decision: Decision): void {
     const now = performance.now();
     this.#lastFailure = '';
     for (const [other, { until }] of this.#answers) if (until <= now) this.#answers.delete(other);
     // Refusals get half the room, so that a flood of bad tokens leaves the scraper's answer its place.
-    const [room, lifeMs] = verdict === 'allowed' ? [MAX_ANSWERS, ALLOWED_MS] : [MAX_ANSWERS / 2, REFUSED_MS];
-    if (this.#answers.size < room) this.#answers.set(id, { verdict, until: now + lifeMs });
+    const [room, lifeMs] = decision === 'allowed' ? [MAX_ANSWERS, ALLOWED_MS] : [MAX_ANSWERS / 2, REFUSED_MS];
+    if (this.#answers.size < room) this.#answers.set(id, { decision, until: now + lifeMs });
   }
 }

@@ -1,7 +1,7 @@
 const MAX_REMEMBERED = 1000;
 
 /** Passes on each text the first time only, so that a warning about every object does not flood the log. */
-export function onceEach<Rest extends unknown[]>(
+export function logOnce<Rest extends unknown[]>(
   say: (text: string, ...rest: Rest) => void,
 ): (text: string, ...rest: Rest) => void {
   const said = new Set<string>();

@@ -16,7 +16,7 @@ export interface ControllerLoad {
   workers: number;
 }
 
-interface Tally extends ControllerLoad {
+interface Counts extends ControllerLoad {
   adds: number;
   results: Record<ReconcileResult, number>;
 }
@@ -30,7 +30,7 @@ export type Sample = [labels: Record<string, string>, value: number];
 export class Metrics {
   /** Register an operator's own metrics here. */
   readonly registry = new Registry();
-  readonly #controllers = new Map<string, Tally>();
+  readonly #controllers = new Map<string, Counts>();
   readonly #requests = new Map<string, number>();
   readonly #durations = new Histogram({
     name: 'controller_runtime_reconcile_time_seconds',
@@ -41,16 +41,16 @@ export class Metrics {
   });
 
   constructor() {
-    const each = (read: (tally: Tally) => number, queue = false): (() => Sample[]) => {
+    const each = (read: (counts: Counts) => number, queue = false): (() => Sample[]) => {
       return () =>
-        [...this.#controllers].map(([name, tally]) => [{ controller: name, ...(queue && { name }) }, read(tally)]);
+        [...this.#controllers].map(([name, counts]) => [{ controller: name, ...(queue && { name }) }, read(counts)]);
     };
-    const errors = ({ results }: Tally): number => results.error + results.terminal;
+    const errors = ({ results }: Counts): number => results.error + results.terminal;
     this.sampled('controller_runtime_reconcile_total', 'Reconciles, by result', () =>
-      [...this.#controllers].flatMap(([controller, tally]): Sample[] => [
-        [{ controller, result: 'success' }, tally.results.success],
-        [{ controller, result: 'requeue_after' }, tally.results.requeue_after],
-        [{ controller, result: 'error' }, errors(tally)],
+      [...this.#controllers].flatMap(([controller, counts]): Sample[] => [
+        [{ controller, result: 'success' }, counts.results.success],
+        [{ controller, result: 'requeue_after' }, counts.results.requeue_after],
+        [{ controller, result: 'error' }, errors(counts)],
       ]),
     );
     this.sampled('controller_runtime_reconcile_errors_total', 'Failed reconciles', each(errors));
@@ -114,13 +114,13 @@ export class Metrics {
 
   forController(name: string, load: ControllerLoad): ControllerMetrics {
     if (this.#controllers.has(name)) throw new Error(`Two controllers are named "${name}". Give one of them a name.`);
-    const tally: Tally = { ...load, adds: 0, results: { success: 0, requeue_after: 0, error: 0, terminal: 0 } };
+    const counts: Counts = { ...load, adds: 0, results: { success: 0, requeue_after: 0, error: 0, terminal: 0 } };
     const durations = this.#durations.labels(name);
-    this.#controllers.set(name, tally);
+    this.#controllers.set(name, counts);
     return {
-      added: () => tally.adds++,
+      added: () => counts.adds++,
       finished(result, seconds) {
-        tally.results[result]++;
+        counts.results[result]++;
         durations.observe(seconds);
       },
     };

@@ -4,13 +4,13 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 const handlers = new AsyncLocalStorage<(error: unknown) => void>();
 let catchers = 0;
 
-/** Calls `work`, and gives `onStray` each unhandled rejection of what it begins, while {@link catchStrays} is in force. */
-export function withStrays<T>(onStray: (error: unknown) => void, work: () => T): T {
-  return handlers.run(onStray, work);
+/** Calls `work`, and gives `onUnhandled` each unhandled rejection of what it begins, while {@link routeUnhandledRejections} is in force. */
+export function withRejectionHandler<T>(onUnhandled: (error: unknown) => void, work: () => T): T {
+  return handlers.run(onUnhandled, work);
 }
 
 /** Listens for unhandled rejections, until the result is called. */
-export function catchStrays(): () => void {
+export function routeUnhandledRejections(): () => void {
   if (catchers++ === 0) process.on('unhandledRejection', route);
   return () => {
     if (--catchers === 0) process.off('unhandledRejection', route);

@@ -10,7 +10,7 @@ import { pause } from '../process/wait.ts';
 import { EventLimiter } from './event-limiter.ts';
 
 /** What happened to an object. */
-export interface EventNote {
+export interface EventInfo {
   type: 'Normal' | 'Warning';
   /** A CamelCase word. */
   reason: string;
@@ -19,7 +19,7 @@ export interface EventNote {
 
 /** Identical notes about one object, which share one Event. */
 interface Series {
-  note: EventNote;
+  note: EventInfo;
   involvedObject: { apiVersion: string; kind: string; name: string; namespace?: string; uid: string };
   name: string;
   count: number;
@@ -50,7 +50,7 @@ export class EventRecorder {
   }
 
   /** A repeat of an earlier note raises the count of its Event. Past its object's allowance, a note is not sent. */
-  record({ apiVersion, kind, metadata }: KubeObject, note: EventNote): void {
+  record({ apiVersion, kind, metadata }: KubeObject, note: EventInfo): void {
     if (this.#queued.size >= MAX_QUEUED) return;
     const id = JSON.stringify([metadata.uid, note.type, note.reason, note.message]);
     const series = this.#series.get(id) ?? {

@@ -5,13 +5,13 @@ import { conditionsOf } from '../core/api/conditions.ts';
 type Fields = Record<string, unknown>;
 
 /** A field of the status, or one of its conditions. */
-export interface Part {
+export interface StatusField {
   field: string;
   condition?: string;
 }
 
 /** The parts of a status that the server has refused it for. */
-export function refusedParts(error: unknown, sent: Fields): Part[] {
+export function rejectedFields(error: unknown, sent: Fields): StatusField[] {
   return causesOf(error).flatMap((cause) => {
     const [, field, index] = /^status\.([^.[]+)(?:\[(\d+)\])?/.exec(cause.field) ?? [];
     const condition = field === 'conditions' ? conditionsOf(sent)[Number(index)]?.type : undefined;
@@ -20,7 +20,7 @@ export function refusedParts(error: unknown, sent: Fields): Part[] {
 }
 
 /** A status with one part put back as it is stored. */
-export function withStoredPart(status: Fields, stored: Fields, { field, condition }: Part): Fields {
+export function withStoredField(status: Fields, stored: Fields, { field, condition }: StatusField): Fields {
   if (condition === undefined) return { ...status, [field]: stored[field] };
   const old = conditionsOf(stored).filter(({ type }) => type === condition);
   return { ...status, conditions: conditionsOf(status).flatMap((one) => (one.type === condition ? old : [one])) };

@@ -4,7 +4,7 @@ import type { KubeObject } from '../core/api/object.ts';
 import { type Union, unionOf } from '../core/api/union.ts';
 import { isRecord, jsonEqual, mergePatch } from '../core/values/json.ts';
 import { patchLatest, type Target } from './patch-latest.ts';
-import { type Part, refusedParts, withStoredPart } from './rejected-fields.ts';
+import { type StatusField, rejectedFields, withStoredField } from './rejected-fields.ts';
 
 /** The type of an object's status. */
 export type StatusOf<T> = T extends { status?: infer Status } ? NonNullable<Status> : never;
@@ -102,17 +102,17 @@ export class StatusWriter<T extends KubeObject> {
       await this.#write(edits, []);
     } catch (error) {
       // What the server has refused would only be refused again.
-      if (!hasStatus(error, 400, 422) && !(error instanceof StatusRefused)) this.#edits.unshift(...edits);
+      if (!hasStatus(error, 400, 422) && !(error instanceof StatusRejected)) this.#edits.unshift(...edits);
       throw error;
     }
   }
 
-  async #write(edits: readonly Edit[], refused: readonly Part[]): Promise<void> {
+  async #write(edits: readonly Edit[], refused: readonly StatusField[]): Promise<void> {
     let sent: Fields = {};
     const patchFor = (latest: T): { status: unknown } | undefined => {
       const before = statusOf(latest);
       const accepted = (status: Fields): Fields =>
-        refused.reduce((rest, part) => withStoredPart(rest, before, part), status);
+        refused.reduce((rest, part) => withStoredField(rest, before, part), status);
       const after = accepted(edited(before, edits));
       if (jsonEqual(before, after)) return undefined;
       sent = accepted({ ...after, ...this.#stamps });
@@ -122,12 +122,12 @@ export class StatusWriter<T extends KubeObject> {
       this.#target.object =
         (await patchLatest(this.#target, patchFor, { subresource: 'status' })) ?? this.#target.object;
     } catch (cause) {
-      const parts = refusedParts(cause, sent).filter((part) => !refused.some((known) => jsonEqual(known, part)));
+      const parts = rejectedFields(cause, sent).filter((part) => !refused.some((known) => jsonEqual(known, part)));
       if (parts.length === 0) throw cause;
       const rest = edits.filter((edit) => !this.#tentative.has(edit));
       await this.#write(rest, [...refused, ...parts, { field: 'observedGeneration' }]);
       const fields = [...new Set(parts.map(({ field }) => `status.${field}`))].join(', ');
-      throw new StatusRefused(`The status was stored without the change to ${fields}. Correct its value`, { cause });
+      throw new StatusRejected(`The status was stored without the change to ${fields}. Correct its value`, { cause });
     }
   }
 
@@ -139,8 +139,8 @@ export class StatusWriter<T extends KubeObject> {
   }
 }
 
-class StatusRefused extends Error {
-  override readonly name = 'StatusRefused';
+class StatusRejected extends Error {
+  override readonly name = 'StatusRejected';
 }
 
 function statusOf(object: KubeObject): Fields {

@@ -10,9 +10,9 @@ import { describeIssues } from '../core/schema/parse.ts';
 import { isResource } from '../core/schema/resource.ts';
 import { TerminalError } from '../core/values/errors.ts';
 import { formatJson } from '../core/values/json-text.ts';
-import { onlyReleases } from './deletion-updates.ts';
+import { onlyUnblocksDeletion } from './deletion-updates.ts';
 import { jsonPatch, type PatchStep } from './json-patch.ts';
-import { BadCall, type CallContext, type Route } from './route.ts';
+import { BadRequest, type CallContext, type Route } from './route.ts';
 
 /** What is being done to an object. */
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE';
@@ -172,12 +172,12 @@ async function admit<T extends KubeObject>(
   { client, log, signal }: CallContext,
 ): Promise<object> {
   const parsed = reviewSchema.safeParse(review);
-  if (!parsed.success) throw new BadCall(400, `This is not an AdmissionReview: ${describeIssues(parsed.error)}`);
+  if (!parsed.success) throw new BadRequest(400, `This is not an AdmissionReview: ${describeIssues(parsed.error)}`);
   const { uid, operation, dryRun, userInfo: user, object, oldObject } = parsed.data.request;
   const subject = operation === 'DELETE' ? oldObject : object;
-  if (!isOfKind(kind, subject)) throw new BadCall(400, `This webhook takes only the kind ${kind.kind}`);
+  if (!isOfKind(kind, subject)) throw new BadRequest(400, `This webhook takes only the kind ${kind.kind}`);
   const previous = operation === 'UPDATE' && isOfKind(kind, oldObject) ? oldObject : undefined;
-  if (previous && !guardsRemovals && onlyReleases(previous, subject)) return { uid, allowed: true };
+  if (previous && !guardsRemovals && onlyUnblocksDeletion(previous, subject)) return { uid, allowed: true };
   const [reasons, warnings]: [string[], string[]] = [[], []];
   const patch = await handle(subject, {
     operation,

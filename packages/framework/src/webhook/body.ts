@@ -1,13 +1,13 @@
 import type { IncomingMessage } from 'node:http';
 import { messageOf } from '../core/values/errors.ts';
 import { parseJson } from '../core/values/json-text.ts';
-import { BadCall } from './route.ts';
+import { BadRequest } from './route.ts';
 
 const MAX_DEPTH = 1000;
 
 /** Reads a request's JSON, and refuses one that is too large or too deep. */
 export async function readJson(request: IncomingMessage, maxBytes: number): Promise<unknown> {
-  const tooLarge = (): BadCall => new BadCall(413, `The body is larger than ${maxBytes / 2 ** 20} MiB`);
+  const tooLarge = (): BadRequest => new BadRequest(413, `The body is larger than ${maxBytes / 2 ** 20} MiB`);
   if (Number(request.headers['content-length']) > maxBytes) throw tooLarge();
   const chunks: Buffer[] = [];
   let size = 0;
@@ -22,9 +22,9 @@ export async function readJson(request: IncomingMessage, maxBytes: number): Prom
   try {
     body = parseJson(Buffer.concat(chunks).toString());
   } catch (error) {
-    throw new BadCall(400, `The body is not JSON: ${messageOf(error)}`);
+    throw new BadRequest(400, `The body is not JSON: ${messageOf(error)}`);
   }
-  if (isDeeper(body, MAX_DEPTH)) throw new BadCall(400, `The body is nested more than ${MAX_DEPTH} levels deep`);
+  if (isDeeper(body, MAX_DEPTH)) throw new BadRequest(400, `The body is nested more than ${MAX_DEPTH} levels deep`);
   return body;
 }
 

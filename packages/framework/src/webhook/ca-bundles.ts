@@ -7,7 +7,7 @@ import type { WebhookSpec } from '../operator/webhooks.ts';
 import { CONFIGURATIONS } from './names.ts';
 
 /** One object, as it was read. */
-export interface Reading {
+export interface Observed {
   kind: Kind;
   name: string;
   namespace?: string;
@@ -16,13 +16,13 @@ export interface Reading {
 }
 
 /** A webhook configuration or a CRD, as it was read. */
-export interface Truster extends Reading {
+export interface CaBundleTarget extends Observed {
   /** Sets its CA bundle if that differs, and says whether it did. It fails if the object has changed meanwhile. */
   trust(caBundle: string): Promise<boolean>;
 }
 
 /** The names of the configurations and CRDs that point at an operator's webhooks, by kind. */
-export function trustersOf(operator: string, specs: readonly WebhookSpec[]): { kind: Kind; names: string[] }[] {
+export function caBundleTargetsOf(operator: string, specs: readonly WebhookSpec[]): { kind: Kind; names: string[] }[] {
   const crds = specs.flatMap((spec) => (spec.type === 'conversion' ? [spec.crd] : []));
   return [
     ...configurationsOf(specs).map((kind) => ({ kind, names: [operator] })),
@@ -30,13 +30,17 @@ export function trustersOf(operator: string, specs: readonly WebhookSpec[]): { k
   ];
 }
 
-/** Reads the objects of {@link trustersOf}. One that does not exist needs no bundle yet. */
-export function readTrusters(client: Client, operator: string, specs: readonly WebhookSpec[]): Promise<Truster[]> {
+/** Reads the objects of {@link caBundleTargetsOf}. One that does not exist needs no bundle yet. */
+export function readCaBundleTargets(
+  client: Client,
+  operator: string,
+  specs: readonly WebhookSpec[],
+): Promise<CaBundleTarget[]> {
   async function read<T extends KubeObject>(
     kind: Kind<T>,
     name: string,
     patchOf: (object: T, caBundle: string) => object | undefined,
-  ): Promise<Truster> {
+  ): Promise<CaBundleTarget> {
     const { items, resourceVersion } = await client.snapshot(kind, { name });
     const [object] = items;
     const trust = async (caBundle: string): Promise<boolean> => {

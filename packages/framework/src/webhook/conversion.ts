@@ -4,7 +4,7 @@ import { describeIssues } from '../core/schema/parse.ts';
 import { crdNameOf, type Resource } from '../core/schema/resource.ts';
 import { errorFields, messageOf } from '../core/values/errors.ts';
 import { isRecord, jsonEqual } from '../core/values/json.ts';
-import { BadCall, type Route } from './route.ts';
+import { BadRequest, type Route } from './route.ts';
 
 /** A value in which any field may be missing. Lists are whole. */
 export type Sparse<T> = T extends readonly unknown[] ? T : T extends object ? { [Key in keyof T]?: Sparse<T[Key]> } : T;
@@ -125,7 +125,7 @@ export function conversionRoute(stored: Resource, conversions: readonly Conversi
     maxBodyBytes: MAX_BODY_BYTES,
     answer(review, { log }) {
       const parsed = reviewSchema.safeParse(review);
-      if (!parsed.success) throw new BadCall(400, `This is not a ConversionReview: ${describeIssues(parsed.error)}`);
+      if (!parsed.success) throw new BadRequest(400, `This is not a ConversionReview: ${describeIssues(parsed.error)}`);
       const { uid, desiredAPIVersion, objects } = parsed.data.request;
       let response: object;
       try {

@@ -5,7 +5,7 @@ import { jsonEqual } from '../core/values/json.ts';
  * Whether an update only lets a deletion go on, by taking away a finalizer or an owner. A rule that the stored object
  * no longer meets would otherwise hold that deletion for ever.
  */
-export function onlyReleases(previous: KubeObject, current: KubeObject): boolean {
+export function onlyUnblocksDeletion(previous: KubeObject, current: KubeObject): boolean {
   const [before, after] = [previous, current].map(({ metadata: { finalizers = [], ownerReferences = [] } }) => [
     ...finalizers,
     ...ownerReferences.map((owner) => JSON.stringify(owner)),

@@ -6,7 +6,7 @@ import type { OperatorDefinition } from '../operator/definition.ts';
 import { grantManifests } from '../operator/rbac.ts';
 import { allow } from '../operator/rights.ts';
 import { WEBHOOK_PORT, type WebhookSpec } from '../operator/webhooks.ts';
-import { trustersOf } from './ca-bundles.ts';
+import { caBundleTargetsOf } from './ca-bundles.ts';
 import { CONFIGURATIONS, secretNameOf, serviceNameOf, webhookNameOf } from './names.ts';
 
 /** Who provides the certificate. With `mounted`, such as under OLM, that party also sets the CA bundles. */
@@ -53,7 +53,7 @@ export function webhookManifests(definition: OperatorDefinition, wiring: Webhook
     spec: { selector: { name }, ports: [{ name: 'webhooks', port: 443, targetPort: WEBHOOK_PORT }] },
   });
   return [
-    ...(wiring.certificates === 'self-made' ? selfMadeRights(definition) : []),
+    ...(wiring.certificates === 'self-made' ? selfSignedRbac(definition) : []),
     ...(wiring.url ? [] : [service]),
     ...configurationsOf(definition, wiring),
     ...(wiring.certificates === 'cert-manager' ? certManagerObjects(definition) : []),
@@ -103,8 +103,8 @@ function injectionOf({ name, namespace }: OperatorDefinition, { certificates }: 
   return { annotations: { 'cert-manager.io/inject-ca-from': `${namespace}/${serviceNameOf(name)}` } };
 }
 
-function selfMadeRights({ name, namespace, webhooks }: OperatorDefinition): Manifest[] {
-  const trusters = trustersOf(name, webhooks).map(({ kind, names }) =>
+function selfSignedRbac({ name, namespace, webhooks }: OperatorDefinition): Manifest[] {
+  const targets = caBundleTargetsOf(name, webhooks).map(({ kind, names }) =>
     allow(kind, ['list', 'patch', 'watch'], { names }),
   );
   const secret = [
@@ -115,7 +115,7 @@ function selfMadeRights({ name, namespace, webhooks }: OperatorDefinition): Mani
   return [
     ...grantManifests(
       { name: role },
-      trusters.map(({ rule }) => rule),
+      targets.map(({ rule }) => rule),
       account,
     ),
     ...grantManifests(

@@ -6,7 +6,7 @@ import { type Certificate, dataOf, issuersOf, isUsable, pairIn } from '../pki/ce
 import { createAuthority, issueCertificate } from '../pki/issue.ts';
 
 /** What the Secret holds. */
-export interface Keyring {
+export interface RotationState {
   /** What is served. */
   current: Certificate;
   /** What will be served, once API servers trust it. */
@@ -16,13 +16,13 @@ export interface Keyring {
 }
 
 /** What a certificate must be like. */
-export interface Wanted {
+export interface CertificateSpec {
   hosts: string[];
   lifetimeMs: number;
 }
 
 /** Reads a Secret's data. A certificate that API servers would refuse counts as missing. */
-export function readKeyring(data: Record<string, string> = {}, hosts: readonly string[]): Keyring | undefined {
+export function readState(data: Record<string, string> = {}, hosts: readonly string[]): RotationState | undefined {
   const trusted = pairIn(data, 'ca').cert;
   const [current, next] = ['tls', 'next']
     .map((name) => pairIn(data, name))
@@ -31,7 +31,7 @@ export function readKeyring(data: Record<string, string> = {}, hosts: readonly s
 }
 
 /** A Secret's data. */
-export function formatKeyring({ current, next, trusted }: Keyring): Record<string, string> {
+export function formatState({ current, next, trusted }: RotationState): Record<string, string> {
   return {
     ...secretData({ 'ca.crt': trusted }),
     ...dataOf(current),
@@ -40,12 +40,15 @@ export function formatKeyring({ current, next, trusted }: Keyring): Record<strin
 }
 
 /** Makes a new certificate. It waits as `next` if there is one to serve meanwhile, and both are then trusted. */
-export async function renewed(keyring: Keyring | undefined, { hosts, lifetimeMs }: Wanted): Promise<Keyring> {
+export async function renewed(
+  state: RotationState | undefined,
+  { hosts, lifetimeMs }: CertificateSpec,
+): Promise<RotationState> {
   const days = lifetimeMs / DAY_MS;
   // Authorities differ in name, so that a verifier need not try each key.
   const authority = await createAuthority({ commonName: `webhook-ca-${Date.now()}`, days });
   const fresh = await issueCertificate(authority, { commonName: 'webhook', hosts, days });
-  if (!keyring) return { current: fresh, trusted: authority.cert };
-  const { current, trusted } = keyring;
+  if (!state) return { current: fresh, trusted: authority.cert };
+  const { current, trusted } = state;
   return { current, next: fresh, trusted: issuersOf(current.cert, trusted) + authority.cert };
 }

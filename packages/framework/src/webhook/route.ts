@@ -19,8 +19,8 @@ export interface Route {
 }
 
 /** A call that is refused before any handler sees it. */
-export class BadCall extends Error {
-  override readonly name = 'BadCall';
+export class BadRequest extends Error {
+  override readonly name = 'BadRequest';
   readonly status: number;
 
   constructor(status: number, message: string) {

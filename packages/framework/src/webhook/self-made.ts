@@ -8,9 +8,9 @@ import type { SelfMadeOptions, WebhookSpec } from '../operator/webhooks.ts';
 import type { CertificateSink } from '../pki/certificate-folder.ts';
 import { renewalTimeOf } from '../pki/certificates.ts';
 import { pause } from '../process/wait.ts';
-import { type Reading, readTrusters } from './ca-bundles.ts';
+import { type Observed, readCaBundleTargets } from './ca-bundles.ts';
 import { secretNameOf, serviceNameOf } from './names.ts';
-import { formatKeyring, type Keyring, readKeyring, renewed, type Wanted } from './rotation.ts';
+import { formatState, type RotationState, readState, renewed, type CertificateSpec } from './rotation.ts';
 
 type SourceContext = CertificateSink & { client: Client };
 
@@ -27,11 +27,11 @@ export class SelfMadeCertificate {
   readonly #specs: readonly WebhookSpec[];
   readonly #context: SourceContext;
   readonly #secret: { name: string; namespace: string };
-  readonly #wanted: Wanted;
+  readonly #wanted: CertificateSpec;
   readonly #settleMs: number;
   /** What this replica serves. */
   #held: Record<string, string> | undefined;
-  /** Since when every truster has had the bundle in `#held`. */
+  /** Since when every target has had the bundle in `#held`. */
   #trustedSince = 0;
 
   constructor(operator: string, specs: readonly WebhookSpec[], options: SelfMadeOptions, context: SourceContext) {
@@ -65,41 +65,40 @@ export class SelfMadeCertificate {
   async #step(): Promise<void> {
     const { client, use } = this.#context;
     // Read before the Secret, so that a slow replica cannot put an older bundle over a newer one.
-    const trusters = await readTrusters(client, this.#operator, this.#specs);
+    const targets = await readCaBundleTargets(client, this.#operator, this.#specs);
     const { items, resourceVersion } = await client.snapshot(Secret, this.#secret);
     const [secret] = items;
-    const keyring = readKeyring(secret?.data, this.#wanted.hosts);
-    if (!keyring || (!keyring.next && Date.now() >= renewalTimeOf(keyring.current))) {
+    const state = readState(secret?.data, this.#wanted.hosts);
+    if (!state || (!state.next && Date.now() >= renewalTimeOf(state.current))) {
       // If the Secret was deleted, what we hold bridges the time until its successor is trusted.
-      return this.#store(secret, await renewed(keyring ?? readKeyring(this.#held, this.#wanted.hosts), this.#wanted));
+      return this.#store(secret, await renewed(state ?? readState(this.#held, this.#wanted.hosts), this.#wanted));
     }
-    const data = formatKeyring(keyring);
+    const data = formatState(state);
     const changed = await Promise.all(
-      trusters.map((truster) => truster.trust(Buffer.from(keyring.trusted).toString('base64'))),
+      targets.map((target) => target.trust(Buffer.from(state.trusted).toString('base64'))),
     );
     if (changed.includes(true) || !jsonEqual(data, this.#held)) this.#trustedSince = Date.now();
     this.#held = data;
-    use(keyring.current);
-    const due = keyring.next ? this.#trustedSince + this.#settleMs : renewalTimeOf(keyring.current);
+    use(state.current);
+    const due = state.next ? this.#trustedSince + this.#settleMs : renewalTimeOf(state.current);
     // The old authority stays trusted until the next renewal, for replicas that are slow to follow.
-    if (keyring.next && Date.now() >= due)
-      return this.#store(secret, { current: keyring.next, trusted: keyring.trusted });
-    await this.#untilChanged([...trusters, { kind: Secret, ...this.#secret, resourceVersion }], due - Date.now());
+    if (state.next && Date.now() >= due) return this.#store(secret, { current: state.next, trusted: state.trusted });
+    await this.#untilChanged([...targets, { kind: Secret, ...this.#secret, resourceVersion }], due - Date.now());
   }
 
-  async #store(secret: Secret | undefined, keyring: Keyring): Promise<void> {
+  async #store(secret: Secret | undefined, state: RotationState): Promise<void> {
     const { client, log } = this.#context;
-    const data = formatKeyring(keyring);
+    const data = formatState(state);
     if (secret) await client.update(Secret, { ...secret, data });
     else await client.create(Secret, { metadata: this.#secret, type: 'kubernetes.io/tls', data });
-    log.info({ secret: this.#secret.name }, `Stored the ${keyring.next ? 'next' : 'current'} webhook certificate`);
+    log.info({ secret: this.#secret.name }, `Stored the ${state.next ? 'next' : 'current'} webhook certificate`);
   }
 
-  async #untilChanged(readings: readonly Reading[], timeoutMs: number): Promise<void> {
+  async #untilChanged(observed: readonly Observed[], timeoutMs: number): Promise<void> {
     const woken = new AbortController();
     const signal = AbortSignal.any([this.#context.signal, woken.signal]);
     const client = this.#context.client.scoped({ signal });
-    const watches = readings.map(({ kind, name, namespace, resourceVersion }) =>
+    const watches = observed.map(({ kind, name, namespace, resourceVersion }) =>
       client.watch(kind, { name, namespace, resourceVersion }, ({ type }) => {
         if (type !== 'BOOKMARK') woken.abort();
       }),

@@ -9,9 +9,9 @@ import { formatJson } from '../core/values/json-text.ts';
 import { type BindAddress, listen } from '../http/listen.ts';
 import type { Metrics } from '../observability/metrics.ts';
 import type { Certificate } from '../pki/certificates.ts';
-import { withStrays } from '../process/unhandled-rejections.ts';
+import { withRejectionHandler } from '../process/unhandled-rejections.ts';
 import { readJson } from './body.ts';
-import { BadCall, type Route } from './route.ts';
+import { BadRequest, type Route } from './route.ts';
 
 /** Longer than the API server keeps an idle connection, so that we never close one that it is about to use. */
 const KEEP_ALIVE_MS = 120_000;
@@ -94,20 +94,20 @@ export class WebhookServer {
     const abandoned = new AbortController();
     const { signal } = abandoned;
     response.once('close', () => abandoned.abort());
-    const onStray = (error: unknown): void =>
+    const onUnhandled = (error: unknown): void =>
       log.error(errorFields(error), 'A call that a webhook did not await has failed');
     try {
-      if (request.method !== 'POST') throw new BadCall(405, 'A webhook takes only POST');
+      if (request.method !== 'POST') throw new BadRequest(405, 'A webhook takes only POST');
       const review = await readJson(request, route.maxBodyBytes);
-      const answer = await withStrays(onStray, () =>
+      const answer = await withRejectionHandler(onUnhandled, () =>
         route.answer(review, { client: this.#client.scoped({ signal }), log, signal }),
       );
       send(200, 'application/json', formatJson(answer));
     } catch (error) {
-      if (error instanceof BadCall) log.warn({ reason: error.message }, 'Refused a call');
+      if (error instanceof BadRequest) log.warn({ reason: error.message }, 'Refused a call');
       else log.error(errorFields(error), 'A webhook failed');
       // An HTTP error, unlike a denial, leaves the outcome to the failure policy.
-      send(error instanceof BadCall ? error.status : 500, 'text/plain', messageOf(error));
+      send(error instanceof BadRequest ? error.status : 500, 'text/plain', messageOf(error));
     }
     stopTimer();
     this.#calls.inc({ webhook, code: String(response.statusCode) });

@@ -1,35 +1,35 @@
 // Several controllers of one operator may apply their own fields to one object. Under one field manager, each would
 // remove the others'. The first keeps the operator's name, which is all that an object with one applier ever has.
-import { APPLIED_HASH, type Identity } from '../../apply/ownership.ts';
+import { APPLIED_HASH, type ApplyIdentity } from '../../apply/ownership.ts';
 import type { KubeObject } from '../../core/api/object.ts';
 import { jsonHash } from '../../core/values/json-hash.ts';
 
 /** Names the controller that applies under the operator's own name. */
 const APPLIED_BY = 'ballast.dev/applied-by';
-/** With a controller's name, holds the hash of each further one. */
+/** With a controller's name, holds the hash of each secondary one. */
 const HASH_PREFIX = 'applied-hash.ballast.dev/';
 
 /** One controller among those of an operator that may write an object. */
-export class Appliers {
+export class FieldManagers {
   readonly #name: string;
   readonly #others: readonly string[];
-  readonly #first: Identity;
-  readonly #further: Identity;
+  readonly #first: ApplyIdentity;
+  readonly #secondary: ApplyIdentity;
 
   constructor(operator: string, name: string, all: readonly string[]) {
     this.#name = slugOf(name);
     this.#others = all.map(slugOf).filter((other) => other !== this.#name);
     this.#first = { fieldManager: operator, hashKey: APPLIED_HASH, annotations: { [APPLIED_BY]: this.#name } };
-    this.#further = { fieldManager: `${operator}/${this.#name}`, hashKey: HASH_PREFIX + this.#name };
+    this.#secondary = { fieldManager: `${operator}/${this.#name}`, hashKey: HASH_PREFIX + this.#name };
   }
 
-  identityFor(live: KubeObject | undefined): Identity {
-    return live && this.isFurther(live) ? this.#further : this.#first;
+  identityFor(live: KubeObject | undefined): ApplyIdentity {
+    return live && this.isSecondary(live) ? this.#secondary : this.#first;
   }
 
   /** Whether another controller came first. One that the operator no longer has, or has renamed, does not count. */
-  isFurther({ metadata: { annotations = {} } }: KubeObject): boolean {
-    return this.#further.hashKey in annotations || this.#others.includes(annotations[APPLIED_BY] ?? '');
+  isSecondary({ metadata: { annotations = {} } }: KubeObject): boolean {
+    return this.#secondary.hashKey in annotations || this.#others.includes(annotations[APPLIED_BY] ?? '');
   }
 
   /** Whether another controller has fields in the object. */

@@ -1,8 +1,8 @@
 // How a parent tells its children from other objects that have their names.
-import type { Claimant } from '../../apply/ownership.ts';
+import type { OwnershipPolicy } from '../../apply/ownership.ts';
 import { MANAGED_BY } from '../../core/api/filter.ts';
 import { type Draft, groupOf, keyOf, type KubeObject } from '../../core/api/object.ts';
-import { type Appliers, hasBeenApplied } from './field-managers.ts';
+import { type FieldManagers, hasBeenApplied } from './field-managers.ts';
 import { OWNER, ownerName, type Parent } from './owner-links.ts';
 
 /** The object that was applied. A copy that a user has saved under another name keeps all other marks of a child. */
@@ -11,17 +11,22 @@ export const APPLIED_TO = 'ballast.dev/applied-to';
 const ADOPTED = 'ballast.dev/adopted';
 
 /** `draft` is a child of `parent`, as `asChild` gives it. */
-export function claimantFor(parent: Parent, draft: Draft, appliers: Appliers, readsFirst: boolean): Claimant {
+export function childPolicy(
+  parent: Parent,
+  draft: Draft,
+  managers: FieldManagers,
+  readsFirst: boolean,
+): OwnershipPolicy {
   const adoptionMark = parent.owns ? undefined : { [ADOPTED]: 'true' };
   return {
     readsFirst,
     adoptionMark,
     identityFor(live) {
-      const identity = appliers.identityFor(live);
+      const identity = managers.identityFor(live);
       const marks = { [APPLIED_TO]: keyOf(draft.metadata), ...(live?.metadata.annotations?.[ADOPTED] && adoptionMark) };
       return { ...identity, annotations: { ...identity.annotations, ...marks } };
     },
-    standingOf(live) {
+    ownershipOf(live) {
       const { labels, annotations, ownerReferences } = live.metadata;
       const isApplied = labels?.[MANAGED_BY] === parent.operator && hasBeenApplied(live);
       const controller = controllerOf(live, parent.object);
@@ -29,8 +34,8 @@ export function claimantFor(parent: Parent, draft: Draft, appliers: Appliers, re
       if (!controller) return isApplied ? 'ours' : undefined;
       const reference = ownerReferences?.find((owner) => owner.controller);
       const isNamed = draft.metadata.ownerReferences?.some((owner) => owner.controller && owner.uid === reference?.uid);
-      // A further controller that takes no ownership only adds its own fields.
-      const onlyAdds = isApplied && !parent.owns && appliers.isFurther(live);
+      // A secondary controller that takes no ownership only adds its own fields.
+      const onlyAdds = isApplied && !parent.owns && managers.isSecondary(live);
       if (isControlledBy(live, parent.object) || isNamed || onlyAdds) return 'ours';
       const named = reference
         ? `${reference.kind} ${reference.name}`

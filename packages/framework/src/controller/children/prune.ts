@@ -7,7 +7,7 @@ import { getManaged } from '../../client/managed-object.ts';
 import { MANAGED_BY } from '../../core/api/filter.ts';
 import type { Kind } from '../../core/api/kind.ts';
 import { keyOf, type KubeObject, type ObjectMeta, type ObjectRef } from '../../core/api/object.ts';
-import type { Appliers } from './field-managers.ts';
+import type { FieldManagers } from './field-managers.ts';
 import { OWNER, ownerName } from './owner-links.ts';
 import { isSavedCopy } from './ownership.ts';
 
@@ -16,7 +16,7 @@ export interface Pruner extends Writer {
   operator: string;
   cache: CacheReader;
   /** Spares what other controllers have applied. Left out, as when the parent is going, all is deleted. */
-  appliers?: Appliers;
+  managers?: FieldManagers;
 }
 
 /** A child, by its kind and name. */
@@ -102,14 +102,14 @@ async function isRestored({ client, operator }: Pruner, kind: Kind, { metadata }
 
 /** Deletes an object if it is this owner's child. The cache may be late, so only the version that was judged can go. */
 export async function removeChild(pruner: Pruner, owner: Owner, kind: Kind, seen: KubeObject): Promise<void> {
-  const { client, appliers } = pruner;
+  const { client, managers } = pruner;
   let child: KubeObject | undefined = seen;
   for (let attempt = 1; child && isChild(pruner, owner, child); attempt++) {
     const metadata: ObjectMeta = child.metadata;
     try {
-      if (!appliers?.isShared(child))
+      if (!managers?.isShared(child))
         await deleteObject(pruner, kind, metadata, { resourceVersion: metadata.resourceVersion });
-      else await withdraw(pruner, appliers, kind, child);
+      else await withdraw(pruner, managers, kind, child);
       return;
     } catch (error) {
       if (!isConflict(error) || attempt === ATTEMPTS) throw error;
@@ -119,8 +119,8 @@ export async function removeChild(pruner: Pruner, owner: Owner, kind: Kind, seen
 }
 
 /** Takes this controller's fields out of an object that another still applies. */
-async function withdraw({ client }: Writer, appliers: Appliers, kind: Kind, child: KubeObject): Promise<void> {
-  const { fieldManager, hashKey } = appliers.identityFor(child);
+async function withdraw({ client }: Writer, managers: FieldManagers, kind: Kind, child: KubeObject): Promise<void> {
+  const { fieldManager, hashKey } = managers.identityFor(child);
   const { name, namespace, annotations = {} } = child.metadata;
   if (hashKey in annotations)
     await client.apply(kind, { metadata: { name, namespace } }, { fieldManager, expect: child.metadata });

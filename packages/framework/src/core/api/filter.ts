@@ -32,7 +32,7 @@ export function checkFilter({ kind }: Kind, filter: Filter): void {
 }
 
 /** Whether an object passes a filter, as the API server would judge it. */
-export function passes({ namespace, selector, name }: Filter, { metadata }: Pick<Draft, 'metadata'>): boolean {
+export function matchesFilter({ namespace, selector, name }: Filter, { metadata }: Pick<Draft, 'metadata'>): boolean {
   return (
     (!namespace || !metadata.namespace || metadata.namespace === namespace) &&
     (!name || metadata.name === name) &&

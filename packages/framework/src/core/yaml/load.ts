@@ -68,13 +68,13 @@ const schema = FAILSAFE_SCHEMA.extend({
 
 /** Each document of a YAML text. Check their size before {@link withMerges} expands their aliases. */
 export function loadDocuments(text: string, budget: ReadBudget): unknown[] {
-  checkSpelling(text, budget.limits.values);
+  checkSourceSize(text, budget.limits.values);
   let source = text.replaceAll('\u0085', '\n');
   for (let reread = 0; ; reread += source.length) {
     try {
       return loadAll(source, null, { schema, json: true, maxDepth: budget.limits.depth, listener: counter(budget) });
     } catch (error) {
-      const next = error instanceof YAMLException && reread < MAX_REREAD && respelled(source, error);
+      const next = error instanceof YAMLException && reread < MAX_REREAD && rewritten(source, error);
       if (error instanceof YAMLException && error.reason.includes('maxDepth')) budget.checkDepth(Infinity);
       if (!next) throw error;
       source = next;
@@ -83,7 +83,7 @@ export function loadDocuments(text: string, budget: ReadBudget): unknown[] {
 }
 
 /** The parser joins a string piece by piece, and keeps some 100 bytes for each line or escape until it is done. */
-function checkSpelling(text: string, limit: number): void {
+function checkSourceSize(text: string, limit: number): void {
   if (/(^|[\r\n])%[^\r\n]{10000}/.test(text))
     throw new ReadLimitError('it has a directive that is longer than the limit of 10000 characters');
   if (text.length <= limit) return;
@@ -106,7 +106,7 @@ function counter(budget: ReadBudget): LoadOptions['listener'] {
 }
 
 /** The text in a stricter spelling, if the parser stopped at one that kubectl takes. Lines keep their numbers. */
-function respelled(text: string, { reason, mark: { position, column } }: YAMLException): string | undefined {
+function rewritten(text: string, { reason, mark: { position, column } }: YAMLException): string | undefined {
   const [before, after] = [text.slice(0, position), text.slice(position)];
   // "it\'s"
   if (reason === 'unknown escape sequence' && after.startsWith("'")) return before.slice(0, -1) + after;
@@ -118,7 +118,7 @@ function respelled(text: string, { reason, mark: { position, column } }: YAMLExc
 }
 
 /** Where and why {@link loadDocuments} failed. Lines count from 0. */
-export function syntaxFault(error: unknown): { line: number; reason: string } | undefined {
+export function syntaxErrorOf(error: unknown): { line: number; reason: string } | undefined {
   return error instanceof YAMLException ? { line: error.mark.line, reason: error.reason } : undefined;
 }
 

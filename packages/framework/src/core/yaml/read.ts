@@ -2,7 +2,7 @@
 import { messageOf } from '../values/errors.ts';
 import { ReadBudget } from './budget.ts';
 import { outlineJson, parseJsonStream } from './json-stream.ts';
-import { loadDocuments, syntaxFault, withMerges } from './load.ts';
+import { loadDocuments, syntaxErrorOf, withMerges } from './load.ts';
 
 /** A file that could not be read. The message names the file and, where it is known, the line. */
 export class YamlError extends Error {
@@ -23,7 +23,7 @@ export function parseDocuments(content: string | Uint8Array, source: string, bud
     return documents.filter((document) => document !== null && document !== undefined);
   } catch (cause) {
     if (cause instanceof CommentError) throw new YamlError(`${source}. ${cause.message}`, { cause });
-    const fault = syntaxFault(cause);
+    const fault = syntaxErrorOf(cause);
     if (!fault) throw new YamlError(`${source}: ${messageOf(cause)}`, { cause });
     const hint = hintFor(text, fault.line);
     throw new YamlError(`${source}, line ${fault.line + 1}: ${fault.reason.slice(0, MAX_REASON)}${hint}`, { cause });
@@ -66,7 +66,7 @@ function readYaml(text: string, budget: ReadBudget): unknown[] {
     documents = loadDocuments(text, budget);
   } catch (error) {
     // YAML has `#` comments, but wants `---` between objects. It is the comment that keeps these from being JSON.
-    const { line = 0, reason = '' } = syntaxFault(error) ?? {};
+    const { line = 0, reason = '' } = syntaxErrorOf(error) ?? {};
     const isNextObject = reason.includes('document separator') && text.split('\n', line + 1)[line]?.startsWith('{');
     const { foreign = text.length } = isNextObject ? outlineJson(text, budget) : {};
     throw text[foreign] === '#' && /^(\s*#[^\n]*\n){0,100}\s*\{/.test(text) ? new CommentError(text, foreign) : error;
@@ -76,7 +76,7 @@ function readYaml(text: string, budget: ReadBudget): unknown[] {
 }
 
 /** What pasting from a page or a chat leaves behind. The parser trips over these, often a line or two later. */
-const PASTE_FAULTS: [RegExp, string][] = [
+const PASTE_MISTAKES: [RegExp, string][] = [
   [/^(```|~~~)/, 'is a Markdown fence: remove it'],
   [/^ *(- )?([^\s:]*:|-)?\u00A0/, 'has a no-break space: type a plain space in its place'],
   [/^\s*\/[/*]/, 'is a comment that neither JSON nor YAML allows: remove it, or start it with #'],
@@ -86,7 +86,7 @@ function hintFor(text: string, failedLine: number): string {
   const first = Math.max(0, failedLine - 2);
   const nearby = text.split('\n', failedLine + 1).slice(first);
   for (const [offset, line] of nearby.entries()) {
-    const hint = PASTE_FAULTS.find(([pattern]) => pattern.test(line))?.[1];
+    const hint = PASTE_MISTAKES.find(([pattern]) => pattern.test(line))?.[1];
     if (hint) return `. Line ${first + offset + 1} ${hint}.`;
   }
   return '';

@@ -66,15 +66,15 @@ export class LeaderElector {
    */
   async lead(work: (signal: AbortSignal) => Promise<void>, signal: AbortSignal): Promise<void> {
     const { name, retryMs, renewDeadlineMs } = this.#options;
-    while (!signal.aborted && !(await this.#claim(renewDeadlineMs))) {
+    while (!signal.aborted && !(await this.#acquire(renewDeadlineMs))) {
       await pause(retryMs * (1 + 1.2 * Math.random()), signal);
     }
     if (!this.isLeader) return;
     this.#log.info({ lease: name }, 'Became the leader');
 
     const [lost, finished] = [new AbortController(), new AbortController()];
-    const holding = { ...this.#options, identity: this.identity };
-    const standby = new StandbyRenewer(this.#client.connection, holding, this.#term, this.#log);
+    const held = { ...this.#options, identity: this.identity };
+    const standby = new StandbyRenewer(this.#client.connection, held, this.#term, this.#log);
     const renewing = this.#renew(standby, finished.signal).then(() => {
       if (!finished.signal.aborted) lost.abort(new LeaseLostError(`Could not renew the lease ${name} in time`));
     });
@@ -93,12 +93,12 @@ export class LeaderElector {
     for (;;) {
       await pause(Math.min(this.#options.retryMs, Math.max(0, this.#term.remainingMs)), finished);
       if (finished.aborted || !this.isLeader) return;
-      if (await this.#claim(this.#term.remainingMs)) void standby.refresh();
+      if (await this.#acquire(this.#term.remainingMs)) void standby.refresh();
     }
   }
 
   /** Takes or renews the lease, if it may. The deadline counts from before the request was sent. */
-  async #claim(timeoutMs: number): Promise<boolean> {
+  async #acquire(timeoutMs: number): Promise<boolean> {
     const { name, namespace, renewDeadlineMs } = this.#options;
     const client = this.#client.scoped({ signal: AbortSignal.timeout(Math.max(1, Math.ceil(timeoutMs))) });
     const began = monotonicMs();
@@ -116,7 +116,7 @@ export class LeaderElector {
       this.#term.extendTo(began + renewDeadlineMs);
       return this.isLeader;
     } catch (error) {
-      if (!isConflict(error)) this.#log.warn({ lease: name, error: messageOf(error) }, 'Could not claim the lease');
+      if (!isConflict(error)) this.#log.warn({ lease: name, error: messageOf(error) }, 'Could not acquire the lease');
       return false;
     }
   }

@@ -7,13 +7,13 @@ import type { LeaseOptions } from './leader-election.ts';
 import type { LeaseTerm } from './lease-term.ts';
 
 /** The lease that a {@link StandbyRenewer} keeps, and its holder. */
-export interface Holding extends Required<LeaseOptions> {
+export interface HeldLease extends Required<LeaseOptions> {
   identity: string;
 }
 
 /** The thread's first message. Each later one is the current credentials. */
-export interface StandbyOrders extends Pick<Connection, 'context' | 'inCluster'> {
-  holding: Holding;
+export interface StandbyConfig extends Pick<Connection, 'context' | 'inCluster'> {
+  held: HeldLease;
   times: LeaseTerm['times'];
 }
 
@@ -24,17 +24,17 @@ export class StandbyRenewer {
   readonly #thread: Worker;
   readonly #heartbeat: NodeJS.Timeout;
 
-  constructor(connection: Connection, holding: Holding, term: LeaseTerm, log: Logger) {
+  constructor(connection: Connection, held: HeldLease, term: LeaseTerm, log: Logger) {
     this.#connection = connection;
     this.#log = log;
     term.beat();
-    this.#heartbeat = setInterval(() => term.beat(), holding.retryMs);
+    this.#heartbeat = setInterval(() => term.beat(), held.retryMs);
     const { file, argv } = workerEntry('standby-renewer', import.meta.url);
     this.#thread = new Worker(file, { argv, execArgv: [] });
     this.#thread.on('message', (error: unknown) => log.debug({ error }, 'The standby could not renew the lease'));
     this.#thread.on('error', this.#warn);
     const { context, inCluster } = connection;
-    this.#thread.postMessage({ holding, times: term.times, context, inCluster } satisfies StandbyOrders);
+    this.#thread.postMessage({ held, times: term.times, context, inCluster } satisfies StandbyConfig);
   }
 
   /** Hands the thread the current credentials, which it cannot ask for while the main thread is blocked. */

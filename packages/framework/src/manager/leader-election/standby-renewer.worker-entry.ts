@@ -7,12 +7,12 @@ import { Lease } from '../../core/api/kinds.ts';
 import { messageOf } from '../../core/values/errors.ts';
 import { pause } from '../../process/wait.ts';
 import { LeaseTerm, microTime, monotonicMs } from './lease-term.ts';
-import type { StandbyOrders } from './standby-renewer.ts';
+import type { StandbyConfig } from './standby-renewer.ts';
 
-parentPort?.once('message', (orders: StandbyOrders) => void standBy(orders));
+parentPort?.once('message', (config: StandbyConfig) => void standBy(config));
 
-async function standBy({ holding, times, context, inCluster }: StandbyOrders): Promise<never> {
-  const { identity, retryMs, renewDeadlineMs, maxBlockedMs } = holding;
+async function standBy({ held, times, context, inCluster }: StandbyConfig): Promise<never> {
+  const { identity, retryMs, renewDeadlineMs, maxBlockedMs } = held;
   const slackMs = Math.min(retryMs, (renewDeadlineMs - retryMs) / 2);
   const term = new LeaseTerm(times);
   let latest: Credentials | undefined;
@@ -26,8 +26,8 @@ async function standBy({ holding, times, context, inCluster }: StandbyOrders): P
     const isOverdue = remainingMs > 0 && renewDeadlineMs - remainingMs >= retryMs + slackMs;
     if (!latest || !isOverdue || term.silentMs > maxBlockedMs) return;
     const inTime = client.scoped({ signal: AbortSignal.timeout(remainingMs) });
-    const lease = await inTime.get(Lease, holding);
-    if (!lease) throw new Error(`The Lease ${holding.name} is gone`);
+    const lease = await inTime.get(Lease, held);
+    if (!lease) throw new Error(`The Lease ${held.name} is gone`);
     if (lease.spec?.holderIdentity !== identity) {
       term.moveEnd(endsAt, 0);
       return;

@@ -1,4 +1,4 @@
-// Reads the API server's refusals of an apply.
+// Classifies the API server's errors for an apply.
 import { ApiError, causesOf, isConflict } from '../client/api-error.ts';
 import type { Kind } from '../core/api/kind.ts';
 import { type Draft, keyOf, type KubeObject } from '../core/api/object.ts';
@@ -59,7 +59,7 @@ export function strategyPatchFor(error: unknown, draft: Draft): object | undefin
   return { spec: { [field]: { type: strategy.type, rollingUpdate: null } } };
 }
 
-/** The server does not refuse this change: it keeps the Service headless without a word. */
+/** Whether a draft asks a headless Service for a cluster IP. The server accepts that, and silently stays headless. */
 export function staysHeadless(kind: Kind, live: KubeObject | undefined, draft: Draft): boolean {
   return (
     isCore(kind, 'Service') &&

@@ -3,18 +3,10 @@ import { getManaged, type ManagedObject } from '../client/managed-object.ts';
 import type { Kind } from '../core/api/kind.ts';
 import type { Draft, KubeObject } from '../core/api/object.ts';
 import { isStale, staleRead } from './apply-errors.ts';
-import {
-  type ApplyOptions,
-  fingerprintOf,
-  type Desired,
-  desiredOf,
-  containsBody,
-  isCurrent,
-  movesFields,
-} from './desired-state.ts';
+import { type ApplyOptions, containsBody, type Desired, desiredOf, fingerprintOf, isCurrent } from './desired-state.ts';
 import { isRestored, ownersFor, soleOwner } from './field-owners.ts';
-import { reassignFields } from './managed-fields.ts';
-import { APPLIED_HASH, checkOwnership, type OwnershipPolicy, type ApplyIdentity } from './ownership.ts';
+import { type NewOwner, reassignFields } from './managed-fields.ts';
+import { APPLIED_HASH, checkOwnership, type OwnershipPolicy } from './ownership.ts';
 import { type Applied, write } from './write.ts';
 import { failedTo, type Writer } from './write-events.ts';
 
@@ -49,18 +41,18 @@ export async function applyObject<T extends KubeObject, D extends Draft>(
   options: ApplyOptions = {},
 ): Promise<Applied<T>> {
   const identity = { fieldManager: applier.fieldManager, hashKey: APPLIED_HASH };
-  return await applyAs(
-    { identityFor: () => identity, ownershipOf: () => undefined },
-    applier,
-    desiredOf(kind, draft, options),
-  );
+  const policy = { identityFor: () => identity, ownershipOf: () => undefined };
+  return await applyAs(policy, applier, desiredOf(kind, draft, options));
 }
 
-/** Each write is on condition that the object is the one that was judged, or is still absent. So a miss needs no read. */
-export async function applyAs<T extends KubeObject, D extends Draft>(
+/**
+ * Applies under an ownership policy. A late cache cannot make it overwrite someone else's object: the server takes each
+ * write only if the object has the uid that was checked, or is still absent.
+ */
+export async function applyAs<T extends KubeObject>(
   policy: OwnershipPolicy,
   applier: Omit<Applier, 'fieldManager'>,
-  desired: Desired<T, D>,
+  desired: Desired<T>,
 ): Promise<Applied<T>> {
   const { client, cache } = applier;
   const { kind, initial: draft } = desired;
@@ -81,55 +73,34 @@ export async function applyAs<T extends KubeObject, D extends Draft>(
   }
 }
 
-async function converge<T extends KubeObject, D extends Draft>(
+async function converge<T extends KubeObject>(
   policy: OwnershipPolicy,
   writer: Writer,
-  desired: Desired<T, D>,
+  desired: Desired<T>,
   { object: live, managedFields }: Known<T>,
 ): Promise<Applied<T>> {
   const { kind, body, options } = desired;
-  let identity = policy.identityFor(live);
-  if (!live) return write({ ...writer, identity }, desired, undefined);
+  const sender = { ...writer, identity: policy.identityFor(live) };
+  const { fieldManager, hashKey, annotations } = sender.identity;
+  if (!live) return write(sender, desired, undefined);
   const isSettled = settled.get(live)?.has(fingerprintOf(desired)) ?? false;
-  const holds = isCurrent(live, desired, identity.hashKey) && (isSettled || containsBody(live, desired));
-  if (holds && (isSettled || !options.exact)) return { object: live, changed: false };
+  const isUpToDate = isCurrent(live, desired, hashKey) && (isSettled || containsBody(live, desired));
+  if (isUpToDate && (isSettled || !options.exact)) return { object: live, changed: false };
 
-  if (isAdopting(policy, desired, live, managedFields))
-    identity = { ...identity, annotations: { ...identity.annotations, ...policy.adoptionMark } };
+  // The cache may be late, so only the server's copy, which has managedFields, is ever refused or adopted.
+  if (!managedFields && policy.ownershipOf(live) !== 'ours') throw staleRead(kind, live);
+  if (managedFields && checkOwnership(policy, kind, { object: live, managedFields }, options))
+    sender.identity = { ...sender.identity, annotations: { ...annotations, ...policy.adoptionMark } };
 
-  const owners = movesFields(options) && ownersFor(kind, body, identity.fieldManager, options);
-  const found = owners
-    ? await reassignFields({ client: writer.client, kind, object: live }, identity.hashKey, owners)
-    : undefined;
-  const isUntouched = holds && found?.moved === false;
-  const before = found?.object ?? live;
-  const applied = isUntouched
-    ? { object: live, changed: false }
-    : await write({ ...writer, identity }, desired, before);
+  const reassign = (object: T, owners: NewOwner): Promise<{ object: T; moved: boolean }> =>
+    reassignFields({ client: writer.client, kind, object }, hashKey, owners);
+  const found = desired.movesFields ? await reassign(live, ownersFor(kind, body, fieldManager, options)) : undefined;
+  const isUntouched = isUpToDate && found?.moved === false;
+  const applied = isUntouched ? { object: live, changed: false } : await write(sender, desired, found?.object ?? live);
   if (!applied.changed) settled.set(live, (settled.get(live) ?? new Set<string>()).add(fingerprintOf(desired)));
-  return isRestored(live, body, identity.hashKey) ? reclaim({ ...writer, identity }, desired, applied) : applied;
-}
+  if (!isRestored(live, body, hashKey)) return applied;
 
-/** Moving fields takes our hash off, so the object is then written again. */
-async function reclaim<T extends KubeObject, D extends Draft>(
-  sender: Writer & { identity: ApplyIdentity },
-  desired: Desired<T, D>,
-  applied: Applied<T>,
-): Promise<Applied<T>> {
-  const { hashKey, fieldManager } = sender.identity;
-  const target = { client: sender.client, kind: desired.kind, object: applied.object };
-  const { object, moved } = await reassignFields(target, hashKey, soleOwner(fieldManager));
+  // Taking our fields back from the restore tool removes our hash, so the object is written once more.
+  const { object, moved } = await reassign(applied.object, soleOwner(fieldManager));
   return moved ? { ...(await write(sender, desired, object)), changed: true } : applied;
-}
-
-/** It throws for an object that may not be written. The cache may be late, so only the server's copy is ever refused. */
-function isAdopting(
-  policy: OwnershipPolicy,
-  { kind, options }: Desired,
-  object: KubeObject,
-  managedFields: Known<KubeObject>['managedFields'],
-): boolean {
-  if (managedFields) return checkOwnership(policy, kind, { object, managedFields }, options);
-  if (policy.ownershipOf(object) !== 'ours') throw staleRead(kind, object);
-  return false;
 }

@@ -3,7 +3,7 @@ import { contains } from './contains.ts';
 
 test.each([
   ['added defaults', { spec: { a: 1, b: 2 } }, { spec: { a: 1 } }],
-  ['a quantity', { limits: { cpu: '500m', state: '1Gi' } }, { limits: { cpu: 0.5, state: '1024Mi' } }],
+  ['a quantity', { limits: { cpu: '500m', memory: '1Gi' } }, { limits: { cpu: 0.5, memory: '1024Mi' } }],
   ['vanished empty values', { spec: {} }, { spec: { args: [], workingDir: '', labels: {}, readOnly: false } }],
   ['a null', { metadata: {} }, { metadata: { creationTimestamp: null } }],
   ["another writer's container", { containers: [{ name: 'theirs' }, { name: 'a' }] }, { containers: [{ name: 'a' }] }],

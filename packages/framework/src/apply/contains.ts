@@ -3,8 +3,8 @@ import { isList, isRecord, jsonEqual } from '../core/values/json.ts';
 
 const words = (text: string): Set<string> => new Set(text.split(' '));
 
-// Being wrong in these tables towards "differs" costs one needless request; towards "same" it would hide drift.
-// So they name only what is known of Kubernetes' own kinds.
+// A missing entry in these tables costs one needless request, but a wrong one hides drift. So they name only what is
+// known of Kubernetes' own kinds.
 const QUANTITY_MAPS = words('limits requests hard capacity overhead');
 const QUANTITY_FIELDS = words('sizeLimit divisor');
 /** A CRD's schema holds these as floats, so the server itself rounds an int64 there. */

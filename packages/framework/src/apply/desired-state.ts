@@ -21,33 +21,30 @@ export interface ApplyOptions extends OwnershipOptions, AdoptOptions {
   recreate?: boolean | 'orphan';
 }
 
-export interface Desired<T extends KubeObject = KubeObject, D extends Draft = Draft> {
-  kind: Kind<T, D>;
-  /** What is sent to an object that exists, and what is sent to create one. */
-  body: D;
-  initial: D;
+/** One apply's target, ready to be compared and sent. */
+export interface Desired<T extends KubeObject = KubeObject> {
+  kind: Kind<T>;
+  /** What is sent to an object that exists. It lacks the fields in `handOver`. */
+  body: Draft;
+  /** What is sent to create the object. */
+  initial: Draft;
   hash: string;
+  /** Whether the options change who owns fields, which costs a read of `managedFields`. */
+  movesFields: boolean;
   options: ApplyOptions;
 }
 
-export function desiredOf<T extends KubeObject, D extends Draft>(
-  kind: Kind<T, D>,
-  draft: D,
-  options: ApplyOptions,
-): Desired<T, D> {
+export function desiredOf<T extends KubeObject>(kind: Kind<T>, draft: Draft, options: ApplyOptions): Desired<T> {
   const { exact, takeOverFrom, handOver } = options;
   const initial = normalise(kind, draft);
   const body = handOver?.reduce((rest, path) => without(rest, stepsOf(path)), initial) ?? initial;
   const hashed = isCore(kind, 'Secret') ? withoutValues(body) : body;
-  const hash = jsonHash(movesFields(options) ? { hashed, exact, takeOverFrom, handOver } : hashed);
-  return { kind, body, initial, hash, options };
+  const movesFields = (exact ?? takeOverFrom ?? handOver) !== undefined;
+  const hash = jsonHash(movesFields ? { hashed, exact, takeOverFrom, handOver } : hashed);
+  return { kind, body, initial, hash, movesFields, options };
 }
 
-export function movesFields({ exact, takeOverFrom, handOver }: ApplyOptions): boolean {
-  return (exact ?? takeOverFrom ?? handOver) !== undefined;
-}
-
-/** Unlike the stored hash, it covers a Secret's values. It never leaves this process. */
+/** Unlike the stored hash, this covers a Secret's values, so it must never leave the process. */
 export function fingerprintOf({ kind, hash, body }: Desired): string {
   return isCore(kind, 'Secret') ? hash + jsonHash(body) : hash;
 }
@@ -63,7 +60,7 @@ export function containsBody(live: KubeObject, { kind, body, initial }: Desired)
   return contains(live, body, { builtIn }) && !staysHeadless(kind, live, initial);
 }
 
-/** Metadata is more widely readable than data, and a hash would let a weak password be guessed. */
+/** A Secret's values stay out of the stored hash: more people can read metadata, and could guess a weak password from it. */
 function withoutValues(secret: Draft): object {
   const data = 'data' in secret && isRecord(secret.data) ? secret.data : {};
   return { ...secret, data: Object.keys(data).sort() };

@@ -32,7 +32,7 @@ export function ownersFor(
     const names = steps.filter((step) => step.startsWith('f:')).map((step) => step.slice(2));
     const covers = (path: FieldPath): boolean => stepsOf(path).every((name, index) => names[index] === name);
     const isOurs = manager === fieldManager || takeOverFrom.includes(manager);
-    // A field that loses its last owner is reset, so a stand-in holds it until its new writer does.
+    // A field that loses its last owner is reset, so a placeholder manager owns it until its new writer does.
     if (handOver.some(covers)) return isOurs ? `${fieldManager}-handover` : undefined;
     if (injected.some(covers)) return undefined;
     return takeOverFrom.includes(manager) || exact.some(covers) ? fieldManager : undefined;
@@ -49,7 +49,7 @@ export function isRestored({ metadata }: KubeObject, draft: Draft, hashKey: stri
   );
 }
 
-/** The tool that restored an object owns all its fields. If it kept ours, no later apply could remove one. */
+/** A restore tool co-owns every field that it restored. Unless we take ours back, no later apply can remove one. */
 export function soleOwner(fieldManager: string): NewOwner {
   const operatorOf = (manager: string): string => manager.replace(/\/.*/, '');
   return ({ manager, isSharedWith }) =>

@@ -35,12 +35,9 @@ export async function reassignFields<T extends KubeObject>(
     if (found?.object.metadata.uid !== live.metadata.uid) throw staleRead(kind, live);
     const [{ object }, managedFields] = [found, reassigned(found, newOwner)];
     if (!managedFields) return { object, moved: false };
-    // Without the hash, the apply that must follow is not skipped, even if this process dies first.
-    const metadata = {
-      resourceVersion: object.metadata.resourceVersion,
-      managedFields,
-      annotations: { [hashKey]: null },
-    };
+    // The hash is removed in the same write. Otherwise a crash here would have the apply that must follow skipped.
+    const { resourceVersion } = object.metadata;
+    const metadata = { resourceVersion, managedFields, annotations: { [hashKey]: null } };
     try {
       await client.patch(kind, live.metadata, { metadata });
       return { object, moved: true };
@@ -65,22 +62,14 @@ function reassigned(
     return fields;
   };
 
-  const paths = new Map<string, Set<string>>();
-  const ownedBy = (manager: string): Set<string> => {
-    const its = entries.filter((entry) => entry.manager === manager);
-    if (!paths.has(manager))
-      paths.set(manager, new Set(its.flatMap((entry) => flatten(entry.fieldsV1)).map((steps) => steps.join('\n'))));
-    return paths.get(manager) ?? new Set();
-  };
+  const idOf = (manager: unknown, steps: string[]): string => [manager, ...steps].join('\n');
+  const before = new Set([...owned].flatMap(([{ manager }, fields]) => [...fields].map((one) => idOf(manager, one))));
 
   let moved = false;
   for (const [{ manager, operation, subresource }, fields] of [...owned]) {
     const holder = { manager: String(manager), applied: operation === 'Apply' };
     for (const steps of subresource ? [] : [...fields]) {
-      const owner = newOwner(
-        { ...holder, steps, isSharedWith: (other) => ownedBy(other).has(steps.join('\n')) },
-        object,
-      );
+      const owner = newOwner({ ...holder, steps, isSharedWith: (other) => before.has(idOf(other, steps)) }, object);
       if (owner === undefined || (holder.applied && owner === manager)) continue;
       fields.delete(steps);
       fieldsOf(owner).add(steps);

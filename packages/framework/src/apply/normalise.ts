@@ -43,7 +43,7 @@ export function filledByOthers(kind: Kind, draft: Draft): string[][] {
   }
 }
 
-/** The body to send for a draft. Manifests often hold empty placeholders, and sending one would fight its filler. */
+/** The body to send for a draft. Empty placeholders are dropped, or we would erase what an injector fills in, in a loop. */
 export function normalise<D extends Draft>(kind: Kind, draft: D): D {
   const isEmpty = (value: unknown): boolean => value === '' || value === null || (isList(value) && value.length === 0);
   let body = draft;

@@ -18,7 +18,7 @@ export class OwnershipError extends Error {
   }
 }
 
-/** The options of an apply that lay claim to an object which exists. */
+/** The options of an apply that take over an object which exists. */
 export interface AdoptOptions {
   /**
    * Takes an object that someone else made, which is then overwritten, and pruned or deleted like any child. `true`
@@ -67,7 +67,8 @@ export function checkOwnership(
   const { fieldManager } = policy.identityFor(object);
   const writers = managedFields.filter(({ subresource }) => !subresource);
   const ours = writers.filter(({ manager }) => manager === fieldManager);
-  // Ours though its labels have gone. Having patched someone else's object does not make it so.
+  // An object that we applied or created is ours even without its labels. One that we only patched is not, or a
+  // patch to a user's object would let us overwrite it.
   const isOurs = ours.some(({ operation }) => operation === 'Apply' || ours.length === writers.length);
   if ((isOurs && !ownership) || writers.some(({ manager }) => takeOverFrom.includes(String(manager)))) return false;
   if (adopt === true) return true;

@@ -1,6 +1,6 @@
-// Sends an apply, and clears what stands in its way.
-import { isConflict } from '../client/api-error.ts';
-import type { Draft, KubeObject } from '../core/api/object.ts';
+// Sends an apply, and deals with what the server refuses it for.
+import { ignoreStatus, isConflict } from '../client/api-error.ts';
+import { keyOf, type KubeObject } from '../core/api/object.ts';
 import {
   holdsData,
   immutableError,
@@ -15,8 +15,7 @@ import type { Desired } from './desired-state.ts';
 import { ownersOfClashingPorts } from './field-owners.ts';
 import { reassignFields } from './managed-fields.ts';
 import type { ApplyIdentity } from './ownership.ts';
-import { makeWay } from './recreate.ts';
-import { type Writer, wrote } from './write-events.ts';
+import { deleteObject, type Writer, wrote } from './write-events.ts';
 
 /** The object as it now is, and whether the call changed it. */
 export interface Applied<T> {
@@ -26,13 +25,13 @@ export interface Applied<T> {
 
 type Sender = Writer & { identity: ApplyIdentity };
 
-export async function write<T extends KubeObject, D extends Draft>(
+export async function write<T extends KubeObject>(
   sender: Sender,
-  desired: Desired<T, D>,
+  desired: Desired<T>,
   live: T | undefined,
 ): Promise<Applied<T>> {
   const outcome = live ? await writeInPlace(sender, desired, live) : { object: await send(sender, desired, undefined) };
-  const object = 'object' in outcome ? outcome.object : await replace(sender, desired, outcome);
+  const object = 'object' in outcome ? outcome.object : await recreate(sender, desired, outcome);
   const changed = object.metadata.resourceVersion !== live?.metadata.resourceVersion;
   const verb = object.metadata.uid === live?.metadata.uid ? 'Update' : 'Create';
   if (changed) sender.onWrite?.(wrote(verb, desired.kind, desired.body.metadata));
@@ -45,9 +44,9 @@ interface Immutable {
   fields: string[];
 }
 
-async function writeInPlace<T extends KubeObject, D extends Draft>(
+async function writeInPlace<T extends KubeObject>(
   sender: Sender,
-  desired: Desired<T, D>,
+  desired: Desired<T>,
   live: T,
 ): Promise<{ object: T } | Immutable> {
   const { kind, initial } = desired;
@@ -58,7 +57,7 @@ async function writeInPlace<T extends KubeObject, D extends Draft>(
       const object = await send(sender, desired, live);
       return staysHeadless(kind, object, initial) ? headless : { object };
     } catch (cause) {
-      // The server says so for an object that has gone, and "invalid" for another in its place.
+      // A conflict on the uid means that the object has gone. Another object under its name gives "invalid" instead.
       if (isConflict(cause)) return { object: await send(sender, desired, undefined) };
       if (isStale(cause)) throw cause;
       const fields = immutableFieldsOf(cause);
@@ -82,20 +81,29 @@ async function removeObstacle(
   return (await reassignFields({ client, kind, object: live }, identity.hashKey, owners)).moved;
 }
 
-async function replace<T extends KubeObject, D extends Draft>(
-  sender: Sender,
-  desired: Desired<T, D>,
-  { live, fields }: Immutable,
-): Promise<T> {
-  const { kind, initial: draft, options } = desired;
-  if (!options.recreate || holdsData(kind)) throw immutableError(kind, draft, fields);
-  await makeWay(sender, { kind, live, draft, orphan: options.recreate === 'orphan' });
-  return send(sender, desired, undefined);
+/** Deletes an object whose immutable fields must change, and creates it again. It throws until the name is free. */
+async function recreate<T extends KubeObject>(sender: Sender, desired: Desired<T>, change: Immutable): Promise<T> {
+  const { kind, initial, options } = desired;
+  const { metadata } = change.live;
+  if (!options.recreate || holdsData(kind)) throw immutableError(kind, initial, change.fields);
+  if (!metadata.deletionTimestamp) {
+    // If the server would refuse the replacement, deleting leaves nothing. It reports a taken name only after its checks.
+    await sender.client.create(kind, initial, { dryRun: true }).catch(ignoreStatus(409));
+    // The object may have passed to another owner since it was read, so only that version is deleted.
+    const propagation = options.recreate === 'orphan' ? 'Orphan' : 'Background';
+    await deleteObject(sender, kind, metadata, { propagation, resourceVersion: metadata.resourceVersion });
+  }
+  const remaining = await sender.client.get(kind, metadata);
+  if (!remaining) return send(sender, desired, undefined);
+  const { uid, finalizers = [] } = remaining.metadata;
+  const waiting = `its deletion waits for ${finalizers.join(', ') || 'its grace period'}`;
+  const why = uid === metadata.uid ? waiting : 'someone else has just replaced it';
+  throw new Error(`${kind.kind} ${keyOf(metadata)} cannot be recreated yet: ${why}`);
 }
 
-function send<T extends KubeObject, D extends Draft>(
+function send<T extends KubeObject>(
   { client, identity }: Sender,
-  { kind, hash, body, initial }: Desired<T, D>,
+  { kind, hash, body, initial }: Desired<T>,
   live: KubeObject | undefined,
 ): Promise<T> {
   const draft = live ? body : initial;

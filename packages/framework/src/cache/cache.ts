@@ -5,7 +5,7 @@ import type { Frozen } from '../core/api/frozen.ts';
 import { isOfKind, type Kind } from '../core/api/kind.ts';
 import { type Draft, keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
 import { formatSelector } from '../core/api/selector.ts';
-import { untilAborted } from '../process/wait.ts';
+import { MAX_DELAY_MS, untilAborted } from '../process/wait.ts';
 import { GuardedIndexes } from './guarded-indexes.ts';
 import type { Index } from './indexed-map.ts';
 import { Informer } from './informer.ts';
@@ -86,9 +86,13 @@ export class Cache implements CacheReader {
     await Promise.all(this.#all().map((informer) => informer.run(client, signal)));
   }
 
-  /** Resolves when every informer has its first list, or when `signal` aborts. */
-  async synced(signal: AbortSignal): Promise<void> {
-    await Promise.race([Promise.all(this.#all().map((informer) => informer.synced)), untilAborted(signal)]);
+  /** Resolves when every informer has its first list, or when `signal` aborts. It throws after `timeoutMs`. */
+  async synced(signal: AbortSignal, timeoutMs = MAX_DELAY_MS): Promise<void> {
+    const deadline = AbortSignal.timeout(Math.min(timeoutMs, MAX_DELAY_MS));
+    const lists = Promise.all(this.#all().map((informer) => informer.synced));
+    await Promise.race([lists, untilAborted(signal), untilAborted(deadline)]);
+    if (deadline.aborted)
+      throw new Error('The caches did not fill in time. The log names each kind that failed, and why.');
   }
 
   /** Makes a write visible to the next read. Give it to a client as `afterWrite`. */

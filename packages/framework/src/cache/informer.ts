@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { ApiError, hasStatus, isNotFound } from '../client/api-error.ts';
+import { ApiError, hasStatus, isNotFound, isVersionTooLarge } from '../client/api-error.ts';
 import { type Client, endsList, type Snapshot, type WatchEvent, type Write } from '../client/client.ts';
 import { decode } from '../client/decode.ts';
 import { type Filter, matchesFilter } from '../core/api/filter.ts';
@@ -64,7 +64,7 @@ export class Informer<T extends KubeObject = KubeObject> {
   /** Reports each cached object as an addition, and then every change. Returns a function that ends the reports. */
   subscribe(handler: (change: Change<T>) => void): () => void {
     this.#handlers.add(handler);
-    for (const current of this.#store.objects.values()) this.#tell(handler, { current, replayed: true });
+    for (const current of this.#store.objects.values()) this.#notify(handler, { current, replayed: true });
     return () => this.#handlers.delete(handler);
   }
 
@@ -102,7 +102,7 @@ export class Informer<T extends KubeObject = KubeObject> {
   }
 
   #failed(error: unknown): void {
-    this.#needsList ||= hasStatus(error, 410, 404) || (hasStatus(error, 504) && /too large/i.test(error.message));
+    this.#needsList ||= hasStatus(error, 410, 404) || isVersionTooLarge(error);
     const tolerated = isNotFound(error) && this.kind.optional === true;
     if (isNotFound(error) && (tolerated || this.#served)) {
       this.#beginList()({ items: [], resourceVersion: '0' }, { served: false });
@@ -181,7 +181,7 @@ export class Informer<T extends KubeObject = KubeObject> {
     };
   }
 
-  /** Versions that cannot be ordered leave only one way to see a write: to read again. */
+  /** When resource versions are not numbers, a reply cannot be ordered among events. Only a new list shows our write. */
   #listAgain(): Promise<void> {
     this.#needsList = true;
     this.#attempt.abort();
@@ -189,10 +189,10 @@ export class Informer<T extends KubeObject = KubeObject> {
   }
 
   #report(change: Change<T>): void {
-    for (const handler of this.#handlers) this.#tell(handler, change);
+    for (const handler of this.#handlers) this.#notify(handler, change);
   }
 
-  #tell(handler: (change: Change<T>) => void, change: Change<T>): void {
+  #notify(handler: (change: Change<T>) => void, change: Change<T>): void {
     try {
       handler(change);
     } catch (error) {

@@ -10,7 +10,7 @@ import { WEBHOOK_CERT_FOLDER, WEBHOOK_PORT, withWebhookServer } from '../operato
 import { shutdownSignal } from '../process/shutdown.ts';
 import { parseTimeout } from './arguments.ts';
 
-/** The values of the flags that {@link addManagerFlags} and {@link addWebhookFlags} add. */
+/** The values of the flags that {@link addManagerFlags} adds, and of the webhook flags. */
 export interface ManagerFlags {
   kubeconfig?: string;
   leaderElect?: boolean;
@@ -32,7 +32,7 @@ export interface ManagerFlags {
   webhookCertPath?: string;
 }
 
-/** Adds the flags that every controller takes. */
+/** Adds controller-runtime's usual flags to a command of your own. Give their values to {@link runManager}. */
 export function addManagerFlags(command: Command): Command {
   return command
     .option('--kubeconfig <file>', "default: KUBECONFIG, the pod's service account, or ~/.kube/config")
@@ -75,7 +75,7 @@ export function addWebhookFlags(command: Command): Command {
     );
 }
 
-/** Runs an operator as the flags say, until the process is asked to stop. */
+/** Runs an operator as the flags say, until the process is asked to stop. It rejects as `Manager.run` does. */
 export async function runManager(operator: Operator, flags: ManagerFlags): Promise<void> {
   const connection = loadConnection({ kubeconfig: flags.kubeconfig });
   // Outside a pod, several operators share one machine's ports.

@@ -21,7 +21,7 @@ export async function runProgram(program: Command): Promise<void> {
 }
 
 /** A command that runs an operator, with controller-runtime's usual flags. */
-export function operatorCommand(name: string, operator: Operator): Command {
+function operatorCommand(name: string, operator: Operator): Command {
   const command = addManagerFlags(new Command(name).description('run the controllers'));
   if (operator.webhooks) addWebhookFlags(command);
   return command.action((flags: ManagerFlags) => runManager(operator, flags));
@@ -32,12 +32,8 @@ export function operatorCommand(name: string, operator: Operator): Command {
  * prints what the `ballast` command needs to package it. Add your own commands to the result.
  */
 export function operatorProgram(operator: Operator): Command {
-  const {
-    program: name = operator.name,
-    args: [command] = [],
-    version = '0.1.0',
-    description = '',
-  } = operator.packaging;
+  const { program: name = operator.name, version = '0.1.0', description = '' } = operator.packaging;
+  const command = operator.packaging.args?.[0];
   const program = command
     ? new Command(name).addCommand(operatorCommand(command, operator))
     : operatorCommand(name, operator);

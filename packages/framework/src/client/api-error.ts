@@ -1,6 +1,6 @@
 import { isList, isRecord } from '../core/values/json.ts';
 
-/** A refusal by the API server. */
+/** A refusal by the API server, thrown once the client's retries are used up. Branch on `status` or `reason`. */
 export class ApiError extends Error {
   override readonly name = 'ApiError';
   /** The HTTP status. */
@@ -33,7 +33,7 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is ApiEr
   return error instanceof ApiError && statuses.includes(error.status);
 }
 
-/** Whether a write lost a race with another writer. */
+/** Whether a write lost a race with another writer, or a create found its name taken. `reason` tells which. */
 export function isConflict(error: unknown): error is ApiError {
   return hasStatus(error, 409);
 }
@@ -43,7 +43,20 @@ export function isNotFound(error: unknown): error is ApiError {
   return hasStatus(error, 404);
 }
 
-/** What the server found wrong with each field of an invalid object. */
+/** For `catch`: turns an {@link ApiError} with one of these statuses into `undefined`, and throws any other error. */
+export function ignoreStatus(...statuses: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasStatus(error, ...statuses)) throw error;
+  };
+}
+
+/** Whether a delete found another object under the name. Only the server's text tells this from a version conflict. */
+export const isUidMismatch = (error: unknown): boolean => isConflict(error) && error.message.includes('UID');
+
+/** Whether a watch asked for a resource version that the server has not reached, as after an etcd restore. */
+export const isVersionTooLarge = (error: unknown): boolean => hasStatus(error, 504) && /too large/i.test(error.message);
+
+/** What the server found wrong with each field of an invalid object. It is empty for any error but a 422. */
 export function causesOf(error: unknown): { field: string; message: string }[] {
   const causes = hasStatus(error, 422) ? error.details.causes : undefined;
   return (isList(causes) ? causes : [])

@@ -4,7 +4,7 @@ import type { Draft, KubeObject, ObjectRef } from '../core/api/object.ts';
 import { isList, isRecord } from '../core/values/json.ts';
 import { parseJson } from '../core/values/json-text.ts';
 import { logOnce } from '../observability/log-once.ts';
-import { ApiError, hasStatus, isNotFound } from './api-error.ts';
+import { ApiError, hasStatus, ignoreStatus, isNotFound, isUidMismatch } from './api-error.ts';
 import { type Connection, type ConnectOptions, loadConnection } from './connection.ts';
 import { acceptFor, decode, decodeWhole } from './decode.ts';
 import { collectionPath, filterQuery, namespaceOf, objectPath } from './paths.ts';
@@ -88,12 +88,15 @@ const NO_VERSION = '1';
 /** A warning is the only sign that the server has dropped an unknown field. */
 const printWarning = logOnce((text) => console.warn(`Warning: ${text}`));
 
-/** Connects to the cluster that the flags or the environment name. */
+/** A client for the cluster that `loadConnection` finds. It throws if there is none. Call `close` when done. */
 export function createClient(options: ConnectOptions & TransportOptions = {}): Client {
   return new Client(new Transport(loadConnection(options), options));
 }
 
-/** Typed calls to the API server. Objects are plain JSON, without `managedFields`. */
+/**
+ * Typed calls to the API server. Objects are plain JSON, without `managedFields`. A call throws an `ApiError` if it is
+ * refused, and a `ConnectionError` if no reply came. One that is safe to repeat is first tried five times.
+ */
 export class Client {
   readonly #transport: Transport;
   readonly #scope: ClientScope;
@@ -140,12 +143,9 @@ export class Client {
 
   /** Returns `undefined` if the object, or its kind, does not exist. */
   async get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Promise<T | undefined> {
-    try {
-      return decode(kind, await this.request({ method: 'GET', path: objectPath(kind, ref), accept: acceptFor(kind) }));
-    } catch (error) {
-      if (isNotFound(error)) return undefined;
-      throw error;
-    }
+    const request: ApiRequest = { method: 'GET', path: objectPath(kind, ref), accept: acceptFor(kind) };
+    const reply = await this.request(request).catch(ignoreStatus(404));
+    return reply === undefined ? undefined : decode(kind, reply);
   }
 
   async list<T extends KubeObject>(kind: Kind<T>, filter: Filter = {}): Promise<T[]> {
@@ -175,12 +175,8 @@ export class Client {
     paging: { limit?: number; continue?: string },
   ): Promise<Snapshot<T> & { continue?: string }> {
     const path = collectionPath(kind, filter.namespace);
-    const list = await this.request({
-      method: 'GET',
-      path,
-      query: { ...filterQuery(kind, filter), ...paging },
-      accept: acceptFor(kind, 'List'),
-    });
+    const query = { ...filterQuery(kind, filter), ...paging };
+    const list = await this.request({ method: 'GET', path, query, accept: acceptFor(kind, 'List') });
     if (!isRecord(list) || !isRecord(list.metadata)) throw new Error(`GET ${path} did not return a list`);
     const { resourceVersion, continue: token } = list.metadata;
     // The items of a built-in kind's list do not say what they are.
@@ -254,11 +250,8 @@ export class Client {
     options: WriteOptions & { fieldManager?: string } = {},
   ): Promise<T> {
     const [path, query] = [objectPath(kind, ref, options.subresource), { fieldManager: options.fieldManager }];
-    return this.#write(
-      kind,
-      { method: 'PATCH', path, query, body, contentType: 'application/merge-patch+json' },
-      options,
-    );
+    const contentType = 'application/merge-patch+json';
+    return this.#write(kind, { method: 'PATCH', path, query, body, contentType }, options);
   }
 
   /** Server-side apply, taking over any conflicting field. It always sends; `applyObject` sends only on change. */
@@ -268,7 +261,7 @@ export class Client {
     options: ApplyRequestOptions,
   ): Promise<T> {
     const { expect } = options;
-    // An apply that creates ignores the version, and no stored object has this one.
+    // This makes the apply create-only: a create ignores the version, and no stored object can match it.
     const condition = expect === 'absent' ? { resourceVersion: NO_VERSION } : expect && { uid: expect.uid };
     const request: ApiRequest = {
       method: 'PATCH',
@@ -290,7 +283,7 @@ export class Client {
     try {
       reply = await this.request({ method: 'DELETE', path: objectPath(kind, ref), body });
     } catch (error) {
-      if (isNotFound(error) || (uid && hasStatus(error, 409) && /UID/.test(error.message))) return false;
+      if (isNotFound(error) || (uid && isUidMismatch(error))) return false;
       throw error;
     }
     const { afterWrite, origin } = this.#scope;

@@ -70,7 +70,8 @@ export function connectionTo(context: KubeContext, inCluster = false): Connectio
   };
 }
 
-interface Session {
+/** The result of one login. */
+export interface Session {
   credentials: Credentials;
   /** In milliseconds since 1970. */
   expiresAt: number;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type AnyKind, defineKind } from '../core/api/kind.ts';
 import { groupOf } from '../core/api/object.ts';
-import { hasStatus, isNotFound } from './api-error.ts';
+import { ignoreStatus } from './api-error.ts';
 import type { Client } from './client.ts';
 
 const resourceList = z.object({
@@ -36,12 +36,9 @@ export class Discovery {
     if (!/^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9-]+$/.test(apiVersion)) return [];
     const group = groupOf(apiVersion);
     const version = apiVersion.slice(group ? group.length + 1 : 0);
-    const reply = await this.#get(`/${group ? 'apis' : 'api'}/${apiVersion}`).catch((error: unknown) => {
-      if (isNotFound(error)) return { resources: [] };
-      throw error;
-    });
+    const reply = await this.#get(`/${group ? 'apis' : 'api'}/${apiVersion}`).catch(ignoreStatus(404));
     const kinds = resourceList
-      .parse(reply)
+      .parse(reply ?? { resources: [] })
       .resources.filter(({ name }) => !name.includes('/'))
       .map(({ name, kind, namespaced, verbs }): ServedKind => {
         const served: AnyKind = defineKind({ group, version, kind, plural: name, namespaced });
@@ -55,11 +52,8 @@ export class Discovery {
   async allKinds(): Promise<ServedKind[]> {
     const { groups } = groupList.parse(await this.#get('/apis'));
     const versions = ['v1', ...groups.map((group) => group.preferredVersion.groupVersion)];
-    const unavailable = (error: unknown): [] => {
-      if (hasStatus(error, 503)) return [];
-      throw error;
-    };
-    return (await Promise.all(versions.map((version) => this.kindsOf(version).catch(unavailable)))).flat();
+    const kinds = await Promise.all(versions.map((version) => this.kindsOf(version).catch(ignoreStatus(503))));
+    return kinds.flatMap((some) => some ?? []);
   }
 
   /** The version of Kubernetes, such as `v1.34.3`. */

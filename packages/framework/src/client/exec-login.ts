@@ -8,7 +8,7 @@ import { codeOf, messageOf } from '../core/values/errors.ts';
 import { formatJson } from '../core/values/json-text.ts';
 import { parseDocuments } from '../core/yaml/read.ts';
 import { readAll } from '../http/body.ts';
-import type { Credentials } from './connection.ts';
+import type { Session } from './connection.ts';
 import type { KubeContext } from './kubeconfig.ts';
 import { authoritiesOf } from './server-access.ts';
 
@@ -30,10 +30,7 @@ const outputSchema = z.object({
 });
 
 /** Credentials that state no expiry last until the API server refuses them. */
-export async function execLogin(
-  { name, cluster }: KubeContext,
-  exec: Exec,
-): Promise<{ credentials: Credentials; expiresAt: number }> {
+export async function execLogin({ name, cluster }: KubeContext, exec: Exec): Promise<Session> {
   try {
     const { apiVersion = '', interactiveMode = 'IfAvailable' } = exec;
     if (!VERSIONS.includes(apiVersion))
@@ -44,10 +41,8 @@ export async function execLogin(
     if (interactiveMode === 'Always' && !interactive)
       throw new Error('its interactiveMode is Always, and standard input is not a terminal. Run this in one.');
     const spec = { cluster: exec.provideClusterInfo ? describe(cluster) : undefined, interactive };
-    return readOutput(
-      await run(exec, formatJson({ kind: 'ExecCredential', apiVersion, spec }), interactive),
-      apiVersion,
-    );
+    const output = await run(exec, formatJson({ kind: 'ExecCredential', apiVersion, spec }), interactive);
+    return readOutput(output, apiVersion);
   } catch (cause) {
     throw new Error(`Cannot log in to context "${name}" with ${exec.command}: ${messageOf(cause)}`, { cause });
   }
@@ -83,21 +78,16 @@ async function run({ command, args, env, installHint }: Exec, info: string, inte
   throw new Error(`it ${end}. Its own messages are on standard error.`);
 }
 
-function readOutput(output: Buffer, wanted: string): { credentials: Credentials; expiresAt: number } {
+function readOutput(output: Buffer, wanted: string): Session {
   const { apiVersion = wanted, status } = parseOutput(output);
   if (apiVersion !== wanted)
     throw new Error(`it answered in ${apiVersion}, and exec.apiVersion is ${wanted}. Make the two agree.`);
   const { token, clientCertificateData: cert, clientKeyData: key, expirationTimestamp: expiry } = status;
   if (!cert !== !key) throw new Error('it gave only one of clientCertificateData and clientKeyData.');
   if (!token && !cert) throw new Error('it gave neither a token nor a certificate.');
-  return {
-    credentials: {
-      authorization: token ? `Bearer ${token}` : undefined,
-      cert: cert || undefined,
-      key: key || undefined,
-    },
-    expiresAt: expiry ? Date.parse(expiry) : Infinity,
-  };
+  const authorization = token ? `Bearer ${token}` : undefined;
+  const credentials = { authorization, cert: cert || undefined, key: key || undefined };
+  return { credentials, expiresAt: expiry ? Date.parse(expiry) : Infinity };
 }
 
 /** The parser's own error is dropped, since it quotes the output, which may hold a secret. */

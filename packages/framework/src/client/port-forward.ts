@@ -24,7 +24,7 @@ export interface ServiceAddress {
   close(): void;
 }
 
-/** The Service's own name in a pod, and a port-forward anywhere else. */
+/** An address for a Service: its own name in a pod, and a port-forward anywhere else. Close it when done. */
 export function reachService(client: Client, service: ServicePort): Promise<ServiceAddress> {
   if (!client.connection.inCluster) return forwardService(client, service);
   return Promise.resolve({ host: `${service.name}.${service.namespace}.svc`, port: service.port, close: () => {} });
@@ -51,7 +51,7 @@ interface Target {
 }
 
 async function forward(client: Client, choose: () => Promise<Target>, localPort: number): Promise<ServiceAddress> {
-  // Later, a login that fails could show only as a reset.
+  // Log in now, while a failure can be thrown. Later the caller would see only a connection reset.
   await client.connection.credentials(false);
   const host = '127.0.0.1';
   const sockets = new Set<Socket>();
@@ -65,14 +65,11 @@ async function forward(client: Client, choose: () => Promise<Target>, localPort:
   });
   const port = await listen(server, { host, port: localPort });
   server.unref();
-  return {
-    host,
-    port,
-    close() {
-      server.close();
-      for (const socket of sockets) socket.destroy();
-    },
+  const close = (): void => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
   };
+  return { host, port, close };
 }
 
 async function tunnel(connection: Connection, target: Target, socket: Socket): Promise<void> {

@@ -37,7 +37,7 @@ export function bearerTokenOf({ headersDistinct }: IncomingMessage): string | un
   return /^bearer ([!-~]+)$/i.exec(headersDistinct.authorization?.join(', ') ?? '')?.[1];
 }
 
-/** Whose token this is, or `undefined` if it is not valid. */
+/** Whose token this is, or `undefined` if it is not valid. It throws without the rights in {@link REVIEW_RULES}. */
 export async function reviewToken(client: Client, token: string): Promise<UserInfo | undefined> {
   const texts = z.array(z.string());
   const user = z.object({

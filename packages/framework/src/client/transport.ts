@@ -174,8 +174,8 @@ function interpret({ statusCode: status = 0, headers }: IncomingMessage, bytes: 
   throw new ApiError(status, body, seconds >= 0 ? Math.min(seconds * 1000, MAX_RETRY_AFTER_MS) : undefined);
 }
 
-/** A POST is repeated only when it is certain that the server did not act on it. */
-function mayRetry({ method }: ApiRequest, error: unknown): boolean {
+/** A POST is repeated only if the server cannot have acted on it, or a retry could create a second object. */
+export function mayRetry({ method }: Pick<ApiRequest, 'method'>, error: unknown): boolean {
   if (error instanceof ApiError) {
     if (error.status === 429) return true;
     return (

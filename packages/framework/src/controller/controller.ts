@@ -10,8 +10,8 @@ import type { Draft, KubeObject, ObjectRef } from '../core/api/object.ts';
 import type { Union } from '../core/api/union.ts';
 import type { StatusWriter } from '../status/status-writer.ts';
 import type { Contents, CopyOptions } from './children/copy.ts';
-import { followingLogLevel } from './log-level.ts';
-import { resyncing } from './resync.ts';
+import { withLogLevel } from './log-level.ts';
+import { withResync } from './resync.ts';
 import { ControllerRunner, type Runner, type Runtime } from './runner.ts';
 import type { Cached, Watch } from './watch.ts';
 
@@ -167,19 +167,20 @@ export interface Controller {
   createRunner(runtime: Runtime): Runner;
 }
 
-/** Describes a controller: one kind to reconcile, and what else it touches. Its RBAC follows from this. */
+/**
+ * Describes a controller: one kind to reconcile, and what else it touches. Its RBAC follows from this. No two reconciles
+ * run at once for one object, and each change is followed by one. It throws for a number that is out of range.
+ */
 export function defineController<T extends KubeObject>(options: ControllerOptions<T>): Controller {
   const { owns = [], watches = [], reads = [], rights = [], everyReplica = false } = options;
   const { name = options.for.kind.toLowerCase(), filter, workers = 4, timeoutMs = 10 * 60_000 } = options;
-  if (!Number.isInteger(workers) || workers < 1)
-    throw new RangeError(`Controller ${name}: workers must be a whole number from 1, and is ${workers}`);
-  if (!(timeoutMs > 0))
-    throw new RangeError(
-      `Controller ${name}: timeoutMs must be above 0, or Infinity for no limit, and is ${timeoutMs}`,
-    );
-  for (const { debounceMs = 0 } of [options, ...watches])
-    if (!(Number.isFinite(debounceMs) && debounceMs >= 0))
-      throw new RangeError(`Controller ${name}: debounceMs must be a finite number from 0, and is ${debounceMs}`);
+  const refuse = (rule: string, value: number): never => {
+    throw new RangeError(`Controller ${name}: ${rule}, and is ${value}`);
+  };
+  if (!Number.isInteger(workers) || workers < 1) refuse('workers must be a whole number from 1', workers);
+  if (!(timeoutMs > 0)) refuse('timeoutMs must be above 0, or Infinity for no limit', timeoutMs);
+  for (const { debounceMs: ms = 0 } of [options, ...watches])
+    if (!(Number.isFinite(ms) && ms >= 0)) refuse('debounceMs must be a finite number from 0', ms);
   const cached = [...watches, ...reads.map((read): Cached => ('plural' in read ? { kind: read } : read))];
   return {
     name,
@@ -191,11 +192,9 @@ export function defineController<T extends KubeObject>(options: ControllerOption
     rights,
     everyReplica,
     hasFinalizer: options.finalizer !== undefined,
-    createRunner: (runtime) =>
-      new ControllerRunner(
-        { ...resyncing(followingLogLevel(options, runtime.log), runtime.log), name, workers, timeoutMs },
-        cached,
-        runtime,
-      ),
+    createRunner(runtime) {
+      const extended = withResync(withLogLevel(options, runtime.log), runtime.log);
+      return new ControllerRunner({ ...extended, name, workers, timeoutMs }, cached, runtime);
+    },
   };
 }

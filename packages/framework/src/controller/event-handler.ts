@@ -1,13 +1,12 @@
 import type { Change } from '../cache/store.ts';
 import type { Write } from '../client/client.ts';
-import type { Filter } from '../core/api/filter.ts';
-import { isOfKind, type Kind } from '../core/api/kind.ts';
+import { isOfKind } from '../core/api/kind.ts';
 import { keyOf, type KubeObject, type ObjectRef, refOf } from '../core/api/object.ts';
 import { errorFields } from '../core/values/errors.ts';
 import { fieldOf } from '../core/values/field-paths.ts';
 import { logOnce } from '../observability/log-once.ts';
 import type { Priority, WorkQueue } from '../queue/work-queue.ts';
-import type { Runtime } from './runner.ts';
+import type { RunnerOptions, Runtime } from './runner.ts';
 import type { WatchListener } from './watch.ts';
 import { type Causes, WriteFights } from './write-fights.ts';
 
@@ -18,28 +17,25 @@ interface InFlight {
   wokenBy: Map<string, { cause: Change<KubeObject>; dueAt: number }>;
 }
 
+type Target = Pick<RunnerOptions<KubeObject>, 'name' | 'for' | 'filter' | 'debounceMs'>;
+
 const stateOf = ({ metadata }: KubeObject): string => `${metadata.uid} ${metadata.resourceVersion}`;
 
 /** Decides whether a change puts a key in one controller's queue, and how soon. */
 export class EventHandler implements WatchListener {
-  readonly #controller: { name: string; for: Kind; filter?: Filter; debounceMs?: number };
+  /** The keys queued so far, for the metrics. */
+  adds = 0;
+  readonly #controller: Target;
   readonly #runtime: Runtime;
   readonly #queue: WorkQueue;
-  readonly #onAdd: () => void;
   readonly #fights: WriteFights;
-  readonly #rounds = new Map<string, InFlight>();
+  readonly #inFlight = new Map<string, InFlight>();
   readonly #warn: (text: string, object: string) => void;
 
-  constructor(
-    controller: { name: string; for: Kind; filter?: Filter; debounceMs?: number },
-    runtime: Runtime,
-    queue: WorkQueue,
-    onAdd: () => void,
-  ) {
+  constructor(controller: Target, runtime: Runtime, queue: WorkQueue) {
     this.#controller = controller;
     this.#runtime = runtime;
     this.#queue = queue;
-    this.#onAdd = onAdd;
     this.#fights = new WriteFights(controller.for.kind);
     this.#warn = logOnce((text, object) => runtime.log.warn({ object }, text));
   }
@@ -50,22 +46,22 @@ export class EventHandler implements WatchListener {
   }
 
   add(key: string, priority?: Priority): void {
-    this.#onAdd();
+    this.adds++;
     this.#queue.add(key, priority);
   }
 
-  /** The reconcile that wrote has seen the reply. Running it again would also let a failing one skip its backoff. */
+  /** A key's own writes do not queue it: that reconcile has seen the reply, and a failing one would skip its backoff. */
   wake(ref: ObjectRef, cause?: Change<KubeObject>, debounceMs = this.#controller.debounceMs ?? 0): void {
     const { namespaced, kind } = this.#controller.for;
     const key = namespaced ? keyOf(ref) : ref.name;
     if (namespaced && !ref.namespace) this.#warn(`A watch or a source names a ${kind} with no namespace. Add it.`, key);
     if (cause?.origin === this.originOf(key)) return;
-    const round = this.#rounds.get(key);
+    const inFlight = this.#inFlight.get(key);
     if (cause?.replayed) this.add(key, this.#isBehind(cause.current) ? 'normal' : 'low');
-    else if (round && cause?.current) {
+    else if (inFlight && cause?.current) {
       const state = stateOf(cause.current);
-      const dueAt = Math.min(performance.now() + debounceMs, round.wokenBy.get(state)?.dueAt ?? Infinity);
-      round.wokenBy.set(state, { cause, dueAt });
+      const dueAt = Math.min(performance.now() + debounceMs, inFlight.wokenBy.get(state)?.dueAt ?? Infinity);
+      inFlight.wokenBy.set(state, { cause, dueAt });
     } else this.#addFor(key, cause, debounceMs);
   }
 
@@ -83,13 +79,13 @@ export class EventHandler implements WatchListener {
 
   /** Call when a reconcile begins. */
   begin(key: string): void {
-    this.#rounds.set(key, { causes: this.#fights.takeCauses(key), wokenBy: new Map() });
+    this.#inFlight.set(key, { causes: this.#fights.takeCauses(key), wokenBy: new Map() });
   }
 
   /** Call when it has ended. The key is queued again if anyone else has changed something meanwhile. */
   end(key: string, writes: readonly Write[]): void {
-    const { causes, wokenBy } = this.#rounds.get(key) ?? {};
-    this.#rounds.delete(key);
+    const { causes, wokenBy } = this.#inFlight.get(key) ?? {};
+    this.#inFlight.delete(key);
     for (const fought of this.#fights.reconciled(key, causes, writes)) this.#reportFight(key, fought);
     for (const write of writes) if ('object' in write && write.origin) wokenBy?.delete(stateOf(write.object));
     for (const { cause, dueAt } of wokenBy?.values() ?? []) this.#addFor(key, cause, dueAt - performance.now());
@@ -106,7 +102,7 @@ export class EventHandler implements WatchListener {
   #addFor(key: string, cause: Change<KubeObject> | undefined, debounceMs: number): void {
     const waitMs = cause ? this.#fights.woken(key, cause) : 0;
     if (waitMs > Math.max(0, debounceMs)) return this.#queue.addAfter(key, waitMs);
-    this.#onAdd();
+    this.adds++;
     this.#queue.addDebounced(key, debounceMs);
   }
 

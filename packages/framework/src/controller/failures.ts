@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { isConflict } from '../client/api-error.ts';
 import { errorFields, fullMessageOf, TerminalError } from '../core/values/errors.ts';
 
-/** Lost races in a row that are retried without a word. */
+/** Conflicts in a row that are retried without being reported. */
 const QUIET_CONFLICTS = 5;
 /** How often a failure that goes on is recorded again, so that its Event does not expire. */
 const REMIND_MS = 60_000;
@@ -47,10 +47,8 @@ export class Failures {
       this.#streaks.set(key, { count: 0 });
       return;
     }
-    this.#log[this.isTransientConflict(key, error) ? 'debug' : 'error'](
-      { object: key, ...errorFields(error) },
-      'Reconcile failed',
-    );
+    const level = this.isTransientConflict(key, error) ? 'debug' : 'error';
+    this.#log[level]({ object: key, ...errorFields(error) }, 'Reconcile failed');
     this.#streakOf(key).count++;
   }
 
@@ -60,8 +58,8 @@ export class Failures {
   }
 
   /**
-   * Whether a failure on the object may be ours: one that we remember, or one from before this process. A second that
-   * we do not remember is another operator's.
+   * Whether a failure condition may be cleared: one that we remember, or once, one from before this process. If it comes
+   * back unremembered, another operator writes it, and clearing it again would start a write loop.
    */
   mayClear(key: string): boolean {
     if (this.has(key)) return true;

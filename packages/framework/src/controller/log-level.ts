@@ -9,10 +9,7 @@ const LEVELS = new Map([
 ]);
 
 /** Has each reconcile first set the level of `root`, which its children inherit, as the `logLevel` option says. */
-export function followingLogLevel<T extends KubeObject>(
-  options: ControllerOptions<T>,
-  root: Logger,
-): ControllerOptions<T> {
+export function withLogLevel<T extends KubeObject>(options: ControllerOptions<T>, root: Logger): ControllerOptions<T> {
   const { logLevel } = options;
   if (!logLevel) return options;
   const normal = root.level;

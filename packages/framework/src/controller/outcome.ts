@@ -3,6 +3,7 @@ import { OwnershipError } from '../apply/ownership.ts';
 import type { KubeObject } from '../core/api/object.ts';
 import { hasConditions } from '../core/schema/resource.ts';
 import { fullMessageOf, TerminalError } from '../core/values/errors.ts';
+import type { EventInfo } from '../status/event-recorder.ts';
 import type { StatusWriter } from '../status/status-writer.ts';
 import type { ControllerOptions } from './controller.ts';
 import { INVALID_SPEC } from './validation.ts';
@@ -10,19 +11,21 @@ import { INVALID_SPEC } from './validation.ts';
 const RECONCILE_ERROR = 'ReconcileError';
 export const READY = 'Ready';
 
-/** How one controller stands among those that write an object's conditions. */
+/** Which of an object's conditions one controller may write, when several reconcile it. */
 export interface ConditionScope {
   name: string;
   /** Whether it is the first that the operator lists for this object. */
   isFirst: boolean;
-  /** Whether `Ready` is this controller's to withdraw. */
+  /** Whether `Ready` is this controller's to set to false after a failure. */
   ownsReady: boolean;
   /** Whether a failure that the object shows may be its own, and not another operator's. */
   mayClear: () => boolean;
 }
 
 /** What users read of a failure, in its Event and its condition. */
-export function describeFailure(error: unknown): { reason: string; message: string } {
+type Failure = Pick<EventInfo, 'reason' | 'message'>;
+
+export function describeFailure(error: unknown): Failure {
   if (error instanceof TerminalError || error instanceof OwnershipError)
     return { reason: error.reason, message: error.message };
   const message = fullMessageOf(error);
@@ -37,7 +40,7 @@ export function reportOutcome<T extends KubeObject>(
   { for: kind, degradedOnError: type, unions }: ControllerOptions<T>,
   status: StatusWriter<T>,
   scope: ConditionScope,
-  error?: { reason: string; message: string },
+  error?: Failure,
 ): void {
   const report = (): void => {
     if (hasConditions(kind)) reportError(status, scope, error, type !== undefined);
@@ -55,10 +58,10 @@ export function reportOutcome<T extends KubeObject>(
 function reportError<T extends KubeObject>(
   status: StatusWriter<T>,
   { name, isFirst, ownsReady, mayClear }: ConditionScope,
-  error: { reason: string; message: string } | undefined,
+  error: Failure | undefined,
   isShownElsewhere: boolean,
 ): void {
-  // Each controller of one object has its own, or one's success would hide another's failure.
+  // Each controller of one object has its own condition type, or one's success would hide another's failure.
   const type = isFirst ? RECONCILE_ERROR : pascalCase(name) + RECONCILE_ERROR;
   const ready = status.conditionOf(READY);
   const isUnready = ready?.status === 'False' && ready.reason === type;

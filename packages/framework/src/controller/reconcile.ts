@@ -1,20 +1,20 @@
 import type { Client } from '../client/client.ts';
 import { MANAGED_BY, matchesFilter } from '../core/api/filter.ts';
-import type { Kind } from '../core/api/kind.ts';
+import { isSameKind, type Kind } from '../core/api/kind.ts';
 import { type KubeObject, refOf } from '../core/api/object.ts';
 import { hasConditions, isResource } from '../core/schema/resource.ts';
 import { TerminalError } from '../core/values/errors.ts';
 import { addFinalizer, removeFinalizer } from '../status/finalizers.ts';
 import { StatusWriter } from '../status/status-writer.ts';
-import { CheckedCache } from './children/checked-cache.ts';
+import { type CheckedCache, checkedCache } from './children/checked-cache.ts';
 import type { FieldManagers } from './children/field-managers.ts';
 import { isControlledBy } from './children/ownership.ts';
 import { collectOrphans } from './children/prune.ts';
 import { createContext } from './context.ts';
 import type { ControllerOptions } from './controller.ts';
 import type { Failures } from './failures.ts';
-import { describeFailure, READY, type ConditionScope, reportOutcome } from './outcome.ts';
-import { ReconcileTimeout, type ReconcileCall } from './reconcile-call.ts';
+import { type ConditionScope, describeFailure, READY, reportOutcome } from './outcome.ts';
+import { type ReconcileCall, ReconcileTimeout } from './reconcile-call.ts';
 import type { Runtime } from './runner.ts';
 import type { SelectorExits } from './selector-exits.ts';
 import { INVALID_SPEC, validate, type Validated } from './validation.ts';
@@ -61,21 +61,16 @@ export class Reconciliation<T extends KubeObject> {
     this.#options = options;
     this.#runtime = runtime;
     this.#state = state;
-    this.#cache = new CheckedCache(runtime.cache, request.client, {
-      selected: state.selected,
-      reclaim: (kind, live) => this.#reclaim(kind, live, request.client),
-    });
+    const { client, ownClient } = request;
+    this.#cache = checkedCache(runtime.cache, client, state.selected, (kind, live) =>
+      this.#relabel(kind, live, client),
+    );
     const scope = { prepareWrite: this.#cache.confirmMisses };
     const requeueAfter = (ms: number): void => {
       request.requeueAfter(ms);
       this.#isWaiting = true;
     };
-    this.#request = {
-      ...request,
-      client: request.client.scoped(scope),
-      ownClient: request.ownClient.scoped(scope),
-      requeueAfter,
-    };
+    this.#request = { ...request, client: client.scoped(scope), ownClient: ownClient.scoped(scope), requeueAfter };
   }
 
   async run(): Promise<void> {
@@ -95,10 +90,10 @@ export class Reconciliation<T extends KubeObject> {
     const { for: kind, finalizer } = this.#options;
     const given = validate(kind, object);
     if (!finalizer || given.error) return { stored: object, given };
-    const hasFinalizer = object.metadata.finalizers?.includes(finalizer.name) ?? false;
+    const { finalizers = [], deletionTimestamp } = object.metadata;
     // Adding the finalizer and cleaning up are the leader's work, whose write then wakes a follower.
-    if (!this.#runtime.isLeader() && hasFinalizer === (object.metadata.deletionTimestamp !== undefined))
-      return undefined;
+    const needsLeader = finalizers.includes(finalizer.name) === (deletionTimestamp !== undefined);
+    if (needsLeader && !this.#runtime.isLeader()) return undefined;
     const target = { client: this.#request.ownClient, kind, object };
     const stored = await addFinalizer(target, finalizer.name, {
       fieldManager: this.#state.exits?.fieldManager,
@@ -110,30 +105,27 @@ export class Reconciliation<T extends KubeObject> {
     const [options, request] = [this.#options, this.#request];
     const { for: kind, finalizer, observeGeneration = true } = options;
     const { deletionTimestamp: deleting, finalizers = [] } = object.metadata;
-    const holding = deleting && finalizer && finalizers.includes(finalizer.name) ? finalizer : undefined;
+    const cleaning = deleting && finalizer && finalizers.includes(finalizer.name) ? finalizer : undefined;
     const status = new StatusWriter({ client: request.ownClient, kind, object }, this.#runtime.isLeader);
-    const { managers, pruneExempt, failures } = this.#state;
-    const context = createContext(
-      options,
-      { object, status, cache: this.#cache, managers, pruneExempt, isRetry: failures.has(request.key) },
-      this.#runtime,
-      request,
-    );
+    const subject = { object, status, cache: this.#cache.reader, state: this.#state };
+    const context = createContext(options, subject, this.#runtime, request);
     if (given.unknownField) request.warn(`${given.unknownField} is not in the ${kind.kind} schema, and is ignored`);
     if (!given.error && hasConditions(kind)) status.removeCondition(INVALID_SPEC);
     try {
       await request.run.perform(() => {
-        if (holding) return holding.cleanUp(given.object, context);
+        if (cleaning) return cleaning.cleanUp(given.object, context);
         if (deleting) return options.whileDeleting?.(given.object, context);
         if (given.error) throw given.error;
         return options.reconcile(given.object, context);
       });
       await this.#cache.confirmMisses();
+      // A clean-up that asks for a requeue has not finished. Removing the finalizer now would leak what it guards.
       const isCleanedUp = !this.#isWaiting;
       if (!deleting && observeGeneration && hasObservedGeneration(kind)) status.observeGeneration();
-      if (!deleting || failures.has(request.key)) reportOutcome(options, status, this.#scope(object, status));
+      if (!deleting || this.#state.failures.has(request.key))
+        reportOutcome(options, status, this.#conditionScope(object, status));
       await this.#save(status);
-      if (holding && isCleanedUp) await removeFinalizer({ client: request.client, kind, object }, holding.name);
+      if (cleaning && isCleanedUp) await removeFinalizer({ client: request.client, kind, object }, cleaning.name);
     } catch (error) {
       await this.#fail(object, status, error);
     }
@@ -142,7 +134,7 @@ export class Reconciliation<T extends KubeObject> {
   async #fail(object: T, status: StatusWriter<T>, thrown: unknown): Promise<never> {
     const { signal } = this.#request.run;
     const error: unknown = signal.reason instanceof ReconcileTimeout ? signal.reason : thrown;
-    // A shutdown says nothing about the object.
+    // A reconcile that a shutdown aborted has not failed, and must not mark its object as failing.
     if (!signal.aborted || error instanceof ReconcileTimeout) await this.#report(object, status, error);
     throw error;
   }
@@ -153,14 +145,14 @@ export class Reconciliation<T extends KubeObject> {
     const { events, isLeader } = this.#runtime;
     if (failures.isTransientConflict(key, error)) return this.#save(status).catch(() => {});
     const failure = describeFailure(error);
-    // Nothing may ever change again on an object that is being deleted.
+    // A terminal error waits for an edit, which an object that is being deleted may never get. So the clean-up is retried.
     if (object.metadata.deletionTimestamp && error instanceof TerminalError)
       this.#request.requeueAfter(CLEAN_UP_AGAIN_MS);
     if (isLeader() && failures.shouldRecord(key, error)) events.record(object, { type: 'Warning', ...failure });
     const save = (writer: StatusWriter<T>): Promise<void> => {
       if (failure.reason === INVALID_SPEC && hasConditions(options.for))
         writer.condition({ type: INVALID_SPEC, status: true, ...failure });
-      reportOutcome(options, writer, this.#scope(object, status), failure);
+      reportOutcome(options, writer, this.#conditionScope(object, status), failure);
       return this.#save(writer);
     };
     // The reconciler's own changes may be what is refused, and its client may have been aborted.
@@ -178,11 +170,10 @@ export class Reconciliation<T extends KubeObject> {
       });
   }
 
-  #scope(object: T, status: StatusWriter<T>): ConditionScope {
-    const { group, kind } = this.#options.for;
+  #conditionScope(object: T, status: StatusWriter<T>): ConditionScope {
     const [state, { key }] = [this.#state, this.#request];
     const [first, second] = this.#runtime.controllers.filter(
-      (one) => one.kind.kind === kind && one.kind.group === group && (!one.filter || matchesFilter(one.filter, object)),
+      (one) => isSameKind(one.kind, this.#options.for) && (!one.filter || matchesFilter(one.filter, object)),
     );
     state.setsReady ||= status.mentions(READY);
     return {
@@ -199,7 +190,7 @@ export class Reconciliation<T extends KubeObject> {
   }
 
   /** Puts back the label of a child that has lost it, and so has left the cache. Returns whether it was one. */
-  async #reclaim(kind: Kind, child: KubeObject, client: Client): Promise<boolean> {
+  async #relabel(kind: Kind, child: KubeObject, client: Client): Promise<boolean> {
     const { cache, operator } = this.#runtime;
     const parent = cache.peek(this.#options.for, refOf(this.#request.key));
     const { labels, resourceVersion } = child.metadata;

@@ -6,7 +6,7 @@ import type { ControllerOptions, Source } from './controller.ts';
 const FAST_MS = 60_000;
 
 /** Adds a source that wakes every object at the interval of the `resyncMs` option. */
-export function resyncing<T extends KubeObject>(options: ControllerOptions<T>, log: Logger): ControllerOptions<T> {
+export function withResync<T extends KubeObject>(options: ControllerOptions<T>, log: Logger): ControllerOptions<T> {
   const { for: kind, filter, resyncMs, sources = [] } = options;
   if (resyncMs === undefined) return options;
   if (!(resyncMs >= 1 && resyncMs <= MAX_DELAY_MS)) {

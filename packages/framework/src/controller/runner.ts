@@ -8,7 +8,7 @@ import { MANAGED_BY, managedBy } from '../core/api/filter.ts';
 import { keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
 import { TerminalError } from '../core/values/errors.ts';
 import { logOnce } from '../observability/log-once.ts';
-import type { ControllerMetrics, Metrics, ReconcileResult } from '../observability/metrics.ts';
+import type { Metrics, ReconcileResult, RecordResult } from '../observability/metrics.ts';
 import { untilAborted } from '../process/wait.ts';
 import { WorkQueue } from '../queue/work-queue.ts';
 import type { EventRecorder } from '../status/event-recorder.ts';
@@ -17,8 +17,8 @@ import { ownersOf } from './children/owner-links.ts';
 import type { Controller, ControllerOptions, DryRunContext } from './controller.ts';
 import { EventHandler } from './event-handler.ts';
 import { Failures } from './failures.ts';
-import { type ReconcileRequest, type ControllerState, Reconciliation } from './reconcile.ts';
-import { unawaitedError, ReconcileCall } from './reconcile-call.ts';
+import { type ControllerState, type ReconcileRequest, Reconciliation } from './reconcile.ts';
+import { ReconcileCall, unawaitedError } from './reconcile-call.ts';
 import { Requeues } from './requeues.ts';
 import { SelectorExits } from './selector-exits.ts';
 import { type Cached, orFinalizerRemoved, watch, type Watch } from './watch.ts';
@@ -39,16 +39,7 @@ export interface Runtime {
 }
 
 /** A controller that is ready to run. */
-export interface Runner {
-  /** Reconciles until `signal` aborts, and resolves when the last reconcile has returned. */
-  run(signal: AbortSignal): Promise<void>;
-  /** Queues every object, behind fresh changes. */
-  wakeAll(): void;
-  /** Reconciles one object now, outside the queue, and throws what its reconciler throws. */
-  reconcileOnce(ref: ObjectRef, signal: AbortSignal): Promise<void>;
-  /** Logs each reconcile that is still under way though its signal has aborted. */
-  reportStuck(): void;
-}
+export type Runner = Pick<ControllerRunner<KubeObject>, 'run' | 'wakeAll' | 'reconcileOnce' | 'reportStuck'>;
 
 /** A controller's options, with the defaults that its runner needs. */
 export type RunnerOptions<T extends KubeObject> = ControllerOptions<T> &
@@ -65,7 +56,7 @@ const MAX_TURN_MS = 5;
 const STUCK = 'A reconcile ignores its aborted signal. Pass context.signal to every call that can wait.';
 
 /** Joins one controller's watches, queue and workers. */
-export class ControllerRunner<T extends KubeObject> implements Runner {
+export class ControllerRunner<T extends KubeObject> {
   readonly #options: RunnerOptions<T>;
   readonly #runtime: Runtime;
   readonly #watches: Watch[];
@@ -74,7 +65,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
   readonly #requeues: Requeues;
   readonly #handler: EventHandler;
   readonly #state: ControllerState<T>;
-  readonly #metrics: ControllerMetrics;
+  readonly #recordResult: RecordResult;
   readonly #active = new Map<string, Active>();
   readonly #lateFailures = new Map<string, unknown>();
   readonly #warn: (text: string, object: string) => void;
@@ -87,41 +78,34 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     this.#options = options;
     this.#runtime = { ...runtime, log };
     this.#requeues = new Requeues(this.#queue, log);
-    this.#handler = new EventHandler(options, this.#runtime, this.#queue, () => this.#metrics.added());
+    this.#handler = new EventHandler(options, this.#runtime, this.#queue);
     const exits = finalizer && filter?.selector && new SelectorExits(kind, filter, finalizer.name, this.#runtime);
     const all = runtime.controllers.map(({ appliesAs }) => appliesAs);
     const managers = new FieldManagers(runtime.operator, options.appliesAs ?? name, all);
     const selected = [{ kind, filter }, ...cached]
       .filter((source) => source.filter?.selector && !source.filter.selector.matchLabels?.[MANAGED_BY])
       .map((source) => source.kind);
-    this.#state = {
-      name,
-      managers,
-      selected,
-      pruneExempt: new Set(),
-      failures: new Failures(log),
-      setsReady: false,
-      exits,
-    };
+    const failures = new Failures(log);
+    this.#state = { name, managers, selected, pruneExempt: new Set(), failures, setsReady: false, exits };
     this.#warn = logOnce((text, object) => log.warn({ object }, text));
+    const matters = when && finalizer ? orFinalizerRemoved(when, finalizer.name) : when;
     this.#watches = [
-      watch(kind, ({ metadata }) => [metadata], {
-        filter,
-        when: when && finalizer ? orFinalizerRemoved(when, finalizer.name) : when,
-      }),
+      watch(kind, ({ metadata }) => [metadata], { filter, when: matters }),
       ...owns.map((owned) => watch(owned, (child) => ownersOf(child, kind), { filter: managedBy(runtime.operator) })),
       ...watches,
     ];
     this.#informers = [...this.#watches, ...cached].flatMap((source) =>
       runtime.cache.include(source.kind, source.filter),
     );
-    this.#metrics = runtime.metrics.forController(name, {
+    this.#recordResult = runtime.metrics.forController(name, {
       depth: () => this.#queue.depth + this.#queue.debouncing,
       active: () => this.#active.size,
+      adds: () => this.#handler.adds,
       workers,
     });
   }
 
+  /** Reconciles until `signal` aborts, and resolves when the last reconcile has returned. */
   async run(signal: AbortSignal): Promise<void> {
     const { cache } = this.#runtime;
     this.#state.exits?.follow((key) => this.#handler.add(key), signal);
@@ -139,11 +123,13 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     for (const { run } of this.#active.values()) await run.working;
   }
 
+  /** Queues every object, behind fresh changes. */
   wakeAll(): void {
     this.#handler.wakeAll();
     for (const key of this.#state.exits?.keys.keys() ?? []) this.#handler.add(key, 'low');
   }
 
+  /** Reconciles one object now, outside the queue, and throws what its reconciler throws. */
   async reconcileOnce(ref: ObjectRef, signal: AbortSignal): Promise<void> {
     const key = keyOf(ref);
     const active = this.#begin(key);
@@ -152,6 +138,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
     await this.#reconcile(key, active, () => {}).finally(() => signal.removeEventListener('abort', abort));
   }
 
+  /** Logs each reconcile that is still under way though its signal has aborted. */
   reportStuck(): void {
     for (const [object, { run }] of this.#active) if (run.signal.aborted) this.#runtime.log.error({ object }, STUCK);
   }
@@ -161,12 +148,12 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
       const began = performance.now();
       const result = await this.#process(key, signal);
       const now = performance.now();
-      this.#metrics.finished(result, (now - began) / 1000);
-      if (now > this.#turnEndsAt) await (this.#nextTurn ??= this.#giveWay());
+      this.#recordResult(result, (now - began) / 1000);
+      if (now > this.#turnEndsAt) await (this.#nextTurn ??= this.#yield());
     }
   }
 
-  async #giveWay(): Promise<void> {
+  async #yield(): Promise<void> {
     await nextTurn();
     [this.#nextTurn, this.#turnEndsAt] = [undefined, performance.now() + MAX_TURN_MS];
   }
@@ -203,7 +190,7 @@ export class ControllerRunner<T extends KubeObject> implements Runner {
         this.#failed(key, unawaitedError(error));
       },
     });
-    // The run that caused it has passed as a success, so this one shows it on the object, and keeps the backoff.
+    // An unawaited call failed after its reconcile had passed as a success. Failing this one shows that on the object.
     if (this.#lateFailures.has(key)) run.fail(this.#lateFailures.get(key));
     this.#lateFailures.delete(key);
     return { run, writes: [] };

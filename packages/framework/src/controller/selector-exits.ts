@@ -1,6 +1,6 @@
 import { isNotFound } from '../client/api-error.ts';
 import type { Client } from '../client/client.ts';
-import { getManaged } from '../client/managed-object.ts';
+import { getManaged, type ManagedObject } from '../client/managed-object.ts';
 import { type Filter, matchesFilter } from '../core/api/filter.ts';
 import { type Kind, metadataOnly } from '../core/api/kind.ts';
 import { keyOf, type KubeObject, refOf } from '../core/api/object.ts';
@@ -19,49 +19,49 @@ const SELECTOR_MANAGER = /\/selector-[\da-f]{8}$/;
 export class SelectorExits<T extends KubeObject> {
   /** Adds the finalizer under this name, so that controllers with other selectors can tell it from their own. */
   readonly fieldManager: string;
-  /** True for one that this process saw leave. */
+  /** The objects that have left. The value is true if this process saw one leave, which proves the finalizer ours. */
   readonly keys = new Map<string, boolean>();
   readonly #kind: Kind<T>;
-  readonly #filter: Filter;
-  readonly #finalizer: string;
+  readonly filter: Filter;
+  readonly finalizer: string;
   readonly #runtime: Runtime;
 
   constructor(kind: Kind<T>, filter: Filter, finalizer: string, runtime: Runtime) {
     this.fieldManager = `${runtime.operator}/selector-${jsonHash(formatSelector(filter.selector ?? {})).slice(0, 8)}`;
     this.#kind = kind;
-    this.#filter = filter;
-    this.#finalizer = finalizer;
+    this.filter = filter;
+    this.finalizer = finalizer;
     this.#runtime = runtime;
   }
 
   /** Reports those that left while the operator was down, and then each that leaves, until `signal` aborts. */
   follow(wake: (key: string) => void, signal: AbortSignal): void {
     const note = ({ metadata }: KubeObject, wasOurs = false): void => {
-      if (!metadata.finalizers?.includes(this.#finalizer)) return;
+      if (!metadata.finalizers?.includes(this.finalizer)) return;
       this.keys.set(keyOf(metadata), wasOurs || this.keys.get(keyOf(metadata)) === true);
       wake(keyOf(metadata));
     };
-    const stop = this.#runtime.cache.subscribe(this.#kind, this.#filter, ({ previous, current }) => {
+    const stop = this.#runtime.cache.subscribe(this.#kind, this.filter, ({ previous, current }) => {
       if (previous && !current) note(previous, true);
     });
     signal.addEventListener('abort', stop, { once: true });
-    for (const { filter } of this.#runtime.cache.include(this.#kind, this.#filter))
-      void this.#sweep(filter, note, signal);
+    for (const { filter } of this.#runtime.cache.include(this.#kind, this.filter))
+      void this.#findEarlierExits(filter, note, signal);
   }
 
-  /** Returns an object that is being deleted, for its clean-up. One that lives on is let go, and nothing is cleaned up. */
+  /** Returns an object that is being deleted, for its clean-up. Any other only loses our finalizer, and nothing is cleaned up. */
   async settle(key: string, client: Client): Promise<T | undefined> {
     const { isLeader, events } = this.#runtime;
     if (!this.keys.has(key) || !isLeader()) return undefined;
     const { object, managedFields = [] } = (await getManaged(client, this.#kind, refOf(key))) ?? {};
-    if (object?.metadata.finalizers?.includes(this.#finalizer) && !matchesFilter(this.#filter, object)) {
-      if (!this.keys.get(key) && !this.#isOurs(object, managedFields)) this.#leave(object);
+    if (object?.metadata.finalizers?.includes(this.finalizer) && !matchesFilter(this.filter, object)) {
+      if (!this.keys.get(key) && !ownsFinalizer(this, { object, managedFields })) this.#reportForeign(object);
       else if (object.metadata.deletionTimestamp) return object;
       else {
         const { resourceVersion, finalizers } = object.metadata;
-        const metadata = { resourceVersion, finalizers: finalizers.filter((name) => name !== this.#finalizer) };
+        const metadata = { resourceVersion, finalizers: finalizers.filter((name) => name !== this.finalizer) };
         await client.patch(this.#kind, object.metadata, { metadata });
-        const message = `Its labels no longer match the controller's selector. ${this.#finalizer} is removed, and nothing is cleaned up.`;
+        const message = `Its labels no longer match the controller's selector. ${this.finalizer} is removed, and nothing is cleaned up.`;
         events.record(object, { type: 'Normal', reason: 'Released', message });
       }
     }
@@ -69,25 +69,18 @@ export class SelectorExits<T extends KubeObject> {
     return undefined;
   }
 
-  #isOurs({ metadata: { labels = {} } }: KubeObject, managedFields: Record<string, unknown>[]): boolean {
-    const path = ['f:metadata', 'f:finalizers', `v:${JSON.stringify(this.#finalizer)}`];
-    const adders = managedFields
-      .filter(({ fieldsV1 }) => fieldOf(fieldsV1, path))
-      .map(({ manager }) => String(manager));
-    if (adders.some((manager) => SELECTOR_MANAGER.test(manager))) return adders.includes(this.fieldManager);
-    // It was restored, or an earlier version added it. Another value of our label may well name another shard.
-    const { matchLabels = {}, matchExpressions = [] } = this.#filter.selector ?? {};
-    return ![...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)].some((key) => key in labels);
-  }
-
-  #leave(object: KubeObject): void {
-    const message = `${this.#finalizer} is left to the controller whose selector covers this object. If there is none, label the object for this one.`;
+  #reportForeign(object: KubeObject): void {
+    const message = `${this.finalizer} is left to the controller whose selector covers this object. If there is none, label the object for this one.`;
     this.#runtime.log.info({ object: keyOf(object.metadata) }, message);
     if (object.metadata.deletionTimestamp)
       this.#runtime.events.record(object, { type: 'Warning', reason: 'OutsideSelector', message });
   }
 
-  async #sweep({ selector, ...scope }: Filter, note: (object: KubeObject) => void, signal: AbortSignal): Promise<void> {
+  async #findEarlierExits(
+    { selector, ...scope }: Filter,
+    note: (object: KubeObject) => void,
+    signal: AbortSignal,
+  ): Promise<void> {
     const [client, kind] = [this.#runtime.client.scoped({ signal }), metadataOnly(this.#kind)];
     const isStopped = (): boolean => signal.aborted;
     for (let next: string | undefined; !isStopped();) {
@@ -103,4 +96,21 @@ export class SelectorExits<T extends KubeObject> {
       }
     }
   }
+}
+
+/**
+ * Whether the finalizer on an object outside a controller's selector is that controller's. Shards share its name, and
+ * removing another shard's would skip that shard's clean-up.
+ */
+export function ownsFinalizer(
+  { fieldManager, filter, finalizer }: Pick<SelectorExits<KubeObject>, 'fieldManager' | 'filter' | 'finalizer'>,
+  { object, managedFields }: ManagedObject<KubeObject>,
+): boolean {
+  const path = ['f:metadata', 'f:finalizers', `v:${JSON.stringify(finalizer)}`];
+  const adders = managedFields.filter(({ fieldsV1 }) => fieldOf(fieldsV1, path)).map(({ manager }) => String(manager));
+  if (adders.some((manager) => SELECTOR_MANAGER.test(manager))) return adders.includes(fieldManager);
+  // Who added it is unknown, as after a restore. Another value of our label may well name another shard.
+  const { matchLabels = {}, matchExpressions = [] } = filter.selector ?? {};
+  const keys = [...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)];
+  return !keys.some((key) => key in (object.metadata.labels ?? {}));
 }

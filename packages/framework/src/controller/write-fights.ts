@@ -1,4 +1,5 @@
-// A fight: someone changes an object, that wakes a reconcile, which changes it again, and so on without end.
+// A write fight: another writer changes an object, which wakes a reconcile that changes it back, without end. Left at
+// full speed, it floods the API server.
 import type { Change } from '../cache/store.ts';
 import type { Write } from '../client/client.ts';
 import { keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
@@ -10,7 +11,7 @@ const FIRST_WAIT_MS = 250;
 const MAX_WAIT_MS = 30_000;
 /** One round is forgotten in this time. */
 const FADE_MS = 10_000;
-/** Writers that wake each other but keep to their own fields are more often just busy. */
+/** The weight of a round in which each writer keeps to its own fields. Such writers are usually just busy. */
 const LIGHT_ROUND = 0.1;
 
 const MAX_REMEMBERED = 4096;

@@ -2,8 +2,9 @@ import type { Logger } from 'pino';
 import { Cache } from '../cache/cache.ts';
 import type { Informer } from '../cache/informer.ts';
 import type { Client } from '../client/client.ts';
+import type { Runtime } from '../controller/runner.ts';
 import type { Filter } from '../core/api/filter.ts';
-import { type Kind, optional } from '../core/api/kind.ts';
+import { isSameKind, type Kind, optional } from '../core/api/kind.ts';
 import { keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
 import { jsonEqual } from '../core/values/json.ts';
 import { createLogger } from '../observability/logger.ts';
@@ -58,21 +59,16 @@ export async function dryRun<T extends KubeObject>(
   const cache = new TolerantCache(log, ref.namespace ? [ref.namespace] : []);
   const client = real.scoped({ intercept: recorder.intercept, afterWrite: cache.observe });
   const [calls, events] = [new Set<string>(), new Map<string, EventInfo>()];
-  const runtime = {
-    ...{
-      operator: operator.name,
-      controllers: operator.controllers,
-      client,
-      cache,
-      log,
-      metrics: new Metrics(),
-      isLeader: () => true,
-    },
-    events: { record: (_: KubeObject, note: EventInfo) => void events.set(note.reason + note.message, note) },
-    dryRun: { record: (call: string) => void calls.add(call) },
+  const shared = { operator: operator.name, controllers: operator.controllers, client, cache, log };
+  const runtime: Runtime = {
+    ...shared,
+    metrics: new Metrics(),
+    isLeader: () => true,
+    events: { record: (_, event) => void events.set(event.reason + event.message, event) },
+    dryRun: { record: (call) => void calls.add(call) },
   };
   const runners = operator.controllers
-    .filter((controller) => controller.kind.group === kind.group && controller.kind.kind === kind.kind)
+    .filter((controller) => isSameKind(controller.kind, kind))
     .map((controller) => controller.createRunner(runtime));
   if (runners.length === 0) throw new Error(`Operator ${operator.name} has no controller for ${kind.kind}`);
   const stored = await client.get(kind, ref);
@@ -80,9 +76,7 @@ export async function dryRun<T extends KubeObject>(
 
   const caching = cache.run(real, ending.signal);
   try {
-    const deadline = AbortSignal.timeout(SYNC_MS);
-    await cache.synced(deadline);
-    if (deadline.aborted) throw new Error('The caches did not fill in time. The log names each kind that failed.');
+    await cache.synced(ending.signal, SYNC_MS);
     if (edit) await client.update(kind, edit((await client.get(kind, ref)) ?? stored));
     const others = (): RecordedChange[] =>
       recorder.changes.filter(({ before }) => before?.metadata.uid !== stored.metadata.uid);

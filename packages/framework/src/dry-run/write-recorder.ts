@@ -1,6 +1,6 @@
 // Stands between a client and the API server, so that writes are checked and remembered but never stored.
 import { randomUUID } from 'node:crypto';
-import { ApiError, hasStatus, isConflict, isNotFound } from '../client/api-error.ts';
+import { ApiError, ignoreStatus } from '../client/api-error.ts';
 import type { Send } from '../client/client.ts';
 import type { ApiRequest } from '../client/transport.ts';
 import type { KubeObject } from '../core/api/object.ts';
@@ -13,7 +13,7 @@ export interface RecordedChange {
 }
 
 interface Entry extends RecordedChange {
-  /** The server still has the object that we deleted, so it cannot judge writes to its successor. */
+  /** The server still has the object that we deleted, so it cannot check writes to its successor. */
   wasDeleted?: boolean;
 }
 
@@ -102,9 +102,7 @@ function present(object: KubeObject | undefined): KubeObject {
 }
 
 async function stored(path: string, { signal, impersonate }: ApiRequest, send: Send): Promise<KubeObject | undefined> {
-  const reply = await send({ method: 'GET', path, signal, impersonate }).catch((error: unknown) => {
-    if (!isNotFound(error)) throw error;
-  });
+  const reply = await send({ method: 'GET', path, signal, impersonate }).catch(ignoreStatus(404));
   return isObject(reply) ? reply : undefined;
 }
 
@@ -128,16 +126,10 @@ async function follow(asked: ApiRequest, { after: current, wasDeleted }: Entry, 
   if (!current && (isApply || method === 'POST')) {
     // The server finds the name taken only after it has found nothing else wrong.
     const creation = { method: 'POST', path: isApply ? path.replace(/\/[^/]+$/, '') : path, body } as const;
-    return send(asDryRun({ ...creation, signal: request.signal })).catch((error: unknown) => {
-      if (!isConflict(error)) throw error;
-      return body;
-    });
+    return (await send(asDryRun({ ...creation, signal: request.signal })).catch(ignoreStatus(409))) ?? body;
   }
   const merged = method === 'PUT' ? body : withMergePatch(present(current), body);
   if (!isApply || wasDeleted) return merged;
-  return send(asDryRun(request)).catch((error: unknown) => {
-    // An earlier write may have removed what the server objects to.
-    if (!hasStatus(error, 422)) throw error;
-    return merged;
-  });
+  // An earlier write may have removed what the server objects to.
+  return (await send(asDryRun(request)).catch(ignoreStatus(422))) ?? merged;
 }

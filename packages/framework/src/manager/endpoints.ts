@@ -1,8 +1,7 @@
 import { createServer, type IncomingMessage, type RequestListener, type Server } from 'node:http';
 import type { SecureContextOptions } from 'node:tls';
-import type { Logger } from 'pino';
 import { messageOf } from '../core/values/errors.ts';
-import { type CertificateFiles, followFolder } from '../pki/certificate-folder.ts';
+import { type CertificateFiles, type CertificateSink, followFolder } from '../pki/certificate-folder.ts';
 import type { Certificate } from '../pki/certificates.ts';
 
 /** A plain-text reply. */
@@ -18,20 +17,22 @@ export interface ServingTls extends CertificateFiles, Pick<SecureContextOptions,
   folder?: string;
 }
 
-export type Routes = ReadonlyMap<string, (request: IncomingMessage) => Promise<TextReply> | TextReply>;
+/** The handler of each path. */
+export type Routes = Record<string, (request: IncomingMessage) => Promise<TextReply> | TextReply>;
 
-/** A small server for probes and metrics. It reads no request body, and takes headers up to Node's 16 KiB. */
-export function createEndpoints(routes: Routes): Server {
-  return createServer(listenerOf(routes));
-}
-
-/** The same over TLS. It follows its certificate until `signal` aborts. */
-export async function createSecureEndpoints(
+/**
+ * A small server for probes and metrics. It reads no request body, and takes headers up to Node's 16 KiB. With `tls`,
+ * it follows its certificate until `signal` aborts.
+ */
+export async function createEndpoints(
   routes: Routes,
-  { folder, certName, keyName, ...settings }: ServingTls,
-  { log, signal }: { log: Logger; signal: AbortSignal },
+  tls: ServingTls | undefined,
+  { log, signal }: Omit<CertificateSink, 'use'>,
 ): Promise<Server> {
-  const server = (await import('node:https')).createServer(settings, listenerOf(routes));
+  const listener = listenerOf(new Map(Object.entries(routes)));
+  if (!tls) return createServer(listener);
+  const { folder, certName, keyName, ...settings } = tls;
+  const server = (await import('node:https')).createServer(settings, listener);
   const use = (pair: Certificate): void => server.setSecureContext({ ...settings, ...pair });
   if (folder) void followFolder(folder, { log, signal, use }, { certName, keyName });
   else use(await createSelfSigned());
@@ -45,7 +46,7 @@ async function createSelfSigned(): Promise<Certificate> {
   return issueCertificate(await createAuthority({ commonName: 'metrics-ca', days }), { commonName: 'metrics', days });
 }
 
-function listenerOf(routes: Routes): RequestListener {
+function listenerOf(routes: Map<string, Routes[string]>): RequestListener {
   return (request, response) => {
     const route =
       routes.get(request.url?.split('?')[0] ?? '') ?? ((): TextReply => ({ status: 404, body: 'not found' }));

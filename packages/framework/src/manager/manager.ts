@@ -13,9 +13,9 @@ import { Metrics } from '../observability/metrics.ts';
 import { metricsServiceOf } from '../operator/metrics-scraper.ts';
 import type { Operator, TaskContext } from '../operator/operator.ts';
 import { routeUnhandledRejections } from '../process/unhandled-rejections.ts';
-import { MAX_DELAY_MS, pause, untilAborted } from '../process/wait.ts';
+import { pause, untilAborted } from '../process/wait.ts';
 import { EventRecorder } from '../status/event-recorder.ts';
-import { createEndpoints, createSecureEndpoints, type ServingTls, type TextReply } from './endpoints.ts';
+import { createEndpoints, type Routes, type ServingTls, type TextReply } from './endpoints.ts';
 import { LeaderElector, LeaseLostError, type LeaseOptions } from './leader-election/leader-election.ts';
 import { MetricsGuard } from './metrics-guard.ts';
 
@@ -85,15 +85,10 @@ export class Manager {
       },
     });
     const shared = { client: this.#client, cache: this.#cache, events: this.#events, metrics: this.metrics };
-    this.#runners = operator.controllers.map((controller) => ({
-      runner: controller.createRunner({
-        ...shared,
-        operator: operator.name,
-        controllers: operator.controllers,
-        log,
-        isLeader,
-      }),
-      everyReplica: controller.everyReplica,
+    const runtime = { ...shared, operator: operator.name, controllers: operator.controllers, log, isLeader };
+    this.#runners = operator.controllers.map((one) => ({
+      runner: one.createRunner(runtime),
+      everyReplica: one.everyReplica,
     }));
     this.metrics.sampled('leader_election_master_status', '1 on the leader', () => [
       [{ name: lease.name }, Number(isLeader())],
@@ -126,12 +121,14 @@ export class Manager {
       await this.#listen(servers, stopping);
       const guarded = (part: Promise<void>): Promise<void> => part.catch((error: unknown) => failed.abort(error));
       const parts = this.#startTasks(true, stopping).map(guarded);
-      await guarded(this.#sync(stopping).then(() => this.#prepare(stopping)));
+      await guarded(this.#prepare(stopping));
       if (!stopping.aborted) {
         this.#synced = true;
         this.#started.resolve(undefined);
         this.#log.info({ operator: this.#operator.name }, 'Started');
-        parts.push(...[...this.#startTasks(false, stopping), ...this.#startControllers(stopping)].map(guarded));
+        const tasks = this.#startTasks(false, stopping);
+        const everywhere = this.#runners.filter((one) => one.everyReplica).map(({ runner }) => runner.run(stopping));
+        parts.push(...[...tasks, ...everywhere, this.#campaign(stopping)].map(guarded));
       }
       await untilAborted(stopping);
       await this.#withinGrace(Promise.all(parts));
@@ -153,14 +150,8 @@ export class Manager {
     for (const { runner } of this.#runners) runner.reportStuck();
   }
 
-  async #sync(signal: AbortSignal): Promise<void> {
-    const deadline = AbortSignal.timeout(Math.min(this.#options.syncTimeoutMs ?? 10 * 60_000, MAX_DELAY_MS));
-    await this.#cache.synced(AbortSignal.any([signal, deadline]));
-    if (deadline.aborted)
-      throw new Error('The caches did not fill in time. The log names each kind that failed, and why.');
-  }
-
   async #prepare(signal: AbortSignal): Promise<void> {
+    await this.#cache.synced(signal, this.#options.syncTimeoutMs ?? 10 * 60_000);
     for (const task of this.#operator.tasks) if (!signal.aborted) await task.beforeControllers?.(this.#context(signal));
   }
 
@@ -174,53 +165,34 @@ export class Manager {
       .map(async (task) => task.run(this.#context(signal)));
   }
 
-  #startControllers(signal: AbortSignal): Promise<void>[] {
-    return [
-      ...this.#runners.filter(({ everyReplica }) => everyReplica).map(({ runner }) => runner.run(signal)),
-      this.#campaign(signal),
-    ];
-  }
-
   async #campaign(signal: AbortSignal): Promise<void> {
     const leaderOnly = this.#runners.filter(({ everyReplica }) => !everyReplica);
     const lead = async (leading: AbortSignal): Promise<void> => {
       setMaxListeners(0, leading);
       const running = Promise.all([untilAborted(leading), ...leaderOnly.map(({ runner }) => runner.run(leading))]);
       await Promise.race([running, untilAborted(leading)]);
-      // On a shutdown the lease is kept, and left to expire, unless every reconcile returns.
+      // Releasing the lease while a reconcile still runs would let two leaders write. If one is stuck, it expires instead.
       await (signal.aborted ? running : this.#withinGrace(running));
     };
     if (!this.#elector) return lead(signal);
     const takeOver = (leading: AbortSignal): Promise<void> => {
-      // As a follower, they left status unwritten.
+      // Controllers that ran on this follower could not write status, so they reconcile everything again.
       for (const { runner, everyReplica } of this.#runners) if (everyReplica) runner.wakeAll();
       return lead(leading);
     };
     while (!signal.aborted) {
       await this.#elector.lead(takeOver, signal).catch((error: unknown) => {
-        // A server goes on serving through an outage of the API server.
+        // With no leader-only controller, losing the lease is harmless, and a server goes on serving through the outage.
         if (leaderOnly.length > 0 || !(error instanceof LeaseLostError)) throw error;
       });
     }
   }
 
   async #listen(servers: Server[], stopping: AbortSignal): Promise<void> {
-    const {
-      connection,
-      probeAddress,
-      metricsAddress,
-      metricsTls = {},
-      metricsSecure = connection.inCluster,
-    } = this.#options;
-    const open = async (
-      address: BindAddress,
-      routes: Record<string, (request: IncomingMessage) => Promise<TextReply> | TextReply>,
-      tls?: ServingTls,
-    ): Promise<void> => {
-      const table = new Map(Object.entries(routes));
-      const server = tls
-        ? await createSecureEndpoints(table, tls, { log: this.#log, signal: stopping })
-        : createEndpoints(table);
+    const { connection, probeAddress, metricsAddress } = this.#options;
+    const { metricsTls = {}, metricsSecure = connection.inCluster } = this.#options;
+    const open = async (address: BindAddress, routes: Routes, tls?: ServingTls): Promise<void> => {
+      const server = await createEndpoints(routes, tls, { log: this.#log, signal: stopping });
       await listen(server, address);
       servers.push(server);
     };

@@ -3,27 +3,36 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom
 /** How a reconcile ended. */
 export type ReconcileResult = 'success' | 'requeue_after' | 'error' | 'terminal';
 
-/** What one controller reports. */
-export interface ControllerMetrics {
-  added(): void;
-  finished(result: ReconcileResult, seconds: number): void;
-}
+/** Counts one finished reconcile. */
+export type RecordResult = (result: ReconcileResult, seconds: number) => void;
 
 /** What is read from a controller at each scrape. */
 export interface ControllerLoad {
   depth(): number;
   active(): number;
+  adds(): number;
   workers: number;
 }
 
 interface Counts extends ControllerLoad {
-  adds: number;
   results: Record<ReconcileResult, number>;
 }
 
 const OWN_LABELS: readonly string[] = ['controller', 'name', 'result', 'method', 'code'];
 
-/** One series of a metric. */
+const errorsOf = ({ results }: Counts): number => results.error + results.terminal;
+
+const PER_CONTROLLER: [name: string, help: string, read: (counts: Counts) => number][] = [
+  ['controller_runtime_reconcile_errors_total', 'Failed reconciles', errorsOf],
+  ['controller_runtime_terminal_reconcile_errors_total', 'Failures not retried', ({ results }) => results.terminal],
+  ['controller_runtime_active_workers', 'Reconciles under way', (counts) => counts.active()],
+  ['controller_runtime_max_concurrent_reconciles', 'Workers', (counts) => counts.workers],
+  ['workqueue_depth', 'Keys that wait for a worker, or for their debounce to end', (counts) => counts.depth()],
+  ['workqueue_adds_total', 'Keys added', (counts) => counts.adds()],
+  ['workqueue_retries_total', 'Keys added after a failure', ({ results }) => results.error],
+];
+
+/** One series of a metric, for `metrics.sampled`. */
 export type Sample = [labels: Record<string, string>, value: number];
 
 /** One manager's metrics, under controller-runtime's names. Counts are plain numbers until someone scrapes. */
@@ -41,49 +50,18 @@ export class Metrics {
   });
 
   constructor() {
-    const each = (read: (counts: Counts) => number, queue = false): (() => Sample[]) => {
-      return () =>
-        [...this.#controllers].map(([name, counts]) => [{ controller: name, ...(queue && { name }) }, read(counts)]);
-    };
-    const errors = ({ results }: Counts): number => results.error + results.terminal;
     this.sampled('controller_runtime_reconcile_total', 'Reconciles, by result', () =>
       [...this.#controllers].flatMap(([controller, counts]): Sample[] => [
         [{ controller, result: 'success' }, counts.results.success],
         [{ controller, result: 'requeue_after' }, counts.results.requeue_after],
-        [{ controller, result: 'error' }, errors(counts)],
+        [{ controller, result: 'error' }, errorsOf(counts)],
       ]),
     );
-    this.sampled('controller_runtime_reconcile_errors_total', 'Failed reconciles', each(errors));
-    this.sampled(
-      'controller_runtime_terminal_reconcile_errors_total',
-      'Failures not retried',
-      each((t) => t.results.terminal),
-    );
-    this.sampled(
-      'controller_runtime_active_workers',
-      'Reconciles under way',
-      each((t) => t.active()),
-    );
-    this.sampled(
-      'controller_runtime_max_concurrent_reconciles',
-      'Workers',
-      each((t) => t.workers),
-    );
-    this.sampled(
-      'workqueue_depth',
-      'Keys that wait for a worker, or for their debounce to end',
-      each((t) => t.depth(), true),
-    );
-    this.sampled(
-      'workqueue_adds_total',
-      'Keys added',
-      each((t) => t.adds, true),
-    );
-    this.sampled(
-      'workqueue_retries_total',
-      'Keys added after a failure',
-      each((t) => t.results.error, true),
-    );
+    for (const [metric, help, read] of PER_CONTROLLER) {
+      const isQueue = metric.startsWith('workqueue_');
+      const labelsOf = (name: string): Sample[0] => ({ controller: name, ...(isQueue && { name }) });
+      this.sampled(metric, help, () => [...this.#controllers].map(([name, counts]) => [labelsOf(name), read(counts)]));
+    }
     this.sampled('rest_client_requests_total', 'Calls to the API server', () =>
       [...this.#requests].map(([id, count]) => {
         const [method = '', code = ''] = id.split(' ');
@@ -112,17 +90,14 @@ export class Metrics {
     this.#requests.set(id, (this.#requests.get(id) ?? 0) + 1);
   };
 
-  forController(name: string, load: ControllerLoad): ControllerMetrics {
+  forController(name: string, load: ControllerLoad): RecordResult {
     if (this.#controllers.has(name)) throw new Error(`Two controllers are named "${name}". Give one of them a name.`);
-    const counts: Counts = { ...load, adds: 0, results: { success: 0, requeue_after: 0, error: 0, terminal: 0 } };
+    const counts: Counts = { ...load, results: { success: 0, requeue_after: 0, error: 0, terminal: 0 } };
     const durations = this.#durations.labels(name);
     this.#controllers.set(name, counts);
-    return {
-      added: () => counts.adds++,
-      finished(result, seconds) {
-        counts.results[result]++;
-        durations.observe(seconds);
-      },
+    return (result, seconds) => {
+      counts.results[result]++;
+      durations.observe(seconds);
     };
   }
 }

@@ -21,14 +21,9 @@ export function grantManifests(
 ): Manifest[] {
   const [role, binding] = namespace ? [Role, RoleBinding] : [ClusterRole, ClusterRoleBinding];
   const subjects = [{ kind: ServiceAccount.kind, name: account.name, namespace: account.namespace }];
-  return [
-    manifestOf(role, { metadata: { name, namespace }, rules }),
-    manifestOf(binding, {
-      metadata: { name, namespace },
-      subjects,
-      roleRef: { apiGroup: role.group, kind: role.kind, name },
-    }),
-  ];
+  const metadata = { name, namespace };
+  const roleRef = { apiGroup: role.group, kind: role.kind, name };
+  return [manifestOf(role, { metadata, rules }), manifestOf(binding, { metadata, subjects, roleRef })];
 }
 
 /** The service account, roles and bindings that an operator runs with. With `only`, it may watch just those namespaces. */

@@ -12,7 +12,7 @@ export interface Certificate {
 /** How far a certificate's start is set back, for peers whose clocks are behind. */
 export const CLOCK_SKEW_MS = 5 * 60_000;
 
-/** Reads a certificate, and throws unless the key is its own. TLS would take a key of another type without a word. */
+/** Reads a certificate, and throws unless the key is its own. TLS would take a key of another type silently. */
 export function checkPair({ cert, key }: Certificate): X509Certificate {
   const parsed = new X509Certificate(cert);
   if (!parsed.checkPrivateKey(createPrivateKey(key))) throw new Error('the key does not belong to the certificate');
@@ -58,7 +58,7 @@ export function issuersOf(cert: string, bundle: string): string {
   return splitCertificates(bundle)
     .filter((pem) => {
       const authority = new X509Certificate(pem);
-      // `checkIssued` also judges the authority's key usage, which no new certificate could put right.
+      // `checkIssued` also checks the authority's key usage, which no new certificate could put right.
       return (leaf.issuer === authority.subject || leaf.checkIssued(authority)) && leaf.verify(authority.publicKey);
     })
     .join('');

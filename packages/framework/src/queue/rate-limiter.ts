@@ -6,7 +6,7 @@ export interface RateLimiter {
   forget(key: string): void;
 }
 
-/** Doubles each key's delay from `baseMs` up to `maxMs`. */
+/** Doubles each key's delay from `baseMs` up to `maxMs`. It remembers a key until `forget`. */
 export function exponentialBackoff(baseMs: number, maxMs: number): RateLimiter {
   const failures = new Map<string, number>();
   return {
@@ -34,15 +34,8 @@ export function tokenBucket(perSecond: number, burst: number): RateLimiter {
   };
 }
 
-/** The longest delay of several limiters. */
-export function slowestOf(...limiters: RateLimiter[]): RateLimiter {
-  return {
-    delayFor: (key) => Math.max(...limiters.map((limiter) => limiter.delayFor(key))),
-    forget: (key) => limiters.forEach((limiter) => limiter.forget(key)),
-  };
-}
-
-/** client-go's default: 5 ms doubling to 1000 s for each key, and 10 a second overall after a burst of 100. */
+/** client-go's default: the slower of 5 ms doubling to 1000 s for each key, and 10 a second after a burst of 100. */
 export function defaultRateLimiter(): RateLimiter {
-  return slowestOf(exponentialBackoff(5, 1_000_000), tokenBucket(10, 100));
+  const [perKey, overall] = [exponentialBackoff(5, 1_000_000), tokenBucket(10, 100)];
+  return { ...perKey, delayFor: (key) => Math.max(perKey.delayFor(key), overall.delayFor(key)) };
 }

@@ -4,7 +4,7 @@ import type { KubeObject } from '../core/api/object.ts';
 import { type Union, unionOf } from '../core/api/union.ts';
 import { isRecord, jsonEqual, mergePatch } from '../core/values/json.ts';
 import { patchLatest, type Target } from './patch-latest.ts';
-import { type StatusField, rejectedFields, withStoredField } from './rejected-fields.ts';
+import { rejectedFields, type StatusField, withStoredField } from './rejected-fields.ts';
 
 /** The type of an object's status. */
 export type StatusOf<T> = T extends { status?: infer Status } ? NonNullable<Status> : never;
@@ -131,7 +131,7 @@ export class StatusWriter<T extends KubeObject> {
     }
   }
 
-  /** The time goes by the stored condition, so that one which is set twice in a run does not cause a write each run. */
+  /** `lastTransitionTime` follows the stored condition. Otherwise one that flips twice in a run would write each run. */
   #withCondition(status: Fields, stored: Fields, update: ConditionUpdate): Fields {
     const old = conditionsOf(stored).find(({ type }) => type === update.type);
     const current = conditionsOf(status).map((condition) => (condition.type === old?.type ? old : condition));

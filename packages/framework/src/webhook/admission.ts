@@ -135,13 +135,8 @@ function defineAdmission<T extends KubeObject>(
   handle: Handler<T>,
 ): AdmissionWebhook {
   const { for: kind, name = kind.kind.toLowerCase(), operations = ['CREATE', 'UPDATE'], rights = [] } = options;
-  const {
-    failurePolicy = 'Fail',
-    timeoutSeconds = 10,
-    objectSelector,
-    namespaceSelector,
-    reinvocationPolicy,
-  } = options;
+  const { objectSelector, namespaceSelector, reinvocationPolicy } = options;
+  const { failurePolicy = 'Fail', timeoutSeconds = 10 } = options;
   if (!/^[a-z0-9]([a-z0-9-]{0,52}[a-z0-9])?$/.test(name)) {
     throw new Error(`Webhook name "${name}" must be up to 54 lower-case letters, digits and dashes`);
   }

@@ -6,7 +6,7 @@ import type { KubeObject } from '../core/api/object.ts';
 import type { WebhookSpec } from '../operator/webhooks.ts';
 import { CONFIGURATIONS } from './names.ts';
 
-/** One object, as it was read. */
+/** An object to watch, from where it was read. */
 export interface Observed {
   kind: Kind;
   name: string;

@@ -12,10 +12,8 @@ export function jsonPatch(from: unknown, to: unknown, path = ''): PatchStep[] {
 
 function objectPatch(from: object, to: object, path: string): PatchStep[] {
   // Maps, since users' keys may be `constructor` or `__proto__`.
-  const [before, after] = [
-    new Map<string, unknown>(Object.entries(from)),
-    new Map<string, unknown>(Object.entries(to)),
-  ];
+  const before = new Map<string, unknown>(Object.entries(from));
+  const after = new Map<string, unknown>(Object.entries(to));
   return [...new Set([...before.keys(), ...after.keys()])].flatMap((key): PatchStep[] => {
     const [old, value] = [before.get(key), after.get(key)];
     const member = `${path}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;

@@ -21,7 +21,7 @@ export interface WebhookWiring {
   trusted?: string;
 }
 
-/** What every admission webhook of ours says of itself. */
+/** The fields that all our admission webhooks have in common, for a configuration or a CSV's `webhookdefinitions`. */
 export const ADMISSION_TERMS = {
   admissionReviewVersions: ['v1'],
   sideEffects: 'NoneOnDryRun',
@@ -104,25 +104,13 @@ function injectionOf({ name, namespace }: OperatorDefinition, { certificates }: 
 }
 
 function selfSignedRbac({ name, namespace, webhooks }: OperatorDefinition): Manifest[] {
-  const targets = caBundleTargetsOf(name, webhooks).map(({ kind, names }) =>
-    allow(kind, ['list', 'patch', 'watch'], { names }),
-  );
-  const secret = [
-    allow(Secret, ['create']),
-    allow(Secret, ['list', 'update', 'watch'], { names: [secretNameOf(name)] }),
-  ];
+  const targets = caBundleTargetsOf(name, webhooks);
+  const bundles = targets.map(({ kind, names }) => allow(kind, ['list', 'patch', 'watch'], { names }).rule);
+  const ownSecret = allow(Secret, ['list', 'update', 'watch'], { names: [secretNameOf(name)] }).rule;
   const [role, account] = [serviceNameOf(name), { name, namespace }];
   return [
-    ...grantManifests(
-      { name: role },
-      targets.map(({ rule }) => rule),
-      account,
-    ),
-    ...grantManifests(
-      { name: role, namespace },
-      secret.map(({ rule }) => rule),
-      account,
-    ),
+    ...grantManifests({ name: role }, bundles, account),
+    ...grantManifests({ name: role, namespace }, [allow(Secret, ['create']).rule, ownSecret], account),
   ];
 }
 

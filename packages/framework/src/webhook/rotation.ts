@@ -32,11 +32,7 @@ export function readState(data: Record<string, string> = {}, hosts: readonly str
 
 /** A Secret's data. */
 export function formatState({ current, next, trusted }: RotationState): Record<string, string> {
-  return {
-    ...secretData({ 'ca.crt': trusted }),
-    ...dataOf(current),
-    ...(next && dataOf(next, 'next')),
-  };
+  return { ...secretData({ 'ca.crt': trusted }), ...dataOf(current), ...(next && dataOf(next, 'next')) };
 }
 
 /** Makes a new certificate. It waits as `next` if there is one to serve meanwhile, and both are then trusted. */

@@ -10,7 +10,7 @@ import { renewalTimeOf } from '../pki/certificates.ts';
 import { pause } from '../process/wait.ts';
 import { type Observed, readCaBundleTargets } from './ca-bundles.ts';
 import { secretNameOf, serviceNameOf } from './names.ts';
-import { formatState, type RotationState, readState, renewed, type CertificateSpec } from './rotation.ts';
+import { type CertificateSpec, formatState, readState, renewed, type RotationState } from './rotation.ts';
 
 type SourceContext = CertificateSink & { client: Client };
 
@@ -55,7 +55,7 @@ export class SelfMadeCertificate {
         failures = 0;
       } catch (error) {
         if (isStopped()) return;
-        if (!isConflict(error)) log.warn({ reason: messageOf(error) }, 'Cannot keep up the webhook certificate');
+        if (!isConflict(error)) log.warn({ reason: messageOf(error) }, 'Cannot reconcile the webhook certificate');
         await pause(Math.min(MAX_RETRY_MS, 50 * 2 ** failures++), signal);
       }
     }

@@ -10,7 +10,7 @@ import type { Route } from './route.ts';
 import { SelfMadeCertificate } from './self-made.ts';
 import { WebhookServer } from './server.ts';
 
-/** Gathers validators, mutators and conversions, for the `webhooks` of `defineOperator`. */
+/** Joins validators, mutators and conversions, for `defineOperator`. It throws if two would have the same path. */
 export function defineWebhooks(webhooks: readonly (AdmissionWebhook | Conversion)[]): Webhooks {
   const admissions = webhooks.filter((webhook) => 'spec' in webhook);
   const conversions = webhooks.filter((webhook) => 'stored' in webhook);

@@ -23,17 +23,22 @@ export interface CopyOptions extends Pick<AdoptOptions, 'adopt'> {
   keys?: readonly string[];
 }
 
+/** How a copy is read, written and deleted. */
+export interface CopyWriter<T> extends Pruner {
+  apply: (draft: Draft & Contents) => Promise<Frozen<T>>;
+  remove: (copy: T) => Promise<void>;
+}
+
 /** Copies a ConfigMap or a Secret through `apply`, or deletes the copy if nothing is left to copy. */
 export async function copyObject<T extends KubeObject & Contents>(
-  { cache, client }: Pruner,
+  { cache, client, apply, remove }: CopyWriter<T>,
   kind: Kind<T>,
   { from, to, keys }: CopyOptions,
-  { apply, remove }: { apply: (draft: Draft & Contents) => Promise<Frozen<T>>; remove: (copy: T) => Promise<void> },
 ): Promise<Frozen<T> | undefined> {
   if (keyOf(from) === keyOf(to)) {
     throw new TerminalError('InvalidCopy', `${kind.kind} ${keyOf(from)} cannot be its own copy. Choose another name.`);
   }
-  // Caches are filtered, so only the server can say that an object is absent.
+  // Caches are filtered. Taking a miss for a missing source would delete the copy, so the server is asked.
   const read = async (ref: ObjectRef): Promise<T | undefined> =>
     (cache.holds(kind) ? cache.peek(kind, ref) : undefined) ?? client.get(kind, ref);
   const source = await read(from);

@@ -38,7 +38,7 @@ export class FieldManagers {
   }
 }
 
-/** Whether any controller has applied the object. A label alone is easily copied. */
+/** Whether any controller has applied the object. The label alone proves nothing, since users copy labels. */
 export function hasBeenApplied({ metadata: { annotations = {} } }: KubeObject): boolean {
   return Object.keys(annotations).some((key) => key === APPLIED_HASH || key.startsWith(HASH_PREFIX));
 }

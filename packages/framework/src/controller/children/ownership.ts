@@ -5,21 +5,15 @@ import { type Draft, groupOf, keyOf, type KubeObject } from '../../core/api/obje
 import { type FieldManagers, hasBeenApplied } from './field-managers.ts';
 import { OWNER, ownerName, type Parent } from './owner-links.ts';
 
-/** The object that was applied. A copy that a user has saved under another name keeps all other marks of a child. */
+/** The annotation with a child's own key. A copy that a user saves under another name keeps it, and so is never pruned. */
 export const APPLIED_TO = 'ballast.dev/applied-to';
 /** Marks someone else's object that has been given our fields, and no owner. */
 const ADOPTED = 'ballast.dev/adopted';
 
-/** `draft` is a child of `parent`, as `asChild` gives it. */
-export function childPolicy(
-  parent: Parent,
-  draft: Draft,
-  managers: FieldManagers,
-  readsFirst: boolean,
-): OwnershipPolicy {
+/** Decides whether a live object may be overwritten with `draft`, which `asChild` has made a child of `parent`. */
+export function childPolicy(parent: Parent, draft: Draft, managers: FieldManagers): OwnershipPolicy {
   const adoptionMark = parent.owns ? undefined : { [ADOPTED]: 'true' };
   return {
-    readsFirst,
     adoptionMark,
     identityFor(live) {
       const identity = managers.identityFor(live);
@@ -37,21 +31,19 @@ export function childPolicy(
       // A secondary controller that takes no ownership only adds its own fields.
       const onlyAdds = isApplied && !parent.owns && managers.isSecondary(live);
       if (isControlledBy(live, parent.object) || isNamed || onlyAdds) return 'ours';
-      const named = reference
-        ? `${reference.kind} ${reference.name}`
-        : `${controller}, as its annotation ${OWNER} says`;
-      return { controller: named };
+      if (reference) return { controller: `${reference.kind} ${reference.name}` };
+      return { controller: `${controller}, as its annotation ${OWNER} says` };
     },
   };
 }
 
-/** By name, since a parent that is restored or made again has a new uid. */
+/** Compares by name, since a parent that is restored or made again has a new uid. */
 export function isControlledBy(child: KubeObject, parent: KubeObject): boolean {
   const own = ownerName({ kind: parent.kind, group: groupOf(parent.apiVersion) }, parent.metadata);
   return controllerOf(child, parent) === own;
 }
 
-/** Whether an object has a child's marks only because it was copied from one. */
+/** Whether an object has a child's label and owner only because a user copied it from one. Never delete such a copy. */
 export function isSavedCopy({ metadata }: KubeObject): boolean {
   return (metadata.annotations?.[APPLIED_TO] ?? keyOf(metadata)) !== keyOf(metadata);
 }

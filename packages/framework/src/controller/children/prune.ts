@@ -19,12 +19,6 @@ export interface Pruner extends Writer {
   managers?: FieldManagers;
 }
 
-/** A child, by its kind and name. */
-export interface ChildRef {
-  kind: Kind;
-  ref: ObjectRef;
-}
-
 /** A parent, as its children name it: by its uid, or by its name where they can have no owner reference. */
 type Owner = readonly string[];
 
@@ -43,7 +37,7 @@ export function childId(kind: Kind, ref: ObjectRef): string {
 }
 
 export function ownerOf(kind: Kind, { metadata }: KubeObject): Owner {
-  // The garbage collector is about to free these, as `kubectl delete --cascade=orphan` asks.
+  // After `kubectl delete --cascade=orphan` the user wants to keep the children, so the uid no longer selects them.
   const isOrphaning = metadata.deletionTimestamp && metadata.finalizers?.includes('orphan');
   return [...(isOrphaning ? [] : [metadata.uid]), ownerName(kind, metadata)];
 }
@@ -70,7 +64,7 @@ export async function pruneChildren(
  */
 export async function collectOrphans(
   pruner: Pruner,
-  parent: ChildRef,
+  parent: { kind: Kind; ref: ObjectRef },
   owns: readonly Kind[],
   requeueAfter: (ms: number) => void,
 ): Promise<void> {
@@ -78,7 +72,8 @@ export async function collectOrphans(
   const owner = [ownerName(parent.kind, parent.ref)];
   if (childrenOf(pruner, prunable(owns), owner).length === 0) return;
   try {
-    // The cache also lacks an owner that is filtered out, or in a namespace that another process serves.
+    // Only the server can say that the owner has gone. The cache also lacks one that is filtered out, or in a namespace
+    // that another process serves, and deleting its children would break it.
     if (await pruner.client.get(parent.kind, parent.ref)) return;
   } catch (error) {
     if (hasStatus(error, 403)) return;
@@ -86,21 +81,25 @@ export async function collectOrphans(
   }
   for (const { kind, child } of childrenOf(pruner, prunable(owns), owner)) {
     const leftMs = Date.parse(child.metadata.creationTimestamp ?? '') + RESTORE_MS - Date.now();
-    if (leftMs > 0 && (await isRestored(pruner, kind, child))) requeueAfter(leftMs);
+    const live = leftMs > 0 ? await getManaged(pruner.client, kind, child.metadata) : undefined;
+    if (leftMs > 0 && isRestoredChild(pruner.operator, child, live?.managedFields)) requeueAfter(leftMs);
     else await removeChild(pruner, owner, kind, child);
   }
 }
 
-/** A restore drops the record of our apply, or brings back one that is older than the object. */
-async function isRestored({ client, operator }: Pruner, kind: Kind, { metadata }: KubeObject): Promise<boolean> {
-  const { managedFields = [] } = (await getManaged(client, kind, metadata)) ?? {};
+/** Whether a backup tool made this object. It drops our `managedFields` entry, or restores one older than the object. */
+export function isRestoredChild(
+  operator: string,
+  { metadata }: KubeObject,
+  managedFields: Record<string, unknown>[] = [],
+): boolean {
   const isOurs = (manager: unknown): boolean => String(manager).split('/')[0] === operator;
-  // The server stamps the record a moment before the object, and both in whole seconds.
+  // The server stamps the entry a moment before the object, and both in whole seconds.
   const since = Date.parse(metadata.creationTimestamp ?? '') - STAMP_SLACK_MS;
   return !managedFields.some(({ manager, time }) => isOurs(manager) && Date.parse(String(time)) >= since);
 }
 
-/** Deletes an object if it is this owner's child. The cache may be late, so only the version that was judged can go. */
+/** Deletes an object if it is this owner's child. The cache may be late, so only the version that was checked can go. */
 export async function removeChild(pruner: Pruner, owner: Owner, kind: Kind, seen: KubeObject): Promise<void> {
   const { client, managers } = pruner;
   let child: KubeObject | undefined = seen;
@@ -109,7 +108,7 @@ export async function removeChild(pruner: Pruner, owner: Owner, kind: Kind, seen
     try {
       if (!managers?.isShared(child))
         await deleteObject(pruner, kind, metadata, { resourceVersion: metadata.resourceVersion });
-      else await withdraw(pruner, managers, kind, child);
+      else await removeOwnFields(pruner, managers, kind, child);
       return;
     } catch (error) {
       if (!isConflict(error) || attempt === ATTEMPTS) throw error;
@@ -119,26 +118,27 @@ export async function removeChild(pruner: Pruner, owner: Owner, kind: Kind, seen
 }
 
 /** Takes this controller's fields out of an object that another still applies. */
-async function withdraw({ client }: Writer, managers: FieldManagers, kind: Kind, child: KubeObject): Promise<void> {
+async function removeOwnFields(
+  { client }: Writer,
+  managers: FieldManagers,
+  kind: Kind,
+  child: KubeObject,
+): Promise<void> {
   const { fieldManager, hashKey } = managers.identityFor(child);
   const { name, namespace, annotations = {} } = child.metadata;
   if (hashKey in annotations)
     await client.apply(kind, { metadata: { name, namespace } }, { fieldManager, expect: child.metadata });
 }
 
-function isChild({ operator }: Pruner, owner: Owner, object: KubeObject): boolean {
+/** Whether an object may be deleted as this owner's child. */
+export function isChild({ operator }: Pick<Pruner, 'operator'>, owner: Owner, object: KubeObject): boolean {
   const { labels, deletionTimestamp } = object.metadata;
   if (labels?.[MANAGED_BY] !== operator || deletionTimestamp || isSavedCopy(object)) return false;
   return byOwner(object).some((id) => owner.includes(id));
 }
 
 function childrenOf(pruner: Pruner, kinds: readonly Kind[], owner: Owner): { kind: Kind; child: KubeObject }[] {
-  return owner.flatMap((id) =>
-    kinds.flatMap((kind) =>
-      pruner.cache
-        .lookup(kind, byOwner, id)
-        .filter((child) => isChild(pruner, owner, child))
-        .map((child) => ({ kind, child })),
-    ),
-  );
+  return owner
+    .flatMap((id) => kinds.flatMap((kind) => pruner.cache.lookup(kind, byOwner, id).map((child) => ({ kind, child }))))
+    .filter(({ child }) => isChild(pruner, owner, child));
 }

@@ -51,12 +51,8 @@ export function withCondition(
   const old = conditions[index];
   const lastTransitionTime =
     update.lastTransitionTime ?? (old?.status === status ? old.lastTransitionTime : undefined) ?? timestamp(now);
-  const condition = {
-    ...update,
-    status,
-    message: (update.message ?? '').slice(0, MAX_MESSAGE_LENGTH),
-    lastTransitionTime,
-  };
+  const message = (update.message ?? '').slice(0, MAX_MESSAGE_LENGTH);
+  const condition = { ...update, status, message, lastTransitionTime };
   return index < 0 ? [...conditions, condition] : conditions.with(index, condition);
 }
 

@@ -11,7 +11,7 @@ export interface Filter {
   name?: string;
 }
 
-/** Throws for a filter that has lost a value on the way, and would match more than was meant. */
+/** Throws for a filter with an undefined or empty part. It would match every object, and a caller may delete those. */
 export function checkFilter({ kind }: Kind, filter: Filter): void {
   const refuse = (problem: string): never => {
     throw new TypeError(`A filter for ${kind} has ${problem}`);
@@ -31,7 +31,7 @@ export function checkFilter({ kind }: Kind, filter: Filter): void {
     if (typeof value !== 'string') refuse(`no text for selector.matchLabels.${key}. ${remedy}`);
 }
 
-/** Whether an object passes a filter, as the API server would judge it. */
+/** Whether an object passes a filter, by the API server's rules. */
 export function matchesFilter({ namespace, selector, name }: Filter, { metadata }: Pick<Draft, 'metadata'>): boolean {
   return (
     (!namespace || !metadata.namespace || metadata.namespace === namespace) &&

@@ -68,19 +68,12 @@ export function metadataOnly<T extends KubeObject>(
   kind: Kind<T>,
   { annotations = true } = {},
 ): Kind<Pick<T, keyof KubeObject>> {
-  const { group, version, apiVersion, plural, namespaced } = kind;
-  return {
-    group,
-    version,
-    apiVersion,
-    kind: kind.kind,
-    plural,
-    namespaced,
-    optional: kind.optional,
-    metadataOnly: true,
-    withoutAnnotations: !annotations,
-  };
+  const names = defineKind<Pick<T, keyof KubeObject>>(kind);
+  return { ...names, optional: kind.optional, metadataOnly: true, withoutAnnotations: !annotations };
 }
+
+/** Whether two kinds have the same objects, in whichever version. */
+export const isSameKind = (a: Kind, b: Kind): boolean => a.kind === b.kind && a.group === b.group;
 
 /** Completes a draft with its kind's `apiVersion` and `kind`. */
 export function manifestOf<D extends Draft>(kind: Kind<KubeObject, D>, draft: NoInfer<D>): Manifest {

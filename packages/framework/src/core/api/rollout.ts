@@ -20,7 +20,7 @@ export interface RolloutEvidence {
 }
 
 /**
- * Judges a rollout: it is complete when no old pod remains and the Deployment is available. It names a refusal of the
+ * Says where a rollout stands: it is complete when no old pod remains and the Deployment is available. It names a refusal of the
  * pods, as by a quota or Pod Security. For scheduling, pulls and crashes, see {@link diagnoseRollout}.
  */
 export function rolloutOf(deployment: Deployment): Rollout {
@@ -80,7 +80,7 @@ function refusalOf(deployment: Deployment, events: readonly Event[]): Trouble | 
   return troubleFromRefusal(latest?.message ?? failure.message ?? '');
 }
 
-/** Only the newest revision counts: the crash of an old pod may be what the rollout is about to mend. */
+/** Only the newest revision counts: the crash of an old pod may be what the rollout is about to fix. */
 function podTrouble(deployment: Deployment, pods: readonly Pod[]): Trouble | undefined {
   if (!isObserved(deployment) || !deployment.status?.updatedReplicas) return undefined;
   const replicaSetOf = ({ metadata }: Pod): string | undefined =>

@@ -1,4 +1,4 @@
-// Why a pod is not made, placed, pulled or started.
+// Why a pod is not created, scheduled, pulled or started.
 import type { Pod } from './kinds.ts';
 
 const CAUSES = [
@@ -62,7 +62,7 @@ export function troubleFromRefusal(text: string): Trouble {
   return { cause, summary, detail };
 }
 
-/** Why a pod does not run, if something is wrong. A crash loop counts throughout, also while the container has a try. */
+/** Why a pod does not run, if something is wrong. A crash loop counts throughout, also while the container briefly runs. */
 export function troubleOf({ metadata, spec, status = {} }: Pod): Trouble | undefined {
   if (metadata.deletionTimestamp) return undefined;
   const declared = [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
@@ -72,16 +72,16 @@ export function troubleOf({ metadata, spec, status = {} }: Pod): Trouble | undef
       const image = declared.find(({ name }) => name === one.name)?.image ?? one.image;
       return containerTrouble(`${role} ${one.name}`, { ...one, image }) ?? [];
     });
-  const unplaced = status.conditions?.find(({ reason }) => reason === 'Unschedulable');
-  if (unplaced)
-    return { cause: 'Unschedulable', summary: 'a pod cannot be scheduled', detail: unplaced.message?.trim() ?? '' };
+  const unscheduled = status.conditions?.find(({ reason }) => reason === 'Unschedulable');
+  if (unscheduled)
+    return { cause: 'Unschedulable', summary: 'a pod cannot be scheduled', detail: unscheduled.message?.trim() ?? '' };
   return [
     ...inContainers('init container', status.initContainerStatuses),
     ...inContainers('container', status.containerStatuses),
   ][0];
 }
 
-const isHeldBack = ({ state }: ContainerStatus): boolean =>
+const isBlocked = ({ state }: ContainerStatus): boolean =>
   state?.waiting !== undefined && !STARTING.includes(state.waiting.reason ?? '');
 
 function containerTrouble(subject: string, container: ContainerStatus): Trouble | undefined {
@@ -92,7 +92,7 @@ function containerTrouble(subject: string, container: ContainerStatus): Trouble 
     return { cause: 'ImagePull', summary: `${subject} cannot pull image ${container.image}`, detail };
   }
   const crash = crashOf(subject, container);
-  if (!isHeldBack(container) || (crash && ['CrashLoopBackOff', 'RunContainerError'].includes(reason))) return crash;
+  if (!isBlocked(container) || (crash && ['CrashLoopBackOff', 'RunContainerError'].includes(reason))) return crash;
   return reason === 'CrashLoopBackOff'
     ? { cause: 'Crash', summary: `${subject} keeps crashing`, detail: message }
     : { cause: 'ContainerSetup', summary: `${subject} cannot be started (${reason})`, detail: message };
@@ -102,7 +102,7 @@ function crashOf(subject: string, container: ContainerStatus): Trouble | undefin
   const { state, lastState, ready, restartCount } = container;
   const end = state?.terminated ?? lastState?.terminated;
   // One exit is no loop: the kubelet starts the container again at once.
-  const isLoop = isHeldBack(container) || restartCount >= (state?.terminated ? 1 : 2);
+  const isLoop = isBlocked(container) || restartCount >= (state?.terminated ? 1 : 2);
   if (!end || ready || !isLoop) return undefined;
   const how = `exit code ${end.exitCode}${end.reason && end.reason !== 'Error' ? `, ${end.reason}` : ''}`;
   return { cause: 'Crash', summary: `${subject} keeps crashing (${how})`, detail: tailOf(end.message ?? '') };
@@ -114,12 +114,12 @@ function tailOf(output: string): string {
   return text.length > MAX_OUTPUT ? text.slice(-MAX_OUTPUT).replace(/^.*\n/, '') : text;
 }
 
-/** A sentence on why a pod cannot be placed, pulled or started right now. There is none while its containers run. */
+/** A sentence on why a pod cannot be scheduled, pulled or started right now. There is none while its containers run. */
 export function troubleWith(pod: Pod): string | undefined {
   const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
   const trouble = troubleOf(pod);
   if (!trouble) return undefined;
-  if (trouble.cause === 'Crash' && ![...initContainerStatuses, ...containerStatuses].some(isHeldBack)) return undefined;
+  if (trouble.cause === 'Crash' && ![...initContainerStatuses, ...containerStatuses].some(isBlocked)) return undefined;
   return `${pod.metadata.name} does not start: ${trouble.detail || trouble.summary}`;
 }
 

@@ -26,22 +26,20 @@ export function unionOf(union: Union, conditions: readonly Condition[], now: Dat
   if (inputs.length === 0) return { condition: { type, status: 'Unknown', reason: 'NoData' } };
 
   const good = GOOD[type] === 'True';
-  const offenders = inputs.filter(({ status }) => status !== GOOD[type]);
+  const failing = inputs.filter(({ status }) => status !== GOOD[type]);
   const graceOf = (input: Condition): number => (inertiaMs > 0 ? timeOf(input) + inertiaMs - now.getTime() : 0);
-  const graceMs = Math.min(...offenders.map(graceOf));
+  const graceMs = Math.min(...failing.map(graceOf));
   if (graceMs > 0) {
     const { message, lastTransitionTime } = summaryOf(inputs);
     return {
       condition: { type, status: good, reason: 'AsExpected', message: message || 'All is well', lastTransitionTime },
-      changesInMs: offenders.length > 0 ? graceMs : undefined,
+      changesInMs: failing.length > 0 ? graceMs : undefined,
     };
   }
-  const isBad = offenders.some(({ status }) => status === (good ? 'False' : 'True'));
-  const reasons = offenders.map(
-    (input) => input.type.slice(0, -type.length) + (input.reason ? `_${input.reason}` : ''),
-  );
+  const isBad = failing.some(({ status }) => status === (good ? 'False' : 'True'));
+  const reasons = failing.map((input) => input.type.slice(0, -type.length) + (input.reason ? `_${input.reason}` : ''));
   const reason = reasons.sort().join('::');
-  return { condition: { type, status: isBad ? !good : 'Unknown', reason, ...summaryOf(offenders) } };
+  return { condition: { type, status: isBad ? !good : 'Unknown', reason, ...summaryOf(failing) } };
 }
 
 function timeOf({ lastTransitionTime = '' }: Condition): number {

@@ -39,9 +39,9 @@ export function defineAsset<D extends Draft, const Text extends string>(
   const [template, ...others] = parseDocuments(marked, source);
   const isDraft = (value: unknown): value is D =>
     isManifest(value) && value.apiVersion === kind.apiVersion && value.kind === kind.kind;
-  const misfit = (): YamlError =>
+  const wrongObject = (): YamlError =>
     new YamlError(`${source} must be one object, with apiVersion ${kind.apiVersion}, kind ${kind.kind} and a name`);
-  if (others.length > 0 || !isDraft(template)) throw misfit();
+  if (others.length > 0 || !isDraft(template)) throw wrongObject();
 
   return (values: Readonly<Record<string, string | number | bigint | undefined>>) => {
     const draft = fill(template, source, (name) => {
@@ -49,7 +49,7 @@ export function defineAsset<D extends Draft, const Text extends string>(
       if (typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint') return value;
       throw new YamlError(`${source} needs text or a number for \${${name}}`);
     });
-    if (!isDraft(draft)) throw misfit();
+    if (!isDraft(draft)) throw wrongObject();
     return draft;
   };
 }

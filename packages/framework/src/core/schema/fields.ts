@@ -32,8 +32,3 @@ function isInt64(value: unknown): boolean {
 export function stringMap(): z.ZodRecord<z.ZodString, z.ZodString> {
   return z.record(z.string(), z.string());
 }
-
-/** A time in RFC 3339 form. */
-export function dateTime(): z.ZodString {
-  return z.string().meta({ format: 'date-time' });
-}

@@ -11,8 +11,8 @@ const META_KEYS = new Set(['description', 'title', 'format', 'type', 'example'])
 const CARRIED_CHECKS = /^(min_length|max_length|length_equals|greater_than|less_than|multiple_of|\w+_format)$/;
 
 /**
- * Converts a zod schema to a structural one. zod's own JSON Schema output is not structural, and drops refinements
- * without a word; this throws, naming `path`, for anything that the API server could not enforce.
+ * Converts a zod schema to a structural one. zod's own JSON Schema output is not structural, and silently drops
+ * refinements; this throws, naming `path`, for anything that the API server could not enforce.
  */
 export function toStructural(schema: z.core.$ZodType, path: string): StructuralSchema {
   const lost = schema._zod.def.checks?.find(({ _zod }) => !CARRIED_CHECKS.test(_zod.def.check));

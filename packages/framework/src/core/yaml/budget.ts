@@ -96,7 +96,7 @@ export class ReadBudget {
     return values;
   }
 
-  #refuse(fault: string): never {
-    throw new ReadLimitError(`${this.#values > 0 ? 'with what was read before, ' : ''}it ${fault}: make it smaller`);
+  #refuse(problem: string): never {
+    throw new ReadLimitError(`${this.#values > 0 ? 'with what was read before, ' : ''}it ${problem}: make it smaller`);
   }
 }

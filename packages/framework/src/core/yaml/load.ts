@@ -17,7 +17,7 @@ const TAG = 'tag:yaml.org,2002:';
  */
 const MERGE = '\uD800<<';
 let merges = 0;
-/** Each respelling reads the text again. After this many characters, the parser's error stands. */
+/** Each rewrite reads the text again. After this many characters, the parser's error stands. */
 const MAX_REREAD = 16 * 2 ** 20;
 const FAR_INDENT = 200;
 
@@ -117,9 +117,10 @@ function rewritten(text: string, { reason, mark: { position, column } }: YAMLExc
   return reason.startsWith('missed comma') && startsLine ? before + ' '.repeat(FAR_INDENT) + after : undefined;
 }
 
-/** Where and why {@link loadDocuments} failed. Lines count from 0. */
-export function syntaxErrorOf(error: unknown): { line: number; reason: string } | undefined {
-  return error instanceof YAMLException ? { line: error.mark.line, reason: error.reason } : undefined;
+/** Where and why {@link loadDocuments} failed. Lines count from 0. js-yaml has no error codes, only these texts. */
+export function syntaxErrorOf(error: unknown): { line: number; reason: string; needsSeparator: boolean } | undefined {
+  if (!(error instanceof YAMLException)) return undefined;
+  return { line: error.mark.line, reason: error.reason, needsSeparator: error.reason.includes('document separator') };
 }
 
 /** Carries out each `<<`. As in kubectl, it overrides the keys before it, and the first of a list of maps wins. */

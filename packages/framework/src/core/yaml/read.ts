@@ -23,10 +23,10 @@ export function parseDocuments(content: string | Uint8Array, source: string, bud
     return documents.filter((document) => document !== null && document !== undefined);
   } catch (cause) {
     if (cause instanceof CommentError) throw new YamlError(`${source}. ${cause.message}`, { cause });
-    const fault = syntaxErrorOf(cause);
-    if (!fault) throw new YamlError(`${source}: ${messageOf(cause)}`, { cause });
-    const hint = hintFor(text, fault.line);
-    throw new YamlError(`${source}, line ${fault.line + 1}: ${fault.reason.slice(0, MAX_REASON)}${hint}`, { cause });
+    const syntax = syntaxErrorOf(cause);
+    if (!syntax) throw new YamlError(`${source}: ${messageOf(cause)}`, { cause });
+    const hint = hintFor(text, syntax.line);
+    throw new YamlError(`${source}, line ${syntax.line + 1}: ${syntax.reason.slice(0, MAX_REASON)}${hint}`, { cause });
   }
 }
 
@@ -66,8 +66,8 @@ function readYaml(text: string, budget: ReadBudget): unknown[] {
     documents = loadDocuments(text, budget);
   } catch (error) {
     // YAML has `#` comments, but wants `---` between objects. It is the comment that keeps these from being JSON.
-    const { line = 0, reason = '' } = syntaxErrorOf(error) ?? {};
-    const isNextObject = reason.includes('document separator') && text.split('\n', line + 1)[line]?.startsWith('{');
+    const { line = 0, needsSeparator } = syntaxErrorOf(error) ?? {};
+    const isNextObject = needsSeparator && text.split('\n', line + 1)[line]?.startsWith('{');
     const { foreign = text.length } = isNextObject ? outlineJson(text, budget) : {};
     throw text[foreign] === '#' && /^(\s*#[^\n]*\n){0,100}\s*\{/.test(text) ? new CommentError(text, foreign) : error;
   }

@@ -23,9 +23,15 @@ export interface LeaseOptions {
   maxBlockedMs?: number;
 }
 
-/** Another process may now be the leader. */
+/** Another process may now be the leader. Each write throws it from then on, and so does `Manager.run`. */
 export class LeaseLostError extends Error {
   override readonly name = 'LeaseLostError';
+}
+
+/** Whether a lease may be taken. Its `renewTime` is ignored: a clock offset would give two leaders. */
+export function isLeaseFree({ spec }: Lease, identity: string, unchangedMs: number): boolean {
+  const { holderIdentity, leaseDurationSeconds = 0 } = spec ?? {};
+  return !holderIdentity || holderIdentity === identity || unchangedMs > leaseDurationSeconds * 1000;
 }
 
 /** Holds a Lease for one process at a time. It trusts only its own monotonic clock, so clock offsets do no harm. */
@@ -39,14 +45,8 @@ export class LeaderElector {
   readonly #term = new LeaseTerm();
 
   constructor(client: Client, options: LeaseOptions, log: Logger) {
-    const {
-      name,
-      namespace,
-      durationMs = 15_000,
-      renewDeadlineMs = 10_000,
-      retryMs = 2000,
-      maxBlockedMs = 60_000,
-    } = options;
+    const { name, namespace, maxBlockedMs = 60_000 } = options;
+    const { durationMs = 15_000, renewDeadlineMs = 10_000, retryMs = 2000 } = options;
     if (!(durationMs > renewDeadlineMs && renewDeadlineMs > 1.2 * retryMs && retryMs > 0)) {
       throw new Error('Leader election needs durationMs > renewDeadlineMs > 1.2 x retryMs > 0');
     }
@@ -125,8 +125,7 @@ export class LeaderElector {
     const now = performance.now();
     if (this.#seen?.lease.metadata.resourceVersion !== lease.metadata.resourceVersion)
       this.#seen = { lease, since: now };
-    const { holderIdentity, leaseDurationSeconds = 0 } = lease.spec ?? {};
-    return !holderIdentity || holderIdentity === this.identity || now - this.#seen.since > leaseDurationSeconds * 1000;
+    return isLeaseFree(lease, this.identity, now - this.#seen.since);
   }
 
   #nextSpec(lease: Lease | undefined): Lease['spec'] {

@@ -220,6 +220,19 @@ describe('status', () => {
     expect(await read()).toEqual(stored);
   });
 
+  test('a refusal reads the same each time, though the server lists its causes in any order', async () => {
+    await cluster.install(Gadget);
+    const metadata = { namespace: await cluster.namespace(), name: 'one' };
+    await cluster.client.create(Gadget, { metadata, spec: { size: 1 } });
+    const status = { note: 5, theirs: 6, observedGeneration: 'x' };
+    const refusal = () => cluster.client.patch(Gadget, metadata, { status }, { subresource: 'status' }).catch((e) => e);
+    const errors = await Promise.all(Array.from({ length: 30 }, refusal));
+    expect([...new Set(errors.map(({ message }) => message))]).toEqual([
+      expect.stringMatching(/"one" is invalid: \[status.note: .*, status.observedGeneration: .*, status.theirs: .*\]$/),
+    ]);
+    expect(new Set(errors.map((error) => JSON.stringify(error.details))).size).toBe(1);
+  });
+
   test('an unknown field draws one warning', async () => {
     const { create, read, running } = await runGadgets(cluster, {
       reconcile: (_, { status }) => status.set({ ntoe: 'x' }),

@@ -20,6 +20,19 @@ export class ApiError extends Error {
     this.reason = typeof fields.reason === 'string' ? fields.reason : 'Unknown';
     this.details = isRecord(fields.details) ? fields.details : {};
     this.retryAfterMs = retryAfterMs;
+    if (isList(this.details.causes) && status === 422) this.#sortCauses(this.details.causes.filter(isRecord));
+  }
+
+  /**
+   * The server lists a custom resource's invalid fields in random order. The message ends up in a condition, which
+   * would then be written again, with a new Event, at every retry.
+   */
+  #sortCauses(causes: Record<string, unknown>[]): void {
+    const textOf = ({ field, message }: Record<string, unknown>): string => `${String(field)}: ${String(message)}`;
+    const listOf = (): string => `[${[...new Set(causes.map(textOf))].join(', ')}]`;
+    const asSent = listOf();
+    this.details.causes = causes.sort((a, b) => (textOf(a) < textOf(b) ? -1 : 1));
+    this.message = this.message.replace(asSent, listOf);
   }
 }
 

@@ -1,23 +1,29 @@
-export { clearFolder, type Cluster, type ClusterOptions, contextOf, type Registry, saveKubeconfig } from './cluster.ts';
-export { nodeImage } from './images/node.ts';
-export { opensearchImage, opensearchPlugin } from './images/opensearch.ts';
-export * from './k3s.ts';
-export * from './krew.ts';
-export { run, type RunOptions } from './process/run.ts';
-export { freePort } from './process/supervisor.ts';
-export * from './process/tied.ts';
-export * from './provisioner.ts';
-export * from './real/real-cluster.ts';
-export * from './simulated/control-plane.ts';
-export type { ProcessFor } from './simulated/local-processes.ts';
-export { READY_ANNOTATION } from './simulated/pods.ts';
-export { findProgram, MissingProgramError } from './tools/path.ts';
-export { goProgram, krewProgram, program } from './tools/programs.ts';
+export { PROVISIONER, volumeProvisioner } from './addons/provisioner.ts';
+export { launchRegistry } from './addons/registry.ts';
 export { createCredentials } from './control-plane/credentials.ts';
 export { busyboxImage } from './images/busybox.ts';
 export { copyOf, copyOfTree, librariesOf } from './images/host-files.ts';
-export { Supervisor } from './process/supervisor.ts';
+export { nodeImage } from './images/node.ts';
+export { opensearchImage, opensearchPlugin } from './images/opensearch.ts';
+export { hasDocker, startK3s } from './k3s/k3s.ts';
+export { clearFolder, type Cluster, contextOf, type Registry, saveKubeconfig } from './lifecycle/cluster.ts';
+export { run } from './process/run.ts';
+export { freePort, Supervisor } from './process/supervisor.ts';
+export { exitOf, killTied, spawnTied } from './process/tied.ts';
+export { type RealCluster, startRealCluster, whyNoRealPods } from './real/real-cluster.ts';
 export { Sandbox } from './real/sandbox.ts';
-export { launchRegistry } from './registry.ts';
+export type { ProcessFor } from './simulated/local-processes.ts';
+export { READY_ANNOTATION } from './simulated/pods.ts';
+export { type ControlPlaneOptions, type SimulatedCluster, startControlPlane } from './simulated/simulated-cluster.ts';
 export { debianPackages } from './tools/debian.ts';
-export { libraryFolder, nodePackages, registryProgram, unpackedProgram } from './tools/programs.ts';
+export { krewClient } from './tools/krew.ts';
+export { findProgram } from './tools/path.ts';
+export {
+  goProgram,
+  krewProgram,
+  libraryFolder,
+  nodePackages,
+  program,
+  registryProgram,
+  unpackedProgram,
+} from './tools/programs.ts';

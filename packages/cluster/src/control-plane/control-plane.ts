@@ -2,13 +2,13 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { abortable, Client, connectionTo, formatKubeconfig, Transport, waitFor } from '@ballast/framework';
 import { ServiceAccount } from '@ballast/framework/kinds';
+import type { ClusterContext } from '../lifecycle/cluster.ts';
 import type { Launcher } from '../process/supervisor.ts';
 import { program } from '../tools/programs.ts';
 import { type ClusterCredentials, createCredentials } from './credentials.ts';
 
 /** Where the control plane runs and listens. */
-export interface ControlPlaneLayout {
-  folder: string;
+interface ControlPlaneLayout {
   launcher: Launcher;
   /** The address on which the API server listens. */
   address: string;
@@ -17,7 +17,6 @@ export interface ControlPlaneLayout {
   localPort: number;
   apiServerFlags?: Flags;
   controllerManagerFlags?: Flags;
-  signal: AbortSignal;
 }
 
 export interface ControlPlane {
@@ -44,8 +43,11 @@ export function controllerFlags(kubeconfig: string): Flags {
 }
 
 /** Starts etcd, the API server and the controller manager, and returns when the API server is ready. */
-export async function launchControlPlane(layout: ControlPlaneLayout): Promise<ControlPlane> {
-  const { folder, launcher, address, ports, signal } = layout;
+export async function launchControlPlane(
+  { folder, signal }: ClusterContext,
+  layout: ControlPlaneLayout,
+): Promise<ControlPlane> {
+  const { launcher, address, ports } = layout;
   const [etcd, apiServer, controllerManager] = await abortable(
     Promise.all([program('etcd'), program('kube-apiserver'), program('kube-controller-manager')]),
     signal,
@@ -61,7 +63,7 @@ export async function launchControlPlane(layout: ControlPlaneLayout): Promise<Co
       'initial-advertise-peer-urls': peers,
       'initial-cluster': `default=${peers}`,
       'quota-backend-bytes': 8 * 2 ** 30,
-      // The data ends with the cluster.
+      // Safe here, since the data is deleted when the cluster stops.
       'unsafe-no-fsync': true,
     }),
   );

@@ -1,20 +1,22 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { jsonHash } from '@ballast/framework';
-import { type ImageRecipe, type Layer, loadLayer, saveLayer, type TarEntry } from '@ballast/oci';
+import type { ImageRecipe, Layer, TarEntry } from '@ballast/oci';
 import { run } from '../process/run.ts';
-import { cached } from '../tools/cache.ts';
 import { condaEnvironment } from '../tools/conda.ts';
 import { mavenZip } from '../tools/maven.ts';
 import { systemProgram } from '../tools/path.ts';
 import { libraryFolder, nodePackages, unpackedProgram } from '../tools/programs.ts';
 import { busyboxImage, IMAGE_PATH } from './busybox.ts';
 import { copyOf, copyOfTree, librariesOf } from './host-files.ts';
+import { cachedLayer } from './layer-cache.ts';
 
 const HOME = 'usr/share/opensearch';
 const OWNER = 1000;
 const SHIM = 'usr/lib/open-files-shim.so';
+
+const homeFolder = (name: string): TarEntry => ({ path: HOME + name, directory: true, owner: OWNER });
 
 // The documented behaviour of the official image's entry point, so that the operator needs no branch for ours.
 const ENTRYPOINT = `#!/bin/bash
@@ -52,19 +54,14 @@ int getrlimit64(int resource, unsigned long *limits) { return getrlimit(resource
 
 /** Stands in for `opensearchproject/opensearch`: the real server from conda-forge, and its makers' plugins from Maven. */
 export async function opensearchImage(version: string, plugins: readonly string[] = []): Promise<ImageRecipe> {
-  const name = `layer-opensearch-${version}-${jsonHash([ENTRYPOINT, SHIM_SOURCE]).slice(0, 8)}`;
-  const folder = await cached(name, `an OpenSearch ${version} image`, async (target) => {
-    const environment = await serverEnvironment(version);
-    await mkdir(target);
-    const entries = [...(await serverFiles(environment)), await copyOf(await compileShim(target), SHIM)];
-    await saveLayer(entries, join(target, 'layer.tar'));
-  });
+  const name = `opensearch-${version}-${jsonHash([ENTRYPOINT, SHIM_SOURCE]).slice(0, 8)}`;
+  const server = await cachedLayer(name, `an OpenSearch ${version} image`, async (folder) => [
+    ...(await serverFiles(await serverEnvironment(version))),
+    await copyOf(await compileShim(folder), SHIM),
+  ]);
+  const pluginLayers = await Promise.all(plugins.map((plugin) => pluginLayer(plugin, version)));
   return {
-    layers: [
-      ...(await busyboxImage()).layers,
-      await loadLayer(join(folder, 'layer.tar')),
-      ...(await Promise.all(plugins.map((plugin) => pluginLayer(plugin, version)))),
-    ],
+    layers: [...(await busyboxImage()).layers, server, ...pluginLayers],
     config: {
       User: String(OWNER),
       WorkingDir: `/${HOME}`,
@@ -86,19 +83,16 @@ export async function opensearchPlugin(artifact: string, version: string): Retur
 }
 
 /** A plugin's files, where `opensearch-plugin install` would put them. */
-async function pluginLayer(artifact: string, version: string): Promise<Layer> {
-  const folder = await cached(`layer-${artifact}-${version}`, `a layer with ${artifact}`, async (target) => {
+function pluginLayer(artifact: string, version: string): Promise<Layer> {
+  return cachedLayer(`${artifact}-${version}`, `a layer with ${artifact}`, async () => {
     const { files } = await opensearchPlugin(artifact, version);
     const config = join(files, 'config');
-    const entries = [
-      ...['', '/config', '/plugins'].map((name): TarEntry => ({ path: HOME + name, directory: true, owner: OWNER })),
+    return [
+      ...['', '/config', '/plugins'].map(homeFolder),
       ...(await copyOfTree(files, `${HOME}/plugins/${artifact}`, { owner: OWNER, omit: /^config(\/|$)/ })),
       ...(existsSync(config) ? await copyOfTree(config, `${HOME}/config/${artifact}`, { owner: OWNER }) : []),
     ];
-    await mkdir(target);
-    await saveLayer(entries, join(target, 'layer.tar'));
   });
-  return loadLayer(join(folder, 'layer.tar'));
 }
 
 async function serverFiles(environment: string): Promise<TarEntry[]> {
@@ -110,11 +104,7 @@ async function serverFiles(environment: string): Promise<TarEntry[]> {
   return [
     ...(await copyOfTree(join(environment, 'libexec/opensearch'), HOME, { owner: OWNER })),
     ...(await copyOfTree(jdk, `${HOME}/jdk`, { omit: /^(jmods|include|man)(\/|$)|src\.zip$/ })),
-    ...['data', 'logs', 'plugins'].map((name): TarEntry => ({
-      path: `${HOME}/${name}`,
-      directory: true,
-      owner: OWNER,
-    })),
+    ...['/data', '/logs', '/plugins'].map(homeFolder),
     { path: `${HOME}/opensearch-docker-entrypoint.sh`, content: ENTRYPOINT, mode: 0o755 },
     { path: 'etc/passwd', content: `root:x:0:0::/:/bin/sh\nopensearch:x:${OWNER}:${OWNER}::/${HOME}:/bin/bash\n` },
     await copyOf(bash, 'bin/bash'),

@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { exitOf, spawnTied } from './tied.ts';
 
 /** Options of {@link run}. */
-export interface RunOptions {
+interface RunOptions {
   /** Added to this process's environment. */
   env?: NodeJS.ProcessEnv;
   cwd?: string;

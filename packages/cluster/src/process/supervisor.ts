@@ -25,7 +25,7 @@ export interface Launcher {
 export class Supervisor implements Launcher {
   readonly logs: string;
   readonly #children = new Set<ChildProcess>();
-  readonly #byName = new Map<string, { child: ChildProcess; again: () => void }>();
+  readonly #byName = new Map<string, { child: ChildProcess; restart: () => void }>();
   readonly #replaced = new WeakSet<ChildProcess>();
   readonly #failure = new AbortController();
   #stopping = false;
@@ -35,7 +35,7 @@ export class Supervisor implements Launcher {
     mkdirSync(this.logs, { recursive: true });
   }
 
-  /** Aborts, with the end of its log, when a program exits unasked. */
+  /** Aborts, with the end of its log, when a program exits unexpectedly. */
   get failure(): AbortSignal {
     return this.#failure.signal;
   }
@@ -48,7 +48,7 @@ export class Supervisor implements Launcher {
     const child = spawnTied(argv, { stdio: [stdin, log, log], env: { PATH: process.env.PATH, ...env }, ipc });
     closeSync(log);
     this.#children.add(child);
-    this.#byName.set(name, { child, again: () => this.start(name, argv, options) });
+    this.#byName.set(name, { child, restart: () => this.start(name, argv, options) });
     void exitOf(child).then(() => {
       this.#children.delete(child);
       if (this.#stopping || mayExit || this.#replaced.has(child)) return;
@@ -68,7 +68,7 @@ export class Supervisor implements Launcher {
     try {
       await meanwhile?.();
     } finally {
-      running.again();
+      running.restart();
     }
   }
 

@@ -1,7 +1,7 @@
 import { type ChildProcess, type IOType, spawn } from 'node:child_process';
 
 /** How a tied process starts. */
-export interface TiedOptions {
+interface TiedOptions {
   stdio: [stdin: IOType, stdout: IOType | number, stderr: IOType | number];
   env?: NodeJS.ProcessEnv;
   cwd?: string;

@@ -1,17 +1,16 @@
 import { spawnSync } from 'node:child_process';
 import { accessSync, constants } from 'node:fs';
-import { join } from 'node:path';
 import { abortable, isConditionTrue, waitFor } from '@ballast/framework';
 import { Node } from '@ballast/framework/kinds';
 import { pushImage } from '@ballast/oci';
-import { assembleCluster, type Cluster, type ClusterOptions, type Registry } from '../cluster.ts';
+import { assembleCluster, type Cluster, type ClusterOptions, type Registry } from '../lifecycle/cluster.ts';
 import { launchControlPlane, waitForControllers } from '../control-plane/control-plane.ts';
 import { busyboxImage } from '../images/busybox.ts';
-import { createStorageClass, volumeProvisioner } from '../provisioner.ts';
-import { launchRegistry } from '../registry.ts';
+import { launchStorage } from '../addons/provisioner.ts';
+import { launchRegistry } from '../addons/registry.ts';
 import { findProgram } from '../tools/path.ts';
 import { nodePackages, program, registryProgram } from '../tools/programs.ts';
-import { recordCgroupParents } from './cgroups.ts';
+import { recordCgroupParents } from '../lifecycle/cgroups.ts';
 import { launchContainerd, launchNode, PAUSE_IMAGE, REGISTRY_ADDRESS, REGISTRY_PORT } from './node.ts';
 import { NODE_ADDRESS, NODE_NAME, Sandbox } from './sandbox.ts';
 
@@ -45,42 +44,37 @@ export function whyNoRealPods(): string | undefined {
 export async function startRealCluster(options: ClusterOptions = {}): Promise<RealCluster> {
   const programs = (['etcd', 'kube-apiserver', 'kubelet', 'coredns'] as const).map(program);
   const [packages] = await abortable(Promise.all([nodePackages(), registryProgram(), ...programs]), options.signal);
-  return assembleCluster(options, async (site) => {
-    const { folder, signal } = site;
+  return assembleCluster(options, async (context) => {
+    const { folder, signal } = context;
     await recordCgroupParents(folder);
-    const sandbox = await Sandbox.create(site, packages);
+    const sandbox = await Sandbox.create(context, packages);
     await launchContainerd(sandbox, folder, packages);
 
     const localAddress = `127.0.0.1:${await sandbox.expose(REGISTRY_PORT)}`;
-    await launchRegistry(site, { launcher: sandbox, listenAddress: REGISTRY_ADDRESS, localAddress });
+    await launchRegistry(context, { launcher: sandbox, listenAddress: REGISTRY_ADDRESS, localAddress });
     const busybox = await busyboxImage();
     await pushImage(`${localAddress}/library/busybox:latest`, busybox);
-    await pushImage(`${localAddress}/${PAUSE_IMAGE}`, {
-      ...busybox,
-      config: { Entrypoint: ['/bin/sleep', 'infinity'] },
-    });
+    const pause = { ...busybox, config: { Entrypoint: ['/bin/sleep', 'infinity'] } };
+    await pushImage(`${localAddress}/${PAUSE_IMAGE}`, pause);
 
     const ports = { api: 6443, etcd: 2379, etcdPeers: 2380 };
     const localPort = await sandbox.expose(ports.api);
-    const controlPlane = await launchControlPlane({
-      folder,
+    const controlPlane = await launchControlPlane(context, {
       launcher: sandbox,
       address: NODE_ADDRESS,
       ports,
       localPort,
-      signal,
     });
     const { client, kubeconfig, innerKubeconfig } = controlPlane;
     await launchNode(sandbox, folder, controlPlane);
-    await createStorageClass(client);
-    site.host(volumeProvisioner({ folder: join(folder, 'volumes'), node: NODE_NAME }), client);
+    await launchStorage(context, client, NODE_NAME);
 
     await waitForControllers(client, signal);
-    const takesPods = async (): Promise<boolean> => {
+    const isSchedulable = async (): Promise<boolean> => {
       const node = await client.get(Node, { name: NODE_NAME });
       return isConditionTrue(node, 'Ready') && !node?.spec?.taints?.length;
     };
-    await waitFor('the node', takesPods, { signal, timeoutMs: 120_000 });
+    await waitFor('the node', isSchedulable, { signal, timeoutMs: 120_000 });
     const registry = { pushAddress: localAddress, pullAddress: REGISTRY_ADDRESS };
     return { client, kubeconfig, innerKubeconfig, registry, onNode: (argv: readonly string[]) => sandbox.enter(argv) };
   });

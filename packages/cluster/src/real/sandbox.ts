@@ -4,7 +4,7 @@ import { mkdir, symlink } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { listen, waitFor, workerEntry } from '@ballast/framework';
-import type { Site } from '../cluster.ts';
+import type { ClusterContext } from '../lifecycle/cluster.ts';
 import type { Launcher, StartOptions } from '../process/supervisor.ts';
 import { exitOf } from '../process/tied.ts';
 import { cacheFolder } from '../tools/cache.ts';
@@ -16,8 +16,8 @@ export const NODE_NAME = 'node-0';
 export const NODE_ADDRESS = '10.244.0.1';
 export const POD_RANGE = '10.244.0.0/24';
 
-/** The node's programs write here by fixed paths, so the sandbox covers these with its own. */
-const COVERED = ['/run', '/var/lib', '/var/log'];
+/** The node's programs write here by fixed paths, so the sandbox mounts its own folders over these, to spare the machine's. */
+const OVERMOUNTED = ['/run', '/var/lib', '/var/log'];
 
 // Runs as process 1 of the new namespaces. When its input closes it exits, and the kernel ends all the rest.
 const INIT = `
@@ -25,7 +25,7 @@ set -eu
 busybox=$1 folder=$2
 "$busybox" hostname ${NODE_NAME}
 "$busybox" mount --make-rshared /
-for path in ${COVERED.join(' ')}; do
+for path in ${OVERMOUNTED.join(' ')}; do
   mkdir -p "$folder/covers$path"
   "$busybox" mount --bind "$folder/covers$path" "$path"
 done
@@ -51,36 +51,29 @@ cat >/dev/null
 
 /** Network, mount, PID and host name namespaces of the node's own. It has no route out, and dies with this process. */
 export class Sandbox implements Launcher {
-  readonly #site: Site;
+  readonly #context: ClusterContext;
   readonly #enter: string[];
   readonly #env: NodeJS.ProcessEnv;
   #relay: ChildProcess | undefined;
 
-  private constructor(site: Site, holder: number, env: NodeJS.ProcessEnv) {
+  private constructor(context: ClusterContext, holder: number, env: NodeJS.ProcessEnv) {
     const namespaces = ['--net', '--mount', '--uts', `--pid=/proc/${holder}/ns/pid_for_children`];
-    this.#site = site;
+    this.#context = context;
     this.#enter = [systemProgram('nsenter', 'util-linux'), `--target=${holder}`, ...namespaces, '--'];
     this.#env = env;
   }
 
   /** `packages` is the folder of the node's unpacked programs. */
-  static async create(site: Site, packages: string): Promise<Sandbox> {
-    const { folder, supervisor, signal, onStop } = site;
-    const hidden = [folder, cacheFolder()].find((path) => COVERED.some((cover) => path.startsWith(`${cover}/`)));
+  static async create(context: ClusterContext, packages: string): Promise<Sandbox> {
+    const { folder, supervisor, signal, onStop } = context;
+    const hidden = [folder, cacheFolder()].find((path) => OVERMOUNTED.some((cover) => path.startsWith(`${cover}/`)));
     if (hidden) {
       throw new Error(
-        `The node cannot use ${hidden}. Set BALLAST_CACHE and BALLAST_STATE outside ${COVERED.join(', ')}.`,
+        `The node cannot use ${hidden}. Set BALLAST_CACHE and BALLAST_STATE outside ${OVERMOUNTED.join(', ')}.`,
       );
     }
-    const unshare = [
-      systemProgram('unshare', 'util-linux'),
-      '--net',
-      '--mount',
-      '--pid',
-      '--uts',
-      '--fork',
-      '--mount-proc',
-    ];
+    const namespaces = ['--net', '--mount', '--pid', '--uts'];
+    const unshare = [systemProgram('unshare', 'util-linux'), ...namespaces, '--fork', '--mount-proc'];
     const init = ['/bin/sh', '-c', INIT, 'init', unpackedProgram(packages, 'busybox'), folder];
     const holder = supervisor.start('sandbox', [...unshare, ...init], { stdin: 'pipe' });
     onStop(() => {
@@ -88,7 +81,7 @@ export class Sandbox implements Launcher {
       return exitOf(holder);
     });
     await waitFor('the namespaces', () => existsSync(join(folder, 'sandbox-ready')), { signal, intervalMs: 20 });
-    return new Sandbox(site, holder.pid ?? 0, await environmentFor(folder, packages));
+    return new Sandbox(context, holder.pid ?? 0, await environmentFor(folder, packages));
   }
 
   /** The command line that runs `argv` inside. */
@@ -97,19 +90,26 @@ export class Sandbox implements Launcher {
   }
 
   start(name: string, argv: readonly string[], options: StartOptions = {}): ChildProcess {
-    return this.#site.supervisor.start(name, this.enter(argv), { ...options, env: { ...this.#env, ...options.env } });
+    return this.#context.supervisor.start(name, this.enter(argv), {
+      ...options,
+      env: { ...this.#env, ...options.env },
+    });
   }
 
   /** Opens a loopback port on the machine that leads to a port of the node, and returns it. */
   async expose(port: number): Promise<number> {
     const { file, argv } = workerEntry('sandbox', import.meta.url);
-    const relay = (this.#relay ??= this.#site.supervisor.start('relay', this.enter([process.execPath, file, ...argv]), {
-      ipc: true,
-    }));
+    const relay = (this.#relay ??= this.#context.supervisor.start(
+      'relay',
+      this.enter([process.execPath, file, ...argv]),
+      {
+        ipc: true,
+      },
+    ));
     const server = createServer({ pauseOnConnect: true }, (socket) => {
       relay.send({ host: NODE_ADDRESS, port }, socket, (error) => error && socket.destroy());
     });
-    this.#site.onStop(() => server.close());
+    this.#context.onStop(() => server.close());
     return listen(server, { host: '127.0.0.1', port: 0 });
   }
 }

@@ -3,7 +3,7 @@ import { connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
 import { type Client, keyOf, listen, matchesSelector, type ObjectRef, pause } from '@ballast/framework';
 import type { EnvVar, LabelSelector, Pod } from '@ballast/framework/kinds';
-import { contextOf, saveKubeconfig, type Site } from '../cluster.ts';
+import { contextOf, saveKubeconfig, type ClusterContext } from '../lifecycle/cluster.ts';
 import { freePort } from '../process/supervisor.ts';
 import { exitOf, killTied } from '../process/tied.ts';
 
@@ -28,13 +28,13 @@ const GRACE_MS = 10_000;
 
 /** The local processes that stand in for pods. */
 export class LocalProcesses {
-  readonly #site: Site;
+  readonly #context: ClusterContext;
   readonly #client: Client;
   readonly #processFor: ProcessFor | undefined;
   readonly #running = new Map<string, Running>();
 
-  constructor(site: Site, client: Client, processFor: ProcessFor | undefined) {
-    this.#site = site;
+  constructor(context: ClusterContext, client: Client, processFor: ProcessFor | undefined) {
+    this.#context = context;
     this.#client = client;
     this.#processFor = processFor;
   }
@@ -67,7 +67,7 @@ export class LocalProcesses {
       if (target) pipeline(outer, connect(target.port, '127.0.0.1'), outer, () => {});
       else outer.destroy();
     });
-    this.#site.onStop(() => server.close());
+    this.#context.onStop(() => server.close());
     return listen(server, { host: '127.0.0.1', port: 0 });
   }
 
@@ -87,11 +87,11 @@ export class LocalProcesses {
     const variables = pod.spec?.containers[0]?.env ?? [];
     const env = {
       ...Object.fromEntries(variables.map((variable) => [variable.name, valueOf(variable, pod)])),
-      KUBECONFIG: await saveKubeconfig(this.#site.folder, context),
+      KUBECONFIG: await saveKubeconfig(this.#context.folder, context),
     };
     const probePort = await freePort();
     const flags = [`--health-probe-bind-address=127.0.0.1:${probePort}`, '--metrics-bind-address=0'];
-    const child = this.#site.supervisor.start(name, [...argv, ...flags], { env, mayExit: true });
+    const child = this.#context.supervisor.start(name, [...argv, ...flags], { env, mayExit: true });
     this.#running.set(keyOf(pod.metadata), { pod, ready: false, port, child, probePort, startedAt: performance.now() });
   }
 }

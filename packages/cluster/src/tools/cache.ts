@@ -12,7 +12,7 @@ export function cacheFolder(): string {
 
 /**
  * Returns a folder of the cache, first having `fill` create it if it is not complete. Processes that want the same
- * folder take turns, and one that was killed part-way leaves nothing that counts.
+ * folder wait on a lock. What a killed process left unfinished is deleted and made again.
  */
 export async function cached(name: string, what: string, fill: (folder: string) => Promise<void>): Promise<string> {
   const folder = join(cacheFolder(), name);

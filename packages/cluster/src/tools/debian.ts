@@ -19,7 +19,7 @@ export function debianPackages(what: string, packages: readonly string[]): Promi
     const work = join(folder, 'apt');
     const downloads = join(work, 'downloads');
     for (const path of [join(work, 'lists', 'partial'), downloads]) await mkdir(path, { recursive: true });
-    // Lists of our own leave the machine's as they are, and are never stale.
+    // Package lists of our own are always fresh, and `apt-get update` then needs no root and changes nothing else.
     const settings = [`Dir::State::lists=${work}/lists`, `Dir::Cache=${work}`, 'Debug::NoLocking=1'];
     const apt = (...args: string[]): Promise<string> =>
       run(['apt-get', '-q', ...settings.flatMap((setting) => ['-o', setting]), ...args], {

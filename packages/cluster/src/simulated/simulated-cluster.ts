@@ -1,11 +1,10 @@
-import { join } from 'node:path';
 import { type LabelSelector, Node } from '@ballast/framework/kinds';
-import { assembleCluster, type Cluster, type ClusterOptions, type Registry } from '../cluster.ts';
+import { assembleCluster, type Cluster, type ClusterOptions, type Registry } from '../lifecycle/cluster.ts';
 import { launchControlPlane, waitForControllers } from '../control-plane/control-plane.ts';
 import { compactEtcd } from '../control-plane/etcd.ts';
 import { freePort } from '../process/supervisor.ts';
-import { createStorageClass, volumeProvisioner } from '../provisioner.ts';
-import { launchRegistry } from '../registry.ts';
+import { launchStorage } from '../addons/provisioner.ts';
+import { launchRegistry } from '../addons/registry.ts';
 import { LocalProcesses, type ProcessFor } from './local-processes.ts';
 import { podSimulator, SIMULATED_NODE } from './pods.ts';
 
@@ -32,13 +31,10 @@ export interface SimulatedCluster extends Cluster {
  * deletion, rollouts and volume claims work. Pods become ready at once, and run nothing.
  */
 export function startControlPlane(options: ControlPlaneOptions = {}): Promise<SimulatedCluster> {
-  return assembleCluster(options, async (site) => {
-    const { folder, supervisor, signal } = site;
+  return assembleCluster(options, async (context) => {
     const [api, etcd, etcdPeers] = await Promise.all([freePort(), freePort(), freePort()]);
-    const { client, kubeconfig } = await launchControlPlane({
-      folder,
-      signal,
-      launcher: supervisor,
+    const { client, kubeconfig } = await launchControlPlane(context, {
+      launcher: context.supervisor,
       address: '127.0.0.1',
       ports: { api, etcd, etcdPeers },
       localPort: api,
@@ -49,15 +45,14 @@ export function startControlPlane(options: ControlPlaneOptions = {}): Promise<Si
     await client.create(Node, {
       metadata: { name: SIMULATED_NODE, labels: { 'kubernetes.io/hostname': SIMULATED_NODE } },
     });
-    await createStorageClass(client);
-    site.host(volumeProvisioner({ folder: join(folder, 'volumes'), node: SIMULATED_NODE }), client);
-    const processes = new LocalProcesses(site, client, options.processFor);
-    site.host(podSimulator(processes), client);
-    await waitForControllers(client, signal);
+    await launchStorage(context, client, SIMULATED_NODE);
+    const processes = new LocalProcesses(context, client, options.processFor);
+    context.runOperator(podSimulator(processes), client);
+    await waitForControllers(client, context.signal);
 
     let address: Promise<string> | undefined;
     const registry = async (): Promise<Registry> => {
-      const pushAddress = await (address ??= launchRegistry(site));
+      const pushAddress = await (address ??= launchRegistry(context));
       return { pushAddress, pullAddress: pushAddress };
     };
     const expose = (selector: LabelSelector): Promise<number> => processes.expose(selector);

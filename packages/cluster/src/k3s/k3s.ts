@@ -5,13 +5,19 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createClient, isRecord, messageOf } from '@ballast/framework';
 import type { GenericContainer, StartedTestContainer } from 'testcontainers';
-import { assembleCluster, type Cluster, type ClusterOptions, type Registry, type Site } from './cluster.ts';
-import { waitForControllers } from './control-plane/control-plane.ts';
-import { lastLines } from './process/run.ts';
-import { KUBERNETES_VERSION } from './tools/programs.ts';
+import {
+  assembleCluster,
+  type Cluster,
+  type ClusterOptions,
+  type Registry,
+  type ClusterContext,
+} from '../lifecycle/cluster.ts';
+import { waitForControllers } from '../control-plane/control-plane.ts';
+import { lastLines } from '../process/run.ts';
+import { KUBERNETES_VERSION } from '../tools/programs.ts';
 
 /** Options of {@link startK3s}. */
-export interface K3sOptions extends ClusterOptions {
+interface K3sOptions extends ClusterOptions {
   /** Default: `BALLAST_K3S_IMAGE`, or `rancher/k3s` at our version of Kubernetes. */
   image?: string;
   /** Default: `BALLAST_REGISTRY_IMAGE`, or `registry:2`. */
@@ -35,10 +41,10 @@ export function startK3s(options: K3sOptions = {}): Promise<Cluster & { readonly
     image = process.env.BALLAST_K3S_IMAGE || `rancher/k3s:v${KUBERNETES_VERSION}-k3s1`,
     registryImage = process.env.BALLAST_REGISTRY_IMAGE || 'registry:2',
   } = options;
-  return assembleCluster(options, async (site) => {
-    const { folder, signal } = site;
+  return assembleCluster(options, async (context) => {
+    const { folder, signal } = context;
     const { Wait } = await import('testcontainers');
-    const docker = await openDocker(site);
+    const docker = await openDocker(context);
     const registry = await docker.start('registry', registryImage, (it) => it.withExposedPorts(REGISTRY_PORT));
 
     // An IP address serves both the kubelet and OLM's pod, which does not see Docker's names.
@@ -81,7 +87,7 @@ interface Docker {
   ): Promise<StartedTestContainer>;
 }
 
-async function openDocker({ supervisor, signal, onStop }: Site): Promise<Docker> {
+async function openDocker({ supervisor, signal, onStop }: ClusterContext): Promise<Docker> {
   const { GenericContainer, Network, getContainerRuntimeClient } = await import('testcontainers');
   const engine = await getContainerRuntimeClient().catch(explain('a network'));
   const { host } = engine.info.containerRuntime;
@@ -94,7 +100,8 @@ async function openDocker({ supervisor, signal, onStop }: Site): Promise<Docker>
     protected override beforeContainerCreated(): Promise<void> {
       // A kubelet cannot make its cgroups in a private namespace whose root holds processes.
       if (this.hostConfig.Privileged) Object.assign(this.hostConfig, { CgroupnsMode: 'host' });
-      // Docker publishes on every interface, and the registry lets anyone replace what a privileged container runs.
+      // Ports are bound to loopback. On Docker's default of every interface, anyone could push to the open registry,
+      // and so replace what the privileged k3s container runs.
       const ports: unknown = this.hostConfig.PortBindings;
       if (host === 'localhost' && isRecord(ports))
         for (const port of Object.keys(ports)) ports[port] = [{ HostIp: '127.0.0.1', HostPort: '0' }];

@@ -1,5 +1,5 @@
-// containerd gives each container a cgroup, `k8s.io/<id>`, on the machine's own hierarchies. Namespaces do not take
-// these with them, so they are removed by the ids that our containerd recorded.
+// containerd gives each container a cgroup, `k8s.io/<id>`, on the machine's own hierarchies. These outlive the
+// sandbox. Other runtimes keep theirs in the same place, so we remove only the ids that our containerd recorded.
 import { existsSync } from 'node:fs';
 import { readdir, readFile, rmdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';

@@ -15,8 +15,8 @@ import {
   z,
 } from '@ballast/framework';
 import { ServiceAccount } from '@ballast/framework/kinds';
-import { removeContainerCgroups } from './real/cgroups.ts';
-import { Supervisor } from './process/supervisor.ts';
+import { removeContainerCgroups } from './cgroups.ts';
+import { Supervisor } from '../process/supervisor.ts';
 
 /** An image registry, which has one address from this machine and may have another from the cluster. */
 export interface Registry {
@@ -42,14 +42,14 @@ export interface Cluster {
 
 /** Options that every way of starting a cluster takes. */
 export interface ClusterOptions {
-  /** What an earlier, killed cluster left here is cleared first. Default: a new temporary folder. */
+  /** It is deleted first, with all that it holds, and again on stopping. Default: a new temporary folder. */
   folder?: string;
   /** Abandons the start, and undoes it. */
   signal?: AbortSignal;
 }
 
 /** What a cluster is assembled with. */
-export interface Site {
+export interface ClusterContext {
   folder: string;
   supervisor: Supervisor;
   /** Aborts when the start is abandoned or a part dies. */
@@ -57,20 +57,20 @@ export interface Site {
   /** Registers a step of stopping. Steps run in reverse order. */
   onStop: (step: () => unknown) => void;
   /** Runs an operator in this process for as long as the cluster lives. */
-  host: (operator: Operator, client: Client) => void;
+  runOperator: (operator: Operator, client: Client) => void;
 }
 
 /** Gives `assemble` a clean folder, and undoes whatever it did if it fails. */
 export async function assembleCluster<Parts extends Pick<Cluster, 'client' | 'kubeconfig'>>(
   options: ClusterOptions,
-  assemble: (site: Site) => Promise<Parts>,
+  assemble: (context: ClusterContext) => Promise<Parts>,
 ): Promise<Cluster & Parts> {
   const folder = options.folder ?? (await mkdtemp(join(tmpdir(), 'ballast-')));
   await clearFolder(folder);
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const supervisor = new Supervisor(folder);
   const steps = new AsyncDisposableStack();
-  const onStop: Site['onStop'] = (step) => steps.defer(() => Promise.try(step).then(() => {}));
+  const onStop: ClusterContext['onStop'] = (step) => steps.defer(() => Promise.try(step).then(() => {}));
   onStop(() => clearFolder(folder));
   onStop(() => supervisor.stop());
   let stopped: Promise<void> | undefined;
@@ -78,7 +78,7 @@ export async function assembleCluster<Parts extends Pick<Cluster, 'client' | 'ku
     supervisor.beginStopping();
     return (stopped ??= steps.disposeAsync());
   };
-  const host: Site['host'] = (operator, { connection }) => {
+  const runOperator: ClusterContext['runOperator'] = (operator, { connection }) => {
     const file = createWriteStream(join(supervisor.logs, `${operator.name}.log`));
     const running = new AbortController();
     const finished = new Manager(operator, { connection, log: createLogger('info', file) }).run(running.signal);
@@ -89,7 +89,7 @@ export async function assembleCluster<Parts extends Pick<Cluster, 'client' | 'ku
   };
   const signal = AbortSignal.any([supervisor.failure, ...(options.signal ? [options.signal] : [])]);
   try {
-    const parts = await assemble({ folder, supervisor, signal, onStop, host });
+    const parts = await assemble({ folder, supervisor, signal, onStop, runOperator });
     onStop(() => parts.client.close());
     return { ...parts, folder, failure: supervisor.failure, stop, restart: supervisor.restart.bind(supervisor) };
   } catch (error) {
@@ -98,7 +98,7 @@ export async function assembleCluster<Parts extends Pick<Cluster, 'client' | 'ku
   }
 }
 
-/** Removes what a cluster in this folder left behind, once its processes have ended. */
+/** Deletes a cluster's folder, whatever it holds, and its containers' cgroups. Its processes must have ended. */
 export async function clearFolder(folder: string): Promise<void> {
   await removeContainerCgroups(folder);
   await rm(folder, { recursive: true, force: true, maxRetries: 5 });

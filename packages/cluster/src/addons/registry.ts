@@ -1,19 +1,22 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { waitFor } from '@ballast/framework';
-import type { Site } from './cluster.ts';
-import { freePort, type Launcher } from './process/supervisor.ts';
-import { registryProgram } from './tools/programs.ts';
+import type { ClusterContext } from '../lifecycle/cluster.ts';
+import { freePort, type Launcher } from '../process/supervisor.ts';
+import { registryProgram } from '../tools/programs.ts';
 
 /** Where a registry listens, and the address on which this process reaches it. */
-export interface RegistryLayout {
+interface RegistryLayout {
   launcher: Launcher;
   listenAddress: string;
   localAddress: string;
 }
 
 /** Starts a registry that speaks plain HTTP and asks for no login. By default it takes a free loopback port. */
-export async function launchRegistry({ folder, supervisor, signal }: Site, layout?: RegistryLayout): Promise<string> {
+export async function launchRegistry(
+  { folder, supervisor, signal }: ClusterContext,
+  layout?: RegistryLayout,
+): Promise<string> {
   const localAddress = layout?.localAddress ?? `127.0.0.1:${await freePort()}`;
   const config = {
     version: '0.1',

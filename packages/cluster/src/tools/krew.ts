@@ -1,9 +1,9 @@
 import { delimiter, dirname, join } from 'node:path';
-import { run } from './process/run.ts';
-import { krewProgram, program } from './tools/programs.ts';
+import { run } from '../process/run.ts';
+import { krewProgram, program } from './programs.ts';
 
 /** The real kubectl, krew and git, with a krew root of their own. */
-export interface KrewClient {
+interface KrewClient {
   /** The variables that a shell needs to use it. `PATH` holds only the folders to put in front. */
   env: Record<string, string> & { PATH: string };
   /** Runs kubectl, as in `kubectl('krew', 'update')`, and returns its output. */

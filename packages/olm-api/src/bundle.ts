@@ -9,7 +9,7 @@ export interface BundleObjects {
   others: Manifest[];
 }
 
-/** Where a bundle belongs. */
+/** The package and channel of a bundle. */
 export interface BundlePlace {
   packageName: string;
   channel: string;
@@ -51,7 +51,7 @@ export function formatBundle({ csv, others }: BundleObjects, place: BundlePlace)
   ]);
 }
 
-/** Reads the files of `manifests/`, by name. Hidden files, and documents that are not meant as objects, are passed over. */
+/** Reads the files of `manifests/`, by name. Hidden files, and documents with no kind or apiVersion, are skipped. */
 export function parseBundleObjects(files: Iterable<[name: string, content: Uint8Array]>): BundleObjects {
   const budget = new ReadBudget(BUNDLE_LIMITS);
   return bundleObjectsOf(
@@ -68,13 +68,13 @@ export function mayHoldObjects(name: string): boolean {
 
 /** The objects among a file's documents. It throws for one that is incomplete, since the bundle would lack it. */
 export function objectsAmong(documents: readonly unknown[], file: string): Manifest[] {
-  const isMeant = (value: unknown): boolean => isRecord(value) && ('kind' in value || 'apiVersion' in value);
+  const looksLikeObject = (value: unknown): boolean => isRecord(value) && ('kind' in value || 'apiVersion' in value);
   for (const [index, document] of documents.entries()) {
     const subject = documents.length > 1 ? `${file}: document ${index + 1}` : `${file}: it`;
     const items = isRecord(document) && !isManifest(document) ? document.items : document;
-    if (isList(items) && items.some(isMeant))
+    if (isList(items) && items.some(looksLikeObject))
       throw new Error(`${subject} is a list of objects. Write each as a document of its own`);
-    if (isMeant(document) && !isManifest(document))
+    if (looksLikeObject(document) && !isManifest(document))
       throw new Error(`${subject} lacks one of apiVersion, kind and metadata.name. Add it, or remove the object`);
   }
   return documents.filter(isManifest);
@@ -89,7 +89,7 @@ export function checkCsvSize(csv: unknown, subject: string): void {
   }
 }
 
-/** Finds the one CSV among a bundle's objects. */
+/** Finds the one CSV among a bundle's objects. It throws for none, several, or one past {@link CSV_LIMITS}. */
 export function bundleObjectsOf(objects: readonly Manifest[]): BundleObjects {
   const csvs = objects.filter(({ kind }) => kind === ClusterServiceVersion.kind);
   const [csv] = csvs;

@@ -28,7 +28,7 @@ const deprecationSchema = z.object({
   message: z.string(),
 });
 
-/** The objects of a catalog that say what can be installed. Objects of other schemas are to be passed over. */
+/** The objects of a catalog that say what can be installed. Objects of other schemas are to be skipped. */
 export const catalogObjectSchema = z.discriminatedUnion('schema', [
   z.object({
     schema: z.literal('olm.package'),

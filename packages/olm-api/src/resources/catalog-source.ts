@@ -1,6 +1,6 @@
 import { conditionsSchema, defineResource, intOrString, type ObjectOf, opaque, stringMap, z } from '@ballast/framework';
 import type { Affinity, Toleration } from '@ballast/framework/kinds';
-import { icon, OLM, text, texts } from './shared.ts';
+import { icon, OLM, text, texts } from './fields.ts';
 
 const grpcPodConfig = z.object({
   nodeSelector: stringMap(),

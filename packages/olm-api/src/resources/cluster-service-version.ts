@@ -1,6 +1,6 @@
 import { defineResource, intOrString, type ObjectOf, opaque, stringMap, z } from '@ballast/framework';
 import type { DeploymentSpec, LabelSelector, PolicyRule } from '@ballast/framework/kinds';
-import { icon, OLM, text, texts } from './shared.ts';
+import { icon, OLM, text, texts } from './fields.ts';
 
 const descriptors = z
   .array(z.object({ path: z.string(), displayName: text, description: text, 'x-descriptors': texts, value: text }))

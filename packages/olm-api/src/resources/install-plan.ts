@@ -1,5 +1,5 @@
 import { defineResource, type ObjectOf, z } from '@ballast/framework';
-import { objectReference, OLM, olmCondition, olmConditions, text, texts } from './shared.ts';
+import { objectReference, OLM, olmCondition, olmConditions, text, texts } from './fields.ts';
 
 const step = z.object({
   resolving: z.string(),

@@ -1,5 +1,5 @@
 import { conditionsSchema, defineResource, type ObjectOf, z } from '@ballast/framework';
-import { OLM, text } from './shared.ts';
+import { OLM, text } from './fields.ts';
 
 /** OLM's own settings. Only the one named `cluster` counts. */
 export const OLMConfig = defineResource({

@@ -1,5 +1,5 @@
 import { defineResource, type ObjectOf, z } from '@ballast/framework';
-import { OLM, olmConditions, texts } from './shared.ts';
+import { OLM, olmConditions, texts } from './fields.ts';
 
 const shared = {
   ...OLM,

@@ -1,6 +1,6 @@
 import { conditionsSchema, defineResource, type ObjectOf, opaque, z } from '@ballast/framework';
 import type { LabelSelector } from '@ballast/framework/kinds';
-import { objectReference, OLM, text, texts } from './shared.ts';
+import { objectReference, OLM, text, texts } from './fields.ts';
 
 /** Says which namespaces the operators of its own namespace serve. */
 export const OperatorGroup = defineResource({

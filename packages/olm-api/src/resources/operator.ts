@@ -1,6 +1,6 @@
 import { defineResource, type ObjectOf, opaque, z } from '@ballast/framework';
 import type { LabelSelector } from '@ballast/framework/kinds';
-import { objectReference, OLM, olmConditions } from './shared.ts';
+import { objectReference, OLM, olmConditions } from './fields.ts';
 
 /** Lists the objects that make up one installed operator. It is named `<package>.<namespace>`. */
 export const Operator = defineResource({

@@ -1,6 +1,6 @@
 import { defineResource, type ObjectOf, opaque, stringMap, z } from '@ballast/framework';
 import type * as core from '@ballast/framework/kinds';
-import { objectReference, OLM, olmConditions, text } from './shared.ts';
+import { objectReference, OLM, olmConditions, text } from './fields.ts';
 
 const config = z.object({
   env: z.array(opaque<core.EnvVar>()),

@@ -18,7 +18,7 @@ export const objectReference = z.object({
 
 export const icon = z.object({ base64data: z.string(), mediatype: z.string() });
 
-/** One of OLM's older conditions, which have times of their own and stand in a plain list. */
+/** OLM's older form of condition: it has more timestamps than `metav1.Condition`, and its list is atomic. */
 export const olmCondition = z.object({
   type: z.string(),
   status: text,

@@ -9,7 +9,7 @@ function subnets(...list: [string, number][]): (address: string) => boolean {
 /** Whether an IP address is link-local. Cloud metadata services live there, and no registry does. */
 export const isLinkLocal = subnets(['169.254.0.0', 16], ['fe80::', 10], ['fd00:ec2::254', 128]);
 
-/** An address that is never to be reached, by any route. */
+/** A host that policy forbids. No mirror or other fallback is tried after it. */
 export class RefusedAddressError extends Error {
   override readonly name = 'RefusedAddressError';
 }

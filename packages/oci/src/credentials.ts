@@ -6,7 +6,7 @@ import * as z from 'zod';
 import { canonicalRegistry, DOCKER_HUB, type ImageReference } from './reference.ts';
 
 /** A registry login. */
-export interface Login {
+interface Login {
   username: string;
   /** With the user name `<token>`, this is an identity token, which only a token server takes. */
   password: string;
@@ -19,7 +19,7 @@ export const TOKEN_USER = '<token>';
 export type Keychain = (image: ImageReference) => Promise<Login | undefined> | Login | undefined;
 
 /** What is read of a Kubernetes pull secret. */
-export interface PullSecret {
+interface PullSecret {
   metadata: { name: string };
   type?: string;
   data?: Record<string, string>;

@@ -9,7 +9,7 @@ const ZSTD_RUN_BLOCK = 1;
 /** The decoder refuses a larger one. */
 const ZSTD_MAX_WINDOW = 2 ** 27;
 
-/** Hears how many bytes of memory the decoder may take for a zstd frame. It may throw. */
+/** Called with the bytes of memory that the decoder may take for a zstd frame. It may throw. */
 type OnWindow = (bytes: number) => void;
 
 /** The plain bytes of a layer. Media types are often wrong, so the bytes decide. It ends only after `blob` has. */

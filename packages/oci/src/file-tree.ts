@@ -34,8 +34,8 @@ export function checkPath(path: string): void {
   if (path.length > MAX_PATH_LENGTH) throw new Error(`A layer has a path longer than ${MAX_PATH_LENGTH} bytes`);
 }
 
-/** Hears of memory that a tree takes beyond its layers' entries. Each may throw. */
-export interface TreeGrowth {
+/** Callbacks for memory that a tree takes beyond its layers' entries. Each may throw to enforce a limit. */
+interface TreeGrowth {
   /** A folder that only the path of another entry names. */
   impliedFolder?(name: string): void;
   listed?(path: string): void;

@@ -53,7 +53,7 @@ function sendOnce(url: URL, { method, headers, body }: HttpRequest, options: Net
   const { ca, proxy, signal } = options;
   const address = addressOf(url);
   const [isSecure, isPrivate] = [url.protocol === 'https:', allowsPlainHttp(address.host)];
-  // An address, unlike a name, never passes through `checkedLookup`.
+  // An IP address skips `checkedLookup`, so it is checked here. Otherwise an image name could reach cloud metadata.
   const forbidden = [address.host, proxy ? addressOf(new URL(proxy)).host : ''].find(isLinkLocal);
   if (forbidden) throw linkLocalError(forbidden);
   if (!isSecure && !isPrivate) throw new Error(`Refusing to reach ${url.host} without TLS`);
@@ -65,7 +65,7 @@ function sendOnce(url: URL, { method, headers, body }: HttpRequest, options: Net
   return client.send({ ...address, method, path: url.pathname + url.search, headers, body: body?.(), signal });
 }
 
-/** Checks the very addresses that will be connected to, so that a name cannot change its answer in between. */
+/** Checks the very addresses that will be connected to, so that DNS rebinding cannot get past the check. */
 const checkedLookup: LookupFunction = (hostname, options, callback) => {
   lookup(hostname, options, (error, found, family) => {
     const addresses = error ? [] : typeof found === 'string' ? [found] : found.map(({ address }) => address);

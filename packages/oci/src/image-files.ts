@@ -10,7 +10,7 @@ import { checkPath, type FileNode, FileTree, type LayerEntry } from './file-tree
 import type { RemoteImage } from './pull.ts';
 
 /** Options of {@link ImageFiles.open}. */
-export interface UnpackOptions {
+interface UnpackOptions {
   /** Where the unpacked bytes are kept. Default: the temporary folder. */
   scratch?: string;
   /** The limit for all layers together, uncompressed. Default: 4 GiB. */
@@ -19,7 +19,7 @@ export interface UnpackOptions {
   maxEntries?: number;
   /** Called before bytes go to disk. It may throw, as when a budget that several images share is spent. */
   beforeWrite?: (bytes: number) => void;
-  /** The same for memory, roughly: for names, and for decompression. */
+  /** The same, before memory is taken for file names or decompression. The sizes are estimates. */
   beforeHold?: (bytes: number) => void;
 }
 
@@ -44,19 +44,15 @@ export class ImageFiles implements AsyncDisposable {
   readonly #spool: FileHandle;
   #tree = new FileTree();
   readonly #layers = new Map<string, LayerEntry[]>();
-  readonly #limits: { maxBytes: number; maxEntries: number };
+  readonly #options: UnpackOptions & { maxBytes: number; maxEntries: number };
   readonly #used = { bytes: 0, entries: 0, names: 0, spooled: 0, window: 0 };
-  readonly #beforeWrite: UnpackOptions['beforeWrite'];
-  readonly #beforeHold: UnpackOptions['beforeHold'];
 
   private constructor(spool: FileHandle, { maxBytes = 4 * 2 ** 30, maxEntries = 500_000, ...hooks }: UnpackOptions) {
-    this.#beforeWrite = hooks.beforeWrite;
-    this.#beforeHold = hooks.beforeHold;
     this.#spool = spool;
-    this.#limits = { maxBytes, maxEntries };
+    this.#options = { maxBytes, maxEntries, ...hooks };
   }
 
-  /** Downloads every layer, in gzip, zstd or plain tar, and verifies its digest. */
+  /** Downloads every layer, in gzip, zstd or plain tar. It throws for a wrong digest, or past a limit. */
   static async open(image: RemoteImage, options: UnpackOptions = {}): Promise<ImageFiles> {
     const path = join(options.scratch ?? tmpdir(), `image-${randomUUID()}`);
     const files = new ImageFiles(await open(path, 'wx+', 0o600), options);
@@ -70,12 +66,12 @@ export class ImageFiles implements AsyncDisposable {
     }
   }
 
-  /** Shows another image from now on. No layer is fetched twice, and the limits count only what is fetched for it. */
+  /** Replaces the files with another image's. No layer is fetched twice, and the limits count only what is fetched for it. */
   async switchTo({ repository, layers }: RemoteImage): Promise<void> {
     Object.assign(this.#used, { bytes: 0, entries: 0, names: 0 });
     const tree = new FileTree({
       impliedFolder: (name) => this.#countEntry(name),
-      listed: (path) => this.#beforeHold?.(2 * path.length),
+      listed: (path) => this.#options.beforeHold?.(2 * path.length),
     });
     for (const layer of layers) {
       const entries = this.#layers.get(layer.digest) ?? (await this.#unpack(repository.getBlob(layer)));
@@ -121,7 +117,7 @@ export class ImageFiles implements AsyncDisposable {
       for await (const entry of archive) {
         this.#countEntry(entry.header.name, entry.header.linkname || '');
         // A file says its size first, so one that is too large is refused before it is fetched.
-        if (entry.header.size > this.#limits.maxBytes) throw this.#tooLarge(`${this.#limits.maxBytes} bytes`);
+        if (entry.header.size > this.#options.maxBytes) throw this.#tooLarge(`${this.#options.maxBytes} bytes`);
         entries.push({ path: entry.header.name, node: nodeOf(entry.header, this.#used.spooled) });
         await this.#append(entry);
       }
@@ -134,22 +130,22 @@ export class ImageFiles implements AsyncDisposable {
   #countEntry(name: string, target = ''): void {
     const length = name.length + target.length;
     [name, target].forEach(checkPath);
-    if (++this.#used.entries > this.#limits.maxEntries) throw this.#tooLarge(`${this.#limits.maxEntries} files`);
+    if (++this.#used.entries > this.#options.maxEntries) throw this.#tooLarge(`${this.#options.maxEntries} files`);
     if ((this.#used.names += length) > MAX_NAME_BYTES) throw this.#tooLarge(`${MAX_NAME_BYTES} bytes of file names`);
-    this.#beforeHold?.(ENTRY_BYTES + 4 * length);
+    this.#options.beforeHold?.(ENTRY_BYTES + 4 * length);
   }
 
   /** One frame is decoded at a time, so only the largest counts. */
   #countWindow(bytes: number): void {
     if (bytes <= this.#used.window) return;
-    this.#beforeHold?.(bytes - this.#used.window);
+    this.#options.beforeHold?.(bytes - this.#used.window);
     this.#used.window = bytes;
   }
 
   async *#counted(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     for await (const chunk of chunks) {
-      if ((this.#used.bytes += chunk.length) > this.#limits.maxBytes)
-        throw this.#tooLarge(`${this.#limits.maxBytes} bytes`);
+      if ((this.#used.bytes += chunk.length) > this.#options.maxBytes)
+        throw this.#tooLarge(`${this.#options.maxBytes} bytes`);
       yield chunk;
     }
   }
@@ -157,7 +153,7 @@ export class ImageFiles implements AsyncDisposable {
   async #append(content: AsyncIterable<unknown>): Promise<void> {
     for await (const chunk of content) {
       if (!(chunk instanceof Uint8Array)) continue;
-      this.#beforeWrite?.(chunk.length);
+      this.#options.beforeWrite?.(chunk.length);
       await this.#spool.appendFile(chunk);
       this.#used.spooled += chunk.length;
     }

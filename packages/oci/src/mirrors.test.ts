@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { placesOf } from './mirrors.ts';
+import { candidatesOf } from './mirrors.ts';
 import { formatReference, parseReference } from './reference.ts';
 
 const rules = [
@@ -17,5 +17,5 @@ test.each([
   ['busybox', ['hub.example/library/busybox:latest']],
   ['quay.io.example/a:1', ['quay.io.example/a:1']],
 ])('%s is looked for at %j', (image, places) => {
-  expect(placesOf(parseReference(image), rules).map(formatReference)).toEqual(places);
+  expect(candidatesOf(parseReference(image), rules).map(formatReference)).toEqual(places);
 });

@@ -19,7 +19,7 @@ export const mirrorRuleSchema = z.object({
 export type MirrorRule = z.output<typeof mirrorRuleSchema>;
 
 /** Where to look for an image, in order. The rule with the longest source decides. */
-export function placesOf(image: ImageReference, rules: readonly MirrorRule[]): ImageReference[] {
+export function candidatesOf(image: ImageReference, rules: readonly MirrorRule[]): ImageReference[] {
   const name = `${image.registry}/${image.repository}`;
   const [match] = rules
     .map((rule) => ({ rule, prefix: prefixOf(rule.source, image.registry) }))

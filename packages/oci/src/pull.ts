@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { messageOf } from '@ballast/framework';
 import { readAll } from '@ballast/framework/http';
 import { parseJsonWithin, ReadBudget, ReadLimitError } from '@ballast/framework/yaml';
 import type * as z from 'zod';
@@ -11,7 +12,7 @@ import {
   type Platform,
   type RunConfig,
 } from './manifest.ts';
-import { type MirrorRule, placesOf } from './mirrors.ts';
+import { type MirrorRule, candidatesOf } from './mirrors.ts';
 import { formatReference, type ImageReference, parseReference } from './reference.ts';
 import { MAX_DOCUMENT_BYTES, type RegistryOptions, Repository } from './repository.ts';
 
@@ -36,22 +37,22 @@ export interface RemoteImage {
 
 const AMD64: Platform = { os: 'linux', architecture: 'amd64' };
 const MAX_INDEX_DEPTH = 4;
-/** Checking a schema takes a kilobyte for each fault, and 4 MiB hold millions of them. */
+/** zod allocates a kilobyte for each invalid value, so a hostile 4 MiB manifest could exhaust memory. */
 const DOCUMENT_LIMITS = { bytes: MAX_DOCUMENT_BYTES, depth: 200, values: 20_000 };
 
-/** Resolves a reference to one image. An image with no index is taken whatever its platform. */
+/**
+ * Resolves a reference to one image. An image with no index is taken whatever its platform. A registry's refusal is a
+ * `RegistryError`; when mirrors were tried, an `AggregateError` holds the error of each.
+ */
 export async function pullImage(reference: string, options: PullOptions = {}): Promise<RemoteImage> {
-  const places = placesOf(parseReference(reference), options.mirrors ?? []);
+  const candidates = candidatesOf(parseReference(reference), options.mirrors ?? []);
   const failures: { error: unknown; text: string }[] = [];
-  for (const place of places) {
+  for (const place of candidates) {
     try {
       return await pullFrom(place, options);
     } catch (error) {
-      if (places.length === 1 || options.signal?.aborted || error instanceof RefusedAddressError) throw error;
-      failures.push({
-        error,
-        text: `${formatReference(place)}: ${error instanceof Error ? error.message : String(error)}`,
-      });
+      if (candidates.length === 1 || options.signal?.aborted || error instanceof RefusedAddressError) throw error;
+      failures.push({ error, text: `${formatReference(place)}: ${messageOf(error)}` });
     }
   }
   throw new AggregateError(

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf } from '@ballast/framework';
 import { addressOf, basicAuthorization, readAll } from '@ballast/framework/http';
 import * as z from 'zod';
 import { allowsPlainHttp } from './addresses.ts';
@@ -15,7 +16,7 @@ export interface RegistryOptions extends NetworkOptions {
   keychain?: Keychain;
 }
 
-/** A refusal by a registry, in its own words. */
+/** A registry's error reply, with its HTTP status. */
 export class RegistryError extends Error {
   override readonly name = 'RegistryError';
   readonly status: number;
@@ -91,26 +92,27 @@ export class Repository {
 
   async #call(path: string | URL, request: HttpRequest, tolerated: number[] = []): Promise<IncomingMessage> {
     const url = typeof path === 'string' ? await this.#url(path) : path;
-    const isOurs = url.origin === (await this.#origin);
-    let response = await this.#sendPatiently(url, request, isOurs);
+    // An upload's location may be on another host, which must not get this registry's credentials.
+    const isSameOrigin = url.origin === (await this.#origin);
+    let response = await this.#sendWithRetries(url, request, isSameOrigin);
     const challenge = response.headers['www-authenticate'];
-    if (response.statusCode === 401 && isOurs && challenge) {
+    if (response.statusCode === 401 && isSameOrigin && challenge) {
       response.destroy();
-      this.#authorization = await this.#answer(challenge);
-      response = await this.#sendPatiently(url, request, isOurs);
+      this.#authorization = await this.#authenticate(challenge);
+      response = await this.#sendWithRetries(url, request, isSameOrigin);
     }
     const status = response.statusCode ?? 0;
     if (status < 300 || tolerated.includes(status)) return response;
     throw new RegistryError(status, `${this.#image.registry} answered ${status}${await explanation(response)}`);
   }
 
-  async #sendPatiently(url: URL, request: HttpRequest, authorized: boolean): Promise<IncomingMessage> {
+  async #sendWithRetries(url: URL, request: HttpRequest, authorized: boolean): Promise<IncomingMessage> {
     const authorization = authorized ? this.#authorization : undefined;
     const headers = { ...request.headers, ...(authorization && { authorization }) };
     const attempt = (): Promise<IncomingMessage> => send(url, { ...request, headers }, this.#options);
     for (const delay of RETRY_DELAYS_MS) {
       const response = await attempt().catch((error: unknown) => {
-        if (!(error instanceof Error && 'code' in error && error.code === 'ECONNRESET')) throw error;
+        if (codeOf(error) !== 'ECONNRESET') throw error;
       });
       if (response && ![408, 429, 500, 502, 503, 504].includes(response.statusCode ?? 0)) return response;
       response?.destroy();
@@ -120,7 +122,7 @@ export class Repository {
   }
 
   /** Turns a `WWW-Authenticate` challenge into an `Authorization` header. */
-  async #answer(challenge: string): Promise<string | undefined> {
+  async #authenticate(challenge: string): Promise<string | undefined> {
     const login = await this.#options.keychain?.(this.#image);
     const basic = login && basicAuthorization(login.username, login.password);
     const fields = new Map([...challenge.matchAll(/(\w+)="([^"]*)"/g)].map(([, name, value = '']) => [name, value]));
@@ -183,10 +185,8 @@ async function explanation(response: IncomingMessage): Promise<string> {
   try {
     const body: unknown = JSON.parse((await readAll(response, 65_536, 'The error')).toString());
     const { errors } = z.object({ errors: z.array(z.object({ message: z.string() })) }).parse(body);
-    return `: ${errors
-      .map(({ message }) => message)
-      .join('; ')
-      .slice(0, 500)}${hint}`;
+    const text = errors.map(({ message }) => message).join('; ');
+    return `: ${text.slice(0, 500)}${hint}`;
   } catch {
     return hint;
   }

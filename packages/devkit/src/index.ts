@@ -1,4 +1,4 @@
-export * from './packaging/bundle.ts';
-export * from './packaging/images.ts';
-export * from './packaging/manifests.ts';
-export { type Program, readProgram } from './packaging/program.ts';
+export { catalogObjectsOf } from './packaging/bundle.ts';
+export { bundleImage, catalogImage, operatorImage } from './packaging/images.ts';
+export { manifestsOf } from './packaging/manifests.ts';
+export { readProgram } from './packaging/program.ts';

@@ -4,31 +4,14 @@ import { buildCommand, execCommand } from './build/commands.ts';
 import { devCommand } from './dev/dev.ts';
 import { newCommand } from './new/new.ts';
 import { importCommand } from './import/command.ts';
-import {
-  bundleCommand,
-  imageCommand,
-  manifestsCommand,
-  referenceCommand,
-  releaseCommand,
-} from './packaging/commands.ts';
+import { packagingCommands } from './packaging/commands.ts';
 import { downCommand, upCommand } from './up/up.ts';
 
 const program = new Command('ballast')
   .description('Run, package and install operators')
   .enablePositionalOptions()
   .version(manifest.version, '--version');
-for (const command of [
-  upCommand,
-  downCommand,
-  manifestsCommand,
-  imageCommand,
-  bundleCommand,
-  releaseCommand,
-  referenceCommand,
-  importCommand,
-])
-  program.addCommand(command());
-for (const command of [newCommand(manifest.version), devCommand(), buildCommand(), execCommand()])
-  program.addCommand(command);
+const authoring = [importCommand(), newCommand(manifest.version), devCommand(), buildCommand(), execCommand()];
+for (const command of [upCommand(), downCommand(), ...packagingCommands(), ...authoring]) program.addCommand(command);
 
 await runProgram(program);

@@ -40,7 +40,7 @@ export async function bundleProgram(entry: string, outfile: string): Promise<voi
     logLevel: 'error',
   });
   const { entryPoint = entry, inputs = {} } = Object.values(metafile.outputs)[0] ?? {};
-  const stdin = { contents: chooser(entryPoint, Object.keys(inputs)), resolveDir: process.cwd() };
+  const stdin = { contents: entryModule(entryPoint, Object.keys(inputs)), resolveDir: process.cwd() };
   await build({ ...options, stdin, outfile, logLevel: 'warning' });
 }
 
@@ -48,7 +48,7 @@ export async function bundleProgram(entry: string, outfile: string): Promise<voi
  * A bundle's first module: it runs the main program, or else the worker that the framework's `workerEntry` names.
  * Each is imported only once chosen, so a worker runs none of the main program.
  */
-function chooser(main: string, modules: readonly string[]): string {
+function entryModule(main: string, modules: readonly string[]): string {
   const run = (file: string): string => `await import(${JSON.stringify(resolve(file))});`;
   const workers = modules.flatMap((module) => {
     const { dir, name, ext } = parse(module);

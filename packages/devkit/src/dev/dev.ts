@@ -3,8 +3,8 @@ import { dirname, resolve } from 'node:path';
 import { exitOf, killTied, spawnTied } from '@ballast/cluster';
 import { Command, messageOf, pause, shutdownSignal, untilAborted } from '@ballast/framework';
 import { readProgram } from '../packaging/program.ts';
-import { nextSave } from './saves.ts';
-import { existingStage, localStage, type Stage } from './stage.ts';
+import { nextSave } from './file-watch.ts';
+import { existingDevCluster, localDevCluster, type DevCluster } from './dev-cluster.ts';
 
 /** Lets an editor finish saving, and a formatter finish after it. */
 const SETTLE_MS = 100;
@@ -22,22 +22,24 @@ export function devCommand(): Command {
       if (!existsSync(entry)) throw new Error(`${entry} does not exist. Name the file that calls runOperator.`);
       const interrupted = shutdownSignal();
       try {
-        const stage = kubeconfig ? existingStage(resolve(kubeconfig), interrupted) : await localStage(interrupted);
-        await keepRunning({ entry, stage, logLevel }, interrupted).finally(() => stage.stop());
+        const cluster = kubeconfig
+          ? existingDevCluster(resolve(kubeconfig), interrupted)
+          : await localDevCluster(interrupted);
+        await rerunOnSave({ entry, cluster, logLevel }, interrupted).finally(() => cluster.stop());
       } catch (error) {
         if (!interrupted.aborted) throw error;
       }
     });
 }
 
-interface Run {
+interface RunOptions {
   entry: string;
-  stage: Stage;
+  cluster: DevCluster;
   logLevel: string;
 }
 
-async function keepRunning(run: Run, interrupted: AbortSignal): Promise<void> {
-  const { failure } = run.stage;
+async function rerunOnSave(run: RunOptions, interrupted: AbortSignal): Promise<void> {
+  const { failure } = run.cluster;
   const stop = AbortSignal.any([interrupted, ...(failure ? [failure] : [])]);
   while (!stop.aborted) {
     const outdated = nextSave(dirname(run.entry), stop);
@@ -50,10 +52,10 @@ async function keepRunning(run: Run, interrupted: AbortSignal): Promise<void> {
   failure?.throwIfAborted();
 }
 
-async function runUntil(outdated: AbortSignal, { entry, stage, logLevel }: Run): Promise<void> {
+async function runUntil(outdated: AbortSignal, { entry, cluster, logLevel }: RunOptions): Promise<void> {
   const { definition } = await readProgram(entry);
   outdated.throwIfAborted();
-  const kubeconfig = await stage.prepare(definition);
+  const kubeconfig = await cluster.prepare(definition);
   outdated.throwIfAborted();
   const { name, args, env, watches, namespace } = definition;
   console.error(`Running ${name}`);

@@ -38,8 +38,8 @@ export interface Documentation {
 /** The lines of a doc comment, or none if there is nothing to say. */
 export function docComment({ text, tags = {} }: Documentation, indent = ''): string[] {
   const paragraphs = [
-    inert(text),
-    ...Object.entries(tags).map(([tag, value]) => (value === undefined ? '' : `@${tag} ${inert(value)}`)),
+    escapeComment(text),
+    ...Object.entries(tags).map(([tag, value]) => (value === undefined ? '' : `@${tag} ${escapeComment(value)}`)),
   ].filter((paragraph) => paragraph !== '');
   if (paragraphs.length === 0) return [];
   const lines = paragraphs.flatMap((paragraph) => paragraph.split('\n'));
@@ -50,7 +50,7 @@ export function docComment({ text, tags = {} }: Documentation, indent = ''): str
 }
 
 /** Text that can neither end a comment, nor start a tag or a compiler directive in it. */
-function inert(text: string): string {
+function escapeComment(text: string): string {
   return text
     .trim()
     .split(/\r\n?|\n/)

@@ -1,6 +1,7 @@
-import { copyFile, mkdir, readdir, writeFile } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { copyFile, mkdir, readdir } from 'node:fs/promises';
+import { basename, join, resolve } from 'node:path';
 import { codeOf, Command } from '@ballast/framework';
+import { writeFiles } from '../packaging/deploy-folder.ts';
 import { checkName, standaloneFiles } from './template.ts';
 
 /** What a new operator uses, and all of ours that those use in turn. */
@@ -40,10 +41,7 @@ export async function createOperator(
   await mkdir(join(folder, 'vendor'), { recursive: true });
   for (const file of VENDORED.map(fileOf)) await copyFile(join(tarballs, file), join(folder, 'vendor', file));
   const vendored = Object.fromEntries(VENDORED.map((one) => [`@ballast/${one}`, `vendor/${fileOf(one)}`]));
-  for (const [file, text] of standaloneFiles(name, vendored)) {
-    await mkdir(dirname(join(folder, file)), { recursive: true });
-    await writeFile(join(folder, file), text);
-  }
+  await writeFiles(folder, standaloneFiles(name, vendored));
 }
 
 async function checkEmpty(folder: string): Promise<void> {

@@ -1,8 +1,9 @@
 import { manifestOf, type OperatorDefinition } from '@ballast/framework';
 import { wiredCrds } from '@ballast/framework/webhook';
 import { type BundlePlace, type CatalogObject, ClusterServiceVersion, formatBundle } from '@ballast/olm-api';
-import { csvMetadataOf, iconOf, ownedApis } from './listing.ts';
+import { csvMetadataOf, iconOf } from './listing.ts';
 import { deploymentSpecOf } from './manifests.ts';
+import { ownedApis } from './owned-apis.ts';
 import { webhookDefinitionsOf } from './webhooks.ts';
 
 /** Where an operator's images are. */
@@ -60,7 +61,8 @@ export function bundleFilesOf(definition: OperatorDefinition, image: string): Ma
       },
     },
   });
-  // Until OLM points them at its own Service, conversions fail, which is better than dropping fields.
+  // The CRDs keep their conversion webhook. Until OLM points it at its own Service, conversions fail; without it,
+  // the API server would convert by dropping fields.
   const crds = wiredCrds(definition, { certificates: 'mounted' });
   return formatBundle({ csv, others: crds }, placeOf(definition));
 }

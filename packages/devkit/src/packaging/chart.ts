@@ -4,16 +4,17 @@ import { Deployment, Namespace } from '@ballast/framework/kinds';
 import type { CertificateProvider } from '@ballast/framework/webhook';
 import { formatDocuments } from '@ballast/framework/yaml';
 import { valuesOf, valuesSchemaOf } from './chart-values.ts';
-import { deploymentSpecOf, isKept, manifestsOf, takesNamespaceList } from './manifests.ts';
+import { deploymentSpecOf, outlivesOperator, manifestsOf, takesNamespaceList } from './manifests.ts';
 import { monitoringOf } from './monitoring.ts';
 
-/** Stands in an object for a template's action, which gives JSON so that no value can break out of its field. */
+/** A placeholder for a Helm template action. Each is piped to `toJson`, so that no value can break out of its field. */
 const action = (pipeline: string): string => `HELM_${Buffer.from(pipeline).toString('hex')}`;
 const value = (name: string): string => action(`$.Values.${name}`);
 const IMAGE = action('printf "%s:%s" $.Values.image.repository (toString $.Values.image.tag)');
+const yaml = (objects: readonly object[]): string => formatDocuments(objects).replace(/^---\n/, '');
 
 function template(objects: readonly object[]): string {
-  return `---\n${formatDocuments(objects).replace(/^---\n/, '')}`
+  return `---\n${yaml(objects)}`
     .replaceAll('{{', '{{ "{{" }}')
     .replace(/HELM_([\da-f]+)/g, (_, hex: string) => `{{ ${Buffer.from(hex, 'hex').toString()} | toJson }}`)
     .replace(/^( *)- MORE_ENV$/m, '$1{{- range $.Values.env }}\n$1- {{ toJson . }}\n$1{{- end }}');
@@ -27,10 +28,10 @@ export function chartFilesOf(
 ): Map<string, string> {
   const { program: name, version, description, extraObjects, webhooks, crds } = given;
   // Further objects and webhooks have the namespace written into them.
-  const isMovable = extraObjects.length === 0 && webhooks.length === 0;
+  const isRelocatable = extraObjects.length === 0 && webhooks.length === 0;
   const { WATCH_NAMESPACE: watched = '', ...rest } = given.env;
   const env = takesNamespaceList(given) ? rest : given.env;
-  const definition = { ...given, env, namespace: isMovable ? action('$.Release.Namespace') : given.namespace };
+  const definition = { ...given, env, namespace: isRelocatable ? action('$.Release.Namespace') : given.namespace };
   const rbac = rbacManifests(definition);
   const isOther = ({ kind, metadata }: Manifest): boolean =>
     !(kind === Namespace.kind && metadata.name === definition.namespace) &&
@@ -38,22 +39,15 @@ export function chartFilesOf(
     !rbac.some((one) => one.kind === kind && one.metadata.name === metadata.name);
   const others = manifestsOf(definition, IMAGE, certificates)
     .filter(isOther)
-    .map((one) => (isKept(one, definition) ? kept(one) : one));
+    .map((one) => (outlivesOperator(one, definition) ? withKeepPolicy(one) : one));
   const guard = `{{- if ne .Release.Namespace "${given.namespace}" }}{{ fail "Install ${name} with --namespace ${given.namespace}" }}{{ end }}\n`;
   const values = valuesOf(given, image, watched.split(',').filter(Boolean));
   return new Map([
     ['Chart.yaml', formatDocuments([{ apiVersion: 'v2', name, version, appVersion: version, description }])],
-    [
-      'values.yaml',
-      values
-        .map(
-          ({ key, about, initial }) => `\n# ${about}\n${formatDocuments([{ [key]: initial }]).replace(/^---\n/, '')}`,
-        )
-        .join(''),
-    ],
+    ['values.yaml', values.map(({ key, about, initial }) => `\n# ${about}\n${yaml([{ [key]: initial }])}`).join('')],
     ['values.schema.json', `${formatJson(valuesSchemaOf(values), 2)}\n`],
-    ['templates/deployment.yaml', (isMovable ? '' : guard) + template([deploymentOf(definition, certificates)])],
-    ['templates/rbac.yaml', takesNamespaceList(definition) ? narrowable(definition) : template(rbac)],
+    ['templates/deployment.yaml', (isRelocatable ? '' : guard) + template([deploymentOf(definition, certificates)])],
+    ['templates/rbac.yaml', takesNamespaceList(definition) ? namespacedRbacTemplate(definition) : template(rbac)],
     [
       'templates/monitoring.yaml',
       `{{ if .Values.monitoring.enabled }}\n${template(monitoringOf(definition))}{{ end }}\n`,
@@ -68,14 +62,13 @@ const NOTES = `Helm never upgrades or deletes CRDs. Before each upgrade, run:
   helm show crds CHART | kubectl apply --server-side --force-conflicts -f -
 `;
 
-function kept({ metadata, ...object }: Manifest): Manifest {
-  return {
-    ...object,
-    metadata: { ...metadata, annotations: { ...metadata.annotations, 'helm.sh/resource-policy': 'keep' } },
-  };
+/** Otherwise `helm uninstall` would delete the object, and users' workloads with it. */
+function withKeepPolicy({ metadata, ...object }: Manifest): Manifest {
+  const annotations = { ...metadata.annotations, 'helm.sh/resource-policy': 'keep' };
+  return { ...object, metadata: { ...metadata, annotations } };
 }
 
-function narrowable(definition: OperatorDefinition): string {
+function namespacedRbacTemplate(definition: OperatorDefinition): string {
   const { name, rules } = definition;
   const inEach = grantManifests({ name: `${name}-watched`, namespace: action('.') }, rules.watched, definition);
   return [

@@ -3,7 +3,7 @@ import { wiredCrds } from '@ballast/framework/webhook';
 import { formatDocuments } from '@ballast/framework/yaml';
 import { localPlatform, type Platform } from '@ballast/oci';
 import { bundleFilesOf } from './bundle.ts';
-import { deployFiles, keepFolder, writeFiles } from './deploy-folder.ts';
+import { deployFiles, syncFolder, writeFiles } from './deploy-folder.ts';
 import { bundleImage, DEFAULT_BASE, operatorImage, pullBases, push } from './images.ts';
 import { manifestsOf, takesNamespaceList } from './manifests.ts';
 import { OWN_PROGRAMS, readProgram } from './program.ts';
@@ -11,6 +11,8 @@ import { referenceOf } from './reference.ts';
 import { release } from './release.ts';
 
 const OPERATOR = `a bundled operator, or one of: ${OWN_PROGRAMS.join(', ')}`;
+/** No one else can publish under this name, so an unedited manifest never pulls a stranger's image. */
+const DEFAULT_REGISTRY = 'localhost/ballast';
 
 interface ManifestsFlags {
   registry: string;
@@ -20,39 +22,35 @@ interface ManifestsFlags {
   watchNamespace?: string;
 }
 
-export function manifestsCommand(): Command {
-  return (
-    new Command('manifests')
-      .description(
-        "print operators' CRDs, RBAC and Deployments, or write them with their charts and bundles to a folder",
-      )
-      .argument('[operators...]', OPERATOR, [...OWN_PROGRAMS])
-      // No one else can publish under this name, so an unedited manifest never pulls a stranger's image.
-      .option('--registry <prefix>', 'where the images are', 'localhost/ballast')
-      .option('--output <folder>', 'write files, in place of printing')
-      .option('--check', 'write nothing, and fail if the folder is out of date')
-      .option('--cert-manager', "have cert-manager issue webhooks' certificates; default: the operator makes its own")
-      .option('--watch-namespace <names>', 'comma-separated: watch only these, with a Role in each; default: all')
-      .action(async (names: string[], { registry, output, check, certManager, watchNamespace }: ManifestsFlags) => {
-        const definitions = (await Promise.all(names.map(readProgram))).map(({ definition }) =>
-          watching(definition, watchNamespace),
-        );
-        const certificates = certManager ? 'cert-manager' : 'self-made';
-        if (!output) {
-          if (check) throw new Error('--check needs --output FOLDER');
-          const objects = definitions.flatMap((one) => [
-            ...wiredCrds(one, { certificates }),
-            ...manifestsOf(one, `${registry}/${one.program}:${one.version}`, certificates),
-          ]);
-          process.stdout.write(formatDocuments(objects));
-          return;
-        }
-        await keepFolder(output, deployFiles(definitions, registry, certificates), check);
-      })
-  );
+/** The commands that turn an operator into manifests, images, bundles and docs. */
+export function packagingCommands(): Command[] {
+  return [manifestsCommand(), imageCommand(), bundleCommand(), releaseCommand(), referenceCommand()];
 }
 
-function watching(definition: OperatorDefinition, list: string | undefined): OperatorDefinition {
+function manifestsCommand(): Command {
+  return new Command('manifests')
+    .description("print operators' CRDs, RBAC and Deployments, or write them with their charts and bundles to a folder")
+    .argument('[operators...]', OPERATOR, [...OWN_PROGRAMS])
+    .option('--registry <prefix>', 'where the images are', DEFAULT_REGISTRY)
+    .option('--output <folder>', 'write files, in place of printing')
+    .option('--check', 'write nothing, and fail if the folder is out of date')
+    .option('--cert-manager', "have cert-manager issue webhooks' certificates; default: the operator makes its own")
+    .option('--watch-namespace <names>', 'comma-separated: watch only these, with a Role in each; default: all')
+    .action(async (names: string[], { registry, output, check, certManager, watchNamespace }: ManifestsFlags) => {
+      const programs = await Promise.all(names.map(readProgram));
+      const definitions = programs.map(({ definition }) => withWatchNamespaces(definition, watchNamespace));
+      const certificates = certManager ? 'cert-manager' : 'self-made';
+      if (output) return syncFolder(output, deployFiles(definitions, registry, certificates), check);
+      if (check) throw new Error('--check needs --output FOLDER');
+      const objects = definitions.flatMap((one) => [
+        ...wiredCrds(one, { certificates }),
+        ...manifestsOf(one, `${registry}/${one.program}:${one.version}`, certificates),
+      ]);
+      process.stdout.write(formatDocuments(objects));
+    });
+}
+
+function withWatchNamespaces(definition: OperatorDefinition, list: string | undefined): OperatorDefinition {
   if (list === undefined) return definition;
   const names = [...new Set(list.split(/[\s,]+/).filter(Boolean))];
   if (names.length === 0 || !names.every((name) => /^[a-z\d]([a-z\d-]*[a-z\d])?$/.test(name)))
@@ -62,23 +60,21 @@ function watching(definition: OperatorDefinition, list: string | undefined): Ope
   return { ...definition, env: { ...definition.env, WATCH_NAMESPACE: names.join() } };
 }
 
-export function imageCommand(): Command {
+function imageCommand(): Command {
   return new Command('image')
     .description("build an operator's image and push it, with no daemon")
     .argument('<operator>', OPERATOR)
     .requiredOption('--tag <reference>', 'where to push it')
     .option('--base-image <reference>', 'an image with Node 24', DEFAULT_BASE)
     .option('--platform <list>', 'such as linux/amd64,linux/arm64', `linux/${localPlatform().architecture}`)
-    .action(
-      async (name: string, { tag, baseImage, platform }: { tag: string; baseImage: string; platform: string }) => {
-        const program = await readProgram(name);
-        const bases = await pullBases(baseImage, platform.split(',').map(parsePlatform));
-        console.log(`${tag}@${await push(tag, await operatorImage(program, bases))}`);
-      },
-    );
+    .action(async (name: string, { tag, baseImage, platform }: Record<'tag' | 'baseImage' | 'platform', string>) => {
+      const program = await readProgram(name);
+      const bases = await pullBases(baseImage, platform.split(',').map(parsePlatform));
+      console.log(`${tag}@${await push(tag, await operatorImage(program, bases))}`);
+    });
 }
 
-export function bundleCommand(): Command {
+function bundleCommand(): Command {
   return new Command('bundle')
     .description("make an operator's OLM bundle")
     .argument('<operator>', OPERATOR)
@@ -93,7 +89,7 @@ export function bundleCommand(): Command {
     });
 }
 
-export function releaseCommand(): Command {
+function releaseCommand(): Command {
   return new Command('release')
     .description("push operators' images, bundles and catalog, and write manifests and charts that name them by digest")
     .argument('[operators...]', OPERATOR, [...OWN_PROGRAMS])
@@ -108,7 +104,7 @@ export function releaseCommand(): Command {
     });
 }
 
-export function referenceCommand(): Command {
+function referenceCommand(): Command {
   return new Command('reference')
     .description("write a Markdown page of each operator's fields, from its schemas")
     .argument('[operators...]', OPERATOR, [...OWN_PROGRAMS])
@@ -117,7 +113,7 @@ export function referenceCommand(): Command {
     .action(async (names: string[], { output, check }: { output: string; check?: boolean }) => {
       const programs = await Promise.all(names.map(readProgram));
       const pages = programs.map(({ definition }) => [`${definition.program}.md`, referenceOf(definition)] as const);
-      await keepFolder(output, new Map(pages), check);
+      await syncFolder(output, new Map(pages), check);
     });
 }
 

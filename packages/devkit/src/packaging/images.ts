@@ -51,8 +51,8 @@ export async function operatorImage(
 ): Promise<ImageRecipe[]> {
   const [path, command] = [`opt/ballast/${program}.mjs`, `usr/local/bin/${program}`];
   const script = await readFile(file, 'utf8');
-  // Manifests name the command, and so pass by the entry point. A `#!` line takes only one flag, and NODE_OPTIONS
-  // allows only the other.
+  // Manifests set `command`, which bypasses the entry point, so Node's two flags need another way in. A `#!` line
+  // takes only one flag, and NODE_OPTIONS allows only the other.
   const [option, flag] = IMAGE_NODE_FLAGS;
   const recipeOn = async (base?: RemoteImage): Promise<ImageRecipe> => {
     // A distroless image has no shell, and names its Node only as its entry point.

@@ -1,7 +1,8 @@
 // What catalogs and consoles show of an operator. Its CSV and its catalog's entry both carry it.
-import { formatJson, type OperatorDefinition, z } from '@ballast/framework';
+import { formatJson, type OperatorDefinition } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { converts } from './webhooks.ts';
+import { ownedApis } from './owned-apis.ts';
+import { hasConversionWebhook } from './webhooks.ts';
 
 type Spec = ClusterServiceVersion['spec'];
 type CsvMetadata = Pick<Spec, 'displayName' | 'description' | 'provider' | 'keywords' | 'installModes'> & {
@@ -10,28 +11,6 @@ type CsvMetadata = Pick<Spec, 'displayName' | 'description' | 'provider' | 'keyw
 };
 
 const MODES = ['OwnNamespace', 'SingleNamespace', 'MultiNamespace', 'AllNamespaces'];
-const crdSchema = z.object({
-  metadata: z.object({ name: z.string() }),
-  spec: z.object({
-    group: z.string(),
-    names: z.object({ kind: z.string() }),
-    versions: z.array(z.object({ name: z.string() })),
-  }),
-});
-
-export function ownedApis({
-  crds,
-}: OperatorDefinition): { name: string; group: string; version: string; kind: string }[] {
-  return crds.flatMap((crd) => {
-    const { metadata, spec } = crdSchema.parse(crd);
-    return spec.versions.map(({ name: version }) => ({
-      name: metadata.name,
-      group: spec.group,
-      version,
-      kind: spec.names.kind,
-    }));
-  });
-}
 
 export function iconOf({ listing }: OperatorDefinition): { base64data: string; mediatype: string } | undefined {
   return listing?.icon
@@ -44,13 +23,13 @@ export function csvMetadataOf(definition: OperatorDefinition): CsvMetadata {
   const { about = description, provider, keywords, categories, apis = {} } = listing;
   const possible = watches === 'all' ? MODES : MODES.slice(0, 2);
   // A CRD has one conversion webhook for the whole cluster.
-  const supported = converts(definition) ? ['AllNamespaces'] : possible;
+  const supported = hasConversionWebhook(definition) ? ['AllNamespaces'] : possible;
   const hidden = Object.keys(apis).filter((name) => apis[name]?.internal);
   const all = ownedApis(definition);
   const unknown = Object.keys(apis).find((name) => !all.some((api) => api.name === name));
   if (unknown)
     throw new Error(`packaging.listing.apis: ${unknown} is none of this operator's CRDs. Write PLURAL.GROUP.`);
-  const owned = all.map(({ group, ...api }) => {
+  const owned = all.map(({ group, scope, schema, ...api }) => {
     const { internal, resources, ...described } = apis[api.name] ?? {};
     return { ...api, ...described, resources: resources?.map((resource) => ({ name: '', ...resource })) };
   });

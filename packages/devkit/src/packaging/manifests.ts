@@ -72,7 +72,7 @@ export function restrictedNamespace(name: string): Manifest {
 }
 
 /** Whether an object must outlast the operator: deleting a namespace or a custom resource would take workloads along. */
-export function isKept({ apiVersion, kind }: Manifest, { crds }: OperatorDefinition): boolean {
+export function outlivesOperator({ apiVersion, kind }: Manifest, { crds }: OperatorDefinition): boolean {
   return (
     kind === Namespace.kind ||
     crds.some(({ metadata }) => apiVersion.startsWith(`${metadata.name.replace(/^[^.]+\./, '')}/`))
@@ -97,7 +97,7 @@ export function manifestsOf(
     ...rbacManifests(definition, definition.env.WATCH_NAMESPACE?.split(',')),
     manifestOf(Deployment, { metadata: { name, namespace }, spec }),
     ...extraObjects,
-    // Last, since a webhook that is not served yet refuses what it is for.
+    // Last, since a webhook that is not served yet would block the creation of the objects above.
     ...webhookManifests(definition, { certificates }),
   ];
 }

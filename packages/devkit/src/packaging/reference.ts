@@ -1,18 +1,9 @@
 // A Markdown page of an operator's fields.
 import { formatJson, isList, isRecord, jsonEqual, type OperatorDefinition, z } from '@ballast/framework';
+import { ownedApis } from './owned-apis.ts';
 
 type Schema = Record<string, unknown>;
 
-const crdSchema = z.object({
-  spec: z.object({
-    group: z.string(),
-    scope: z.string(),
-    names: z.object({ kind: z.string() }),
-    versions: z.array(
-      z.object({ name: z.string(), schema: z.object({ openAPIV3Schema: z.record(z.string(), z.unknown()) }) }),
-    ),
-  }),
-});
 const rulesSchema = z.array(z.object({ message: z.string().catch('') })).catch([]);
 const BOUNDS = {
   minimum: 'At least',
@@ -27,22 +18,14 @@ const code = (value: unknown): string => `\`${typeof value === 'string' && value
 const sentence = (text: unknown): string =>
   typeof text === 'string' && text ? text.replace(/\s+/g, ' ').replace(/\.?$/, '.') : '';
 
-export function referenceOf({ displayName, crds }: OperatorDefinition): string {
-  const versions = crds.flatMap((crd) => {
-    const { group, scope, names, versions: all } = crdSchema.parse(crd).spec;
-    return all.map(({ name, schema }) => ({
-      kind: names.kind,
-      scope,
-      apiVersion: `${group}/${name}`,
-      schema: schema.openAPIV3Schema,
-    }));
-  });
+export function referenceOf(definition: OperatorDefinition): string {
+  const versions = ownedApis(definition);
   const sections = versions.flatMap((version) => {
     const { kind, scope, schema } = version;
     const alike = versions.filter((other) => other.kind === kind && jsonEqual(other.schema, schema));
     if (alike[0] !== version) return [];
     const { apiVersion, kind: _, metadata, ...properties } = isRecord(schema.properties) ? schema.properties : {};
-    const served = alike.map((one) => code(one.apiVersion)).join(', ');
+    const served = alike.map((one) => code(`${one.group}/${one.version}`)).join(', ');
     const head = [`${served}; ${scope === 'Cluster' ? 'cluster-wide' : 'namespaced'}.`, ...notesOn(schema)].join(' ');
     return [
       `## ${kind}`,
@@ -52,7 +35,7 @@ export function referenceOf({ displayName, crds }: OperatorDefinition): string {
   });
   const origin =
     'Generated from the schemas by `ballast reference`. An `object` with no rows of its own takes any fields.';
-  return `${[`# ${displayName}: fields`, origin, ...sections].join('\n\n')}\n`;
+  return `${[`# ${definition.displayName}: fields`, origin, ...sections].join('\n\n')}\n`;
 }
 
 function rowsOf(schema: unknown, path: string): string[] {
@@ -78,14 +61,16 @@ function typeOf(schema: Schema): string {
 
 function notesOn(schema: Schema): string[] {
   // A quantity's pattern and an integer's natural bounds tell a reader nothing.
-  const isTelling = (value: unknown): boolean =>
+  const isInformative = (value: unknown): boolean =>
     value !== undefined &&
     (typeof value === 'number' || typeof value === 'bigint'
       ? Math.abs(Number(value)) < 2 ** 31 - 1
       : code(value).length < 70);
   return [
     sentence(schema.description),
-    ...Object.entries(BOUNDS).map(([key, words]) => (isTelling(schema[key]) ? `${words} ${code(schema[key])}.` : '')),
+    ...Object.entries(BOUNDS).map(([key, words]) =>
+      isInformative(schema[key]) ? `${words} ${code(schema[key])}.` : '',
+    ),
     ...rulesSchema
       .parse(schema['x-kubernetes-validations'])
       .map(({ message }) => message && `Rule: ${sentence(message)}`),

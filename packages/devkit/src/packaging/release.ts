@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import type { OperatorDefinition } from '@ballast/framework';
 import { createLayer, type ImageRecipe, type RemoteImage } from '@ballast/oci';
 import { catalogObjectsOf, hasBundle, type Images } from './bundle.ts';
-import { deployFiles, keepFolder } from './deploy-folder.ts';
+import { deployFiles, syncFolder } from './deploy-folder.ts';
 import { bundleImage, catalogImage, operatorImage, push } from './images.ts';
 import type { Program } from './program.ts';
 
@@ -51,7 +51,7 @@ export async function release(
   const { imagesOf, catalog } = await publishPrograms(programs, bases, publish);
   const definitions = programs.map(({ definition }) => definition);
   const files = deployFiles(definitions, imagesOf);
-  await keepFolder(output, files);
+  await syncFolder(output, files);
   for (const { program, version } of definitions) {
     const entries = [...files]
       .filter(([path]) => path.startsWith(`${program}/chart/`))
@@ -59,7 +59,8 @@ export async function release(
     // A packaged chart has a layer's format: a gzipped tar.
     await pipeline((await createLayer(entries)).open(), createWriteStream(join(output, `${program}-${version}.tgz`)));
   }
-  // Last, since clusters that poll `latest` then upgrade. A pre-release does not move it.
+  // The catalog goes last: clusters that poll `latest` upgrade at once, and need every image to be there.
+  // A pre-release does not move that tag.
   const version = definitions.find(hasBundle)?.version;
   if (version)
     for (const tag of version.includes('-') ? [version] : [version, 'latest']) await publish(`catalog:${tag}`, catalog);

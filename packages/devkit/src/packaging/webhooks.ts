@@ -9,7 +9,7 @@ const VOLUME = 'webhook-cert';
 const CSV_TYPES = { validating: 'ValidatingAdmissionWebhook', mutating: 'MutatingAdmissionWebhook' } as const;
 
 /** Whether an operator has a conversion webhook. */
-export function converts({ webhooks }: OperatorDefinition): boolean {
+export function hasConversionWebhook({ webhooks }: OperatorDefinition): boolean {
   return webhooks.some(({ type }) => type === 'conversion');
 }
 
@@ -21,13 +21,14 @@ export function withWebhooks(
 ): typeof pod {
   if (definition.webhooks.length === 0) return pod;
   const { args = [], ports = [], volumeMounts = [], readinessProbe } = pod.container;
-  // The Service sends calls only to ready pods, and full caches may need a conversion first.
+  // With a conversion webhook, readiness must not wait for the caches: they may need a conversion to sync, and the
+  // Service sends calls only to ready pods.
   const httpGet = { path: '/readyz', port: 'webhooks', scheme: 'HTTPS' };
   const container = {
     ...pod.container,
     args: certificates === 'self-made' ? args : [...args, `--webhook-cert-path=${WEBHOOK_CERT_FOLDER}`],
     ports: [...ports, { name: 'webhooks', containerPort: WEBHOOK_PORT }],
-    readinessProbe: converts(definition) ? { ...readinessProbe, httpGet } : readinessProbe,
+    readinessProbe: hasConversionWebhook(definition) ? { ...readinessProbe, httpGet } : readinessProbe,
   };
   if (certificates !== 'cert-manager') return { ...pod, container };
   const mount = { name: VOLUME, mountPath: WEBHOOK_CERT_FOLDER, readOnly: true };
@@ -41,7 +42,7 @@ export function withWebhooks(
 export function webhookDefinitionsOf(definition: OperatorDefinition): WebhookDefinitions {
   const { name, watches, webhooks } = definition;
   if (webhooks.length === 0) return undefined;
-  if (watches === 'own' && converts(definition)) {
+  if (watches === 'own' && hasConversionWebhook(definition)) {
     throw new Error(
       `${name}: OLM installs a conversion webhook only for all namespaces. Set packaging.watches to "all".`,
     );

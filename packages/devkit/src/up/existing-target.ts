@@ -1,13 +1,13 @@
-import { createClient, forwardService, type OperatorDefinition } from '@ballast/framework';
+import { createClient, type KubeObject, type OperatorDefinition } from '@ballast/framework';
 import { Node, StorageClass } from '@ballast/framework/kinds';
 import { parseReference } from '@ballast/oci';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { DEFAULT_BASE, pullBases } from '../packaging/images.ts';
 import { entryOf, Inventory } from './inventory.ts';
 import { step } from './progress.ts';
-import type { Target } from './target.ts';
+import { portForward, type Target } from './target.ts';
 
-export interface ExistingOptions {
+interface ExistingOptions {
   kubeconfig: string;
   context?: string;
   registry: string;
@@ -33,10 +33,9 @@ export async function checkExistingTarget(options: ExistingOptions, stack: Async
       `This cluster already has ${what}: the CRD ${crd.metadata.name} exists. Remove it, or use another cluster. Nothing was changed.`,
     );
   }
-  const classes = await client.list(StorageClass);
-  if (
-    !classes.some(({ metadata }) => metadata.annotations?.['storageclass.kubernetes.io/is-default-class'] === 'true')
-  ) {
+  const isDefault = ({ metadata }: KubeObject): boolean =>
+    metadata.annotations?.['storageclass.kubernetes.io/is-default-class'] === 'true';
+  if (!(await client.list(StorageClass)).some(isDefault)) {
     const problem = 'This cluster has no default storage class';
     if (options.samples)
       throw new Error(`${problem}, which the OpenSearch sample needs. Mark one as the default. Nothing was changed.`);
@@ -45,10 +44,8 @@ export async function checkExistingTarget(options: ExistingOptions, stack: Async
 
   const nodes = await client.list(Node, { selector: { matchLabels: { 'kubernetes.io/os': 'linux' } } });
   const architectures = new Set(nodes.flatMap(({ metadata }) => metadata.labels?.['kubernetes.io/arch'] ?? []));
-  const platforms = (architectures.size > 0 ? [...architectures].sort() : ['amd64']).map((architecture) => ({
-    os: 'linux',
-    architecture,
-  }));
+  if (architectures.size === 0) architectures.add('amd64');
+  const platforms = [...architectures].sort().map((architecture) => ({ os: 'linux', architecture }));
   return {
     client,
     kubeconfig,
@@ -57,9 +54,6 @@ export async function checkExistingTarget(options: ExistingOptions, stack: Async
     disposable: false,
     bases: () => pullBases(baseImage, platforms, signal),
     // The Service's own port, so that `kubectl port-forward` gives the same URL after we have gone.
-    async reach(service) {
-      const address = stack.adopt(await forwardService(client, service, service.port), (opened) => opened.close());
-      return `http://${address.host}:${address.port}`;
-    },
+    urlOf: (service) => portForward(client, service, stack, service.port),
   };
 }

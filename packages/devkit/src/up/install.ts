@@ -22,7 +22,7 @@ import { push } from '../packaging/images.ts';
 import { manifestsOf, restrictedNamespace } from '../packaging/manifests.ts';
 import type { Program } from '../packaging/program.ts';
 import { publishPrograms } from '../packaging/release.ts';
-import { entryOf, type Inventory } from './inventory.ts';
+import { entryFor, entryOf, type Inventory } from './inventory.ts';
 import { step } from './progress.ts';
 import type { Target } from './target.ts';
 
@@ -34,7 +34,7 @@ export interface Installation {
 }
 
 /** Long enough for a first pull of a large image. */
-export const PATIENCE_MS = 10 * 60_000;
+export const TIMEOUT_MS = 10 * 60_000;
 const CATALOG = { name: 'ballast', namespace: GLOBAL_CATALOG_NAMESPACE };
 
 /** Pushes an image, and returns the reference by which the cluster pulls exactly that one. */
@@ -54,7 +54,7 @@ export async function installOperators(
   operators: readonly Program[],
 ): Promise<void> {
   const { target, inventory, signal } = installation;
-  const waiting = { signal, timeoutMs: PATIENCE_MS };
+  const waiting = { signal, timeoutMs: TIMEOUT_MS };
   step('Building three images, two bundles and a catalog');
   const { imagesOf, catalog } = await publishPrograms([olm, ...operators], await target.bases(), (name, recipes) =>
     publish(installation, name, recipes),
@@ -84,23 +84,16 @@ function namespaceOf({ watches, namespace }: OperatorDefinition): string {
 async function subscribe(inventory: Inventory, definition: OperatorDefinition): Promise<void> {
   const { program: name, channel, watches, crds, leaseName } = definition;
   const namespace = namespaceOf(definition);
-  // OLM never deletes an Operator.
-  await inventory.expect({ apiVersion: Operator.apiVersion, kind: Operator.kind, name: `${name}.${namespace}` });
-  await inventory.expect(...crds.map(entryOf));
+  // OLM leaves the Operator object and the CRDs behind on uninstall, so `down` must know of them.
+  await inventory.record(entryFor(Operator, { name: `${name}.${namespace}` }));
+  await inventory.record(...crds.map(entryOf));
   const home: Manifest[] = [
     restrictedNamespace(namespace),
     manifestOf(OperatorGroup, { metadata: { name, namespace }, spec: { targetNamespaces: [namespace] } }),
   ];
   if (watches === 'own') await inventory.apply(...home);
-  await inventory.expect(
-    { apiVersion: Lease.apiVersion, kind: Lease.kind, name: leaseName, namespace },
-    {
-      apiVersion: ClusterServiceVersion.apiVersion,
-      kind: ClusterServiceVersion.kind,
-      name: csvNameOf(definition),
-      namespace,
-    },
-  );
+  const csv = entryFor(ClusterServiceVersion, { name: csvNameOf(definition), namespace });
+  await inventory.record(entryFor(Lease, { name: leaseName, namespace }), csv);
   const spec = { name, channel, source: CATALOG.name, sourceNamespace: CATALOG.namespace };
   await inventory.apply(manifestOf(Subscription, { metadata: { name, namespace }, spec }));
 }

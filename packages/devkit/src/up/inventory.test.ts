@@ -55,7 +55,7 @@ test('down removes its namespace though an operator writes a deleted object of o
 test('an object is listed under every version of its group, and under no other group', async () => {
   const inventory = await Inventory.read(cluster.client);
   const entry = { apiVersion: 'a.example.com/v1', kind: 'Thing', namespace: 'default', name: 'x' };
-  await inventory.expect(entry);
+  await inventory.record(entry);
   expect(inventory.has({ ...entry, apiVersion: 'a.example.com/v2' })).toBe(true);
   expect(inventory.has({ ...entry, apiVersion: 'b.example.com/v1' })).toBe(false);
 });

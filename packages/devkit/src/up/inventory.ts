@@ -4,6 +4,7 @@ import {
   keyOf,
   type KubeObject,
   type Manifest,
+  type ObjectRef,
   parseWith,
   waitFor,
   z,
@@ -22,8 +23,12 @@ export type Entry = z.output<typeof entrySchema>;
 
 const RECORD = { namespace: 'kube-system', name: 'ballast-up' };
 
-export function entryOf({ apiVersion, kind, metadata: { name, namespace } }: Manifest | KubeObject): Entry {
-  return { apiVersion, kind, name, namespace };
+export function entryFor({ apiVersion, kind }: Pick<Entry, 'apiVersion' | 'kind'>, ref: ObjectRef): Entry {
+  return { apiVersion, kind, name: ref.name, namespace: ref.namespace };
+}
+
+export function entryOf(object: Manifest | KubeObject): Entry {
+  return entryFor(object, object.metadata);
 }
 
 export function describe(entry: Entry): string {
@@ -67,8 +72,8 @@ export class Inventory {
     return kind !== undefined && (await this.#client.get(kind, entry)) !== undefined;
   }
 
-  /** Records objects that an operator is about to make for us. */
-  async expect(...entries: Entry[]): Promise<void> {
+  /** Records objects that are about to be made. One that exists already is left out, or `down` would delete it. */
+  async record(...entries: Entry[]): Promise<void> {
     const fresh: Entry[] = [];
     for (const entry of entries) if (!this.has(entry) && !(await this.isForeign(entry))) fresh.push(entry);
     if (fresh.length > 0) await this.replace([...this.#entries, ...fresh]);
@@ -76,7 +81,7 @@ export class Inventory {
 
   /** Creates or updates objects. A namespace that is someone else's is used as it is; anything else of theirs is an error. */
   async apply(...manifests: Manifest[]): Promise<void> {
-    await this.expect(...manifests.map(entryOf));
+    await this.record(...manifests.map(entryOf));
     for (const manifest of manifests) {
       const entry = entryOf(manifest);
       if (this.has(entry)) {
@@ -88,8 +93,8 @@ export class Inventory {
   }
 
   async replace(entries: Entry[]): Promise<void> {
-    const record = { metadata: RECORD, data: { objects: JSON.stringify(entries) } };
-    if (entries.length > 0) await this.#client.apply(ConfigMap, record, { fieldManager: 'ballast' });
+    const configMap = { metadata: RECORD, data: { objects: JSON.stringify(entries) } };
+    if (entries.length > 0) await this.#client.apply(ConfigMap, configMap, { fieldManager: 'ballast' });
     else await this.#client.delete(ConfigMap, RECORD);
     this.#entries = entries;
   }

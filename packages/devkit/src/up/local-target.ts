@@ -10,19 +10,19 @@ import {
   startRealCluster,
   whyNoRealPods,
 } from '@ballast/cluster';
-import { abortable, forwardService, type ServicePort } from '@ballast/framework';
+import { abortable } from '@ballast/framework';
 import { localPlatform } from '@ballast/oci';
 import { DEFAULT_BASE, pullBases, push } from '../packaging/images.ts';
 import type { Program } from '../packaging/program.ts';
-import { clusterFolder } from './control.ts';
+import { clusterFolder } from './control-socket.ts';
 import { step } from './progress.ts';
 import { OPENSEARCH_VERSION } from './samples.ts';
-import type { Target } from './target.ts';
+import { portForward, type Target } from './target.ts';
 
 export const MODES = ['real', 'k3s', 'simulated'] as const;
 export type Mode = (typeof MODES)[number];
 
-export interface LocalOptions {
+interface LocalOptions {
   mode?: Mode;
   baseImage?: string;
   programs: readonly Program[];
@@ -31,35 +31,31 @@ export interface LocalOptions {
 
 /** Starts the best cluster that this machine can run, and leaves stopping it to `stack`. */
 export async function startLocalTarget(options: LocalOptions, stack: AsyncDisposableStack): Promise<Target> {
-  const obstacle = whyNoRealPods();
-  if (options.mode === 'real' && obstacle)
-    throw new Error(`--mode real needs Debian or Ubuntu and root, and ${obstacle}.`);
+  const whyNotReal = whyNoRealPods();
+  if (options.mode === 'real' && whyNotReal)
+    throw new Error(`--mode real needs Debian or Ubuntu and root, and ${whyNotReal}.`);
   if (options.mode === 'k3s' && !hasDocker())
     throw new Error('--mode k3s needs Docker, and no engine answers. Start one.');
-  const mode = options.mode ?? (obstacle ? (hasDocker() ? 'k3s' : 'simulated') : 'real');
-  if (obstacle && !options.mode) step(`Real pods cannot run directly, since ${obstacle}`);
-  const adopt: Adopt = (cluster) => {
-    stack.defer(() => cluster.stop());
-    const { client, kubeconfig, failure } = cluster;
-    const reach = async (service: ServicePort): Promise<string> => {
-      const address = stack.adopt(await forwardService(client, service), (opened) => opened.close());
-      return `http://${address.host}:${address.port}`;
-    };
-    return { client, kubeconfig, failure, reach, disposable: true, realPods: true };
-  };
-  return { real, k3s, simulated }[mode](options, adopt);
+  const mode = options.mode ?? (whyNotReal ? (hasDocker() ? 'k3s' : 'simulated') : 'real');
+  if (whyNotReal && !options.mode) step(`Real pods cannot run directly, since ${whyNotReal}`);
+  return { real, k3s, simulated }[mode](options, stack);
 }
 
-type Adopt = (cluster: Cluster) => Omit<Target, 'registry' | 'bases'>;
+function targetOf(cluster: Cluster, stack: AsyncDisposableStack): Omit<Target, 'registry' | 'bases'> {
+  stack.defer(() => cluster.stop());
+  const { client, kubeconfig, failure } = cluster;
+  const urlOf: Target['urlOf'] = (service) => portForward(client, service, stack);
+  return { client, kubeconfig, failure, urlOf, disposable: true, realPods: true };
+}
 
-async function real({ baseImage, signal }: LocalOptions, adopt: Adopt): Promise<Target> {
+async function real({ baseImage, signal }: LocalOptions, stack: AsyncDisposableStack): Promise<Target> {
   step(
     'Starting a cluster: etcd, API server, controller manager, scheduler, kubelet, containerd, kube-proxy, DNS, registry',
   );
   const cluster = await startRealCluster({ folder: clusterFolder(), signal });
   const { registry } = cluster;
   return {
-    ...adopt(cluster),
+    ...targetOf(cluster, stack),
     registry,
     async bases() {
       const standIn = `${registry.pushAddress}/library/node:24-slim`;
@@ -73,17 +69,17 @@ async function real({ baseImage, signal }: LocalOptions, adopt: Adopt): Promise<
   };
 }
 
-async function k3s({ baseImage = DEFAULT_BASE, signal }: LocalOptions, adopt: Adopt): Promise<Target> {
+async function k3s({ baseImage = DEFAULT_BASE, signal }: LocalOptions, stack: AsyncDisposableStack): Promise<Target> {
   step('Starting k3s and a registry in Docker');
   const cluster = await startK3s({ folder: clusterFolder(), signal });
   return {
-    ...adopt(cluster),
+    ...targetOf(cluster, stack),
     registry: cluster.registry,
     bases: () => pullBases(baseImage, [localPlatform()], signal),
   };
 }
 
-async function simulated({ programs, signal }: LocalOptions, adopt: Adopt): Promise<Target> {
+async function simulated({ programs, signal }: LocalOptions, stack: AsyncDisposableStack): Promise<Target> {
   step(
     'Starting a real etcd, API server and controller manager. Pods are SIMULATED; the operators run as local processes',
   );
@@ -96,10 +92,10 @@ async function simulated({ programs, signal }: LocalOptions, adopt: Adopt): Prom
   };
   const cluster = await startControlPlane({ folder: clusterFolder(), signal, processFor });
   return {
-    ...adopt(cluster),
+    ...targetOf(cluster, stack),
     realPods: false,
     registry: await cluster.registry(),
     bases: () => Promise.resolve([]),
-    reach: async ({ name }) => `http://127.0.0.1:${await cluster.expose({ matchLabels: { app: name } })}`,
+    urlOf: async ({ name }) => `http://127.0.0.1:${await cluster.expose({ matchLabels: { app: name } })}`,
   };
 }

@@ -1,7 +1,7 @@
 import type { Manifest } from '@ballast/framework';
 import { ConfigMap, PersistentVolumeClaim, Secret } from '@ballast/framework/kinds';
 import { createLayer, type ImageRecipe } from '@ballast/oci';
-import type { Entry } from './inventory.ts';
+import { type Entry, entryFor } from './inventory.ts';
 
 export const OPENSEARCH_VERSION = '2.19.1';
 export const SEARCH_NODES = 3;
@@ -73,23 +73,19 @@ export function searchSample({ sharedDisk }: { sharedDisk: boolean }): Manifest 
   };
 }
 
+const searchEntry = (kind: Pick<Entry, 'apiVersion' | 'kind'>, name: string): Entry =>
+  entryFor(kind, { namespace: SEARCH_SERVICE.namespace, name });
+
 /** The sample's data claims, which outlive the cluster resource. */
 export function searchClaims(): Entry[] {
-  const { apiVersion, kind } = PersistentVolumeClaim;
-  const { name, namespace } = SEARCH_SERVICE;
-  return Array.from({ length: SEARCH_NODES }, (_, ordinal) => ({
-    apiVersion,
-    kind,
-    namespace,
-    name: `data-${name}-nodes-${ordinal}`,
-  }));
+  const claim = (ordinal: number): string => `data-${SEARCH_SERVICE.name}-nodes-${ordinal}`;
+  return Array.from({ length: SEARCH_NODES }, (_, ordinal) => searchEntry(PersistentVolumeClaim, claim(ordinal)));
 }
 
-/** All that the operator keeps with the sample's volumes. */
-export function searchLeftovers(): Entry[] {
-  const { name, namespace } = SEARCH_SERVICE;
-  const named = ({ apiVersion, kind }: Pick<Entry, 'apiVersion' | 'kind'>, suffixes: string[]): Entry[] =>
-    suffixes.map((suffix) => ({ apiVersion, kind, namespace, name: `${name}-${suffix}` }));
+/** All that the operator leaves behind when the sample is deleted, so that `down` can remove it. */
+export function searchRetainedObjects(): Entry[] {
+  const named = (kind: Pick<Entry, 'apiVersion' | 'kind'>, suffixes: string[]): Entry[] =>
+    suffixes.map((suffix) => searchEntry(kind, `${SEARCH_SERVICE.name}-${suffix}`));
   return [
     ...searchClaims(),
     ...named(PersistentVolumeClaim, ['bootstrap-data']),

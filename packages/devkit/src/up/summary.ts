@@ -3,10 +3,10 @@ import { writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { krewClient } from '@ballast/cluster';
 import type { ServicePort } from '@ballast/framework';
-import { clusterFolder } from './control.ts';
+import { clusterFolder } from './control-socket.ts';
 import { PLUGIN, PLUGIN_SERVICE, SEARCH_SERVICE } from './samples.ts';
 import type { Target } from './target.ts';
-import type { SampleUrls } from './try-samples.ts';
+import type { SampleUrls } from './verify-samples.ts';
 
 /** One word for a POSIX shell, whatever it holds. */
 export function shellWord(text: string): string {

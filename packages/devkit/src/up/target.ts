@@ -1,5 +1,5 @@
 import type { Registry } from '@ballast/cluster';
-import type { Client, ServicePort } from '@ballast/framework';
+import { type Client, forwardService, type ServicePort } from '@ballast/framework';
 import type { RemoteImage } from '@ballast/oci';
 
 /** A cluster to install on, however it came to be. */
@@ -12,12 +12,23 @@ export interface Target {
   bases(): Promise<RemoteImage[]>;
   /** Whether pods run. If not, only the operators do, as local processes. */
   realPods: boolean;
-  /** Whether the cluster is ours alone, and ends with this process. */
+  /** Whether the cluster is ours withOneReplica, and ends with this process. */
   disposable: boolean;
   /** Puts in the registry what the samples need and the cluster cannot fetch. */
   prepareSamples?(): Promise<void>;
   /** A loopback URL that leads to a Service, which need not exist yet. */
-  reach(service: ServicePort): Promise<string>;
+  urlOf(service: ServicePort): Promise<string>;
   /** Aborts if the cluster dies. */
   failure?: AbortSignal;
+}
+
+/** Forwards a loopback port to a Service until `stack` ends, and returns its URL. Default port: any free one. */
+export async function portForward(
+  client: Client,
+  service: ServicePort,
+  stack: AsyncDisposableStack,
+  port?: number,
+): Promise<string> {
+  const address = stack.adopt(await forwardService(client, service, port), (opened) => opened.close());
+  return `http://${address.host}:${address.port}`;
 }

@@ -4,9 +4,9 @@ import { describe, type Entry, entryOf, Inventory } from './inventory.ts';
 import { step } from './progress.ts';
 
 /** What Kubernetes or an operator leaves in any namespace, and no one would miss. */
-const INCIDENTAL =
+const AUTO_CREATED =
   /^(Event|Endpoints|Lease|PodMetrics)\/|^ServiceAccount\/(default|builder|deployer)$|^ConfigMap\/(kube-root|openshift-service)-ca\.crt$/;
-const PATIENCE_MS = 5 * 60_000;
+const TIMEOUT_MS = 5 * 60_000;
 
 /** Deletes what `up` made, newest first. A CRD or a namespace that holds someone else's objects is kept. */
 export async function uninstall(client: Client, signal?: AbortSignal): Promise<void> {
@@ -23,19 +23,18 @@ export async function uninstall(client: Client, signal?: AbortSignal): Promise<v
   for (const entry of inventory.entries.toReversed()) {
     const kind = await discovery.find(entry);
     if (!kind || !(await client.get(kind, entry))) continue;
-    const tenant = (await tenantsOf(entry, client, discovery)).find(isForeign);
-    if (tenant) {
-      step(`Keeping ${describe(entry)}, which holds ${tenant.kind} ${tenant.metadata.name}`);
+    // Deleting a CRD or a namespace deletes all that it holds, which may be a user's data.
+    const foreign = (await contentsOf(entry, client, discovery)).find(isForeign);
+    if (foreign) {
+      step(`Keeping ${describe(entry)}, which holds ${foreign.kind} ${foreign.metadata.name}`);
       kept.unshift(entry);
       continue;
     }
     await client.delete(kind, entry);
     const isGone = async (): Promise<boolean> => !(await client.get(kind, entry));
-    const gone = waitFor(`${describe(entry)} to go; look at its finalizers`, isGone, {
-      signal,
-      timeoutMs: PATIENCE_MS,
-    });
-    // An object's finalizer needs its operator, which comes later in this order. A namespace needs nothing of ours.
+    const what = `${describe(entry)} to go; look at its finalizers`;
+    const gone = waitFor(what, isGone, { signal, timeoutMs: TIMEOUT_MS });
+    // Wait here: an object's finalizer needs its operator, which is deleted later. A namespace needs none of ours.
     if (entry.kind === Namespace.kind) emptied.push(gone.catch((error: unknown) => error));
     else await gone;
   }
@@ -44,9 +43,9 @@ export async function uninstall(client: Client, signal?: AbortSignal): Promise<v
   step(kept.length > 0 ? 'Removed the rest of what ballast up made' : 'Removed all that ballast up made');
 }
 
-/** The objects that deleting this one would take with it. Those that have an owner share that owner's fate. */
-async function tenantsOf({ kind, name }: Entry, client: Client, discovery: Discovery): Promise<KubeObject[]> {
-  const isTenant = ({ metadata }: KubeObject): boolean =>
+/** The objects that deleting this one would take with it. In a namespace, owned ones are left out: their owner counts. */
+async function contentsOf({ kind, name }: Entry, client: Client, discovery: Discovery): Promise<KubeObject[]> {
+  const isStandalone = ({ metadata }: KubeObject): boolean =>
     !metadata.ownerReferences?.length && !metadata.deletionTimestamp;
   if (kind === CustomResourceDefinition.kind) {
     const spec = (await client.get(CustomResourceDefinition, { name }))?.spec;
@@ -60,7 +59,7 @@ async function tenantsOf({ kind, name }: Entry, client: Client, discovery: Disco
   const lists = kinds.map((served) => client.list(served, { namespace: name }).catch(noneIfUnserved));
   return (await Promise.all(lists))
     .flat()
-    .filter((object) => isTenant(object) && !INCIDENTAL.test(`${object.kind}/${object.metadata.name}`));
+    .filter((object) => isStandalone(object) && !AUTO_CREATED.test(`${object.kind}/${object.metadata.name}`));
 }
 
 /** A CRD that was deleted a moment ago may still be in discovery. */

@@ -4,14 +4,14 @@ import { clearFolder, krewProgram, program } from '@ballast/cluster';
 import { Command, createClient, messageOf, Option, shutdownSignal, untilAborted } from '@ballast/framework';
 import { type Program, readProgram } from '../packaging/program.ts';
 import { startConsole } from './console.ts';
-import { claimLocalCluster, clusterFolder, stateFolder, stopLocalCluster } from './control.ts';
+import { claimLocalCluster, clusterFolder, stateFolder, stopLocalCluster } from './control-socket.ts';
 import { checkExistingTarget } from './existing-target.ts';
 import { installOperators } from './install.ts';
 import { Inventory } from './inventory.ts';
 import { type Mode, MODES, startLocalTarget } from './local-target.ts';
 import { step } from './progress.ts';
 import { existingSummary, localSummary, writeShellSetup } from './summary.ts';
-import { trySamples } from './try-samples.ts';
+import { verifySamples } from './verify-samples.ts';
 import { uninstall } from './uninstall.ts';
 
 interface UpFlags {
@@ -79,8 +79,8 @@ async function upLocal(flags: UpFlags, programs: Programs, stopping: AbortSignal
   try {
     const installation = { target, signal, inventory: await Inventory.read(target.client) };
     const [olm, ...operators] = programs;
-    await installOperators(installation, alone(olm), operators.map(alone));
-    const urls = await trySamples(installation);
+    await installOperators(installation, withOneReplica(olm), operators.map(withOneReplica));
+    const urls = await verifySamples(installation);
     const consoleUrl = await startConsole(installation, olm, stack);
     if (!flags.check) {
       console.log(localSummary(target, { ...urls, consoleUrl }, await writeShellSetup(target)));
@@ -89,18 +89,18 @@ async function upLocal(flags: UpFlags, programs: Programs, stopping: AbortSignal
     target.failure?.throwIfAborted();
   } catch (cause) {
     if (claim.signal.aborted) throw new Error('Stopped before everything was up', { cause });
-    throw new Error(`${messageOf(target.failure?.reason ?? cause)}\nThe logs are in ${await keepLogs()}`, { cause });
+    throw new Error(`${messageOf(target.failure?.reason ?? cause)}\nThe logs are in ${await saveLogs()}`, { cause });
   } finally {
     step('Stopping the cluster');
   }
 }
 
 /** On one node, a standby only takes memory. */
-function alone({ file, definition }: Program): Program {
+function withOneReplica({ file, definition }: Program): Program {
   return { file, definition: { ...definition, replicas: 1 } };
 }
 
-async function keepLogs(): Promise<string> {
+async function saveLogs(): Promise<string> {
   const kept = join(stateFolder(), 'failure-logs');
   await rm(kept, { recursive: true, force: true });
   await cp(join(clusterFolder(), 'logs'), kept, { recursive: true, dereference: true }).catch(() => {});
@@ -125,7 +125,7 @@ async function upExisting(
   const [olm, ...operators] = programs;
   try {
     await installOperators(installation, olm, operators);
-    const urls = samples ? await trySamples(installation) : undefined;
+    const urls = samples ? await verifySamples(installation) : undefined;
     if (!flags.check) console.log(existingSummary(target, urls));
   } catch (cause) {
     const remedy = flags.check ? '' : '\nRun this again to go on, or undo it with: ballast down --kubeconfig FILE';
@@ -139,7 +139,7 @@ async function down({ kubeconfig, context }: Pick<UpFlags, 'kubeconfig' | 'conte
   if (kubeconfig) return uninstall(createClient({ kubeconfig, context }));
   if (context) throw new Error('--context needs --kubeconfig FILE');
   const wasRunning = await stopLocalCluster();
-  // After `kill -9` the processes are gone, and their files and cgroups are not.
+  // An `up` that was killed with SIGKILL leaves its files and cgroups behind.
   await clearFolder(clusterFolder());
   console.log(
     wasRunning

@@ -6,7 +6,7 @@ import { Secret } from '@ballast/framework/kinds';
 import { SEARCH_NODES, SEARCH_SERVICE } from './samples.ts';
 
 /** Longer than OpenSearch is asked to wait for green. */
-const SILENCE_MS = 120_000;
+const IDLE_TIMEOUT_MS = 120_000;
 const searchReply = z.object({ hits: z.object({ hits: z.array(z.object({ _id: z.string() })) }) });
 const healthReply = z.object({ status: z.string(), number_of_nodes: z.number() });
 
@@ -25,7 +25,7 @@ export async function indexAndFind(url: string, client: Client, signal: AbortSig
       headers: { 'content-type': 'application/json', authorization: basicAuthorization('admin', adminPassword) },
       body: body && JSON.stringify(body),
       signal,
-      silenceMs: SILENCE_MS,
+      silenceMs: IDLE_TIMEOUT_MS,
     });
   const call = async (method: string, path: string, body?: object): Promise<unknown> => {
     const response = await send(method, path, password, body);

@@ -1,4 +1,4 @@
-// A running `ballast up` holds a Unix socket. Unlike a file with a process id, it cannot be mistaken for alive.
+// A running `ballast up` holds a Unix socket. Unlike a PID file, a stale one is never mistaken for a live process.
 import { once } from 'node:events';
 import { mkdir, rm } from 'node:fs/promises';
 import { connect, createServer, type Socket } from 'node:net';
@@ -23,7 +23,7 @@ function socketPath(): string {
   return path;
 }
 
-async function reach(): Promise<Socket | undefined> {
+async function connectToRunning(): Promise<Socket | undefined> {
   const socket = connect(socketPath());
   try {
     await once(socket, 'connect');
@@ -40,11 +40,11 @@ const closeOf = (socket: Socket): Promise<void> => new Promise((done) => socket.
  * `stopping` does. Others see the end when the result is disposed of, or the process dies.
  */
 export async function claimLocalCluster(stopping: AbortSignal): Promise<{ signal: AbortSignal } & Disposable> {
-  const other = await reach();
+  const other = await connectToRunning();
   if (other) {
     const closed = closeOf(other);
-    const said = await Promise.race([once(other, 'data').then(String, () => ''), closed]);
-    if (said === 'running')
+    const state = await Promise.race([once(other, 'data').then(String, () => ''), closed]);
+    if (state === 'running')
       throw new Error('A local cluster is already running. Stop it with Ctrl-C, or with: ballast down');
     await closed;
   }
@@ -69,7 +69,7 @@ export async function claimLocalCluster(stopping: AbortSignal): Promise<{ signal
 
 /** Asks the running `up` to stop, and waits until it has. Returns false if none is running. */
 export async function stopLocalCluster(): Promise<boolean> {
-  const socket = await reach();
+  const socket = await connectToRunning();
   if (!socket) return false;
   socket.write('stop');
   await closeOf(socket);

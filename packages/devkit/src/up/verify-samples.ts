@@ -5,10 +5,10 @@ import { krewClient } from '@ballast/cluster';
 import { abortable, conditionsSchema, Discovery, findCondition, type Manifest, waitFor, z } from '@ballast/framework';
 import { PersistentVolumeClaim } from '@ballast/framework/kinds';
 import { restrictedNamespace } from '../packaging/manifests.ts';
-import { type Installation, PATIENCE_MS, publish } from './install.ts';
+import { type Installation, TIMEOUT_MS, publish } from './install.ts';
 import { step } from './progress.ts';
 import * as samples from './samples.ts';
-import { indexAndFind } from './try-search.ts';
+import { indexAndFind } from './verify-search.ts';
 
 /** Where the samples answer. OpenSearch has no URL if its pods are simulated. */
 export interface SampleUrls {
@@ -19,16 +19,16 @@ export interface SampleUrls {
 const statusSchema = z.object({ status: z.object({ conditions: conditionsSchema.optional() }).optional() });
 
 /** Creates a sample for each operator, and uses it as a user would. It throws unless all of that works. */
-export async function trySamples(installation: Installation): Promise<SampleUrls> {
-  const { target, inventory } = installation;
+export async function verifySamples(installation: Installation): Promise<SampleUrls> {
+  const { target, inventory, signal } = installation;
   step('Creating the samples: a CliManager, a Plugin and an OpenSearchCluster');
   await target.prepareSamples?.();
   const search = samples.searchSample({ sharedDisk: target.disposable });
   await inventory.apply(restrictedNamespace(samples.SEARCH_SERVICE.namespace));
-  await inventory.expect(...samples.searchLeftovers());
+  await inventory.record(...samples.searchRetainedObjects());
   await inventory.apply(search);
 
-  const serverUrl = await target.reach(samples.PLUGIN_SERVICE);
+  const serverUrl = await target.urlOf(samples.PLUGIN_SERVICE);
   const manager = samples.cliManagerSample(serverUrl);
   const plugin = samples.pluginSample(
     await publish(installation, `kubectl-${samples.PLUGIN}:1.0.0`, await samples.pluginImage()),
@@ -37,22 +37,21 @@ export async function trySamples(installation: Installation): Promise<SampleUrls
   await waitForCondition(installation, manager, 'Available');
   await waitForCondition(installation, plugin, 'PluginInstalled');
   const index = `${serverUrl}/cli-manager`;
-  await abortable(installWithKrew(index), installation.signal);
+  await abortable(installWithKrew(index), signal);
   step(`krew installed the plugin from ${index}, and it ran`);
 
-  await waitFor("OpenSearch's volumes", () => areClaimsBound(installation), {
-    signal: installation.signal,
-    timeoutMs: PATIENCE_MS,
-  });
+  await waitFor("OpenSearch's volumes", () => areClaimsBound(installation), { signal, timeoutMs: TIMEOUT_MS });
   if (!target.realPods) {
     step('The OpenSearch operator made its pods and volumes. They are SIMULATED, so no cluster forms');
     return { index, search: undefined };
   }
   step('Waiting for OpenSearch to form its cluster');
   await waitForCondition(installation, search, 'Ready');
-  const searchUrl = (await target.reach(samples.SEARCH_SERVICE)).replace('http:', 'https:');
-  await indexAndFind(searchUrl, target.client, installation.signal);
-  step(`${samples.SEARCH_NODES} OpenSearch nodes are green, and indexed and found a document for the admin alone`);
+  const searchUrl = (await target.urlOf(samples.SEARCH_SERVICE)).replace('http:', 'https:');
+  await indexAndFind(searchUrl, target.client, signal);
+  step(
+    `${samples.SEARCH_NODES} OpenSearch nodes are green, and indexed and found a document for the admin withOneReplica`,
+  );
   return { index, search: searchUrl };
 }
 
@@ -68,11 +67,8 @@ async function waitForCondition(
     if (condition?.status !== 'True') throw new Error(condition?.message ?? 'its operator has reported nothing');
     return true;
   };
-  await waitFor(`${object.kind} ${object.metadata.name} to be ${type}`, isTrue, {
-    signal,
-    timeoutMs: PATIENCE_MS,
-    intervalMs: 250,
-  });
+  const what = `${object.kind} ${object.metadata.name} to be ${type}`;
+  await waitFor(what, isTrue, { signal, timeoutMs: TIMEOUT_MS, intervalMs: 250 });
 }
 
 async function areClaimsBound({ target: { client } }: Installation): Promise<boolean> {

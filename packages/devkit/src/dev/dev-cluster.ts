@@ -1,22 +1,19 @@
 import { type Cluster, contextOf, saveKubeconfig, startControlPlane } from '@ballast/cluster';
 import {
-  Client,
+  type Client,
+  createClient,
   Discovery,
   isConditionTrue,
-  loadConnection,
   type Manifest,
   manifestOf,
   type OperatorDefinition,
   rbacManifests,
-  Transport,
   waitFor,
 } from '@ballast/framework';
 import { CustomResourceDefinition, Namespace } from '@ballast/framework/kinds';
 
-const AS_DEV = { fieldManager: 'ballast-dev' };
-
 /** Where an operator runs while it is being written. */
-export interface Stage {
+export interface DevCluster {
   /** Aborts if the cluster dies. */
   failure?: AbortSignal;
   /** Installs what this version of the operator needs, and returns the kubeconfig that it should run with. */
@@ -25,7 +22,7 @@ export interface Stage {
 }
 
 /** A control plane of our own. The operator has only the rights that it ships with, and gets its samples. */
-export async function localStage(signal: AbortSignal): Promise<Stage> {
+export async function localDevCluster(signal: AbortSignal): Promise<DevCluster> {
   console.error('Starting a local control plane. Its pods are simulated, and it is deleted when this command ends.');
   const cluster = await startControlPlane({ signal });
   const { client, folder, failure } = cluster;
@@ -37,7 +34,7 @@ export async function localStage(signal: AbortSignal): Promise<Stage> {
     await installCrds(client, crds, signal);
     const known = installed.size;
     for (const { metadata } of crds) installed.add(metadata.name);
-    if (installed.size > known) await noticeNewKinds(cluster, known > 0, signal);
+    if (installed.size > known) await refreshDiscovery(cluster, known > 0, signal);
     const home = manifestOf(Namespace, { metadata: { name: namespace } });
     for (const manifest of [home, ...rbacManifests(definition)]) await apply(client, manifest, signal);
     // Once each, so that a restart does not undo the user's own edits to a sample.
@@ -55,8 +52,8 @@ export async function localStage(signal: AbortSignal): Promise<Stage> {
 }
 
 /** A cluster that the user named. It gets the CRDs and nothing else, and the operator runs as the user. */
-export function existingStage(kubeconfig: string, signal: AbortSignal): Stage {
-  const client = new Client(new Transport(loadConnection({ kubeconfig })));
+export function existingDevCluster(kubeconfig: string, signal: AbortSignal): DevCluster {
+  const client = createClient({ kubeconfig });
   console.error(`Using the cluster at ${client.connection.context.cluster.server}. The CRDs stay there afterwards.`);
   const prepare = async ({ crds }: OperatorDefinition): Promise<string> => {
     await installCrds(client, crds, signal);
@@ -67,10 +64,10 @@ export function existingStage(kubeconfig: string, signal: AbortSignal): Stage {
 
 /**
  * The garbage collector looks for new kinds only every 30 s. So does the API server's check of owner references, once
- * it has been used; until then it refuses every child of a new kind.
+ * it has been used; until then it refuses every child of a new kind. A restart makes each look at once.
  */
-async function noticeNewKinds(cluster: Cluster, isUsed: boolean, signal: AbortSignal): Promise<void> {
-  if (isUsed) {
+async function refreshDiscovery(cluster: Cluster, restartApiServer: boolean, signal: AbortSignal): Promise<void> {
+  if (restartApiServer) {
     console.error('Restarting the API server for a new kind');
     await cluster.restart('kube-apiserver');
     const isReady = (): Promise<unknown> =>
@@ -93,5 +90,5 @@ async function apply(client: Client, manifest: Manifest, signal: AbortSignal): P
   const discovery = new Discovery(client);
   const kind = await waitFor(`${manifest.kind} to be served`, () => discovery.find(manifest), { signal });
   const metadata = kind.namespaced ? manifest.metadata : { ...manifest.metadata, namespace: undefined };
-  await client.apply(kind, { ...manifest, metadata }, AS_DEV);
+  await client.apply(kind, { ...manifest, metadata }, { fieldManager: 'ballast-dev' });
 }

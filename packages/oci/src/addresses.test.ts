@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { allowsPlainHttp, isLinkLocal } from './addresses.ts';
+import { allowsPlainHttp, isCertificateError, isLinkLocal } from './addresses.ts';
 
 test.each([
   ['169.254.0.1', true],
@@ -33,4 +33,21 @@ test.each([
   ['10.0.0.1.example', false],
 ])('allowsPlainHttp(%s) is %s', (host, expected) => {
   expect(allowsPlainHttp(host)).toBe(expected);
+});
+
+test.each([
+  ['DEPTH_ZERO_SELF_SIGNED_CERT', true],
+  ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', true],
+  ['CERT_HAS_EXPIRED', true],
+  ['ERR_TLS_CERT_ALTNAME_INVALID', true],
+  ['ERR_SSL_TLSV13_ALERT_CERTIFICATE_REQUIRED', true],
+  ['PATH_LENGTH_EXCEEDED', true],
+  // Node has no code of its own for a violated name constraint, or a weak signature.
+  ['UNSPECIFIED', true],
+  ['EPROTO', false],
+  ['ERR_SSL_WRONG_VERSION_NUMBER', false],
+  ['ECONNREFUSED', false],
+  [undefined, false],
+])('isCertificateError(%s) is %s', (code, expected) => {
+  expect(isCertificateError(code)).toBe(expected);
 });

@@ -20,3 +20,13 @@ const isPrivate = subnets(['127.0.0.0', 8], ['::1', 128], ['10.0.0.0', 8], ['172
 export function allowsPlainHttp(host: string): boolean {
   return /(^|\.)localhost$|\.local$/.test(host) || isPrivate(host);
 }
+
+/**
+ * Whether a Node error code means that TLS was spoken and a certificate was refused. Falling back to plain HTTP after
+ * that would send the login in the clear, to a host that may be an impostor.
+ */
+export function isCertificateError(code = ''): boolean {
+  return /CERT|CRL|ISSUER|SIGNATURE|^(INVALID_(CA|PURPOSE)|PATH_LENGTH_EXCEEDED|HOSTNAME_MISMATCH|UNSPECIFIED)$/.test(
+    code,
+  );
+}

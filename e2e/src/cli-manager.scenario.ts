@@ -12,7 +12,7 @@ import { CliManager, Plugin } from './kinds.fixture.ts';
 import { ROOT } from './machine.fixture.ts';
 import { runOperatorPod } from './operator-pod.fixture.ts';
 
-const PATIENCE = { timeout: 120_000, interval: 250 };
+const POLL_OPTIONS = { timeout: 120_000, interval: 250 };
 const namespace = 'openshift-cli-manager-operator';
 const [manager, operand] = [
   { namespace, name: 'cluster' },
@@ -32,7 +32,7 @@ describeUnless(whyNoRealPods(), 'the CLI Manager in pods', () => {
   const servers = () => cluster.client.list(Pod, { namespace, selector: { matchLabels: { app: operand.name } } });
   const onNode = (argv, env) => run(cluster.started.onNode(argv), { env });
 
-  async function userOf(name, index) {
+  async function krewUser(name, index) {
     const { env } = await krewClient(join(cluster.started.folder, name));
     const kubectl = async (...args) =>
       onNode([await program('kubectl'), ...args], { ...env, PATH: env.PATH + delimiter + process.env.PATH });
@@ -44,7 +44,7 @@ describeUnless(whyNoRealPods(), 'the CLI Manager in pods', () => {
     const { client } = cluster;
     const { push } = await runOperatorPod(cluster, 'cli-manager');
     await client.create(CliManager, { metadata: manager, spec: {} });
-    await expect.poll(async () => (await client.get(CliManager, manager)).status?.readyReplicas, PATIENCE).toBe(2);
+    await expect.poll(async () => (await client.get(CliManager, manager)).status?.readyReplicas, POLL_OPTIONS).toBe(2);
     const url = `http://${(await client.get(Service, operand)).spec.clusterIP}:9449`;
     await client.patch(CliManager, manager, {
       spec: { externalURL: url, registries: { secretNamespaces: ['default'] } },
@@ -70,19 +70,19 @@ describeUnless(whyNoRealPods(), 'the CLI Manager in pods', () => {
       const spec = { shortDescription: 'Says a number', version: `v1.${minor}.0`, platforms };
       const { metadata } = await client.apply(Plugin, { metadata: { name: 'hello' }, spec }, { fieldManager: 'test' });
       await expect
-        .poll(async () => findCondition(await client.get(Plugin, metadata), 'PluginInstalled'), PATIENCE)
+        .poll(async () => findCondition(await client.get(Plugin, metadata), 'PluginInstalled'), POLL_OPTIONS)
         .toMatchObject({ status: 'True', observedGeneration: metadata.generation });
     }
     await publish(0);
-    const kubectl = await userOf('steady', `${url}/cli-manager`);
+    const kubectl = await krewUser('steady', `${url}/cli-manager`);
     expect(await kubectl('krew', 'search', 'hello')).toContain('Says a number');
     await kubectl('krew', 'install', 'hello');
     expect(await kubectl('hello')).toBe('0\n');
 
-    const loop = { goOn: true, installs: 0, failures: [], seen: new Set() };
+    const loop = { isRunning: true, installs: 0, failures: [], seen: new Set() };
     const looping = ['first', 'second'].map(async (name) => {
-      const user = await userOf(name, `${url}/cli-manager`);
-      for (; loop.goOn; loop.installs++) {
+      const user = await krewUser(name, `${url}/cli-manager`);
+      for (; loop.isRunning; loop.installs++) {
         await user('krew', 'install', 'hello')
           .then(async () => loop.seen.add(await user('hello')) && user('krew', 'uninstall', 'hello'))
           .catch((error) => loop.failures.push(`${new Date().toISOString()} ${error}`));
@@ -95,9 +95,9 @@ describeUnless(whyNoRealPods(), 'the CLI Manager in pods', () => {
       const hasRolled = (pods) =>
         pods.length === 2 && pods.every((pod) => isPodReady(pod) && !old.includes(pod.metadata.name));
       while (minor < 3 || !hasRolled(await servers())) await publish(++minor);
-      await expect.poll(() => loop.seen, PATIENCE).toContain(`${minor}\n`);
+      await expect.poll(() => loop.seen, POLL_OPTIONS).toContain(`${minor}\n`);
     } finally {
-      loop.goOn = false;
+      loop.isRunning = false;
       await Promise.all(looping);
     }
     console.log(`${loop.installs} installs across a rolling restart and ${minor} updates`);
@@ -140,7 +140,7 @@ describeUnless(whyNoRealPods(), 'the CLI Manager in pods', () => {
     await client.patch(CliManager, manager, { spec: { logLevel: 'Normal', registries: null } });
     const areReplaced = async () =>
       (await servers()).map((pod) => isPodReady(pod) && !last.includes(pod.metadata.name));
-    await expect.poll(areReplaced, PATIENCE).toEqual([true, true]);
+    await expect.poll(areReplaced, POLL_OPTIONS).toEqual([true, true]);
     await kubectl('krew', 'uninstall', 'hello');
     await kubectl('krew', 'install', 'hello');
     expect(await kubectl('hello')).toBe(`${minor}\n`);

@@ -85,22 +85,22 @@ async function publish(
   return (performance.now() - began) / 1000;
 }
 
-/** Rounds in a second for each server: the median of three turns each, after one that warms up. */
+/** Rounds in a second for each server: the median of three runs each, after one that warms up. */
 async function compare(
   urls: readonly string[],
   clients: number,
   rounds: number,
   round: (url: string, client: number) => Promise<unknown>,
-): Promise<[ours: number, theirs: number]> {
+): Promise<[ours: number, baseline: number]> {
   const rates = urls.map((): number[] => []);
-  for (let turn = 0; turn < 4; turn++) {
+  for (let pass = 0; pass < 4; pass++) {
     for (const [side, url] of urls.entries()) {
       const began = performance.now();
       const work = async (_: unknown, client: number): Promise<void> => {
         for (let done = 0; done < rounds; done++) await round(url, client);
       };
       await Promise.all(Array.from({ length: clients }, work));
-      if (turn > 0) rates[side]?.push((clients * rounds * 1000) / (performance.now() - began));
+      if (pass > 0) rates[side]?.push((clients * rounds * 1000) / (performance.now() - began));
     }
   }
   return [median(rates[0] ?? []), median(rates[1] ?? [])];
@@ -155,16 +155,16 @@ await mkdir(root);
 await curl('-o', join(root, 'large.tar.gz'), archive);
 await run([git, 'clone', '--bare', `${ours}/cli-manager`, join(root, 'cli-manager')]);
 await run([git, '-C', join(root, 'cli-manager'), 'repack', '-adf', '--write-bitmap-index']);
-const theirs = await startNginx(
+const baseline = await startNginx(
   stack.adopt(new Supervisor(root), (started) => started.stop()),
   root,
 );
 
 const DOWNLOADS = 8;
-const downloads = await compare([archive, `${theirs}/large.tar.gz`], CLIENTS, 1, (url) =>
+const downloads = await compare([archive, `${baseline}/large.tar.gz`], CLIENTS, 1, (url) =>
   curl(...Array.from({ length: DOWNLOADS }, () => ['-o', '/dev/null', url]).flat()),
 );
-const indexes = [`${ours}/cli-manager`, `${theirs}/cli-manager`];
+const indexes = [`${ours}/cli-manager`, `${baseline}/cli-manager`];
 const packs = await compare(indexes, 8, 25, fetchPack);
 const clones = await compare(indexes, 4, 15, async (url, number) => {
   const target = join(folder, `clone-${number}`);

@@ -64,7 +64,7 @@ test('the target of a redirect cannot ask for the login', async () => {
   expect(tokens.requests).toEqual([]);
 });
 
-test('tries again after a passing failure', async () => {
+test('tries again after a transient failure', async () => {
   let calls = 0;
   const { image } = await serve((request, response) =>
     calls++ === 0 ? response.writeHead(503).end() : imageOf()(request, response),

@@ -25,7 +25,7 @@ test.each([
   expect(read({ 'csv.yaml': content })).toEqual({ csv, others: [] });
 });
 
-test('passes over hidden files, notes and what is not an object', () => {
+test('skips hidden files, notes and what is not an object', () => {
   const files = { 'csv.yaml': YAML, '.old.yaml': YAML, 'README.md': '{', 'empty.yaml': '', 'values.yaml': 'a: 1' };
   expect(read(files)).toEqual({ csv, others: [] });
 });

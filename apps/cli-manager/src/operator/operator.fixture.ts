@@ -5,7 +5,7 @@ import { CliManager } from '../api/cli-manager.ts';
 import { OPERAND, SETTINGS } from '../api/names.ts';
 import { createCliManagerOperator } from './operator.ts';
 
-/** Short ways to run the operator, and to read its objects. */
+/** Helpers that run the operator, and read its objects. */
 export function operatorFixture(cluster) {
   const operator = (settings) => createCliManagerOperator({ image: 'localhost/operand:1', ...settings });
   const namespace = operator().name;

@@ -28,7 +28,7 @@ describe('the operator', () => {
     await condition(CliManager, manager, 'Degraded').toMatchObject({ status: 'True', reason: 'NoOperandImage' });
   });
 
-  test('deploys the operand, then writes nothing at rest or after a restart', async () => {
+  test('deploys the operand, then writes nothing when idle or after a restart', async () => {
     const first = await start({ logLevel: 'Debug', externalURL: 'http://localhost:1234/' });
     await rolledOut();
     expect(await container()).toMatchObject({

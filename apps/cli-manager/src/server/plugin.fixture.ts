@@ -23,7 +23,7 @@ export async function toolImage(output, architecture = localPlatform().architect
   return { layers: [await createLayer(files)], platform: { os: 'linux', architecture } };
 }
 
-/** Short ways to run replicas of the server, and to publish on them. The registry has `tool:one` and `tool:two`. */
+/** Helpers that run replicas of the server, and publish on them. The registry has `tool:one` and `tool:two`. */
 export function pluginFixture(cluster) {
   const fixture = {
     entryOf: (name, tag = 'one') => ({
@@ -90,7 +90,7 @@ export function pluginFixture(cluster) {
           )[1],
       };
     },
-    /** A proxy for the registry that lists its requests. While `intercept` is set and returns true, that has answered. */
+    /** A reverse proxy for the registry that lists its requests. While `intercept` is set and returns true, that has answered. */
     async proxy() {
       const proxy = { requests: [] };
       const server = createServer((request, response) => {

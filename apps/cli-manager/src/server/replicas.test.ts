@@ -82,7 +82,7 @@ test('after a bad edit, a new replica builds the last good version, and is ready
   await expect.poll(second.isReady).toBe(true);
 });
 
-test('in an outage a restart serves what its disk has, and a replica with nothing passes the client on', async () => {
+test('in an outage a restart serves what its disk has, and a replica with nothing redirects the client', async () => {
   const [first, proxy] = [await leader(), await fixture.proxy()];
   await publish('kept', { image: `${proxy.host}/tool:one` });
   const bytes = await first.bytes('kept');

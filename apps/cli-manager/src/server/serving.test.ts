@@ -130,7 +130,7 @@ describe('a Plugin', () => {
     expect(proxy.requests).toHaveLength(pulls);
   });
 
-  test('that changes under one version draws a warning, and its old archive stays', async () => {
+  test('that changes under one version gets a warning, and its old archive stays', async () => {
     await publish('same');
     const old = await server.bytes('same');
     await edit('same', { platforms: [entryOf('same', 'two')] });

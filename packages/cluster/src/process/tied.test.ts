@@ -26,7 +26,7 @@ test('arguments stay text, and a failure shows what was printed', async () => {
   await expect(run(['sh', '-c', 'echo why >&2; exit 3'])).rejects.toThrow(/failed \(3\):\nwhy/);
 });
 
-test('a supervised program that exits unasked is reported with its log', async () => {
+test('a supervised program that exits unexpectedly is reported with its log', async () => {
   const folder = mkdtempSync(join(tmpdir(), 'supervisor-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const supervisor = new Supervisor(folder);

@@ -1,13 +1,13 @@
 import { run } from '../process/run.ts';
 import { cached } from './cache.ts';
-import { findProgram, MissingProgramError } from './path.ts';
+import { findProgram } from './path.ts';
 
 /** Installs conda-forge packages into a folder of the cache, and returns it. `what` names them for people. */
 export function condaEnvironment(what: string, packages: readonly string[]): Promise<string> {
   return cached(packages.join('+').replaceAll('=', '-'), what, async (folder) => {
     const conda = ['micromamba', 'mamba', 'conda'].map(findProgram).find(Boolean);
     if (!conda) {
-      throw new MissingProgramError(
+      throw new Error(
         `Missing: ${what}. Put it on PATH, or install micromamba (https://mamba.readthedocs.io), ` +
           'with which Ballast fetches what it needs by itself.',
       );

@@ -2,7 +2,7 @@ import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { run } from '../process/run.ts';
 import { cached } from './cache.ts';
-import { findProgram, MissingProgramError } from './path.ts';
+import { findProgram } from './path.ts';
 
 /**
  * Unpacks Debian or Ubuntu packages, with the dependencies that this machine lacks, into a folder of the cache.
@@ -11,7 +11,7 @@ import { findProgram, MissingProgramError } from './path.ts';
 export function debianPackages(what: string, packages: readonly string[]): Promise<string> {
   return cached(`debian-${packages.join('+')}`, what, async (folder) => {
     if (!findProgram('apt-get') || !findProgram('dpkg-deb')) {
-      throw new MissingProgramError(
+      throw new Error(
         `Missing: ${what}. Ballast can fetch it only on Debian or Ubuntu (packages: ${packages.join(', ')}). ` +
           'Elsewhere, start Docker, or pass --kubeconfig and --registry to use a cluster that you have.',
       );

@@ -1,11 +1,6 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 
-/** A program that is needed and cannot be fetched. The message says how to get it. */
-export class MissingProgramError extends Error {
-  override readonly name = 'MissingProgramError';
-}
-
 /** Finds a program in `KUBEBUILDER_ASSETS` or on PATH. */
 export function findProgram(name: string): string | undefined {
   const { KUBEBUILDER_ASSETS = '', PATH = '' } = process.env;
@@ -18,8 +13,7 @@ export function findProgram(name: string): string | undefined {
 /** Finds a program that comes with the system, or says which Debian package has it. */
 export function systemProgram(name: string, debianPackage: string): string {
   const found = findProgram(name);
-  if (!found)
-    throw new MissingProgramError(`${name} is missing. On Debian or Ubuntu: apt-get install ${debianPackage}`);
+  if (!found) throw new Error(`${name} is missing. On Debian or Ubuntu: apt-get install ${debianPackage}`);
   return found;
 }
 

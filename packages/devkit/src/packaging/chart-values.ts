@@ -1,23 +1,18 @@
 import type { OperatorDefinition } from '@ballast/framework';
 import { takesNamespaceList } from './manifests.ts';
 
-interface ChartValue {
-  key: string;
-  about: string;
-  initial: unknown;
-  /** JSON Schema. */
-  schema: object;
-}
+type ChartValue = [key: string, comment: string, initial: unknown, jsonSchema: object];
 
 const [text, object] = [{ type: 'string' }, { type: 'object' }];
 const objects = { type: 'array', items: object };
 const only = (properties: object): object => ({ ...object, properties, additionalProperties: false });
+const toggle = only({ enabled: { type: 'boolean' } });
 
 export function valuesOf(definition: OperatorDefinition, image: string, watched: string[]): ChartValue[] {
   const [, repository, tag] = /^([^@]+):([^/@]+(?:@.+)?)$/.exec(image) ?? [];
   const imageSchema = only({ repository: text, tag: text, pullPolicy: { enum: ['Always', 'IfNotPresent', 'Never'] } });
   const names = { type: 'array', uniqueItems: true, items: { ...text, pattern: '^[a-z0-9]([a-z0-9-]*[a-z0-9])?$' } };
-  const rows: [string, string, unknown, object][] = [
+  const rows: ChartValue[] = [
     ['image', 'The tag may end in @ and a digest.', { repository, tag, pullPolicy: 'IfNotPresent' }, imageSchema],
     ['imagePullSecrets', "For the operator's own pods, each as { name }.", [], objects],
     ['replicaCount', 'One leads, and the others stand by.', definition.replicas, { type: 'integer', minimum: 0 }],
@@ -32,16 +27,16 @@ export function valuesOf(definition: OperatorDefinition, image: string, watched:
       'monitoring',
       "A ServiceMonitor and alerts. They need the Prometheus operator's CRDs.",
       { enabled: false },
-      only({ enabled: { type: 'boolean' } }),
+      toggle,
     ],
   ];
   if (takesNamespaceList(definition))
     rows.push(['watchNamespaces', 'Watch only these, with a Role in each. Empty for all.', watched, names]);
-  return rows.map(([key, about, initial, schema]) => ({ key, about, initial, schema }));
+  return rows;
 }
 
 /** Helm then refuses a value that would do nothing. It adds `global` itself, and a parent chart may add `enabled`. */
 export function valuesSchemaOf(values: readonly ChartValue[]): object {
-  const properties = Object.fromEntries(values.map(({ key, schema }) => [key, schema]));
+  const properties = Object.fromEntries(values.map(([key, , , schema]) => [key, schema]));
   return only({ ...properties, global: object, enabled: { type: 'boolean' } });
 }

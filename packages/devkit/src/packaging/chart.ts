@@ -44,7 +44,7 @@ export function chartFilesOf(
   const values = valuesOf(given, image, watched.split(',').filter(Boolean));
   return new Map([
     ['Chart.yaml', formatDocuments([{ apiVersion: 'v2', name, version, appVersion: version, description }])],
-    ['values.yaml', values.map(({ key, about, initial }) => `\n# ${about}\n${yaml([{ [key]: initial }])}`).join('')],
+    ['values.yaml', values.map(([key, comment, initial]) => `\n# ${comment}\n${yaml([{ [key]: initial }])}`).join('')],
     ['values.schema.json', `${formatJson(valuesSchemaOf(values), 2)}\n`],
     ['templates/deployment.yaml', (isRelocatable ? '' : guard) + template([deploymentOf(definition, certificates)])],
     ['templates/rbac.yaml', takesNamespaceList(definition) ? namespacedRbacTemplate(definition) : template(rbac)],

@@ -43,10 +43,8 @@ export async function uninstall(client: Client, signal?: AbortSignal): Promise<v
   step(kept.length > 0 ? 'Removed the rest of what ballast up made' : 'Removed all that ballast up made');
 }
 
-/** The objects that deleting this one would take with it. In a namespace, owned ones are left out: their owner counts. */
+/** The objects that deleting this one would take with it. */
 async function contentsOf({ kind, name }: Entry, client: Client, discovery: Discovery): Promise<KubeObject[]> {
-  const isStandalone = ({ metadata }: KubeObject): boolean =>
-    !metadata.ownerReferences?.length && !metadata.deletionTimestamp;
   if (kind === CustomResourceDefinition.kind) {
     const spec = (await client.get(CustomResourceDefinition, { name }))?.spec;
     const version = spec?.versions.find(({ served }) => served)?.name;
@@ -57,9 +55,13 @@ async function contentsOf({ kind, name }: Entry, client: Client, discovery: Disc
     ({ namespaced, verbs }) => namespaced && verbs.includes('delete') && verbs.includes('list'),
   );
   const lists = kinds.map((served) => client.list(served, { namespace: name }).catch(noneIfUnserved));
-  return (await Promise.all(lists))
-    .flat()
-    .filter((object) => isStandalone(object) && !AUTO_CREATED.test(`${object.kind}/${object.metadata.name}`));
+  return (await Promise.all(lists)).flat().filter(blocksNamespaceDeletion);
+}
+
+/** Whether someone would miss the object. One that has an owner does not count, since its owner does. */
+export function blocksNamespaceDeletion({ kind, metadata }: KubeObject): boolean {
+  const { name, ownerReferences, deletionTimestamp } = metadata;
+  return !ownerReferences?.length && !deletionTimestamp && !AUTO_CREATED.test(`${kind}/${name}`);
 }
 
 /** A CRD that was deleted a moment ago may still be in discovery. */

@@ -37,6 +37,6 @@ test.each([
   ['platforms[0].files[1]', also('bin//tool', 'x')],
   ['platforms[0].files[1]', also('/other/tool', '.')],
   ['platforms[0].files[1]', also('/x', 'tool/x')],
-])('blames spec.%s for %j', (field, change) => {
+])('names spec.%s for %j', (field, change) => {
   expect(validatePlugin('tool', { ...spec, ...change })?.split(': ')[0]).toBe(`spec.${field}`);
 });

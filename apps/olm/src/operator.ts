@@ -1,29 +1,30 @@
 import { defineOperator, type Operator } from '@ballast/framework';
 import * as api from '@ballast/olm-api';
 import manifest from '../package.json' with { type: 'json' };
-import { ALERTS } from './packaging/alerts.ts';
-import { catalogSourceController } from './controllers/catalog-source/controller.ts';
 import { CatalogStore } from './catalog/sources/store.ts';
-import { ClusterVersion } from './controllers/services/cluster-version.ts';
+import { catalogSourceController } from './controllers/catalog-source/controller.ts';
 import { copyCollector, copyController } from './controllers/copies/controller.ts';
 import { csvController } from './controllers/csv/controller.ts';
-import { GrantKeyStore } from './controllers/services/grant-key.ts';
-import { operatorConditionController } from './controllers/csv/operator-condition.ts';
-import { EXTRA_OBJECTS } from './packaging/extra-objects.ts';
 import { installPlanController } from './controllers/install-plan/controller.ts';
 import { trialCollector } from './controllers/install-plan/schema-checker.ts';
-import { Counters, metricsTask } from './controllers/services/metrics.ts';
+import { olmConfigController } from './controllers/olm-config/controller.ts';
+import { operatorConditionController } from './controllers/operator-condition/controller.ts';
 import { operatorGroupController } from './controllers/operator-group/controller.ts';
 import { namespaceLabelController } from './controllers/operator-group/namespace-labels.ts';
 import { userRolesController } from './controllers/operator-group/user-roles.ts';
+import { operatorController } from './controllers/operator/controller.ts';
 import { packageRegistration } from './controllers/package-service/controller.ts';
-import { packageServer } from './package-server/server.ts';
+import { ClusterVersion } from './controllers/services/cluster-version.ts';
+import { GrantKeyStore } from './controllers/services/grant-key.ts';
+import { Counters, metricsTask } from './controllers/services/metrics.ts';
+import { Resolutions } from './controllers/services/resolutions.ts';
 import type { OlmOptions } from './controllers/services/services.ts';
 import { subscriptionController } from './controllers/subscription/controller.ts';
-import { Resolutions } from './controllers/services/resolutions.ts';
 import { singleOlmGuard } from './controllers/takeover/takeover.ts';
-import { olmConfigController } from './controllers/olm-config/controller.ts';
-import { operatorController } from './controllers/operator/controller.ts';
+import { packageServer } from './package-server/server.ts';
+import { ALERTS } from './packaging/alerts.ts';
+import { EXTRA_OBJECTS } from './packaging/extra-objects.ts';
+import { ApiClaims } from './controllers/services/api-claims.ts';
 
 /** Names OLM's own image, from which a pod gets a server for an image that only the node can pull. */
 export const IMAGE_VARIABLE = 'OLM_IMAGE';
@@ -31,7 +32,13 @@ export const IMAGE_VARIABLE = 'OLM_IMAGE';
 /** OLM: its controllers and the package server in one process, sharing the catalogs. */
 export function createOlm(options: OlmOptions = {}): Operator {
   const basics = { store: new CatalogStore(), version: new ClusterVersion(), counters: new Counters() };
-  const services = { ...options, ...basics, grantKeys: new GrantKeyStore(), resolutions: new Resolutions(basics) };
+  const services = {
+    ...options,
+    ...basics,
+    grantKeys: new GrantKeyStore(),
+    apiClaims: new ApiClaims(),
+    resolutions: new Resolutions(basics),
+  };
   const { packagePort } = options;
   return defineOperator({
     name: 'olm',
@@ -47,7 +54,7 @@ export function createOlm(options: OlmOptions = {}): Operator {
       copyController(),
       copyCollector,
       operatorConditionController,
-      operatorController(),
+      operatorController,
       olmConfigController,
       packageRegistration(services),
     ],

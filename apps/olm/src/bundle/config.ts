@@ -9,19 +9,19 @@ import {
   type PodSpec,
 } from '@ballast/framework/kinds';
 import { type ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { compareText } from '../model/text.ts';
 import { capabilitiesOf } from '../model/properties.ts';
+import { oldestFirst } from '../model/kinds.ts';
 
 export type Config = NonNullable<Subscription['spec']['config']>;
 
 /** The configuration for a CSV. Its Subscription is found by package, so that the first pods already have it. */
 export function configFor(csv: ClusterServiceVersion, cache: CacheReader): Config {
   const { namespace, name } = csv.metadata;
-  const age = ({ metadata }: Subscription): string => `${metadata.creationTimestamp ?? ''} ${metadata.name}`;
+
   const [subscription] = cache
     .list(Subscription, { namespace })
     .filter(({ spec, status }) => spec.name === capabilitiesOf(csv).packageName || status?.installedCSV === name)
-    .sort((a, b) => compareText(age(a), age(b)));
+    .sort(oldestFirst);
   return withProxy(subscription?.spec.config ?? {}, cache.get(ClusterProxy, { name: 'cluster' })?.status);
 }
 

@@ -1,7 +1,6 @@
 // What a change of a CRD's schema can do to the objects that are stored under it.
-import { isList, isRecord, jsonEqual } from '@ballast/framework';
-
-type Schema = Record<string, unknown>;
+import { isList, jsonEqual } from '@ballast/framework';
+import { type Fields, fieldsOf, itemsOf } from '../model/fields.ts';
 
 const KEEP_UNKNOWN = 'x-kubernetes-preserve-unknown-fields';
 const EMBEDDED = 'x-kubernetes-embedded-resource';
@@ -11,9 +10,6 @@ const HARMLESS = ['description', 'title', 'example', 'externalDocs', 'default', 
 /** The API server keeps these whatever the schema says, at the root and in an embedded resource. */
 const OBJECT_FIELDS = ['apiVersion', 'kind', 'metadata'];
 
-const schemaOf = (value: unknown): Schema => (isRecord(value) ? value : {});
-const listOf = (value: unknown): readonly unknown[] => (isList(value) ? value : []);
-
 /** What `next` could do to an object that `old` has accepted. */
 export interface Risk {
   mayPrune: boolean;
@@ -22,11 +18,11 @@ export interface Risk {
 
 export function riskOf(old: unknown, next: unknown): Risk {
   const risk = { mayPrune: false, mayRefuse: false };
-  const compare = (before: Schema, after: Schema): void => {
+  const compare = (before: Fields, after: Fields): void => {
     const loses = (keyword: string): boolean => before[keyword] === true && after[keyword] !== true;
     risk.mayRefuse ||= isStricter(before, after) || loses('nullable') || defaultMayClash(before, after);
     risk.mayPrune ||= [KEEP_UNKNOWN, EMBEDDED, 'nullable'].some(loses);
-    const [had, has] = [schemaOf(before.properties), schemaOf(after.properties)];
+    const [had, has] = [fieldsOf(before.properties), fieldsOf(after.properties)];
     // Where unknown fields were kept, objects may already hold anything under a new name.
     const unknown = before.additionalProperties ?? (before[KEEP_UNKNOWN] ? { [KEEP_UNKNOWN]: true } : undefined);
     const pairs = [
@@ -35,31 +31,31 @@ export function riskOf(old: unknown, next: unknown): Risk {
       [before.items ?? (after.items ? unknown : undefined), after.items],
     ];
     for (const [from, to] of pairs) {
-      if (from && to) compare(schemaOf(from), schemaOf(to));
+      if (from && to) compare(fieldsOf(from), fieldsOf(to));
       else if (from) risk.mayPrune ||= after[KEEP_UNKNOWN] !== true;
     }
   };
-  compare(schemaOf(old), schemaOf(next));
+  compare(fieldsOf(old), fieldsOf(next));
   return risk;
 }
 
-function isStricter(before: Schema, after: Schema): boolean {
+function isStricter(before: Fields, after: Fields): boolean {
   const isWithin = (part: unknown, whole: unknown): boolean =>
-    listOf(part).every((one) => listOf(whole).some((other) => jsonEqual(one, other)));
+    itemsOf(part).every((one) => itemsOf(whole).some((other) => jsonEqual(one, other)));
   const hasDefault = (name: unknown): boolean =>
-    schemaOf(schemaOf(after.properties)[String(name)]).default !== undefined;
+    fieldsOf(fieldsOf(after.properties)[String(name)]).default !== undefined;
   return Object.entries(after).some(([keyword, value]) => {
     if (CHILDREN.includes(keyword) || HARMLESS.includes(keyword) || jsonEqual(value, before[keyword])) return false;
     if (keyword === 'enum') return !before.enum || !isWithin(before.enum, value);
-    const needed = keyword === 'required' && listOf(value).filter((name) => !hasDefault(name));
+    const needed = keyword === 'required' && itemsOf(value).filter((name) => !hasDefault(name));
     return !needed || !isWithin(needed, before.required);
   });
 }
 
 /** A new default changes stored objects as they are read, and a rule that has not changed may then refuse them. */
-function defaultMayClash(before: Schema, after: Schema): boolean {
-  const had = schemaOf(before.properties);
-  return Object.entries(schemaOf(after.properties)).some(([name, field]) => {
+function defaultMayClash(before: Fields, after: Fields): boolean {
+  const had = fieldsOf(before.properties);
+  return Object.entries(fieldsOf(after.properties)).some(([name, field]) => {
     // An old CEL rule cannot name a new field.
     const rules = [
       'maxProperties',
@@ -70,7 +66,7 @@ function defaultMayClash(before: Schema, after: Schema): boolean {
       ...(had[name] ? ['x-kubernetes-validations'] : []),
     ];
     return (
-      !jsonEqual(schemaOf(field).default, schemaOf(had[name]).default) && rules.some((keyword) => keyword in after)
+      !jsonEqual(fieldsOf(field).default, fieldsOf(had[name]).default) && rules.some((keyword) => keyword in after)
     );
   });
 }
@@ -78,20 +74,20 @@ function defaultMayClash(before: Schema, after: Schema): boolean {
 /** The fields of an object that the API server would drop under this schema. */
 export function prunedFields(object: unknown, schema: unknown): string[] {
   const found = new Set<string>();
-  const walk = (value: unknown, rules: Schema, path: string, keepsUnknown: boolean): void => {
+  const walk = (value: unknown, rules: Fields, path: string, keepsUnknown: boolean): void => {
     const keeps = keepsUnknown || rules[KEEP_UNKNOWN] === true;
-    if (isList(value)) for (const item of value) walk(item, schemaOf(rules.items), `${path}[]`, keeps);
+    if (isList(value)) for (const item of value) walk(item, fieldsOf(rules.items), `${path}[]`, keeps);
     const isObject = path === '' || rules[EMBEDDED] === true;
-    const properties = schemaOf(rules.properties);
-    for (const [name, member] of Object.entries(isRecord(value) ? value : {})) {
+    const properties = fieldsOf(rules.properties);
+    for (const [name, member] of Object.entries(fieldsOf(value))) {
       if (isObject && OBJECT_FIELDS.includes(name)) continue;
       const own = Object.hasOwn(properties, name) ? properties[name] : rules.additionalProperties;
       const place = path ? `${path}.${name}` : name;
-      if (own && member === null && schemaOf(own).nullable !== true && own !== true) found.add(place);
-      else if (own) walk(member, schemaOf(own), place, false);
+      if (own && member === null && fieldsOf(own).nullable !== true && own !== true) found.add(place);
+      else if (own) walk(member, fieldsOf(own), place, false);
       else if (!keeps) found.add(place);
     }
   };
-  walk(object, schemaOf(schema), '', false);
+  walk(object, fieldsOf(schema), '', false);
   return [...found].sort();
 }

@@ -8,15 +8,13 @@ import {
   keyOf,
   type KubeObject,
   type Manifest,
+  z,
 } from '@ballast/framework';
+import { type Fields, fieldsOf, jsonAnnotation } from '../model/fields.ts';
 
 /** The object's keys as the last bundle had them, and what tells apart the entries of its shared lists. */
 const FIELD_SET = 'ballast.dev/bundle-fields';
 const MAX_LENGTH = 32_768;
-
-type Fields = Record<string, unknown>;
-
-export const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 
 const byName = ({ kind, namespace, port, name, protocol = 'TCP' }: Fields): string =>
   formatJson([kind, namespace, port ?? name, ...(protocol === 'TCP' ? [] : [protocol])]);
@@ -81,13 +79,9 @@ export function withFieldSet(object: Manifest): Manifest {
 }
 
 /** The original leaves none, and a very large object has none. */
-export function recordedFieldSet({ metadata }: KubeObject): Fields | undefined {
-  try {
-    const fieldSet: unknown = JSON.parse(metadata.annotations?.[FIELD_SET] ?? '');
-    return isRecord(fieldSet) && fieldSet.metadata ? fieldSet : undefined;
-  } catch {
-    return undefined;
-  }
+export function recordedFieldSet(live: KubeObject): Fields | undefined {
+  const fieldSet = fieldsOf(jsonAnnotation(live, FIELD_SET, z.unknown()));
+  return fieldSet.metadata ? fieldSet : undefined;
 }
 
 /** Outlines of format 1, which came without the other mark, do not cover rules or blanks. */

@@ -1,7 +1,6 @@
 // Turns a v1beta1 CRD, which no cluster has served since Kubernetes 1.22, into a v1 CRD that accepts the same objects.
 import { formatJson, isList, isRecord, type Manifest } from '@ballast/framework';
-
-type Fields = Record<string, unknown>;
+import { fieldsOf, type Fields } from '../model/fields.ts';
 
 const KEEP_UNKNOWN = 'x-kubernetes-preserve-unknown-fields';
 const INT_OR_STRING = 'x-kubernetes-int-or-string';
@@ -19,8 +18,6 @@ const FORBIDDEN = [
   'uniqueItems',
 ];
 const TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
-
-const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 
 export function toV1Crd(crd: Manifest): Manifest {
   const {

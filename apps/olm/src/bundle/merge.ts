@@ -1,7 +1,8 @@
 // Upgrades a bundle's object in place. What the last bundle had and this one lacks goes, and what others added stays.
 // Server-side apply is not used, because it refuses unknown and repeated fields that published bundles have.
 import { isList, isRecord, type Manifest } from '@ballast/framework';
-import { fieldsOf, identityIn, SHARED_LISTS } from './field-set.ts';
+import { fieldsOf, itemsOf } from '../model/fields.ts';
+import { identityIn, SHARED_LISTS } from './field-set.ts';
 
 /** The merge patch that turns `live` into `wanted`. `outline` is the last bundle's, if that is known. */
 export function upgradePatch(wanted: Manifest, live: Manifest, fieldSet: object | undefined): Record<string, unknown> {
@@ -24,8 +25,8 @@ type Versions = Record<'wanted' | 'live' | 'before', unknown>;
 
 function merged({ wanted, live, before }: Versions, path: string, isKnown: boolean): unknown {
   if (SHARED_LISTS.has(path) && isList(live)) {
-    const ours = isList(wanted) ? wanted : [];
-    const known = new Set([...(isList(before) ? before : []), ...ours.map((item) => identityIn(path, item))]);
+    const ours = itemsOf(wanted);
+    const known = new Set([...itemsOf(before), ...ours.map((item) => identityIn(path, item))]);
     // With no record, a rule, a port or a subject is more likely the old bundle's than a user's.
     const mayKeep = isList(before) || (isKnown && before === undefined) || path.endsWith('ecrets');
     const clashes = (item: unknown): boolean =>

@@ -1,10 +1,15 @@
-import { type Discovery, groupOf, isList, isRecord, type Manifest } from '@ballast/framework';
+import { type AnyKind, type Discovery, groupOf, isList, isRecord, type Manifest } from '@ballast/framework';
 import { ClusterRoleBinding, CustomResourceDefinition, Secret, ServiceAccount } from '@ballast/framework/kinds';
+import { fieldsOf } from '../model/fields.ts';
 import { BUNDLE_KINDS } from './kinds.ts';
 import { toV1Crd } from './legacy-crd.ts';
-import { fieldsOf } from './field-set.ts';
 import { describe, planFailure } from './plan-failure.ts';
-import type { ResolvedObject } from '../controllers/install-plan/write.ts';
+
+/** A manifest, and the kind under which the cluster serves it. */
+export interface ResolvedObject {
+  kind: AnyKind;
+  object: Manifest;
+}
 
 /** Groups whose beta versions have gone, and whose v1 has the same fields. */
 const GRADUATED = ['rbac.authorization.k8s.io', 'policy', 'scheduling.k8s.io'];
@@ -19,14 +24,14 @@ export function normalised(object: Manifest, namespace: string): Manifest {
   if (kind === CustomResourceDefinition.kind)
     return withoutPlaceholderCa(apiVersion.endsWith('/v1beta1') ? toV1Crd(object) : object);
   if (kind === Secret.kind) return withoutStringData(object);
-  const homed = (subject: unknown): unknown =>
+  const withNamespace = (subject: unknown): unknown =>
     isRecord(subject) && subject.kind === ServiceAccount.kind && !subject.namespace
       ? { ...subject, namespace }
       : subject;
   return {
     ...object,
     apiVersion: GRADUATED.includes(group) ? `${group}/v1` : apiVersion,
-    ...(kind === ClusterRoleBinding.kind && isList(subjects) && { subjects: subjects.map(homed) }),
+    ...(kind === ClusterRoleBinding.kind && isList(subjects) && { subjects: subjects.map(withNamespace) }),
   };
 }
 
@@ -46,10 +51,7 @@ function withoutStringData({ stringData, ...secret }: Manifest): Manifest {
 /** kubebuilder wrote a newline as the conversion webhook's CA, and a CRD with that is no longer established. */
 function withoutPlaceholderCa(crd: Manifest): Manifest {
   const copy = structuredClone(crd);
-  const config = ['conversion', 'webhook', 'clientConfig'].reduce(
-    (parent, key) => (isRecord(parent) ? parent[key] : undefined),
-    copy.spec,
-  );
+  const config = ['conversion', 'webhook', 'clientConfig'].reduce((parent, key) => fieldsOf(parent)[key], copy.spec);
   if (!isRecord(config) || typeof config.caBundle !== 'string') return crd;
   if (!Buffer.from(config.caBundle, 'base64').includes('BEGIN CERTIFICATE')) delete config.caBundle;
   return copy;

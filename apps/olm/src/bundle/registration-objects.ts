@@ -1,14 +1,14 @@
 // The objects that tell the API server about a CSV's webhooks and APIs.
-import { type DraftOf, formatSelector, jsonHash } from '@ballast/framework';
+import { type CacheReader, type DraftOf, formatSelector, jsonHash, type KubeObject } from '@ballast/framework';
 import type { LabelSelector } from '@ballast/framework/kinds';
-import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { childMeta } from '../model/ownership.ts';
-import { type APIService, type ServiceReference, WEBHOOK_KINDS, type WebhookKind } from '../model/kinds.ts';
-import type { Membership } from '../model/membership.ts';
-import { targetLabel } from '../controllers/operator-group/namespace-labels.ts';
+import { ClusterServiceVersion } from '@ballast/olm-api';
+import { APIService, type ServiceReference, WEBHOOK_KINDS, type WebhookKind } from '../model/kinds.ts';
+import { type Membership, type Refusal, targetLabel } from '../model/membership.ts';
+import { childMeta, labelledOwner } from '../model/ownership.ts';
 import { DEFAULT_PORT } from './endpoint-objects.ts';
 import { serviceNameOf } from './mounts.ts';
 import type { WebhookDefinition } from './validate-csv.ts';
+import { isHandedOver, conflictMessage, ownershipOf } from '../model/adoption.ts';
 
 export const GENERATE_NAME = 'olm.webhook-description-generate-name';
 
@@ -103,4 +103,21 @@ function selectorFor({ group }: Membership): LabelSelector | undefined {
   const { targetNamespaces = [], selector = {} } = group.spec;
   if (targetNamespaces.length > 0) return { matchLabels: { [targetLabel(group)]: '' } };
   return formatSelector(selector) === '' ? undefined : selector;
+}
+
+/** Whether someone else has one of a CSV's APIServices. One whose CSV is on its way out, or has gone, can be adopted. */
+export function apiServiceConflict(csv: ClusterServiceVersion, cache: CacheReader): Refusal | undefined {
+  const isFree = (live: KubeObject | undefined): boolean => {
+    if (!live || isHandedOver(live, csv)) return true;
+    const [ref] = labelledOwner(live);
+    if (!ref) return false;
+    const owner = cache.get(ClusterServiceVersion, ref);
+    const isLeaving = owner?.status?.phase === 'Replacing' || owner?.status?.phase === 'Deleting';
+    const isInChain = [csv.metadata.name, csv.spec.replaces].includes(ref.name) || isLeaving;
+    return !owner || (ref.namespace === csv.metadata.namespace && isInChain);
+  };
+  const taken = apiServicesOf(csv, () => undefined)
+    .map(({ metadata }) => cache.get(APIService, metadata))
+    .find((live) => !isFree(live));
+  return taken && { reason: 'OwnerConflict', message: conflictMessage(taken, ownershipOf(taken, csv, cache), csv) };
 }

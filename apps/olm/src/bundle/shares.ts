@@ -5,9 +5,11 @@ import { csvsIn } from '../model/chain.ts';
 import { capabilitiesOf } from '../model/properties.ts';
 import { installIdOf } from '../model/adoption.ts';
 import { componentLabelsOf } from '../model/names.ts';
+import { jsonAnnotation } from '../model/fields.ts';
 
 const SHARES = 'ballast.dev/shares';
 const shareSchema = z.object({ rules: z.array(z.string()).catch([]), subjects: z.array(z.string()).catch([]) });
+const sharesSchema = z.record(z.string(), shareSchema);
 
 /** The identities of entries, as in an outline. */
 export type Share = z.output<typeof shareSchema>;
@@ -18,12 +20,8 @@ export function shareOf(fieldSet: object = {}): Share {
   return shareSchema.parse(fieldSet);
 }
 
-export function sharesIn({ metadata }: KubeObject): Shares {
-  try {
-    return z.record(z.string(), shareSchema).parse(JSON.parse(metadata.annotations?.[SHARES] ?? '{}'));
-  } catch {
-    return {};
-  }
+export function sharesIn(live: KubeObject): Shares {
+  return jsonAnnotation(live, SHARES, sharesSchema) ?? {};
 }
 
 export function sharesAnnotation(shares: Shares): Record<string, string> {

@@ -1,22 +1,13 @@
 // What a plan may do to an object that it uses together with someone else.
-import {
-  type CacheReader,
-  isList,
-  type KubeObject,
-  type Manifest,
-  ownerReference,
-  type OwnerReference,
-} from '@ballast/framework';
+import { type CacheReader, type KubeObject, type Manifest, type OwnerReference } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { NO_OWNER_LABELS } from '../model/ownership.ts';
+import { NO_OWNER_LABELS, operatorLabels, plainOwner } from '../model/ownership.ts';
 import { installIdOf, liveOwnersOf } from '../model/adoption.ts';
-import { componentLabelsOf } from '../model/names.ts';
 import { holdsData } from './kinds.ts';
 import { upgradePatch } from './merge.ts';
 import { hasFullFieldSet, identityIn, recordedFieldSet, fieldSetOf } from './field-set.ts';
 import { shareOf, sharesAnnotation, sharesIn, exclusiveEntries } from './shares.ts';
-
-type Fields = Record<string, unknown>;
+import { type Fields, itemsOf } from '../model/fields.ts';
 
 export function contentOf({ apiVersion, kind, metadata, status, ...content }: Fields): Fields {
   return content;
@@ -42,7 +33,7 @@ export function ownerPatch(
 function withOwner(references: readonly OwnerReference[], owner: ClusterServiceVersion): OwnerReference[] {
   if (references.some(({ uid }) => uid === owner.metadata.uid)) return [...references];
   const others = references.filter(({ kind, name }) => kind !== owner.kind || name !== owner.metadata.name);
-  return [...others, ownerReference(owner, { controller: false })];
+  return [...others, plainOwner(owner)];
 }
 
 /** It removes only what no other install has. The object loses its owner labels, so that it outlives either install. */
@@ -52,8 +43,7 @@ export function sharingPatch(
   owner: ClusterServiceVersion,
   cache: CacheReader,
 ): Fields {
-  const operators = Object.fromEntries(componentLabelsOf(owner).map((label) => [label, '']));
-  const labels = { ...wanted.metadata.labels, ...operators, ...NO_OWNER_LABELS, 'olm.managed': 'true' };
+  const labels = { ...wanted.metadata.labels, ...operatorLabels(owner), ...NO_OWNER_LABELS };
   const owners = liveOwnersOf(live, cache);
   if (live.metadata.namespace) {
     const ownerReferences = [...owners, owner].reduce(withOwner, live.metadata.ownerReferences ?? []);
@@ -73,7 +63,7 @@ export function sharingPatch(
 /** An account that was there first gets only the Secrets that the bundle's pods need. */
 export function accountPatch(wanted: Manifest, live: Manifest): Fields {
   const lists = ['imagePullSecrets', 'secrets'].flatMap((path) => {
-    const [needed = [], present = []] = [wanted[path], live[path]].map((list) => (isList(list) ? list : []));
+    const [needed, present] = [itemsOf(wanted[path]), itemsOf(live[path])];
     const known = new Set(present.map((item) => identityIn(path, item)));
     const missing = needed.filter((item) => !known.has(identityIn(path, item)));
     return missing.length > 0 ? [[path, [...present, ...missing]] as const] : [];

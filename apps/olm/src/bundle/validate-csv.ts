@@ -1,9 +1,11 @@
 import type { ClusterServiceVersion } from '@ballast/olm-api';
+import { ownsCrd } from '../model/provided-apis.ts';
+import type { Refusal } from '../model/membership.ts';
 
 export type WebhookDefinition = NonNullable<ClusterServiceVersion['spec']['webhookdefinitions']>[number];
 
 /** What is wrong with a CSV's webhooks, if anything. */
-export function webhookFault(csv: ClusterServiceVersion): string | undefined {
+function webhookFault(csv: ClusterServiceVersion): string | undefined {
   const seen = new Set<string>();
   for (const webhook of csv.spec.webhookdefinitions ?? []) {
     const fault = seen.has(webhook.generateName)
@@ -17,8 +19,9 @@ export function webhookFault(csv: ClusterServiceVersion): string | undefined {
 
 function faultOf(
   { type, deploymentName, rules = [], conversionCRDs = [] }: WebhookDefinition,
-  { spec }: ClusterServiceVersion,
+  csv: ClusterServiceVersion,
 ): string | undefined {
+  const { spec } = csv;
   if (!spec.install.spec?.deployments.some(({ name }) => name === deploymentName)) {
     return `names the Deployment "${deploymentName ?? ''}", which the CSV lacks. Correct its deploymentName`;
   }
@@ -34,9 +37,20 @@ function faultOf(
   if (spec.installModes?.some((mode) => mode.supported && mode.type !== 'AllNamespaces')) {
     return 'converts a CRD for the whole cluster, so the CSV must support only the install mode AllNamespaces';
   }
-  const foreign = conversionCRDs.find(
-    (crd) => !spec.customresourcedefinitions?.owned?.some(({ name }) => name === crd),
-  );
+  const foreign = conversionCRDs.find((crd) => !ownsCrd(csv, crd));
   if (foreign) return `converts ${foreign}, which the CSV does not own. Add that to its owned CRDs`;
   return conversionCRDs.length > 0 ? undefined : 'converts nothing. List a CRD in conversionCRDs';
+}
+
+/** What is wrong with a CSV in itself. */
+export function specRefusal(csv: ClusterServiceVersion): Refusal | undefined {
+  const { metadata, spec } = csv;
+  if (spec.install.strategy !== 'deployment') {
+    return {
+      reason: 'InvalidInstallStrategy',
+      message: `${metadata.name}: spec.install.strategy must be "deployment".`,
+    };
+  }
+  const fault = webhookFault(csv);
+  return fault ? { reason: 'InvalidWebhookDescription', message: `${metadata.name}: ${fault}.` } : undefined;
 }

@@ -72,13 +72,6 @@ export async function issueServingCert(
   const authority = await createAuthority({ commonName: `olm-ca-${Date.now()}`, days });
   const { cert, key } = await issueCertificate(authority, { commonName: service.name.slice(0, 64), hosts, days });
   const known = [...new Set(trusted.match(/-----BEGIN CERTIFICATE-----[A-Za-z\d+/=\s]+-----END CERTIFICATE-----/g))];
-  return {
-    cert,
-    key,
-    ca: authority.cert,
-    previous: known
-      .slice(-MAX_PREVIOUS)
-      .map((pem) => `${pem}\n`)
-      .join(''),
-  };
+  const previous = known.slice(-MAX_PREVIOUS).map((pem) => `${pem}\n`);
+  return { cert, key, ca: authority.cert, previous: previous.join('') };
 }

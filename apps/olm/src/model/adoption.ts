@@ -43,12 +43,12 @@ export function ownershipOf(live: KubeObject, csv: ClusterServiceVersion, cache:
   if (owners.length === 0 && !(isOlmManaged(live) && hasOperator)) return 'foreign';
 
   const { packageName } = capabilitiesOf(csv);
-  const living = liveOwnersOf(live, cache);
+  const liveOwners = liveOwnersOf(live, cache);
   const isOfPackage =
-    isComponentOf(packageName, live) || living.some((one) => capabilitiesOf(one).packageName === packageName);
-  const homes = owners.length > 0 ? owners : [live.metadata];
-  if (homes.some((home) => home.namespace !== namespace)) return isOfPackage ? 'shared' : 'otherOperator';
-  return living.length === 0 && (isOfPackage || !hasOperator) ? 'ours' : 'otherOperator';
+    isComponentOf(packageName, live) || liveOwners.some((one) => capabilitiesOf(one).packageName === packageName);
+  const holders = owners.length > 0 ? owners : [live.metadata];
+  if (holders.some((home) => home.namespace !== namespace)) return isOfPackage ? 'shared' : 'otherOperator';
+  return liveOwners.length === 0 && (isOfPackage || !hasOperator) ? 'ours' : 'otherOperator';
 }
 
 /** Whether an operator of another package, which is still installed, has a part in an object that OLM made. */

@@ -5,6 +5,7 @@ import { dependsOn } from './capabilities.ts';
 import { isNewer } from './version-order.ts';
 import { latestCsvsIn } from './installed.ts';
 import { capabilitiesOf } from './properties.ts';
+import { jsonAnnotation } from './fields.ts';
 
 const RECORD = 'ballast.dev/installed';
 /** How long the rest of a backup may take to arrive. */
@@ -22,13 +23,9 @@ const recordSchema = z.object({
   uid: z.string(),
 });
 
-export function recordOf({ metadata, spec }: Subscription): z.output<typeof recordSchema> | undefined {
-  try {
-    const record = recordSchema.parse(JSON.parse(metadata.annotations?.[RECORD] ?? ''));
-    return record.packageName === spec.name ? record : undefined;
-  } catch {
-    return undefined;
-  }
+export function recordOf(subscription: Subscription): z.output<typeof recordSchema> | undefined {
+  const record = jsonAnnotation(subscription, RECORD, recordSchema);
+  return record?.packageName === subscription.spec.name ? record : undefined;
 }
 
 export async function recordInstalled(

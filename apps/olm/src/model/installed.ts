@@ -2,15 +2,14 @@
 import type { CacheReader } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { isNewer } from './version-order.ts';
-import { compareText } from './text.ts';
 import { csvsIn, successorsOf } from './chain.ts';
 import { capabilitiesOf } from './properties.ts';
+import { oldestFirst } from './kinds.ts';
 
 /** The CSVs of a namespace that no other replaces. An old backup can bring back one whose successor has gone too. */
 export function latestCsvsIn(cache: CacheReader, namespace: string): ClusterServiceVersion[] {
   const csvs = csvsIn(cache, namespace);
-  const age = ({ metadata }: ClusterServiceVersion): string => `${metadata.creationTimestamp ?? ''} ${metadata.name}`;
-  const ends = csvs.filter((csv) => successorsOf(csv, csvs).length === 0).sort((a, b) => compareText(age(a), age(b)));
+  const ends = csvs.filter((csv) => successorsOf(csv, csvs).length === 0).sort(oldestFirst);
   return ends.filter((csv) => {
     const { packageName, version } = capabilitiesOf(csv);
     return (

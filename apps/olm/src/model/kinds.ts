@@ -14,8 +14,17 @@ import {
   type Watch,
   type WatchOptions,
 } from '@ballast/framework';
-import { type LabelSelector, Namespace, ServiceAccount } from '@ballast/framework/kinds';
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  type LabelSelector,
+  Namespace,
+  Role,
+  RoleBinding,
+  ServiceAccount,
+} from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
+import { compareText } from './text.ts';
 
 export const COPIED_FROM = 'olm.copiedFrom';
 
@@ -58,6 +67,9 @@ export const APIService = defineKind<
 >({ group: 'apiregistration.k8s.io', version: 'v1', kind: 'APIService', namespaced: false });
 export type APIService = ObjectOf<typeof APIService>;
 
+/** What registers a CSV's webhooks and APIs with the API server. */
+export const REGISTRATIONS: Kind[] = [...Object.values(WEBHOOK_KINDS), APIService];
+
 // There are several of each of these in every namespace, so only what is needed of them is kept.
 export const NamespaceMetadata = metadataOnly(Namespace, { annotations: false });
 export const AccountMetadata = metadataOnly(ServiceAccount, { annotations: false });
@@ -78,3 +90,11 @@ export function watchCsvs(
 export function refsOf(objects: readonly KubeObject[]): ObjectRef[] {
   return objects.map(({ metadata }) => metadata);
 }
+
+/** By creation time, which has whole seconds, and then by name. */
+export function oldestFirst({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {
+  return compareText(a.creationTimestamp ?? '', b.creationTimestamp ?? '') || compareText(a.name, b.name);
+}
+
+/** Bindings first, which is the order for deleting. */
+export const RBAC_KINDS = [ClusterRoleBinding, RoleBinding, ClusterRole, Role];

@@ -1,9 +1,8 @@
-const AT_ONCE = 4;
-
 /** Works on a few items at a time, and gives the results in order. It throws the earliest item's error, once all is still. */
 export async function mapConcurrent<Item, Result>(
   items: readonly Item[],
   work: (item: Item) => Promise<Result>,
+  limit = 4,
 ): Promise<Result[]> {
   const [waiting, started] = [items.values(), new Array<Promise<Result>>()];
   const worker = async (): Promise<void> => {
@@ -13,7 +12,7 @@ export async function mapConcurrent<Item, Result>(
       await result;
     }
   };
-  await Promise.allSettled(Array.from({ length: AT_ONCE }, worker));
+  await Promise.allSettled(Array.from({ length: limit }, worker));
   const results: Result[] = [];
   for (const result of started) results.push(await result);
   return results;

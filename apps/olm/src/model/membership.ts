@@ -1,9 +1,10 @@
 import { type CacheReader, formatSelector, keyOf } from '@ballast/framework';
 import { type ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
-import { AccountMetadata } from './kinds.ts';
+import { AccountMetadata, NamespaceMetadata } from './kinds.ts';
 
 /** Stands for all namespaces in a list of targets. */
 export const ALL_NAMESPACES = '';
+export const TARGET_LABEL_PREFIX = 'olm.operatorgroup.uid/';
 
 /** Why something may not go ahead. The reason is one of the original's words. */
 export interface Refusal {
@@ -23,14 +24,9 @@ export function membershipIn(cache: CacheReader, namespace: string): Membership 
   const [group] = groups;
   if (!group) return { reason: 'NoOperatorGroup', message: `Namespace ${namespace} has no OperatorGroup. Create one.` };
   if (groups.length > 1) {
-    const names = groups
-      .map(({ metadata }) => metadata.name)
-      .sort()
-      .join(', ');
-    return {
-      reason: 'TooManyOperatorGroups',
-      message: `Namespace ${namespace} has the OperatorGroups ${names}. Keep one.`,
-    };
+    const names = groups.map(({ metadata }) => metadata.name).sort();
+    const message = `Namespace ${namespace} has the OperatorGroups ${names.join(', ')}. Keep one.`;
+    return { reason: 'TooManyOperatorGroups', message };
   }
   const name = `OperatorGroup ${group.metadata.name}`;
   if (!group.status) return undefined;
@@ -104,4 +100,26 @@ export function modesFor(targets: readonly string[], own: string): string[] {
   if (targets.length > 1) return targets.includes(own) ? ['MultiNamespace', 'OwnNamespace'] : ['MultiNamespace'];
   if (targets[0] === ALL_NAMESPACES) return ['AllNamespaces'];
   return targets[0] === own ? ['OwnNamespace'] : ['SingleNamespace'];
+}
+
+/** The label on each target of a group, by which its operators' webhooks select them. */
+export function targetLabel({ metadata }: OperatorGroup): string {
+  return TARGET_LABEL_PREFIX + metadata.uid;
+}
+
+/** The annotations from which an operator learns its group and its targets. */
+export function groupAnnotations({ group, targets }: Membership): Record<string, string> {
+  return {
+    'olm.operatorGroup': group.metadata.name,
+    'olm.operatorNamespace': group.metadata.namespace,
+    'olm.targetNamespaces': targets.join(','),
+  };
+}
+
+/** The namespaces among a group's targets in which objects can be made. */
+export function activeTargets(targets: readonly string[], cache: CacheReader): string[] {
+  return targets.filter((name) => {
+    const namespace = cache.get(NamespaceMetadata, { name });
+    return name === ALL_NAMESPACES || (namespace !== undefined && !namespace.metadata.deletionTimestamp);
+  });
 }

@@ -6,6 +6,7 @@ import {
   type Kind,
   type KubeObject,
   type ObjectRef,
+  type OwnerReference,
   ownerReference,
   ownersOf,
 } from '@ballast/framework';
@@ -24,14 +25,12 @@ export const NO_OWNER_LABELS = { 'olm.owner': null, 'olm.owner.namespace': null,
 
 /** The labels of everything that OLM makes for a CSV. */
 export function childLabels(csv: ClusterServiceVersion): Record<string, string> {
-  const components = Object.fromEntries(componentLabelsOf(csv).map((key) => [key, '']));
-  return { ...components, 'olm.managed': 'true', ...ownerLabels(csv.metadata) };
+  return { ...operatorLabels(csv), ...ownerLabels(csv.metadata) };
 }
 
 /** The metadata of an object that OLM makes for a CSV. With no `namespace` it is cluster-scoped. */
 export function childMeta(csv: ClusterServiceVersion, name: string, namespace?: string): DraftMeta {
-  const isLocal = namespace === csv.metadata.namespace;
-  const ownerReferences = isLocal ? [ownerReference(csv, { controller: false })] : undefined;
+  const ownerReferences = namespace === csv.metadata.namespace ? [plainOwner(csv)] : undefined;
   return { name, namespace, labels: childLabels(csv), ownerReferences };
 }
 
@@ -63,4 +62,14 @@ export function csvOwnersOf(object: KubeObject): ObjectRef[] {
 /** Whether an object has the label that the original gives to all that it makes. */
 export function isOlmManaged({ metadata }: KubeObject): boolean {
   return metadata.labels?.['olm.managed'] !== undefined;
+}
+
+/** An owner reference that is not the controller's, so that an object can have several. */
+export function plainOwner(owner: KubeObject): OwnerReference {
+  return ownerReference(owner, { controller: false });
+}
+
+/** The labels that make an object a component of the same Operators as a CSV. */
+export function operatorLabels(csv: ClusterServiceVersion): Record<string, string> {
+  return { ...Object.fromEntries(componentLabelsOf(csv).map((key) => [key, ''])), 'olm.managed': 'true' };
 }

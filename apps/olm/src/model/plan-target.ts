@@ -1,17 +1,9 @@
-import {
-  type CacheReader,
-  type DraftOf,
-  jsonEqual,
-  jsonHash,
-  type Manifest,
-  manifestOf,
-  ownerReference,
-  z,
-} from '@ballast/framework';
+import { type CacheReader, type DraftOf, jsonEqual, jsonHash, type Manifest, manifestOf, z } from '@ballast/framework';
 import { type InstallPlan, Subscription } from '@ballast/olm-api';
 import { componentLabel, operatorName } from './names.ts';
-import type { Step } from '../resolver/request.ts';
 import { compareText } from './text.ts';
+import { jsonAnnotation } from './fields.ts';
+import { plainOwner } from './ownership.ts';
 
 const targetSchema = z.object({
   catalog: z.object({ name: z.string(), namespace: z.string() }),
@@ -24,6 +16,7 @@ const targetSchema = z.object({
   /** The CSV exists, and only lacks its rights and perhaps other objects. */
   restores: z.boolean().optional(),
 });
+const targetsSchema = z.array(targetSchema);
 
 /** One bundle that a plan installs. All of them are in the object as created, so a crash cannot leave half a plan. */
 export type PlanTarget = z.output<typeof targetSchema>;
@@ -35,11 +28,6 @@ export const INHERITED_APPROVAL = 'ballast.dev/inherited-approval';
 
 export function isManual({ spec }: Subscription): boolean {
   return spec.installPlanApproval === 'Manual';
-}
-
-export function targetFor({ bundle, source, channel, replaces, subscription }: Step): PlanTarget {
-  const catalog = { name: source.name, namespace: source.namespace };
-  return { catalog, packageName: bundle.packageName, channel, csv: bundle.name, replaces, subscription };
 }
 
 /** The plan for one hop of a group. Its name follows from what it does, so a repeated create is harmless. */
@@ -56,7 +44,7 @@ export function planFor(
         owners.map(({ metadata, spec }) => [componentLabel(operatorName(spec.name, metadata.namespace)), '']),
       ),
       annotations: { [TARGETS]: JSON.stringify(targets) },
-      ownerReferences: owners.map((owner) => ownerReference(owner, { controller: false })),
+      ownerReferences: owners.map(plainOwner),
     },
     spec: {
       // kubectl shows only the first, and dependencies are of less interest.
@@ -67,12 +55,8 @@ export function planFor(
 }
 
 /** Dependencies first. A plan that this OLM did not make has none. */
-export function targetsOf({ metadata }: InstallPlan): PlanTarget[] {
-  try {
-    return z.array(targetSchema).parse(JSON.parse(metadata.annotations?.[TARGETS] ?? '[]'));
-  } catch {
-    return [];
-  }
+export function targetsOf(plan: InstallPlan): PlanTarget[] {
+  return jsonAnnotation(plan, TARGETS, targetsSchema) ?? [];
 }
 
 export function hasTargets(plan: InstallPlan, targets: readonly PlanTarget[]): boolean {
@@ -87,7 +71,7 @@ export function subscriptionsOf(plan: InstallPlan, cache: CacheReader): Subscrip
     ...ownerReferences.flatMap(({ kind, name }) => (kind === Subscription.kind ? name : [])),
     ...targetsOf(plan).flatMap(({ subscription }) => subscription ?? []),
   ]);
-  return [...names].flatMap((name) => cache.get(Subscription, { namespace, name }) ?? []);
+  return subscriptionsNamed(names, namespace, cache);
 }
 
 /** The Subscription that keeps a new dependency up to date. */
@@ -117,4 +101,8 @@ export function dependencySubscription(
       installPlanApproval: manual ? 'Manual' : 'Automatic',
     },
   });
+}
+
+export function subscriptionsNamed(names: Iterable<string>, namespace: string, cache: CacheReader): Subscription[] {
+  return [...names].flatMap((name) => cache.get(Subscription, { namespace, name }) ?? []);
 }

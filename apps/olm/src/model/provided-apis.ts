@@ -1,11 +1,11 @@
 // Two operators never own one API for the same namespace. A group's claims are in an annotation, and the first wins.
-import { type CacheReader, type Client, keyOf } from '@ballast/framework';
+import { type CacheReader, keyOf } from '@ballast/framework';
 import { type ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
 import { apiName } from './requirement.ts';
 import { listOf } from './text.ts';
 import { type Membership, overlap, type Refusal } from './membership.ts';
 
-const PROVIDED_APIS = 'olm.providedAPIs';
+export const PROVIDED_APIS = 'olm.providedAPIs';
 
 /** The reasons for which a CSV is no member of its group, and so provides nothing. */
 const REJECTION_REASONS = [
@@ -28,6 +28,10 @@ export function apisOwnedBy({ spec }: ClusterServiceVersion): string[] {
     group: crd.name.replace(/^[^.]*\./, ''),
   }));
   return [...new Set([...crds, ...(spec.apiservicedefinitions?.owned ?? [])].map(apiName))];
+}
+
+export function ownsCrd({ spec }: ClusterServiceVersion, crd: string): boolean {
+  return spec.customresourcedefinitions?.owned?.some(({ name }) => name === crd) === true;
 }
 
 export function claimsOf({ metadata }: OperatorGroup): string[] {
@@ -56,36 +60,4 @@ export function apiConflict(apis: readonly string[], ours: Membership, cache: Ca
   if (missing.length === 0 || !group.spec.staticProvidedAPIs) return undefined;
   const message = `OperatorGroup ${group.metadata.name} has staticProvidedAPIs. Add ${listOf(missing)} to its annotation ${PROVIDED_APIS}.`;
   return { reason: 'CannotModifyStaticOperatorGroupProvidedAPIs', message };
-}
-
-/** Sets a group's claims, on condition that it has not changed since it was read. */
-export async function setClaims(group: OperatorGroup, apis: readonly string[], client: Client): Promise<void> {
-  const value = [...new Set(apis)].sort().join(',');
-  if (value === claimsOf(group).sort().join(',') || group.spec.staticProvidedAPIs) return;
-  const { resourceVersion } = group.metadata;
-  await client.patch(OperatorGroup, group.metadata, {
-    metadata: { resourceVersion, annotations: { [PROVIDED_APIS]: value } },
-  });
-}
-
-/** Makes claims one at a time, so that two CSVs cannot both find an API free. */
-export class ApiClaims {
-  #last: Promise<unknown> = Promise.resolve();
-
-  claim(
-    apis: readonly string[],
-    { group: known, targets }: Membership,
-    cache: CacheReader,
-    client: Client,
-  ): Promise<Refusal | undefined> {
-    const attempt = async (): Promise<Refusal | undefined> => {
-      const group = cache.get(OperatorGroup, known.metadata) ?? known;
-      const conflict = apiConflict(apis, { group, targets }, cache);
-      if (!conflict) await setClaims(group, [...claimsOf(group), ...apis], client);
-      return conflict;
-    };
-    const result = this.#last.then(attempt);
-    this.#last = result.catch(() => {});
-    return result;
-  }
 }

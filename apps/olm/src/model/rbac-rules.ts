@@ -8,6 +8,7 @@ import {
   type Subject,
 } from '@ballast/framework/kinds';
 import { ALL_NAMESPACES } from './membership.ts';
+import type { Permission } from './generated-rbac.ts';
 
 /** The rules that a service account holds in a namespace, or across the cluster for `ALL_NAMESPACES`. */
 export function rulesHeld(cache: CacheReader, account: Required<ObjectRef>, namespace: string): PolicyRule[] {
@@ -53,4 +54,10 @@ export function covers(held: readonly PolicyRule[], needed: PolicyRule): boolean
       apiGroups.every((group) => resources.every((resource) => names.every((name) => allows(group, resource, name))))
     );
   });
+}
+
+/** Whether an account already has a permission, through any binding. */
+export function isHeld({ account, rules, where }: Permission, namespace: string, cache: CacheReader): boolean {
+  const held = rulesHeld(cache, { name: account, namespace }, where);
+  return rules.every((rule) => covers(held, rule));
 }

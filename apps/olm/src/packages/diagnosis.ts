@@ -2,8 +2,7 @@
 import { findCondition, type TroubleCause } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
-import { isMet } from '../controllers/csv/requirements.ts';
-import { reportedTrouble } from '../controllers/csv/rollouts.ts';
+import { isMet, reportedTrouble } from '../model/requirement-status.ts';
 
 export interface Observed {
   subscription: Subscription;

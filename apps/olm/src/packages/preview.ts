@@ -2,14 +2,15 @@
 import { type CacheReader, type Client, hasStatus, messageOf } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { type BundleObjects, CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup } from '@ballast/olm-api';
-import type { CatalogStore } from '../catalog/sources/store.ts';
-import type { CrdChange, Preview } from './contract.ts';
-import { fetchBundle } from '../catalog/sources/fetch-bundle.ts';
 import { normalised } from '../bundle/normalise.ts';
-import { type PlanTarget, targetFor, targetsOf } from '../model/plan-target.ts';
+import { fetchBundle } from '../catalog/sources/fetch-bundle.ts';
+import type { CatalogStore } from '../catalog/sources/store.ts';
 import { ALL_NAMESPACES, type Membership, membershipIn } from '../model/membership.ts';
-import { resolve } from '../resolver/resolve.ts';
+import { type PlanTarget, targetsOf } from '../model/plan-target.ts';
 import { requestFor } from '../resolver/cluster-request.ts';
+import { targetFor } from '../resolver/request.ts';
+import { resolve } from '../resolver/resolve.ts';
+import type { CrdChange, Preview } from './contract.ts';
 import { crdChange } from './crd-changes.ts';
 import { compareGrants, grantsOf } from './permissions.ts';
 

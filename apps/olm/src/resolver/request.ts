@@ -2,6 +2,7 @@
 import type { Capabilities } from '../model/capabilities.ts';
 import type { Release } from '../catalog/content/channel.ts';
 import type { Bundle, Catalog, Compatibility } from '../catalog/content/model.ts';
+import type { PlanTarget } from '../model/plan-target.ts';
 
 /** A catalog that the namespace sees. */
 export interface Source {
@@ -91,3 +92,9 @@ export interface Resolution {
 
 /** Work that may be put down at each `yield`. */
 export type Pausable<Result> = Generator<undefined, Result, undefined>;
+
+/** How an InstallPlan records a step. */
+export function targetFor({ bundle, source, channel, replaces, subscription }: Step): PlanTarget {
+  const catalog = { name: source.name, namespace: source.namespace };
+  return { catalog, packageName: bundle.packageName, channel, csv: bundle.name, replaces, subscription };
+}

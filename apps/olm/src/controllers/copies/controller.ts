@@ -10,26 +10,28 @@ import {
 } from '@ballast/framework';
 import { ClusterServiceVersion, OLMConfig, OperatorGroup } from '@ballast/olm-api';
 import { csvsIn } from '../../model/chain.ts';
+import { copiesOf, sourceOf } from '../../model/copies.ts';
 import { COPIES, CsvCopy, NamespaceMetadata, ORIGINALS, refsOf, watchCsvs } from '../../model/kinds.ts';
-import { copyNamespacesOf, copiesOf, COPY_HASH, copyOf, sourceOf } from './copy.ts';
+import { COPY_HASH, copyNamespacesOf, copyOf } from './copy.ts';
 import { copiesWithoutStatus, isEdited, writeCopy } from './write.ts';
+import { mapConcurrent } from '../../model/map-concurrent.ts';
 
 /** A phase that passes sooner than this is never copied. */
-const PASSING_MS = 10_000;
+const TRANSIENT_PHASE_MS = 10_000;
 /** Nor is a version that an upgrade passes straight through. Times in status are in whole seconds. */
-const SETTLING_MS = 2000;
+const FINAL_PHASE_MS = 2000;
 const WRITES_AT_ONCE = 2;
 
 const everywhere = (_: KubeObject, cache: CacheReader): ObjectRef[] => refsOf(csvsIn(cache));
 const byName = ({ metadata }: KubeObject): string[] => [metadata.name];
 /** Whichever CSV has a name in a namespace keeps the copies of all others of that name out. */
-const namesakes = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] =>
+const sameName = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] =>
   refsOf(cache.lookup(ClusterServiceVersion, byName, metadata.name));
 
 /** Advertises each operator in the namespaces that it serves. */
 export function copyController(): Controller {
   /** The sources for which no copy can be without its status, as one is if OLM stops just after creating it. */
-  const whole = new Set<string>();
+  const complete = new Set<string>();
   return defineController({
     for: ClusterServiceVersion,
     name: 'csv-copies',
@@ -39,24 +41,24 @@ export function copyController(): Controller {
       watch(NamespaceMetadata, everywhere, { when: () => false }),
       watch(OperatorGroup, ({ metadata }, cache) => refsOf(csvsIn(cache, metadata.namespace))),
       watch(OLMConfig, everywhere),
-      watch(CsvCopy, namesakes, {
+      watch(CsvCopy, sameName, {
         filter: COPIES,
         when: (old, copy) => old.metadata.generation !== copy.metadata.generation,
       }),
-      watchCsvs(namesakes, () => false),
+      watchCsvs(sameName, () => false),
     ],
     rights: [
       allow(ClusterServiceVersion, ['create', 'update', 'delete']),
       allow(ClusterServiceVersion, ['update'], { subresource: 'status' }),
     ],
     async reconcile(csv, { cache, client, requeueAfter }) {
-      const audience = copyNamespacesOf(csv, cache);
+      const namespaces = copyNamespacesOf(csv, cache);
       const { phase, reason, lastTransitionTime = '' } = csv.status ?? {};
-      if (!audience || !phase || reason === 'Copied') return;
+      if (!namespaces || !phase || reason === 'Copied') return;
       const existing = new Map(copiesOf(csv.metadata, cache).map((copy) => [copy.metadata.namespace ?? '', copy]));
       for (const [namespace, { metadata }] of existing)
-        if (!audience.has(namespace)) await client.delete(CsvCopy, metadata);
-      const waitMs = phase === 'Succeeded' || phase === 'Failed' ? SETTLING_MS : PASSING_MS;
+        if (!namespaces.has(namespace)) await client.delete(CsvCopy, metadata);
+      const waitMs = phase === 'Succeeded' || phase === 'Failed' ? FINAL_PHASE_MS : TRANSIENT_PHASE_MS;
       const leftMs = Date.parse(lastTransitionTime) + waitMs - Date.now();
       if (leftMs > 0) {
         requeueAfter(leftMs);
@@ -65,7 +67,9 @@ export function copyController(): Controller {
 
       const key = keyOf(csv.metadata);
       const unfinished =
-        whole.delete(key) || existing.size === 0 ? new Set<string>() : await copiesWithoutStatus(csv.metadata, client);
+        complete.delete(key) || existing.size === 0
+          ? new Set<string>()
+          : await copiesWithoutStatus(csv.metadata, client);
       const copy = copyOf(csv);
       const { name } = csv.metadata;
       const isDue = (namespace: string): boolean => {
@@ -78,16 +82,16 @@ export function copyController(): Controller {
           isEdited(metadata)
         );
       };
-      const due = [...audience].filter(isDue).values();
+
       // An upgrade may overtake a long round.
       const isCurrent = (): boolean => cache.get(ClusterServiceVersion, csv.metadata)?.status?.phase === phase;
-      const work = async (): Promise<void> => {
-        for (const namespace of due) if (isCurrent()) await writeCopy(copy, namespace, existing.get(namespace), client);
+      const write = async (namespace: string): Promise<void> => {
+        if (isCurrent()) await writeCopy(copy, namespace, existing.get(namespace), client);
       };
-      await Promise.all(Array.from({ length: WRITES_AT_ONCE }, work));
-      if (isCurrent()) whole.add(key);
+      await mapConcurrent([...namespaces].filter(isDue), write, WRITES_AT_ONCE);
+      if (isCurrent()) complete.add(key);
     },
-    forget: (ref) => void whole.delete(keyOf(ref)),
+    forget: (ref) => void complete.delete(keyOf(ref)),
   });
 }
 

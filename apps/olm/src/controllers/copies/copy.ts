@@ -1,14 +1,6 @@
-import {
-  type CacheReader,
-  type Draft,
-  jsonHash,
-  keyOf,
-  type KubeObject,
-  type ObjectRef,
-  type StatusOf,
-} from '@ballast/framework';
+import { type CacheReader, type Draft, jsonHash, type StatusOf } from '@ballast/framework';
 import { type ClusterServiceVersion, OLMConfig } from '@ballast/olm-api';
-import { COPIED_FROM, CsvCopy, NamespaceMetadata } from '../../model/kinds.ts';
+import { COPIED_FROM, NamespaceMetadata } from '../../model/kinds.ts';
 import { componentLabelsOf } from '../../model/names.ts';
 import { ALL_NAMESPACES, membershipIn } from '../../model/membership.ts';
 import { isRejectedByGroup } from '../../model/provided-apis.ts';
@@ -22,16 +14,6 @@ const PRIVATE_ANNOTATIONS = ['olm.targetNamespaces', 'kubectl.kubernetes.io/last
 export interface Copy {
   draft: Draft & Pick<ClusterServiceVersion, 'spec'>;
   status: StatusOf<ClusterServiceVersion>;
-}
-
-export function sourceOf({ metadata }: KubeObject): Required<ObjectRef> {
-  return { namespace: metadata.labels?.[COPIED_FROM] ?? '', name: metadata.name };
-}
-
-const bySource = (copy: KubeObject): string[] => [keyOf(sourceOf(copy))];
-
-export function copiesOf(source: ObjectRef, cache: CacheReader): KubeObject[] {
-  return cache.lookup(CsvCopy, bySource, keyOf(source));
 }
 
 function copiesAreDisabled(cache: CacheReader): boolean {

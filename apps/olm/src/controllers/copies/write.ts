@@ -2,6 +2,7 @@ import { type Client, hasStatus, jsonEqual, type KubeObject, type ObjectRef, obj
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { COPIED_FROM, CsvCopy } from '../../model/kinds.ts';
 import type { Copy } from './copy.ts';
+import { itemsOf, fieldsOf } from '../../model/fields.ts';
 
 const GENERATION = 'ballast.dev/copy-generation';
 
@@ -38,8 +39,10 @@ export async function writeCopy(
       metadata: { ...stored.metadata, annotations: draft.metadata.annotations, labels },
     });
   } catch (error) {
-    // The namespace is being deleted.
-    if (!hasStatus(error, 404) && !(hasStatus(error, 403) && error.message.includes('terminated'))) throw error;
+    const isTerminating =
+      hasStatus(error, 403) &&
+      itemsOf(error.details.causes).some((cause) => fieldsOf(cause).reason === 'NamespaceTerminating');
+    if (!hasStatus(error, 404) && !isTerminating) throw error;
   }
 }
 

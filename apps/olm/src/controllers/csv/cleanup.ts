@@ -1,13 +1,13 @@
 import { Deployment } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
-import { copiesOf } from '../copies/copy.ts';
-import { endConversions } from './conversions.ts';
-import { unregister } from './registrations.ts';
 import { csvsIn, replacesChainOf } from '../../model/chain.ts';
-import { revokeTargetRbac } from '../../model/grant.ts';
+import { copiesOf } from '../../model/copies.ts';
+import { endConversions } from './conversions.ts';
 import type { Context } from './installation.ts';
-import { cleanUpObjects, cleanUpRbac } from './uninstall.ts';
+import { revokeTargetRbac } from './rbac.ts';
+import { unregister } from './registrations.ts';
 import { deploymentsRunBy } from './run-deployments.ts';
+import { cleanUpObjects, cleanUpRbac } from './uninstall.ts';
 
 const COPIES_CHECK_MS = 250;
 

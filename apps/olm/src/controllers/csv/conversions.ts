@@ -8,6 +8,7 @@ import { isOlmManaged } from '../../model/ownership.ts';
 import { conflictMessage, isHandedOver } from '../../model/adoption.ts';
 import { riskOf } from '../../bundle/crd-schemas.ts';
 import { type CaBundles, conversionOf, conversionsOf } from '../../bundle/registration-objects.ts';
+import { ownsCrd } from '../../model/provided-apis.ts';
 
 export async function reconcileConversions(
   { csv, writer, context: { cache } }: Installation,
@@ -30,28 +31,34 @@ export async function endConversions(csv: ClusterServiceVersion, { cache, client
   const others = csvsIn(cache, csv.metadata.namespace).filter(({ metadata }) => metadata.uid !== csv.metadata.uid);
   for (const [name] of conversionsOf(csv)) {
     const crd = cache.get(CustomResourceDefinition, { name });
-    const service = crd?.spec.conversion?.webhook?.clientConfig?.service;
-    const isStillServed = others.some((other) => conversionsOf(other).some(([converted]) => converted === name));
-    if (!crd || isStillServed || service?.namespace !== csv.metadata.namespace) continue;
-    // A successor that needs no webhook has passed the checks for that.
-    const isAbandoned =
-      isOlmManaged(crd) &&
-      !others.some(({ spec }) => spec.customresourcedefinitions?.owned?.some((api) => api.name === name));
-    const storage = crd.spec.versions.find((version) => isAbandoned && version.storage && version.served);
-    const versions = crd.spec.versions.map((version) => {
-      const [stored, own] = [storage?.schema?.openAPIV3Schema, version.schema?.openAPIV3Schema];
-      const differs = storage && (riskOf(stored, own).mayPrune || riskOf(own, stored).mayPrune);
-      return differs ? { ...version, served: false } : version;
-    });
-    // Objects that are stored in an older version must be unreadable, and not readable in part.
-    const isMixed =
-      isAbandoned && versions.some((version) => !version.served && crd.status?.storedVersions?.includes(version.name));
-    const spec = { versions, conversion: isMixed ? undefined : { strategy: 'None', webhook: null } };
-    if (isMixed && jsonEqual(versions, crd.spec.versions)) continue;
-    await client.patch(
-      CustomResourceDefinition,
-      { name },
-      { metadata: { resourceVersion: crd.metadata.resourceVersion }, spec },
-    );
+    if (crd?.spec.conversion?.webhook?.clientConfig?.service?.namespace !== csv.metadata.namespace) continue;
+    const spec = specWithoutWebhook(crd, others);
+    const { resourceVersion } = crd.metadata;
+    if (spec) await client.patch(CustomResourceDefinition, { name }, { metadata: { resourceVersion }, spec });
   }
+}
+
+/**
+ * The patch for a CRD whose conversion webhook is going, given the CSVs that stay. Without a webhook, a write in a
+ * version with another schema would drop fields, so such versions are no longer served.
+ */
+export function specWithoutWebhook(
+  crd: CustomResourceDefinition,
+  others: readonly ClusterServiceVersion[],
+): object | undefined {
+  const { name } = crd.metadata;
+  if (others.some((other) => conversionsOf(other).some(([converted]) => converted === name))) return undefined;
+  // A successor that owns the CRD without a webhook was checked for this when it was installed.
+  const isAbandoned = isOlmManaged(crd) && !others.some((other) => ownsCrd(other, name));
+  const storage = crd.spec.versions.find((version) => isAbandoned && version.storage && version.served);
+  const versions = crd.spec.versions.map((version) => {
+    const [stored, own] = [storage?.schema?.openAPIV3Schema, version.schema?.openAPIV3Schema];
+    const differs = storage && (riskOf(stored, own).mayPrune || riskOf(own, stored).mayPrune);
+    return differs ? { ...version, served: false } : version;
+  });
+  // If objects are still stored in such a version, the dead webhook stays: a failed read is better than a pruned one.
+  const isMixed =
+    isAbandoned && versions.some((version) => !version.served && crd.status?.storedVersions?.includes(version.name));
+  if (!isMixed) return { versions, conversion: { strategy: 'None', webhook: null } };
+  return jsonEqual(versions, crd.spec.versions) ? undefined : { versions };
 }

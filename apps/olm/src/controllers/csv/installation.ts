@@ -36,8 +36,8 @@ export function installationOf(csv: ClusterServiceVersion, membership: Membershi
   const { cache, client } = context;
   // It throws, since the framework would take whatever OLM has once written to, for any CSV.
   const adopt = (live: KubeObject): true => {
-    const objection = adoptionConflict(live, csv, cache);
-    if (objection) throw new OwnershipError('ResourceExists', objection);
+    const conflict = adoptionConflict(live, csv, cache);
+    if (conflict) throw new OwnershipError('ResourceExists', conflict);
     return true;
   };
   const put: Installation['put'] = async (kind, draft, options) => {
@@ -46,8 +46,8 @@ export function installationOf(csv: ClusterServiceVersion, membership: Membershi
     if (live) adopt(live);
     // Merged, a user's containers or selector would stay beside the operator's.
     const exact = live && hasSpec && isHandedOver(live, csv) && !isOlmManaged(live) ? ['spec'] : undefined;
-    const terms = { owned: false, impersonate, adopt, exact, takeOverFrom: ORIGINAL_MANAGERS };
-    return context.apply(kind, draft, { ...terms, ...options });
+    const defaults = { owned: false, impersonate, adopt, exact, takeOverFrom: ORIGINAL_MANAGERS };
+    return context.apply(kind, draft, { ...defaults, ...options });
   };
   return { csv, membership, context, writer: client.scoped({ impersonate }), put };
 }

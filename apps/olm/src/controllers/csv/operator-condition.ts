@@ -1,21 +1,10 @@
-import {
-  type CacheReader,
-  defineController,
-  findCondition,
-  type KubeObject,
-  MANAGED_BY,
-  ownerReference,
-  timestamp,
-} from '@ballast/framework';
-import { Deployment, Role, RoleBinding, ServiceAccount } from '@ballast/framework/kinds';
+import { ownerReference, type KubeObject, MANAGED_BY } from '@ballast/framework';
+import { Role, RoleBinding, ServiceAccount } from '@ballast/framework/kinds';
 import { type ClusterServiceVersion, OperatorCondition } from '@ballast/olm-api';
-import { componentLabelsOf } from '../../model/names.ts';
-import type { Refusal } from '../../model/membership.ts';
-import { accountsOf } from '../../model/generated-rbac.ts';
 import type { Context } from './installation.ts';
-import { childLabels, isOlmManaged, ownedBy } from '../../model/ownership.ts';
-
-const UPGRADEABLE = 'Upgradeable';
+import { accountsOf } from '../../model/generated-rbac.ts';
+import { componentLabelsOf } from '../../model/names.ts';
+import { childLabels, isOlmManaged } from '../../model/ownership.ts';
 
 /** Gives a CSV its OperatorCondition, and its accounts the right to write just that. */
 export async function applyCondition(csv: ClusterServiceVersion, { apply, cache }: Context): Promise<void> {
@@ -51,39 +40,3 @@ export async function applyCondition(csv: ClusterServiceVersion, { apply, cache 
     options,
   );
 }
-
-/** Why a CSV may not take over yet: the operator that it replaces has asked not to be upgraded. */
-export function upgradeHold(csv: ClusterServiceVersion, cache: CacheReader): Refusal | undefined {
-  const { namespace } = csv.metadata;
-  const old = csv.spec.replaces && cache.get(OperatorCondition, { namespace, name: csv.spec.replaces });
-  const hasBegun =
-    (csv.status?.phase ?? 'Pending') !== 'Pending' || cache.list(Deployment, { ...ownedBy(csv), namespace }).length > 0;
-  if (!old || hasBegun) return undefined;
-  const find = (
-    conditions: NonNullable<OperatorCondition['spec']>['overrides'],
-  ): { status?: string; message?: string } | undefined => conditions?.find(({ type }) => type === UPGRADEABLE);
-  const [override, own] = [find(old.spec?.overrides), find(old.spec?.conditions) ?? findCondition(old, UPGRADEABLE)];
-  if (override ? override.status === 'True' : own?.status !== 'False') return undefined;
-  const remedy = override ? 'Change' : 'Wait, or set Upgradeable to True in';
-  return {
-    reason: 'OperatorConditionNotUpgradeable',
-    message: `${old.metadata.name} is not upgradeable: "${(override ?? own)?.message ?? ''}". ${remedy} spec.overrides of its OperatorCondition.`,
-  };
-}
-
-/** Mirrors what an operator writes to its spec into status. */
-export const operatorConditionController = defineController({
-  for: OperatorCondition,
-  reconcile({ metadata, spec, status: stored }, { status }) {
-    // An operator on v1 writes status itself, and has no generation there.
-    const isMirrored = stored?.conditions?.every(({ observedGeneration }) => observedGeneration !== undefined);
-    if (!spec?.conditions && !isMirrored) return;
-    const conditions = spec?.conditions?.map((condition) => ({
-      lastTransitionTime:
-        stored?.conditions?.find(({ type }) => type === condition.type)?.lastTransitionTime ?? timestamp(),
-      ...condition,
-      observedGeneration: metadata.generation,
-    }));
-    status.set({ conditions });
-  },
-});

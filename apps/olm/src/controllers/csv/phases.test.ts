@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { specRefusal } from '../../bundle/validate-csv.ts';
 import { csvOf } from '../../testing/samples.fixture.ts';
 import {
   installTimeLeftMs,
@@ -8,7 +9,6 @@ import {
   rolloutPhase,
   statusAfter,
   transitionsTo,
-  specRefusal,
 } from './phases.ts';
 
 const version = (number, phase) => ({ ...csvOf('app', number, { replaces: `app.v${number - 1}` }), status: { phase } });

@@ -1,10 +1,9 @@
 // A CSV's phase is a pure function of what exists. Its stored phase only shapes the history and settles conflicts.
 import type { Rollout, StatusOf } from '@ballast/framework';
 import type { ClusterServiceVersion, RequirementStatus } from '@ballast/olm-api';
-import type { Refusal } from '../../model/membership.ts';
-import { webhookFault } from '../../bundle/validate-csv.ts';
 import { successorsOf } from '../../model/chain.ts';
-import { isMet } from './requirements.ts';
+import type { Refusal } from '../../model/membership.ts';
+import { isMet } from '../../model/requirement-status.ts';
 
 export interface PhaseResult extends Refusal {
   phase: 'Pending' | 'InstallReady' | 'Installing' | 'Succeeded' | 'Failed' | 'Replacing' | 'Deleting';
@@ -15,6 +14,7 @@ export interface PhaseResult extends Refusal {
 type Status = StatusOf<ClusterServiceVersion>;
 
 const HISTORY_LENGTH = 20;
+const RETIRE_AFTER_MS = 1500;
 const INSTALL_MS = 5 * 60_000;
 
 /** Whether another CSV has taken over. A broken CSV can be replaced like any other. */
@@ -32,17 +32,16 @@ export function replacementPhase(
     : { phase: 'Replacing', reason: 'BeingReplaced', message: `Being replaced by ${next.metadata.name}` };
 }
 
-/** What is wrong with a CSV in itself. */
-export function specRefusal(csv: ClusterServiceVersion): Refusal | undefined {
-  const { metadata, spec } = csv;
-  if (spec.install.strategy !== 'deployment') {
-    return {
-      reason: 'InvalidInstallStrategy',
-      message: `${metadata.name}: spec.install.strategy must be "deployment".`,
-    };
-  }
-  const fault = webhookFault(csv);
-  return fault ? { reason: 'InvalidWebhookDescription', message: `${metadata.name}: ${fault}.` } : undefined;
+/** Retiring a replaced CSV takes a dozen writes. It waits a moment, so that the next upgrade's writes go first. */
+export function retirementDelayMs(
+  csv: ClusterServiceVersion,
+  csvs: readonly ClusterServiceVersion[],
+  now: number,
+): number {
+  if (csv.status?.phase === 'Deleting' || replacementPhase(csv, csvs)?.phase !== 'Deleting') return 0;
+  const successor = successorsOf(csv, csvs).find(({ status }) => status?.phase === 'Succeeded');
+  const ageMs = now - Date.parse(successor?.status?.lastTransitionTime ?? '');
+  return ageMs >= 0 ? Math.max(0, RETIRE_AFTER_MS - ageMs) : 0;
 }
 
 /** Whether an earlier CSV, outside this one's chain, already owns one of its CRDs or Deployments. */

@@ -1,46 +1,48 @@
 // One pass over a CSV: the gates, its rights, its requirements, and then everything that runs it.
 import { Discovery, hasStatus, OwnershipError } from '@ballast/framework';
 import { ClusterServiceVersion, type RequirementStatus } from '@ballast/olm-api';
-import { accountRefusal, installModeRefusal, type Membership, membershipIn } from '../../model/membership.ts';
-import { apisOwnedBy, type ApiClaims } from '../../model/provided-apis.ts';
-import { reconcileServingCerts } from './serving-certs.ts';
-import { apiServiceConflict, register } from './registrations.ts';
-import type { OlmServices } from '../services/services.ts';
-import { csvsIn } from '../../model/chain.ts';
-import { shutDown } from './cleanup.ts';
 import { configFor } from '../../bundle/config.ts';
 import { deploymentsOf } from '../../bundle/deployments.ts';
-import { claimsGrant, grantFor, inheritsGrant, isSigned, reconcileRbac, revokeTargetRbac } from '../../model/grant.ts';
+import { apiServiceConflict } from '../../bundle/registration-objects.ts';
+import { specRefusal } from '../../bundle/validate-csv.ts';
+import { csvsIn } from '../../model/chain.ts';
+import { claimsGrant, grantFor, inheritsGrant, isSigned } from '../../model/grant.ts';
+import {
+  accountRefusal,
+  groupAnnotations,
+  installModeRefusal,
+  type Membership,
+  membershipIn,
+} from '../../model/membership.ts';
+import { apisOwnedBy } from '../../model/provided-apis.ts';
+import { isMet } from '../../model/requirement-status.ts';
+import { upgradeHold } from '../../model/upgrade-hold.ts';
+import type { OlmServices } from '../services/services.ts';
+import { shutDown } from './cleanup.ts';
 import { type Context, type Installation, installationOf } from './installation.ts';
-import { applyCondition, upgradeHold } from './operator-condition.ts';
+import { applyCondition } from './operator-condition.ts';
 import {
   installTimeLeftMs,
   ownerConflict,
+  type PhaseResult,
   replacementPhase,
   requirementsPhase,
   rolloutPhase,
-  specRefusal,
-  type PhaseResult,
 } from './phases.ts';
-import { cachedRequirements, discoveredRequirements, isMet } from './requirements.ts';
+import { reconcileRbac, revokeTargetRbac } from './rbac.ts';
+import { register } from './registrations.ts';
+import { cachedRequirements, discoveredRequirements } from './requirements.ts';
 import { observeRollouts, troubleRequirements } from './rollouts.ts';
 import { missingInputs, runDeployments } from './run-deployments.ts';
+import { reconcileServingCerts } from './serving-certs.ts';
 
 /** For what no watch tells: the cluster's version and APIs, users' Secrets, and a scoped account's rights. */
 const RECHECK_MS = 30_000;
 
-export function groupAnnotations({ group, targets }: Membership): Record<string, string> {
-  return {
-    'olm.operatorGroup': group.metadata.name,
-    'olm.operatorNamespace': group.metadata.namespace,
-    'olm.targetNamespaces': targets.join(','),
-  };
-}
-
 /** Gives nothing while its group's targets are not known. */
 export async function reconcileCsv(
   stored: ClusterServiceVersion,
-  services: OlmServices & { apiClaims: ApiClaims },
+  services: OlmServices,
   context: Context,
 ): Promise<PhaseResult | undefined> {
   const { cache, client, requeueAfter } = context;
@@ -76,11 +78,8 @@ export async function reconcileCsv(
   } catch (error) {
     if (!hasStatus(error, 400, 403, 422, 500) && !(error instanceof OwnershipError)) throw error;
     requeueAfter(RECHECK_MS);
-    return {
-      phase: 'Failed',
-      reason: hasStatus(error, 403) ? 'InstallComponentFailedNoRetry' : 'InstallComponentFailed',
-      message: error.message,
-    };
+    const reason = hasStatus(error, 403) ? 'InstallComponentFailedNoRetry' : 'InstallComponentFailed';
+    return { phase: 'Failed', reason, message: error.message };
   }
 }
 

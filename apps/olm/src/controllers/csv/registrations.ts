@@ -1,11 +1,9 @@
-import { type CacheReader, findCondition, type Kind, type KubeObject, type Rollout } from '@ballast/framework';
+import { findCondition, type Rollout } from '@ballast/framework';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { csvsIn, predecessorsOf } from '../../model/chain.ts';
 import type { Context, Installation } from './installation.ts';
-import { childrenOf, isOwnedBy, labelledOwner } from '../../model/ownership.ts';
-import { conflictMessage, isHandedOver, ownershipOf } from '../../model/adoption.ts';
-import { APIService, WEBHOOK_KINDS } from '../../model/kinds.ts';
-import type { Refusal } from '../../model/membership.ts';
+import { childrenOf, isOwnedBy } from '../../model/ownership.ts';
+import { APIService, REGISTRATIONS } from '../../model/kinds.ts';
 import { reconcileConversions } from './conversions.ts';
 import type { Endpoint } from './serving-certs.ts';
 import { caBundleOf } from '../../certificates/serving-cert.ts';
@@ -15,8 +13,6 @@ import {
   type CaBundles,
   GENERATE_NAME,
 } from '../../bundle/registration-objects.ts';
-
-const KINDS: Kind[] = [...Object.values(WEBHOOK_KINDS), APIService];
 
 export interface Registering {
   endpoints: readonly Endpoint[];
@@ -35,7 +31,7 @@ export async function register(
   { endpoints, rolledOut, annotations }: Registering,
 ): Promise<Rollout[]> {
   const { csv, membership, put, context } = installation;
-  const { cache, client } = context;
+  const { cache } = context;
   const bundles: CaBundles = (name) =>
     endpoints.filter(({ deployment }) => deployment === name).map(({ keys }) => caBundleOf(keys))[0];
   // New pods may need a conversion in order to become ready.
@@ -60,12 +56,8 @@ export async function register(
   const apis: APIService[] = [];
   for (const draft of apiServicesOf(csv, bundles))
     apis.push(await put(APIService, { ...draft, metadata: { ...draft.metadata, annotations } }));
-  for (const kind of KINDS) {
-    const stale = childrenOf(csv, kind, cache).filter(
-      ({ metadata: { uid } }) => !kept.has(uid) && !apis.some((api) => api.metadata.uid === uid),
-    );
-    for (const { metadata } of stale) await client.delete(kind, metadata);
-  }
+  for (const api of apis) kept.add(api.metadata.uid);
+  await unregister(csv, context, kept);
   return apis.map((api) => {
     const { status, message = 'it has not been checked yet' } = findCondition(api, 'Available') ?? {};
     return {
@@ -76,24 +68,12 @@ export async function register(
 }
 
 /** Removes a CSV's webhooks and APIs, so that none is left to call pods that have gone. */
-export async function unregister(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
-  for (const kind of KINDS)
-    for (const { metadata } of childrenOf(csv, kind, cache)) await client.delete(kind, metadata);
-}
-
-/** Whether someone else has one of a CSV's APIServices. One whose CSV is on its way out, or has gone, can be adopted. */
-export function apiServiceConflict(csv: ClusterServiceVersion, cache: CacheReader): Refusal | undefined {
-  const isFree = (live: KubeObject | undefined): boolean => {
-    if (!live || isHandedOver(live, csv)) return true;
-    const [ref] = labelledOwner(live);
-    if (!ref) return false;
-    const owner = cache.get(ClusterServiceVersion, ref);
-    const isLeaving = owner?.status?.phase === 'Replacing' || owner?.status?.phase === 'Deleting';
-    const isInChain = [csv.metadata.name, csv.spec.replaces].includes(ref.name) || isLeaving;
-    return !owner || (ref.namespace === csv.metadata.namespace && isInChain);
-  };
-  const taken = apiServicesOf(csv, () => undefined)
-    .map(({ metadata }) => cache.get(APIService, metadata))
-    .find((live) => !isFree(live));
-  return taken && { reason: 'OwnerConflict', message: conflictMessage(taken, ownershipOf(taken, csv, cache), csv) };
+export async function unregister(
+  csv: ClusterServiceVersion,
+  { cache, client }: Context,
+  keptUids = new Set<string>(),
+): Promise<void> {
+  for (const kind of REGISTRATIONS)
+    for (const { metadata } of childrenOf(csv, kind, cache))
+      if (!keptUids.has(metadata.uid)) await client.delete(kind, metadata);
 }

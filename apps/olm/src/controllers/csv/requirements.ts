@@ -10,10 +10,6 @@ type Outcome = Pick<RequirementStatus, 'status' | 'message'>;
 
 const PRESENT = 'Present';
 
-export function isMet({ status }: RequirementStatus): boolean {
-  return status === PRESENT || status === 'DeploymentFound';
-}
-
 /** The CRDs and rights that a CSV needs. They are only checked here; an InstallPlan creates them. */
 export function cachedRequirements(csv: ClusterServiceVersion, cache: CacheReader): RequirementStatus[] {
   const { owned = [], required = [] } = csv.spec.customresourcedefinitions ?? {};

@@ -1,8 +1,9 @@
 // What holds up a CSV's Deployments, and how its status records that.
-import { isTroubleCause, readRollout, type Rollout, type Trouble } from '@ballast/framework';
+import { readRollout, type Rollout } from '@ballast/framework';
 import { Deployment, Pod } from '@ballast/framework/kinds';
 import type { RequirementStatus } from '@ballast/olm-api';
 import type { Installation } from './installation.ts';
+import { reportedTrouble } from '../../model/requirement-status.ts';
 
 // Pods are polled, and only while a rollout is open. To watch them OLM would have to cache every pod of the cluster,
 // or add a label to the pod templates, which would restart every operator.
@@ -41,11 +42,4 @@ export function troubleRequirements(rollouts: readonly NamedRollout[]): Requirem
       .map((text) => ({ ...pod, status: trouble.cause, message: text }));
     return [{ group, version, kind, name, status: 'PresentNotAvailable', message, dependents }];
   });
-}
-
-/** The trouble that such an entry records. */
-export function reportedTrouble({ dependents: [first, second] = [] }: RequirementStatus): Trouble | undefined {
-  return first?.kind === Pod.kind && isTroubleCause(first.status)
-    ? { cause: first.status, summary: first.message ?? '', detail: second?.message ?? '' }
-    : undefined;
 }

@@ -29,7 +29,7 @@ export async function reconcileServingCerts(
     await put(Role, role);
     for (const binding of bindings) await put(RoleBinding, binding, { recreate: true });
     await put(ClusterRoleBinding, delegation, { recreate: true });
-    endpoints.push(await certify(installation, deployment, lifetimeMs));
+    endpoints.push(await reconcileCert(installation, deployment, lifetimeMs));
   }
   const dates = endpoints.map(({ keys }) => datesOf(keys));
   const renewAt = Math.min(...dates.map((one) => one.renewAt));
@@ -41,7 +41,7 @@ export async function reconcileServingCerts(
   return endpoints;
 }
 
-async function certify(
+async function reconcileCert(
   { csv, context, put, writer }: Installation,
   deployment: string,
   lifetimeMs: number | undefined,

@@ -14,16 +14,17 @@ import {
 } from '@ballast/framework';
 import { ClusterRole, ClusterRoleBinding, Role } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
+import { addedEntries, hasFullFieldSet, identityIn } from '../../bundle/field-set.ts';
 import { BUNDLE_KINDS, holdsData } from '../../bundle/kinds.ts';
-import { addedEntries, fieldsOf, hasFullFieldSet, identityIn } from '../../bundle/field-set.ts';
-import { sharesAnnotation, sharesIn, exclusiveEntries } from '../../bundle/shares.ts';
-import { componentLabelsOf, isComponentOf, ORIGINAL_MANAGERS } from '../../model/names.ts';
-import { RBAC_KINDS } from '../../model/grant.ts';
-import type { Context } from './installation.ts';
+import { exclusiveEntries, sharesAnnotation, sharesIn } from '../../bundle/shares.ts';
+import { HAND_OVER, installIdOf, liveOwnersOf } from '../../model/adoption.ts';
+import { type Fields, fieldsOf, itemsOf, removing } from '../../model/fields.ts';
 import { installedCsvOf } from '../../model/installed.ts';
+import { RBAC_KINDS } from '../../model/kinds.ts';
+import { componentLabelsOf, isComponentOf, ORIGINAL_MANAGERS } from '../../model/names.ts';
 import { csvOwnersOf, NO_OWNER_LABELS, ownedBy } from '../../model/ownership.ts';
 import { capabilitiesOf } from '../../model/properties.ts';
-import { HAND_OVER, installIdOf, liveOwnersOf } from '../../model/adoption.ts';
+import type { Context } from './installation.ts';
 
 const MANAGED = { matchExpressions: [{ key: 'olm.managed', operator: 'Exists' }] };
 
@@ -36,13 +37,13 @@ export async function cleanUpRbac(csv: ClusterServiceVersion, context: Context):
   for (const kind of RBAC_KINDS) {
     const local = kind.namespaced ? cache.list<KubeObject>(kind, { namespace }).filter(isReferenced) : [];
     for (const live of new Set([...cache.list<KubeObject>(kind, ownedBy(csv)), ...local]))
-      await settle(kind, { ...live }, csv, context);
+      await deleteOrRelease(kind, { ...live }, csv, context);
   }
-  if (!installedCsvOf(capabilitiesOf(csv).packageName, namespace, cache)) await withdrawShares(csv, context);
+  if (!installedCsvOf(capabilitiesOf(csv).packageName, namespace, cache)) await removeShares(csv, context);
 }
 
 /** Takes an uninstalled operator's rules and subjects out of the cluster's shared RBAC. The last to go deletes it. */
-async function withdrawShares(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
+async function removeShares(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
   const labels = componentLabelsOf(csv);
   for (const kind of [ClusterRoleBinding, ClusterRole]) {
     for (const stored of labels.flatMap((label) => cache.lookup<KubeObject>(kind, componentLabelsOf, label))) {
@@ -51,23 +52,15 @@ async function withdrawShares(csv: ClusterServiceVersion, { cache, client }: Con
       if (!own || isSavedCopy(live)) continue;
       const { resourceVersion } = live.metadata;
       const list = kind === ClusterRole ? 'rules' : 'subjects';
-      const [entries, gone] = [
-        live.aggregationRule ? [] : live[list],
-        exclusiveEntries(sharesIn(live), live, csv, cache)[list],
-      ];
-      const rest = (isList(entries) ? entries : []).filter((item) => !gone.includes(identityIn(list, item)));
-      const metadata = {
-        resourceVersion,
-        labels: Object.fromEntries(labels.map((key) => [key, null])),
-        annotations: sharesAnnotation(others),
-      };
+      const gone = exclusiveEntries(sharesIn(live), live, csv, cache)[list];
+      const rest = itemsOf(live.aggregationRule ? [] : live[list]).filter(
+        (item) => !gone.includes(identityIn(list, item)),
+      );
+      const metadata = { resourceVersion, labels: removing(labels), annotations: sharesAnnotation(others) };
+      const patch = { metadata, [list]: live.aggregationRule ? undefined : rest };
       if (rest.length === 0 && Object.keys(others).length === 0)
         await client.delete(kind, live.metadata, { resourceVersion });
-      else
-        await client.patch<KubeObject>(kind, live.metadata, {
-          metadata,
-          [list]: live.aggregationRule ? undefined : rest,
-        });
+      else await client.patch<KubeObject>(kind, live.metadata, patch);
     }
   }
 }
@@ -88,12 +81,12 @@ export async function cleanUpObjects(csv: ClusterServiceVersion, context: Contex
       if (!isNotFound(error)) throw error;
       return [];
     });
-    for (const live of all.filter(isIts)) await settle(kind, live, csv, context);
+    for (const live of all.filter(isIts)) await deleteOrRelease(kind, live, csv, context);
   }
 }
 
 /** An object that someone has added to is let go, and any other is deleted. The same package takes it back. */
-async function settle(
+async function deleteOrRelease(
   kind: Kind,
   live: KubeObject & Manifest,
   csv: ClusterServiceVersion,
@@ -110,10 +103,10 @@ async function settle(
     if (hasNone && otherOwners.length === 0) await client.delete(kind, live.metadata, { resourceVersion });
     return;
   }
-  const labels = Object.fromEntries([...componentLabelsOf(live), 'olm.managed'].map((key) => [key, null]));
+
   const metadata = {
     resourceVersion,
-    labels: { ...labels, ...NO_OWNER_LABELS },
+    labels: { ...removing([...componentLabelsOf(live), 'olm.managed']), ...NO_OWNER_LABELS },
     annotations: isCopy ? undefined : { [HAND_OVER]: installIdOf(csv) },
     ownerReferences: otherOwners.length > 0 ? otherOwners : null,
   };
@@ -135,13 +128,17 @@ async function isWrittenByOthers(kind: Kind, live: KubeObject & Manifest, { clie
   const isReplaceable =
     live.type === 'kubernetes.io/service-account-token' || live.metadata.labels?.[MANAGED_BY] === 'olm';
   if (isReplaceable || (kind.group === Role.group && hasFullFieldSet(live))) return false;
-  const { managedFields = [] } = (await getManaged(client, kind, live.metadata)) ?? {};
+  return hasOtherWriter(kind.kind, (await getManaged(client, kind, live.metadata))?.managedFields);
+}
+
+/** Whether `managedFields` shows that a person or their tool wrote content, and not only metadata or status. */
+export function hasOtherWriter(kind: string, managedFields: readonly Fields[] = []): boolean {
   return managedFields.some(({ manager, subresource, fieldsV1 }) => {
     if (subresource || ORIGINAL_MANAGERS.includes(String(manager))) return false;
     const { 'f:metadata': metadata, ...content } = fieldsOf(fieldsV1);
     // A tool that restored the object owns every field, and controllers fill in accounts and roles.
     const isAutomatic =
       'f:olm.managed' in fieldsOf(fieldsOf(metadata)['f:labels']) || /controller/.test(String(manager));
-    return Object.keys(content).length > 0 && (holdsData(kind.kind) || !isAutomatic);
+    return Object.keys(content).length > 0 && (holdsData(kind) || !isAutomatic);
   });
 }

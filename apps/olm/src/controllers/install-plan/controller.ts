@@ -21,8 +21,8 @@ import { compatibilityOf } from '../../catalog/content/bundle-content.ts';
 import { fetchBundle, type FetchedBundle, replacedBundleObjects } from '../../catalog/sources/fetch-bundle.ts';
 import { SERVING_PODS } from '../../catalog/sources/serving-pod.ts';
 import { ConfigMapMetadata } from '../../catalog/sources/settings.ts';
-import { isSigned, RBAC_KINDS } from '../../model/grant.ts';
-import { AccountMetadata, refsOf, watchCsvs } from '../../model/kinds.ts';
+import { isSigned } from '../../model/grant.ts';
+import { AccountMetadata, RBAC_KINDS, refsOf, watchCsvs } from '../../model/kinds.ts';
 import { membershipIn } from '../../model/membership.ts';
 import { supersedingCsvOf, writtenCsvsOf } from '../../model/plan-progress.ts';
 import { targetsOf } from '../../model/plan-target.ts';
@@ -45,9 +45,9 @@ const unfinished = (cache: CacheReader, namespace?: string): ObjectRef[] =>
 
 const byPhase = ({ status }: InstallPlan): string[] => [status?.phase ?? ''];
 const failed = (cache: CacheReader): InstallPlan[] => cache.lookup(InstallPlan, byPhase, 'Failed');
-const unfinishedBeside = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] =>
+const unfinishedInNamespace = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] =>
   unfinished(cache, metadata.namespace);
-const planningBeside = ({ metadata: { namespace } }: KubeObject, cache: CacheReader): ObjectRef[] =>
+const planningInNamespace = ({ metadata: { namespace } }: KubeObject, cache: CacheReader): ObjectRef[] =>
   refsOf(cache.lookup(InstallPlan, byPhase, 'Planning').filter(({ metadata }) => metadata.namespace === namespace));
 const failedForRights = (_: KubeObject, cache: CacheReader): ObjectRef[] =>
   refsOf(
@@ -70,15 +70,15 @@ export function installPlanController(services: OlmServices): Controller {
     // A failed plan is tried again at an interval anyway. These are the causes whose cure can be seen at once.
     watches: [
       watch(OperatorGroup, (_, cache) => refsOf(failed(cache))),
-      watch(OperatorGroup, unfinishedBeside, {
+      watch(OperatorGroup, unfinishedInNamespace, {
         when: (old, group) => !jsonEqual([old.spec, old.status], [group.spec, group.status]),
       }),
-      watch(Subscription, unfinishedBeside, {
+      watch(Subscription, unfinishedInNamespace, {
         when: (old, now) => !jsonEqual([old.spec, old.metadata.annotations], [now.spec, now.metadata.annotations]),
       }),
       watch(CustomResourceDefinition, ({ spec }, cache) => (spec.group === TRIAL_GROUP ? [] : refsOf(failed(cache)))),
       watchCsvs(
-        (csv, cache) => [...refsOf(failed(cache)), ...planningBeside(csv, cache)],
+        (csv, cache) => [...refsOf(failed(cache)), ...planningInNamespace(csv, cache)],
         () => false,
       ),
       ...[...RBAC_KINDS, AccountMetadata].map((kind) => watch<KubeObject>(kind, failedForRights)),
@@ -105,7 +105,8 @@ export function installPlanController(services: OlmServices): Controller {
       const { status, requeueAfter } = context;
       status.set({ catalogSources: [...new Set(targets.map(({ catalog }) => catalog.name))] });
       try {
-        if (await carryOut(plan, { ...services, served, schemaChecker }, context)) served.delete(keyOf(plan.metadata));
+        if (await reconcilePlan(plan, { ...services, served, schemaChecker }, context))
+          served.delete(keyOf(plan.metadata));
       } catch (error) {
         if (isConflict(error)) throw error;
         const refused = error instanceof TerminalError;
@@ -121,7 +122,7 @@ export function installPlanController(services: OlmServices): Controller {
 }
 
 /** Returns whether the plan is complete. */
-async function carryOut(
+async function reconcilePlan(
   plan: InstallPlan,
   services: OlmServices & { served: Served; schemaChecker: SchemaChecker },
   context: Context,
@@ -142,8 +143,8 @@ async function carryOut(
   if (!membership) return false;
   if ('reason' in membership) throw new TerminalError('InstallCheckFailed', membership.message);
   if (plan.spec.approved && !(await isStillRequested(plan, membership, services, context))) return false;
-  const parts = await fetchParts(plan, services, context);
-  return parts !== undefined && runPlan(plan, parts, { ...services, membership }, context);
+  const bundles = await fetchBundles(plan, services, context);
+  return bundles !== undefined && runPlan(plan, bundles, { ...services, membership }, context);
 }
 
 /** It has passed its checks, and has them again once it is approved. The original's steps hold manifests, and ours do not. */
@@ -154,12 +155,12 @@ function isWaiting({ spec, status }: InstallPlan): boolean {
 }
 
 /** Gives nothing while a catalog is loading. */
-async function fetchParts(
+async function fetchBundles(
   plan: InstallPlan,
   { store, olmImage, served }: OlmServices & { served: Served },
   context: Context,
 ): Promise<PlannedBundle[] | undefined> {
-  const parts: PlannedBundle[] = [];
+  const bundles: PlannedBundle[] = [];
   const key = keyOf(plan.metadata);
   for (const target of targetsOf(plan)) {
     const lookup = store.lookup(context.cache, target.catalog, plan.metadata.namespace);
@@ -177,10 +178,10 @@ async function fetchParts(
     }
     const old = lookup.catalog.packages.get(target.packageName)?.bundles.get(target.replaces ?? '');
     const former = replacedBundleObjects(old, lookup.source, plan.metadata.namespace, context);
-    parts.push({ ...fetched, target, bundle, former });
+    bundles.push({ ...fetched, target, bundle, former });
     // If the catalog did not say that it cannot run here, the resolver now learns it, and chooses again.
     if (bundle.image) store.recordCompatibility(bundle, compatibilityOf(fetched.objects.csv.spec));
   }
   await context.prune();
-  return parts;
+  return bundles;
 }

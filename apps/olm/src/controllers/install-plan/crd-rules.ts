@@ -2,18 +2,18 @@
 import { type CacheReader, type Client, isOfKind, jsonEqual, keyOf, type Manifest, refOf, z } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { installedAlongside } from '../operator-group/api-roles.ts';
-import { csvsIn, predecessorsOf } from '../../model/chain.ts';
-import { isOlmManaged } from '../../model/ownership.ts';
-import { conflictMessage, isHandedOver } from '../../model/adoption.ts';
-import { APIService } from '../../model/kinds.ts';
-import { componentLabelsOf } from '../../model/names.ts';
-import { conversionsOf } from '../../bundle/registration-objects.ts';
-import { listOf } from '../../model/text.ts';
-import { impactOf, isServed, riskyMovesOf } from './crd-impact.ts';
-import type { SchemaChecker } from './schema-checker.ts';
+import { isServed, riskyMovesOf } from '../../bundle/crd-upgrade.ts';
 import { failingPlanOnRefusal, planFailure } from '../../bundle/plan-failure.ts';
-import { type CrdWrite, installers, isAheadOf, writeCrd } from './write-crd.ts';
+import { conversionsOf } from '../../bundle/registration-objects.ts';
+import { conflictMessage } from '../../model/adoption.ts';
+import { csvsIn, predecessorsOf } from '../../model/chain.ts';
+import { installedAlongside, installers, isAheadOf, isForeignCrd } from '../../model/crd-marks.ts';
+import { APIService } from '../../model/kinds.ts';
+import { listOf } from '../../model/text.ts';
+import { impactOf } from './crd-impact.ts';
+import type { SchemaChecker } from './schema-checker.ts';
+import { type CrdWrite, writeCrd } from './write-crd.ts';
+import { ownsCrd } from '../../model/provided-apis.ts';
 
 /** On a Subscription, asks for the rule for several owners even where there is one. */
 export const STRICT_CRDS = 'ballast.dev/strict-crd-upgrades';
@@ -66,9 +66,8 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
   const { cache, client, csv, scoped } = check;
   const { object: crd, live } = write;
   const shape = shapeSchema.safeParse(crd.spec).data;
-  const dropped =
-    live?.status?.storedVersions?.filter((stored) => shape && !shape.versions.some(({ name }) => name === stored)) ??
-    [];
+  const stored = live?.status?.storedVersions ?? [];
+  const dropped = stored.filter((version) => shape && !shape.versions.some(({ name }) => name === version));
   if (dropped.length > 0) {
     throw planFailure(
       `CRD ${crd.metadata.name} would lose the stored version ${listOf(dropped)}. Rewrite its objects in a newer version, and then remove that one from its status.storedVersions.`,
@@ -85,23 +84,19 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
       );
     return scoped && isTaken ? 'account' : 'olm';
   }
-  const homes = installers(live).map(([, ref]) => refOf(ref).namespace);
-  const isOurs = !scoped || (homes.length > 0 && homes.every((namespace) => namespace === csv.metadata.namespace));
+  const namespaces = installers(live).map(([, ref]) => refOf(ref).namespace);
+  const isOurs =
+    !scoped || (namespaces.length > 0 && namespaces.every((namespace) => namespace === csv.metadata.namespace));
   const isForeign = isForeignCrd(live, csv);
-  const isAlike = jsonEqual(live.spec, next.spec);
+  const isUnchanged = jsonEqual(live.spec, next.spec);
   const converts = conversionsOf(csv).some(([name]) => name === crd.metadata.name);
-  if (isForeign && (!isAlike || converts)) throw planFailure(conflictMessage(live, 'foreign', csv));
-  if (isAlike) return isOurs && !isForeign ? 'olm' : 'nobody';
+  if (isForeign && (!isUnchanged || converts)) throw planFailure(conflictMessage(live, 'foreign', csv));
+  if (isUnchanged) return isOurs && !isForeign ? 'olm' : 'nobody';
   // Judging would show a tenant the objects of a CRD that it has no right to change.
   if (!isOurs)
     await failingPlanOnRefusal(crd, () => writeCrd(write, csv, { cache, client: check.writer, dryRun: true }));
   await checkUpgrade(live, next, check);
   return isOurs ? 'olm' : 'account';
-}
-
-function isForeignCrd(live: CustomResourceDefinition, csv: ClusterServiceVersion): boolean {
-  const isMarked = installers(live).length > 0 || isOlmManaged(live) || componentLabelsOf(live).length > 0;
-  return !isMarked && !isHandedOver(live, csv);
 }
 
 async function checkUpgrade(
@@ -113,7 +108,7 @@ async function checkUpgrade(
   const predecessors = predecessorsOf(csv, [...csvsIn(cache, csv.metadata.namespace), csv]);
   const replaced = predecessors.map(({ metadata }) => keyOf(metadata));
   const others = csvsIn(cache)
-    .filter(({ spec }) => spec.customresourcedefinitions?.owned?.some((owned) => owned.name === name))
+    .filter((other) => ownsCrd(other, name))
     .map(({ metadata }) => keyOf(metadata))
     .filter((key) => key !== keyOf(csv.metadata) && !replaced.includes(key));
   const because = others.length > 0 ? `It is also owned by ${listOf(others)}` : `The Subscription has ${STRICT_CRDS}`;

@@ -2,9 +2,10 @@
 import type { ReconcileContext } from '@ballast/framework';
 import { type InstallPlan, Subscription } from '@ballast/olm-api';
 import type { Membership } from '../../model/membership.ts';
+import { isInProgress, isRestorePlan, writtenCsvsOf } from '../../model/plan-progress.ts';
+import { hasTargets, isManual, subscriptionsOf, targetsOf } from '../../model/plan-target.ts';
+import { targetFor } from '../../resolver/request.ts';
 import type { OlmServices } from '../services/services.ts';
-import { isRestorePlan, isInProgress, writtenCsvsOf } from '../../model/plan-progress.ts';
-import { hasTargets, isManual, subscriptionsOf, targetFor, targetsOf } from '../../model/plan-target.ts';
 
 type Context = ReconcileContext<InstallPlan>;
 

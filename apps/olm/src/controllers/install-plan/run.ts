@@ -1,21 +1,22 @@
-import { isRecord, type Manifest, type ReconcileContext, TerminalError, timestamp } from '@ballast/framework';
+import { type Manifest, type ReconcileContext, TerminalError, timestamp } from '@ballast/framework';
 import { ServiceAccount } from '@ballast/framework/kinds';
 import { type InstallPlan, type PlanStep, type Subscription } from '@ballast/olm-api';
 import { planFailure } from '../../bundle/plan-failure.ts';
 import type { Bundle } from '../../catalog/content/model.ts';
 import type { FetchedBundle } from '../../catalog/sources/fetch-bundle.ts';
 import { restoreTimeLeftMs } from '../../model/installed-record.ts';
-import { accountRefusal, type Membership } from '../../model/membership.ts';
+import { accountRefusal, groupAnnotations, type Membership } from '../../model/membership.ts';
 import { componentLabel, operatorName } from '../../model/names.ts';
 import { dependencySubscription, isManual, type PlanTarget, subscriptionsOf } from '../../model/plan-target.ts';
 import { propertiesAnnotation } from '../../model/properties.ts';
-import { groupAnnotations } from '../csv/reconcile.ts';
 import type { OlmServices } from '../services/services.ts';
+import { check, type CheckedBundle, stepsOf } from './check.ts';
 import { ACCEPT_CRDS, type CrdPolicy, STRICT_CRDS } from './crd-rules.ts';
+import { execute } from './execute.ts';
 import { areCurrent, isStillRequested } from './preconditions.ts';
 import type { SchemaChecker } from './schema-checker.ts';
-import { check, type CheckedBundle, execute, stepsOf } from './steps.ts';
 import type { WriteContext } from './write.ts';
+import { fieldsOf } from '../../model/fields.ts';
 
 const LATE_CACHE_MS = 100;
 
@@ -135,7 +136,7 @@ function prepareCsv(
   return {
     ...csv,
     metadata: { ...csv.metadata, labels, annotations },
-    spec: { ...(isRecord(csv.spec) && csv.spec), replaces },
+    spec: { ...fieldsOf(csv.spec), replaces },
   };
 }
 

@@ -15,8 +15,8 @@ import {
   waitFor,
 } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
-
-export type Version = CustomResourceDefinition['spec']['versions'][number];
+import type { Version } from '../../bundle/crd-upgrade.ts';
+import { mapConcurrent } from '../../model/map-concurrent.ts';
 
 export interface Rejection {
   object: string;
@@ -35,14 +35,14 @@ const MAX_REMEMBERED = 100;
 
 export class SchemaChecker {
   /** A plan that has failed is checked again and again, most often with nothing changed. */
-  readonly #verdicts = new Map<string, Rejection[]>();
+  readonly #results = new Map<string, Rejection[]>();
 
   /** Leaves out the objects that break only rules which they break under the old schema too. */
   async newRejections(objects: readonly Manifest[], old: Version, next: Version, client: Client): Promise<Rejection[]> {
     const found = await this.#rejections(objects, next, client);
     const refused = new Set(found.map(({ object }) => object));
-    const suspects = objects.filter(({ metadata }) => refused.has(keyOf(metadata)));
-    const before = new Map((await this.#rejections(suspects, old, client)).map((one) => [one.object, one.causes]));
+    const rejected = objects.filter(({ metadata }) => refused.has(keyOf(metadata)));
+    const before = new Map((await this.#rejections(rejected, old, client)).map((one) => [one.object, one.causes]));
     return found.filter(
       ({ object, causes }) => causes.length === 0 || causes.some((cause) => !before.get(object)?.includes(cause)),
     );
@@ -50,10 +50,10 @@ export class SchemaChecker {
 
   async #rejections(objects: readonly Manifest[], version: Version, client: Client): Promise<Rejection[]> {
     if (objects.length === 0) return [];
-    const question = jsonHash([version.schema, objects.map(({ metadata, ...body }) => [keyOf(metadata), body])]);
-    const result = this.#verdicts.get(question) ?? (await trial(version, objects, question, client));
-    if (this.#verdicts.size === MAX_REMEMBERED) this.#verdicts.clear();
-    this.#verdicts.set(question, result);
+    const fingerprint = jsonHash([version.schema, objects.map(({ metadata, ...body }) => [keyOf(metadata), body])]);
+    const result = this.#results.get(fingerprint) ?? (await trial(version, objects, fingerprint, client));
+    if (this.#results.size === MAX_REMEMBERED) this.#results.clear();
+    this.#results.set(fingerprint, result);
     return result;
   }
 }
@@ -85,29 +85,24 @@ async function trial(version: Version, objects: readonly Manifest[], id: string,
   await client.create(CustomResourceDefinition, { metadata, spec }).catch((error: unknown) => {
     if (!isConflict(error)) throw error;
   });
-  const rejections: Rejection[] = [];
+
   try {
     const isServed = async (): Promise<unknown> =>
       isConditionTrue(await client.get(CustomResourceDefinition, metadata), 'Established') && client.list(kind);
     await waitFor('the trial CRD', isServed, { intervalMs: 25 });
-    const waiting = objects.values();
-    const work = async (): Promise<void> => {
-      for (const object of waiting) {
-        await client
-          .create(kind, { ...object, metadata: { name: object.metadata.name } }, { dryRun: true })
-          .catch((error: unknown) => {
-            if (!hasStatus(error, 422, 400)) throw error;
-            rejections.push({
-              object: keyOf(object.metadata),
-              reason: error.message.replace(/^.*? is invalid: /, ''),
-              causes: causesOf(error).map(({ field, message }) => `${field} ${message}`),
-            });
-          });
-      }
-    };
-    await Promise.all(Array.from({ length: TRIALS_AT_ONCE }, work));
+    return (await mapConcurrent(objects, (object) => rejectionOf(object, kind, client), TRIALS_AT_ONCE)).flat();
   } finally {
     await client.delete(CustomResourceDefinition, metadata);
   }
-  return rejections;
+}
+
+async function rejectionOf(object: Manifest, kind: AnyKind, client: Client): Promise<Rejection[]> {
+  try {
+    await client.create(kind, { ...object, metadata: { name: object.metadata.name } }, { dryRun: true });
+    return [];
+  } catch (error) {
+    if (!hasStatus(error, 422, 400)) throw error;
+    const causes = causesOf(error).map(({ field, message }) => `${field} ${message}`);
+    return [{ object: keyOf(object.metadata), reason: error.message.replace(/^.*? is invalid: /, ''), causes }];
+  }
 }

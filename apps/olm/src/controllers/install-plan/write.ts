@@ -1,6 +1,5 @@
 // Writes one object of a plan, for real or in a dry run.
 import {
-  type AnyKind,
   type CacheReader,
   type Client,
   isConflict,
@@ -13,21 +12,18 @@ import {
 } from '@ballast/framework';
 import { ServiceAccount } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { replacesChainOf } from '../../model/chain.ts';
-import { childLabels, csvOwnersOf, labelledOwner } from '../../model/ownership.ts';
-import { conflictMessage, HAND_OVER, isHandedOver, liveOwnersOf, ownershipOf } from '../../model/adoption.ts';
-import { COPIED_FROM, CsvCopy } from '../../model/kinds.ts';
+import { fieldSetOf, hasFullFieldSet, recordedFieldSet, withFieldSet } from '../../bundle/field-set.ts';
 import { keepingUserEdits, upgradePatch } from '../../bundle/merge.ts';
-import { fieldsOf, hasFullFieldSet, withFieldSet, recordedFieldSet, fieldSetOf } from '../../bundle/field-set.ts';
 import { describe, planFailure } from '../../bundle/plan-failure.ts';
 import { accountPatch, contentOf, ownerPatch, sharingPatch } from '../../bundle/sharing.ts';
+import { conflictMessage, HAND_OVER, isHandedOver, liveOwnersOf, ownershipOf } from '../../model/adoption.ts';
+import { replacesChainOf } from '../../model/chain.ts';
+import { fieldsOf } from '../../model/fields.ts';
+import { COPIED_FROM, CsvCopy } from '../../model/kinds.ts';
+import { childLabels, csvOwnersOf, labelledOwner } from '../../model/ownership.ts';
+import type { ResolvedObject } from '../../bundle/normalise.ts';
 
 export type Outcome = 'Created' | 'Present';
-
-export interface ResolvedObject {
-  kind: AnyKind;
-  object: Manifest;
-}
 
 /** Asks whether an object could be created. That it exists already, or that its role does not yet, is no objection. */
 export async function dryRunCreate({ kind, object }: ResolvedObject, client: Client): Promise<void> {
@@ -35,7 +31,7 @@ export async function dryRunCreate({ kind, object }: ResolvedObject, client: Cli
     await client.create(kind, object, { dryRun: true });
   } catch (error) {
     // The role has a dry run of its own, which refuses any right that the writer lacks.
-    const awaitsRole = isNotFound(error) && kind.kind.endsWith('Binding') && /roles\.rbac/.test(error.message);
+    const awaitsRole = isNotFound(error) && kind.kind.endsWith('Binding') && error.details.group === kind.group;
     if (!isConflict(error) && !awaitsRole) throw error;
   }
 }

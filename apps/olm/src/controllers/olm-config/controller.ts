@@ -1,7 +1,7 @@
 import { defineController, watch } from '@ballast/framework';
 import { OLMConfig } from '@ballast/olm-api';
-import { copiesOf } from '../copies/copy.ts';
 import { csvsIn } from '../../model/chain.ts';
+import { copiesOf } from '../../model/copies.ts';
 import { CACHED_CSVS, COPIES, CsvCopy } from '../../model/kinds.ts';
 
 /** Says when the copies of operators for all namespaces have gone. */
@@ -13,13 +13,8 @@ export const olmConfigController = defineController({
   reconcile({ spec }, { cache, status }) {
     const type = 'DisabledCopiedCSVs';
     if (!spec?.features?.disableCopiedCSVs) {
-      status.condition({
-        type,
-        status: false,
-        reason: 'CopiedCSVsEnabled',
-        message: 'CSVs are copied to the namespaces that they serve',
-      });
-      return;
+      const message = 'CSVs are copied to the namespaces that they serve';
+      return status.condition({ type, status: false, reason: 'CopiedCSVsEnabled', message });
     }
     const remain = csvsIn(cache).some(
       ({ metadata }) => metadata.annotations?.['olm.targetNamespaces'] === '' && copiesOf(metadata, cache).length > 0,

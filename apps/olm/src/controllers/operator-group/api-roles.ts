@@ -1,22 +1,14 @@
 // Roles for the users of an operator's APIs. They are gathered into admin, edit and view, and into its group's roles.
-import { type CacheReader, type DraftOf, type KubeObject, ownerReference } from '@ballast/framework';
+import { type CacheReader, type DraftOf, type KubeObject } from '@ballast/framework';
 import { ClusterRole, CustomResourceDefinition, type PolicyRule } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { type Api, apiName } from '../../model/requirement.ts';
 import { APIService } from '../../model/kinds.ts';
-import { aggregationLabel, fnv } from '../../model/names.ts';
-import { isOwnedBy } from '../../model/ownership.ts';
-
-export const INSTALLED_ALONGSIDE = 'operatorframework.io/installed-alongside-';
+import { aggregationLabel } from '../../model/names.ts';
+import { isOwnedBy, plainOwner } from '../../model/ownership.ts';
+import { installedAlongside } from '../../model/crd-marks.ts';
 
 const VERBS = { admin: ['*'], edit: ['create', 'update', 'patch', 'delete'], view: ['get', 'list', 'watch'] };
-
-/** The annotation that says that a CRD came in a CSV's bundle. */
-export function installedAlongside({
-  metadata: { namespace, name },
-}: ClusterServiceVersion): [key: string, value: string] {
-  return [INSTALLED_ALONGSIDE + fnv(`${namespace}/${name}`), `${namespace}/${name}`];
-}
 
 /** Only for APIs that came with the CSV: naming someone else's as owned must not hand every admin rights over it. */
 export function apiRolesOf(csv: ClusterServiceVersion, cache: CacheReader): DraftOf<typeof ClusterRole>[] {
@@ -61,7 +53,7 @@ function roleFor(
     [aggregationLabel(apiName(api), level)]: 'true',
   };
   return {
-    metadata: { name: `${prefix}-${suffix}`, labels, ownerReferences: [ownerReference(owner, { controller: false })] },
+    metadata: { name: `${prefix}-${suffix}`, labels, ownerReferences: [plainOwner(owner)] },
     rules: [rule],
   };
 }

@@ -13,7 +13,8 @@ import { OperatorGroup } from '@ballast/olm-api';
 import { csvsIn } from '../../model/chain.ts';
 import { AccountMetadata, NamespaceMetadata, refsOf, watchCsvs } from '../../model/kinds.ts';
 import { accountRefusal, ALL_NAMESPACES } from '../../model/membership.ts';
-import { apisOwnedBy, claimsOf, isRejectedByGroup, setClaims } from '../../model/provided-apis.ts';
+import { apisOwnedBy, claimsOf, isRejectedByGroup } from '../../model/provided-apis.ts';
+import { setClaims } from '../services/api-claims.ts';
 
 const inSameNamespace = ({ metadata: { namespace } }: KubeObject, cache: CacheReader): ObjectRef[] =>
   refsOf(cache.list(OperatorGroup, { namespace }));
@@ -50,12 +51,12 @@ export const operatorGroupController = defineController({
       reason: 'MultipleOperatorGroupsFound',
       message: `Namespace ${namespace} has several OperatorGroups. Keep one.`,
     };
-    const troubles = {
+    const problems = {
       MultipleOperatorGroup: cache.list(OperatorGroup, { namespace }).length > 1 ? crowded : undefined,
       OperatorGroupServiceAccount: accountRefusal(group, cache),
     };
-    for (const [type, trouble] of Object.entries(troubles)) {
-      if (trouble) status.condition({ type, status: true, ...trouble });
+    for (const [type, problem] of Object.entries(problems)) {
+      if (problem) status.condition({ type, status: true, ...problem });
       else status.removeCondition(type);
     }
     await status.save();

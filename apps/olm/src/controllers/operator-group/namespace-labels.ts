@@ -2,15 +2,9 @@ import { allow, defineController, jsonEqual, watch } from '@ballast/framework';
 import { Namespace } from '@ballast/framework/kinds';
 import { OperatorGroup } from '@ballast/olm-api';
 import { NamespaceMetadata } from '../../model/kinds.ts';
-
-const PREFIX = 'olm.operatorgroup.uid/';
+import { targetLabel, TARGET_LABEL_PREFIX } from '../../model/membership.ts';
 
 const targetsOf = ({ status }: OperatorGroup): string[] => status?.namespaces?.filter(Boolean) ?? [];
-
-/** The label on each target of a group, by which its operators' webhooks select them. */
-export function targetLabel({ metadata }: OperatorGroup): string {
-  return PREFIX + metadata.uid;
-}
 
 export const namespaceLabelController = defineController({
   for: NamespaceMetadata,
@@ -22,7 +16,7 @@ export const namespaceLabelController = defineController({
   rights: [allow(Namespace, ['patch'])],
   async reconcile({ metadata }, { cache, client }) {
     const wanted = new Set(cache.lookup(OperatorGroup, targetsOf, metadata.name).map(targetLabel));
-    const present = new Set(Object.keys(metadata.labels ?? {}).filter((key) => key.startsWith(PREFIX)));
+    const present = new Set(Object.keys(metadata.labels ?? {}).filter((key) => key.startsWith(TARGET_LABEL_PREFIX)));
     const changes = [...wanted.symmetricDifference(present)].map((key) => [key, wanted.has(key) ? '' : null] as const);
     if (changes.length > 0)
       await client.patch(Namespace, metadata, { metadata: { labels: Object.fromEntries(changes) } });

@@ -3,27 +3,21 @@ import {
   crdNameOf,
   defineController,
   type DraftOf,
-  jsonEqual,
   type KubeObject,
   managedBy,
   type ObjectRef,
-  ownerReference,
-  pause,
   watch,
 } from '@ballast/framework';
 import { ClusterRole, CustomResourceDefinition } from '@ballast/framework/kinds';
 import { type ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
 import { csvsIn } from '../../model/chain.ts';
 import { claimsGrant } from '../../model/grant.ts';
-import { isOlmManaged, labelledOwner } from '../../model/ownership.ts';
+import { isOlmManaged, labelledOwner, plainOwner } from '../../model/ownership.ts';
 import { APIService, refsOf, watchCsvs } from '../../model/kinds.ts';
 import { aggregationLabel, hash62 } from '../../model/names.ts';
 import { mapConcurrent } from '../../model/map-concurrent.ts';
 import { apiRolesOf } from './api-roles.ts';
 import { claimsOf } from '../../model/provided-apis.ts';
-
-/** Each write has Kubernetes rewrite admin, edit and view, so those of installs that run together are made together. */
-const GATHER_MS = 1000;
 
 const groupsIn = (namespace: string | undefined, cache: CacheReader): ObjectRef[] =>
   refsOf(cache.list(OperatorGroup, { namespace }));
@@ -42,7 +36,8 @@ export const userRolesController = defineController({
   for: OperatorGroup,
   name: 'user-roles',
   owns: [ClusterRole],
-  workers: 32,
+  // Each write makes Kubernetes rewrite admin, edit and view, so the changes of one install are written together.
+  debounceMs: 1000,
   watches: [
     watchCsvs(
       ({ metadata }, cache) => groupsIn(metadata.namespace, cache),
@@ -55,14 +50,8 @@ export const userRolesController = defineController({
     }),
   ],
   reads: [CustomResourceDefinition],
-  async reconcile(group, { apply, cache, signal }) {
-    const isStored = ({ metadata, aggregationRule }: DraftOf<typeof ClusterRole>): boolean => {
-      const live = cache.get(ClusterRole, metadata);
-      return live !== undefined && jsonEqual(live.aggregationRule, aggregationRule);
-    };
-    if (!rolesOf(group, cache).every(isStored)) await pause(GATHER_MS, signal);
-    const current = cache.get(OperatorGroup, group.metadata);
-    await mapConcurrent(current ? rolesOf(current, cache) : [], (draft) =>
+  async reconcile(group, { apply, cache }) {
+    await mapConcurrent(rolesOf(group, cache), (draft) =>
       apply(ClusterRole, draft, { owned: draft.aggregationRule !== undefined, adopt: isOriginals }),
     );
   },
@@ -97,7 +86,7 @@ function roleOf(
         'olm.owner.namespace': namespace,
         'olm.owner.kind': OperatorGroup.kind,
       },
-      ownerReferences: crd && [ownerReference(crd, { controller: false })],
+      ownerReferences: crd && [plainOwner(crd)],
     },
     aggregationRule: { clusterRoleSelectors: labels.map((label) => ({ matchLabels: { [label]: 'true' } })) },
   };

@@ -1,27 +1,19 @@
 import {
   type Cached,
   type CacheReader,
-  type Client,
-  type Controller,
   defineController,
-  isConflict,
-  jsonEqual,
   keyOf,
   type KubeObject,
   managedBy,
-  pause,
+  type ObjectRef,
   watch,
   z,
 } from '@ballast/framework';
 import { CustomResourceDefinition, Deployment, Secret, Service } from '@ballast/framework/kinds';
 import { InstallPlan, Operator, OperatorCondition, Subscription } from '@ballast/olm-api';
-import { RBAC_KINDS } from '../../model/grant.ts';
-import { AccountMetadata, APIService, CACHED_CSVS, refsOf, WEBHOOK_KINDS } from '../../model/kinds.ts';
-import { componentLabel, componentLabelsOf, operatorName } from '../../model/names.ts';
+import { AccountMetadata, APIService, CACHED_CSVS, RBAC_KINDS, refsOf, WEBHOOK_KINDS } from '../../model/kinds.ts';
+import { componentLabel, componentLabelsOf } from '../../model/names.ts';
 import { compareText } from '../../model/text.ts';
-
-/** An install changes a dozen components within moments, and they are written as one change. */
-const GATHER_MS = 3000;
 
 const COMPONENTS: Cached[] = [
   CACHED_CSVS,
@@ -45,42 +37,21 @@ const statusSchema = z.union([
 ]);
 
 const byLabel = ({ metadata }: Operator): string[] => [componentLabel(metadata.name)];
-
-/** Makes a Subscription's Operator if it is missing, and labels the Subscription as a part of it. */
-export async function ensureOperator(
-  { metadata, spec }: Subscription,
-  cache: CacheReader,
-  client: Client,
-): Promise<void> {
-  const name = operatorName(spec.name, metadata.namespace);
-  // Such a name is no package's either, which the Subscription's status says.
-  if (!/^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/.test(name) || /[.-]\.|\.-/.test(name)) return;
-  const label = componentLabel(name);
-  if (metadata.labels?.[label] === undefined)
-    await client.patch(Subscription, metadata, { metadata: { labels: { [label]: '' } } });
-  if (cache.get(Operator, { name })) return;
-  await client.create(Operator, { metadata: { name }, spec: {} }).catch((error: unknown) => {
-    if (!isConflict(error)) throw error;
-  });
-}
+const operatorsOf = (object: KubeObject, cache: CacheReader): ObjectRef[] =>
+  componentLabelsOf(object).flatMap((label) => refsOf(cache.lookup(Operator, byLabel, label)));
 
 /** Lists each Operator's components in its status. */
-export function operatorController(): Controller {
-  const operatorsOf = (object: KubeObject, cache: CacheReader): ReturnType<typeof refsOf> =>
-    componentLabelsOf(object).flatMap((label) => refsOf(cache.lookup(Operator, byLabel, label)));
-  return defineController({
-    for: Operator,
-    watches: COMPONENTS.map(({ kind, filter }) => watch(kind, operatorsOf, { filter })),
-    workers: 32,
-    async reconcile({ metadata: { name }, status: stored }, { cache, status, signal }) {
-      const label = componentLabel(name);
-      const labelSelector = { matchExpressions: [{ key: label, operator: 'Exists' }] };
-      if (jsonEqual({ labelSelector, refs: referencesTo(label, cache) }, stored?.components)) return;
-      await pause(GATHER_MS, signal);
-      status.set({ components: { labelSelector, refs: referencesTo(label, cache) } });
-    },
-  });
-}
+export const operatorController = defineController({
+  for: Operator,
+  watches: COMPONENTS.map(({ kind, filter }) => watch(kind, operatorsOf, { filter })),
+  // An install changes a dozen components within moments. They become one write.
+  debounceMs: 3000,
+  reconcile({ metadata: { name } }, { cache, status }) {
+    const label = componentLabel(name);
+    const labelSelector = { matchExpressions: [{ key: label, operator: 'Exists' }] };
+    status.set({ components: { labelSelector, refs: referencesTo(label, cache) } });
+  },
+});
 
 function referencesTo(
   label: string,

@@ -1,15 +1,7 @@
-import {
-  type Controller,
-  defineController,
-  type Manifest,
-  manifestOf,
-  ownerReference,
-  REVIEW_RULES,
-  watch,
-} from '@ballast/framework';
+import { type Controller, defineController, type Manifest, manifestOf, REVIEW_RULES, watch } from '@ballast/framework';
 import { ClusterRole, Secret, Service } from '@ballast/framework/kinds';
 import { GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
-import { NO_OWNER_LABELS } from '../../model/ownership.ts';
+import { NO_OWNER_LABELS, plainOwner } from '../../model/ownership.ts';
 import { APIService } from '../../model/kinds.ts';
 import { caBundleOf, datesOf, servingCertIn, servingCertData } from '../../certificates/serving-cert.ts';
 import { renew } from '../../certificates/renewal.ts';
@@ -71,7 +63,7 @@ export function packageRegistration({ packagePort, certificateLifetimeMs: lifeti
       };
       await apply(
         APIService,
-        { metadata: { ...API, ownerReferences: role && [ownerReference(role, { controller: false })] }, spec },
+        { metadata: { ...API, ownerReferences: role && [plainOwner(role)] }, spec },
         // Only an OLM serves this API.
         { owned: false, adopt: true },
       );

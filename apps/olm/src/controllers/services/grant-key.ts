@@ -1,17 +1,13 @@
 // Signs the record of a CSV's rights. A restore writes status, and so can whoever has a wide role in the namespace.
 import { createHmac, randomBytes } from 'node:crypto';
-import { type CacheReader, type Client, crdNameOf, ownerReference, secretData, secretText } from '@ballast/framework';
+import { type CacheReader, type Client, crdNameOf, secretData, secretText } from '@ballast/framework';
 import { CustomResourceDefinition, Secret } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
+import type { GrantKey } from '../../model/grant.ts';
+import { plainOwner } from '../../model/ownership.ts';
 
 /** Every cluster has this namespace, also where OLM runs from outside, and no tenant can read it. */
 const KEY_SECRET = { namespace: 'kube-system', name: 'olm-grant-key' };
-
-export interface GrantKey {
-  createdAt: string;
-  /** A signature holds for one CSV's uid, so it cannot be copied. */
-  sign(uid: string, grant: string): string;
-}
 
 /** Reads the key once, and makes it if there is none. */
 export class GrantKeyStore {
@@ -29,7 +25,7 @@ export class GrantKeyStore {
 async function load(cache: CacheReader, client: Client): Promise<GrantKey> {
   // It goes when OLM's CRDs are removed.
   const crd = cache.get(CustomResourceDefinition, { name: crdNameOf(ClusterServiceVersion) });
-  const metadata = { ...KEY_SECRET, ownerReferences: crd && [ownerReference(crd, { controller: false })] };
+  const metadata = { ...KEY_SECRET, ownerReferences: crd && [plainOwner(crd)] };
   const secret =
     (await client.get(Secret, KEY_SECRET)) ??
     (await client.create(Secret, {

@@ -1,4 +1,5 @@
 import type { CatalogStore } from '../../catalog/sources/store.ts';
+import type { ApiClaims } from './api-claims.ts';
 import type { ClusterVersion } from './cluster-version.ts';
 import type { GrantKeyStore } from './grant-key.ts';
 import type { Counters } from './metrics.ts';
@@ -20,4 +21,5 @@ export interface OlmServices extends OlmOptions {
   counters: Counters;
   grantKeys: GrantKeyStore;
   resolutions: Resolutions;
+  apiClaims: ApiClaims;
 }

@@ -22,26 +22,26 @@ export function approvalFor(
 export async function propagateApproval(namespace: string, cache: CacheReader, client: Client): Promise<void> {
   const all = cache.list(Subscription, { namespace });
   const installed = latestCsvsIn(cache, namespace).map(capabilitiesOf);
-  const heirs = new Set(
+  const generated = new Set(
     all.filter(
       (one) =>
         !isManual(one) && one.metadata.annotations?.[GENERATED_BY] && !one.metadata.annotations[INHERITED_APPROVAL],
     ),
   );
-  const manual = heirs.size > 0 ? all.filter(isManual) : [];
+  const manual = generated.size > 0 ? all.filter(isManual) : [];
   for (const { spec } of manual) {
     const dependant = installed.find(({ packageName }) => packageName === spec.name);
     const needed = installed
       .filter((one) => dependant && dependsOn(dependant, one))
       .map(({ packageName }) => packageName);
-    for (const heir of [...heirs].filter((one) => needed.includes(one.spec.name))) {
+    for (const dependency of [...generated].filter((one) => needed.includes(one.spec.name))) {
       const metadata = {
-        resourceVersion: heir.metadata.resourceVersion,
+        resourceVersion: dependency.metadata.resourceVersion,
         annotations: { [INHERITED_APPROVAL]: 'Manual' },
       };
-      heirs.delete(heir);
+      generated.delete(dependency);
       manual.push(
-        await client.patch(Subscription, heir.metadata, { metadata, spec: { installPlanApproval: 'Manual' } }),
+        await client.patch(Subscription, dependency.metadata, { metadata, spec: { installPlanApproval: 'Manual' } }),
       );
     }
   }

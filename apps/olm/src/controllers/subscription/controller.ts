@@ -13,17 +13,17 @@ import {
 } from '@ballast/framework';
 import { CatalogSource, InstallPlan, Operator, OperatorGroup, Subscription } from '@ballast/olm-api';
 import type { Catalog } from '../../catalog/content/model.ts';
-import { VERSION_RECHECK_MS } from '../services/cluster-version.ts';
 import { isSigned } from '../../model/grant.ts';
+import { recordInstalled, restoreTimeLeftMs } from '../../model/installed-record.ts';
 import { installedCsvOf } from '../../model/installed.ts';
 import { watchCsvs } from '../../model/kinds.ts';
 import { type Membership, membershipIn } from '../../model/membership.ts';
 import { isRejectedByGroup } from '../../model/provided-apis.ts';
+import { VERSION_RECHECK_MS } from '../services/cluster-version.ts';
 import type { OlmServices } from '../services/services.ts';
-import { ensureOperator } from '../operator/controller.ts';
 import { propagateApproval } from './approval.ts';
+import { ensureOperator } from './operator-object.ts';
 import { currentPlanOf, reconcilePlan, reconcileRestorePlan } from './plans.ts';
-import { recordInstalled, restoreTimeLeftMs } from '../../model/installed-record.ts';
 import { restoreTargetsOf } from './restore.ts';
 import { flag, reportCatalogs, reportDeprecations, reportPlan } from './status.ts';
 

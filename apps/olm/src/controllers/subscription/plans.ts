@@ -1,4 +1,4 @@
-import { type CacheReader, jsonEqual, ownerReference, type ReconcileContext } from '@ballast/framework';
+import { type CacheReader, jsonEqual, type ReconcileContext } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
 import { isRestorePlan, targetsInProgress, writtenCsvsOf } from '../../model/plan-progress.ts';
 import {
@@ -6,13 +6,14 @@ import {
   isManual,
   planFor,
   type PlanTarget,
-  targetFor,
+  subscriptionsNamed,
   TARGETS,
   targetsOf,
 } from '../../model/plan-target.ts';
-import type { Group } from '../../resolver/request.ts';
+import { type Group, targetFor } from '../../resolver/request.ts';
 import { approvalFor } from './approval.ts';
-import { stalePlanAction, isPartOfRestore, type PlanFacts } from './stale-plans.ts';
+import { isPartOfRestore, type PlanFacts, stalePlanAction } from './stale-plans.ts';
+import { plainOwner } from '../../model/ownership.ts';
 
 type Context = ReconcileContext<Subscription>;
 
@@ -61,7 +62,7 @@ export async function reconcilePlan(
   const { namespace, name } = subscription.metadata;
   await adoptOriginalPlans(namespace, groups, context);
   const group = groups.find(({ subscriptions }) => subscriptions.includes(name));
-  const owners = group ? ownersOf(group, namespace, cache) : [subscription];
+  const owners = group ? subscriptionsNamed(group.subscriptions, namespace, cache) : [subscription];
   const targets = group?.steps.map(targetFor) ?? [];
   const open = owners.flatMap((owner) => plansOf(owner, cache)).filter((plan) => isOpen(plan) && !isRestorePlan(plan));
   const isTaken = await pruneOpenPlans(open, { owners, targets }, facts, context);
@@ -107,11 +108,11 @@ async function pruneOpenPlans(
   const worth = (plan: InstallPlan): number => 2 * Number(plan.spec.approved) + Number(isPartOfRestore(plan, cache));
   const [wanted] = open.filter((plan) => hasTargets(plan, targets)).sort((a, b) => worth(b) - worth(a));
   if (wanted) await followOwners(wanted, owners, context);
-  const fates = [...new Set(open)]
+  const stale = [...new Set(open)]
     .filter((plan) => plan !== wanted)
-    .map((plan) => ({ plan, fate: stalePlanAction(plan, facts) }));
-  for (const { plan, fate } of fates) if (fate === 'withdrawn') await client.delete(InstallPlan, plan.metadata);
-  return wanted !== undefined || fates.some(({ fate }) => fate === 'stays');
+    .map((plan) => ({ plan, action: stalePlanAction(plan, facts) }));
+  for (const { plan, action } of stale) if (action === 'delete') await client.delete(InstallPlan, plan.metadata);
+  return wanted !== undefined || stale.some(({ action }) => action === 'keep');
 }
 
 /** Gives a plan the approval that its Subscriptions ask for now, and its owners if a restore has stripped them. */
@@ -119,7 +120,7 @@ async function followOwners(plan: InstallPlan, owners: readonly Subscription[], 
   const terms = approvalFor(owners, targetsOf(plan));
   const isDue = terms.approval !== plan.spec.approval || (isRestorePlan(plan) && terms.approved && !plan.spec.approved);
   if (!isDue && plan.metadata.ownerReferences) return;
-  const ownerReferences = owners.map((owner) => ownerReference(owner, { controller: false }));
+  const ownerReferences = owners.map(plainOwner);
   const metadata = { resourceVersion: plan.metadata.resourceVersion, ownerReferences };
   await client.patch(InstallPlan, plan.metadata, { metadata, spec: isDue ? terms : undefined });
 }
@@ -138,31 +139,26 @@ async function createPlan(
   for (const { metadata } of surplus) await client.delete(InstallPlan, metadata);
 }
 
-function ownersOf({ subscriptions }: Group, namespace: string, cache: CacheReader): Subscription[] {
-  return subscriptions.flatMap((name) => cache.get(Subscription, { namespace, name }) ?? []);
-}
-
 /** A plan of the original's that still does what is wanted keeps its name and its approval, for one group. */
 async function adoptOriginalPlans(
   namespace: string,
   groups: readonly Group[],
   { cache, client }: Context,
 ): Promise<void> {
-  const needsApproval = (group: Group): boolean => ownersOf(group, namespace, cache).some(isManual);
-  for (const plan of cache
-    .list(InstallPlan, { namespace })
-    .filter((one) => isOpen(one) && targetsOf(one).length === 0)) {
+  const ownersOf = (group: Group): Subscription[] => subscriptionsNamed(group.subscriptions, namespace, cache);
+  const open = cache.list(InstallPlan, { namespace }).filter(isOpen);
+  for (const plan of open.filter((one) => targetsOf(one).length === 0)) {
     const fitting = groups.filter(({ steps }) =>
       steps.every(({ bundle }) => plan.spec.clusterServiceVersionNames.includes(bundle.name)),
     );
-    const group = fitting.find(needsApproval) ?? (plan.spec.approved ? fitting[0] : undefined);
+    const group = fitting.find((one) => ownersOf(one).some(isManual)) ?? (plan.spec.approved ? fitting[0] : undefined);
     if (!group) continue;
     const targets = group.steps.map(targetFor);
     await client.patch(InstallPlan, plan.metadata, {
       metadata: {
         resourceVersion: plan.metadata.resourceVersion,
         annotations: { [TARGETS]: JSON.stringify(targets) },
-        ownerReferences: ownersOf(group, namespace, cache).map((owner) => ownerReference(owner, { controller: false })),
+        ownerReferences: ownersOf(group).map(plainOwner),
       },
       spec: { clusterServiceVersionNames: targets.map(({ csv }) => csv).reverse() },
     });
@@ -173,11 +169,8 @@ async function adoptOriginalPlans(
 function mayStart({ packageName, replaces }: PlanTarget, namespace: string, { cache, requeueAfter }: Context): boolean {
   if (targetsInProgress(cache, namespace).some((other) => other.packageName === packageName)) return false;
   if (!replaces) return true;
-  const {
-    phase,
-    reason,
-    lastTransitionTime = '',
-  } = cache.get(ClusterServiceVersion, { namespace, name: replaces })?.status ?? {};
+  const replaced = cache.get(ClusterServiceVersion, { namespace, name: replaces });
+  const { phase, reason, lastTransitionTime = '' } = replaced?.status ?? {};
   if (phase !== 'Pending' || reason !== 'RequirementsNotMet') return phase === 'Succeeded' || phase === 'Failed';
   const leftMs = Date.parse(lastTransitionTime) + STUCK_MS - Date.now();
   if (leftMs > 0) requeueAfter(leftMs);

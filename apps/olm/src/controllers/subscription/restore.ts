@@ -2,16 +2,15 @@
 import type { CacheReader } from '@ballast/framework';
 import { ClusterServiceVersion, type Subscription } from '@ballast/olm-api';
 import type { Catalog } from '../../catalog/content/model.ts';
-import { isNewer } from '../../model/version-order.ts';
-import { inheritsGrant, isSigned } from '../../model/grant.ts';
-import type { GrantKey } from '../services/grant-key.ts';
+import { type GrantKey, inheritsGrant, isSigned } from '../../model/grant.ts';
+import { recordOf, restoreTimeLeftMs } from '../../model/installed-record.ts';
 import { installedCsvOf } from '../../model/installed.ts';
-import { upgradeHold } from '../csv/operator-condition.ts';
-import { capabilitiesOf } from '../../model/properties.ts';
+import type { Membership } from '../../model/membership.ts';
 import { targetsInProgress } from '../../model/plan-progress.ts';
 import type { PlanTarget } from '../../model/plan-target.ts';
-import type { Membership } from '../../model/membership.ts';
-import { recordOf, restoreTimeLeftMs } from '../../model/installed-record.ts';
+import { capabilitiesOf } from '../../model/properties.ts';
+import { upgradeHold } from '../../model/upgrade-hold.ts';
+import { isNewer } from '../../model/version-order.ts';
 
 /** The targets of a plan that does so, oldest first. A CSV whose bundle the catalog lacks is left out. */
 export function restoreTargetsOf(

@@ -16,28 +16,28 @@ export interface PlanFacts {
 }
 
 /** A plan that `stays` keeps any other from being made. One that is `ignored` does not, and is not deleted either. */
-export function stalePlanAction(plan: InstallPlan, facts: PlanFacts): 'stays' | 'ignored' | 'withdrawn' {
+export function stalePlanAction(plan: InstallPlan, facts: PlanFacts): 'keep' | 'ignore' | 'delete' {
   const { cache, outcomes } = facts;
-  const offers = targetsOf(plan).map((target) => offerOf(target, facts));
-  if (isInProgress(plan, cache) && !offers.includes('gone')) return 'stays';
+  const availability = targetsOf(plan).map((target) => availabilityOf(target, facts));
+  if (isInProgress(plan, cache) && !availability.includes('gone')) return 'keep';
   // Its own controller marks it as done.
-  if (plan.spec.approved && supersedingCsvOf(plan, cache)) return 'ignored';
-  if (isContradicted(plan, cache)) return 'withdrawn';
-  if (isPartOfRestore(plan, cache)) return 'ignored';
+  if (plan.spec.approved && supersedingCsvOf(plan, cache)) return 'ignore';
+  if (isContradicted(plan, cache)) return 'delete';
+  if (isPartOfRestore(plan, cache)) return 'ignore';
   const isUnknown = subscriptionsOf(plan, cache).some(
     ({ metadata }) => !outcomes || outcomes.get(metadata.name)?.isUnknown,
   );
-  return isUnknown || offers.includes('unknown') ? 'stays' : 'withdrawn';
+  return isUnknown || availability.includes('unknown') ? 'keep' : 'delete';
 }
 
-function offerOf(
+function availabilityOf(
   { catalog, packageName, csv }: PlanTarget,
   { cache, store }: PlanFacts,
-): 'offered' | 'gone' | 'unknown' | 'no catalog' {
+): 'available' | 'gone' | 'unknown' | 'no catalog' {
   const source = cache.get(CatalogSource, catalog);
   if (!source) return 'no catalog';
   const content = store.healthOf(source)?.content;
-  if (content?.catalog.packages.get(packageName)?.bundles.has(csv)) return 'offered';
+  if (content?.catalog.packages.get(packageName)?.bundles.has(csv)) return 'available';
   return !content || readErrorFor(content.catalog, packageName) ? 'unknown' : 'gone';
 }
 

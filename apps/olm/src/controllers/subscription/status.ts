@@ -53,7 +53,7 @@ export function reportCatalogs(
   context: Context,
 ): void {
   const { metadata, spec, status } = subscription;
-  const sicknesses = 'problem' in own ? [own.problem] : [];
+  const problems = 'problem' in own ? [own.problem] : [];
   const catalogHealth = visibleSources(context.cache, metadata.namespace).flatMap((source) => {
     const { name, namespace, uid } = source.metadata;
     const known = status?.catalogHealth?.find(({ catalogSourceRef }) => catalogSourceRef.uid === uid);
@@ -64,20 +64,20 @@ export function reportCatalogs(
     // The reason is in the catalog's own status. It may change with each retry, and be no business of this namespace.
     const reason = isOwn ? `: ${health.loadError ?? ''}` : '. Its status says why.';
     if (health.loadError && (health.content ?? !isOwn))
-      sicknesses.push(`CatalogSource ${keyOf(source.metadata)} ${effect}${reason}`);
+      problems.push(`CatalogSource ${keyOf(source.metadata)} ${effect}${reason}`);
     const healthy = health.loadError === undefined;
     const catalogSourceRef = { apiVersion: CatalogSource.apiVersion, kind: CatalogSource.kind, name, namespace, uid };
     return known?.healthy === healthy ? known : { catalogSourceRef, healthy, lastUpdated: timestamp() };
   });
-  const sick = sicknesses.length > 0;
+  const isUnhealthy = problems.length > 0;
   const stillLoading = store.isLoading(context.cache, metadata.namespace);
   context.status.set({ catalogHealth });
   if (stillLoading && findCondition(subscription, 'CatalogSourcesUnhealthy')) return;
   context.status.condition({
     type: 'CatalogSourcesUnhealthy',
-    status: sick,
-    reason: sick ? 'UnhealthyCatalogSourceFound' : 'AllCatalogSourcesHealthy',
-    message: sick ? sicknesses.join(' ') : undefined,
+    status: isUnhealthy,
+    reason: isUnhealthy ? 'UnhealthyCatalogSourceFound' : 'AllCatalogSourcesHealthy',
+    message: isUnhealthy ? problems.join(' ') : undefined,
   });
 }
 

@@ -21,10 +21,10 @@ export const ORIGINAL_CATALOG_PODS: Filter = {
 };
 
 /** A tenant must not be able to stop OLM by naming a Deployment, so only these namespaces count. */
-const HOMES = [GLOBAL_CATALOG_NAMESPACE, 'openshift-operator-lifecycle-manager'];
+const OLM_NAMESPACES = [GLOBAL_CATALOG_NAMESPACE, 'openshift-operator-lifecycle-manager'];
 
-function objection(cache: CacheReader): string | undefined {
-  const running = HOMES.flatMap((namespace) =>
+function runningOriginal(cache: CacheReader): string | undefined {
+  const running = OLM_NAMESPACES.flatMap((namespace) =>
     CONTROLLERS.flatMap((name) => cache.get(Deployment, { namespace, name }) ?? []),
   )
     .filter(({ spec, status }) => (spec?.replicas ?? 1) > 0 || (status?.replicas ?? 0) > 0)
@@ -36,14 +36,18 @@ function objection(cache: CacheReader): string | undefined {
 /** Holds the controllers back while the original's run, and stops the process if those come back. */
 export const singleOlmGuard: Task = {
   async beforeControllers({ cache, log, signal }) {
-    for (let said: string | undefined, now = objection(cache); now && !signal.aborted; now = objection(cache)) {
-      if (now !== said) log.error((said = now));
+    for (
+      let logged: string | undefined, now = runningOriginal(cache);
+      now && !signal.aborted;
+      now = runningOriginal(cache)
+    ) {
+      if (now !== logged) log.error((logged = now));
       await pause(CHECK_MS, signal);
     }
   },
   async run({ cache, signal }) {
     while (!signal.aborted) {
-      const now = objection(cache);
+      const now = runningOriginal(cache);
       if (now) throw new Error(now);
       await pause(CHECK_MS, signal);
     }
@@ -55,7 +59,7 @@ export function isOriginalPackageServer({ metadata: { name, namespace }, spec }:
   const servesPackages = spec.apiservicedefinitions?.owned?.some(
     ({ group }) => group === 'packages.operators.coreos.com',
   );
-  return HOMES.includes(namespace) && /^packageserver(\.|$)/.test(name) && servesPackages === true;
+  return OLM_NAMESPACES.includes(namespace) && /^packageserver(\.|$)/.test(name) && servesPackages === true;
 }
 
 /** Deletes the pods that served a catalog for the original, with their Service and NetworkPolicy. */

@@ -1,0 +1,43 @@
+import { type Manifest, type CacheReader, manifestOf, jsonHash } from '@ballast/framework';
+import { Deployment, Service, Secret, Role, RoleBinding, ClusterRoleBinding } from '@ballast/framework/kinds';
+import type { ClusterServiceVersion } from '@ballast/olm-api';
+import { configFor } from '../../bundle/config.ts';
+import { deploymentsOf } from '../../bundle/deployments.ts';
+import { endpointObjectsOf } from '../../bundle/endpoint-objects.ts';
+import { admissionWebhooksOf, apiServicesOf } from '../../bundle/registration-objects.ts';
+import { permissionsOf } from '../../model/generated-rbac.ts';
+import { APIService } from '../../model/kinds.ts';
+import { type Membership, scopedUser, activeTargets } from '../../model/membership.ts';
+
+interface LaterWrite {
+  object: Manifest;
+  needsDryRun: boolean;
+}
+
+const withDryRun = (object: Manifest): LaterWrite => ({ object, needsDryRun: true });
+
+/** What the CSV's controller will write. With OLM's own rights, only the bundle's own content can be at fault. */
+export function laterWrites(csv: ClusterServiceVersion, membership: Membership, cache: CacheReader): LaterWrite[] {
+  const noBundle = (): undefined => undefined;
+  const served = endpointObjectsOf(csv, cache);
+  // A container may mount the certificate's volume by name, so the rehearsal needs that volume too.
+  const caCerts = new Map(served.map(({ deployment }) => [deployment, 'not issued yet']));
+  const content = [
+    ...deploymentsOf(csv, configFor(csv, cache), caCerts).map((draft) => manifestOf(Deployment, draft)),
+    ...admissionWebhooksOf(csv, membership, noBundle).map(({ kind, draft }) => manifestOf(kind, draft)),
+    ...apiServicesOf(csv, noBundle).map((draft) => manifestOf(APIService, draft)),
+  ];
+  const endpoints = served.flatMap(({ service, role, bindings, delegation }) => [
+    manifestOf(Service, service),
+    manifestOf(Secret, { metadata: role.metadata }),
+    manifestOf(Role, role),
+    ...bindings.map((binding) => manifestOf(RoleBinding, binding)),
+    manifestOf(ClusterRoleBinding, delegation),
+  ]);
+
+  if (!scopedUser(membership))
+    return [...content.map(withDryRun), ...endpoints.map((object) => ({ object, needsDryRun: false }))];
+  const own = new Set(permissionsOf(csv, []).flatMap(({ manifests }) => manifests.map((one) => jsonHash(one))));
+  const mirrors = permissionsOf(csv, activeTargets(membership.targets, cache)).flatMap(({ manifests }) => manifests);
+  return [...content, ...endpoints, ...mirrors.filter((one) => !own.has(jsonHash(one)))].map(withDryRun);
+}

@@ -1,0 +1,12 @@
+import { type KubeObject, type ObjectRef, keyOf, type CacheReader } from '@ballast/framework';
+import { COPIED_FROM, CsvCopy } from './kinds.ts';
+
+export function sourceOf({ metadata }: KubeObject): Required<ObjectRef> {
+  return { namespace: metadata.labels?.[COPIED_FROM] ?? '', name: metadata.name };
+}
+
+const bySource = (copy: KubeObject): string[] => [keyOf(sourceOf(copy))];
+
+export function copiesOf(source: ObjectRef, cache: CacheReader): KubeObject[] {
+  return cache.lookup(CsvCopy, bySource, keyOf(source));
+}

@@ -24,7 +24,7 @@ export function isServed({ spec }: CustomResourceDefinition, version: string): b
   return spec.versions.some(({ name, served }) => name === version && served);
 }
 
-/** Empty if the upgrade can harm no object, whichever exist. */
+/** The moves in which the new schema could prune or refuse an object. If there are none, no object need be read. */
 export function riskyMovesOf(upgrade: Upgrade): (VersionMove & Risk)[] {
   const { live, next } = upgrade;
   return movesOf(upgrade).flatMap((passage) => {
@@ -47,11 +47,11 @@ function movesOf({ live, next, isConverted, losesConversion }: Upgrade): Version
   // An object is pruned by its stored version's schema at each read, whether or not that version is served.
   const staying = live.spec.versions.flatMap((old) => {
     const version = next.spec.versions.find(({ name }) => name === old.name);
-    // What a webhook makes of an object in another version is the new operator's business.
+    // With a conversion webhook, a version that is not stored is the new operator's to get right.
     const counts = isStored(old) || (old.served && version?.served && !isConverted);
     return version && counts ? { listed: old.served ? old : main, old, version } : [];
   });
-  // With no webhook, its next write only renames it to the storage version.
+  // With no webhook, an object's next write stores it unconverted under the new storage version's schema.
   const sources = isConverted ? [] : losesConversion ? readable.filter(isStored) : [main];
   const moving = sources
     .filter(({ name }) => name !== storage.name)

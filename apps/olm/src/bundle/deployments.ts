@@ -10,8 +10,8 @@ export type DeploymentDraft = DraftOf<typeof Deployment>;
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /**
- * The Deployments of a CSV. Its annotations go onto the pods, which is how an operator learns its targets.
- * `caCerts` has the CA of each Deployment that serves webhooks or APIs.
+ * The Deployments of a CSV. Its annotations go onto the pods, which is how an operator learns its targets. `caCerts`
+ * has the CA of each Deployment that serves webhooks or APIs.
  */
 export function deploymentsOf(
   csv: ClusterServiceVersion,
@@ -68,7 +68,10 @@ function withoutRepeats(pod: PodSpec): PodSpec {
   };
 }
 
-/** Keeps what the live pods have and that makes no difference, so that adopting the original's Deployment rolls nothing. */
+/**
+ * Keeps the live template's list order and kubectl annotation. Otherwise adopting the Go OLM's Deployment would restart
+ * the operator.
+ */
 export function matchLiveTemplate(live: Deployment, draft: DeploymentDraft): DeploymentDraft {
   const { metadata, spec: livePod } = live.spec?.template ?? {};
   const ordered = <Item extends { name: string }>(

@@ -44,7 +44,8 @@ export function endpointObjectsOf(csv: ClusterServiceVersion, cache: CacheReader
       subjects,
       roleRef: { apiGroup: Role.group, kind, name },
     });
-    // The original's names have no namespace in them, so a second installation of an operator needs others.
+    // The Go OLM's names for these are the same for every install. A second install adds its namespace, or it would
+    // take the first's binding.
     const shared = (
       kind: typeof RoleBinding | typeof ClusterRoleBinding,
       name: string,

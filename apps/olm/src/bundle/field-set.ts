@@ -1,4 +1,5 @@
-// OLM's record of which parts of an object came from its bundle. Whatever else the object holds is someone's addition.
+// Records which fields of an object came from its bundle, like kubectl's last-applied annotation. An upgrade or
+// uninstall may remove only those; anything else is a user's addition.
 import {
   APPLIED_TO,
   formatJson,
@@ -12,7 +13,7 @@ import {
 } from '@ballast/framework';
 import { type Fields, fieldsOf, jsonAnnotation } from '../model/fields.ts';
 
-/** The object's keys as the last bundle had them, and what tells apart the entries of its shared lists. */
+/** Holds the last bundle's keys, and the identity of each entry of a shared list. */
 const FIELD_SET = 'ballast.dev/bundle-fields';
 const MAX_LENGTH = 32_768;
 
@@ -57,7 +58,7 @@ function withoutDefaults(value: unknown): unknown {
   );
 }
 
-/** It has no values, and so no Secret's either. */
+/** An object's keys, without values, so that a Secret's data never reaches an annotation. */
 export function fieldSetOf({ apiVersion, kind, metadata: { labels, annotations }, ...body }: Manifest): Fields {
   const walk = (value: unknown, path: string): unknown => {
     if (isList(value)) return SHARED_LISTS.has(path) ? value.map((item) => identityIn(path, item)) : 0;
@@ -78,13 +79,13 @@ export function withFieldSet(object: Manifest): Manifest {
   return { ...object, metadata: { ...metadata, annotations: { ...metadata.annotations, ...marks } } };
 }
 
-/** The original leaves none, and a very large object has none. */
+/** The recorded field set. The Go OLM records none, and a very large object has none. */
 export function recordedFieldSet(live: KubeObject): Fields | undefined {
   const fieldSet = fieldsOf(jsonAnnotation(live, FIELD_SET, z.unknown()));
   return fieldSet.metadata ? fieldSet : undefined;
 }
 
-/** Outlines of format 1, which came without the other mark, do not cover rules or blanks. */
+/** A field set of format 1, which has no `APPLIED_TO` beside it, does not cover `rules` or blank values. */
 export function hasFullFieldSet(live: KubeObject): boolean {
   return recordedFieldSet(live) !== undefined && live.metadata.annotations?.[APPLIED_TO] !== undefined;
 }

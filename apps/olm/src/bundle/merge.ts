@@ -4,17 +4,17 @@ import { isList, isRecord, type Manifest } from '@ballast/framework';
 import { fieldsOf, itemsOf } from '../model/fields.ts';
 import { identityIn, SHARED_LISTS } from './field-set.ts';
 
-/** The merge patch that turns `live` into `wanted`. `outline` is the last bundle's, if that is known. */
+/** The merge patch that turns `live` into `wanted`. `fieldSet` is the last bundle's, if that is known. */
 export function upgradePatch(wanted: Manifest, live: Manifest, fieldSet: object | undefined): Record<string, unknown> {
   const patch = fieldsOf(merged({ wanted, live, before: fieldSet ?? {} }, '', fieldSet !== undefined));
-  // Another controller gathers these rules.
+  // Kubernetes fills in the rules of an aggregated role.
   if (wanted.aggregationRule) patch.rules = undefined;
   else if (live.aggregationRule && patch.aggregationRule === null) patch.rules = wanted.rules ?? null;
   // The API server derived these from the old rules. Left there, `Egress` would cut off all traffic.
   const { spec } = patch;
   if (wanted.kind === 'NetworkPolicy' && isRecord(spec) && spec.egress === null) spec.policyTypes ??= null;
   if (!isRecord(patch.data)) return patch;
-  // Someone may have filled in what the bundle leaves blank.
+  // A blank in the bundle is a placeholder, such as for a password. It must not wipe what a user filled in.
   const wasGiven = (key: string): boolean => wanted.kind !== 'Secret' && key in fieldsOf(fieldsOf(fieldSet).data);
   const isFilledIn = (key: string): boolean => key in fieldsOf(live.data) && !wasGiven(key);
   const data = Object.entries(patch.data).filter(([key, value]) => value !== '' || !isFilledIn(key));
@@ -27,7 +27,8 @@ function merged({ wanted, live, before }: Versions, path: string, isKnown: boole
   if (SHARED_LISTS.has(path) && isList(live)) {
     const ours = itemsOf(wanted);
     const known = new Set([...itemsOf(before), ...ours.map((item) => identityIn(path, item))]);
-    // With no record, a rule, a port or a subject is more likely the old bundle's than a user's.
+    // With no field set, unknown entries are dropped: keeping an old bundle's rules would leave it rights. Secrets
+    // stay.
     const mayKeep = isList(before) || (isKnown && before === undefined) || path.endsWith('ecrets');
     const clashes = (item: unknown): boolean =>
       path === 'spec.ports' && ours.some((one) => fieldsOf(one).name === fieldsOf(item).name);

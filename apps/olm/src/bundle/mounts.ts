@@ -43,7 +43,7 @@ export function withCertificate(draft: DraftOf<typeof Deployment>, authority: st
   return { metadata, spec: { ...spec, template } };
 }
 
-/** A mount of one of our names keeps its own path. Any other on one of our paths gives way. */
+/** A mount with one of our volumes' names keeps its own path. Any other mount on one of our paths is replaced. */
 function mounted(container: Container): Container {
   let volumeMounts = container.volumeMounts ?? [];
   for (const { name, mountPath } of VOLUMES) {

@@ -35,7 +35,7 @@ export function normalised(object: Manifest, namespace: string): Manifest {
   };
 }
 
-/** The API server stores it as `data`, and only there can an upgrade tell the bundle's keys from a user's. */
+/** Moves `stringData` to `data`, as the API server would. An upgrade compares there, to spare a user's keys. */
 function withoutStringData({ stringData, ...secret }: Manifest): Manifest {
   const encoded = Object.entries(fieldsOf(stringData)).map(([key, given]) => {
     const value = given ?? '';
@@ -48,7 +48,7 @@ function withoutStringData({ stringData, ...secret }: Manifest): Manifest {
     : secret;
 }
 
-/** kubebuilder wrote a newline as the conversion webhook's CA, and a CRD with that is no longer established. */
+/** Old kubebuilder wrote a newline as the conversion webhook's CA. Today's API servers never establish such a CRD. */
 function withoutPlaceholderCa(crd: Manifest): Manifest {
   const copy = structuredClone(crd);
   const config = ['conversion', 'webhook', 'clientConfig'].reduce((parent, key) => fieldsOf(parent)[key], copy.spec);

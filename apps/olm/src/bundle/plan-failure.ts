@@ -1,5 +1,6 @@
 import { hasStatus, type Manifest, TerminalError } from '@ballast/framework';
 
+/** An error that sets the plan's phase to Failed. */
 export function planFailure(message: string): TerminalError {
   return new TerminalError('InstallComponentFailed', message);
 }

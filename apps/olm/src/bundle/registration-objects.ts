@@ -105,7 +105,10 @@ function selectorFor({ group }: Membership): LabelSelector | undefined {
   return formatSelector(selector) === '' ? undefined : selector;
 }
 
-/** Whether someone else has one of a CSV's APIServices. One whose CSV is on its way out, or has gone, can be adopted. */
+/**
+ * Whether someone else has one of a CSV's APIServices. Taking it would redirect their API. One whose CSV is being
+ * replaced, or has gone, can be adopted.
+ */
 export function apiServiceConflict(csv: ClusterServiceVersion, cache: CacheReader): Refusal | undefined {
   const isFree = (live: KubeObject | undefined): boolean => {
     if (!live || isHandedOver(live, csv)) return true;

@@ -1,4 +1,5 @@
-// Which install has which rules and subjects in a role or binding that several share. Without it, rights could only grow.
+// Records which install added which rules and subjects to a shared role or binding, so that an uninstall removes its
+// own and no other's.
 import { type CacheReader, type KubeObject, z } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { csvsIn } from '../model/chain.ts';
@@ -11,7 +12,7 @@ const SHARES = 'ballast.dev/shares';
 const shareSchema = z.object({ rules: z.array(z.string()).catch([]), subjects: z.array(z.string()).catch([]) });
 const sharesSchema = z.record(z.string(), shareSchema);
 
-/** The identities of entries, as in an outline. */
+/** The identities of entries, as in a field set. */
 export type Share = z.output<typeof shareSchema>;
 /** By `NAMESPACE/PACKAGE`. */
 export type Shares = Record<string, Share>;
@@ -28,7 +29,10 @@ export function sharesAnnotation(shares: Shares): Record<string, string> {
   return { [SHARES]: JSON.stringify(shares) };
 }
 
-/** The entries that a CSV's install has, and no other. There are none while an install with no record may use the object. */
+/**
+ * The entries that only this CSV's install needs. If another install has left no record, it may need any, so there are
+ * none.
+ */
 export function exclusiveEntries(
   shares: Shares,
   live: KubeObject,

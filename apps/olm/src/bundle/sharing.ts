@@ -14,8 +14,8 @@ export function contentOf({ apiVersion, kind, metadata, status, ...content }: Fi
 }
 
 /**
- * Adds a CSV to an object's owners, in place of an earlier one of that name. What holds data gets none: Kubernetes
- * would delete it, a user's keys and all, in a foreground deletion or a restore, before OLM could let it go.
+ * Adds a CSV to an object's owners, in place of an earlier one of that name. A ConfigMap or Secret gets no owner: the
+ * garbage collector would delete it, with a user's keys, before OLM could release it.
  */
 export function ownerPatch(
   { kind, metadata }: Pick<Manifest, 'kind' | 'metadata'>,
@@ -36,7 +36,10 @@ function withOwner(references: readonly OwnerReference[], owner: ClusterServiceV
   return [...others, plainOwner(owner)];
 }
 
-/** It removes only what no other install has. The object loses its owner labels, so that it outlives either install. */
+/**
+ * The patch for an object that several installs use. It removes only what no other needs, and drops the owner labels so
+ * that no uninstall deletes the object.
+ */
 export function sharingPatch(
   wanted: Manifest,
   live: KubeObject & Manifest,
@@ -49,7 +52,7 @@ export function sharingPatch(
     const ownerReferences = [...owners, owner].reduce(withOwner, live.metadata.ownerReferences ?? []);
     return { metadata: { labels, ownerReferences } };
   }
-  // Until it is first shared, its outline says what its one owner has.
+  // Until an object is first shared, its field set says what its one owner has in it.
   const first =
     live.metadata.labels?.['olm.owner'] && hasFullFieldSet(live)
       ? { [installIdOf(owners[0] ?? owner)]: shareOf(recordedFieldSet(live)) }
@@ -60,7 +63,7 @@ export function sharingPatch(
   return { ...contentOf(patch), metadata: { labels, annotations: sharesAnnotation(shares) } };
 }
 
-/** An account that was there first gets only the Secrets that the bundle's pods need. */
+/** A ServiceAccount that someone else made only gains the Secrets that the bundle's pods need. */
 export function accountPatch(wanted: Manifest, live: Manifest): Fields {
   const lists = ['imagePullSecrets', 'secrets'].flatMap((path) => {
     const [needed, present] = [itemsOf(wanted[path]), itemsOf(live[path])];

@@ -25,7 +25,7 @@ function faultOf(
   if (!spec.install.spec?.deployments.some(({ name }) => name === deploymentName)) {
     return `names the Deployment "${deploymentName ?? ''}", which the CSV lacks. Correct its deploymentName`;
   }
-  // Such a webhook could keep OLM from removing it.
+  // A webhook on these could block OLM's own writes, including the one that removes the webhook.
   const isForbidden = ({ apiGroups = [], resources = [] }: (typeof rules)[number]): boolean =>
     apiGroups.includes('*') ||
     apiGroups.includes('operators.coreos.com') ||

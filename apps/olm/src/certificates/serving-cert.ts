@@ -54,7 +54,7 @@ export function caBundleOf({ ca, previous }: ServingCert): string {
   return btoa(previous + ca);
 }
 
-/** By the certificate's own dates. It is renewed 30 days before it ends, or with a third of a short life left. */
+/** A certificate is renewed 30 days before it expires, or with a third of a short lifetime left. */
 export function datesOf({ cert, ca }: ServingCert): { issuedAt: number; renewAt: number } {
   const [leaf, authority] = [new X509Certificate(cert), new X509Certificate(ca)];
   const ends = Math.min(leaf.validToDate.getTime(), authority.validToDate.getTime());
@@ -62,7 +62,7 @@ export function datesOf({ cert, ca }: ServingCert): { issuedAt: number; renewAt:
   return { issuedAt, renewAt: ends - Math.min(RENEW_BEFORE_MS, (ends - issuedAt) / 3) };
 }
 
-/** `trusted` is any text with the CAs that are trusted now. */
+/** Issues a certificate under a new CA. `trusted` holds the PEM of the CAs that old pods still need. */
 export async function issueServingCert(
   service: Required<ObjectRef>,
   trusted: string,

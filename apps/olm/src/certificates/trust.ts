@@ -9,7 +9,10 @@ export interface Caller {
   trust(bundle: string, client: Client): Promise<KubeObject>;
 }
 
-/** Of webhook configurations, only those that OLM made. */
+/**
+ * The webhook configurations, APIServices and CRDs that call a Service. Users' own webhook configurations are left
+ * alone.
+ */
 export function callersOf(service: Required<ObjectRef>, cache: CacheReader): Caller[] {
   const isIt = (other: Pick<ServiceReference, 'name' | 'namespace'> | undefined): boolean =>
     other?.name === service.name && other.namespace === service.namespace;

@@ -1,4 +1,5 @@
-// Whose an object is, when it has the name of one that a CSV needs.
+// Whether OLM may take over an object that already has a name which a CSV needs. OLM has an administrator's rights, so
+// a wrong yes overwrites a user's object, and deletes it at the uninstall.
 import { type CacheReader, keyOf, type KubeObject, type ObjectRef } from '@ballast/framework';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { componentLabelsOf, isComponentOf } from './names.ts';
@@ -11,12 +12,12 @@ import { capabilitiesOf } from './properties.ts';
 export const HAND_OVER = 'ballast.dev/hand-over-to';
 
 /**
- * An object is `ours` if this OLM or the original made it for this operator, `shared` if for the same package in
- * another namespace, and a `neighbours` if for another operator. Anything else is `foreign`.
+ * `ours`: this OLM or the original made it for this operator. `shared`: for the same package in another namespace.
+ * `otherOperator`: for another operator. `foreign`: OLM did not make it.
  */
 export type Ownership = 'ours' | 'shared' | 'otherOperator' | 'foreign';
 
-/** The value of {@link HAND_OVER} for a CSV. It lasts across upgrades. */
+/** `NAMESPACE/PACKAGE`, which names one install across its upgrades. It is the value of {@link HAND_OVER}. */
 export function installIdOf(csv: ClusterServiceVersion): string {
   return `${csv.metadata.namespace}/${capabilitiesOf(csv).packageName || csv.metadata.name}`;
 }
@@ -38,7 +39,8 @@ export function ownershipOf(live: KubeObject, csv: ClusterServiceVersion, cache:
   if (isHandedOver(live, csv) || labelledOwner(live).some(isInChain)) return 'ours';
   if (isUsedByAnother(live, csv, cache)) return 'otherOperator';
   if (owners.some(isInChain)) return 'ours';
-  // A restore may strip owner references, and a shared object has no owner. Both keep their Operator's label.
+  // An object of OLM's may have no owner: it is shared, or a restore stripped it. It then still has its Operator's
+  // label.
   const hasOperator = componentLabelsOf(live).length > 0;
   if (owners.length === 0 && !(isOlmManaged(live) && hasOperator)) return 'foreign';
 
@@ -64,14 +66,16 @@ function isUsedByAnother(live: KubeObject, csv: ClusterServiceVersion, cache: Ca
   );
 }
 
-/** Why a CSV's controller may not write an object, if it may not. An APIService whose CSV has gone is free. */
+/**
+ * Why a CSV's controller may not write an object, if it may not. A cluster-scoped object whose CSV has gone is free.
+ */
 export function adoptionConflict(live: KubeObject, csv: ClusterServiceVersion, cache: CacheReader): string | undefined {
   const ownership = ownershipOf(live, csv, cache);
   const isOrphan = ownership !== 'foreign' && !live.metadata.namespace && liveOwnersOf(live, cache).length === 0;
   return ownership === 'ours' || isOrphan ? undefined : conflictMessage(live, ownership, csv);
 }
 
-/** Names an object that is in the way, and both ways out. */
+/** Names the object that is in the way, and the two remedies. */
 export function conflictMessage(
   { kind, metadata }: KubeObject,
   ownership: Ownership,

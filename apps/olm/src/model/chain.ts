@@ -1,7 +1,7 @@
 import type { CacheReader } from '@ballast/framework';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 
-/** The CSVs that are installed in a namespace, or in all. Copies are not cached as CSVs. */
+/** The CSVs that are installed in a namespace, or in all: not copies, and not those being deleted. */
 export function csvsIn(cache: CacheReader, namespace?: string): ClusterServiceVersion[] {
   return cache
     .list(ClusterServiceVersion, { namespace })

@@ -21,17 +21,21 @@ export function installedAlongside({
   return [INSTALLED_ALONGSIDE + fnv(`${namespace}/${name}`), `${namespace}/${name}`];
 }
 
+/** The CSVs, as `NAMESPACE/NAME`, whose bundles held a CRD. */
 export function installers(crd: CustomResourceDefinition): [annotation: string, csv: string][] {
   return Object.entries(crd.metadata.annotations ?? {}).filter(([name]) => name.startsWith(INSTALLED_ALONGSIDE));
 }
 
-/** Whether a later version of the CSV's package has brought the CRD, and the CSV can run on that. */
+/**
+ * Whether a later version of the CSV's package wrote the CRD, and the CSV can run on it. Writing the older schema would
+ * then drop the values of newer fields.
+ */
 export function isAheadOf(csv: ClusterServiceVersion, live: CustomResourceDefinition, cache: CacheReader): boolean {
   const { namespace } = csv.metadata;
   const own = capabilitiesOf(csv);
   const [packageName, version = ''] = live.metadata.annotations?.[WRITTEN_BY]?.split(' ') ?? [];
   const others = installers(live).flatMap(([, ref]) => cache.get(ClusterServiceVersion, refOf(ref)) ?? []);
-  // A channel may lead to a lower number.
+  // A channel may upgrade to a lower version number, so a version that this CSV replaces is not later.
   const replaced = [...replacesChainOf(csv, cache)]
     .flatMap((name) => cache.get(ClusterServiceVersion, { namespace, name }) ?? [])
     .map((one) => capabilitiesOf(one).version);

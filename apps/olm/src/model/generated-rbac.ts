@@ -23,7 +23,7 @@ export function accountsOf({ spec }: ClusterServiceVersion): string[] {
   return [...new Set([...permissions, ...clusterPermissions].map((entry) => entry.serviceAccountName))];
 }
 
-/** A CSV's permissions in its own namespace, their mirrors in `targets`, and its cluster permissions. */
+/** A CSV's permissions in its own namespace and in each of `targets`, and its cluster permissions. */
 export function permissionsOf({ metadata, spec }: ClusterServiceVersion, targets: readonly string[]): Permission[] {
   const { permissions = [], clusterPermissions = [] } = spec.install.spec ?? {};
   const permission = (

@@ -1,5 +1,5 @@
-// OLM keeps up a CSV's rights only if an InstallPlan granted exactly those. The record is in the CSV's status, and is
-// signed; labels and annotations count for nothing.
+// OLM maintains a CSV's RBAC only if an InstallPlan granted exactly that. Otherwise whoever may write a CSV could give
+// themselves any right. The grant is recorded and signed in the CSV's status; labels and annotations prove nothing.
 import { type CacheReader, jsonHash } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { permissionsOf } from './generated-rbac.ts';
@@ -24,14 +24,17 @@ export function grantFor({ spec }: ClusterServiceVersion): string {
   ]);
 }
 
-/** The grant on record. A CSV that the original installed from a catalog, and that we have not seen yet, gets one. */
+/**
+ * The recorded grant. A status with no `observedGeneration` is the Go OLM's: if that installed the CSV from a catalog,
+ * its current spec counts as granted.
+ */
 export function recordedGrant(csv: ClusterServiceVersion): string | undefined {
   const { grant, phase, observedGeneration } = csv.status ?? {};
   const isInherited = phase !== undefined && phase !== 'Pending' && observedGeneration === undefined;
   return grant ?? (isInherited && capabilitiesOf(csv).packageName ? grantFor(csv) : undefined);
 }
 
-/** Whether the record, which may be forged, is of the rights that the CSV now asks for. */
+/** Whether the recorded grant matches the spec. It may be forged, so check `isSigned` before giving rights. */
 export function claimsGrant(csv: ClusterServiceVersion): boolean {
   return recordedGrant(csv) === grantFor(csv);
 }
@@ -41,7 +44,10 @@ export function isSigned({ metadata, status }: ClusterServiceVersion, key: Grant
   return status?.grant !== undefined && status.grantSignature === key.sign(metadata.uid, status.grant);
 }
 
-/** Whether a CSV from before signatures gets one. It must hold all its rights already, so a forged record gains none. */
+/**
+ * Whether a CSV that is older than the signing key may be signed with no plan. Its accounts must hold all its rights
+ * already, so a forged status gains nothing.
+ */
 export function inheritsGrant(
   csv: ClusterServiceVersion,
   { targets }: Membership,

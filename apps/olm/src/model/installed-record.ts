@@ -1,4 +1,5 @@
-// A Subscription's memory of its version. It is an annotation, since backup tools drop status.
+// Records on a Subscription which version it has installed. Without that, a lost CSV would start again from
+// `startingCSV`, whose old CRD drops stored fields. It is an annotation, since backup tools drop status.
 import { type CacheReader, type Client, jsonEqual, z } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { dependsOn } from './capabilities.ts';
@@ -19,7 +20,7 @@ const recordSchema = z.object({
   /** The packages in its namespace that need it, and so may hold back its upgrades. */
   dependants: z.array(z.string()).default([]),
   namespace: z.string(),
-  /** Of the Subscription that it was first written on. Another means that this one was restored. */
+  /** The uid of the Subscription that it was first written on. A different one shows that this is a restored copy. */
   uid: z.string(),
 });
 
@@ -36,7 +37,8 @@ export async function recordInstalled(
   const [known, { uid, namespace }] = [recordOf(subscription), subscription.metadata];
   const operator = capabilitiesOf(csv);
   const { packageName, name, version } = operator;
-  // An older CSV may be only waiting to be retired. It counts once the recorded one has gone, and it runs again.
+  // An older CSV may only be waiting to be retired. The record goes back only once the newer has gone and the older
+  // runs.
   if (known && isNewer(known.version, version)) {
     const recorded = cache.get(ClusterServiceVersion, { namespace, name: known.name });
     if (recorded || csv.status?.phase !== 'Succeeded') return;

@@ -6,7 +6,10 @@ import { csvsIn, successorsOf } from './chain.ts';
 import { capabilitiesOf } from './properties.ts';
 import { oldestFirst } from './kinds.ts';
 
-/** The CSVs of a namespace that no other replaces. An old backup can bring back one whose successor has gone too. */
+/**
+ * The CSVs of a namespace that no other replaces. Of two of one package only the higher version counts, since an old
+ * backup can bring back a CSV whose direct successor has long gone.
+ */
 export function latestCsvsIn(cache: CacheReader, namespace: string): ClusterServiceVersion[] {
   const csvs = csvsIn(cache, namespace);
   const ends = csvs.filter((csv) => successorsOf(csv, csvs).length === 0).sort(oldestFirst);

@@ -70,7 +70,7 @@ export type APIService = ObjectOf<typeof APIService>;
 /** What registers a CSV's webhooks and APIs with the API server. */
 export const REGISTRATIONS: Kind[] = [...Object.values(WEBHOOK_KINDS), APIService];
 
-// There are several of each of these in every namespace, so only what is needed of them is kept.
+// A cluster has thousands of these, so only their metadata is cached.
 export const NamespaceMetadata = metadataOnly(Namespace, { annotations: false });
 export const AccountMetadata = metadataOnly(ServiceAccount, { annotations: false });
 export const CsvCopy = metadataOnly(ClusterServiceVersion, { annotations: false });

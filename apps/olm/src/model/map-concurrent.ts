@@ -1,4 +1,7 @@
-/** Works on a few items at a time, and gives the results in order. It throws the earliest item's error, once all is still. */
+/**
+ * Maps `limit` items at a time, in order. After a failure it waits for running work, then throws the earliest item's
+ * error.
+ */
 export async function mapConcurrent<Item, Result>(
   items: readonly Item[],
   work: (item: Item) => Promise<Result>,

@@ -6,7 +6,7 @@ import { AccountMetadata, NamespaceMetadata } from './kinds.ts';
 export const ALL_NAMESPACES = '';
 export const TARGET_LABEL_PREFIX = 'olm.operatorgroup.uid/';
 
-/** Why something may not go ahead. The reason is one of the original's words. */
+/** Why something may not go ahead. The reason is one that the Go OLM uses, since clients match on it. */
 export interface Refusal {
   reason: string;
   message: string;
@@ -38,7 +38,7 @@ export function membershipIn(cache: CacheReader, namespace: string): Membership 
   };
 }
 
-/** A status that is late, restored or forged may name others than the spec, and rights would follow it. */
+/** Whether `status.namespaces` fits the spec. RBAC follows it, so a stale, restored or forged one must not widen it. */
 function mayBeTargetsOf(
   { spec: { targetNamespaces = [], selector = {} } }: OperatorGroup,
   targets: readonly string[],

@@ -1,10 +1,14 @@
-// How far a plan has come, as the cluster shows it. Its status may be missing, so that alone never says "not done yet".
+// How far a plan has come, read from the CSVs that exist. A restored plan has no status; taking that for "not run yet"
+// would run it again and put back an old CRD.
 import type { CacheReader } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan } from '@ballast/olm-api';
 import { installedCsvOf } from './installed.ts';
 import { type PlanTarget, targetsOf } from './plan-target.ts';
 
-/** For each target, its own CSV if that is the installed one. A restoration is also for the one that this replaces. */
+/**
+ * For each target, its CSV if that is installed. A restore plan may also be for the CSV that the installed one
+ * replaces.
+ */
 export function writtenCsvsOf(plan: InstallPlan, cache: CacheReader): (ClusterServiceVersion | undefined)[] {
   const { namespace } = plan.metadata;
   return targetsOf(plan).map(({ packageName, csv, restores }) => {
@@ -35,7 +39,7 @@ export function isRestorePlan(plan: InstallPlan): boolean {
 export function isInProgress(plan: InstallPlan, cache: CacheReader): boolean {
   if (!plan.spec.approved || plan.status?.phase === 'Complete' || isRestorePlan(plan)) return false;
   const written = writtenCsvsOf(plan, cache);
-  // An old joint plan may be restored while only one of its operators is there, and still at that version.
+  // An old plan for several operators may be restored while only one of them is at its version. That is not half done.
   const hasBegun = written.every(Boolean) || plan.status?.startTime !== undefined;
   return written.some(Boolean) && hasBegun && !supersedingCsvOf(plan, cache);
 }

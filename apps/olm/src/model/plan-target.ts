@@ -30,7 +30,7 @@ export function isManual({ spec }: Subscription): boolean {
   return spec.installPlanApproval === 'Manual';
 }
 
-/** The plan for one hop of a group. Its name follows from what it does, so a repeated create is harmless. */
+/** The plan for one upgrade step of a group. Its name is a hash of what it does, so a repeated create is harmless. */
 export function planFor(
   owners: readonly Subscription[],
   targets: PlanTarget[],
@@ -54,7 +54,7 @@ export function planFor(
   };
 }
 
-/** Dependencies first. A plan that this OLM did not make has none. */
+/** A plan's targets, dependencies first. A plan that this OLM did not make has none. */
 export function targetsOf(plan: InstallPlan): PlanTarget[] {
   return jsonAnnotation(plan, TARGETS, targetsSchema) ?? [];
 }

@@ -13,7 +13,10 @@ export function propertiesAnnotation({ propertiesJson }: Capabilities): Record<s
   return { [ANNOTATION]: `{"properties":${propertiesJson}}` };
 }
 
-/** A CSV as the resolver sees it. One that was applied by hand has no package, and speaks through its spec. */
+/**
+ * What a CSV provides and requires. For one that was applied by hand, that is read from its spec, and it has no
+ * package.
+ */
 export function capabilitiesOf(csv: ClusterServiceVersion): Capabilities {
   const found = known.get(csv) ?? read(csv);
   known.set(csv, found);

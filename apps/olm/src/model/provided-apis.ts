@@ -1,4 +1,5 @@
-// Two operators never own one API for the same namespace. A group's claims are in an annotation, and the first wins.
+// Two operators must never own one API in the same namespace, or they would fight over its objects. A group claims its
+// APIs in an annotation, and the first claim wins.
 import { type CacheReader, keyOf } from '@ballast/framework';
 import { type ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
 import { apiName } from './requirement.ts';
@@ -42,7 +43,7 @@ export function claimsOf({ metadata }: OperatorGroup): string[] {
 export function apiConflict(apis: readonly string[], ours: Membership, cache: CacheReader): Refusal | undefined {
   const { group } = ours;
   const claimed = claimsOf(group);
-  // Both hold a claim only if their targets have come to overlap since.
+  // Two groups claim one API if their targets came to overlap later. The static group wins, and then the older.
   const rank = ({ metadata, spec }: OperatorGroup): string =>
     `${spec.staticProvidedAPIs ? 0 : 1} ${metadata.creationTimestamp ?? ''} ${keyOf(metadata)}`;
   for (const other of apis.length > 0 ? cache.list(OperatorGroup) : []) {

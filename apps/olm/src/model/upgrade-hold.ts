@@ -6,7 +6,10 @@ import { ownedBy } from './ownership.ts';
 
 const UPGRADEABLE = 'Upgradeable';
 
-/** Why a CSV may not take over yet: the operator that it replaces has asked not to be upgraded. */
+/**
+ * Why a CSV may not start yet: the operator that it replaces has set Upgradeable to False, as during a migration. An
+ * upgrade that has begun is not held.
+ */
 export function upgradeHold(csv: ClusterServiceVersion, cache: CacheReader): Refusal | undefined {
   const { namespace } = csv.metadata;
   const old = csv.spec.replaces && cache.get(OperatorCondition, { namespace, name: csv.spec.replaces });

@@ -16,21 +16,23 @@ import { COPY_HASH, copyNamespacesOf, copyOf } from './copy.ts';
 import { copiesWithoutStatus, isEdited, writeCopy } from './write.ts';
 import { mapConcurrent } from '../../model/map-concurrent.ts';
 
-/** A phase that passes sooner than this is never copied. */
+/** Each phase costs a write in every namespace, so a passing phase is copied only once it has lasted this long. */
 const TRANSIENT_PHASE_MS = 10_000;
-/** Nor is a version that an upgrade passes straight through. Times in status are in whole seconds. */
+/** Likewise for Succeeded and Failed, which a chain of upgrades passes through. Times in status are whole seconds. */
 const FINAL_PHASE_MS = 2000;
 const WRITES_AT_ONCE = 2;
 
 const everywhere = (_: KubeObject, cache: CacheReader): ObjectRef[] => refsOf(csvsIn(cache));
 const byName = ({ metadata }: KubeObject): string[] => [metadata.name];
-/** Whichever CSV has a name in a namespace keeps the copies of all others of that name out. */
+/** Two CSVs of one name cannot both have a copy in a namespace. When one's goes, the other may take its place. */
 const sameName = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] =>
   refsOf(cache.lookup(ClusterServiceVersion, byName, metadata.name));
 
-/** Advertises each operator in the namespaces that it serves. */
+/** Copies each CSV into the namespaces that it serves, so that their users can see it. */
 export function copyController(): Controller {
-  /** The sources for which no copy can be without its status, as one is if OLM stops just after creating it. */
+  /**
+   * CSVs whose copies are known to have a status. Others are checked once: OLM may have died between create and status.
+   */
   const complete = new Set<string>();
   return defineController({
     for: ClusterServiceVersion,
@@ -83,7 +85,7 @@ export function copyController(): Controller {
         );
       };
 
-      // An upgrade may overtake a long round.
+      // Stop a long round of writes when the phase changes. The next reconcile starts again.
       const isCurrent = (): boolean => cache.get(ClusterServiceVersion, csv.metadata)?.status?.phase === phase;
       const write = async (namespace: string): Promise<void> => {
         if (isCurrent()) await writeCopy(copy, namespace, existing.get(namespace), client);

@@ -8,7 +8,7 @@ import { isRejectedByGroup } from '../../model/provided-apis.ts';
 /** Says what a copy was made from, so that its content need not be cached to know that it is current. */
 export const COPY_HASH = 'ballast.dev/copy-hash';
 
-/** Tenants must not learn of each other. */
+/** Never copied: they would show one tenant the namespaces of others. */
 const PRIVATE_ANNOTATIONS = ['olm.targetNamespaces', 'kubectl.kubernetes.io/last-applied-configuration'];
 
 export interface Copy {
@@ -20,7 +20,7 @@ function copiesAreDisabled(cache: CacheReader): boolean {
   return cache.get(OLMConfig, { name: 'cluster' })?.spec?.features?.disableCopiedCSVs === true;
 }
 
-/** The namespaces in which a CSV is advertised. It is `undefined` while its group's targets are not known. */
+/** The namespaces that get a copy of a CSV. It is `undefined` while its group's targets are not known. */
 export function copyNamespacesOf(csv: ClusterServiceVersion, cache: CacheReader): Set<string> | undefined {
   const membership = membershipIn(cache, csv.metadata.namespace);
   if (!membership) return undefined;

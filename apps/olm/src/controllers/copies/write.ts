@@ -6,12 +6,12 @@ import { itemsOf, fieldsOf } from '../../model/fields.ts';
 
 const GENERATION = 'ballast.dev/copy-generation';
 
-/** A change to the spec raises the generation past the one that our last write led to. */
+/** Whether someone has edited a copy's spec: its generation is past the one that our last write recorded. */
 export function isEdited({ generation = 1, labels }: KubeObject['metadata']): boolean {
   return generation > Number(labels?.[GENERATION] ?? 1);
 }
 
-/** The hash is written last, or with the creation, after which the status is the one thing that can be missing. */
+/** An update writes the status first and the hash last, so a crash in between leaves the copy marked as outdated. */
 export async function writeCopy(
   { draft, status }: Copy,
   namespace: string,
@@ -72,7 +72,9 @@ const pageSchema = z.object({
     .nullish(),
 });
 
-/** The cache has no status, but the record of who wrote an object shows whether anyone wrote that. */
+/**
+ * The namespaces whose copy has no status. Only metadata is listed: `managedFields` shows whether status was written.
+ */
 export async function copiesWithoutStatus({ namespace, name }: ObjectRef, client: Client): Promise<Set<string>> {
   const found = new Set<string>();
   const filter = {

@@ -11,7 +11,10 @@ import { cleanUpObjects, cleanUpRbac } from './uninstall.ts';
 
 const COPIES_CHECK_MS = 250;
 
-/** Removes what Kubernetes cannot collect with a CSV. What a successor has taken over no longer has its labels. */
+/**
+ * The finalizer: removes what the garbage collector cannot. Objects that a successor took over have its labels, and
+ * stay.
+ */
 export async function cleanUp(given: ClusterServiceVersion, context: Context): Promise<void> {
   const { cache, client, requeueAfter } = context;
   // As it is stored, so that a CSV which the original accepted and our schema does not can still be deleted.
@@ -28,12 +31,13 @@ export async function cleanUp(given: ClusterServiceVersion, context: Context): P
   const { namespace } = csv.metadata;
   const predecessor = csvsIn(cache, namespace).find(({ metadata }) => metadata.name === csv.spec.replaces);
   if (!predecessor) return cleanUpObjects(csv, context);
-  // An upgrade is being taken back. With no valid signature, the old CSV gets a plan that writes its objects again.
+  // The user is undoing an upgrade, so nothing is deleted. Voiding the old CSV's signature gets it a plan that writes
+  // its own objects again.
   const body = { metadata: { uid: predecessor.metadata.uid }, status: { grantSignature: 'withdrawn' } };
   await client.patch(ClusterServiceVersion, predecessor.metadata, body, { subresource: 'status' });
 }
 
-/** A CSV that has succeeded may have migrated data, so the versions before it must not come back to life. */
+/** Deletes the CSVs that this one replaced. It may have migrated data, which an older version must not run on again. */
 async function retirePredecessors(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
   const csvs = csvsIn(cache, csv.metadata.namespace);
   const hasRun = csv.status?.conditions?.some(({ phase }) => phase === 'Succeeded');
@@ -44,7 +48,7 @@ async function retirePredecessors(csv: ClusterServiceVersion, { cache, client }:
   }
 }
 
-/** Stops an operator that has lost its APIs to another group, and takes away its reach. */
+/** Stops an operator that has lost its APIs to another group, or the two would fight over the same objects. */
 export async function shutDown(csv: ClusterServiceVersion, context: Context): Promise<void> {
   const { cache, client } = context;
   await unregister(csv, context);

@@ -28,7 +28,8 @@ export function csvController(services: OlmServices): Controller {
     for: ClusterServiceVersion,
     filter: ORIGINALS,
     workers: 8,
-    // It is written only together with the grant.
+    // A status with no `observedGeneration` marks a CSV that the Go OLM installed. We set it only together with
+    // `status.grant`, or that CSV would lose its RBAC.
     observeGeneration: false,
     owns: [Deployment, Service, Secret],
     watches: CSV_WATCHES,
@@ -44,12 +45,12 @@ export function csvController(services: OlmServices): Controller {
     ],
     async reconcile(csv, context) {
       const { cache, client, status } = context;
+      // We serve PackageManifests ourselves. Left there, the Go OLM's CSV would take the APIService back.
       if (isOriginalPackageServer(csv)) {
         await client.delete(ClusterServiceVersion, csv.metadata);
         return;
       }
       if (csv.status?.reason === 'Copied' || awaitsItsPlan(csv, cache)) return;
-      // Stored with the first status of ours, which must never pass for the original's.
       const grant = recordedGrant(csv);
       status.set({ observedGeneration: csv.metadata.generation, ...(grant && { grant }) });
       const waitMs = retirementDelayMs(csv, csvsIn(cache, csv.metadata.namespace), Date.now());
@@ -68,7 +69,7 @@ export function csvController(services: OlmServices): Controller {
   });
 }
 
-/** While a plan is writing a new CSV's rights, there is nothing to say about them. */
+/** While a plan is still writing a new CSV's RBAC, reporting it as missing would only be noise. */
 function awaitsItsPlan({ metadata: { namespace, name }, status }: ClusterServiceVersion, cache: CacheReader): boolean {
   const isWriting = (plan: InstallPlan): boolean =>
     plan.spec.approved &&

@@ -20,13 +20,14 @@ export async function reconcileConversions(
     if (jsonEqual(crd?.spec.conversion, conversion)) continue;
     const { caBundle, service } = crd?.spec.conversion?.webhook?.clientConfig ?? {};
     const isAnothers = caBundle && service?.namespace !== csv.metadata.namespace;
+    // Someone else's working webhook converts this CRD. Replacing it could corrupt their objects.
     if (crd && isAnothers && !isOlmManaged(crd) && !isHandedOver(crd, csv))
       throw new OwnershipError('ResourceExists', conflictMessage(crd, 'foreign', csv));
     await writer.patch(CustomResourceDefinition, { name }, { spec: { conversion } });
   }
 }
 
-/** For a CSV that is being deleted. With no webhook, the API server prunes an object that is written in another version. */
+/** Takes the conversion webhook of a CSV that is being deleted out of its CRDs, or every read of them would fail. */
 export async function endConversions(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
   const others = csvsIn(cache, csv.metadata.namespace).filter(({ metadata }) => metadata.uid !== csv.metadata.uid);
   for (const [name] of conversionsOf(csv)) {

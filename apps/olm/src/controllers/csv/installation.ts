@@ -16,14 +16,16 @@ import { isHandedOver, adoptionConflict } from '../../model/adoption.ts';
 
 export type Context = ReconcileContext<ClusterServiceVersion>;
 
-/** One CSV that has passed its group's gates, and the means to write for it. */
+/** A CSV that has passed its group's checks, and the clients that write for it. */
 export interface Installation {
   csv: ClusterServiceVersion;
   membership: Membership;
   context: Context;
   /** With the rights of the group's scoped account, if it has one. */
   writer: Client;
-  /** Applies with those rights too. Owner labels tie the object to the CSV, and fields of the original become ours. */
+  /**
+   * Applies with those rights too, and takes over the Go OLM's fields. It throws for an object that is someone else's.
+   */
   put: <T extends KubeObject, D extends Draft>(
     kind: Kind<T, D>,
     draft: NoInfer<D>,
@@ -34,7 +36,7 @@ export interface Installation {
 export function installationOf(csv: ClusterServiceVersion, membership: Membership, context: Context): Installation {
   const impersonate = scopedUser(membership);
   const { cache, client } = context;
-  // It throws, since the framework would take whatever OLM has once written to, for any CSV.
+  // To the framework, all that OLM wrote is ours. This also keeps one operator from overwriting another's object.
   const adopt = (live: KubeObject): true => {
     const conflict = adoptionConflict(live, csv, cache);
     if (conflict) throw new OwnershipError('ResourceExists', conflict);
@@ -44,7 +46,7 @@ export function installationOf(csv: ClusterServiceVersion, membership: Membershi
     const hasSpec = kind.kind === Deployment.kind || kind.kind === Service.kind;
     const live = cache.peek(kind, draft.metadata) ?? (hasSpec ? await client.get(kind, draft.metadata) : undefined);
     if (live) adopt(live);
-    // Merged, a user's containers or selector would stay beside the operator's.
+    // A handed-over object gets exactly our spec. Merged, the user's containers or selector would stay beside ours.
     const exact = live && hasSpec && isHandedOver(live, csv) && !isOlmManaged(live) ? ['spec'] : undefined;
     const defaults = { owned: false, impersonate, adopt, exact, takeOverFrom: ORIGINAL_MANAGERS };
     return context.apply(kind, draft, { ...defaults, ...options });

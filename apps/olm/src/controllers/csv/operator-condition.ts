@@ -18,7 +18,8 @@ export async function applyCondition(csv: ClusterServiceVersion, { apply, cache 
     ownerReferences: [{ ...ownerReference(csv), blockOwnerDeletion: false }],
   };
   const spec = { deployments: deployments.map((one) => one.name), serviceAccounts };
-  // The original leaves its label off an OperatorCondition, and a restore may strip the owner reference.
+  // The Go OLM puts no `olm.managed` on an OperatorCondition, and a restore may strip its owner, so its Operator label
+  // counts too.
   const adopt = (live: KubeObject): boolean => isOlmManaged(live) || componentLabelsOf(live).length > 0;
   const options = { owned: false, adopt };
   const condition = await apply(OperatorCondition, { metadata, spec }, options);

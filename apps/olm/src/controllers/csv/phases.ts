@@ -1,4 +1,4 @@
-// A CSV's phase is a pure function of what exists. Its stored phase only shapes the history and settles conflicts.
+// A CSV's phase is a pure function of what exists. The stored phase only shapes the history and breaks ties.
 import type { Rollout, StatusOf } from '@ballast/framework';
 import type { ClusterServiceVersion, RequirementStatus } from '@ballast/olm-api';
 import { successorsOf } from '../../model/chain.ts';
@@ -50,7 +50,7 @@ export function ownerConflict(csv: ClusterServiceVersion, csvs: readonly Cluster
     ...(spec.customresourcedefinitions?.owned ?? []).map(({ name }) => `CRD ${name}`),
     ...(spec.install.spec?.deployments ?? []).map(({ name }) => `Deployment ${name}`),
   ];
-  // One that has lost stays behind, or it would win as soon as an upgrade made the owner the younger.
+  // A CSV that has lost a conflict ranks last. Otherwise it would win as soon as an upgrade made the owner the younger.
   const rank = ({ metadata, status }: ClusterServiceVersion): string =>
     `${status?.reason === 'OwnerConflict' ? 1 : 0} ${metadata.creationTimestamp ?? ''} ${metadata.name}`;
   const others = csvs.filter(({ metadata }) => metadata.name !== csv.metadata.name);
@@ -73,7 +73,7 @@ export function requirementsPhase(requirements: readonly RequirementStatus[]): P
     : undefined;
 }
 
-/** Judges the Deployments and APIServices. `overdue` is set once they have had their time. */
+/** The phase that the Deployments and APIServices give. `overdue` is set once the install timeout has passed. */
 export function rolloutPhase(rollouts: readonly Rollout[], overdue = false): PhaseResult {
   const stalled = rollouts.find(({ state }) => state === 'stalled');
   const waiting = rollouts.find(({ state }) => state === 'progressing');
@@ -89,7 +89,10 @@ export function installTimeLeftMs({ phase, reason, lastTransitionTime }: Status 
   return phase === 'Installing' && lastTransitionTime ? Date.parse(lastTransitionTime) + INSTALL_MS - now : INSTALL_MS;
 }
 
-/** The phases from the stored one to the verdict. Several pass within one reconcile, and clients look for them. */
+/**
+ * The phases from the stored one to the result. Several pass within one reconcile, but clients look for each in the
+ * history.
+ */
 export function transitionsTo({ cause, ...result }: PhaseResult, { phase, reason }: Status = {}): PhaseResult[] {
   if (phase === result.phase && reason === result.reason && cause !== 'rotation') return [];
   const step = (to: PhaseResult['phase'], why: string, message = result.message): PhaseResult => ({
@@ -116,7 +119,7 @@ export function transitionsTo({ cause, ...result }: PhaseResult, { phase, reason
   return [step('Failed', cause === 'api' ? 'APIServiceResourceIssue' : 'ComponentUnhealthy'), ...again];
 }
 
-/** The status fields that record a verdict. */
+/** The status fields that record a result. */
 export function statusAfter(result: PhaseResult, status: Status = {}, now: string): Status {
   const transitions = transitionsTo(result, status);
   if (transitions.length === 0)

@@ -38,7 +38,7 @@ export async function reconcileRbac({ csv, membership, context: { cache }, put }
   }
 }
 
-/** Deletes the mirrors of a CSV's permissions in namespaces that are not among `targets`. */
+/** Deletes a CSV's generated RBAC in namespaces that are no longer among `targets`, so that it cannot act there. */
 export async function revokeTargetRbac(
   csv: ClusterServiceVersion,
   targets: readonly string[],
@@ -47,7 +47,7 @@ export async function revokeTargetRbac(
   const own = csv.metadata.namespace;
   const generated = (kind: (typeof RBAC_KINDS)[number]): KubeObject[] =>
     childrenOf(csv, kind, cache).filter(({ metadata }) => metadata.labels?.[PERMISSIONS_HASH] !== undefined);
-  // A mirror for all namespaces has the name of its Role, which tells it from the cluster permissions.
+  // The ClusterRole for "all namespaces" has its Role's name. That tells it from `clusterPermissions`, which must stay.
   const mirrored = new Set([
     ...generated(Role).map(({ metadata }) => metadata.name),
     ...permissionsOf(csv, []).flatMap(({ where, manifests }) =>

@@ -1,4 +1,4 @@
-// One pass over a CSV: the gates, its rights, its requirements, and then everything that runs it.
+// One reconcile of a CSV: its group's checks, its RBAC, its requirements, and then everything that runs it.
 import { Discovery, hasStatus, OwnershipError } from '@ballast/framework';
 import { ClusterServiceVersion, type RequirementStatus } from '@ballast/olm-api';
 import { configFor } from '../../bundle/config.ts';
@@ -36,10 +36,10 @@ import { observeRollouts, troubleRequirements } from './rollouts.ts';
 import { missingInputs, runDeployments } from './run-deployments.ts';
 import { reconcileServingCerts } from './serving-certs.ts';
 
-/** For what no watch tells: the cluster's version and APIs, users' Secrets, and a scoped account's rights. */
+/** Polls what is not watched: the cluster's version and APIs, users' Secrets, and a scoped account's rights. */
 const RECHECK_MS = 30_000;
 
-/** Gives nothing while its group's targets are not known. */
+/** Returns `undefined` while the group's targets are not known. */
 export async function reconcileCsv(
   stored: ClusterServiceVersion,
   services: OlmServices,
@@ -47,7 +47,7 @@ export async function reconcileCsv(
 ): Promise<PhaseResult | undefined> {
   const { cache, client, requeueAfter } = context;
   const csvs = csvsIn(cache, stored.metadata.namespace);
-  // An operator that has asked not to be upgraded is still looked after.
+  // An operator that holds its upgrade still runs, so it does not count as replaced yet.
   const replacement = replacementPhase(
     stored,
     csvs.filter((other) => other.spec.replaces !== stored.metadata.name || !upgradeHold(other, cache)),
@@ -99,6 +99,7 @@ async function install(installation: Installation, services: OlmServices): Promi
   const key = await services.grantKeys.get(context);
   const inherits = inheritsGrant(csv, membership, key, cache);
   if (inherits) status.set({ grantSignature: key.sign(csv.metadata.uid, grantFor(csv)) });
+  // Only a signed grant for this very spec gets RBAC. An edited or hand-made CSV would give its author any right.
   if (inherits || (isSigned(csv, key) && claimsGrant(csv))) await reconcileRbac(installation);
   const discovered = await discoveredRequirements(csv, new Discovery(client));
   if (!discovered.every(isMet)) requeueAfter(RECHECK_MS);
@@ -116,7 +117,7 @@ async function run(
   const config = configFor(csv, context.cache);
   const endpoints = await reconcileServingCerts(installation, services.certificateLifetimeMs);
   const caCerts = new Map(endpoints.map(({ deployment, keys }) => [deployment, keys.ca]));
-  // A pod takes far longer to start than these take to write.
+  // Deployments first, since pods take far longer to start than the rest takes to write.
   const { deployments, changed } = await runDeployments(installation, deploymentsOf(csv, config, caCerts));
   await applyCondition(csv, context);
   const rollouts = await observeRollouts(installation, deployments);

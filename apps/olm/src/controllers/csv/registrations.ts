@@ -41,7 +41,7 @@ export async function register(
 
   const kept = new Set<string>();
   for (const { kind, draft } of admissionWebhooksOf(csv, membership, bundles)) {
-    // The original gave them random names.
+    // The Go OLM gave its configurations random names. Reusing the name keeps the webhook from being called twice.
     const selector = { matchLabels: { [GENERATE_NAME]: draft.metadata.labels?.[GENERATE_NAME] ?? '' } };
     const inherited = cache
       .list(kind, { selector })
@@ -67,7 +67,7 @@ export async function register(
   });
 }
 
-/** Removes a CSV's webhooks and APIs, so that none is left to call pods that have gone. */
+/** Removes a CSV's webhooks and APIs. One that calls pods which have gone would fail requests across the cluster. */
 export async function unregister(
   csv: ClusterServiceVersion,
   { cache, client }: Context,

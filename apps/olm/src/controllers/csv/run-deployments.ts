@@ -51,7 +51,10 @@ export function deploymentsRunBy(csv: ClusterServiceVersion, cache: CacheReader)
 const cleaned = new Map<string, DeploymentSpec>();
 const MAX_CLEANED = 200;
 
-/** Published CSVs have misspelt fields, which a create drops and server-side apply refuses. A dry run shows which. */
+/**
+ * Published CSVs have misspelt fields, which a create drops and server-side apply refuses. A dry run of a create shows
+ * which. The API server marks that refusal only in its text.
+ */
 async function applyCleaned({ csv, put, writer }: Installation, draft: DeploymentDraft): Promise<Deployment> {
   const send = (spec: DeploymentDraft['spec']): Promise<Deployment> =>
     put(Deployment, { ...draft, spec }, { recreate: true });

@@ -28,10 +28,11 @@ import type { Context } from './installation.ts';
 
 const MANAGED = { matchExpressions: [{ key: 'olm.managed', operator: 'Exists' }] };
 
+/** Deletes or releases a CSV's roles and bindings, in every namespace. */
 export async function cleanUpRbac(csv: ClusterServiceVersion, context: Context): Promise<void> {
   const { cache } = context;
   const { namespace, name } = csv.metadata;
-  // The original gives a bundle's roles an owner reference, and no owner labels.
+  // The Go OLM gives a bundle's roles an owner reference, and no owner labels.
   const isReferenced = (live: KubeObject): boolean =>
     csvOwnersOf(live).some((ref) => ref.namespace === namespace && ref.name === name);
   for (const kind of RBAC_KINDS) {
@@ -65,10 +66,12 @@ async function removeShares(csv: ClusterServiceVersion, { cache, client }: Conte
   }
 }
 
-/** The other kinds are not cached. Those that are cluster-scoped always stay. */
+/**
+ * Cleans up a CSV's other namespaced objects. They are not cached, so they are listed. Cluster-scoped ones always stay.
+ */
 export async function cleanUpObjects(csv: ClusterServiceVersion, context: Context): Promise<void> {
   const { namespace, name } = csv.metadata;
-  // A successor that was deleted has left its data here, in case this CSV needed it.
+  // An upgrade that was undone left its ConfigMaps and Secrets, in case this CSV needed them. They go now.
   const isIts = (live: KubeObject): boolean =>
     csvOwnersOf(live).some(
       (ref) =>
@@ -85,7 +88,10 @@ export async function cleanUpObjects(csv: ClusterServiceVersion, context: Contex
   }
 }
 
-/** An object that someone has added to is let go, and any other is deleted. The same package takes it back. */
+/**
+ * Deletes an object that holds only what its bundle gave it. One that others wrote to is released instead, or their
+ * data would be lost; a new install of the package adopts it.
+ */
 async function deleteOrRelease(
   kind: Kind,
   live: KubeObject & Manifest,
@@ -98,7 +104,7 @@ async function deleteOrRelease(
   const [isCopy, added] = [isSavedCopy(live), addedEntries(live)];
   const otherOwners = ownerReferences.filter((owner) => owner.kind !== csv.kind);
   if (!isCopy && [...added.values()].flat().length === 0 && !(await isWrittenByOthers(kind, live, context))) {
-    // What has an owner reference is for Kubernetes to delete, or to orphan if the user asks for that.
+    // An object with an owner reference is left to the garbage collector, which honours `--cascade=orphan`.
     const hasNone = holdsData(kind.kind) || live.metadata.namespace !== csv.metadata.namespace;
     if (hasNone && otherOwners.length === 0) await client.delete(kind, live.metadata, { resourceVersion });
     return;
@@ -110,21 +116,23 @@ async function deleteOrRelease(
     annotations: isCopy ? undefined : { [HAND_OVER]: installIdOf(csv) },
     ownerReferences: otherOwners.length > 0 ? otherOwners : null,
   };
-  // The bundle's rights must not outlive it.
+  // A released role or binding keeps only what others added. The operator's rights must not outlive it.
   const rights =
     kind.group === Role.group && !isCopy ? { ...withoutAccounts(live, csv), ...Object.fromEntries(added) } : {};
   await client.patch(kind, live.metadata, { metadata, ...rights });
   context.event('Normal', 'ObjectKept', `${kind.kind} ${keyOf(live.metadata)} stays, since others have written to it.`);
 }
 
-/** For a binding with no outline, whose bundle can only have meant the operator's own accounts. */
+/**
+ * For a binding with no field set: takes out the operator's own accounts, which are all that its bundle can have meant.
+ */
 function withoutAccounts({ subjects }: Manifest, { metadata }: ClusterServiceVersion): object {
   return isList(subjects) ? { subjects: subjects.filter((one) => fieldsOf(one).namespace !== metadata.namespace) } : {};
 }
 
-/** The API server's record of writers also shows edited values, and covers what the original made. */
+/** `managedFields` also shows edited values, and covers the Go OLM's objects, which have no field set. */
 async function isWrittenByOthers(kind: Kind, live: KubeObject & Manifest, { client }: Context): Promise<boolean> {
-  // Tokens, and the certificates that OLM issues, must not linger.
+  // Tokens and the certificates that OLM issues are always deleted, since they would leak access.
   const isReplaceable =
     live.type === 'kubernetes.io/service-account-token' || live.metadata.labels?.[MANAGED_BY] === 'olm';
   if (isReplaceable || (kind.group === Role.group && hasFullFieldSet(live))) return false;
@@ -136,7 +144,8 @@ export function hasOtherWriter(kind: string, managedFields: readonly Fields[] = 
   return managedFields.some(({ manager, subresource, fieldsV1 }) => {
     if (subresource || ORIGINAL_MANAGERS.includes(String(manager))) return false;
     const { 'f:metadata': metadata, ...content } = fieldsOf(fieldsV1);
-    // A tool that restored the object owns every field, and controllers fill in accounts and roles.
+    // A restore tool owns every field, our label included, and controllers fill in accounts and roles. Neither is a
+    // user's edit.
     const isAutomatic =
       'f:olm.managed' in fieldsOf(fieldsOf(metadata)['f:labels']) || /controller/.test(String(manager));
     return Object.keys(content).length > 0 && (holdsData(kind) || !isAutomatic);

@@ -47,7 +47,9 @@ const ownerAndUnhealthy = (object: KubeObject, cache: CacheReader): ObjectRef[] 
 const byCrd = ({ spec: { customresourcedefinitions: crds } }: ClusterServiceVersion): string[] =>
   [...(crds?.owned ?? []), ...(crds?.required ?? [])].map(({ name }) => name);
 
-/** A change to one CSV matters to those that it replaces or that replace it, and to any that it stands in the way of. */
+/**
+ * A change to a CSV matters to its predecessor and successor, and to any that failed, perhaps by conflicting with it.
+ */
 function relatedCsvs({ metadata, spec }: ClusterServiceVersion, cache: CacheReader): ObjectRef[] {
   const matters = ({ spec: other, status, metadata: { name } }: ClusterServiceVersion): boolean =>
     name === spec.replaces ||

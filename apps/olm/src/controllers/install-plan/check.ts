@@ -1,4 +1,4 @@
-// Works out a bundle's writes, checks all of them, and carries them out.
+// Works out a bundle's writes and dry-runs every one, so that a refused plan leaves the running operator untouched.
 import {
   type CacheReader,
   type Client,
@@ -80,7 +80,7 @@ export async function check(
     .filter((name) => !isListed(name))
     .map((name) => manifestOf(ServiceAccount, { metadata: { name } }));
   const generated = permissionsOf(parsed, []).flatMap(({ manifests }) => manifests);
-  // A binding's writer is checked against its role, which must therefore exist.
+  // Bindings last: the API server checks their writer against the role, which must exist by then.
   const all = [...others, ...accounts, ...generated].sort(
     (a, b) => Number(a.kind.endsWith('Binding')) - Number(b.kind.endsWith('Binding')),
   );
@@ -118,7 +118,10 @@ export async function check(
   return checked;
 }
 
-/** It is read under another name, so that a CSV which someone has put there first cannot stand in for the bundle's. */
+/**
+ * Has the API server parse the CSV, in a dry run under another name. Rights come from the result, so a CSV that someone
+ * planted under the real name must not be read instead.
+ */
 async function read({ kind, object }: ResolvedObject, writer: Client): Promise<ClusterServiceVersion> {
   const { name } = object.metadata;
   if (!/^[a-z\d]([a-z\d.-]*[a-z\d])?$/.test(name))

@@ -33,7 +33,10 @@ import { SchemaChecker, TRIAL_GROUP } from './schema-checker.ts';
 
 type Context = ReconcileContext<InstallPlan>;
 
-/** What pods have served, by plan and then by image. It is kept while the plan waits, so that the pods can go. */
+/**
+ * Bundles that were read through a pod, by plan and image. They are kept while a plan awaits approval, so the pod can
+ * go.
+ */
 type Served = Map<string, Map<string | undefined, FetchedBundle>>;
 
 const RETRY_MS = 30_000;
@@ -67,7 +70,7 @@ export function installPlanController(services: OlmServices): Controller {
     for: InstallPlan,
     owns: [Deployment, Service],
     workers: 8,
-    // A failed plan is tried again at an interval anyway. These are the causes whose cure can be seen at once.
+    // A failed plan is retried at an interval anyway. These watches retry it at once when its cause may be fixed.
     watches: [
       watch(OperatorGroup, (_, cache) => refsOf(failed(cache))),
       watch(OperatorGroup, unfinishedInNamespace, {
@@ -130,6 +133,7 @@ async function reconcilePlan(
   const { cache, status } = context;
   const key = await services.grantKeys.get(context);
   const superseding = supersedingCsvOf(plan, cache);
+  // A restored plan has no status. If the cluster is at or past its versions, running it again would downgrade CRDs.
   if (plan.spec.approved && (superseding || writtenCsvsOf(plan, cache).every((csv) => csv && isSigned(csv, key)))) {
     status.set({
       phase: 'Complete',
@@ -147,14 +151,16 @@ async function reconcilePlan(
   return bundles !== undefined && runPlan(plan, bundles, { ...services, membership }, context);
 }
 
-/** It has passed its checks, and has them again once it is approved. The original's steps hold manifests, and ours do not. */
+/**
+ * Whether a checked plan only awaits approval. A plan of the Go OLM's, whose steps hold manifests, is not checked yet.
+ */
 function isWaiting({ spec, status }: InstallPlan): boolean {
   return (
     !spec.approved && status?.phase === 'RequiresApproval' && !status.plan?.some(({ resource }) => resource.manifest)
   );
 }
 
-/** Gives nothing while a catalog is loading. */
+/** Returns `undefined` while a catalog is loading. */
 async function fetchBundles(
   plan: InstallPlan,
   { store, olmImage, served }: OlmServices & { served: Served },
@@ -179,7 +185,7 @@ async function fetchBundles(
     const old = lookup.catalog.packages.get(target.packageName)?.bundles.get(target.replaces ?? '');
     const former = replacedBundleObjects(old, lookup.source, plan.metadata.namespace, context);
     bundles.push({ ...fetched, target, bundle, former });
-    // If the catalog did not say that it cannot run here, the resolver now learns it, and chooses again.
+    // A catalog may not say that a bundle cannot run on this cluster. The resolver learns that here, and chooses again.
     if (bundle.image) store.recordCompatibility(bundle, compatibilityOf(fetched.objects.csv.spec));
   }
   await context.prune();

@@ -25,7 +25,7 @@ export const ACCEPT_CRDS = 'ballast.dev/accept-crd-changes';
 export interface CrdPolicy {
   strict: boolean;
   accepted: boolean;
-  /** One was restored so lately that its custom resources may be yet to come. */
+  /** One was restored moments ago, so finding no custom resources proves nothing yet. */
   isRestoring: boolean;
   /** The one to annotate. */
   subscription: string;
@@ -44,7 +44,7 @@ export interface CrdCheck {
   warn: (message: string) => void;
 }
 
-/** A tenant's bundle writes with OLM's rights only a CRD that is new or the tenant's own. */
+/** Whose rights write a CRD. A scoped tenant gets OLM's only for a new CRD or its own, or it could change anyone's. */
 export type CrdWriter = 'olm' | 'account' | 'nobody';
 
 const shapeSchema = z.object({ group: z.string(), versions: z.array(z.object({ name: z.string() })) });
@@ -54,7 +54,8 @@ export async function checkCrd(given: Manifest, check: CrdCheck): Promise<CrdWri
   const { cache, csv } = check;
   const { apiVersion, kind, metadata } = given;
   const live = cache.get(CustomResourceDefinition, metadata);
-  // CRDs are written before the CSV, so whatever differs now is someone's edit.
+  // CRDs are written before the CSV. If that exists, this step is done, and any difference is a user's edit that must
+  // stay.
   const isDone =
     live?.metadata.annotations?.[installedAlongside(csv)[0]] && cache.get(ClusterServiceVersion, csv.metadata);
   if (isDone) return { object: given, live, writer: 'nobody' };
@@ -68,6 +69,7 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
   const shape = shapeSchema.safeParse(crd.spec).data;
   const stored = live?.status?.storedVersions ?? [];
   const dropped = stored.filter((version) => shape && !shape.versions.some(({ name }) => name === version));
+  // Objects that are stored in a dropped version could never be read again.
   if (dropped.length > 0) {
     throw planFailure(
       `CRD ${crd.metadata.name} would lose the stored version ${listOf(dropped)}. Rewrite its objects in a newer version, and then remove that one from its status.storedVersions.`,
@@ -75,7 +77,8 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
   }
   const next = await failingPlanOnRefusal(crd, () => writeCrd(write, csv, { cache, client, dryRun: true }));
   if (!live || !isOfKind(CustomResourceDefinition, next)) {
-    // A CRD in a built-in group would shadow nothing, but its roles would give every admin that group's resource.
+    // The user roles for a CRD in an aggregated API's group would give every admin that API's resource, so the tenant's
+    // own rights must do.
     const isTaken = cache
       .list(APIService)
       .some(
@@ -92,7 +95,7 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
   const converts = conversionsOf(csv).some(([name]) => name === crd.metadata.name);
   if (isForeign && (!isUnchanged || converts)) throw planFailure(conflictMessage(live, 'foreign', csv));
   if (isUnchanged) return isOurs && !isForeign ? 'olm' : 'nobody';
-  // Judging would show a tenant the objects of a CRD that it has no right to change.
+  // Check the tenant's rights first. The findings name objects, which it must not see for a CRD that it may not change.
   if (!isOurs)
     await failingPlanOnRefusal(crd, () => writeCrd(write, csv, { cache, client: check.writer, dryRun: true }));
   await checkUpgrade(live, next, check);
@@ -122,7 +125,7 @@ async function checkUpgrade(
   const isConverted = converts(csv) || (next.spec.conversion?.strategy === 'Webhook' && !losesConversion);
   const upgrade = { live, next, isConverted, losesConversion };
   const harm = (await impactOf(upgrade, schemaChecker, client)).join(' ');
-  // A conversion webhook may be what mends them.
+  // With a conversion webhook the objects may be fine after all, so the user may still accept.
   if (harm && isStrict && !isConverted) throw planFailure(`${harm} ${because}, so correct or delete them first.`);
   const command = `kubectl annotate --overwrite -n ${csv.metadata.namespace} subscription.${Subscription.group} ${policy.subscription}`;
   const acceptance = `accept that with \`${command} ${ACCEPT_CRDS}=${csv.metadata.name}\`.`;

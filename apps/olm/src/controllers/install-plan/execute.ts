@@ -32,9 +32,10 @@ export async function execute(
     failingPlanOnRefusal(resolved.object, () =>
       writeObject(resolved, owner, { client: as(user, resolved.object), reader, cache, former }),
     );
-  // What comes after the first binding may depend on what comes before it.
+  // Bindings need their roles, so they are a second stage.
   const split = rest.findIndex(({ object }) => object.kind.endsWith('Binding'));
   for (const stage of [rest.slice(0, split), rest.slice(split)]) outcomes.push(...(await mapConcurrent(stage, write)));
+  // The grant is signed last, so a signature means that every object was written.
   const grant = grantFor(parsed);
   const status = { grant, grantSignature: key.sign(owner.metadata.uid, grant) };
   if (owner.status?.grantSignature !== status.grantSignature || owner.status.grant !== grant) {

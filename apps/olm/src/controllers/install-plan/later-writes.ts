@@ -16,11 +16,14 @@ interface LaterWrite {
 
 const withDryRun = (object: Manifest): LaterWrite => ({ object, needsDryRun: true });
 
-/** What the CSV's controller will write. With OLM's own rights, only the bundle's own content can be at fault. */
+/**
+ * What the CSV controller will write once the plan is done. With OLM's own rights only the bundle's content can be
+ * refused; with a scoped account anything can.
+ */
 export function laterWrites(csv: ClusterServiceVersion, membership: Membership, cache: CacheReader): LaterWrite[] {
   const noBundle = (): undefined => undefined;
   const served = endpointObjectsOf(csv, cache);
-  // A container may mount the certificate's volume by name, so the rehearsal needs that volume too.
+  // A container may mount the certificate's volume by name, so the dry run needs that volume too.
   const caCerts = new Map(served.map(({ deployment }) => [deployment, 'not issued yet']));
   const content = [
     ...deploymentsOf(csv, configFor(csv, cache), caCerts).map((draft) => manifestOf(Deployment, draft)),

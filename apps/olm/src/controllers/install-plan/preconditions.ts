@@ -11,7 +11,7 @@ type Context = ReconcileContext<InstallPlan>;
 
 const RECHECK_MS = 30_000;
 
-/** For an approved plan. If it has none, its status says so. */
+/** Whether an approved plan may write. If not, its status says why. */
 export async function isStillRequested(
   plan: InstallPlan,
   membership: Membership,
@@ -43,7 +43,7 @@ async function isAskedFor(
 ): Promise<boolean> {
   const { cache } = context;
   const owners = subscriptionsOf(plan, cache);
-  // It was approved only because they were Automatic then.
+  // A plan that was approved automatically must not run once a Subscription has become Manual.
   if (owners.length === 0 || (owners.some(isManual) && plan.spec.approval !== 'Manual')) return false;
   if (isRestorePlan(plan)) return writtenCsvsOf(plan, cache).every(Boolean);
   const { groups } = await resolutions.of(membership, context);
@@ -51,8 +51,8 @@ async function isAskedFor(
 }
 
 /**
- * Whether the Subscriptions that a plan was checked under are still the ones. One may have been edited just before its
- * plan was approved, and the two watches keep no order.
+ * Whether the API server still has the Subscriptions as the plan was checked with. An edit made just before the
+ * approval may reach our cache after it.
  */
 export async function areCurrent(
   owners: readonly Subscription[],

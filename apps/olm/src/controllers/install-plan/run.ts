@@ -27,7 +27,7 @@ export interface PlannedBundle extends FetchedBundle {
   former: WriteContext['former'];
 }
 
-/** Checks every part, and if the plan is approved, installs them in order. Returns whether it is complete. */
+/** Checks every bundle, and if the plan is approved, installs them in order. Returns whether it is complete. */
 export async function runPlan(
   plan: InstallPlan,
   parts: readonly PlannedBundle[],
@@ -68,7 +68,7 @@ export async function runPlan(
       ),
     });
   }
-  // Whoever approves the plan sees them first.
+  // CRD warnings go into status now, so that whoever approves the plan sees them.
   const message = findings.join(' ') || undefined;
   if (message !== plan.status?.message) for (const finding of findings) event('Warning', 'CRDValidation', finding);
   status.set({
@@ -88,14 +88,14 @@ export async function runPlan(
   }
 
   const key = await services.grantKeys.get(context);
-  // The checks can take a while.
+  // The checks take a while, and a Subscription may have changed meanwhile. Nothing is written on a stale request.
   if (!(await areCurrent(owners, plan, context))) {
     context.requeueAfter(LATE_CACHE_MS);
     return false;
   }
   if (!(await isStillRequested(plan, membership, services, context))) return false;
   status.set({ phase: 'Installing', startTime: plan.status?.startTime ?? timestamp() });
-  // Only this tells half of a joint plan from an old one that was restored.
+  // Save `startTime` before the first write. After a crash, only that tells a half-done plan from an old, restored one.
   if (parts.length > 1) await status.save();
   const warn = (warning: string): void => {
     counters.warnings.inc();
@@ -120,7 +120,9 @@ function crdPolicyFor({ subscription, csv }: PlanTarget, all: readonly Subscript
   };
 }
 
-/** The CSV replaces what is really installed, which turns a skip into a plain replacement. */
+/**
+ * Labels the CSV, and points `replaces` at what is really installed, so that a skipped version retires like any other.
+ */
 function prepareCsv(
   { objects: { csv }, bundle, target: { replaces } }: PlannedBundle,
   membership: Membership,

@@ -1,5 +1,5 @@
-// Finds the stored objects that a new schema would refuse. The API server itself is the schemaChecker, CEL rules and all: the
-// schema is installed for a moment under another name, and each object is created there in a dry run.
+// Finds the stored objects that a new schema would refuse. The API server does the validating, CEL rules and all: the
+// schema is installed for a moment as a trial CRD, and each object is created there in a dry run.
 import {
   type AnyKind,
   causesOf,
@@ -29,12 +29,12 @@ export const TRIAL_GROUP = 'schema-trial.ballast.dev';
 const TRIAL_LABEL = 'ballast.dev/schema-trial';
 /** The API server delays each create during a kind's first seconds. */
 const TRIALS_AT_ONCE = 32;
-/** No reconcile lasts longer. */
+/** No reconcile lasts longer, so an older trial CRD is not in use. */
 const ABANDONED_MS = 10 * 60_000;
 const MAX_REMEMBERED = 100;
 
 export class SchemaChecker {
-  /** A plan that has failed is checked again and again, most often with nothing changed. */
+  /** A failed plan is checked again every 30 s, most often with nothing changed. */
   readonly #results = new Map<string, Rejection[]>();
 
   /** Leaves out the objects that break only rules which they break under the old schema too. */

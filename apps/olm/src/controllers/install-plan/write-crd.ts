@@ -1,4 +1,3 @@
-// Writes a CRD, and reads the marks that say which bundles brought it.
 import {
   type AnyKind,
   type CacheReader,
@@ -20,7 +19,7 @@ const ANY_CRD: AnyKind = defineKind(CustomResourceDefinition);
 export interface CrdWrite {
   /** Without a `spec`, the live one only gets the CSV's marks. */
   object: Manifest;
-  /** The write holds only for this version of it, since that is what was checked. */
+  /** The CRD as it was checked. The write fails if it has changed since. */
   live: CustomResourceDefinition | undefined;
 }
 
@@ -42,7 +41,7 @@ export function writeCrd(
 
   const gone = installers(live).filter(([, ref]) => !cache.get(ClusterServiceVersion, refOf(ref)));
   const annotations = { ...removing(gone.map(([key]) => key)), ...marks };
-  // The bundle's conversion settings are placeholders, and the live ones lead to running pods.
+  // Keep the live conversion settings, which lead to running pods. The bundle's placeholders would break every read.
   const isWired = Boolean(live.spec.conversion?.webhook?.clientConfig?.caBundle);
   const spec = { ...fieldsOf(crd.spec), ...(isWired && { conversion: undefined }) };
   const metadata = { labels, annotations, resourceVersion: live.metadata.resourceVersion };

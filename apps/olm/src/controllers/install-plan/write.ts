@@ -25,7 +25,7 @@ import type { ResolvedObject } from '../../bundle/normalise.ts';
 
 export type Outcome = 'Created' | 'Present';
 
-/** Asks whether an object could be created. That it exists already, or that its role does not yet, is no objection. */
+/** Dry-runs a create. It passes if the object exists already, or if a binding's role does not yet. */
 export async function dryRunCreate({ kind, object }: ResolvedObject, client: Client): Promise<void> {
   try {
     await client.create(kind, object, { dryRun: true });
@@ -66,6 +66,7 @@ export async function writeObject(
 
   const patch = await patchFor(resolved, live, owner, writing);
   const { resourceVersion } = live.metadata;
+  // `roleRef` is immutable, so the binding is deleted and made again, with the subjects and metadata that others added.
   if (patch.roleRef && rebinds(resolved, live)) {
     const { name, namespace, labels, annotations, ownerReferences } = live.metadata;
     const draft = withMergePatch(
@@ -101,7 +102,8 @@ async function patchFor(
   if (ownership !== 'foreign' && !rebinds(resolved, live)) {
     const patch = sharingPatch(object, live, owner, writing.cache);
     if (ownership === 'shared') return patch;
-    // With no outline its lists are replaced, so a role that allows more than the bundle's is not alike.
+    // Another operator's object is shared only if it is identical. With no field set lists are replaced, so a wider
+    // role differs.
     const replaced = contentOf(upgradePatch(object, live, undefined));
     const result = await writing.client.patch(kind, object.metadata, replaced, { dryRun: true });
     if (jsonEqual(contentOf(result), contentOf(live))) return { metadata: patch.metadata };
@@ -122,7 +124,6 @@ function isWrittenFor(
   return labelled.name === name || (writer !== undefined && replacesChainOf(writer, cache).has(name));
 }
 
-/** A binding's role cannot be changed in place. */
 function rebinds({ kind, object }: ResolvedObject, { roleRef }: Live): boolean {
   return roleRef !== undefined && !jsonEqual(roleRef, { apiGroup: kind.group, ...fieldsOf(object.roleRef) });
 }
@@ -135,7 +136,7 @@ async function upgradeOf(
 ): Promise<Record<string, unknown>> {
   const changesData = ['data', 'binaryData'].some((field) => !jsonEqual(live[field], object[field]));
   const isIt = ({ kind, metadata }: Manifest): boolean => kind === live.kind && metadata.name === live.metadata.name;
-  // The outline has no values, so only the old bundle tells an edit from its own.
+  // The field set has no values, so only the old bundle can tell a user's edit from what it wrote itself.
   const old = hasFullFieldSet(live) && !changesData ? undefined : (await former()).find(isIt);
   const whole = upgradePatch(
     owned(object, live, owner),
@@ -143,6 +144,7 @@ async function upgradeOf(
     old && !hasFullFieldSet(live) ? fieldSetOf(old) : recordedFieldSet(live),
   );
   const patch = old ? keepingUserEdits(whole, live, old) : whole;
+  // Replacing an immutable object would lose what users put in it, so the user must do that.
   if (live.immutable && !jsonEqual(contentOf(fieldsOf(withMergePatch(live, patch))), contentOf(live)))
     throw planFailure(
       `${describe(live)} is immutable, and the bundle changes it. Save what you need of it, and delete it.`,
@@ -162,7 +164,7 @@ function owned(given: Manifest, live: KubeObject | undefined, owner: ClusterServ
   return { ...body, metadata: { ...metadata, labels, ...ownerPatch(labelled, owner) } };
 }
 
-/** A CSV that exists is left as it is. The copy of one from elsewhere gives way. */
+/** Creates the CSV unless it exists. A copied CSV of that name is deleted first; it holds nothing of its own. */
 export async function createCsv(
   { kind, object }: ResolvedObject,
   { client, reader, cache }: { client: Client; reader: Client; cache: CacheReader },

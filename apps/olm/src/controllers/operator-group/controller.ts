@@ -19,7 +19,9 @@ import { setClaims } from '../services/api-claims.ts';
 const inSameNamespace = ({ metadata: { namespace } }: KubeObject, cache: CacheReader): ObjectRef[] =>
   refsOf(cache.list(OperatorGroup, { namespace }));
 
-/** Keeps each group's targets, conditions and claims current. */
+/**
+ * Reconciles each group's target namespaces and conditions, and drops its claims on APIs that no member owns any more.
+ */
 export const operatorGroupController = defineController({
   for: OperatorGroup,
   watches: [

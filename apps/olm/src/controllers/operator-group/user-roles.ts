@@ -26,12 +26,12 @@ const isForUsers = ({ metadata }: KubeObject): boolean =>
 const isRunning = ({ status }: ClusterServiceVersion): boolean =>
   status?.phase === 'Installing' || status?.phase === 'Succeeded';
 
-/** Older versions of the original mark a role only by what it is for. */
+/** Whether the Go OLM made a role, so that we may adopt it. Its older versions set no `olm.managed`. */
 const isOriginals = (role: KubeObject): boolean =>
   isOlmManaged(role) ||
   Object.keys(role.metadata.labels ?? {}).some((key) => key === 'olm.owner' || key.startsWith('olm.opgroup.'));
 
-/** Keeps each group's three aggregated roles, and the roles for its operators' APIs. */
+/** Reconciles each group's three aggregated roles, and the roles for its operators' APIs. */
 export const userRolesController = defineController({
   for: OperatorGroup,
   name: 'user-roles',
@@ -73,9 +73,9 @@ function roleOf(
   apis: readonly string[],
   cache: CacheReader,
 ): DraftOf<typeof ClusterRole> {
-  // With no selector at all, the rules that were last gathered would stay.
+  // With no APIs, use a selector that matches nothing. With none at all, Kubernetes would keep the last rules.
   const labels = (apis.length > 0 ? apis.toSorted() : ['']).map((api) => aggregationLabel(api, level));
-  // Removing OLM's CRDs deletes every group, when OLM is no longer there to delete these.
+  // Owned by the OperatorGroup CRD, so that the garbage collector deletes these when OLM is uninstalled.
   const crd = cache.get(CustomResourceDefinition, { name: crdNameOf(OperatorGroup) });
   return {
     metadata: {

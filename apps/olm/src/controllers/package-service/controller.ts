@@ -20,7 +20,7 @@ export const packageService: Manifest = manifestOf(Service, {
   spec: { selector: REPLICA_LABELS, ports: [{ name: 'https', port: 443, targetPort: PACKAGE_PORT }] },
 });
 
-/** Keeps the package server's certificate and APIService, for as long as it has a Service and a port. */
+/** Reconciles the package server's certificate and APIService, while it has a Service and a port. */
 export function packageRegistration({ packagePort, certificateLifetimeMs: lifetimeMs }: OlmServices): Controller {
   return defineController({
     for: Service,
@@ -30,7 +30,7 @@ export function packageRegistration({ packagePort, certificateLifetimeMs: lifeti
     watches: [watch(APIService, ({ metadata }) => (metadata.name === API.name ? [PACKAGE_SERVICE] : []))],
     rights: [
       ...REVIEW_RULES.map((rule) => ({ rule, clusterWide: true })),
-      // A standby asks the leader in its own name.
+      // A standby replica forwards requests to the leader, as OLM's own account.
       {
         rule: { apiGroups: [PACKAGES.group], resources: [PACKAGES.plural, ...SUBRESOURCES], verbs: ['get', 'list'] },
         clusterWide: true,
@@ -47,7 +47,7 @@ export function packageRegistration({ packagePort, certificateLifetimeMs: lifeti
       await apply(Secret, { metadata: PACKAGE_SECRET, type: 'kubernetes.io/tls', data: servingCertData(keys) });
       requeueAfter(datesOf(keys).renewAt - Date.now());
 
-      // The original's goes with its CSV, unless it loses that owner.
+      // Take the APIService from the Go OLM's CSV, or deleting that CSV would delete it too.
       if (cache.get(APIService, API)?.metadata.labels?.['olm.owner'])
         await client.patch(APIService, API, { metadata: { labels: NO_OWNER_LABELS } });
       // It must go when OLM is uninstalled, and only a cluster-scoped owner can see to that.
@@ -64,7 +64,7 @@ export function packageRegistration({ packagePort, certificateLifetimeMs: lifeti
       await apply(
         APIService,
         { metadata: { ...API, ownerReferences: role && [plainOwner(role)] }, spec },
-        // Only an OLM serves this API.
+        // Adopting is safe: only an OLM serves this API.
         { owned: false, adopt: true },
       );
     },

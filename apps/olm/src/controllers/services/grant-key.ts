@@ -1,4 +1,4 @@
-// Signs the record of a CSV's rights. A restore writes status, and so can whoever has a wide role in the namespace.
+// The key that signs grants. A CSV's status alone proves nothing: a restore writes it, and so can a namespace's admin.
 import { createHmac, randomBytes } from 'node:crypto';
 import { type CacheReader, type Client, crdNameOf, secretData, secretText } from '@ballast/framework';
 import { CustomResourceDefinition, Secret } from '@ballast/framework/kinds';
@@ -23,7 +23,7 @@ export class GrantKeyStore {
 }
 
 async function load(cache: CacheReader, client: Client): Promise<GrantKey> {
-  // It goes when OLM's CRDs are removed.
+  // Owned by the CSV CRD, so that uninstalling OLM deletes it.
   const crd = cache.get(CustomResourceDefinition, { name: crdNameOf(ClusterServiceVersion) });
   const metadata = { ...KEY_SECRET, ownerReferences: crd && [plainOwner(crd)] };
   const secret =

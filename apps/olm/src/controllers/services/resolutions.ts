@@ -17,7 +17,7 @@ interface Dependencies {
 
 export class Resolutions {
   readonly #dependencies: Dependencies;
-  /** The Subscriptions of a namespace share one answer, for as long as the question stays the same. */
+  /** By namespace. Its Subscriptions share one resolution until the request or a catalog changes. */
   readonly #cached = new Map<string, { fingerprint: string; resolution: Resolution }>();
 
   constructor(dependencies: Dependencies) {

@@ -6,8 +6,8 @@ import { listOf } from '../../model/text.ts';
 import type { Resolution } from '../../resolver/request.ts';
 
 /**
- * What is missing just after a restore is most likely on its way. A dependency may not be at its channel's head, and a
- * dependant may forbid an upgrade.
+ * Holds the plans of newly restored Subscriptions while a dependency or dependant is missing. It is likely still on its
+ * way: going on could install the dependency at another version, or upgrade past what the dependant allows.
  */
 export function holdingForRestore(
   { outcomes: resolved, groups: all, ...rest }: Resolution,

@@ -7,7 +7,7 @@ import { capabilitiesOf } from '../../model/properties.ts';
 import { GENERATED_BY, INHERITED_APPROVAL, isManual, type PlanTarget } from '../../model/plan-target.ts';
 import { recordOf } from '../../model/installed-record.ts';
 
-/** A CSV that exists, at the version that its Subscription had or the one before, has been approved once. */
+/** Restoring the recorded CSV, or its predecessor, needs no new approval: a user approved that version before. */
 export function approvalFor(
   owners: readonly Subscription[],
   targets: readonly PlanTarget[],

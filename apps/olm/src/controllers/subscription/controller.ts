@@ -34,7 +34,7 @@ const all = (cache: CacheReader, namespace?: string): ObjectRef[] =>
 const everywhere = (_: KubeObject, cache: CacheReader): ObjectRef[] => all(cache);
 const inSameNamespace = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] => all(cache, metadata.namespace);
 
-/** Resolves each namespace, and makes one InstallPlan for each hop of each group of operators that depend on another. */
+/** Resolves each namespace, and makes one InstallPlan for each upgrade step of each group of dependent operators. */
 export function subscriptionController({ store, counters, resolutions, grantKeys }: OlmServices): Controller {
   async function follow(
     subscription: Subscription,
@@ -53,7 +53,7 @@ export function subscriptionController({ store, counters, resolutions, grantKeys
     );
     const { outcomes, groups, dependsOnKubeVersion } = await resolutions.of(membership, context);
     const { failure, heldBack, isUnknown } = outcomes.get(name) ?? {};
-    // What a catalog that is still loading leaves open is not worth a word.
+    // A failure that a loading catalog may yet cure is not reported.
     if (isUnknown && store.isLoading(cache, namespace)) return;
 
     const reason = isUnknown ? 'ErrorPreventedResolution' : 'ConstraintsNotSatisfiable';
@@ -95,7 +95,7 @@ export function subscriptionController({ store, counters, resolutions, grantKeys
       const membership = membershipIn(cache, metadata.namespace);
       if (!membership || ('problem' in lookup && lookup.loading)) return;
 
-      // Only a signed CSV counts, since the record stands in for approval.
+      // The record stands in for approval after a restore, so only a CSV that a plan has signed is recorded.
       const csv = installedCsvOf(spec.name, metadata.namespace, cache);
       if (csv && isSigned(csv, await grantKeys.get(context))) await recordInstalled(subscription, csv, context);
       if (restoreTimeLeftMs(subscription) > 0) context.requeueAfter(restoreTimeLeftMs(subscription));
@@ -109,7 +109,8 @@ export function subscriptionController({ store, counters, resolutions, grantKeys
       else if ('reason' in membership) await prevented(membership.message);
       else await follow(subscription, lookup.catalog, membership, context);
 
-      // The link to the CSV is its package, and not our own status, so a Subscription that is made again adopts it.
+      // The CSV is found by package, not through our status, so a Subscription that is deleted and made again adopts
+      // it.
       const installedCSV = installedCsvOf(spec.name, metadata.namespace, cache)?.metadata.name;
       reportPlan(subscription, currentPlanOf(subscription, cache), installedCSV, context);
       reportCatalogs(subscription, lookup, store, context);

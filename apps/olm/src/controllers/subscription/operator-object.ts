@@ -9,7 +9,7 @@ export async function ensureOperator(
   client: Client,
 ): Promise<void> {
   const name = operatorName(spec.name, metadata.namespace);
-  // Such a name is no package's either, which the Subscription's status says.
+  // Not a valid object name. No package has such a name either, which the Subscription's status already says.
   if (!/^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/.test(name) || /[.-]\.|\.-/.test(name)) return;
   const label = componentLabel(name);
   if (metadata.labels?.[label] === undefined)

@@ -21,7 +21,10 @@ const KEPT_PLANS = 5;
 /** How long a CSV may lack its requirements before the next version gets its chance. */
 const STUCK_MS = 2 * 60_000;
 
-/** A Subscription's plans, newest first. The original's belong to every Subscription of their namespace. */
+/**
+ * A Subscription's plans, newest first. The Go OLM's are owned by every Subscription of the namespace, so most are left
+ * out.
+ */
 export function plansOf(
   { metadata: { namespace, name, uid }, status }: Subscription,
   cache: CacheReader,
@@ -45,13 +48,13 @@ export function currentPlanOf(subscription: Subscription, cache: CacheReader): I
   return open.find(isRestorePlan) ?? open[0] ?? plans[0];
 }
 
-/** For the original, a plan that has failed is over. */
+/** Whether a plan may still run. We retry our failed plans; the Go OLM's are over. */
 export function isOpen(plan: InstallPlan): boolean {
   const phase = plan.status?.phase;
   return phase !== 'Complete' && (phase !== 'Failed' || targetsOf(plan).length > 0);
 }
 
-/** Makes, keeps or withdraws the open plan of a Subscription, which it shares with the others of its group. */
+/** Creates, keeps or deletes the open plan of a Subscription, which it shares with the others of its group. */
 export async function reconcilePlan(
   subscription: Subscription,
   groups: readonly Group[],
@@ -79,7 +82,7 @@ export async function reconcileRestorePlan(
   const { cache, client } = context;
   const wanted = { owners: [subscription], targets };
   const open = plansOf(subscription, cache).filter((plan) => isOpen(plan) && isRestorePlan(plan));
-  // A plan for two CSVs signs one before the other.
+  // A plan for two CSVs signs one first, and must be kept for the other.
   const covers = (plan: InstallPlan): boolean =>
     targets.every((target) => targetsOf(plan).some((one) => jsonEqual(one, target)));
   const kept = open.find((plan) => targets.length > 0 && covers(plan));
@@ -97,7 +100,7 @@ interface Wanted {
   targets: PlanTarget[];
 }
 
-/** Withdraws the open plans that are no longer wanted. Returns whether one remains that leaves no room for another. */
+/** Deletes the open plans that are no longer wanted. Returns whether one remains, so that no other may be made. */
 async function pruneOpenPlans(
   open: readonly InstallPlan[],
   { owners, targets }: Wanted,
@@ -139,7 +142,7 @@ async function createPlan(
   for (const { metadata } of surplus) await client.delete(InstallPlan, metadata);
 }
 
-/** A plan of the original's that still does what is wanted keeps its name and its approval, for one group. */
+/** Adopts an open plan of the Go OLM's that still does what is wanted, so that it keeps its name and its approval. */
 async function adoptOriginalPlans(
   namespace: string,
   groups: readonly Group[],
@@ -165,7 +168,10 @@ async function adoptOriginalPlans(
   }
 }
 
-/** Each version gets to run before the next, and one that has failed or is stuck can be replaced by its fix. */
+/**
+ * Each version must run before the next, since it may migrate data. One that has failed or is stuck can be replaced by
+ * its fix.
+ */
 function mayStart({ packageName, replaces }: PlanTarget, namespace: string, { cache, requeueAfter }: Context): boolean {
   if (targetsInProgress(cache, namespace).some((other) => other.packageName === packageName)) return false;
   if (!replaces) return true;

@@ -1,4 +1,5 @@
-// A restored CSV has no signed grant, and perhaps no rights. It gets them from its bundle, never from its own spec.
+// A restored CSV has no valid grant, and perhaps no RBAC. A plan writes that from its bundle, never from the CSV's own
+// spec, which may have been tampered with.
 import type { CacheReader } from '@ballast/framework';
 import { ClusterServiceVersion, type Subscription } from '@ballast/olm-api';
 import type { Catalog } from '../../catalog/content/model.ts';
@@ -12,7 +13,7 @@ import { capabilitiesOf } from '../../model/properties.ts';
 import { upgradeHold } from '../../model/upgrade-hold.ts';
 import { isNewer } from '../../model/version-order.ts';
 
-/** The targets of a plan that does so, oldest first. A CSV whose bundle the catalog lacks is left out. */
+/** The targets of such a plan, oldest first. A CSV whose bundle the catalog lacks is left out. */
 export function restoreTargetsOf(
   subscription: Subscription,
   { catalog, membership, key }: { catalog: Catalog; membership: Membership; key: GrantKey },
@@ -31,7 +32,8 @@ export function restoreTargetsOf(
       !inheritsGrant(csv, membership, key, cache) &&
       catalog.packages.get(spec.name)?.bundles.has(csv.metadata.name),
   );
-  // A backup from the middle of an upgrade has the successor too.
+  // A backup from the middle of an upgrade has the successor too. Wait for it, or the old bundle would overwrite its
+  // objects.
   const awaitsSuccessor =
     restoreTimeLeftMs(subscription) > 0 &&
     isNewer(recordOf(subscription)?.version ?? '', capabilitiesOf(newest).version);

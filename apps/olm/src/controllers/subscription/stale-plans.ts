@@ -1,4 +1,5 @@
-// When a plan that its Subscriptions no longer resolve to is deleted. Silence is never a reason.
+// What becomes of a plan that its Subscriptions no longer resolve to. An unreadable catalog never deletes one, since
+// that would throw away a user's approval or leave an install half done.
 import type { CacheReader } from '@ballast/framework';
 import { CatalogSource, type InstallPlan } from '@ballast/olm-api';
 import type { CatalogStore } from '../../catalog/sources/store.ts';
@@ -15,7 +16,7 @@ export interface PlanFacts {
   outcomes?: ReadonlyMap<string, Outcome>;
 }
 
-/** A plan that `stays` keeps any other from being made. One that is `ignored` does not, and is not deleted either. */
+/** `keep` also blocks any new plan. `ignore` leaves the plan alone, and blocks none. */
 export function stalePlanAction(plan: InstallPlan, facts: PlanFacts): 'keep' | 'ignore' | 'delete' {
   const { cache, outcomes } = facts;
   const availability = targetsOf(plan).map((target) => availabilityOf(target, facts));
@@ -55,7 +56,9 @@ function isContradicted(plan: InstallPlan, cache: CacheReader): boolean {
   );
 }
 
-/** Whether it came with a restored Subscription, whose CSV may yet arrive and give it its meaning. */
+/**
+ * Whether a plan came with a newly restored Subscription. Its CSV may still arrive, so it is too early to delete it.
+ */
 export function isPartOfRestore(plan: InstallPlan, cache: CacheReader): boolean {
   const owners = subscriptionsOf(plan, cache);
   const isMadeHere = planFor(owners, targetsOf(plan), plan.spec).metadata.name === plan.metadata.name;

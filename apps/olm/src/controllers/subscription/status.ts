@@ -61,7 +61,7 @@ export function reportCatalogs(
     if (!health) return known ?? [];
     const isOwn = name === spec.source && namespace === spec.sourceNamespace;
     const effect = health.content ? 'serves its last good content' : 'is left out';
-    // The reason is in the catalog's own status. It may change with each retry, and be no business of this namespace.
+    // Another catalog's error stays in its own status: it changes with each retry, and may be private to its namespace.
     const reason = isOwn ? `: ${health.loadError ?? ''}` : '. Its status says why.';
     if (health.loadError && (health.content ?? !isOwn))
       problems.push(`CatalogSource ${keyOf(source.metadata)} ${effect}${reason}`);

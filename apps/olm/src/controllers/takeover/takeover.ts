@@ -33,7 +33,10 @@ function runningOriginal(cache: CacheReader): string | undefined {
   return `The original OLM is running, as ${running.join(' and ')}, so this one does nothing. Scale that to 0, or delete it.`;
 }
 
-/** Holds the controllers back while the original's run, and stops the process if those come back. */
+/**
+ * Two OLMs would fight over every operator. This holds ours back while the Go OLM runs, and stops it if that comes
+ * back.
+ */
 export const singleOlmGuard: Task = {
   async beforeControllers({ cache, log, signal }) {
     for (
@@ -73,7 +76,7 @@ export async function retireCatalogPods(
     object?.metadata.ownerReferences?.some((owner) => owner.uid === uid) === true && !object.metadata.deletionTimestamp;
   const pods = cache.list(Pod, { ...ORIGINAL_CATALOG_PODS, namespace }).filter(isIts);
   if (pods.length === 0) return;
-  // The pods go last, since they are the sign that there is something to do.
+  // The pods go last: after a crash, they are what shows that the rest is still to be deleted.
   const service = await client.get(Service, { namespace, name: name.replaceAll('.', '-') });
   if (isIts(service)) await client.delete(Service, service.metadata);
   for (const policy of (await client.list(NetworkPolicy, { namespace })).filter(isIts)) {

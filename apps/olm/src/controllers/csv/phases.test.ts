@@ -6,6 +6,7 @@ import {
   ownerConflict,
   replacementPhase,
   requirementsPhase,
+  retirementDelayMs,
   rolloutPhase,
   statusAfter,
   transitionsTo,
@@ -110,4 +111,16 @@ test('a CSV has five minutes to install, and having failed that, stays failed un
     0,
     'Succeeded',
   ]);
+});
+
+test.each([
+  ['has just succeeded', 'Succeeded', 400, 1100],
+  ['succeeded a while ago', 'Succeeded', 60_000, 0],
+  ['has a time in the future', 'Succeeded', -60_000, 0],
+  ['is still installing', 'Installing', 400, 0],
+])('the wait before a CSV retires, when its successor %s', (_, phase, now, expected) => {
+  const old = { metadata: { name: 'old' }, spec: {}, status: { phase: 'Replacing' } };
+  const status = { phase, lastTransitionTime: '1970-01-01T00:00:00Z' };
+  const next = { metadata: { name: 'next' }, spec: { replaces: 'old' }, status };
+  expect(retirementDelayMs(old, [old, next], now)).toBe(expected);
 });

@@ -220,13 +220,16 @@ async function balancer(ports) {
 
 /** Sets off all three types of webhook over new connections until `isDone`, and throws if one call fails. */
 async function callUntil(front, isDone) {
+  let seen = 0;
   const call = async () => {
-    const before = front.connections();
     const draft = { metadata: named('probe'), spec: { mm: 300 } };
     const { metadata } = await cluster.client.create(OldPizza, draft, { dryRun: true });
     expect(metadata.labels).toEqual({ 'example.com/seen': 'yes' });
+    // Counted from one drop to the next: a call may use a connection that the API server's watch cache has just opened.
+    const opened = front.connections() - seen;
+    seen += opened;
     await front.drop();
-    return front.connections() - before;
+    return opened;
   };
   await call();
   while (!(await isDone())) expect(await call()).toBeGreaterThan(0);

@@ -26,7 +26,7 @@ import { publishedBy } from '../decisions/plugin/validate.ts';
 import { Publisher } from '../controllers/plugin/publisher.ts';
 import { LIST_PEERS } from '../controllers/plugin/peers.ts';
 
-export interface ServerOptions {
+interface ServerOptions {
   address: BindAddress;
   dataFolder: string;
   /** Where its settings are, and Secrets with a bare name. */

@@ -3,7 +3,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { checkName, workspaceFiles } from './template.ts';
 
 /** The part of nx's view of the workspace that we use. nx writes the changes afterwards, unless it is a dry run. */
-export interface Tree {
+interface Tree {
   root: string;
   children(folder: string): string[];
   write(path: string, content: string): void;

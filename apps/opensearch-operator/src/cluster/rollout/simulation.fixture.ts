@@ -187,8 +187,8 @@ export class Simulation {
     if (harm) throw new Error(harm);
   }
 
-  /** What `advanceChanges` does. At each `yield` the world moves on, and the operator may die. */
-  *pass() {
+  /** What `reconcileRollout` does. At each `yield` the world moves on, and the operator may die. */
+  *reconcile() {
     const { search } = this;
     for (const pool of this.pools) pool.size = Math.max(pool.size, pool.replicas);
     const [before, pools, revision] = [this.cachedPods(), this.pools.map((pool) => ({ ...pool })), this.revision];

@@ -5,7 +5,7 @@ import { ClientPool } from './client/client.ts';
 import { clusterController } from './cluster/controller.ts';
 import { ClusterMetrics } from './cluster/monitoring/metrics.ts';
 import type { ReconcileListener } from './cluster/status/result.ts';
-import { Inputs } from './context/inputs.ts';
+import { createInputs } from './context/inputs.ts';
 import { bindings } from './objects/bindings.ts';
 import { controllersFor } from './objects/controller.ts';
 import { ismPolicies, snapshotPolicies } from './objects/policies.ts';
@@ -16,16 +16,11 @@ import { ALERTS } from './packaging/alerts.ts';
 import { EXAMPLES, LISTING } from './packaging/listing.ts';
 
 export function createOpenSearchOperator(onReconcile?: ReconcileListener): Operator {
-  const shared = {
-    inputs: new Inputs(),
-    clients: new ClientPool(),
-    metrics: new ClusterMetrics(),
-    throttle: new Throttle(),
-    onReconcile,
-  };
+  const metrics = new ClusterMetrics();
+  const shared = { inputs: createInputs(), clients: new ClientPool(), throttle: new Throttle(), metrics, onReconcile };
   return defineOperator({
     name: 'opensearch-operator',
-    // The original's, so that the two never act at once.
+    // The original operator's Lease. If both were installed and both acted, they would undo each other's restarts.
     leaseName: 'a867c7dc.opensearch.org',
     controllers: [
       ...CLUSTER_KINDS.map((kind) => clusterController(kind, shared)),
@@ -39,7 +34,7 @@ export function createOpenSearchOperator(onReconcile?: ReconcileListener): Opera
       ...controllersFor(ismPolicies, shared),
       ...controllersFor(snapshotPolicies, shared),
     ],
-    tasks: [shared.metrics.task],
+    tasks: [metrics.task],
     packaging: {
       version: manifest.version,
       description: manifest.description,

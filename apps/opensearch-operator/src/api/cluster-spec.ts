@@ -25,7 +25,7 @@ const identity = {
   securityContext: opaque<core.SecurityContext>(),
   hostAliases: z.array(opaque<core.HostAlias>()),
 };
-/** The original's CRD gives these no type. They are checked with the other refusals, so that status goes on meanwhile. */
+/** The original's CRD gives these no type. `invalidFields` checks them, so that a bad one does not stop status updates. */
 const containers = z.custom<core.Container[]>().meta({ 'x-kubernetes-preserve-unknown-fields': true });
 const node = {
   ...workload,

@@ -4,12 +4,16 @@ import { inBothGroups, strings } from './groups.ts';
 
 /** `"true"` makes the operator change nothing. */
 export const PAUSED = 'ballast.dev/paused';
-/** `"true"` lets the operator take over what the original made, which restarts each pod once. */
+/** `"true"` lets the operator take over a cluster of the original Go operator, which restarts each pod once. */
 export const ADOPT = 'ballast.dev/adopt';
 /** The names of restart rules that are switched off, comma-separated. */
-export const SKIP_RULES = 'ballast.dev/skip-restart-rules';
+const SKIP_RULES = 'ballast.dev/skip-restart-rules';
 
-/** Times are in milliseconds since 1970. */
+/**
+ * What a rollout has changed in OpenSearch and must undo: `limit` is allocation held to primaries for one restart,
+ * `excluded` the nodes being drained, and `voting` the voting exclusions. `stuck` pauses a drain that cannot finish, and
+ * `outside` times a pod that has left the cluster. Times are in milliseconds since 1970.
+ */
 const ledger = z
   .object({
     limit: z.object({ node: z.string(), uid: z.string(), since: z.int(), previous: z.string().optional() }),
@@ -58,7 +62,6 @@ const status = z
 
 const condition = (type: string, field: string): string => `.status.conditions[?(@.type=="${type}")].${field}`;
 
-/** An OpenSearch cluster of one or more node pools. */
 export const CLUSTER_KINDS = inBothGroups({
   kind: 'OpenSearchCluster',
   shortNames: ['os', 'opensearch'],
@@ -82,6 +85,9 @@ export type OpenSearchCluster = ObjectOf<typeof OpenSearchCluster>;
 export const isPaused = ({ metadata }: OpenSearchCluster): boolean => metadata.annotations?.[PAUSED] === 'true';
 export const skippedRulesOf = ({ metadata }: OpenSearchCluster): string[] =>
   metadata.annotations?.[SKIP_RULES]?.split(/[\s,]+/) ?? [];
+
+export const poolStatusOf = ({ status }: OpenSearchCluster, component: string): PoolStatus | undefined =>
+  status?.pools?.find((one) => one.component === component);
 
 export type Started = z.output<typeof started>;
 export type Ledger = z.output<typeof ledger>;

@@ -26,7 +26,7 @@ export function inBothGroups<Spec extends z.ZodType, Status extends z.ZodObject>
   ];
 }
 
-/** The object that is acted on under a name. */
+/** The object of this name that is reconciled: that of the current group, or else that of the old one. */
 export function activeObject<T extends KubeObject>(
   [current, old]: BothGroups<Kind<T>>,
   ref: { namespace?: string; name: string },
@@ -36,7 +36,7 @@ export function activeObject<T extends KubeObject>(
   return found && !isSuperseded(found) ? found : undefined;
 }
 
-/** Whether an object of the old group has been tied to its twin, and goes when that does. */
+/** Whether an object of the old group is owned by its namesake in the current group, and is deleted with it. */
 export function isSuperseded({ kind, metadata }: KubeObject): boolean {
   return metadata.ownerReferences?.some((owner) => owner.kind === kind && groupOf(owner.apiVersion) === GROUP) ?? false;
 }

@@ -1,4 +1,4 @@
-// The nine kinds that stand for something inside OpenSearch.
+// The nine kinds that declare something inside OpenSearch: users, roles, templates, policies and so on.
 import {
   conditionsSchema,
   type NamespacedObject,

@@ -15,7 +15,7 @@ import type { Certificate } from '@ballast/framework/pki';
 import { type Handshake, handshake } from './handshake.ts';
 import { type Call, OpenSearchError, type Reply, send } from './request.ts';
 
-/** How the operator proves itself, and knows the nodes. */
+/** The operator's client certificate, and how it verifies the nodes. */
 export interface TlsIdentity extends Partial<Certificate> {
   /** Without it, the system's authorities. */
   ca: string;
@@ -23,7 +23,7 @@ export interface TlsIdentity extends Partial<Certificate> {
   names: string[];
 }
 
-export interface Route {
+interface Route {
   pods: readonly Pod[];
   /** The name of a pod that is asked only after the others. */
   askLast?: string;
@@ -33,7 +33,7 @@ export interface Route {
   tls?: TlsIdentity;
 }
 
-/** What a link takes from a reconcile. */
+/** What a client takes from the reconcile that uses it. */
 export interface Caller {
   client: Client;
   signal: AbortSignal;
@@ -42,7 +42,7 @@ export interface Caller {
 
 const MAX_PODS_TRIED = 3;
 
-/** What is kept between reconciles for one cluster. */
+/** One cluster's HTTP clients, by TLS identity, and its port-forwards. */
 class Connections {
   readonly clients = new Map<string, HttpClient>();
   /** By pod UID and port. */
@@ -79,17 +79,12 @@ function tlsOptions({ ca, cert, key, names }: TlsIdentity): ClientTls {
 export class OpenSearchClient {
   readonly #connections: Connections;
   readonly #route: Route;
-  readonly #client: Client;
-  readonly #signal: AbortSignal;
-  readonly #dryRun: DryRunContext | undefined;
+  readonly #caller: Caller;
 
-  constructor(connections: Connections, route: Route, { client, signal, dryRun }: Caller) {
-    this.#dryRun = dryRun;
+  constructor(connections: Connections, route: Route, caller: Caller) {
     this.#connections = connections;
     this.#route = route;
-    // A port-forward outlives the reconcile that opened it.
-    this.#client = client.scoped({ signal: undefined });
-    this.#signal = signal;
+    this.#caller = caller;
   }
 
   /** Asks a node, and then others if that one is down or has no manager. */
@@ -112,7 +107,7 @@ export class OpenSearchClient {
         this.#connections.lastGood = pod.metadata.uid;
         return reply;
       } catch (error) {
-        if (this.#signal.aborted || (error instanceof OpenSearchError && error.status !== 503)) throw error;
+        if (this.#caller.signal.aborted || (error instanceof OpenSearchError && error.status !== 503)) throw error;
         failure ??= error;
       }
     }
@@ -129,14 +124,15 @@ export class OpenSearchClient {
 
   #send({ host, port }: Address, path: string, call: Call): Promise<Reply> {
     const { method = 'GET', onlyReads, login } = call;
-    if (this.#dryRun && method !== 'GET' && !onlyReads) {
-      this.#dryRun.record(`${method} ${path}`);
+    const { dryRun, signal } = this.#caller;
+    if (dryRun && method !== 'GET' && !onlyReads) {
+      dryRun.record(`${method} ${path}`);
       return Promise.resolve({ status: 200, body: {} });
     }
     const { tls } = this.#route;
-    // The administrator's certificate would get in whatever the password.
+    // A call that tests a password must not also show the admin certificate, which would be accepted instead.
     const identity = tls && login ? { ca: tls.ca, names: tls.names } : tls;
-    return send({ host, port, client: this.#connections.clientFor(identity) }, path, call, this.#signal);
+    return send({ host, port, client: this.#connections.clientFor(identity) }, path, call, signal);
   }
 
   /** What a pod serves on a port to a client that shows `identity`. */
@@ -146,10 +142,11 @@ export class OpenSearchClient {
 
   #addressOf(pod: Pod, port: number): Promise<ServiceAddress> {
     const key = `${pod.metadata.uid} ${pod.status?.podIP ?? ''} ${port}`;
-    const address = this.#connections.addresses.get(key) ?? reachPod(this.#client, pod, port);
-    this.#connections.addresses.set(key, address);
-    // A login that failed may work the next time.
-    address.catch(() => this.#connections.addresses.delete(key));
+    const { addresses } = this.#connections;
+    // The port-forward is reused by later reconciles, so it must not end with this one's signal.
+    const address = addresses.get(key) ?? reachPod(this.#caller.client.scoped({ signal: undefined }), pod, port);
+    addresses.set(key, address);
+    address.catch(() => addresses.delete(key));
     return address;
   }
 }
@@ -158,7 +155,7 @@ export function isReachable({ metadata, status }: Pod): boolean {
   return Boolean(status?.podIP) && status?.phase === 'Running' && !metadata.deletionTimestamp;
 }
 
-/** The links to all clusters. */
+/** Keeps each cluster's connections between reconciles. */
 export class ClientPool {
   readonly #connections = new Map<string, Connections>();
 

@@ -20,8 +20,8 @@ export function handshake({ host, port }: Address, identity: Certificate): Promi
         socket.end();
       };
       if (socket.getProtocol() !== 'TLSv1.3') return accept();
-      // In TLS 1.3 the node checks our certificate after our side of the handshake is done, so only its next word is
-      // proof. Most nodes send a session ticket. The others are asked something that both their ports answer.
+      // In TLS 1.3 the node checks our certificate after our side of the handshake is done, so only a message from
+      // it is proof. Most nodes send a session ticket. The others are asked something that both their ports answer.
       const asking = setTimeout(() => socket.writable && socket.write('HEAD / HTTP/1.0\r\n\r\n'), TICKET_MS);
       socket.on('session', accept).on('data', accept);
       socket.on('close', () => clearTimeout(asking));

@@ -1,7 +1,9 @@
-// What OpenSearch says of itself. An error or a timeout is never read as an answer.
+// Reads the state of a cluster. An error or a timeout always throws: a missing answer must never look like an empty
+// one.
 import { z } from '@ballast/framework';
 import type { Pod } from '@ballast/framework/kinds';
 import type { OpenSearchClient } from './client.ts';
+import type { Call } from './request.ts';
 
 /** A node that the cluster state lists. */
 export interface Member {
@@ -32,6 +34,8 @@ export interface Observation {
 export interface ShardCopy {
   /** Such as `[logs][0]`. */
   shard: string;
+  index: string;
+  number: number;
   primary: boolean;
   state: string;
   node?: string;
@@ -53,6 +57,7 @@ export interface Allocation {
   unplaceable: Set<string>;
 }
 
+/** The name under which OpenSearch lists a voting exclusion for a node that has left. */
 export const ABSENT = '_absent_';
 /** The older name of this parameter is the one that every version takes. */
 const MANAGER_TIMEOUT = 'master_timeout=2s';
@@ -60,7 +65,7 @@ const MANAGER_TIMEOUT = 'master_timeout=2s';
 export const NO_INDEX = 'NONE';
 const QUICK = { timeoutMs: 5000 };
 const MAX_EXPLAINED = 50;
-/** These say no to a node only until someone mends something. */
+/** Allocation deciders whose NO lasts only until someone fixes something, so that the replica is worth waiting for. */
 const TRANSIENT_DECIDERS = [
   'enable',
   'max_retry',
@@ -100,17 +105,14 @@ const nodesReply = z.object({
   nodes: z.record(z.string(), z.object({ version: z.string(), roles: z.array(z.string()).default([]) })).default({}),
 });
 
-/** It throws unless a manager is elected and answers. */
+/** Health, members and voters. It throws unless a manager is elected and answers. */
 export async function observe(opensearch: OpenSearchClient): Promise<Observation> {
   const ask = async (path: string): Promise<unknown> => (await opensearch.call(path, { ...QUICK, accept: [408] })).body;
   // This waits behind whatever the manager has queued, so the rest is not read ahead of a pending reroute.
   const health = healthReply.parse(await ask(`/_cluster/health?wait_for_events=languid&timeout=1s&${MANAGER_TIMEOUT}`));
   const filter = 'cluster_uuid,master_node,cluster_manager_node,nodes.*.name,metadata.cluster_coordination';
-  const state = stateReply.parse(
-    await ask(
-      `/_cluster/state/metadata,master_node,nodes/${NO_INDEX}?ignore_unavailable=true&filter_path=${filter}&${MANAGER_TIMEOUT}`,
-    ),
-  );
+  const statePath = `/_cluster/state/metadata,master_node,nodes/${NO_INDEX}?ignore_unavailable=true`;
+  const state = stateReply.parse(await ask(`${statePath}&filter_path=${filter}&${MANAGER_TIMEOUT}`));
   // This leaves out a node that is slow to answer, so it must never be taken for the list of members.
   const { nodes: answers } = nodesReply.parse(
     await ask('/_nodes/_all/process?filter_path=nodes.*.name,nodes.*.version,nodes.*.roles&timeout=3s'),
@@ -118,12 +120,8 @@ export async function observe(opensearch: OpenSearchClient): Promise<Observation
   if (state.cluster_uuid === '_na_') throw new Error('The cluster has no UUID yet');
   const { last_committed_config, last_accepted_config, voting_config_exclusions } = state.metadata.cluster_coordination;
   const elected = state.cluster_manager_node ?? state.master_node;
-  const {
-    active_shards: active,
-    relocating_shards: relocating,
-    initializing_shards: initializing,
-    unassigned_shards: unassigned,
-  } = health;
+  const { active_shards: active, relocating_shards: relocating, initializing_shards: initializing } = health;
+  const pending = relocating + initializing + health.delayed_unassigned_shards + health.number_of_in_flight_fetch;
   const voters = [...new Set([...last_committed_config, ...last_accepted_config])];
   return {
     uuid: state.cluster_uuid,
@@ -138,10 +136,8 @@ export async function observe(opensearch: OpenSearchClient): Promise<Observation
     })),
     voters,
     nonVoters: voting_config_exclusions.map(({ node_name }) => node_name),
-    isBusy:
-      health.timed_out ||
-      relocating + initializing + health.delayed_unassigned_shards + health.number_of_in_flight_fetch > 0,
-    shardCounts: { active, relocating, initializing, unassigned },
+    isBusy: health.timed_out || pending > 0,
+    shardCounts: { active, relocating, initializing, unassigned: health.unassigned_shards },
   };
 }
 
@@ -159,16 +155,12 @@ const routingReply = z.object({
     .object({ indices: z.record(z.string(), z.object({ shards: z.record(z.string(), z.array(copySchema)) })) })
     .optional(),
 });
-const explanationReply = z.object({
-  node_allocation_decisions: z.array(
-    z.object({ deciders: z.array(z.object({ decider: z.string(), decision: z.string() })).default([]) }),
-  ),
-});
+const deciders = z.array(z.object({ decider: z.string(), decision: z.string() })).default([]);
+const explanationReply = z.object({ node_allocation_decisions: z.array(z.object({ deciders })) });
 
 export async function observeSettings(opensearch: OpenSearchClient): Promise<Settings> {
-  return z
-    .object({ persistent: flat, transient: flat })
-    .parse(await opensearch.get(`/_cluster/settings?flat_settings=true&${MANAGER_TIMEOUT}`));
+  const reply = await opensearch.get(`/_cluster/settings?flat_settings=true&${MANAGER_TIMEOUT}`);
+  return z.object({ persistent: flat, transient: flat }).parse(reply);
 }
 
 /** Every copy of every shard. */
@@ -176,13 +168,15 @@ export async function observeCopies(opensearch: OpenSearchClient, { shardCounts 
   const fields = Object.keys(copySchema.shape).map((field) => `routing_table.indices.*.shards.*.${field}`);
   const path = `/_cluster/state/nodes,routing_table?expand_wildcards=all&filter_path=nodes.*.name,${fields.join()}&${MANAGER_TIMEOUT}`;
   const { nodes, routing_table } = routingReply.parse(await opensearch.get(path));
-  // Without this, every node would look empty.
+  // Taking a missing routing table for an empty one would make every node look drained.
   if (!routing_table && shardCounts.active > 0) throw new Error('OpenSearch counts shards, but did not list them');
   const nameOf = (id: string | null | undefined): string | undefined => (id ? (nodes[id]?.name ?? id) : undefined);
   return Object.entries(routing_table?.indices ?? {}).flatMap(([index, { shards }]) =>
     Object.entries(shards).flatMap(([number, copies]) =>
       copies.map(({ state, primary, node, relocating_node, recovery_source }) => ({
         shard: `[${index}][${number}]`,
+        index,
+        number: Number(number),
         state,
         primary,
         node: nameOf(node),
@@ -198,46 +192,39 @@ export async function observeAllocation(opensearch: OpenSearchClient, observatio
   const settings = await observeSettings(opensearch);
   const copies = await observeCopies(opensearch, observation);
   const unplaceable = new Set<string>();
-  // What rules out every node is set for a whole index.
+  // Allocation filters and replica counts are set for a whole index, so one shard of each is explained.
   const isUnplaceable = new Map<string, boolean>();
   for (const [shard, all] of Map.groupBy(observation.isBusy ? [] : copies, (copy) => copy.shard)) {
-    if (all.length < 2 || all.filter(({ state }) => state !== 'UNASSIGNED').length !== 1) continue;
-    const [, index = '', number] = /^\[(.*)\]\[(\d+)\]$/.exec(shard) ?? [];
+    const [placed, ...others] = all.filter(({ state }) => state !== 'UNASSIGNED');
+    if (all.length < 2 || !placed || others.length > 0) continue;
+    const { index, number } = placed;
     if (!isUnplaceable.has(index) && isUnplaceable.size < MAX_EXPLAINED)
-      isUnplaceable.set(index, await hasNoPlace(opensearch, index, Number(number)));
+      isUnplaceable.set(index, await hasNoPlace(opensearch, index, number));
     if (isUnplaceable.get(index)) unplaceable.add(shard);
   }
   return { settings, copies, unplaceable };
 }
 
 async function hasNoPlace(opensearch: OpenSearchClient, index: string, shard: number): Promise<boolean> {
-  const { body } = await opensearch.call('/_cluster/allocation/explain', {
-    method: 'POST',
-    onlyReads: true,
-    body: { index, shard, primary: false },
-    accept: [400, 404],
-  });
+  const call: Call = { method: 'POST', onlyReads: true, body: { index, shard, primary: false }, accept: [400, 404] };
+  const { body } = await opensearch.call('/_cluster/allocation/explain', call);
+  const isLasting = ({ decider, decision }: z.output<typeof deciders>[number]): boolean =>
+    decision === 'NO' && !TRANSIENT_DECIDERS.includes(decider);
   const nodes = explanationReply.safeParse(body).data?.node_allocation_decisions;
-  return (
-    nodes?.every(({ deciders }) =>
-      deciders.some(({ decider, decision }) => decision === 'NO' && !TRANSIENT_DECIDERS.includes(decider)),
-    ) ?? false
-  );
+  return nodes?.every((node) => node.deciders.some(isLasting)) ?? false;
 }
 
-const creationReply = z.record(
-  z.string(),
-  z.object({ settings: z.object({ 'index.version.created': z.coerce.number() }) }),
-);
+const CREATED = 'index.version.created';
+const creationReply = z.record(z.string(), z.object({ settings: z.object({ [CREATED]: z.coerce.number() }) }));
 /** OpenSearch sets this bit in its version numbers, to tell them from those of Elasticsearch. */
 const OPENSEARCH_BIT = 2 ** 27;
 
 /** The major version that made each index. Elasticsearch 7 counts as OpenSearch 1. */
 export async function observeIndexMajors(opensearch: OpenSearchClient): Promise<Map<string, number>> {
-  const path = `/_all/_settings/index.version.created?expand_wildcards=all&flat_settings=true&${MANAGER_TIMEOUT}`;
+  const path = `/_all/_settings/${CREATED}?expand_wildcards=all&flat_settings=true&${MANAGER_TIMEOUT}`;
   return new Map(
     Object.entries(creationReply.parse(await opensearch.get(path))).map(([index, { settings }]) => {
-      const id = settings['index.version.created'];
+      const id = settings[CREATED];
       return [index, id >= OPENSEARCH_BIT ? Math.floor((id - OPENSEARCH_BIT) / 1e6) : Math.floor(id / 1e6) - 6];
     }),
   );

@@ -1,16 +1,13 @@
 // The official client is not used: calls must go to single pods, under one name for TLS, and with a limit on replies.
-import { formatJson, isRecord, parseJson, z } from '@ballast/framework';
+import { codeOf, formatJson, isRecord, parseJson, z } from '@ballast/framework';
 import { type Address, basicAuthorization, type HttpClient, readAll } from '@ballast/framework/http';
 
-export type Method = 'GET' | 'PUT' | 'POST' | 'DELETE';
-
-/** One way to a node. */
-export interface Endpoint extends Address {
+interface Endpoint extends Address {
   client: HttpClient;
 }
 
 export interface Call {
-  method?: Method;
+  method?: 'GET' | 'PUT' | 'POST' | 'DELETE';
   body?: unknown;
   /** Statuses that are answers, and not errors. */
   accept?: readonly number[];
@@ -26,7 +23,7 @@ export interface Reply {
   body: unknown;
 }
 
-/** A refusal by OpenSearch, in its own words. */
+/** An error status from OpenSearch, with the reason that it gave. */
 export class OpenSearchError extends Error {
   override readonly name = 'OpenSearchError';
   readonly status: number;
@@ -37,15 +34,18 @@ export class OpenSearchError extends Error {
   }
 }
 
+/** Whether a call failed because one side does not accept the other's certificate or login. */
+export function isTrustError(error: unknown): boolean {
+  if (error instanceof OpenSearchError) return [401, 403].includes(error.status);
+  return /CERT|ALTNAME|VERIFY/.test(codeOf(error) ?? '');
+}
+
+export const SECURITY_API = '/_plugins/_security/api';
 const MAX_REPLY_BYTES = 256 * 2 ** 20;
 const TIMEOUT_MS = 10_000;
 
-export async function send(
-  { client, ...address }: Endpoint,
-  path: string,
-  call: Call,
-  signal: AbortSignal,
-): Promise<Reply> {
+export async function send(endpoint: Endpoint, path: string, call: Call, signal: AbortSignal): Promise<Reply> {
+  const { client, ...address } = endpoint;
   const { method = 'GET', accept = [], timeoutMs: silenceMs = TIMEOUT_MS, login } = call;
   const body = call.body === undefined ? undefined : formatJson(call.body);
   const headers = {
@@ -55,12 +55,12 @@ export async function send(
   };
   const response = await client.send({ ...address, method, path, headers, body, signal, silenceMs });
   const bytes = await readAll(response, MAX_REPLY_BYTES, `The reply to ${path}`);
-  const reply = { status: response.statusCode ?? 0, body: parsed(bytes.toString()) };
+  const reply = { status: response.statusCode ?? 0, body: jsonOrText(bytes.toString()) };
   if (reply.status >= 300 && !accept.includes(reply.status)) throw new OpenSearchError(reply);
   return reply;
 }
 
-function parsed(text: string): unknown {
+export function jsonOrText(text: string): unknown {
   try {
     return parseJson(text);
   } catch {
@@ -83,7 +83,7 @@ function reasonIn(body: unknown): string {
   return reasons.join(': ') || (typeof plain === 'string' ? plain : formatJson(body));
 }
 
-/** A path with users' names in it. Each stays one segment. */
+/** A path with users' names in it. Each is escaped, so that a name such as `a/../b` cannot reach another API. */
 export function pathOf(parts: TemplateStringsArray, ...names: string[]): string {
   const escaped = names.map((name) => encodeURIComponent(name));
   return parts.map((part, index) => part + (escaped[index] ?? '')).join('');

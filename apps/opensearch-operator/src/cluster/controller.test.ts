@@ -3,7 +3,7 @@ import { findCondition } from '@ballast/framework';
 import { ConfigMap, Event, PersistentVolumeClaim, Pod, Secret, Service, StatefulSet } from '@ballast/framework/kinds';
 import { expect, it } from 'vitest';
 import { CLUSTER_KINDS, OpenSearchCluster, PAUSED } from '../api/cluster.ts';
-import { OPEN, poolOf, specFixture } from '../model/spec.fixture.ts';
+import { OPEN, poolFixture, specFixture } from '../model/spec.fixture.ts';
 import { createOpenSearchOperator } from '../operator.ts';
 import { useSimulatedCluster, volume } from './simulated.fixture.ts';
 
@@ -135,7 +135,7 @@ it('says which fields have no effect, and warns that security is off', async () 
 });
 
 it.each([
-  ['two pools share', { nodePools: [poolOf(), poolOf()] }],
+  ['two pools share', { nodePools: [poolFixture(), poolFixture()] }],
   ['role cluster_manager', { pool: { roles: ['data'] } }],
   ['three numbers', { general: { version: 'latest' } }],
   ['exactly one of', { pool: { pdb: { enable: true } } }],

@@ -28,7 +28,7 @@ import {
 import { CLUSTER_KINDS, OpenSearchCluster } from '../api/cluster.ts';
 import type { ClusterContext } from '../context/cluster-context.ts';
 import { ConfigMapMetadata, SecretMetadata } from '../context/inputs.ts';
-import { connectTo, type Dependencies } from '../context/load.ts';
+import type { Dependencies } from '../context/load.ts';
 import { handleSuperseded, migrationRight, releaseFinalizers } from '../migration/old-group.ts';
 import { clusterRefOf, isOurs, LABELLED } from '../model/live.ts';
 import {
@@ -60,25 +60,27 @@ const OWNED = [
   ServiceMonitor,
 ];
 
-/** Every text of a spec that could name a Secret or a ConfigMap. */
-function namesIn({ metadata: { namespace, name }, spec }: OpenSearchCluster): string[] {
+/** Index keys: every name in a spec that could be a Secret or a ConfigMap. One too many only costs a reconcile. */
+function inputKeysOf({ metadata: { namespace, name }, spec }: OpenSearchCluster): string[] {
   const named = formatJson(spec ?? {}).matchAll(/"(?:name|secretName|monitoringUserSecret)":"([^"]+)"/g);
-  const own = [authorityName, adminPasswordName, dashboardsPasswordName, identityName].map((nameOf) =>
-    nameOf({ name }),
-  );
+  const own = [authorityName, adminPasswordName, dashboardsPasswordName, identityName].map((of) => of({ name }));
   return [...named.map(([, text = '']) => text), ...own].map((one) => keyOf({ namespace, name: one }));
 }
 
-function setsIn({ metadata, spec }: OpenSearchCluster): string[] {
+function claimPrefixesOf({ metadata, spec }: OpenSearchCluster): string[] {
   return (spec?.nodePools ?? []).map((pool) =>
     keyOf({ namespace: metadata.namespace, name: claimName(setName(metadata, pool)) }),
   );
 }
 
+function userFieldsOf({ metadata }: KubeObject): unknown {
+  return [metadata.generation, metadata.annotations, metadata.finalizers];
+}
+
 function watchesFor(kind: Kind<OpenSearchCluster>): Watch[] {
   const refs = (clusters: OpenSearchCluster[]): ObjectRef[] => clusters.map(({ metadata }) => metadata);
   const users = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] =>
-    refs(cache.lookup(kind, namesIn, keyOf(metadata)));
+    refs(cache.lookup(kind, inputKeysOf, keyOf(metadata)));
   return [
     ...LABELLED.flatMap((filter) => [
       watch(Pod, clusterRefOf, { filter }),
@@ -93,7 +95,7 @@ function watchesFor(kind: Kind<OpenSearchCluster>): Watch[] {
     watch(ConfigMapMetadata, users),
     watch(PersistentVolumeClaim, clusterRefOf),
     watch(PersistentVolumeClaim, ({ metadata }, cache) =>
-      refs(cache.lookup(kind, setsIn, keyOf(metadata).replace(/-\d+$/, ''))),
+      refs(cache.lookup(kind, claimPrefixesOf, keyOf(metadata).replace(/-\d+$/, ''))),
     ),
     ...(kind === OpenSearchCluster ? [] : [watch(OpenSearchCluster, ({ metadata }) => [metadata])]),
   ];
@@ -110,15 +112,11 @@ export function clusterController(
     name: kind === OpenSearchCluster ? 'cluster' : 'old-group-cluster',
     // A cluster that moves to the current group brings its children along.
     appliesAs: 'cluster',
-    // Most of a pass is waiting, so clusters that do not answer cannot take them all.
+    // A reconcile mostly waits for OpenSearch. With few workers, unreachable clusters would hold up the healthy ones.
     workers: 256,
     owns: OWNED,
     watches: watchesFor(kind),
-    when: ({ metadata: old }, { metadata }) =>
-      !jsonEqual(
-        [old.generation, old.annotations, old.finalizers],
-        [metadata.generation, metadata.annotations, metadata.finalizers],
-      ),
+    when: (old, current) => !jsonEqual(userFieldsOf(old), userFieldsOf(current)),
     rights: [migrationRight(kind)],
     async reconcile(resource, base) {
       if (await handleSuperseded(CLUSTER_KINDS, resource, base)) return;
@@ -131,19 +129,13 @@ export function clusterController(
         throw error;
       };
       const context = await openContext(kind, resource, shared, base).catch(fail);
-      const { cluster } = context;
-      const result = await reconcileCluster(context, () => connectTo(cluster, 'security', shared, context)).catch(fail);
+      const result = await reconcileCluster(context).catch(fail);
       await report(context, result);
       shared.onReconcile?.(context, result);
-      const failedSteps = result.failures.map(({ step }) => step);
-      shared.metrics.record(cluster, {
-        observation: context.observation,
-        expiries: result.certificates?.expiries ?? [],
-        failedSteps,
-      });
+      shared.metrics.record(context, result);
       for (const { step, message } of result.failures) context.log.warn({ step }, message);
       await context.status.save();
-      // A large cluster's routing table is not asked for more often than it can be sent.
+      // A slow reconcile lengthens the wait, so that polling does not overload a large cluster.
       context.requeueAfter(
         Math.max(pollMs(context, result), Math.min(POLL_MS.waiting, (performance.now() - began) * 2)),
       );
@@ -152,23 +144,23 @@ export function clusterController(
       if (!(await handleSuperseded(CLUSTER_KINDS, resource, context))) await releaseFinalizers(kind, resource, context);
     },
     forget(ref) {
-      // A change to a pod or a set wakes the controllers of both groups.
+      // Both groups' controllers are woken for a name. The one that has no such object must not close the other's clients.
       if (!known.delete(keyOf(ref))) return;
       shared.clients.close(ref);
-      shared.metrics.record(ref, undefined);
+      shared.metrics.forget(ref);
     },
   });
 }
 
 function pollMs(
   { kind, resource, observation, cache }: ClusterContext,
-  { hold, refusal, failures, progress }: ReconcileResult,
+  { hold, refusal, failures, rollout }: ReconcileResult,
 ): number {
   const stored = cache.get(kind, resource.metadata);
   // The disruption budget follows health, which is about to change while shards recover.
   if (isConditionTrue(stored, 'Ready') || hold || (refusal && observation?.health === 'green'))
     return observation?.isBusy ? POLL_MS.waiting : POLL_MS.resting;
   const isMoving =
-    isConditionTrue(stored, 'Progressing') || progress?.facts.nodes.some(({ pod }) => pod?.isReady) === true;
+    isConditionTrue(stored, 'Progressing') || rollout?.facts.nodes.some(({ pod }) => pod?.isReady) === true;
   return isMoving && observation && !refusal && failures.length === 0 ? POLL_MS.busy : POLL_MS.waiting;
 }

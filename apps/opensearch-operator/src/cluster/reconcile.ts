@@ -1,25 +1,25 @@
-// One pass over a cluster. Each small reconciler runs whatever the others do, unless it needs what one of them gives.
+// One reconcile of a cluster, step by step. A step that fails stops only the steps that need its result.
 import { hasStatus, isConflict, messageOf } from '@ballast/framework';
 import { ConfigMap, Deployment, Service, ServiceMonitor } from '@ballast/framework/kinds';
 import { isPaused } from '../api/cluster.ts';
-import type { OpenSearchClient } from '../client/client.ts';
 import type { ClusterContext } from '../context/cluster-context.ts';
-import { clusterLabels, poolOf } from '../model/names.ts';
+import { clusterLabels } from '../model/names.ts';
 import { isTlsOnly } from '../model/security-mode.ts';
 import { tlsOf } from '../model/tls.ts';
 import { newestOf } from '../model/versions.ts';
-import { awaitsApproval, inheritSettings, relabelPods, takeOwnership } from './adoption/reconcile.ts';
+import { awaitsApproval } from './adoption/ownership.ts';
+import { inheritSettings, relabelPods, takeOwnership } from './adoption/reconcile.ts';
 import { reconcileBootstrap } from './bootstrap/reconcile.ts';
 import { reconcileDashboards } from './dashboards/reconcile.ts';
 import { reconcileBudgets } from './disruption/reconcile.ts';
 import { reconcileServiceMonitor } from './monitoring/service-monitor.ts';
 import { inputsChecksum } from './pools/inputs-checksum.ts';
-import { reconcileStatefulSets, requirePoolInputs } from './pools/statefulsets.ts';
+import { reconcileStatefulSets, removedSets, requirePoolInputs } from './pools/statefulsets.ts';
 import { CONFIG_FILE, configsOf } from './render/config.ts';
 import { servicesOf } from './render/services.ts';
-import { type Facts, isHealthy } from './rollout/facts.ts';
+import { type Facts, isRolledOut } from './rollout/facts.ts';
 import { reconcileRollout } from './rollout/reconcile.ts';
-import { type Certificates, reconcileCertificates } from './security/certificates.ts';
+import { reconcileCertificates } from './security/certificates.ts';
 import { reconcileCredentials } from './security/credentials.ts';
 import { verifyReload } from './security/hot-reload.ts';
 import { applySecurityConfig, reconcileSeed } from './security/security-config.ts';
@@ -33,180 +33,133 @@ import { ignoredFields } from './validation/ignored-fields.ts';
 import { newestVersionOf, unconfirmedStartOf } from './validation/upgrade-checks.ts';
 import { validate } from './validation/validate.ts';
 
-/** Runs one reconciler. A failure is noted, and gives `undefined`. */
-type Attempt = <T>(step: string, work: () => Promise<T>) => Promise<T | undefined>;
+interface Run extends ClusterContext {
+  result: ReconcileResult;
+}
 
-export async function reconcileCluster(
-  context: ClusterContext,
-  securityLink: () => Promise<OpenSearchClient>,
-): Promise<ReconcileResult> {
-  const { resource, cluster, observation } = context;
-  const result: ReconcileResult = {
-    isApplied: false,
-    expanding: [],
-    waits: [],
-    failures: [],
-    full: [],
-    notices: ignoredFields(cluster),
-  };
+/** Runs one step. A failure is recorded, and gives `undefined`. Step names are metric labels and part of condition reasons. */
+function attempt<T>(step: string, run: Run, work: (context: ClusterContext) => Promise<T>): Promise<T | undefined> {
+  return work(run).catch((error: unknown) => {
+    // A conflict means that the cache was stale. The whole reconcile is retried, and the cluster is not blamed.
+    if (isConflict(error) || run.signal.aborted) throw error;
+    const reason = hasStatus(error, 400, 403, 422) ? 'ObjectRefused' : `${step}Failed`;
+    run.result.failures.push({ step, reason, message: messageOf(error) });
+    return undefined;
+  });
+}
+
+export async function reconcileCluster(context: ClusterContext): Promise<ReconcileResult> {
+  const { resource, cluster, isOtherCluster } = context;
+  const notices = ignoredFields(cluster);
+  const result: ReconcileResult = { isApplied: false, expanding: [], waits: [], failures: [], full: [], notices };
   if (isPaused(resource)) return { ...result, hold: 'Paused' };
-  const attempt: Attempt = (step, work) =>
-    work().catch((error: unknown) => {
-      // A stale read is no fault of the cluster's, and the next pass has a fresh one.
-      if (isConflict(error) || context.signal.aborted) throw error;
-      result.failures.push({
-        step,
-        reason: hasStatus(error, 400, 403, 422) ? 'ObjectRefused' : `${step}Failed`,
-        message: messageOf(error),
-      });
-      return undefined;
-    });
-
+  const run = { ...context, result };
   const { refusal, existing } = await validate(context);
   result.refusal = refusal;
   result.hold = awaitsApproval(context) ? 'AwaitingAdoption' : undefined;
   const isValid = refusal?.isValid ?? true;
   if (isValid) await takeOwnership(existing, context);
-  await attempt('Adoption', () => inheritSettings(context));
-  const recorded = resource.status?.clusterUUID;
-  const isOtherCluster = observation !== undefined && recorded !== undefined && observation.uuid !== recorded;
-  // A refused change must not let certificates run out.
-  const stale = !result.hold && isValid ? await keepTls(context, result, attempt) : [];
-  const { certificates } = result;
+  await attempt('Adoption', run, inheritSettings);
+  // Certificates are renewed even while a change is refused, or the cluster would stop when they expire.
+  const stale = !result.hold && isValid ? await reconcileTls(run) : [];
 
   const mayChange = !refusal && !result.hold && !isOtherCluster;
-  result.isApplied =
-    mayChange && certificates !== undefined && (await keepWorkloads(context, certificates, result, attempt));
-  const options = {
-    isFrozen: !result.isApplied,
-    isBootstrapping: result.bootstrap !== undefined && result.bootstrap.action !== 'done',
-    stale,
-  };
-  if (!isOtherCluster) result.progress = await attempt('Changes', () => reconcileRollout(context, options));
-  if (!result.hold) await keepSafeguards(context, isOtherCluster, result, attempt);
-  if (mayChange) await keepTheRest(context, securityLink, result, attempt);
+  result.isApplied = mayChange && (await reconcileWorkloads(run));
+  const options = { isFrozen: !result.isApplied, isBootstrapping: isBootstrapping(result), stale };
+  if (!isOtherCluster) result.rollout = await attempt('Changes', run, () => reconcileRollout(context, options));
+  if (!result.hold) await reconcileSafeguards(run);
+  if (mayChange) await reconcileAddOns(run);
   return result;
 }
 
-/** What protects the data even while the spec is refused. */
-async function keepSafeguards(
-  context: ClusterContext,
-  isOtherCluster: boolean,
-  result: ReconcileResult,
-  attempt: Attempt,
-): Promise<void> {
-  const { observation } = context;
-  const isGreen =
-    !isOtherCluster && observation?.health === 'green' && observation.members.every(({ isSilent }) => !isSilent);
-  result.userBudgets = await attempt('Budgets', () => reconcileBudgets(context, isGreen));
-  if (isOtherCluster || (result.bootstrap && result.bootstrap.action !== 'done') || result.refusal?.isValid === false)
-    return;
-  const version = newestOf([newestVersionOf(context), unconfirmedStartOf(context)?.version]);
-  await attempt('Identity', () => recordIdentity(context, version, result.isApplied));
-}
+const isBootstrapping = ({ bootstrap }: ReconcileResult): boolean => (bootstrap?.action ?? 'done') !== 'done';
 
 /** Returns the pods that must restart for their certificates. */
-async function keepTls(context: ClusterContext, result: ReconcileResult, attempt: Attempt): Promise<string[]> {
-  const certificates = await attempt('TLS', () => reconcileCertificates(context));
-  const delivery = certificates && (await attempt('TLS', () => verifyReload(context, certificates)));
+async function reconcileTls(run: Run): Promise<string[]> {
+  const { result } = run;
+  const certificates = await attempt('TLS', run, reconcileCertificates);
+  const reload = certificates && (await attempt('TLS', run, () => verifyReload(run, certificates)));
   result.certificates = certificates;
-  result.unverified = delivery?.unverified;
-  result.waits.push(...(delivery?.waits ?? []));
-  return delivery?.stale ?? [];
+  result.unverified = reload?.unverified;
+  result.waits.push(...(reload?.waits ?? []));
+  return reload?.stale ?? [];
 }
 
-/** The objects that pods read, and the Services that lead to them. Returns what decides restarts beside the spec. */
-async function keepInputs(context: ClusterContext, certificates: Certificates): Promise<string> {
-  const { cluster } = context;
-  const stamp = await inputsChecksum(context, cluster.general.additionalVolumes, cluster.general.keystore);
+/** Returns whether the StatefulSets now match the spec. */
+async function reconcileWorkloads(run: Run): Promise<boolean> {
+  const { result } = run;
+  if (!result.certificates) return false;
+  const checksum = await attempt('Settings', run, reconcilePodInputs);
+  const expanding = await attempt('Volumes', run, expandClaims);
+  result.expanding = expanding ?? [];
+  if (checksum === undefined) return false;
+  const bootstrap = await attempt('Bootstrap', run, reconcileBootstrap);
+  result.bootstrap = bootstrap;
+  // The bootstrap pod comes before the pools, whose pods could use up a quota and then wait for it for ever.
+  if (bootstrap?.action === 'createClaim') {
+    run.requeueAfter(0);
+    return false;
+  }
+  if (!bootstrap || !expanding || (bootstrap.action === 'wait' && bootstrap.holdsPools)) return false;
+  const inputs = checksum + result.certificates.restartChecksum;
+  return (await attempt('StatefulSets', run, () => reconcileStatefulSets(run, inputs).then(() => true))) ?? false;
+}
+
+/** The Secrets and ConfigMaps that pods read, and the Services in front of them. Returns the checksum of users' inputs. */
+async function reconcilePodInputs(context: ClusterContext): Promise<string> {
+  const { cluster, apply } = context;
+  await relabelPods(context);
+  const checksum = await inputsChecksum(context, cluster.general.additionalVolumes, cluster.general.keystore);
   await reconcileCredentials(context);
   await reconcileSeed(context);
   await requirePoolInputs(context);
   for (const { configMap: name, text } of configsOf(cluster))
-    await context.apply(ConfigMap, {
-      metadata: { name, labels: clusterLabels(cluster) },
-      data: { [CONFIG_FILE]: text },
-    });
-  for (const service of servicesOf(cluster)) await context.apply(Service, service);
-  return stamp + certificates.restartChecksum;
+    await apply(ConfigMap, { metadata: { name, labels: clusterLabels(cluster) }, data: { [CONFIG_FILE]: text } });
+  for (const service of servicesOf(cluster)) await apply(Service, service);
+  return checksum;
 }
 
-/** Returns whether the StatefulSets now say what the spec does. */
-async function keepWorkloads(
-  context: ClusterContext,
-  certificates: Certificates,
-  result: ReconcileResult,
-  attempt: Attempt,
-): Promise<boolean> {
-  const inputs = await attempt('Settings', async () => {
-    await relabelPods(context);
-    return keepInputs(context, certificates);
-  });
-  const expanding = await attempt('Volumes', () => expandClaims(context));
-  result.expanding = expanding ?? [];
-  if (inputs === undefined) return false;
-  const bootstrap = await attempt('Bootstrap', () => reconcileBootstrap(context));
-  result.bootstrap = bootstrap;
-  // The bootstrap pod comes before the pools, whose pods could use up a quota and then wait for it for ever.
-  if (bootstrap?.action === 'createClaim') {
-    context.requeueAfter(0);
-    return false;
-  }
-  if (!bootstrap || !expanding || (bootstrap.action === 'wait' && bootstrap.holdsPools)) return false;
-  return (await attempt('StatefulSets', () => reconcileStatefulSets(context, inputs).then(() => true))) ?? false;
+/** The disruption budgets and the identity record. They protect the data, so a refused change does not stop them. */
+async function reconcileSafeguards(run: Run): Promise<void> {
+  const { result } = run;
+  result.userBudgets = await attempt('Budgets', run, reconcileBudgets);
+  if (run.isOtherCluster || isBootstrapping(result) || result.refusal?.isValid === false) return;
+  const version = newestOf([newestVersionOf(run), unconfirmedStartOf(run)?.version]);
+  await attempt('Identity', run, () => recordIdentity(run, version, result.isApplied));
 }
 
-async function keepTheRest(
-  context: ClusterContext,
-  securityLink: () => Promise<OpenSearchClient>,
-  result: ReconcileResult,
-  attempt: Attempt,
-): Promise<void> {
-  const facts = result.progress?.facts;
-  const isStable =
-    facts?.nodes.every(
-      (node) =>
-        node.intent === 'stays' &&
-        node.pod?.isReady &&
-        !node.pod.isOutdated &&
-        (!facts.cluster || isHealthy(node, facts)),
-    ) ?? false;
-  const isBootstrapped = context.observation !== undefined && result.bootstrap?.action === 'done';
-  await keepAccess(context, securityLink, result, attempt);
-  // Until every node has the plugin and the settings that a repository needs, it cannot be verified.
-  if (isBootstrapped && (isStable || context.dryRun))
-    await attempt('Repositories', () => reconcileRepositories(context));
-  result.notices.push(...((await attempt('Monitoring', () => reconcileServiceMonitor(context))) ?? []));
+async function reconcileAddOns(run: Run): Promise<void> {
+  const { result, observation, dryRun } = run;
+  const facts = result.rollout?.facts;
+  const isStable = facts !== undefined && isRolledOut(facts);
+  const isBootstrapped = observation !== undefined && result.bootstrap?.action === 'done';
+  await reconcileAccess(run);
+  // OpenSearch verifies a repository on every node, so all need its plugin first. A dry run looks past the restarts.
+  if (isBootstrapped && (isStable || dryRun)) await attempt('Repositories', run, reconcileRepositories);
+  result.notices.push(...((await attempt('Monitoring', run, reconcileServiceMonitor)) ?? []));
   if (isBootstrapped && result.expanding.length === 0)
-    result.full = (await attempt('Autoscaler', () => autoscale(context, isStable))) ?? [];
-  if (result.failures.length === 0) await pruneLeftovers(context, facts);
+    result.full = (await attempt('Autoscaler', run, () => autoscale(run, isStable))) ?? [];
+  // A step that failed has not applied its objects, and pruning would delete them.
+  if (result.failures.length === 0) await pruneLeftovers(run, facts);
 }
 
-/** The security configuration, and Dashboards, which logs in by it. */
-async function keepAccess(
-  context: ClusterContext,
-  securityLink: () => Promise<OpenSearchClient>,
-  result: ReconcileResult,
-  attempt: Attempt,
-): Promise<void> {
-  const hasLogins = context.observation && tlsOf(context.cluster)?.http && !isTlsOnly(context.cluster);
-  const seeding = hasLogins
-    ? await attempt('SecurityConfig', async () => applySecurityConfig(context, await securityLink()))
-    : undefined;
-  const rolling = await attempt('Dashboards', () => reconcileDashboards(context));
+/** The security configuration, and Dashboards, which logs in with it. */
+async function reconcileAccess(run: Run): Promise<void> {
+  const { result, cluster, observation, dryRun } = run;
+  const asAdmin = <T>(step: string, work: (context: ClusterContext) => Promise<T>): Promise<T | undefined> =>
+    attempt(step, run, async () => work({ ...run, opensearch: await run.connectAsAdmin() }));
+  const hasLogins = observation && tlsOf(cluster)?.http && !isTlsOnly(cluster);
+  const seeding = hasLogins ? await asAdmin('SecurityConfig', applySecurityConfig) : undefined;
+  const rolling = await attempt('Dashboards', run, reconcileDashboards);
   result.waits.push(...(seeding ?? []), ...(rolling ?? []));
-  // Until it has rolled, Dashboards logs in as its earlier user.
-  const areInPlace = seeding?.length === 0 && (rolling?.length === 0 || context.dryRun);
-  if (areInPlace && result.bootstrap?.action === 'done')
-    result.demoUsers = await attempt('Logins', async () => removeFormerUsers(context, await securityLink()));
+  // Dashboards' old pods log in as the former user, so removing that before they have rolled would lock them out.
+  const areInPlace = seeding?.length === 0 && (rolling?.length === 0 || dryRun);
+  if (areInPlace && result.bootstrap?.action === 'done') result.demoUsers = await asAdmin('Logins', removeFormerUsers);
 }
 
-/** An old pod may still mount a ConfigMap that the spec no longer needs. Secrets are never pruned. */
-async function pruneLeftovers(context: ClusterContext, facts: Facts | undefined): Promise<void> {
-  const { cluster, live } = context;
+/** An old pod could not restart without the ConfigMap that it mounts, so that stays meanwhile. Secrets are never pruned. */
+async function pruneLeftovers({ cluster, live, dryRun, prune }: Run, facts: Facts | undefined): Promise<void> {
   const hasOldPods =
-    !facts?.isSettled ||
-    facts.nodes.some(({ pod }) => pod?.isOutdated) ||
-    live.sets.some((set) => !cluster.nodePools.some(({ component }) => component === poolOf(set)));
-  await context.prune([...(hasOldPods && !context.dryRun ? [] : [ConfigMap, Service]), Deployment, ServiceMonitor]);
+    !facts?.isSettled || facts.nodes.some(({ pod }) => pod?.isOutdated) || removedSets(cluster, live).length > 0;
+  await prune([...(hasOldPods && !dryRun ? [] : [ConfigMap, Service]), Deployment, ServiceMonitor]);
 }

@@ -5,10 +5,10 @@ import type { TlsIdentity } from '../client/client.ts';
 import { hostOf } from '../model/names.ts';
 import type { EffectiveSpec } from '../model/spec.ts';
 import { certificateName, suppliedBy, tlsOf } from '../model/tls.ts';
-import type { InputReader } from './cluster-context.ts';
+import type { InputReader } from './inputs.ts';
 
 /** How the operator logs in and verifies the nodes. It only reads, so it serves for the original's clusters too. */
-export async function identityOf(
+export async function clientTlsOf(
   cluster: EffectiveSpec,
   use: 'cluster' | 'security',
   { secret }: InputReader,
@@ -26,14 +26,11 @@ export async function identityOf(
   const own = use === 'cluster' ? await first(operatorClientCert?.name) : undefined;
   const { cert, key } = pairIn((own ?? (await first(certificateName(cluster, 'admin'), adminSecret?.name)))?.data);
   const served = await first(certificateName(cluster, 'http'), suppliedBy(http));
-  const ca = [own, served, await first(http.caSecret?.name)]
-    .map((one) => secretText(one, 'ca.crt'))
-    .join('\n')
-    .trim();
+  const trusted = [own, served, await first(http.caSecret?.name)].map((one) => secretText(one, 'ca.crt'));
   const names = operatorClientServerName
     ? [operatorClientServerName]
     : [hostOf(cluster), cluster.name, ...namesOf(pairIn(served?.data).cert)];
-  return { ca, names, ...(cert && key && { cert, key }) };
+  return { ca: trusted.join('\n').trim(), names, ...(cert && key && { cert, key }) };
 }
 
 function namesOf(cert: string): string[] {

@@ -1,5 +1,4 @@
 import type { Kind, ReconcileContext } from '@ballast/framework';
-import type { ConfigMap, Secret } from '@ballast/framework/kinds';
 import type { OpenSearchCluster } from '../api/cluster.ts';
 import type { OpenSearchClient } from '../client/client.ts';
 import type { Observation } from '../client/observe.ts';
@@ -7,6 +6,7 @@ import type { Problem } from '../model/effective-spec.ts';
 import type { Identity } from '../model/identity.ts';
 import type { Live } from '../model/live.ts';
 import type { EffectiveSpec } from '../model/spec.ts';
+import type { InputReader } from './inputs.ts';
 
 export type Context = ReconcileContext<OpenSearchCluster>;
 
@@ -16,42 +16,24 @@ export interface ConditionReason {
   message: string;
 }
 
-/** Reads users' objects in the cluster's namespace. */
-export interface InputReader {
-  secret: (name: string) => Promise<Secret | undefined>;
-  configMap: (name: string) => Promise<ConfigMap | undefined>;
-}
-
-/** What the small reconcilers of one pass share. */
+/** What every step of one reconcile is given: the framework's context, and one reading of the cluster. */
 export interface ClusterContext extends Context, InputReader {
   /** Of the resource's own group. */
   kind: Kind<OpenSearchCluster>;
   resource: OpenSearchCluster;
-  /** The effective spec. */
   cluster: EffectiveSpec;
-  /** Where the spec differs from that, in ways that are refused. */
+  /** The edits that `cluster` leaves out, since the running cluster cannot take them. */
   problems: Problem[];
   /** What is recorded of the cluster on the volumes. It is read only while status does not have a UUID, or no pool runs. */
   identity: Identity | undefined;
   live: Live;
-  /** With the administrator's certificate, if there is security. */
   opensearch: OpenSearchClient;
+  /** For the security API, which refuses the lesser certificate that users may give for `opensearch`. */
+  connectAsAdmin: () => Promise<OpenSearchClient>;
   /** `undefined` when OpenSearch does not answer, or has no elected manager. */
   observation: Observation | undefined;
   /** What to tell users while there is no observation. */
-  silence: string;
-}
-
-/** Reads a Secret that the spec names. */
-export async function requireSecret(
-  reader: InputReader,
-  name: string,
-  field: string,
-  keys: readonly string[] = [],
-): Promise<Secret> {
-  const secret = await reader.secret(name);
-  if (!secret) throw new Error(`${field}: Secret ${name} does not exist. Create it.`);
-  const missing = keys.filter((key) => !secret.data?.[key]);
-  if (missing.length > 0) throw new Error(`${field}: Secret ${name} lacks ${missing.join(' and ')}. Add that.`);
-  return secret;
+  unreachableMessage: string;
+  /** The nodes report another UUID than the recorded one. They hold someone else's data or none, so nothing is changed. */
+  isOtherCluster: boolean;
 }

@@ -6,21 +6,14 @@ import { identityIn, onVolumes } from '../model/identity.ts';
 import { liveOf } from '../model/live.ts';
 import { bootstrapPodName, claimName, identityName } from '../model/names.ts';
 import type { EffectiveSpec } from '../model/spec.ts';
-import { identityOf } from './client-tls.ts';
-import type { ClusterContext, InputReader } from './cluster-context.ts';
+import { clientTlsOf } from './client-tls.ts';
+import type { ClusterContext } from './cluster-context.ts';
 import type { Inputs, Reader } from './inputs.ts';
 
 /** What all controllers share. */
 export interface Dependencies {
   inputs: Inputs;
   clients: ClientPool;
-}
-
-export function inputsIn(namespace: string, { inputs }: Dependencies, reader: Reader): InputReader {
-  return {
-    secret: (name) => inputs.secrets.get({ namespace, name }, reader),
-    configMap: (name) => inputs.configMaps.get({ namespace, name }, reader),
-  };
 }
 
 /** `use` says what the calls are for, since users may give the operator a lesser certificate for all but security. */
@@ -31,9 +24,9 @@ export async function connectTo(
   context: Reader & Caller,
 ): Promise<OpenSearchClient> {
   const { httpPort: port, operatorClusterURL } = cluster.general;
-  const tls = await identityOf(cluster, use, inputsIn(cluster.namespace, shared, context));
+  const tls = await clientTlsOf(cluster, use, shared.inputs(cluster.namespace, context));
   const { pods } = liveOf(cluster, context.cache);
-  // If old volumes have elected a manager of their own, theirs is the cluster that counts.
+  // The pools are asked first. If their volumes hold a cluster, the bootstrap pod would answer for a second, empty one.
   const askLast = bootstrapPodName(cluster);
   return shared.clients.to(cluster, { pods, askLast, port, host: operatorClusterURL || undefined, tls }, context);
 }
@@ -50,12 +43,10 @@ export async function readCluster(
     return claim?.metadata.deletionTimestamp ? undefined : claim;
   };
   const isKnown = status?.clusterUUID && liveOf(metadata, reader.cache).sets.length > 0;
-  const recorded = isKnown
-    ? undefined
-    : identityIn(await inputsIn(metadata.namespace, shared, reader).configMap(identityName(metadata)));
-  const identity =
-    recorded &&
-    onVolumes(recorded, { name: metadata.name, nodePools: spec?.nodePools ?? [] }, (pod) => claimOf(pod) !== undefined);
+  const { configMap } = shared.inputs(metadata.namespace, reader);
+  const recorded = isKnown ? undefined : identityIn(await configMap(identityName(metadata)));
+  const wanted = { name: metadata.name, nodePools: spec?.nodePools ?? [] };
+  const identity = recorded && onVolumes(recorded, wanted, (pod) => claimOf(pod) !== undefined);
   const live = liveOf(metadata, reader.cache);
   return { ...effectiveSpec(resource, { live, identity, claimOf }), identity, live };
 }

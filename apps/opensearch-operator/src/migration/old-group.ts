@@ -1,4 +1,4 @@
-// Objects that the original has held, and objects that exist in both groups.
+// Moving from the original operator: its finalizers, and objects that exist in both API groups.
 import {
   allow,
   findCondition,
@@ -11,10 +11,10 @@ import {
 } from '@ballast/framework';
 import { type BothGroups, isSuperseded, OLD_GROUP } from '../api/groups.ts';
 
-/** The original's, for clusters and for its move between groups. Nothing else would ever remove them. */
+/** The original's finalizers. Nothing else would remove them, so a deletion would hang for ever. */
 const STALE_FINALIZERS = ['Opensearch', 'Opster', 'opensearch.org/migration'];
 
-/** To release finalizers, and to tie an old object to its twin. Kubernetes may ask for `delete` before it lets an owner be set. */
+/** RBAC to remove finalizers, and to give an old object an owner. Kubernetes may demand `delete` for the latter. */
 export function migrationRight(kind: Kind): Right {
   return allow(kind, kind.group === OLD_GROUP ? ['patch', 'delete'] : ['patch']);
 }
@@ -44,7 +44,7 @@ export async function handleSuperseded<T extends WithConditions>(
   if (!object.apiVersion.startsWith(OLD_GROUP)) return false;
   const successor = context.cache.get(current, object.metadata);
   if (!successor && !isSuperseded(object)) return false;
-  // Until we have seen to the twin, deleting this one could still take its children along.
+  // Until the successor is reconciled, this object still owns the children. Releasing it now could delete them.
   if (successor && !findCondition(successor, 'Ready')) return true;
   if (successor && !isSuperseded(object) && !object.metadata.deletionTimestamp) {
     const ownerReferences = [

@@ -4,7 +4,7 @@ import { statefulSetOf } from '../cluster/render/workloads.ts';
 import { invalidFields } from '../cluster/validation/invalid-fields.ts';
 import { unsafeChanges } from '../cluster/validation/unsafe-changes.ts';
 import { effectiveSpec } from './effective-spec.ts';
-import { OPEN, poolOf, SECURED, specFixture } from './spec.fixture.ts';
+import { OPEN, poolFixture, SECURED, specFixture } from './spec.fixture.ts';
 import { tlsOf } from './tls.ts';
 
 function effective(fields, { sets = [], identity, status = sets.length > 0 ? { initialized: true } : {} } = {}) {
@@ -134,11 +134,11 @@ it("refuses to take the data role from the original's pool without roles, which 
 const at = (path) => ({ persistence: { hostPath: { path } } });
 
 it.each([
-  ['fewer nodes', [poolOf({ replicas: 1 })], {}, ['nodes 3']],
-  ['another name', [poolOf({ component: 'fresh', replicas: 2 })], {}, ['fresh 2', 'nodes 3']],
-  ["another name on the same host's folder", [poolOf({ component: 'fresh', ...at('/a') })], at('/a'), ['fresh 3']],
+  ['fewer nodes', [poolFixture({ replicas: 1 })], {}, ['nodes 3']],
+  ['another name', [poolFixture({ component: 'fresh', replicas: 2 })], {}, ['fresh 2', 'nodes 3']],
+  ["another name on the same host's folder", [poolFixture({ component: 'fresh', ...at('/a') })], at('/a'), ['fresh 3']],
 ])('runs the recorded pools until a manager is elected, under a spec with %s', (_, nodePools, recorded, expected) => {
-  const identity = { secured: false, pools: [poolOf(recorded)] };
+  const identity = { secured: false, pools: [poolFixture(recorded)] };
   const shape = (status) =>
     effective({ nodePools }, { identity, status }).cluster.nodePools.map(
       ({ component, replicas }) => `${component} ${replicas}`,
@@ -162,8 +162,8 @@ it('secures an open cluster that is made again with TLS', () => {
 });
 
 it('lets no single pool open the whole cluster', () => {
-  const front = poolOf({ component: 'front', env: [{ name: 'DISABLE_SECURITY_PLUGIN', value: 'true' }] });
-  expect(invalidFields(effective({ nodePools: [poolOf(), front] }).cluster)).toEqual([
+  const front = poolFixture({ component: 'front', env: [{ name: 'DISABLE_SECURITY_PLUGIN', value: 'true' }] });
+  expect(invalidFields(effective({ nodePools: [poolFixture(), front] }).cluster)).toEqual([
     expect.stringContaining('spec.nodePools[1].env: one pool'),
   ]);
 });

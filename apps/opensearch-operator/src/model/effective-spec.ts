@@ -1,8 +1,8 @@
-// What is to be run: the spec, with what it leaves unsaid taken from what runs already. Where it asks for what a running
-// cluster cannot become, it gets the running value and a problem, so that status is still about the real nodes.
+// The spec that is acted on. Unset fields follow the running cluster. A field that a running cluster cannot change
+// keeps its running value and yields a problem, so that status still describes the real nodes.
 import type { PersistentVolumeClaim } from '@ballast/framework/kinds';
 import type { NodePool } from '../api/cluster-spec.ts';
-import type { OpenSearchCluster } from '../api/cluster.ts';
+import { type OpenSearchCluster, poolStatusOf } from '../api/cluster.ts';
 import { type Identity, withRecordedPools } from './identity.ts';
 import {
   containerOf,
@@ -10,6 +10,7 @@ import {
   isOurs,
   type Live,
   type PodLike,
+  setOf,
   templatesOf,
   variableOf,
   versionOf,
@@ -21,17 +22,17 @@ import { type EffectiveSpec, OWN_SETTINGS, withAutoscaling } from './spec.ts';
 
 export interface Problem {
   message: string;
-  /** Whether certificates must not be renewed by this spec either. */
+  /** Certificates are not renewed either: ones issued from this spec would lock the running nodes out. */
   affectsTls?: boolean;
 }
 
-export interface Effective {
+interface Effective {
   cluster: EffectiveSpec;
   problems: Problem[];
 }
 
 /** What exists of a cluster. */
-export interface Existing {
+interface Existing {
   live: Live;
   identity: Identity | undefined;
   claimOf: (pod: string) => PersistentVolumeClaim | undefined;
@@ -48,7 +49,8 @@ export function effectiveSpec(resource: OpenSearchCluster, existing: Existing): 
     version: spec.general?.version || (versionOf(templates[0]) ?? status?.version ?? '0.0.0'),
     setVMMaxMapCount: spec.general?.setVMMaxMapCount ?? raisesMapCount(templates) ?? identity?.setVMMaxMapCount ?? true,
   };
-  // A variable beats the file. If the nodes run with the user's value for one of ours, such as cluster.name, it must stay.
+  // The original let additionalConfig override settings such as cluster.name. Nodes that run with such a value keep it,
+  // or restarted ones would not find the others.
   const overridesOurs = (key: string, value: string, pool: string | undefined): boolean => {
     const own = templates.filter((template) => pool && poolOf(template) === pool);
     // A new pool must find the same cluster, but has its own roles.
@@ -56,16 +58,9 @@ export function effectiveSpec(resource: OpenSearchCluster, existing: Existing): 
     return OWN_SETTINGS.includes(key) && sources.some((template) => variableOf(template.spec, key) === value);
   };
   const asked = normalized({ ...spec, name: metadata.name, namespace: metadata.namespace, general }, overridesOurs);
-  const pools = asked.nodePools.map((pool) =>
-    withLiveClass(
-      withAutoscaling(
-        pool,
-        status?.pools?.find(({ component }) => component === pool.component),
-      ),
-      asked,
-      existing,
-    ),
-  );
+  const pools = asked.nodePools
+    .map((pool) => withAutoscaling(pool, poolStatusOf(resource, pool.component)))
+    .map((pool) => withLiveClass(pool, asked, existing));
   const nodePools = identity && !status?.clusterUUID ? withRecordedPools(pools, identity) : pools;
   const addressed = withLiveAddress({ ...asked, nodePools }, live);
   const secured = withLiveMode(addressed.cluster, resource, existing);
@@ -74,15 +69,14 @@ export function effectiveSpec(resource: OpenSearchCluster, existing: Existing): 
 
 /** The original's 2.x line does not store a `false`, and a namespace may refuse the privileged container. */
 function raisesMapCount(templates: readonly PodLike[]): boolean | undefined {
-  const has = ({ spec }: PodLike): boolean =>
-    spec?.initContainers?.some(({ name }) => name === SYSCTL_CONTAINER) ?? false;
-  return templates.length > 0 ? templates.some(has) : undefined;
+  const containers = templates.flatMap(({ spec }) => spec?.initContainers ?? []);
+  return templates.length > 0 ? containers.some(({ name }) => name === SYSCTL_CONTAINER) : undefined;
 }
 
 /** To Kubernetes, `""` is no class and an absent one is the default class. A pool that exists keeps the one that it has. */
 function withLiveClass(pool: NodePool, cluster: EffectiveSpec, { live, claimOf }: Existing): NodePool {
   const { pvc } = pool.persistence ?? {};
-  const [template] = live.sets.find((set) => poolOf(set) === pool.component)?.spec?.volumeClaimTemplates ?? [];
+  const [template] = setOf(live, pool.component)?.spec?.volumeClaimTemplates ?? [];
   const claim = claimOf(`${setName(cluster, pool)}-0`);
   const current = template ?? (claim?.spec?.storageClassName === undefined ? undefined : claim);
   if (pvc?.storageClass || !current || (pool.persistence?.emptyDir ?? pool.persistence?.hostPath)) return pool;
@@ -109,15 +103,14 @@ const MODE_PROBLEMS: Record<RunningMode, string> = {
   plainHttp: `the nodes have security without HTTP TLS, so the operator cannot log in; add tls.http under the original first, ${RESTORE}`,
 };
 
-/** Until some node has opened its port, as on an image without the plugin, there is no mode to keep. */
+/** Whether no node has opened its port yet, as on an image without the security plugin. The mode can then still change. */
 function hasNotStarted({ sets, pods }: Live): boolean {
   return sets.every(isOurs) && pods.every((pod) => containerStatusOf(pod)?.started !== true);
 }
 
 function wasSecured({ status }: OpenSearchCluster, identity: Identity | undefined): boolean {
-  return (
-    identity?.secured ?? !(status?.initialized && status.conditions?.some(({ reason }) => reason === 'SecurityOff'))
-  );
+  const ranOpen = status?.initialized && status.conditions?.some(({ reason }) => reason === 'SecurityOff');
+  return identity?.secured ?? !ranOpen;
 }
 
 /** A new cluster is secured unless its spec turns that off. */
@@ -128,7 +121,7 @@ function withLiveMode(cluster: EffectiveSpec, resource: OpenSearchCluster, { liv
   const recorded = wasSecured(resource, identity);
   const kept: Mode = (running ? running === 'on' : recorded) ? 'on' : 'off';
   const isDown = !running || (mayChange && running === kept);
-  // While no node runs, security can be turned on. Data that it has protected is never opened.
+  // While no node runs, security can be turned on. Turning it off would expose the data that it has protected.
   if (isDown && asked === 'off' && recorded && (identity ?? status?.initialized)) {
     const message = `spec.security.tls: the data on the volumes has had security; take out what turns it off, ${RESTORE}`;
     return { cluster: inMode(cluster, 'on'), problems: [{ message, affectsTls: true }] };

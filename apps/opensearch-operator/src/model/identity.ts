@@ -1,8 +1,9 @@
-// Volumes outlive the resource, and so does this record of the cluster that is on them. With it, a resource that is made
-// again gets that cluster back, and cannot start an older version or found a second cluster.
-import { MANAGED_BY, parseWith, z } from '@ballast/framework';
+// A ConfigMap that records which cluster is on the volumes, and outlives the resource as they do. Without it, a
+// resource that is recreated could start an older version on the data, or bootstrap a second cluster beside it.
+import { parseWith, z } from '@ballast/framework';
 import type { ConfigMap } from '@ballast/framework/kinds';
 import { type NodePool, nodePool } from '../api/cluster-spec.ts';
+import { isOurs } from './live.ts';
 import { ordinalOf, podNames } from './names.ts';
 import { type EffectiveSpec, storageOf } from './spec.ts';
 
@@ -23,13 +24,9 @@ export type Identity = z.output<typeof identitySchema>;
 export function identityIn(configMap: ConfigMap | undefined): Identity | undefined {
   if (!configMap) return undefined;
   const what = `ConfigMap ${configMap.metadata.name}`;
-  if (!configMap.metadata.labels?.[MANAGED_BY])
-    throw new Error(`${what} is not the operator's, which needs that name. Rename it.`);
-  return parseWith(
-    identitySchema,
-    JSON.parse(configMap.data?.[IDENTITY_FILE] ?? '{}'),
-    `${what}, which the operator writes; restore or delete it`,
-  );
+  if (!isOurs(configMap)) throw new Error(`${what} is not the operator's, which needs that name. Rename it.`);
+  const stored: unknown = JSON.parse(configMap.data?.[IDENTITY_FILE] ?? '{}');
+  return parseWith(identitySchema, stored, `${what}, which the operator writes; restore or delete it`);
 }
 
 /** The record without the pools whose volumes have gone, or nothing if that is all of them. */

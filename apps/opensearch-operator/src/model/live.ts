@@ -13,28 +13,29 @@ import {
   clusterOf,
   CONTAINER,
   DATA_VOLUME,
+  nameOf,
   OLD_CLUSTER_LABEL,
   poolOf,
   VERSION_ANNOTATION,
 } from './names.ts';
+import type { EffectiveSpec } from './spec.ts';
+import { compareVersions } from './versions.ts';
 
 export interface Live {
   sets: StatefulSet[];
   /** The pools' pods and the bootstrap pod. */
   pods: Pod[];
+  /** The pods whose data claim has been deleted. Kubernetes removes the claim, and the data, as soon as the pod stops. */
+  claimDeleted: string[];
 }
 
-/** One for each family of labels. The second leaves out what the first has. */
-export const LABELLED: Filter[] = [
-  { selector: { matchExpressions: [{ key: CLUSTER_LABEL, operator: 'Exists' }] } },
-  {
-    selector: {
-      matchExpressions: [
-        { key: OLD_CLUSTER_LABEL, operator: 'Exists' },
-        { key: CLUSTER_LABEL, operator: 'DoesNotExist' },
-      ],
-    },
-  },
+const labelled = (...matchExpressions: { key: string; operator: string }[]): Filter => ({
+  selector: { matchExpressions },
+});
+/** One filter for each family of labels. The second excludes what the first matches, so nothing is cached twice. */
+export const LABELLED = [
+  labelled({ key: CLUSTER_LABEL, operator: 'Exists' }),
+  labelled({ key: OLD_CLUSTER_LABEL, operator: 'Exists' }, { key: CLUSTER_LABEL, operator: 'DoesNotExist' }),
 ];
 
 export function clusterRefOf(object: KubeObject): ObjectRef[] {
@@ -47,27 +48,23 @@ const podsByCluster = (pod: Pod): string[] => clusterRefOf(pod).map(keyOf);
 const byName = (a: KubeObject, b: KubeObject): number => (a.metadata.name < b.metadata.name ? -1 : 1);
 
 export function liveOf(cluster: ObjectRef, cache: CacheReader): Live {
-  return {
-    sets: cache
-      .lookup(StatefulSet, setsByCluster, keyOf(cluster))
-      .filter((set) => poolOf(set))
-      .sort(byName),
-    pods: cache
-      .lookup(Pod, podsByCluster, keyOf(cluster))
-      .filter((pod) => containerOf(pod.spec))
-      .sort(byName),
+  const sets = cache.lookup(StatefulSet, setsByCluster, keyOf(cluster)).filter(poolOf);
+  const pods = cache.lookup(Pod, podsByCluster, keyOf(cluster)).filter((pod) => containerOf(pod.spec));
+  const isClaimDeleted = ({ metadata: { namespace }, spec }: Pod): unknown => {
+    const name = dataVolumeOf(spec)?.persistentVolumeClaim?.claimName;
+    return name && cache.get(PersistentVolumeClaim, { namespace, name })?.metadata.deletionTimestamp;
   };
+  return { sets: sets.sort(byName), pods: pods.sort(byName), claimDeleted: pods.filter(isClaimDeleted).map(nameOf) };
 }
 
-/** Whether a pod's data claim has been deleted. Kubernetes keeps it only for as long as the pod runs. */
-export function isClaimDeleted({ metadata: { namespace }, spec }: Pod, cache: CacheReader): boolean {
-  const name = dataVolumeOf(spec)?.persistentVolumeClaim?.claimName;
-  return (
-    name !== undefined &&
-    cache.get(PersistentVolumeClaim, { namespace, name })?.metadata.deletionTimestamp !== undefined
-  );
+/** The StatefulSet of a pool. */
+export function setOf({ sets }: Pick<Live, 'sets'>, component: string | undefined): StatefulSet | undefined {
+  return sets.find((set) => poolOf(set) === component);
 }
 
+export const replicasIn = ({ sets }: Live): number => sets.reduce((sum, { spec }) => sum + (spec?.replicas ?? 0), 0);
+
+/** Whether this operator wrote the object, and not the original or a user. */
 export function isOurs({ metadata }: KubeObject): boolean {
   return metadata.labels?.[MANAGED_BY] !== undefined;
 }
@@ -100,7 +97,10 @@ export function isOurPod(pod: PodLike | undefined): boolean {
   return pod?.metadata?.annotations?.[VERSION_ANNOTATION] !== undefined;
 }
 
-/** The image skips an empty variable. Our pods then have no roles by their file, and the original's have the default ones. */
+/**
+ * The image ignores an empty `node.roles`. Our pods then get no roles from opensearch.yml; the original's get the
+ * defaults.
+ */
 export function rolesOf(pod: PodLike | undefined): { roles: string[] } {
   const roles = variableOf(pod?.spec, 'node.roles') || (isOurPod(pod) ? '' : 'cluster_manager,data,ingest');
   return { roles: roles.split(',').map((role) => role.trim()) };
@@ -113,15 +113,17 @@ export function versionInTag(image: string | undefined): string | undefined {
 
 /** The version that a pod or a template was made for. For the original's, only the image's tag tells. */
 export function versionOf(pod: PodLike | undefined): string | undefined {
-  return (
-    pod?.metadata?.annotations?.[VERSION_ANNOTATION] ??
-    /:(\d+\.\d+\.\d+)$/.exec(containerOf(pod?.spec)?.image ?? '')?.[1]
-  );
+  const image = containerOf(pod?.spec)?.image ?? '';
+  return pod?.metadata?.annotations?.[VERSION_ANNOTATION] ?? /:(\d+\.\d+\.\d+)$/.exec(image)?.[1];
 }
 
-export function containerStatusOf({
-  status,
-}: Pod): NonNullable<NonNullable<Pod['status']>['containerStatuses']>[number] | undefined {
+export function hasOtherVersion(pod: Pod, { general: { version } }: EffectiveSpec): boolean {
+  return compareVersions(versionOf(pod) ?? version, version) !== 0;
+}
+
+type ContainerStatus = NonNullable<NonNullable<Pod['status']>['containerStatuses']>[number];
+
+export function containerStatusOf({ status }: Pod): ContainerStatus | undefined {
   return status?.containerStatuses?.find(({ name }) => name === CONTAINER);
 }
 

@@ -1,5 +1,6 @@
-// These are the original's. Names are all that ties a pod to its data, so they can never change.
-import type { KubeObject } from '@ballast/framework';
+// The original operator's names and labels. Only a name ties a pod to its volume, so changing one would orphan the
+// data.
+import type { Draft, KubeObject } from '@ballast/framework';
 import type { NodePool } from '../api/cluster-spec.ts';
 import type { EffectiveSpec } from './spec.ts';
 
@@ -7,6 +8,7 @@ export const CLUSTER_LABEL = 'opensearch.org/opensearch-cluster';
 export const POOL_LABEL = 'opensearch.org/opensearch-nodepool';
 export const OLD_CLUSTER_LABEL = 'opster.io/opensearch-cluster';
 const OLD_POOL_LABEL = 'opster.io/opensearch-nodepool';
+export const DASHBOARDS_LABEL = 'opensearch.cluster.dashboards';
 export const CONFIG_ANNOTATION = 'opensearch.org/config';
 /** The version that a pod template was made for, whatever its image is called. */
 export const VERSION_ANNOTATION = 'ballast.dev/opensearch-version';
@@ -19,6 +21,7 @@ type Named = Pick<EffectiveSpec, 'name'>;
 type Pool = Pick<NodePool, 'component'>;
 
 export const clusterLabels = ({ name }: Named): Record<string, string> => ({ [CLUSTER_LABEL]: name });
+export const dashboardsLabels = ({ name }: Named): Record<string, string> => ({ [DASHBOARDS_LABEL]: name });
 export const poolLabels = (cluster: Named, { component }: Pool): Record<string, string> => ({
   ...clusterLabels(cluster),
   [POOL_LABEL]: component,
@@ -37,15 +40,18 @@ export const clusterOf = ({ metadata: { labels } }: KubeObject): string | undefi
   labels?.[CLUSTER_LABEL] ?? labels?.[OLD_CLUSTER_LABEL];
 export const poolOf = ({ metadata }: { metadata?: { labels?: Record<string, string> } }): string | undefined =>
   metadata?.labels?.[POOL_LABEL] ?? metadata?.labels?.[OLD_POOL_LABEL];
+export const nameOf = ({ metadata }: Draft): string => metadata.name;
 export const ordinalOf = (name: string): number => Number(/\d+$/.exec(name)?.[0]);
 
 export const setName = ({ name }: Named, { component }: Pool): string => `${name}-${component}`;
+export const isPodOf = (set: KubeObject, pod: string): boolean => pod === `${nameOf(set)}-${ordinalOf(pod)}`;
 export const discoveryName = ({ name }: Named): string => `${name}-discovery`;
 export const bootstrapPodName = ({ name }: Named): string => `${name}-bootstrap-0`;
 export const bootstrapClaimName = ({ name }: Named): string => `${name}-bootstrap-data`;
 export const adminPasswordName = ({ name }: Named): string => `${name}-admin-password`;
 export const dashboardsPasswordName = ({ name }: Named): string => `${name}-dashboards-password`;
 export const dashboardsName = ({ name }: Named): string => `${name}-dashboards`;
+export const dashboardsServiceName = ({ general }: EffectiveSpec): string => `${general.serviceName}-dashboards`;
 export const authorityName = ({ name }: Named): string => `${name}-ca`;
 export const appliedConfigName = ({ name }: Named): string => `${name}-security-config-applied`;
 export const identityName = ({ name }: Named): string => `${name}-ballast-identity`;
@@ -73,9 +79,3 @@ export function hostOf({ general, namespace }: EffectiveSpec): string {
 export function wantedPods(cluster: EffectiveSpec): string[] {
   return cluster.nodePools.flatMap((pool) => podNames(cluster, pool));
 }
-
-export const dashboardsServiceName = ({ general }: EffectiveSpec): string => `${general.serviceName}-dashboards`;
-
-export const dashboardsLabels = ({ name }: EffectiveSpec): Record<string, string> => ({
-  'opensearch.cluster.dashboards': name,
-});

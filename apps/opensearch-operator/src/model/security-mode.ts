@@ -15,13 +15,12 @@ export type RunningMode = Mode | 'demo' | 'plainHttp';
 
 export const TURN_OFF = 'spec.security.tls.http.enabled: false';
 
+const DISABLING = ['DISABLE_SECURITY_PLUGIN', 'plugins.security.disabled'];
 const isTrue = (value: string | undefined): boolean => value?.toLowerCase() === 'true';
 
 /** Whether a pool's own settings switch the plugin off. */
 export function disablesPlugin(cluster: EffectiveSpec, pool: NodePool): boolean {
-  return ['DISABLE_SECURITY_PLUGIN', 'plugins.security.disabled'].some((name) =>
-    isTrue(settingOf(cluster, pool, name)),
-  );
+  return DISABLING.some((name) => isTrue(settingOf(cluster, pool, name)));
 }
 
 /** Whether the plugin does TLS and asks for no login. */
@@ -29,7 +28,10 @@ export function isTlsOnly(cluster: EffectiveSpec): boolean {
   return cluster.nodePools.some((pool) => isTrue(settingOf(cluster, pool, 'plugins.security.ssl_only')));
 }
 
-/** What the spec says in so many words. Leaving TLS out says nothing, and one pool does not speak for all. */
+/**
+ * The mode that the spec explicitly asks for. Leaving TLS out asks for none, and nor does disabling the plugin in one
+ * pool.
+ */
 export function askedMode(cluster: EffectiveSpec): Mode | undefined {
   const { nodePools, security } = cluster;
   if (nodePools.length > 0 && nodePools.every((pool) => disablesPlugin(cluster, pool))) return 'off';
@@ -42,22 +44,19 @@ function mounts(pod: PodLike, path: string): boolean {
 }
 
 function modeOf(pod: PodLike): RunningMode {
-  if (['DISABLE_SECURITY_PLUGIN', 'plugins.security.disabled'].some((name) => isTrue(variableOf(pod.spec, name))))
-    return 'off';
+  if (DISABLING.some((name) => isTrue(variableOf(pod.spec, name)))) return 'off';
   if (isOurPod(pod)) return mounts(pod, 'tls-transport') ? 'on' : 'off';
   if (mounts(pod, 'tls-http')) return 'on';
   if (!mounts(pod, 'opensearch.yml')) return 'demo';
   if (!mounts(pod, 'tls-transport')) return 'off';
   if (majorOf(versionOf(pod) ?? '2.0.0') < 2) return 'on';
   // The original's 3.x line, which sets this variable, turns the plugin off when there is no HTTP TLS. Its 2.x line does not.
-  return containerOf(pod.spec)?.env?.some(
-    ({ name, valueFrom }) => name === 'OPENSEARCH_INITIAL_ADMIN_PASSWORD' && valueFrom,
-  )
-    ? 'off'
-    : 'plainHttp';
+  const { env = [] } = containerOf(pod.spec) ?? {};
+  const isThirdLine = env.some(({ name, valueFrom }) => name === 'OPENSEARCH_INITIAL_ADMIN_PASSWORD' && valueFrom);
+  return isThirdLine ? 'off' : 'plainHttp';
 }
 
-/** Where pools differ, the most secured counts, so that none is opened by accident. */
+/** Where pools differ, the most secure mode counts, so that no pool loses its security by accident. */
 export function runningMode(pods: readonly PodLike[]): RunningMode | undefined {
   const modes = pods.map(modeOf);
   return (['on', 'plainHttp', 'demo', 'off'] as const).find((mode) => modes.includes(mode));
@@ -74,8 +73,7 @@ export function inMode(cluster: EffectiveSpec, mode: Mode): EffectiveSpec {
 
 /** The Secret from which a pod has its transport certificate. */
 export function transportSecretOf({ spec }: PodLike): string | undefined {
-  const mount = containerOf(spec)?.volumeMounts?.find(({ mountPath }) =>
-    /\/config\/tls-transport(\/tls\.crt)?$/.test(mountPath),
-  );
+  const { volumeMounts = [] } = containerOf(spec) ?? {};
+  const mount = volumeMounts.find(({ mountPath }) => /\/config\/tls-transport(\/tls\.crt)?$/.test(mountPath));
   return spec?.volumes?.find(({ name }) => name === mount?.name)?.secret?.secretName;
 }

@@ -1,4 +1,4 @@
-export function poolOf(fields = {}) {
+export function poolFixture(fields = {}) {
   return { component: 'nodes', replicas: 3, roles: ['cluster_manager', 'data'], ...fields };
 }
 
@@ -8,7 +8,7 @@ export function specFixture({ general = {}, pool = {}, ...rest } = {}) {
     name: 'logs',
     namespace: 'default',
     general: { serviceName: 'search', version: '2.19.1', httpPort: 9200, setVMMaxMapCount: false, ...general },
-    nodePools: [poolOf(pool)],
+    nodePools: [poolFixture(pool)],
     ...rest,
   };
 }

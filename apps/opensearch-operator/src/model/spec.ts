@@ -1,8 +1,9 @@
 import { parseQuantity } from '@ballast/framework';
+import type { EnvVar } from '@ballast/framework/kinds';
 import type { ClusterSpec, NodePool, NodeSettings } from '../api/cluster-spec.ts';
 import type { PoolStatus } from '../api/cluster.ts';
 
-/** A cluster whose spec has what every generated object needs. */
+/** The spec with its defaults, and with what must not change taken from the running cluster. See `effectiveSpec`. */
 export type EffectiveSpec = ClusterSpec & {
   name: string;
   namespace: string;
@@ -20,7 +21,15 @@ export function storageOf({ persistence = {} }: Pick<NodePool, 'persistence'>): 
   return persistence.hostPath ? 'hostPath' : persistence.emptyDir ? 'emptyDir' : 'pvc';
 }
 
-/** The user's value for a setting or a variable of a pool's nodes. A variable beats the file. */
+/** A pool's own settings, from both of the fields that can hold them. */
+export function settingsOf({ additionalConfig = {}, env = [] }: NodeSettings): (EnvVar & { field: string })[] {
+  return [
+    ...Object.entries(additionalConfig).map(([name, value]) => ({ field: 'additionalConfig', name, value })),
+    ...env.map((variable) => ({ field: 'env', ...variable })),
+  ];
+}
+
+/** The user's value for a setting or a variable of a pool's nodes. A variable overrides the file. */
 export function settingOf(
   { general }: EffectiveSpec,
   pool: NodeSettings | undefined,
@@ -42,14 +51,11 @@ export function hasVolumes({ nodePools }: Pick<EffectiveSpec, 'nodePools'>): boo
 export function withAutoscaling(pool: NodePool, { autoscaled }: Partial<PoolStatus> = {}): NodePool {
   if (!autoscaled) return pool;
   const replicas = Math.max(pool.replicas, Math.min(autoscaled.replicas ?? 0, pool.autoscaling?.maxReplicas ?? 0));
-  return {
-    ...pool,
-    replicas,
-    diskSize: bytesOf(autoscaled.diskSize) > bytesOf(diskSizeOf(pool)) ? autoscaled.diskSize : pool.diskSize,
-  };
+  const diskSize = bytesOf(autoscaled.diskSize) > bytesOf(diskSizeOf(pool)) ? autoscaled.diskSize : pool.diskSize;
+  return { ...pool, replicas, diskSize };
 }
 
-/** The settings that nodes get as variables, which beat `opensearch.yml`. */
+/** The settings that the operator passes as environment variables, which override `opensearch.yml`. */
 export const OWN_SETTINGS = [
   'cluster.name',
   'discovery.seed_hosts',
@@ -59,8 +65,11 @@ export const OWN_SETTINGS = [
   'node.roles',
 ];
 
+export const repositoryOf = ({ defaultRepo }: EffectiveSpec['general']): string =>
+  defaultRepo || 'docker.io/opensearchproject';
+
 export function imageOf({ general }: EffectiveSpec): string {
-  return general.image || `${general.defaultRepo || 'docker.io/opensearchproject'}/opensearch:${general.version}`;
+  return general.image || `${repositoryOf(general)}/opensearch:${general.version}`;
 }
 
 export const homeOf = ({ general }: EffectiveSpec): string =>

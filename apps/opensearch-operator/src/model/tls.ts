@@ -38,18 +38,14 @@ export function tlsOf({ security, general }: EffectiveSpec): Tls | undefined {
 }
 
 /** The Secret that holds a side's certificates, unless they are generated. */
-export function suppliedBy({ generate, secret }: Pick<TlsSettings, 'generate' | 'secret'>): string | undefined {
+export function suppliedBy({ generate, secret }: Pick<TlsSettings, 'generate' | 'secret'> = {}): string | undefined {
   return generate ? undefined : secret?.name || undefined;
 }
 
 /** The Secret that the operator writes. Supplied certificates are copied there, so that all change in the same safe steps. */
 export function certificateName({ name, security }: EffectiveSpec, side: Side | 'admin'): string {
   const { tls, config } = security ?? {};
-  const supplied = [
-    tls?.transport && suppliedBy(tls.transport),
-    tls?.http && suppliedBy(tls.http),
-    config?.adminSecret?.name,
-  ];
+  const supplied = [suppliedBy(tls?.transport), suppliedBy(tls?.http), config?.adminSecret?.name];
   return `${name}-${side}-cert${supplied.includes(`${name}-${side}-cert`) ? '-copy' : ''}`;
 }
 
@@ -60,14 +56,10 @@ export function reloadsCertificates(cluster: EffectiveSpec): boolean {
 }
 
 export function tlsProblems(cluster: EffectiveSpec): string[] {
-  const tls = tlsOf(cluster);
+  const [tls, { dashboards }] = [tlsOf(cluster), cluster];
   const { transport, http } = cluster.security?.tls ?? {};
-  const lifetimes = {
-    'security.tls.transport': transport,
-    'security.tls.http': http,
-    'dashboards.tls': cluster.dashboards?.tls,
-  };
-  const problems = Object.entries(lifetimes)
+  const blocks = { 'security.tls.transport': transport, 'security.tls.http': http, 'dashboards.tls': dashboards?.tls };
+  const problems = Object.entries(blocks)
     .filter(([, block]) => block?.duration && (parseDuration(block.duration) ?? 0) < 60_000)
     .map(([field]) => `spec.${field}.duration: write a duration of a minute or more, such as 8760h`);
   if (!tls) return problems;

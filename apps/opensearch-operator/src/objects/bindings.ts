@@ -1,12 +1,12 @@
 // A binding adds its users to each role's mapping, beside whatever others have put there.
 import { jsonEqual, z } from '@ballast/framework';
 import { type Binding, BINDING_KINDS } from '../api/objects.ts';
-import { pathOf } from '../client/request.ts';
+import { pathOf, SECURITY_API } from '../client/request.ts';
 import { type Handler, isDriftCheck, type ObjectContext } from './handler.ts';
-import { SECURITY_API } from './security-kinds.ts';
 
 type Added = NonNullable<NonNullable<Binding['status']>['added']>;
 type Members = Omit<Added[number], 'role'>;
+type Merged = Record<'ours' | 'next', Members>;
 
 const COLLECTION = `${SECURITY_API}/rolesmapping`;
 const LISTS = ['users', 'backendRoles'] as const;
@@ -27,21 +27,31 @@ function wantedBy({ metadata, spec: { roles, users = [], backendRoles = [] } }: 
   return roles.includes(role) && !metadata.deletionTimestamp ? { users, backendRoles } : NOBODY;
 }
 
-/** The original recorded only three lists, and took out every combination of them. */
+/** The original operator recorded only three lists, which stand for every combination of their entries. */
 function addedBy({ status = {} }: Binding): Added {
-  const {
-    added,
-    provisionedRoles = [],
-    provisionedUsers: users = [],
-    provisionedBackendRoles: backendRoles = [],
-  } = status;
-  return added ?? provisionedRoles.map((role) => ({ role, users, backendRoles }));
+  const { provisionedUsers: users = [], provisionedBackendRoles: backendRoles = [] } = status;
+  return status.added ?? (status.provisionedRoles ?? []).map((role) => ({ role, users, backendRoles }));
 }
 
 const addedTo = (binding: Binding, role: string): Members =>
   addedBy(binding).find((entry) => entry.role === role) ?? NOBODY;
 
-/** Brings one role's mapping in line. `added` is what this binding answers for so far, and the result is what it does afterwards. */
+/** A role's `next` members, and those that are `ours` to remove later. A member that no binding added is never removed. */
+export function mergeMembers(binding: Binding, peers: Binding[], role: string, current: Members): Merged {
+  const [wanted, before, all] = [wantedBy(binding, role), addedTo(binding, role), [binding, ...peers]];
+  const [ours, next] = [{ ...NOBODY }, { ...NOBODY }];
+  for (const list of LISTS) {
+    // What one binding added belongs to every binding that wants it, and is removed with the last.
+    const isFromBinding = (name: string): boolean => all.some((one) => addedTo(one, role)[list].includes(name));
+    const isWanted = (name: string): boolean => all.some((one) => wantedBy(one, role)[list].includes(name));
+    ours[list] = wanted[list].filter((name) => !current[list].includes(name) || isFromBinding(name));
+    const kept = current[list].filter((name) => !before[list].includes(name) || isWanted(name));
+    next[list] = [...new Set([...kept, ...wanted[list]])];
+  }
+  return { ours, next };
+}
+
+/** Updates one role's mapping. It takes the entries that this binding owns so far, and returns those that it owns now. */
 async function merge(binding: Binding, role: string, added: Added, context: ObjectContext<Binding>): Promise<Added> {
   const { opensearch } = context;
   const path = COLLECTION + pathOf`/${role}`;
@@ -49,20 +59,9 @@ async function merge(binding: Binding, role: string, added: Added, context: Obje
   const current = { users: live?.users ?? [], backendRoles: live?.backend_roles ?? [] };
   const isPeer = ({ metadata, spec }: Pick<Binding, 'metadata'> & Partial<Binding>): boolean =>
     metadata.name !== binding.metadata.name && jsonEqual(spec?.opensearchCluster, binding.spec.opensearchCluster);
-  const peers = BINDING_KINDS.flatMap((kind) =>
-    context.cache.list(kind, { namespace: binding.metadata.namespace }),
-  ).filter(isPeer);
-  const [wanted, before] = [wantedBy(binding, role), addedTo(binding, role)];
-  const [ours, next] = [{ ...NOBODY }, { ...NOBODY }];
-  for (const list of LISTS) {
-    // What one binding added belongs to every binding that wants it, and goes with the last.
-    const isFromBinding = (name: string): boolean =>
-      [binding, ...peers].some((one) => addedTo(one, role)[list].includes(name));
-    ours[list] = wanted[list].filter((name) => !current[list].includes(name) || isFromBinding(name));
-    const stays = (name: string): boolean =>
-      !before[list].includes(name) || [binding, ...peers].some((one) => wantedBy(one, role)[list].includes(name));
-    next[list] = [...new Set([...current[list].filter(stays), ...wanted[list]])];
-  }
+  const { namespace } = binding.metadata;
+  const peers = BINDING_KINDS.flatMap((kind) => context.cache.list(kind, { namespace })).filter(isPeer);
+  const { ours, next } = mergeMembers(binding, peers, role, current);
   const withRole = (members: Members): Added =>
     [
       ...added.filter((entry) => entry.role !== role),
@@ -70,12 +69,8 @@ async function merge(binding: Binding, role: string, added: Added, context: Obje
     ].sort((a, b) => (a.role < b.role ? -1 : 1));
   if (jsonEqual(current, next)) return withRole(ours);
   // Stored first, or a crash in between would make our own entries look like someone else's.
-  context.status.set({
-    added: withRole({
-      users: [...new Set([...before.users, ...ours.users])],
-      backendRoles: [...new Set([...before.backendRoles, ...ours.backendRoles])],
-    }),
-  });
+  const both = (list: keyof Members): string[] => [...new Set([...addedTo(binding, role)[list], ...ours[list]])];
+  context.status.set({ added: withRole({ users: both('users'), backendRoles: both('backendRoles') }) });
   await context.status.save();
   const body = { ...live, users: next.users, backend_roles: next.backendRoles };
   const isEmpty = [body.users, body.backend_roles, body.hosts, body.and_backend_roles].every((list) => !list?.length);
@@ -99,11 +94,8 @@ export const bindings: Handler<Binding> = {
     const { roles, users = [], backendRoles = [] } = binding.spec;
     const all = isDriftCheck(binding) && (await context.cachedGet(COLLECTION));
     const isInPlace = (role: string): boolean => {
-      const live = mappingIn(all, role);
-      return (
-        users.every((name) => live?.users.includes(name)) &&
-        backendRoles.every((name) => live?.backend_roles.includes(name))
-      );
+      const { users: mapped = [], backend_roles = [] } = mappingIn(all, role) ?? {};
+      return users.every((name) => mapped.includes(name)) && backendRoles.every((name) => backend_roles.includes(name));
     };
     if (all && roles.every(isInPlace)) return 'CREATED';
     context.status.set({

@@ -1,16 +1,17 @@
 import type { Kind, ReconcileContext } from '@ballast/framework';
+import type { OpenSearchCluster } from '../api/cluster.ts';
 import type { BothGroups } from '../api/groups.ts';
 import type { OpenSearchObject } from '../api/objects.ts';
 import type { OpenSearchClient } from '../client/client.ts';
-import type { InputReader } from '../context/cluster-context.ts';
+import type { InputReader } from '../context/inputs.ts';
+import type { ThrottledCalls } from './throttle.ts';
 
-/** What a kind works with, once its cluster is there and is the pinned one. */
-export interface ObjectContext<T extends OpenSearchObject> extends ReconcileContext<T>, InputReader {
+/** What a handler is given, once the object's cluster exists and is the one that it is pinned to. */
+export interface ObjectContext<T extends OpenSearchObject> extends ReconcileContext<T>, InputReader, ThrottledCalls {
+  kind: Kind<T>;
+  handler: Handler<T>;
+  cluster: OpenSearchCluster;
   opensearch: OpenSearchClient;
-  /** One at a time for each path. The security plugin keeps each type in one document, and refuses writes that overlap. */
-  serialized: <R>(path: string, work: () => Promise<R>) => Promise<R>;
-  /** A recent reply to a GET, which the periodic checks of many objects share. */
-  cachedGet: (path: string) => Promise<unknown>;
 }
 
 /** All that differs between the nine kinds. */
@@ -29,19 +30,7 @@ export interface Handler<T extends OpenSearchObject> {
   remove(object: T, site: ObjectContext<T>): Promise<void>;
 }
 
-/** Whether a `recent` reply will do. After an edit it will not: one that is taken back would match a reply from before it. */
+/** Whether `cachedGet` will do. After an edit it will not: an edit that is reverted would match a reply from before it. */
 export function isDriftCheck({ status, metadata }: OpenSearchObject): boolean {
   return status?.state === 'CREATED' && status.observedGeneration === metadata.generation;
-}
-
-/** Field names as OpenSearch spells them. It is for the spec's own fields, and never for users' keys. */
-export function snakeCased(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(snakeCased);
-  if (typeof value !== 'object' || value === null) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, member]) => [
-      key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
-      snakeCased(member),
-    ]),
-  );
 }

@@ -1,4 +1,5 @@
-// The eight kinds that stand for one named thing in OpenSearch.
+// The handler for the eight kinds that each declare one named thing in OpenSearch. It never touches one that existed
+// before.
 import { isRecord, jsonHash, type ReconcileContext } from '@ballast/framework';
 import type { OpenSearchObject } from '../api/objects.ts';
 import type { Call } from '../client/request.ts';
@@ -14,7 +15,7 @@ export interface Remote {
   query?: string;
 }
 
-export interface Named<T extends OpenSearchObject> extends Omit<Handler<T>, 'sync' | 'remove' | 'ownershipFields'> {
+interface Named<T extends OpenSearchObject> extends Omit<Handler<T>, 'sync' | 'remove' | 'ownershipFields'> {
   /** The path, to which the name is added. */
   collection: string;
   /** Default: `metadata.name`. */
@@ -68,7 +69,7 @@ export function named<T extends OpenSearchObject>(kind: Named<T>): Handler<T> {
       [body, now?.content].map((value) => jsonHash(value).slice(0, 16)).join('-');
     if (remote && (matches ? matches(remote.content, body) : object.status?.applied === stamp(remote)))
       return 'CREATED';
-    // Stored first, or a crash in between would disown what we have made.
+    // Ownership is stored before the write. After a crash in between, our own creation would pass for someone else's.
     record(context, {
       ...(typeof ownership === 'string' && { [ownership]: false }),
       ...(nameField && { [nameField]: nameOf(object) }),
@@ -91,7 +92,7 @@ export function named<T extends OpenSearchObject>(kind: Named<T>): Handler<T> {
       const name = nameOf(object);
       if (name !== wantedName(object))
         return `spec: its name in OpenSearch is ${name}, and cannot be changed. Set it back, or make a new resource`;
-      // A pattern would read, and delete, other people's.
+      // OpenSearch expands * and commas, so such a name would read and delete other people's objects.
       return /[*,]|^\.\.?$/.test(name) ? `spec: the name ${name} must have no * or comma` : kind.problemWith?.(object);
     },
     async sync(object, context) {

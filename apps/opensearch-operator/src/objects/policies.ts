@@ -1,54 +1,36 @@
 // Policies for index state management (ISM) and for snapshots.
-import { isList, isRecord, parseJson, z } from '@ballast/framework';
+import { isRecord, z } from '@ballast/framework';
 import { ISM_POLICY_KINDS, type IsmPolicy, SNAPSHOT_POLICY_KINDS } from '../api/objects.ts';
 import type { IsmAction } from '../api/policies.ts';
-import { pathOf } from '../client/request.ts';
-import { type ObjectContext, snakeCased } from './handler.ts';
+import { type Call, jsonOrText, pathOf } from '../client/request.ts';
+import { mapEntries, snakeCased } from '../model/json.ts';
+import type { ObjectContext } from './handler.ts';
 import { named, type Remote } from './named.ts';
 
-/** These change with no edit by anyone. */
+/** OpenSearch changes these fields by itself. Comparing them would rewrite the policy at every check. */
 const VOLATILE = ['last_updated_time', 'enabled_time', 'start_time', 'schema_version'];
-
-function withoutVolatile(value: unknown): unknown {
-  if (isList(value)) return value.map(withoutVolatile);
-  return isRecord(value)
-    ? Object.fromEntries(
-        Object.entries(value).flatMap(([key, member]) =>
-          VOLATILE.includes(key) ? [] : [[key, withoutVolatile(member)]],
-        ),
-      )
-    : value;
-}
 
 const versionedAs =
   (key: string) =>
   (reply: unknown): Remote | undefined => {
     const { _seq_no, _primary_term } = z.object({ _seq_no: z.number(), _primary_term: z.number() }).parse(reply);
-    const content = isRecord(reply) && withoutVolatile(reply[key]);
-    return isRecord(content) ? { content, query: `?if_seq_no=${_seq_no}&if_primary_term=${_primary_term}` } : undefined;
+    const stored = isRecord(reply) && reply[key];
+    if (!isRecord(stored)) return undefined;
+    const content = mapEntries(stored, (entries) => entries.filter(([name]) => !VOLATILE.includes(name)));
+    return { content, query: `?if_seq_no=${_seq_no}&if_primary_term=${_primary_term}` };
   };
 
 function objectIn(text: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = parseJson(text);
-    return isRecord(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = jsonOrText(text);
+  return isRecord(value) ? value : undefined;
 }
 
 /** The resource has text where OpenSearch wants an object. It is `undefined` if the text is of no known form. */
 function attributesIn(text = ''): Record<string, unknown> | undefined {
-  const pairs = text
-    .split(',')
-    .filter((part) => part.trim())
-    .map((part) => /^\s*([\w.-]+)\s*[:=]\s*(.*?)\s*$/.exec(part));
-  return (
-    objectIn(text) ??
-    (pairs.includes(null)
-      ? undefined
-      : Object.fromEntries(pairs.map((pair): [string, unknown] => [pair?.[1] ?? '', pair?.[2]])))
-  );
+  const parts = text.split(',').filter((part) => part.trim());
+  const pairs = parts.map((part) => /^\s*([\w.-]+)\s*[:=]\s*(.*?)\s*$/.exec(part)).filter((pair) => pair !== null);
+  if (pairs.length < parts.length) return objectIn(text);
+  return objectIn(text) ?? Object.fromEntries(pairs.map(([, name = '', value]) => [name, value]));
 }
 
 function recipientOf(destination: string): object {
@@ -59,9 +41,8 @@ function recipientOf(destination: string): object {
 
 function actionOf({ allocation, notification, rollup, shrink, ...plain }: IsmAction): unknown {
   const { targetIndexNameTemplate: source, percentageOfSourceShards: share, ...rest } = shrink ?? {};
-  const fields = (value: unknown): object => (isRecord(value) ? value : {});
   return {
-    ...fields(snakeCased(plain)),
+    ...snakeCased(plain),
     rollup,
     allocation: allocation && {
       require: attributesIn(allocation.require),
@@ -75,7 +56,7 @@ function actionOf({ allocation, notification, rollup, shrink, ...plain }: IsmAct
     },
     // The resource has a whole percentage, and OpenSearch a fraction.
     shrink: shrink && {
-      ...fields(snakeCased(rest)),
+      ...snakeCased(rest),
       percentage_of_source_shards: share && share / 100,
       target_index_name_template: source && { source },
     },
@@ -86,11 +67,8 @@ function actionProblem({ retry, timeout, ...action }: IsmAction): string | undef
   const { allocation, shrink, rollup } = action;
   if (Object.keys(action).length !== 1) return ': give exactly one action, such as delete: {}';
   if (rollup && !rollup.ism_rollup) return '.rollup: give ism_rollup, as OpenSearch documents it';
-  if (
-    shrink &&
-    [shrink.maxShardSize, shrink.numNewShards, shrink.percentageOfSourceShards].filter((size) => size !== undefined)
-      .length !== 1
-  )
+  const sizes = [shrink?.maxShardSize, shrink?.numNewShards, shrink?.percentageOfSourceShards];
+  if (shrink && sizes.filter((size) => size !== undefined).length !== 1)
     return '.shrink: give exactly one of maxShardSize, numNewShards and percentageOfSourceShards';
   const bad = (['require', 'include', 'exclude'] as const).find((field) => !attributesIn(allocation?.[field]));
   return bad && `.allocation.${bad}: write ATTRIBUTE:VALUE, or a JSON object`;
@@ -122,11 +100,8 @@ async function applyToExisting(
   { opensearch, event }: ObjectContext<IsmPolicy>,
 ): Promise<void> {
   for (const pattern of spec.applyToExistingIndices ? (spec.ismTemplate?.indexPatterns ?? []) : []) {
-    const { body } = await opensearch.call(pathOf`/_plugins/_ism/add/${pattern}`, {
-      method: 'POST',
-      body: { policy_id: name },
-      accept: [404],
-    });
+    const call: Call = { method: 'POST', body: { policy_id: name }, accept: [404] };
+    const { body } = await opensearch.call(pathOf`/_plugins/_ism/add/${pattern}`, call);
     for (const { index_name, reason } of addedReply.parse(body).failed_indices.slice(0, 10))
       event('Warning', 'PolicyNotApplied', `Index ${index_name}: ${reason}`);
   }
@@ -146,18 +121,15 @@ export const ismPolicies = named({
     const recipient = channel
       ? { channel: { id: channel } }
       : { destination: snakeCased({ ...(amazon && { customWebhook: amazon }), ...destination }) };
-    const transitionOf = ({
-      stateName,
-      conditions = {},
-    }: NonNullable<(typeof states)[number]['transitions']>[number]): unknown =>
-      snakeCased({ stateName, conditions: Object.keys(conditions).length > 0 ? conditions : undefined });
     const policy = {
       description,
       default_state: defaultState,
       states: states.map(({ name, actions, transitions = [] }) => ({
         name,
         actions: actions.map(actionOf),
-        transitions: transitions.map(transitionOf),
+        transitions: transitions.map(({ stateName, conditions = {} }) =>
+          snakeCased({ stateName, conditions: Object.keys(conditions).length > 0 ? conditions : undefined }),
+        ),
       })),
       ism_template: ismTemplate && [snakeCased(ismTemplate)],
       error_notification: errorNotification && { ...recipient, message_template: messageTemplate },
@@ -177,14 +149,13 @@ export const snapshotPolicies = named({
   bodyOf({ spec: { description, enabled, creation, deletion, notification, snapshotConfig } }) {
     const { deleteCondition: condition, ...timing } = deletion ?? {};
     const { metadata, ...config } = snapshotConfig;
-    const translated = snakeCased(config);
     return {
       description,
       enabled,
       notification,
       creation: snakeCased(creation),
       deletion: deletion && snakeCased({ ...timing, condition }),
-      snapshot_config: { ...(isRecord(translated) && translated), metadata },
+      snapshot_config: { ...snakeCased(config), metadata },
     };
   },
 });

@@ -1,11 +1,11 @@
 // Users, roles, action groups and tenants.
 import { formatJson, isList, isRecord, jsonEqual, secretText } from '@ballast/framework';
 import { ACTION_GROUP_KINDS, ROLE_KINDS, TENANT_KINDS, USER_KINDS } from '../api/objects.ts';
-import { requireSecret } from '../context/cluster-context.ts';
-import { snakeCased } from './handler.ts';
+import { SECURITY_API } from '../client/request.ts';
+import { requireSecret } from '../context/inputs.ts';
+import { snakeCased } from '../model/json.ts';
 import { named, type Remote } from './named.ts';
 
-export const SECURITY_API = '/_plugins/_security/api';
 const OWNER = 'k8s-uid';
 
 /** The plugin fills in empty lists, and keeps some lists as sets. */
@@ -13,11 +13,8 @@ function normalized(value: unknown): unknown {
   if (isList(value)) return [...new Set(value.map((item) => formatJson(normalized(item))))].sort();
   if (!isRecord(value)) return value;
   const isEmpty = (member: unknown): boolean => (member ?? '') === '' || jsonEqual(member, []) || jsonEqual(member, {});
-  return Object.fromEntries(
-    Object.keys(value)
-      .sort()
-      .flatMap((key) => (isEmpty(value[key]) ? [] : [[key, normalized(value[key])]])),
-  );
+  const keys = Object.keys(value).filter((key) => !isEmpty(value[key]));
+  return Object.fromEntries(keys.sort().map((key) => [key, normalized(value[key])]));
 }
 
 const common = {
@@ -35,12 +32,11 @@ export const users = named({
   kinds: USER_KINDS,
   collection: `${SECURITY_API}/internalusers`,
   secretOf: ({ spec }) => spec.passwordFrom.name,
-  ownership: ({ attributes }, { metadata, status }) =>
-    isRecord(attributes) &&
-    attributes[OWNER] !== undefined &&
-    [metadata.uid, status?.inheritedFrom, metadata.annotations?.['opensearch.org/source-uid']].some(
-      (uid) => uid === attributes[OWNER],
-    ),
+  ownership({ attributes }, { metadata, status }) {
+    const owner = isRecord(attributes) && attributes[OWNER];
+    const uids = [metadata.uid, status?.inheritedFrom, metadata.annotations?.['opensearch.org/source-uid']];
+    return typeof owner === 'string' && uids.includes(owner);
+  },
   async bodyOf({ metadata, spec }, context) {
     const { name, key } = spec.passwordFrom;
     const secret = await requireSecret(context, name, 'spec.passwordFrom', [key]);
@@ -64,8 +60,8 @@ export const roles = named({
     'spec: list clusterPermissions, indexPermissions or tenantPermissions',
   bodyOf: ({ spec: { clusterPermissions = [], indexPermissions = [], tenantPermissions = [] } }) => ({
     cluster_permissions: clusterPermissions,
-    index_permissions: snakeCased(indexPermissions),
-    tenant_permissions: snakeCased(tenantPermissions),
+    index_permissions: indexPermissions.map(snakeCased),
+    tenant_permissions: tenantPermissions.map(snakeCased),
   }),
 });
 

@@ -27,17 +27,15 @@ export const indexTemplates = named({
   nameField: 'indexTemplateName',
   nameOf: ({ spec }) => spec.name,
   remoteIn: listedAs('index_template'),
-  bodyOf: ({ spec: { indexPatterns, template, composedOf, dataStream, priority, version, _meta } }) => {
-    return {
-      index_patterns: indexPatterns,
-      template: templateOf(template),
-      composed_of: composedOf,
-      data_stream: dataStream,
-      priority,
-      version,
-      _meta,
-    };
-  },
+  bodyOf: ({ spec: { indexPatterns, template, composedOf, dataStream, priority, version, _meta } }) => ({
+    index_patterns: indexPatterns,
+    template: templateOf(template),
+    composed_of: composedOf,
+    data_stream: dataStream,
+    priority,
+    version,
+    _meta,
+  }),
 });
 
 export const componentTemplates = named({

@@ -1,27 +1,28 @@
 import type { OpenSearchClient } from '../client/client.ts';
 
-const RECENT_MS = 10_000;
+const CACHE_MS = 10_000;
+
+export interface ThrottledCalls {
+  /** One at a time for each path. The security plugin keeps each type in one document, and refuses writes that overlap. */
+  serialized: <R>(path: string, work: () => Promise<R>) => Promise<R>;
+  /** A recent reply to a GET, which the drift checks of many objects share. */
+  cachedGet: (path: string) => Promise<unknown>;
+}
 
 /** What the objects of one cluster share, so that a thousand of them do not overwhelm it. */
 export class Throttle {
-  readonly #lines = new Map<string, Promise<unknown>>();
+  readonly #queues = new Map<string, Promise<unknown>>();
   readonly #replies = new Map<string, Promise<unknown>>();
 
-  of(
-    cluster: string,
-    opensearch: OpenSearchClient,
-  ): {
-    serialized: <R>(path: string, work: () => Promise<R>) => Promise<R>;
-    cachedGet: (path: string) => Promise<unknown>;
-  } {
+  of(cluster: string, opensearch: OpenSearchClient): ThrottledCalls {
     return {
       serialized: (path, work) => {
         const key = `${cluster} ${path}`;
-        const result = (this.#lines.get(key) ?? Promise.resolve()).then(work);
-        const line: Promise<unknown> = result
+        const result = (this.#queues.get(key) ?? Promise.resolve()).then(work);
+        const tail: Promise<unknown> = result
           .catch(() => {})
-          .then(() => this.#lines.get(key) === line && this.#lines.delete(key));
-        this.#lines.set(key, line);
+          .then(() => this.#queues.get(key) === tail && this.#queues.delete(key));
+        this.#queues.set(key, tail);
         return result;
       },
       cachedGet: (path) => {
@@ -30,7 +31,7 @@ export class Throttle {
         if (known) return known;
         const reply = opensearch.get(path).catch(() => undefined);
         this.#replies.set(key, reply);
-        setTimeout(() => this.#replies.delete(key), RECENT_MS).unref();
+        setTimeout(() => this.#replies.delete(key), CACHE_MS).unref();
         return reply;
       },
     };

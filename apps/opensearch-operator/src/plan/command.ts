@@ -8,6 +8,7 @@ import {
   isManifest,
   keyOf,
   type Kind,
+  type KubeObject,
   type Manifest,
   objectPath,
   type Operator,
@@ -15,9 +16,9 @@ import {
   z,
 } from '@ballast/framework';
 import { parseDocuments } from '@ballast/framework/yaml';
-import { clusterSpec } from '../api/cluster-spec.ts';
+import { type ClusterSpec, clusterSpec } from '../api/cluster-spec.ts';
 import { ADOPT, CLUSTER_KINDS, isPaused, type OpenSearchCluster, PAUSED } from '../api/cluster.ts';
-import { awaitsApproval } from '../cluster/adoption/reconcile.ts';
+import { awaitsApproval } from '../cluster/adoption/ownership.ts';
 import type { ReconcileListener, ReconcileResult } from '../cluster/status/result.ts';
 import type { ClusterContext } from '../context/cluster-context.ts';
 import { describeDryRun } from './describe.ts';
@@ -37,12 +38,7 @@ export function planCommand(createOperator: CreateOperator): Command {
     .argument('<cluster>')
     .option('-n, --namespace <name>', "default: the manifest's, or the context's")
     .option('-f, --file <file>', 'take the spec from this manifest, in place of the stored one')
-    .action(async (name: string, flags: Flags) => {
-      const client = createClient(flags);
-      const manifest = flags.file ? await manifestIn(flags.file, name, flags.namespace) : undefined;
-      const namespace = flags.namespace ?? manifest?.metadata.namespace ?? client.connection.context.namespace;
-      console.log((await plan(createOperator, client, { name, namespace }, manifest)).join('\n'));
-    });
+    .action(async (name: string, flags: Flags) => console.log((await plan(name, flags, createOperator)).join('\n')));
 }
 
 async function manifestIn(file: string, name: string, namespace: string | undefined): Promise<Manifest> {
@@ -56,39 +52,29 @@ async function manifestIn(file: string, name: string, namespace: string | undefi
 }
 
 /** The spec as the API server would store it. Like kubectl, it has a misspelt field refused, and not dropped. */
-async function storedForm(
-  client: Client,
-  kind: Kind,
-  stored: OpenSearchCluster,
-  { spec }: Manifest,
-): Promise<OpenSearchCluster['spec']> {
+async function storedForm(client: Client, kind: Kind, stored: KubeObject, { spec }: Manifest): Promise<ClusterSpec> {
   const query = { dryRun: 'All', fieldValidation: 'Strict' };
   const body = [{ op: 'add', path: '/spec', value: spec ?? {} }];
-  const path = objectPath(kind, stored.metadata);
-  const reply = await client.request({
-    method: 'PATCH',
-    path,
-    query,
-    body,
-    contentType: 'application/json-patch+json',
-  });
+  const [path, contentType] = [objectPath(kind, stored.metadata), 'application/json-patch+json'];
+  const reply = await client.request({ method: 'PATCH', path, query, body, contentType });
   return parseWith(z.object({ spec: clusterSpec }), reply, 'The manifest').spec;
 }
 
 /** The lines to print. */
-async function plan(
-  createOperator: CreateOperator,
-  client: Client,
-  ref: { name: string; namespace: string },
-  manifest?: Manifest,
-): Promise<string[]> {
+async function plan(name: string, flags: Flags, createOperator: CreateOperator): Promise<string[]> {
+  const client = createClient(flags);
+  const manifest = flags.file ? await manifestIn(flags.file, name, flags.namespace) : undefined;
+  const ref = {
+    name,
+    namespace: flags.namespace ?? manifest?.metadata.namespace ?? client.connection.context.namespace,
+  };
   const found = await Promise.all(CLUSTER_KINDS.map(async (kind) => ({ kind, stored: await client.get(kind, ref) })));
   const { kind, stored } = found.find((one) => one.stored) ?? {};
   if (!kind || !stored)
     throw new Error(`Namespace ${ref.namespace} has no OpenSearchCluster ${ref.name}. Name another with --namespace.`);
   const spec = manifest && (await storedForm(client, kind, stored, manifest));
-  const passes: { context: ClusterContext; result: ReconcileResult }[] = [];
-  const operator = createOperator((context, result) => passes.push({ context, result }));
+  const reconciles: { context: ClusterContext; result: ReconcileResult }[] = [];
+  const operator = createOperator((context, result) => reconciles.push({ context, result }));
   // What would follow once it is approved and no longer paused.
   const edit = ({ metadata, ...rest }: OpenSearchCluster): OpenSearchCluster => ({
     ...rest,
@@ -96,20 +82,20 @@ async function plan(
     spec: spec ?? rest.spec,
   });
   const result = await dryRun(operator, { client, kind, ref, edit });
-  const [first, last] = [passes[0], passes.at(-1)];
+  const [first, last] = [reconciles[0], reconciles.at(-1)];
   if (!first || !last)
     return [`OpenSearchCluster ${keyOf(ref)} is being deleted, or is superseded. Nothing would change.`];
-  const { observation, silence, live } = first.context;
-  const { refusal, failures, notices, progress } = last.result;
+  const { observation, unreachableMessage, live } = first.context;
+  const { refusal, failures, notices, rollout } = last.result;
   const lines = [
     ...(refusal ? [`Refused: ${refusal.message}`] : []),
-    ...describeDryRun(result, progress?.facts.nodes ?? []),
+    ...describeDryRun(result, rollout?.facts.nodes ?? []),
     ...failures.map(({ message }) => `Would fail: ${message}`),
   ];
   const unknown = 'Nothing would change in Kubernetes. What would be sent to OpenSearch is not known.';
   const approval = `To begin: kubectl -n ${ref.namespace} annotate ${kind.plural}.${kind.group} ${ref.name} ${ADOPT}=true`;
   return [
-    `OpenSearchCluster ${keyOf(ref)}: ${observation ? `${observation.health}, ${observation.members.length} nodes` : silence}`,
+    `OpenSearchCluster ${keyOf(ref)}: ${observation ? `${observation.health}, ${observation.members.length} nodes` : unreachableMessage}`,
     ...(lines.length > 0 ? lines : [observation ? 'Nothing would change.' : unknown]),
     ...notices.map((notice) => `No effect: ${notice}`),
     ...(isPaused(stored) ? [`It is paused, so nothing happens until ${PAUSED} is removed.`] : []),

@@ -28,11 +28,8 @@ function differences(before: unknown, after: unknown, path: string): string[] {
 
 /** Metadata comes last, and without what the server and the framework keep there. */
 function contentOf({ metadata: { labels, annotations, ownerReferences }, ...rest }: KubeObject): object {
-  return {
-    ...rest,
-    status: undefined,
-    metadata: { labels, annotations: { ...annotations, [APPLIED_HASH]: undefined }, ownerReferences },
-  };
+  const metadata = { labels, annotations: { ...annotations, [APPLIED_HASH]: undefined }, ownerReferences };
+  return { ...rest, status: undefined, metadata };
 }
 
 function describeChange({ before, after }: RecordedChange): string[] {
@@ -69,13 +66,7 @@ function describeNodes(nodes: readonly NodeFacts[], changes: readonly RecordedCh
   ];
 }
 
-export function describeDryRun(
-  { changes, calls }: DryRunResult<OpenSearchCluster>,
-  nodes: readonly NodeFacts[],
-): string[] {
-  return [
-    ...changes.flatMap(describeChange),
-    ...calls.map((call) => `send     ${call}`),
-    ...describeNodes(nodes, changes),
-  ];
+export function describeDryRun({ changes, calls }: DryRunResult<OpenSearchCluster>, nodes: NodeFacts[]): string[] {
+  const sent = calls.map((call) => `send     ${call}`);
+  return [...changes.flatMap(describeChange), ...sent, ...describeNodes(nodes, changes)];
 }

@@ -1,5 +1,5 @@
-// Objects that are already there: the original's, which are taken over, and strangers', which are not.
-import { groupOf, type Kind, type KubeObject, ownerReference } from '@ballast/framework';
+// Adopts the objects that the original operator made for a cluster, and finds names that are taken by someone else's.
+import { type Kind, type KubeObject, ownerReference } from '@ballast/framework';
 import {
   ConfigMap,
   Deployment,
@@ -10,43 +10,21 @@ import {
   Service,
   StatefulSet,
 } from '@ballast/framework/kinds';
-import { ADOPT, OpenSearchCluster } from '../../api/cluster.ts';
-import { GROUP, OLD_GROUP } from '../../api/groups.ts';
 import { observeSettings } from '../../client/observe.ts';
-import type { ClusterContext, Context } from '../../context/cluster-context.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
 import { SecretMetadata } from '../../context/inputs.ts';
-import { isOurs } from '../../model/live.ts';
-import { dashboardsServiceName } from '../../model/names.ts';
 import * as names from '../../model/names.ts';
 import type { EffectiveSpec } from '../../model/spec.ts';
 import { certificateName, suppliedBy, tlsOf } from '../../model/tls.ts';
 import { configsOf } from '../render/config.ts';
 import { servicesOf } from '../render/services.ts';
-import { ENABLE, excludedNames } from '../rollout/allocation-settings.ts';
+import { ENABLE } from '../rollout/allocation-settings.ts';
 import { retainedSecrets } from '../storage/retention.ts';
+import { type ExistingObject, inheritedLedger, isOriginals, ownersIn } from './ownership.ts';
 
-export interface ExistingObject {
-  kind: Kind;
-  object: KubeObject;
-}
-
-const SECRETS = [
-  'ca',
-  'transport-cert',
-  'http-cert',
-  'admin-cert',
-  'dashboards-cert',
-  'admin-password',
-  'dashboards-password',
-  'security-config-generated',
-  'security-config-applied',
-  'hash-key',
-];
-
-/** Whether the original's StatefulSets are there, and nobody has agreed to the restart that replacing them costs. */
-export function awaitsApproval({ resource, live }: Pick<ClusterContext, 'resource' | 'live'>): boolean {
-  return resource.metadata.annotations?.[ADOPT] !== 'true' && live.sets.length > 0 && !live.sets.some(isOurs);
-}
+const CERTIFICATES = ['ca', 'transport-cert', 'http-cert', 'admin-cert', 'dashboards-cert'];
+const CREDENTIALS = ['admin-password', 'dashboards-password', 'hash-key'];
+const SECRET_SUFFIXES = [...CERTIFICATES, ...CREDENTIALS, 'security-config-generated', 'security-config-applied'];
 
 /** What exists under the names that this cluster needs. */
 export async function findExisting({
@@ -56,60 +34,35 @@ export async function findExisting({
   cache,
   client,
 }: ClusterContext): Promise<ExistingObject[]> {
-  const named = (kind: Kind, all: readonly string[]): { kind: Kind; name: string }[] =>
-    all.map((name) => ({ kind, name }));
-  const wanted = [
-    ...(resource.status?.clusterUUID
-      ? []
-      : [
-          ...named(PersistentVolumeClaim, [names.bootstrapClaimName(cluster)]),
-          ...named(Pod, [names.bootstrapPodName(cluster)]),
-        ]),
-    ...named(StatefulSet, [
-      ...cluster.nodePools.map((pool) => names.setName(cluster, pool)),
-      ...live.sets.map(({ metadata }) => metadata.name),
-    ]),
-    ...named(
-      Service,
-      servicesOf(cluster).map(({ metadata }) => metadata.name),
-    ),
-    ...named(
-      ConfigMap,
-      configsOf(cluster).map(({ configMap }) => configMap),
-    ),
-    ...(cluster.dashboards?.enable
-      ? [
-          ...named(Deployment, [names.dashboardsName(cluster)]),
-          ...named(ConfigMap, [`${names.dashboardsName(cluster)}-config`]),
-          ...named(Service, [dashboardsServiceName(cluster)]),
-        ]
-      : []),
+  const { namespace } = cluster;
+  const ifNew = (name: string): string[] => (resource.status?.clusterUUID ? [] : [name]);
+  const ifDashboards = (name: string): string[] => (cluster.dashboards?.enable ? [name] : []);
+  const dashboards = names.dashboardsName(cluster);
+  const needed: [Kind, string[]][] = [
+    [PersistentVolumeClaim, ifNew(names.bootstrapClaimName(cluster))],
+    [Pod, ifNew(names.bootstrapPodName(cluster))],
+    [StatefulSet, [...cluster.nodePools.map((pool) => names.setName(cluster, pool)), ...live.sets.map(names.nameOf)]],
+    [Service, [...servicesOf(cluster).map(names.nameOf), ...ifDashboards(names.dashboardsServiceName(cluster))]],
+    [ConfigMap, [...configsOf(cluster).map(({ configMap }) => configMap), ...ifDashboards(`${dashboards}-config`)]],
+    [Deployment, ifDashboards(dashboards)],
   ];
   const found: ExistingObject[] = [];
-  for (const { kind, name } of new Map(wanted.map((one) => [`${one.kind.kind} ${one.name}`, one])).values()) {
-    // The cache holds only what this operator applied.
-    const ref = { namespace: cluster.namespace, name };
-    const object = cache.peek(kind, ref) ?? (await client.get(kind, ref));
-    if (object) found.push({ kind, object });
+  for (const [kind, all] of needed) {
+    for (const name of new Set(all)) {
+      // The cache holds only what this operator applied.
+      const object = cache.peek(kind, { namespace, name }) ?? (await client.get(kind, { namespace, name }));
+      if (object) found.push({ kind, object });
+    }
   }
-  // One of these that a user made is used, and stays theirs.
-  const secrets = SECRETS.flatMap(
-    (suffix) => cache.get(SecretMetadata, { namespace: cluster.namespace, name: `${cluster.name}-${suffix}` }) ?? [],
-  );
-  // A new cluster would overwrite these. One that runs has been using them, whoever made them.
+  const isOwned = (object: KubeObject): boolean => ownersIn(object, cluster.name).length > 0;
+  // A user's Secret conflicts only if a new cluster would overwrite it. A running cluster has been using it all along.
   const written = live.sets.length > 0 ? [] : secretsWrittenFor(cluster);
-  const budgets = cache.list(PodDisruptionBudget, { namespace: cluster.namespace });
-  const others = [
-    ...secrets.map((object) => ({ kind: Secret, object })),
-    ...budgets.map((object) => ({ kind: PodDisruptionBudget, object })),
-  ];
-  return [
-    ...found,
-    ...others.filter(
-      ({ kind, object }) =>
-        ownersIn(object, cluster.name).length > 0 || (kind === Secret && written.includes(object.metadata.name)),
-    ),
-  ];
+  for (const suffix of SECRET_SUFFIXES) {
+    const object = cache.get(SecretMetadata, { namespace, name: `${cluster.name}-${suffix}` });
+    if (object && (isOwned(object) || written.includes(object.metadata.name))) found.push({ kind: Secret, object });
+  }
+  const budgets = cache.list(PodDisruptionBudget, { namespace }).filter(isOwned);
+  return [...found, ...budgets.map((object) => ({ kind: PodDisruptionBudget, object }))];
 }
 
 function secretsWrittenFor(cluster: EffectiveSpec): string[] {
@@ -122,52 +75,12 @@ function secretsWrittenFor(cluster: EffectiveSpec): string[] {
   ];
 }
 
-/** An object's owner references to a cluster of this name, in either group. */
-export function ownersIn(
-  { metadata }: KubeObject,
-  cluster: string,
-): NonNullable<KubeObject['metadata']['ownerReferences']> {
-  return (metadata.ownerReferences ?? []).filter(
-    ({ kind, name, apiVersion }) =>
-      kind === OpenSearchCluster.kind && name === cluster && [GROUP, OLD_GROUP].includes(groupOf(apiVersion)),
-  );
-}
-
-/** Whether an object is this cluster's, whichever operator made it. */
-export function belongsTo(cluster: string, object: KubeObject): boolean {
-  const labelled = [names.clusterOf(object), object.metadata.labels?.['opensearch.cluster.dashboards']];
-  return ownersIn(object, cluster).length > 0 || (!isControlled(object) && labelled.includes(cluster));
-}
-
-function isControlled({ metadata }: KubeObject): boolean {
-  return metadata.ownerReferences?.some(({ controller }) => controller) ?? false;
-}
-
-/** A context whose `apply` adopts what the original made for this cluster, and refuses whatever else has the name. */
-export function adopting(context: Context, cluster: string, live: ClusterContext['live']): Context {
-  // Some of the original's Secrets have neither owner nor label, but its running pods have been using them.
-  const isInherited = (object: KubeObject): boolean =>
-    object.kind === Secret.kind && !isControlled(object) && !live.sets.every(isOurs);
-  const adopt = (object: KubeObject): boolean => belongsTo(cluster, object) || isInherited(object);
-  return { ...context, apply: (kind, draft, options) => context.apply(kind, draft, { adopt, ...options }) };
-}
-
-export function nameConflicts(found: readonly ExistingObject[], cluster: string): string[] {
-  return found
-    .filter(({ object }) => !belongsTo(cluster, object))
-    .map(
-      ({ kind, object }) => `${kind.kind} ${object.metadata.name} exists and is not this cluster's; choose other names`,
-    );
-}
-
 /**
  * Makes this resource the owner, so that deleting the old group's object or CRD takes nothing along. The Secrets that
  * must stay with the volumes lose their owner. No pod restarts.
  */
-export async function takeOwnership(
-  found: readonly ExistingObject[],
-  { resource, cluster, cache, client }: ClusterContext,
-): Promise<void> {
+export async function takeOwnership(found: readonly ExistingObject[], context: ClusterContext): Promise<void> {
+  const { resource, cluster, cache, client } = context;
   const retained = retainedSecrets(cluster, cache);
   for (const { kind, object } of found) {
     const { metadata } = object;
@@ -178,9 +91,8 @@ export async function takeOwnership(
     const ownerReferences = isRetained ? others : [...others, ownerReference(resource)];
     // With no owner, only the label says whose it is.
     const labels = isRetained ? names.clusterLabels(cluster) : undefined;
-    await client.patch(kind, metadata, {
-      metadata: { resourceVersion: metadata.resourceVersion, ownerReferences, labels },
-    });
+    const { resourceVersion } = metadata;
+    await client.patch(kind, metadata, { metadata: { resourceVersion, ownerReferences, labels } });
   }
 }
 
@@ -194,7 +106,10 @@ export async function relabelPods({ cluster, live, client }: ClusterContext): Pr
   }
 }
 
-/** At first sight of the original's cluster, claims what it may have left in the middle of a restart, so that it is undone. */
+/**
+ * The original may have been stopped in the middle of a restart, with allocation limited and a node excluded. These go
+ * into the ledger, so that the rollout undoes them. Otherwise replicas would stay unassigned for ever.
+ */
 export async function inheritSettings({
   resource,
   live,
@@ -202,25 +117,12 @@ export async function inheritSettings({
   observation,
   status,
 }: ClusterContext): Promise<void> {
-  if (
-    !observation ||
-    resource.status?.clusterUUID ||
-    live.sets.length === 0 ||
-    live.sets.some(isOurs) ||
-    !resource.status?.initialized
-  )
-    return;
+  const { clusterUUID, initialized } = resource.status ?? {};
+  if (!observation || clusterUUID || !initialized || !isOriginals(live)) return;
   const { transient } = await observeSettings(opensearch);
-  const isItsPod = (name: string): boolean =>
-    live.sets.some(({ metadata }) => name === `${metadata.name}-${names.ordinalOf(name)}`);
-  const excluded = excludedNames({ transient, persistent: {} }).filter(isItsPod);
-  const limit = transient[ENABLE] === 'primaries' ? { node: '', uid: '', since: 0 } : undefined;
-  // Its `all` would mask a user's persistent choice.
+  // The original ends a restart with a transient `all`, which would mask a user's persistent setting.
   if (transient[ENABLE] === 'all')
     await opensearch.call('/_cluster/settings', { method: 'PUT', body: { transient: { [ENABLE]: null } } });
-  status.set({
-    clusterUUID: observation.uuid,
-    ledger: { limit, excluded: excluded.length > 0 ? excluded : undefined },
-  });
+  status.set({ clusterUUID: observation.uuid, ledger: inheritedLedger(transient, live.sets) });
   await status.save();
 }

@@ -1,5 +1,5 @@
-// Founding a cluster, as a pure decision. The bootstrap claim is the one marker that founding is under way: it is made
-// before any pool and deleted last, so the operator may be killed between any two steps.
+// The next step of bootstrap, as a pure function. The bootstrap claim is the only marker that bootstrap is under way:
+// it is created before any pool and deleted last, so the operator may be killed between any two steps.
 
 /** What OpenSearch says of itself. */
 export interface Membership {
@@ -20,12 +20,12 @@ export interface BootstrapFacts {
   managers: string[];
   recordedUuid: string | undefined;
   /** Whether a pool or a data claim exists, which means that some cluster has been here. */
-  hasExistingData: boolean;
+  hasExistingData?: boolean;
   /** Whether every node has shown that it has no data. */
   areNodesEmpty?: boolean;
-  /** Data claims of pools that the spec does not have. */
+  /** This cluster's data claims that no pool of the spec would mount, and that are not known to have been drained. */
   orphanedClaims?: string[];
-  /** A `stale` one holds nothing that is wanted, and is in the way. */
+  /** A `stale` claim holds no wanted data, and must be replaced. */
   claim: 'absent' | 'present' | 'stale' | 'deleting';
   pod: 'absent' | 'present' | 'failed' | 'deleting';
   /** `undefined` when OpenSearch does not answer, or has no elected manager. */
@@ -39,11 +39,11 @@ export type BootstrapStep =
   | { action: 'wait'; why: string; holdsPools?: true };
 
 export function nextBootstrapStep(facts: BootstrapFacts): BootstrapStep {
-  if (facts.recordedUuid) return retire(facts);
+  if (facts.recordedUuid) return cleanUp(facts);
   const { claim, pod, hasExistingData, orphanedClaims = [], membership } = facts;
   if (claim === 'stale') return { action: pod === 'present' || pod === 'failed' ? 'deletePod' : 'deleteClaim' };
-  // A claim that someone deletes stays for as long as its pod does, and that pod may hold the only vote.
-  if (claim === 'present' || (claim === 'deleting' && hasExistingData && pod !== 'absent')) return found(facts);
+  // A deleted claim lasts as long as its pod, which may hold the only vote. So the handover goes on.
+  if (claim === 'present' || (claim === 'deleting' && hasExistingData && pod !== 'absent')) return handOver(facts);
   if (orphanedClaims.length > 0) {
     const why = `The claims ${orphanedClaims.join(', ')} hold an earlier cluster of this name. Give its pools their old names again, and rename them once it is Ready; or delete those claims to start empty`;
     return { action: 'wait', why, holdsPools: true };
@@ -51,20 +51,21 @@ export function nextBootstrapStep(facts: BootstrapFacts): BootstrapStep {
   if (claim === 'absent' && (!hasExistingData || facts.areNodesEmpty)) return { action: 'createClaim' };
   if (!hasExistingData)
     return { action: 'wait', why: 'Waiting for an earlier bootstrap claim to go', holdsPools: true };
-  // Old volumes hold a cluster already, and a bootstrap pod would found a second one.
+  // Old volumes hold a cluster already, and a bootstrap pod would start a second, empty one.
   return membership
     ? { action: 'recordUuid', uuid: membership.uuid }
     : wait('the nodes to elect a manager from their volumes. That takes most of the managers that the cluster had');
 }
 
-function found({ pod, podName, managers, membership }: BootstrapFacts): BootstrapStep {
-  // Its claim outlives it, so a new pod is the same node.
+/** Runs the bootstrap pod until the pools' managers hold all the votes. */
+function handOver({ pod, podName, managers, membership }: BootstrapFacts): BootstrapStep {
+  // The node's identity is on the claim, so a replacement pod is the same node, with the same vote.
   if (pod === 'failed') return { action: 'deletePod' };
   if (pod === 'absent') return { action: 'startPod' };
-  if (!membership) return wait('the bootstrap pod to found the cluster');
+  if (!membership) return wait('the bootstrap pod to form the cluster');
   const { uuid, nodes, voters, excluded } = membership;
   const successors = membership.managers.filter((name) => name !== podName);
-  // Recording the UUID forbids the pod to start again, so it waits until the pod's vote is gone and cannot come back.
+  // Once the UUID is recorded the pod never starts again. If it still had a vote then, the quorum could be lost for good.
   const isHandedOver = voters.length > 0 && voters.every((voter) => successors.includes(voter));
   // The pod need not be a member: old volumes may have elected a manager of their own.
   if (isHandedOver) return excluded.includes(podName) ? { action: 'recordUuid', uuid } : { action: 'excludePod' };
@@ -75,7 +76,8 @@ function found({ pod, podName, managers, membership }: BootstrapFacts): Bootstra
   return nodes.includes(podName) ? { action: 'excludePod' } : wait('the bootstrap pod to rejoin');
 }
 
-function retire({ claim, pod, podName, membership }: BootstrapFacts): BootstrapStep {
+/** Exclusions are cleared only once the pod has left, or it could get its vote back and take the quorum with it. */
+function cleanUp({ claim, pod, podName, membership }: BootstrapFacts): BootstrapStep {
   if (pod === 'present' || pod === 'failed') return { action: 'deletePod' };
   if (claim !== 'present' && claim !== 'stale' && !membership?.excluded.includes(podName)) return { action: 'done' };
   if (pod === 'deleting' || !membership || membership.nodes.includes(podName))

@@ -1,114 +1,94 @@
-import { type Draft, jsonHash, type KubeObject } from '@ballast/framework';
+import { type Draft, jsonHash, type Kind, type KubeObject } from '@ballast/framework';
 import { PersistentVolumeClaim, Pod } from '@ballast/framework/kinds';
 import type { Observation } from '../../client/observe.ts';
+import { clearVotingExclusions, excludeVoters } from '../../client/voting.ts';
 import type { ClusterContext } from '../../context/cluster-context.ts';
 import { bootstrapClaimName, bootstrapPodName, podNames } from '../../model/names.ts';
 import { isManagerPool } from '../../model/roles.ts';
 import { hasVolumes, storageOf } from '../../model/spec.ts';
-import { belongsTo } from '../adoption/reconcile.ts';
+import { belongsTo } from '../adoption/ownership.ts';
 import { bootstrapClaimOf, bootstrapPodOf } from '../render/workloads.ts';
 import { forgetIdentity } from '../storage/identity.ts';
 import { type BootstrapFacts, type BootstrapStep, type Membership, nextBootstrapStep } from './decide.ts';
 import { areNodesEmpty, existingDataOf } from './existing-data.ts';
 
-/** On the pod and on the claim. Neither can be edited, so one made from a spec that has since been corrected is replaced. */
+/** On the bootstrap pod and claim. Neither can be edited, so one that was made from an earlier spec is replaced. */
 const SPEC_HASH = 'ballast.dev/bootstrap-spec';
 
-/** Takes the next step of founding the cluster, and returns it. */
+/** Takes the next step of bootstrap, and returns it. */
 export async function reconcileBootstrap(context: ClusterContext): Promise<BootstrapStep> {
-  const { cluster, opensearch, resource } = context;
+  const { cluster, opensearch, resource, apply, cache, client, status } = context;
   if (resource.status?.initialized && (await areNodesEmpty(context))) return recoverEmptyDirs(context);
-  const voting = '/_cluster/voting_config_exclusions';
-  const { apply, cache, client, status } = context;
-  const { namespace } = cluster;
-  // Once the cluster has formed, the names are free, and whatever has them is about to be deleted.
-  const own = <T extends KubeObject>(object: T | undefined): T | undefined =>
-    object && belongsTo(cluster.name, object) ? object : undefined;
-  const claim = own(cache.get(PersistentVolumeClaim, { namespace, name: bootstrapClaimName(cluster) }));
-  const pod = own(cache.get(Pod, { namespace, name: bootstrapPodName(cluster) }));
+  // After bootstrap these names are free for users, and the clean-up must not delete their pod or claim.
+  const own = <T extends KubeObject>(kind: Kind<T>, name: string): T | undefined => {
+    const object = cache.get(kind, { namespace: cluster.namespace, name });
+    return object && belongsTo(cluster.name, object) ? object : undefined;
+  };
+  const [claim, pod] = [own(PersistentVolumeClaim, bootstrapClaimName(cluster)), own(Pod, bootstrapPodName(cluster))];
   const facts = await factsOf(context, claim, pod);
   const step = nextBootstrapStep(facts);
-  if (!facts.recordedUuid && (step.action === 'createClaim' || facts.claim === 'present'))
-    await forgetIdentity(context);
-  switch (step.action) {
-    case 'createClaim':
-      await createClaim(context);
-      break;
-    case 'startPod':
-      await apply(Pod, hashed(bootstrapPodOf(cluster)));
-      break;
-    case 'excludePod':
-      // It succeeds for an unknown name too, so the next pass confirms it.
-      await opensearch.call(`${voting}?node_names=${bootstrapPodName(cluster)}&timeout=8s`, { method: 'POST' });
-      break;
-    case 'recordUuid':
-      status.set({ clusterUUID: step.uuid, initialized: true });
-      await status.save();
-      context.event('Normal', 'Initialized', `The nodes formed cluster ${step.uuid}`);
-      break;
-    case 'deletePod':
-      if (pod) await client.delete(Pod, pod.metadata);
-      break;
-    case 'clearExclusions':
-      await opensearch.call(`${voting}?wait_for_removal=false`, { method: 'DELETE' });
-      break;
-    case 'deleteClaim':
-      if (claim) await client.delete(PersistentVolumeClaim, claim.metadata);
-      break;
-    default:
+  const { action } = step;
+  if (!facts.recordedUuid && (action === 'createClaim' || facts.claim === 'present')) await forgetIdentity(context);
+  if (action === 'createClaim') await createClaim(context);
+  if (action === 'startPod') await apply(Pod, hashed(bootstrapPodOf(cluster)));
+  if (action === 'excludePod') await excludeVoters(opensearch, [facts.podName]);
+  if (action === 'recordUuid') {
+    status.set({ clusterUUID: step.uuid, initialized: true });
+    await status.save();
+    context.event('Normal', 'Initialized', `The nodes formed cluster ${step.uuid}`);
   }
+  if (action === 'deletePod' && pod) await client.delete(Pod, pod.metadata);
+  if (action === 'clearExclusions') await clearVotingExclusions(opensearch);
+  if (action === 'deleteClaim' && claim) await client.delete(PersistentVolumeClaim, claim.metadata);
   return step;
 }
 
-async function factsOf(
-  context: ClusterContext,
-  claim: PersistentVolumeClaim | undefined,
-  pod: Pod | undefined,
-): Promise<BootstrapFacts> {
+async function factsOf(context: ClusterContext, claim?: PersistentVolumeClaim, pod?: Pod): Promise<BootstrapFacts> {
   const { cluster, resource, observation } = context;
   const recordedUuid = resource.status?.clusterUUID;
   const existing = recordedUuid ? undefined : await existingDataOf(context);
   return {
+    ...existing,
     podName: bootstrapPodName(cluster),
     managers: cluster.nodePools.filter(isManagerPool).flatMap((pool) => podNames(cluster, pool)),
     recordedUuid,
     membership: observation && membershipOf(observation),
-    hasExistingData: existing?.exists ?? false,
-    orphanedClaims: existing?.orphanedClaims,
     areNodesEmpty: !recordedUuid && !claim && (await areNodesEmpty(context)),
     claim:
-      claim && presenceOf(claim) === 'present' && isStale(claim, existing?.exists, context)
+      claim && presenceOf(claim) === 'present' && isStaleClaim(claim, existing?.hasExistingData, context)
         ? 'stale'
         : presenceOf(claim),
-    pod: pod && presenceOf(pod) === 'present' && isBroken(pod, context) ? 'failed' : presenceOf(pod),
+    pod: pod && presenceOf(pod) === 'present' && mustReplace(pod, context) ? 'failed' : presenceOf(pod),
   };
 }
 
 function hashed<D extends Draft>(draft: D): D {
-  return {
-    ...draft,
-    metadata: { ...draft.metadata, annotations: { ...draft.metadata.annotations, [SPEC_HASH]: jsonHash(draft) } },
-  };
+  const annotations = { ...draft.metadata.annotations, [SPEC_HASH]: jsonHash(draft) };
+  return { ...draft, metadata: { ...draft.metadata, annotations } };
 }
 
-/** It may hold the only vote, so it outlives the resource as the data claims do. */
+/** The claim may hold the only vote. So, like the data claims, it has no owner and outlives the resource. */
 async function createClaim({ cluster, apply }: ClusterContext): Promise<void> {
   await apply(PersistentVolumeClaim, hashed(bootstrapClaimOf(cluster)), { owned: !hasVolumes(cluster) });
 }
 
-/** A claim that could not be bound and has been corrected, or that an earlier resource left and whose pools' volumes have gone. */
-function isStale(
-  { metadata, status }: PersistentVolumeClaim,
-  hasExistingData: boolean | undefined,
-  { cluster, resource }: ClusterContext,
+/**
+ * Whether the bootstrap claim is safe to replace: it was never bound and its spec has been corrected, or an earlier
+ * resource left it and the pools' volumes have gone. Any other may hold the only vote.
+ */
+export function isStaleClaim(
+  claim: PersistentVolumeClaim,
+  hasData: boolean | undefined,
+  context: ClusterContext,
 ): boolean {
+  const [{ metadata, status }, { cluster, resource }] = [claim, context];
   const hash = metadata.annotations?.[SPEC_HASH];
   if (status?.phase === 'Pending' && hash && hash !== jsonHash(bootstrapClaimOf(cluster))) return true;
   const isLeftOver = (metadata.creationTimestamp ?? '') < (resource.metadata.creationTimestamp ?? '');
-  return isLeftOver && hasExistingData === false && cluster.nodePools.every((pool) => storageOf(pool) !== 'hostPath');
+  return isLeftOver && hasData === false && cluster.nodePools.every((pool) => storageOf(pool) !== 'hostPath');
 }
 
-function isBroken({ metadata, status }: Pod, { cluster }: ClusterContext): boolean {
+function mustReplace({ metadata, status }: Pod, { cluster }: ClusterContext): boolean {
   const hashes = [cluster, { ...cluster, templateFormat: 1 as const }].map((one) => jsonHash(bootstrapPodOf(one)));
   return status?.phase === 'Failed' || !hashes.includes(metadata.annotations?.[SPEC_HASH] ?? '');
 }
@@ -129,15 +109,12 @@ function membershipOf({ uuid, members, voters, nonVoters }: Observation): Member
   };
 }
 
+/** The only case in which a cluster is bootstrapped twice: all of its pods were on emptyDirs, and all have been lost. */
 async function recoverEmptyDirs(context: ClusterContext): Promise<BootstrapStep> {
   const { status, event } = context;
   await createClaim(context);
   status.set({ clusterUUID: undefined, initialized: false, ledger: undefined, newestVersion: undefined });
   await status.save();
-  event(
-    'Warning',
-    'EmptyDirRecovery',
-    'Every pod, and so all data, has been lost. An empty cluster is founded in its place',
-  );
+  event('Warning', 'EmptyDirRecovery', 'Every pod, and so all data, has been lost. An empty cluster takes its place');
   return { action: 'createClaim' };
 }

@@ -2,8 +2,9 @@ import { diagnoseRollout, jsonHash, rolloutOf, secretData, secretText } from '@b
 import { ConfigMap, Deployment, Pod, Secret, Service } from '@ballast/framework/kinds';
 import { dataOf } from '@ballast/framework/pki';
 import type { Dashboards } from '../../api/cluster-spec.ts';
-import { type ClusterContext, requireSecret } from '../../context/cluster-context.ts';
-import { versionOf } from '../../model/live.ts';
+import type { ClusterContext, ConditionReason } from '../../context/cluster-context.ts';
+import { requireSecret } from '../../context/inputs.ts';
+import { hasOtherVersion, replicasIn } from '../../model/live.ts';
 import {
   dashboardsLabels,
   dashboardsName,
@@ -13,7 +14,6 @@ import {
   poolOf,
 } from '../../model/names.ts';
 import { certificateName, suppliedBy, tlsOf } from '../../model/tls.ts';
-import { compareVersions } from '../../model/versions.ts';
 import { inputsChecksum } from '../pools/inputs-checksum.ts';
 import { inStoredFormat } from '../render/template-format.ts';
 import { authorityFor, generated, leavesIn } from '../security/certificate-sources.ts';
@@ -27,7 +27,7 @@ import {
 } from './render.ts';
 
 /** Returns what it waits for, if anything. */
-export async function reconcileDashboards(context: ClusterContext): Promise<{ reason: string; message: string }[]> {
+export async function reconcileDashboards(context: ClusterContext): Promise<ConditionReason[]> {
   const { cluster, secret } = context;
   const { dashboards, namespace } = cluster;
   if (!dashboards?.enable) return [];
@@ -37,7 +37,7 @@ export async function reconcileDashboards(context: ClusterContext): Promise<{ re
   const login = security && (await secret(dashboardsPasswordName(cluster)));
   const trusted = security?.http && (await secret(certificateName(cluster, 'http')))?.data?.['ca.crt'];
   const readOnce = [login?.metadata.resourceVersion, trusted, certificate?.data?.['tls.crt']];
-  const stamp =
+  const checksum =
     (await inputsChecksum(context, dashboards.additionalVolumes)) + (readOnce.some(Boolean) ? jsonHash(readOnce) : '');
   await context.apply(ConfigMap, {
     metadata: { name: `${name}-config`, labels },
@@ -46,23 +46,17 @@ export async function reconcileDashboards(context: ClusterContext): Promise<{ re
   await context.apply(Service, dashboardsService(cluster, dashboards));
   const workload = context.cache.peek(Deployment, { namespace, name });
   const running = workload?.spec?.template.spec?.containers[0]?.image;
-  const inputs = {
-    stamp,
-    certificate: certificate?.metadata.name,
-    image: running && areNodesBehind(context) ? running : dashboardsImage(cluster),
-  };
+  const image = running && areNodesBehind(context) ? running : dashboardsImage(cluster);
+  const inputs = { checksum, image, certificate: certificate?.metadata.name };
   const settings = { ...dashboards, env: await workingEnvironment(dashboards, context) };
   const draft = inStoredFormat((one) => dashboardsDeployment(one, settings, inputs), cluster, { workload });
-  const deployment = await context.apply(Deployment, draft, {
-    recreate: true,
-    exact: ['spec.template.spec'],
-  });
+  const deployment = await context.apply(Deployment, draft, { recreate: true, exact: ['spec.template.spec'] });
   if (rolloutOf(deployment).state === 'complete') return [];
   const pods = await context.client.list(Pod, { namespace, selector: { matchLabels: labels } });
   return [{ reason: 'WaitingForDashboards', message: diagnoseRollout(deployment, { pods }).message }];
 }
 
-/** Without a login of the user's own whose password was a default, and has been replaced. It would lock Dashboards out. */
+/** The user's variables, less a default login whose password the operator has replaced. That would lock Dashboards out. */
 async function workingEnvironment({ env = [] }: Dashboards, context: ClusterContext): Promise<Dashboards['env']> {
   const names = ['OPENSEARCH_USERNAME', 'OPENSEARCH_PASSWORD'];
   const [username = '', password = ''] = await Promise.all(
@@ -72,17 +66,14 @@ async function workingEnvironment({ env = [] }: Dashboards, context: ClusterCont
       return secret ? secretText(await context.secret(secret), key) : value;
     }),
   );
-  return (await isReplacedDefault({ username, password }, context))
-    ? env.filter(({ name }) => !names.includes(name))
-    : env;
+  const isReplaced = await isReplacedDefault({ username, password }, context);
+  return isReplaced ? env.filter(({ name }) => !names.includes(name)) : env;
 }
 
-/** A newer Dashboards refuses older nodes, so it goes after the last of them. */
-function areNodesBehind({ cluster: { general }, live, observation }: ClusterContext): boolean {
-  const isOld = (version = general.version): boolean => compareVersions(version, general.version) !== 0;
-  const pods = live.pods.filter((pod) => poolOf(pod));
-  const wanted = live.sets.reduce((sum, { spec }) => sum + (spec?.replicas ?? 0), 0);
-  return pods.some((pod) => isOld(versionOf(pod))) || (observation?.members.length ?? 0) < wanted;
+/** A newer Dashboards refuses to work with older nodes, so its image changes only after the last node's. */
+export function areNodesBehind({ cluster, live, observation }: ClusterContext): boolean {
+  const isAnyOld = live.pods.some((pod) => poolOf(pod) && hasOtherVersion(pod, cluster));
+  return isAnyOld || (observation?.members.length ?? 0) < replicasIn(live);
 }
 
 async function certificateFor({ tls }: Dashboards, context: ClusterContext): Promise<Secret | undefined> {
@@ -90,27 +81,13 @@ async function certificateFor({ tls }: Dashboards, context: ClusterContext): Pro
   if (!tls?.enable) return undefined;
   const given = suppliedBy(tls);
   if (given) return requireSecret(context, given, 'spec.dashboards.tls.secret', ['tls.crt', 'tls.key']);
-  const name = `${dashboardsName(cluster)}-cert`;
-  const hosts = [
-    ...new Set(
-      [dashboardsName(cluster), dashboardsServiceName(cluster)].flatMap((service) =>
-        hostsOf(service, cluster.namespace),
-      ),
-    ),
-  ];
-  const [authority, stored] = [await authorityFor(tls, 'spec.dashboards.tls', context), await context.secret(name)];
-  const { tls: leaf } = await generated(
-    authority,
-    { tls: { commonName: dashboardsName(cluster).slice(0, 64), hosts } },
-    tls,
-    context,
-  ).refresh(leavesIn(stored));
-  return (
-    leaf &&
-    context.apply(Secret, {
-      metadata: { name, labels: dashboardsLabels(cluster) },
-      type: stored?.type ?? 'Opaque',
-      data: { ...dataOf(leaf), ...secretData({ 'ca.crt': authority.cert }) },
-    })
-  );
+  const services = new Set([dashboardsName(cluster), dashboardsServiceName(cluster)]);
+  const hosts = [...services].flatMap((service) => hostsOf(service, cluster.namespace));
+  const metadata = { name: `${dashboardsName(cluster)}-cert`, labels: dashboardsLabels(cluster) };
+  const authority = await authorityFor(tls, 'spec.dashboards.tls', context);
+  const stored = await context.secret(metadata.name);
+  const requests = { tls: { commonName: dashboardsName(cluster).slice(0, 64), hosts } };
+  const { tls: leaf } = await generated(authority, requests, tls, context).refresh(leavesIn(stored));
+  const data = leaf && { ...dataOf(leaf), ...secretData({ 'ca.crt': authority.cert }) };
+  return data && context.apply(Secret, { metadata, type: stored?.type ?? 'Opaque', data });
 }

@@ -9,7 +9,7 @@ import {
   dashboardsServiceName,
   hostOf,
 } from '../../model/names.ts';
-import type { EffectiveSpec } from '../../model/spec.ts';
+import { type EffectiveSpec, repositoryOf } from '../../model/spec.ts';
 import { certificateName, tlsOf } from '../../model/tls.ts';
 import { type ConfigFile, configFile, sha1Of } from '../render/config.ts';
 import {
@@ -21,7 +21,7 @@ import {
   resourcesOf,
 } from '../render/containers.ts';
 import { formatAnnotation } from '../render/template-format.ts';
-import { extraVolume, mounted } from '../render/volumes.ts';
+import { extraVolume, mounted, mountedSecret } from '../render/volumes.ts';
 
 export const DASHBOARDS_FILE = 'opensearch_dashboards.yml';
 const PORT = 5601;
@@ -30,10 +30,7 @@ const homeOf = ({ opensearchDashboardsHome }: Dashboards): string =>
   opensearchDashboardsHome?.replace(/\/$/, '') || '/usr/share/opensearch-dashboards';
 
 export function dashboardsImage({ general, dashboards = {} }: EffectiveSpec): string {
-  return (
-    dashboards.image ||
-    `${general.defaultRepo || 'docker.io/opensearchproject'}/opensearch-dashboards:${dashboards.version || general.version}`
-  );
+  return dashboards.image || `${repositoryOf(general)}/opensearch-dashboards:${dashboards.version || general.version}`;
 }
 
 export function dashboardsConfig(cluster: EffectiveSpec, dashboards: Dashboards): ConfigFile {
@@ -60,37 +57,26 @@ export function dashboardsConfig(cluster: EffectiveSpec, dashboards: Dashboards)
   return configFile({ ...settings, ...Object.fromEntries(given) });
 }
 
-export function dashboardsService(
-  cluster: EffectiveSpec,
-  { service = {}, annotations }: Dashboards,
-): DraftOf<typeof Service> {
-  const { type = 'ClusterIP', labels, loadBalancerSourceRanges } = service;
+export function dashboardsService(cluster: EffectiveSpec, dashboards: Dashboards): DraftOf<typeof Service> {
+  const { annotations, service: { type = 'ClusterIP', labels, loadBalancerSourceRanges } = {} } = dashboards;
+  const selector = dashboardsLabels(cluster);
   return {
-    metadata: {
-      name: dashboardsServiceName(cluster),
-      annotations,
-      labels: { ...labels, ...dashboardsLabels(cluster) },
-    },
-    spec: {
-      type,
-      loadBalancerSourceRanges,
-      selector: dashboardsLabels(cluster),
-      ports: [{ name: 'http', port: PORT }],
-    },
+    metadata: { name: dashboardsServiceName(cluster), annotations, labels: { ...labels, ...selector } },
+    spec: { type, loadBalancerSourceRanges, selector, ports: [{ name: 'http', port: PORT }] },
   };
 }
 
 /** What the pods read once, beside their file. */
-export interface DashboardsInputs {
+interface DashboardsInputs {
   image: string;
   certificate: string | undefined;
-  stamp: string;
+  checksum: string;
 }
 
 export function dashboardsDeployment(
   cluster: EffectiveSpec,
   dashboards: Dashboards,
-  { image, certificate, stamp }: DashboardsInputs,
+  { image, certificate, checksum }: DashboardsInputs,
 ): DraftOf<typeof Deployment> {
   const { general } = cluster;
   const [name, home] = [dashboardsName(cluster), homeOf(dashboards)];
@@ -99,12 +85,8 @@ export function dashboardsDeployment(
   const mounts = [
     // The image rewrites this file when security is off, so it gets a copy.
     mounted('writable-config', { emptyDir: {} }, `${home}/config/${DASHBOARDS_FILE}`, { subPath: DASHBOARDS_FILE }),
-    ...(tlsOf(cluster)?.http
-      ? [mounted('opensearch-ca', { secret: trust }, `${home}/opensearch-ca`, { readOnly: true })]
-      : []),
-    ...(certificate
-      ? [mounted('tls-cert', { secret: { secretName: certificate } }, `${home}/certs`, { readOnly: true })]
-      : []),
+    ...(tlsOf(cluster)?.http ? [mountedSecret('opensearch-ca', trust, `${home}/opensearch-ca`)] : []),
+    ...(certificate ? [mountedSecret('tls-cert', { secretName: certificate }, `${home}/certs`)] : []),
     ...(dashboards.additionalVolumes ?? []).map(extraVolume),
   ];
   const base = {
@@ -139,7 +121,7 @@ export function dashboardsDeployment(
   const annotations = {
     ...dashboards.annotations,
     ...formatAnnotation(cluster),
-    'checksum/dashboards.yml': sha1Of(dashboardsConfig(cluster, dashboards).checked + stamp),
+    'checksum/dashboards.yml': sha1Of(dashboardsConfig(cluster, dashboards).checked + checksum),
   };
   return {
     metadata: { name, labels, annotations: dashboards.annotations },

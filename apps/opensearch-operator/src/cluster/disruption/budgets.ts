@@ -16,7 +16,7 @@ export interface RunningPool extends Pick<NodePool, 'component' | 'replicas' | '
   isCovered: boolean;
 }
 
-export interface BudgetFacts {
+interface BudgetFacts {
   pools: readonly RunningPool[];
   isGreen: boolean;
   /** The names of the budgets that are not the operator's. */
@@ -25,14 +25,15 @@ export interface BudgetFacts {
 
 type Budget = DraftOf<typeof PodDisruptionBudget>;
 
+const nodesIn = (pools: readonly RunningPool[]): number => pools.reduce((sum, { replicas }) => sum + replicas, 0);
+
 /** Whether evicting one of a pool's pods would lose data or stop the cluster, however healthy that is. */
 function isIndispensable(pool: RunningPool, pools: readonly RunningPool[]): boolean {
-  const count = (has: (one: RunningPool) => boolean): number =>
-    pools.filter(has).reduce((sum, { replicas }) => sum + replicas, 0);
   // Of two managers only one votes, and a vote on an ephemeral disk never comes back.
-  if (pool.isEphemeral && (pool.mayHoldLastCopy || (isManagerPool(pool) && count(isManagerPool) < 3))) return true;
-  // One node on a volume has no better moment to wait for.
-  return count(() => true) > 1 && [isManagerPool, isDataPool].some((has) => has(pool) && count(has) === 1);
+  if (pool.isEphemeral && (pool.mayHoldLastCopy || (isManagerPool(pool) && nodesIn(pools.filter(isManagerPool)) < 3)))
+    return true;
+  // A single-node cluster may be evicted: no moment is ever safer, so holding it would block node drains for ever.
+  return nodesIn(pools) > 1 && [isManagerPool, isDataPool].some((has) => has(pool) && nodesIn(pools.filter(has)) === 1);
 }
 
 /** The pools' own budgets, and the operator's for the pools that have none. */
@@ -50,25 +51,15 @@ export function budgetsOf(cluster: Pick<EffectiveSpec, 'name'>, { pools, isGreen
   const shared = (name: string, members: readonly RunningPool[], maxUnavailable: number): Budget[] => {
     const labels = clusterLabels(cluster);
     const values = members.map(({ component }) => component).sort();
-    const requirement =
-      members.length === pools.length
-        ? { key: POOL_LABEL, operator: 'Exists' }
-        : { key: POOL_LABEL, operator: 'In', values };
-    // An unready pod may only be slow, and its ephemeral disk would go with it.
-    const unhealthyPodEvictionPolicy = members.some(({ isEphemeral }) => isEphemeral)
-      ? 'IfHealthyBudget'
-      : 'AlwaysAllow';
-    const spec = {
-      selector: { matchLabels: labels, matchExpressions: [requirement] },
-      maxUnavailable,
-      unhealthyPodEvictionPolicy,
-    };
+    const requirement = members.length === pools.length ? { operator: 'Exists' } : { operator: 'In', values };
+    const selector = { matchLabels: labels, matchExpressions: [{ key: POOL_LABEL, ...requirement }] };
+    // An unready pod may only be slow. Evicting it past the budget would destroy its ephemeral disk.
+    const policy = members.some(({ isEphemeral }) => isEphemeral) ? 'IfHealthyBudget' : 'AlwaysAllow';
+    const spec = { selector, maxUnavailable, unhealthyPodEvictionPolicy: policy };
     return members.length > 0 ? [{ metadata: { name: free(name), labels }, spec }] : [];
   };
   const rest = open.filter(({ pdb }) => pdb?.enable === undefined);
-  const mayEvict =
-    isGreen ||
-    (pools.reduce((sum, { replicas }) => sum + replicas, 0) === 1 && !pools.some(({ isEphemeral }) => isEphemeral));
+  const mayEvict = isGreen || (nodesIn(pools) === 1 && !pools.some(({ isEphemeral }) => isEphemeral));
   const held = rest.filter((pool) => isIndispensable(pool, pools));
   if (!mayEvict || held.length === rest.length) return [...own, ...shared(`${cluster.name}-pdb`, rest, 0)];
   const evictable = rest.filter((pool) => !held.includes(pool));

@@ -1,11 +1,13 @@
-// The original's metrics. They are read from each cluster's last pass, so a series goes with its cluster.
+// The original operator's metrics. They are sampled from each cluster's last reconcile, so a series ends with its
+// cluster.
 import { DAY_MS, keyOf, type ObjectRef, type Sample, type Task } from '@ballast/framework';
-import { type Observation, versionsIn } from '../../client/observe.ts';
+import { versionsIn } from '../../client/observe.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
+import type { Certificates } from '../security/certificates.ts';
+import type { ReconcileResult } from '../status/result.ts';
 
-export interface Snapshot {
-  observation: Observation | undefined;
-  /** When each certificate ends. */
-  expiries: { interface: string; node: string; at: number }[];
+interface Snapshot extends Pick<ClusterContext, 'observation'>, Pick<Certificates, 'expiries'> {
+  labels: Record<string, string>;
   failedSteps: string[];
 }
 
@@ -38,27 +40,31 @@ const GAUGES: Record<string, [help: string, labels: string[], read: (snapshot: S
 };
 
 export class ClusterMetrics {
-  readonly #snapshots = new Map<string, [ObjectRef, Snapshot]>();
+  readonly #snapshots = new Map<string, Snapshot>();
 
   readonly task: Task = {
     run: ({ metrics }) => {
-      for (const [name, [help, labels, read]] of Object.entries(GAUGES)) {
-        const samples = (): Sample[] =>
-          [...this.#snapshots.values()].flatMap(([{ namespace = '', name: opensearch_cluster }, snapshot]) =>
-            read(snapshot).map(([own, value]): Sample => [{ namespace, opensearch_cluster, ...own }, value]),
-          );
-        metrics.sampled(`opensearch_operator_cluster_${name}`, help, samples, [
+      for (const [name, [help, own, read]] of Object.entries(GAUGES)) {
+        const samplesOf = (snapshot: Snapshot): Sample[] =>
+          read(snapshot).map(([labels, value]) => [{ ...snapshot.labels, ...labels }, value]);
+        const sample = (): Sample[] => [...this.#snapshots.values()].flatMap(samplesOf);
+        metrics.sampled(`opensearch_operator_cluster_${name}`, help, sample, [
           'namespace',
           'opensearch_cluster',
-          ...labels,
+          ...own,
         ]);
       }
       return Promise.resolve();
     },
   };
 
-  record({ namespace, name }: ObjectRef, snapshot: Snapshot | undefined): void {
-    if (snapshot) this.#snapshots.set(keyOf({ namespace, name }), [{ namespace, name }, snapshot]);
-    else this.#snapshots.delete(keyOf({ namespace, name }));
+  record({ cluster, observation }: ClusterContext, { certificates, failures }: ReconcileResult): void {
+    const labels = { namespace: cluster.namespace, opensearch_cluster: cluster.name };
+    const [expiries, failedSteps] = [certificates?.expiries ?? [], failures.map(({ step }) => step)];
+    this.#snapshots.set(keyOf(cluster), { labels, observation, expiries, failedSteps });
+  }
+
+  forget(cluster: ObjectRef): void {
+    this.#snapshots.delete(keyOf(cluster));
   }
 }

@@ -6,8 +6,7 @@ import { isReplacedDefault, loginIn } from '../security/credentials.ts';
 
 /** Returns a notice if monitoring is asked for and cannot be had. */
 export async function reconcileServiceMonitor(context: ClusterContext): Promise<string[]> {
-  const { cluster } = context;
-  const { apply, cache } = context;
+  const { cluster, apply, cache } = context;
   const { enable, labels, scrapeInterval, monitoringUserSecret, tlsConfig, relabelings, metricRelabelings } =
     cluster.general.monitoring ?? {};
   if (!enable) return [];

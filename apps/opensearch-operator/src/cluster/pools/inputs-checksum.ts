@@ -2,7 +2,8 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { secretData, secretText } from '@ballast/framework';
 import { Secret } from '@ballast/framework/kinds';
 import type { ExtraVolume, NodeSettings } from '../../api/cluster-spec.ts';
-import { type ClusterContext, requireSecret } from '../../context/cluster-context.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
+import { requireSecret } from '../../context/inputs.ts';
 import { clusterLabels } from '../../model/names.ts';
 import { extraVolume } from '../render/volumes.ts';
 import { requireInputs } from './required-inputs.ts';
@@ -30,18 +31,15 @@ export async function inputsChecksum(
   for (const [index, { secret: source, keyMappings = {} }] of keystore.entries()) {
     const keys = Object.keys(keyMappings);
     const { data = {} } = await requireSecret(context, source?.name ?? '', `spec.general.keystore[${index}]`, keys);
-    secret += (keys.length > 0 ? keys : Object.keys(data))
+    const used = keys.length > 0 ? keys : Object.keys(data);
+    secret += used
       .sort()
       .map((key) => `${key}=${data[key] ?? ''}`)
       .join();
   }
-  return (
-    open +
-    (secret &&
-      createHmac('sha256', await hashKey(context))
-        .update(secret)
-        .digest('hex'))
-  );
+  if (!secret) return open;
+  const key = await hashKey(context);
+  return open + createHmac('sha256', key).update(secret).digest('hex');
 }
 
 /** A pod's annotations are widely readable, and a plain hash there would let a weak password be guessed. */

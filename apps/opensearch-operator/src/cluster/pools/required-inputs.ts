@@ -47,17 +47,13 @@ function inputsOf({ volumes = [], containers, initContainers = [] }: PodSpec): I
   return [...volumes.flatMap(inputsOfVolume), ...variables];
 }
 
-async function keysIn(
-  { kind, name }: Input,
-  { cluster, secret, configMap, cache }: ClusterContext,
-): Promise<string[] | undefined> {
+async function keysIn({ kind, name }: Input, context: ClusterContext): Promise<string[] | undefined> {
   if (kind === 'PersistentVolumeClaim') {
-    const claim = cache.get(PersistentVolumeClaim, { namespace: cluster.namespace, name });
+    const claim = context.cache.get(PersistentVolumeClaim, { namespace: context.cluster.namespace, name });
     return claim && !claim.metadata.deletionTimestamp ? [] : undefined;
   }
-  const found: { data?: object; binaryData?: object } | undefined = await (kind === 'Secret'
-    ? secret(name)
-    : configMap(name));
+  const read = kind === 'Secret' ? context.secret : context.configMap;
+  const found: { data?: object; binaryData?: object } | undefined = await read(name);
   return found && Object.keys({ ...found.data, ...found.binaryData });
 }
 

@@ -1,6 +1,6 @@
 import { parseDocuments } from '@ballast/framework/yaml';
 import { expect, it } from 'vitest';
-import { poolOf, specFixture } from '../../model/spec.fixture.ts';
+import { poolFixture, specFixture } from '../../model/spec.fixture.ts';
 import { configFor, configsOf } from './config.ts';
 
 const withSettings = (additionalConfig, rest = {}) => specFixture({ general: { additionalConfig }, ...rest });
@@ -30,9 +30,9 @@ it('has a text that follows the settings and not their order', () => {
 
 it('gives a file of its own only to a pool that differs', () => {
   const nodePools = [
-    poolOf(),
-    poolOf({ component: 'hot', additionalConfig: { a: 'pool' } }),
-    poolOf({ component: 'front', roles: [] }),
+    poolFixture(),
+    poolFixture({ component: 'hot', additionalConfig: { a: 'pool' } }),
+    poolFixture({ component: 'front', roles: [] }),
   ];
   const files = configsOf(withSettings({ a: 'general' }, { nodePools }));
   expect(files.map(({ configMap, text }) => [configMap, ...parseDocuments(text)])).toEqual([

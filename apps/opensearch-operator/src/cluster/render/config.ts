@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
-import { formatJson, isList, isRecord, parseJson } from '@ballast/framework';
+import { formatJson } from '@ballast/framework';
 import { formatConfig } from '@ballast/framework/yaml';
 import type { NodePool } from '../../api/cluster-spec.ts';
+import { jsonOrText } from '../../client/request.ts';
+import { mapEntries, snakeCase } from '../../model/json.ts';
 import { setName } from '../../model/names.ts';
 import { rolesFor } from '../../model/roles.ts';
 import type { EffectiveSpec } from '../../model/spec.ts';
@@ -12,7 +14,7 @@ export const GRPC_PORTS = '9400-9500';
 
 export interface ConfigFile {
   text: string;
-  /** What a pod's checksum covers. Running pods have one over rounded int64 values, and a new one restarts them. */
+  /** The text behind the pods' checksum. It rounds int64 values as the first release did: changing that would restart pods. */
   checked: string;
 }
 
@@ -22,7 +24,10 @@ export interface NodeConfig extends ConfigFile {
 }
 
 export function configFile(settings: Record<string, unknown>): ConfigFile {
-  const ordered = sorted(settings);
+  // Keys are sorted, so that reordering them in the spec restarts nothing.
+  const ordered = mapEntries(settings, (entries) =>
+    entries.filter(([, value]) => value !== undefined).sort(([a], [b]) => (a < b ? -1 : 1)),
+  );
   return { text: formatConfig(ordered), checked: formatConfig(JSON.parse(formatJson(ordered))) };
 }
 
@@ -32,10 +37,9 @@ export function configFor(cluster: EffectiveSpec, pool?: NodePool): NodeConfig {
   // An empty variable is skipped by the image, so "no roles" can only be said in the file.
   const hasNoRoles = pool && rolesFor(pool.roles, general.version).length === 0;
   const own = { ...(pool ?? bootstrap)?.additionalConfig, ...(hasNoRoles && { 'node.roles': '[]' }) };
-  const given = Object.entries({ ...general.additionalConfig, ...own }).map(([key, value]): [string, unknown] => [
-    key,
-    typed(value),
-  ]);
+  const given = Object.entries({ ...general.additionalConfig, ...own }).map(
+    ([key, text]) => [key, typed(text)] as const,
+  );
   const file = configFile({ ...securitySettings(cluster), ...grpcSettings(cluster), ...Object.fromEntries(given) });
   const owner = Object.keys(own).length > 0 ? setName(cluster, pool ?? { component: 'bootstrap' }) : cluster.name;
   return { configMap: `${owner}-config`, ...file };
@@ -55,7 +59,7 @@ function grpcSettings({ general: { grpc = {} } }: EffectiveSpec): Record<string,
   const { enable, port, ...rest } = grpc;
   if (!enable) return {};
   const settings = Object.entries(rest).map(([field, value]): [string, unknown] => {
-    const name = field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+    const name = snakeCase(field);
     return [/host$|_port$/.test(name) ? `grpc.${name}` : `grpc.netty.${name.replace(/^netty_/, '')}`, value];
   });
   return {
@@ -69,20 +73,5 @@ function grpcSettings({ general: { grpc = {} } }: EffectiveSpec): Record<string,
 function typed(value: string): unknown {
   if (/^(true|false)$/i.test(value)) return value.toLowerCase() === 'true';
   if (/^-?[\d.]+$/.test(value) && String(Number(value)) === value) return Number(value);
-  try {
-    return /^\s*[[{]/.test(value) ? parseJson(value) : value;
-  } catch {
-    return value;
-  }
-}
-
-/** The order of keys must not decide a restart. */
-export function sorted(value: unknown): unknown {
-  if (isList(value)) return value.map(sorted);
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(
-    Object.keys(value)
-      .sort()
-      .flatMap((key) => (value[key] === undefined ? [] : [[key, sorted(value[key])]])),
-  );
+  return /^\s*[[{]/.test(value) ? jsonOrText(value) : value;
 }

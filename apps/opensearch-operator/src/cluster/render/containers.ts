@@ -54,7 +54,7 @@ export function environmentOf(values: Record<string, string | undefined>, ...mor
   return [...new Map(variables.map((variable) => [variable.name, variable])).values()];
 }
 
-/** Kubernetes keeps `1Gi` and `1073741824` apart, and would call the pods outdated. */
+/** Gives each quantity one spelling. Kubernetes hashes `1Gi` and `1073741824` differently, and would restart the pods. */
 export function resourcesOf(resources: ResourceRequirements | undefined): ResourceRequirements | undefined {
   const spelled = (quantity: string): string => {
     const value = parseQuantity(quantity);
@@ -67,7 +67,7 @@ export function resourcesOf(resources: ResourceRequirements | undefined): Resour
   return resources && { ...resources, requests: all(resources.requests), limits: all(resources.limits) };
 }
 
-/** Kubernetes expands `$(NAME)` in a command and its arguments. */
+/** Escapes a user's text, since Kubernetes expands `$(NAME)` in a command and its arguments. */
 export function literal(text: string): string {
   return text.split('$').join('$$');
 }

@@ -81,8 +81,8 @@ it.each([
   [[], false, 'RollingUpdate'],
 ])(
   'with roles %j and a pod that votes (%s), is updated by %s, and starts all pods together',
-  (roles, hasVoter, type) => {
-    expect(setOf({ pool: { roles } }, { hasVoter }).spec).toMatchObject({
+  (roles, hasStatefulPod, type) => {
+    expect(setOf({ pool: { roles } }, { hasStatefulPod }).spec).toMatchObject({
       updateStrategy: { type },
       podManagementPolicy: 'Parallel',
     });

@@ -1,3 +1,4 @@
+// Any change to what this file renders restarts every pod when the operator is upgraded. See template-format.ts.
 import type { Container, EnvVar, PodSpec } from '@ballast/framework/kinds';
 import type { NodePool, NodeSettings } from '../../api/cluster-spec.ts';
 import {
@@ -10,7 +11,7 @@ import {
 } from '../../model/names.ts';
 import { rolesFor } from '../../model/roles.ts';
 import { bytesOf, type EffectiveSpec, homeOf, imageOf } from '../../model/spec.ts';
-import { certificateName, tlsOf } from '../../model/tls.ts';
+import { certificateName, type Side, tlsOf } from '../../model/tls.ts';
 import { isAtLeast } from '../../model/versions.ts';
 import { CONFIG_FILE, GRPC_PORTS, type NodeConfig } from './config.ts';
 import {
@@ -24,10 +25,10 @@ import {
 import { commandOf, pluginsOf, preparationOf } from './prepare-container.ts';
 import { probesOf } from './probes.ts';
 import { rootContainers } from './root-containers.ts';
-import { extraVolume, type Mounted, mounted } from './volumes.ts';
+import { extraVolume, type Mounted, mounted, mountedSecret } from './volumes.ts';
 
 /** What differs between one kind of node and another. */
-export interface NodeShape {
+interface NodeShape {
   settings: NodeSettings;
   roles: readonly string[];
   config: NodeConfig;
@@ -94,26 +95,14 @@ export function nodePod(cluster: EffectiveSpec, shape: NodeShape): PodSpec {
 }
 
 function mountsOf(cluster: EffectiveSpec, { config }: NodeShape): Mounted[] {
-  const [home, tls] = [homeOf(cluster), tlsOf(cluster)];
-  // Whole folders, since a file that is mounted alone never changes.
-  const certificates = (['transport', 'http'] as const)
-    .filter((side) => tls?.[side])
-    .map((side) =>
-      mounted(
-        `${side}-cert`,
-        { secret: { secretName: certificateName(cluster, side) } },
-        `${home}/config/tls-${side}`,
-        { readOnly: true },
-      ),
-    );
+  const [folder, tls] = [`${homeOf(cluster)}/config`, tlsOf(cluster)];
+  // Certificates are mounted as folders. The kubelet never updates a subPath mount, so a renewal would not arrive.
+  const certificates = (side: Side): Mounted =>
+    mountedSecret(`${side}-cert`, { secretName: certificateName(cluster, side) }, `${folder}/tls-${side}`);
   return [
-    mounted('config', { configMap: { name: config.configMap } }, `${home}/config/${CONFIG_FILE}`, {
-      subPath: CONFIG_FILE,
-    }),
-    mounted('admin-credentials', { secret: { secretName: adminPasswordName(cluster) } }, '/mnt/admin-credentials', {
-      readOnly: true,
-    }),
-    ...certificates,
+    mounted('config', { configMap: { name: config.configMap } }, `${folder}/${CONFIG_FILE}`, { subPath: CONFIG_FILE }),
+    mountedSecret('admin-credentials', { secretName: adminPasswordName(cluster) }, '/mnt/admin-credentials'),
+    ...(['transport', 'http'] as const).filter((side) => tls?.[side]).map(certificates),
     ...(cluster.general.additionalVolumes ?? []).map(extraVolume),
   ];
 }
@@ -133,21 +122,13 @@ function environment(cluster: EffectiveSpec, { settings, roles, env }: NodeShape
     ...env,
   };
   // On the host's network, the host's name is not the pod's, and the pod's does not resolve.
-  const identity = hostNetwork
-    ? [
-        field('node.name', 'metadata.name'),
-        field('HOSTNAME', 'metadata.name'),
-        field('network.publish_host', 'status.podIP'),
-      ]
-    : [field('network.publish_host', 'metadata.name')];
-  return environmentOf(values, ...identity, ...(settings.env ?? []));
+  const identity = hostNetwork ? ['node.name', 'HOSTNAME'].map((name) => field(name, 'metadata.name')) : [];
+  const address = field('network.publish_host', hostNetwork ? 'status.podIP' : 'metadata.name');
+  return environmentOf(values, ...identity, address, ...(settings.env ?? []));
 }
 
-function javaOptions(
-  { general: { version }, templateFormat }: EffectiveSpec,
-  { jvm = '', resources }: NodeSettings,
-  roles: readonly string[],
-): string {
+function javaOptions(cluster: EffectiveSpec, { jvm = '', resources }: NodeSettings, roles: readonly string[]): string {
+  const [{ version }, { templateFormat }] = [cluster.general, cluster];
   const needsSnapshotFlag = rolesFor(roles, version).includes('search') && !isAtLeast(version, '2.7.0');
   // Kubernetes takes a limit for the request that is left out.
   const memory =

@@ -1,4 +1,5 @@
-// What must be in a node's home before it starts. It is all written to volumes, so it needs no root and no writable image.
+// The init container that prepares a node's home. It writes only to volumes, so it needs neither root nor a writable
+// image.
 import type { Container, Volume } from '@ballast/framework/kinds';
 import type { NodeSettings } from '../../api/cluster-spec.ts';
 import { DATA_VOLUME, securitySeedName } from '../../model/names.ts';
@@ -9,7 +10,7 @@ import { majorOf } from '../../model/versions.ts';
 import { literal } from './containers.ts';
 import { type Mounted, mounted } from './volumes.ts';
 
-export interface Preparation {
+interface Preparation {
   /** For an init container on the node's image, if one is needed. */
   init?: Pick<Container, 'command' | 'volumeMounts'>;
   volumes: Volume[];
@@ -19,7 +20,9 @@ export interface Preparation {
 
 const WORK = '/mnt/prepared';
 const DATA = '/mnt/data';
-/** The init container's last words, if it finds the data volume empty. */
+/**
+ * The init container's termination message if the data volume is empty. It is in pod templates, so it can never change.
+ */
 export const EMPTY_VOLUME = 'The data volume is empty';
 
 /** Lines of shell that report, through the pod's status, what only a container can see. */
@@ -107,7 +110,7 @@ export function commandOf(
 ): string[] | undefined {
   const own = isPool ? general.command : undefined;
   if (plugins.length === 0 && !own) return undefined;
-  // `/tmp` outlives a container exactly when `plugins` does.
+  // Installing a plugin twice fails. The marker survives a container restart exactly when the installed plugins do.
   const install =
     '[ -e /tmp/plugins-installed ] || { bin/opensearch-plugin install --batch "$@" && touch /tmp/plugins-installed; } || exit 1';
   const script = [...(plugins.length > 0 ? [install] : []), own || 'exec ./opensearch-docker-entrypoint.sh opensearch'];

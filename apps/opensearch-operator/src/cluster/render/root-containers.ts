@@ -17,17 +17,15 @@ export function rootContainers(
   const { general, initHelper = {}, templateFormat } = cluster;
   const tag = initHelper.version || (templateFormat === 1 && 'latest');
   const image = initHelper.image || (tag && `${general.defaultRepo || 'docker.io'}/busybox:${tag}`);
+  const source = image ? { image, imagePullPolicy: initHelper.imagePullPolicy } : node;
   const helper = {
-    ...(image
-      ? { image, imagePullPolicy: initHelper.imagePullPolicy }
-      : { image: node.image, imagePullPolicy: node.imagePullPolicy }),
+    image: source.image,
+    imagePullPolicy: source.imagePullPolicy,
     resources: resourcesOf(initHelper.resources),
   };
   const asRoot = { runAsUser: 0, runAsNonRoot: false };
-  const { runAsUser = IMAGE_USER, runAsGroup = IMAGE_USER } = {
-    ...general.podSecurityContext,
-    ...general.securityContext,
-  };
+  const identity = { ...general.podSecurityContext, ...general.securityContext };
+  const { runAsUser = IMAGE_USER, runAsGroup = IMAGE_USER } = identity;
   // `fsGroup` does not reach a host's folder.
   const chown = {
     ...helper,

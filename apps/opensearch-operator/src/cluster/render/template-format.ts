@@ -22,7 +22,10 @@ export function hasCurrentFormat(pod: PodLike | undefined): boolean {
   return pod?.metadata?.annotations?.[FORMAT] !== undefined;
 }
 
-/** `pods` are those that this operator rendered for the workload. While one has format 1, an edit can still be taken back for free. */
+/**
+ * Renders format 1 for as long as that gives the stored template. While one of `pods` has it, reverting an edit
+ * restarts none.
+ */
 export function inStoredFormat<D extends Workload>(
   render: (cluster: EffectiveSpec) => D,
   cluster: EffectiveSpec,
@@ -35,8 +38,6 @@ export function inStoredFormat<D extends Workload>(
   const hasMovedOn = templates.some(hasCurrentFormat);
   const stored = workload?.metadata.annotations?.[FIRST_TEMPLATE] ?? (hasMovedOn ? '' : hash);
   const draft = stored === hash ? first : render(cluster);
-  return {
-    ...draft,
-    metadata: { ...draft.metadata, annotations: { ...draft.metadata.annotations, [FIRST_TEMPLATE]: stored } },
-  };
+  const annotations = { ...draft.metadata.annotations, [FIRST_TEMPLATE]: stored };
+  return { ...draft, metadata: { ...draft.metadata, annotations } };
 }

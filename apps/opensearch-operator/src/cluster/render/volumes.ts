@@ -16,24 +16,19 @@ export interface Mounted {
   mount: VolumeMount;
 }
 
-export function mounted(
-  name: string,
-  source: Omit<Volume, 'name'>,
-  mountPath: string,
-  more: Partial<VolumeMount> = {},
-): Mounted {
+type Source = Omit<Volume, 'name'>;
+
+export function mounted(name: string, source: Source, mountPath: string, more: Partial<VolumeMount> = {}): Mounted {
   return { volume: { name, ...source }, mount: { name, mountPath, ...more } };
 }
 
-export function sourcesOf({
-  name,
-  path,
-  subPath,
-  restartPods,
-  emptyDir,
-  ...others
-}: ExtraVolume): Omit<Volume, 'name'> {
+export function sourcesOf(extra: ExtraVolume): Source {
+  const { name, path, subPath, restartPods, emptyDir, ...others } = extra;
   return { ...others, ...(emptyDir && { emptyDir: emptyDirOf(emptyDir) }) };
+}
+
+export function mountedSecret(name: string, secret: Source['secret'], path: string): Mounted {
+  return mounted(name, { secret }, path, { readOnly: true });
 }
 
 export function emptyDirOf({ medium, sizeLimit }: NonNullable<ExtraVolume['emptyDir']>): Volume['emptyDir'] {
@@ -44,8 +39,6 @@ export function extraVolume(extra: ExtraVolume): Mounted {
   const { name, path, subPath, emptyDir, hostPath, csi, nfs, persistentVolumeClaim: claim } = extra;
   const isWritable =
     emptyDir ?? hostPath ?? (csi ? csi.readOnly === false : (claim ?? nfs) && !(claim ?? nfs)?.readOnly);
-  return mounted(name, sourcesOf(extra), path, {
-    subPath: subPath || undefined,
-    readOnly: isWritable ? undefined : true,
-  });
+  const readOnly = isWritable ? undefined : true;
+  return mounted(name, sourcesOf(extra), path, { subPath: subPath || undefined, readOnly });
 }

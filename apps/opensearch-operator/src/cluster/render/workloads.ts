@@ -10,12 +10,12 @@ import { formatAnnotation } from './template-format.ts';
 import { emptyDirOf } from './volumes.ts';
 
 /** What a pool's StatefulSet depends on beside the spec. */
-export interface SetState {
+interface SetState {
   replicas: number;
-  /** Changes with what the pods read once, as they start. */
+  /** A checksum of what the pods read only at start. A new one restarts them. */
   inputs: string;
   /** Whether some pod of the pool still has a role that votes or holds shards. */
-  hasVoter: boolean;
+  hasStatefulPod: boolean;
 }
 
 export function claimTemplateOf(pool: NodePool): DraftOf<typeof PersistentVolumeClaim> {
@@ -33,24 +33,21 @@ export function claimTemplateOf(pool: NodePool): DraftOf<typeof PersistentVolume
 export function statefulSetOf(
   cluster: EffectiveSpec,
   pool: NodePool,
-  { replicas, inputs, hasVoter }: SetState,
+  { replicas, inputs, hasStatefulPod }: SetState,
 ): DraftOf<typeof StatefulSet> {
   const { version, serviceName } = cluster.general;
   const config = configFor(cluster, pool);
   const pod = nodePod(cluster, { pool, config, settings: pool, roles: pool.roles });
   const selector = names.poolLabels(cluster, pool);
+  const labels = { ...pool.labels, ...selector };
   const role = isManagerPool(pool) && { 'opensearch.role': managerRole(version) };
   const { emptyDir, hostPath } = pool.persistence ?? {};
   const hasState =
-    hasVoter || isManagerPool(pool) || holdsShards(pool) || pool.env?.some(({ name }) => name === 'node.roles');
+    hasStatefulPod || isManagerPool(pool) || holdsShards(pool) || pool.env?.some(({ name }) => name === 'node.roles');
   const hasClaims = storageOf(pool) === 'pvc';
   const data = hasClaims ? [] : [{ name: names.DATA_VOLUME, hostPath, emptyDir: emptyDir && emptyDirOf(emptyDir) }];
   return {
-    metadata: {
-      name: names.setName(cluster, pool),
-      labels: { ...pool.labels, ...selector },
-      annotations: pool.annotations,
-    },
+    metadata: { name: names.setName(cluster, pool), labels, annotations: pool.annotations },
     spec: {
       replicas,
       serviceName,
@@ -86,17 +83,14 @@ export function bootstrapClaimOf(cluster: EffectiveSpec): DraftOf<typeof Persist
   // A cluster with no default class has named one for its pools.
   const storageClassName =
     storageClass ?? (cluster.nodePools.find(isManagerPool)?.persistence?.pvc?.storageClass || undefined);
+  const resources = { requests: { storage: String(diskSize || '1Gi') } };
   return {
     metadata: { name: names.bootstrapClaimName(cluster), labels: names.clusterLabels(cluster) },
-    spec: {
-      accessModes: ['ReadWriteOnce'],
-      storageClassName,
-      resources: { requests: { storage: String(diskSize || '1Gi') } },
-    },
+    spec: { accessModes: ['ReadWriteOnce'], storageClassName, resources },
   };
 }
 
-/** The only node that may found a cluster. The pools only ever join one, so their template never changes for it. */
+/** The only node that may bootstrap a cluster. Pools only ever join one, so their template does not change afterwards. */
 export function bootstrapPodOf(cluster: EffectiveSpec): DraftOf<typeof Pod> {
   const { version } = cluster.general;
   const settings = cluster.bootstrap ?? {};

@@ -1,5 +1,6 @@
-// Outdated pods that the cluster does not list. One may be broken by the very change that is being taken back, and must
-// be replaced. Or it may be paused or cut off, with a vote or the only copy of a shard, and must be left alone.
+// The rules for outdated pods that are outside the cluster. Such a pod may have been broken by an edit that is now
+// reverted, and must be replaced. Or it may be paused or cut off, with a vote or the only copy of a shard, and must be
+// left alone.
 import type { Ledger } from '../../api/cluster.ts';
 import { shardAtRisk } from './drain.ts';
 import {
@@ -7,15 +8,15 @@ import {
   describeUnresponsive,
   describeWait,
   type Facts,
-  type Hold,
+  firstHold,
   isHealthy,
   memberOf,
   type NodeFacts,
   type PodFacts,
+  type Rule,
 } from './facts.ts';
 
 type Absent = NodeFacts & { pod: PodFacts };
-type Rule = (node: Absent, facts: Facts) => string | false | undefined;
 
 /** How long a node may take from its start to joining. */
 const JOIN_MS = 60_000;
@@ -24,7 +25,7 @@ const REJOIN_MS = 5 * 60_000;
 
 export const NO_ANSWER = { rule: 'ClusterAnswers', why: 'OpenSearch does not answer, or has no elected manager' };
 
-/** Whatever the cluster would say, such a pod holds no vote and serves no shard now. */
+/** Such a pod casts no vote and serves no shard, so deleting it takes nothing from the cluster. */
 const isProvablyDown = ({ hasRun, isCrashLooping }: PodFacts): boolean => !hasRun || isCrashLooping;
 
 function describeRisk({ name }: Absent, { cluster, ...facts }: Facts): string | undefined {
@@ -32,8 +33,8 @@ function describeRisk({ name }: Absent, { cluster, ...facts }: Facts): string | 
   return shard && `shard ${shard} is started on no other node, and may be on its disk`;
 }
 
-/** This holds for a crash-looping pod too, since its disk goes with it. */
-const DISK_RULES: Record<string, Rule> = {
+/** Deleting a pod destroys its ephemeral disk, so this applies even to one that crash-loops. */
+const DISK_RULES: Record<string, Rule<Absent, Facts>> = {
   Drained(node, facts) {
     if (!node.pod.isEphemeral || !node.pod.hasRun) return false;
     const why = facts.cluster ? describeRisk(node, facts) : 'OpenSearch does not say which shards are on its disk';
@@ -41,9 +42,11 @@ const DISK_RULES: Record<string, Rule> = {
   },
 };
 
-export const ABSENT_RULES: Record<string, Rule> = {
+export const ABSENT_RULES: Record<string, Rule<Absent, Facts>> = {
   ...DISK_RULES,
+  // An unresponsive member may be about to drop out, and this pod's vote or shards would then be needed.
   NodesAnswer: (_, facts) => describeUnresponsive(facts),
+  // With no answer, this pod may be a healthy member that the operator merely cannot see.
   ClusterAnswers: ({ pod }, { cluster }) => !cluster && !pod.hasNeverJoined && NO_ANSWER.why,
   OneAtATime(node, facts) {
     const isRestarting = (other: NodeFacts): boolean => {
@@ -55,6 +58,7 @@ export const ABSENT_RULES: Record<string, Rule> = {
     return other && describeWait(other);
   },
   LastCopy: (node, facts) => !node.pod.hasNeverJoined && describeRisk(node, facts),
+  // A node that is only slow comes back with its shards. Deleting it would turn a pause into a recovery.
   Rejoined({ pod }, { now, ledger, cluster }) {
     if (pod.hasNeverJoined) return now - pod.since < JOIN_MS && 'it may still join';
     const since = ledger.outside?.uid === pod.uid ? ledger.outside.since : now;
@@ -63,15 +67,7 @@ export const ABSENT_RULES: Record<string, Rule> = {
   },
 };
 
-function objectionTo(node: Absent, facts: Facts): Hold | undefined {
-  for (const [rule, check] of Object.entries(isProvablyDown(node.pod) ? DISK_RULES : ABSENT_RULES)) {
-    const why = !facts.skippedRules.includes(rule) && check(node, facts);
-    if (why) return { node: node.name, rule, why };
-  }
-  return undefined;
-}
-
-/** Replaces the next such pod, or says what holds the first. */
+/** Replaces the next outdated pod that is outside the cluster, or says which rule holds the first. */
 export function planAbsent(facts: Facts): Omit<Decision, 'ledger'> & Pick<Ledger, 'outside'> {
   const { nodes, cluster, ledger, now } = facts;
   const absent = nodes.filter(
@@ -80,9 +76,10 @@ export function planAbsent(facts: Facts): Omit<Decision, 'ledger'> & Pick<Ledger
   );
   const timed = cluster && absent.find(({ pod }) => !isProvablyDown(pod) && !pod.hasNeverJoined)?.pod.uid;
   const outside = timed ? { uid: timed, since: ledger.outside?.uid === timed ? ledger.outside.since : now } : undefined;
-  const verdicts = absent.map((node) => ({ node, hold: objectionTo(node, facts) }));
-  const next = verdicts.find(({ hold }) => !hold)?.node;
-  if (!next) return { outside, hold: verdicts[0]?.hold };
+  const rulesFor = ({ pod }: Absent): typeof ABSENT_RULES => (isProvablyDown(pod) ? DISK_RULES : ABSENT_RULES);
+  const holds = absent.map((node) => firstHold(rulesFor(node), node, facts));
+  const next = absent.find((_, index) => !holds[index]);
+  if (!next) return { outside, hold: holds[0] };
   // The cache may be late. A pod that has started since it was read must not be deleted as one that never ran.
   const { uid, resourceVersion } = next.pod;
   return { outside, step: { action: 'deletePod', node: next.name, uid, resourceVersion } };

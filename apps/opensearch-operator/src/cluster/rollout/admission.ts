@@ -10,10 +10,8 @@ export async function admissionError({ metadata, spec }: StatefulSet, client: Cl
   const { template, volumeClaimTemplates = [] } = spec ?? {};
   if (!template?.spec) return undefined;
   const name = `${metadata.name}-0`;
-  const data = volumeClaimTemplates.map(() => ({
-    name: DATA_VOLUME,
-    persistentVolumeClaim: { claimName: claimName(name) },
-  }));
+  const persistentVolumeClaim = { claimName: claimName(name) };
+  const data = volumeClaimTemplates.map(() => ({ name: DATA_VOLUME, persistentVolumeClaim }));
   const { apiVersion, kind } = StatefulSet;
   const owner = { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true };
   const pod = {
@@ -24,7 +22,7 @@ export async function admissionError({ metadata, spec }: StatefulSet, client: Cl
     await client.create(Pod, pod, { dryRun: true });
     return undefined;
   } catch (error) {
-    // The pod that it replaces still counts against a quota, and only the server's words tell that refusal apart.
+    // The old pod still counts against a quota, so that refusal means nothing. Kubernetes marks it only in its message.
     if (hasStatus(error, 403)) return error.message.includes('exceeded quota') ? undefined : error.message;
     // An admission webhook may not support dry runs.
     if (isConflict(error) || hasStatus(error, 400, 422)) return undefined;

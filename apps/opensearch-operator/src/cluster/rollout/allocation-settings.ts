@@ -1,4 +1,5 @@
-// The two allocation settings that the operator borrows. It writes them as transient, and leaves users' values as they were.
+// The two allocation settings that a rollout changes. They are written as transient, and users' own values are
+// restored.
 import type { Ledger } from '../../api/cluster.ts';
 import type { Settings } from '../../client/observe.ts';
 
@@ -7,11 +8,7 @@ export const EXCLUDE = 'cluster.routing.allocation.exclude._name';
 
 const textOf = (value: unknown): string | undefined =>
   typeof value === 'string' ? value : Array.isArray(value) ? value.join() : undefined;
-const namesIn = (value: unknown): string[] =>
-  (textOf(value) ?? '')
-    .split(',')
-    .map((name) => name.trim())
-    .filter(Boolean);
+const namesIn = (value: unknown): string[] => (textOf(value) ?? '').split(',').flatMap((name) => name.trim() || []);
 
 export function allocationMode({ transient, persistent }: Settings): string {
   return textOf(transient[ENABLE] ?? persistent[ENABLE])?.toLowerCase() ?? 'all';
@@ -25,15 +22,15 @@ export function allocationLimit(node: string, uid: string, since: number, { tran
   return { node, uid, since, previous: textOf(transient[ENABLE]) };
 }
 
-/** Everything that either ledger claims. It is stored before a change, so that no crash can leave a setting unclaimed. */
+/** The entries of both ledgers. */
 export function mergeLedgers(old: Ledger, next: Ledger): Ledger {
-  const excluded = [...new Set([...(old.excluded ?? []), ...(next.excluded ?? [])])].sort();
-  return {
-    ...next,
-    limit: next.limit ?? old.limit,
-    excluded: excluded.length > 0 ? excluded : undefined,
-    voting: next.voting ?? old.voting,
-  };
+  const excluded = unionOf(old.excluded, next.excluded);
+  return { ...next, excluded, limit: next.limit ?? old.limit, voting: next.voting ?? old.voting };
+}
+
+/** The names as the ledger stores them: sorted, and left out if there are none. */
+export function unionOf(first: readonly string[] = [], second: readonly string[] = []): string[] | undefined {
+  return first.length + second.length > 0 ? [...new Set([...first, ...second])].sort() : undefined;
 }
 
 /** The transient settings that turn what `old` had in force into what `next` wants. `null` removes one. */

@@ -1,7 +1,9 @@
-// The next step of a restart, an upgrade or a scale-down, as a pure function. It remembers no progress: the ledger says
-// only which settings are the operator's, so the operator may be killed between any two calls.
+// The next step of a restart, an upgrade or a scale-down, as a pure function. Progress is never stored: the ledger says
+// only which settings are the operator's, so the operator may be killed between any two calls. The rules are in
+// restart-rules.ts.
 import type { Ledger } from '../../api/cluster.ts';
 import { NO_ANSWER, planAbsent } from './absent-rules.ts';
+import { unionOf } from './allocation-settings.ts';
 import {
   type Decision,
   describeUnresponsive,
@@ -24,7 +26,7 @@ export function decide(facts: Facts): Decision {
   const { outside, step, hold } = planAbsent(facts);
   const ledger = { ...facts.ledger, outside };
   if (step || facts.isBootstrapping) return { ledger, step, hold };
-  // A change of settings would also wait for the silent node, and status with it.
+  // While a member does not answer, not even settings are changed: that call would hang, and hold status up.
   const silence = !facts.skippedRules.includes('NodesAnswer') && describeUnresponsive(facts);
   if (cluster && !silence) {
     const decision = decideObserved({ ...facts, cluster });
@@ -39,20 +41,17 @@ function decideObserved(facts: Observed): Decision {
   const kept = stillNeeded(facts);
   const old = facts.ledger;
   const planned = plan(facts);
-  // What the last departure used is given back before the next begins, so that shards can recover in between.
+  // The last restart's allocation limit is lifted before the next restart, or its replicas would never recover.
   const isReturning =
     old.limit !== undefined && facts.nodes.every(({ pod }) => pod?.uid !== old.limit?.uid || pod?.isTerminating);
-  const excluded = [...new Set([...(planned.ledger.excluded ?? []), ...(kept.excluded ?? [])])].sort();
   const ledger: Ledger = {
     ...planned.ledger,
     limit: isReturning ? kept.limit : planned.ledger.limit,
-    excluded: excluded.length > 0 ? excluded : undefined,
+    excluded: unionOf(planned.ledger.excluded, kept.excluded),
     voting: planned.ledger.voting ?? kept.voting,
   };
-  const step =
-    isReturning && planned.step?.action === 'deletePod' && !facts.skippedRules.includes('OneAtATime')
-      ? undefined
-      : planned.step;
+  const mustWait = isReturning && planned.step?.action === 'deletePod' && !facts.skippedRules.includes('OneAtATime');
+  const step = mustWait ? undefined : planned.step;
   if (!old.voting || ledger.voting || facts.cluster.nonVoters.length === 0) return { ledger, step, hold: planned.hold };
   return { ledger: { ...ledger, voting: true }, step: { action: 'clearVoters' }, hold: planned.hold };
 }
@@ -65,38 +64,29 @@ function plan(facts: Observed): Decision {
   const isWaiting =
     removal.ledger.stuck !== undefined || (removal.hold?.rule === 'VoteHandedOver' && !removal.ledger.voting);
   if (!isWaiting) return removal;
-  const restart = planRestart({
-    ...facts,
-    drainsForRestart: false,
-    nodes: facts.nodes.map(exceptEphemeral),
-    ledger: { ...facts.ledger, excluded: undefined },
-  });
-  return {
-    ledger: { ...removal.ledger, limit: restart.ledger.limit, voting: restart.ledger.voting },
-    step: restart.step,
-    hold: removal.hold,
-  };
+  const [nodes, ledger] = [facts.nodes.map(exceptEphemeral), { ...facts.ledger, excluded: undefined }];
+  const restart = planRestart({ ...facts, nodes, ledger, drainsForRestart: false });
+  const { limit, voting } = restart.ledger;
+  return { ledger: { ...removal.ledger, limit, voting }, step: restart.step, hold: removal.hold };
 }
 
-/** Two drains at once could leave shards nowhere to go, so these wait for the removal. */
+/** An ephemeral pod needs a drain, and two drains at once could leave shards nowhere to go. So it is not restarted yet. */
 function exceptEphemeral(node: NodeFacts): NodeFacts {
   return node.pod?.isEphemeral ? { ...node, isRollingUpdate: true } : node;
 }
 
-/** What must stay in force for pods that have been told to go, and have not gone or come back yet. */
+/**
+ * The settings that must stay for pods that are stopping or restarting. Lifted early, shards would move back onto them.
+ */
 function stillNeeded(facts: Observed): Ledger {
   const { ledger, nodes, cluster, now } = facts;
   const isGoing = (node: NodeFacts): boolean =>
     node.intent === 'removed' || (node.pod ? node.pod.isTerminating : memberOf(node, facts) !== undefined);
   const going = nodes.filter(isGoing).map(({ name }) => name);
   const restarting = nodes.find(({ name, intent }) => name === ledger.limit?.node && intent === 'stays');
-  const isStillRestarting =
-    restarting &&
-    !isHealthy(restarting, facts) &&
-    !restarting.pod?.trouble &&
-    now - (ledger.limit?.since ?? 0) < LIMIT_MS;
+  const isStarting = restarting && !isHealthy(restarting, facts) && !restarting.pod?.trouble;
   return {
-    limit: isStillRestarting ? ledger.limit : undefined,
+    limit: isStarting && now - (ledger.limit?.since ?? 0) < LIMIT_MS ? ledger.limit : undefined,
     excluded: ledger.excluded?.filter((name) => going.includes(name)),
     voting: (ledger.voting && cluster.nonVoters.some((name) => going.includes(name))) || undefined,
   };

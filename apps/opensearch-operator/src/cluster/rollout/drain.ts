@@ -1,13 +1,13 @@
 import type { Ledger } from '../../api/cluster.ts';
 import type { ShardCopy } from '../../client/observe.ts';
-import { excludedNames } from './allocation-settings.ts';
+import { excludedNames, unionOf } from './allocation-settings.ts';
 import type { Observed } from './facts.ts';
 
 /** A drain in which nothing moves after this long will not finish by itself. */
 const STALL_MS = 15_000;
 const MIN_PAUSE_MS = 30_000;
 
-export interface Drain {
+interface Drain {
   ledger: Pick<Ledger, 'excluded' | 'drainSince' | 'stuck'>;
   /** Why it is not done. */
   why?: string;
@@ -41,28 +41,22 @@ export function shardAtRisk(name: string, { cluster, nodes }: Observed): string 
 
 /**
  * Keeps `names` excluded from allocation, and says whether `node` is proven empty by this very observation. With
- * `sparesMayStay`, copies that cannot move may stay if another node has the shard too.
+ * `redundantMayStay`, copies that cannot move may stay if another node has the shard too.
  */
 export function drain(node: string, names: readonly string[], redundantMayStay: boolean, facts: Observed): Drain {
   const { cluster, ledger, now } = facts;
   const { copies, settings, isBusy } = cluster;
   if (ledger.stuck && now < ledger.stuck.until) return { ledger: { stuck: ledger.stuck }, why: ledger.stuck.why };
   const inForce = excludedNames(settings);
-  // What a user has excluded is theirs to take back.
-  const excluded = names.filter((name) => ledger.excluded?.includes(name) || !inForce.includes(name)).sort();
+  // A node that a user has excluded stays out of the ledger, or we would lift their exclusion afterwards.
+  const excluded = names.filter((name) => ledger.excluded?.includes(name) || !inForce.includes(name));
   const drainSince = ledger.drainSince ?? now;
-  const going = (why?: string): Drain => ({
-    ledger: { excluded: excluded.length > 0 ? excluded : undefined, drainSince },
-    why,
-  });
+  const going = (why?: string): Drain => ({ ledger: { excluded: unionOf(excluded), drainSince }, why });
   if (!inForce.includes(node)) return going('its shards are moving off');
   const missing = copies.find(({ primary, state, isNew }) => primary && state === 'UNASSIGNED' && !isNew);
   if (missing) return going(`shard ${missing.shard} is unassigned, and may be on its disk`);
-  const left =
-    redundantMayStay && !isBusy
-      ? lastCopiesOn(node, copies)
-      : copies.filter((copy) => copy.node === node || copy.target === node);
-  const [first] = left;
+  const all = copies.filter((copy) => copy.node === node || copy.target === node);
+  const [first] = redundantMayStay && !isBusy ? lastCopiesOn(node, copies) : all;
   if (!first) {
     const shard = shardAtRisk(node, facts);
     return going(shard && `shard ${shard} is not started on another node that answers`);
@@ -70,6 +64,6 @@ export function drain(node: string, names: readonly string[], redundantMayStay: 
   const isMoving = isBusy || copies.some(({ state }) => state === 'RELOCATING' || state === 'INITIALIZING');
   if (isMoving || now - drainSince < STALL_MS) return going('its shards are moving off');
   const why = `no other node takes shard ${first.shard}. Lower that index's replicas, loosen its allocation rules or add room; _cluster/allocation/explain has the details`;
-  // Shards drift back while it is paused, so a long drain is seldom repeated.
+  // The drain is withdrawn for a while. Shards move back meanwhile, so the longer it took, the longer the pause.
   return { ledger: { stuck: { why, until: now + Math.max(MIN_PAUSE_MS, 2 * (now - drainSince)) } }, why };
 }

@@ -1,6 +1,8 @@
 // A small cluster as the decision sees it, for tables.
+import { settingsChange } from './allocation-settings.ts';
+import { decide } from './decide.ts';
 
-const EPOCH = 10_000_000;
+export const EPOCH = 10_000_000;
 
 /** Three managers `m-N`, of which `m-0` is elected, and two data nodes `d-N` that share one shard. All are well and up to date. */
 const NODES = { 'm-2': {}, 'm-1': {}, 'm-0': {}, 'd-1': {}, 'd-0': {} };
@@ -52,3 +54,19 @@ export function factsOf({ nodes: given = {}, cluster: overrides = {}, ledger = {
 
 /** A ledger that has seen a pod outside the cluster for this long. */
 export const outsideFor = (name, ms) => ({ outside: { uid: `uid-${name}`, since: EPOCH - ms } });
+export const lost = { health: 'red', copies: [primary(), copy()] };
+export const onlyOn = (node) => ({ health: 'yellow', copies: [primary(node), copy()] });
+
+/** Decides, and lets the settings that the decision asks for take effect, until a step or a hold comes of it. */
+export function outcomeOf(given, skippedRules = []) {
+  const facts = factsOf({ ...given, skippedRules });
+  for (let round = 0; ; round++) {
+    const { ledger, step, hold } = decide(facts);
+    if (step ?? round === 2) return { node: step?.node, action: step?.action, rule: hold?.rule };
+    if (facts.cluster)
+      Object.assign(facts.cluster.settings.transient, settingsChange(facts.cluster.settings, facts.ledger, ledger));
+    facts.ledger = ledger;
+  }
+}
+
+export const due = { isOutdated: true };

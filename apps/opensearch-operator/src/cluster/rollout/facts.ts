@@ -1,4 +1,4 @@
-// What the decision about restarts and removals is made from, and what it gives.
+// The input and the output of `decide`.
 import type { Ledger } from '../../api/cluster.ts';
 import type { Allocation, Member, Observation } from '../../client/observe.ts';
 
@@ -16,7 +16,7 @@ export interface PodFacts {
   hasRun: boolean;
   /** When its container last started, or else when it was made. */
   since: number;
-  /** Set only on evidence that the node has been in no cluster since its container started. Silence is none. */
+  /** Set only on evidence that the node has been in no cluster since its container started. No answer is no evidence. */
   hasNeverJoined?: boolean;
   /** Why it does not start, or does not end. */
   trouble?: string;
@@ -27,11 +27,11 @@ export interface NodeFacts {
   pool: string;
   /** `leaves`: the spec no longer has it. `removed`: nor does its StatefulSet. */
   intent: 'stays' | 'leaves' | 'removed';
-  /** By the spec. */
+  /** Whether the spec makes it a manager. `memberOf` says what it is now. */
   isManager: boolean;
   /** Higher is hotter. Below zero, its roles hold no shards. */
   tier: number;
-  /** Kubernetes restarts it by itself. */
+  /** Its StatefulSet restarts it, and not the operator. */
   isRollingUpdate: boolean;
   /** Why the API server would refuse its next pod. */
   refusal?: string;
@@ -43,7 +43,7 @@ export interface Facts {
   /** By pool, and then highest ordinal first. */
   nodes: NodeFacts[];
   ledger: Ledger;
-  /** Whether the cache shows every StatefulSet as its controller has last seen it. */
+  /** Whether the StatefulSets, the pods and the observation agree. Nothing is decided from a mix of old and new. */
   isSettled: boolean;
   isBootstrapping: boolean;
   isUpgrade: boolean;
@@ -61,14 +61,30 @@ export type Step =
   | { action: 'clearVoters' };
 
 /** The rule that keeps a node from being restarted or removed, and why. */
-export interface Hold {
+interface Hold {
   node: string;
   rule: string;
   why: string;
 }
 
+/** Returns why a node must wait, or nothing if it need not. */
+export type Rule<N = NodeFacts, F = Observed> = (node: N, facts: F) => string | false | undefined;
+
+/** The first of `rules` that holds a node back, leaving out those that the user has switched off. */
+export function firstHold<N extends NodeFacts, F extends Facts>(
+  rules: Record<string, Rule<N, F>>,
+  node: N,
+  facts: F,
+): Hold | undefined {
+  for (const [rule, check] of Object.entries(rules)) {
+    const why = !facts.skippedRules.includes(rule) && check(node, facts);
+    if (why) return { node: node.name, rule, why };
+  }
+  return undefined;
+}
+
 export interface Decision {
-  /** What should be in force in OpenSearch. A step is given only once what it needs was seen in force. */
+  /** The settings that OpenSearch should have. A step is returned only after those that it needs have been observed. */
   ledger: Ledger;
   step?: Step;
   hold?: Hold;
@@ -78,7 +94,7 @@ export function memberOf({ name }: NodeFacts, { cluster }: Facts): Member | unde
   return cluster?.members.find((member) => member.name === name);
 }
 
-/** An outdated member counts though it is not ready: its probe may be just what is being corrected. */
+/** Whether a node has joined and answers. An outdated one need not be ready: the edit may be the fix for its probe. */
 export function isHealthy(node: NodeFacts, facts: Facts): boolean {
   const { pod } = node;
   const answers = memberOf(node, facts)?.isSilent === false;
@@ -99,4 +115,10 @@ export function describeUnresponsive({ cluster, nodes }: Facts): string | undefi
   const isStopping = (name: string): boolean => nodes.some((node) => node.name === name && node.pod?.isTerminating);
   const silent = cluster?.members.find(({ name, isSilent }) => isSilent && !isStopping(name));
   return silent && `${silent.name} is in the cluster, but does not answer. It may be paused or overloaded`;
+}
+
+/** Whether every node is ready and up to date, and none is being added or removed. */
+export function isRolledOut(facts: Facts): boolean {
+  const isCurrent = ({ intent, pod }: NodeFacts): unknown => intent === 'stays' && pod?.isReady && !pod.isOutdated;
+  return facts.nodes.every((node) => isCurrent(node) && (!facts.cluster || isHealthy(node, facts)));
 }

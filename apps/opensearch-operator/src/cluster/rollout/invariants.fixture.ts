@@ -4,7 +4,7 @@ import { serving } from './search-model.fixture.ts';
 const MINUTE = 60_000;
 
 /** The shard whose every acknowledged write is on this node's disk alone. */
-export function onlyOn({ search, disks }, name) {
+function shardOnlyOn({ search, disks }, name) {
   return search.shards.find((shard) => shard.disks.every((disk) => disk === disks.get(name)));
 }
 
@@ -12,7 +12,7 @@ export function onlyOn({ search, disks }, name) {
 export function violationOnDelete(simulation, name, { nodes, cluster, isUpgrade }) {
   const { pods, search, faults, now } = simulation;
   const { pool, hasJoined } = pods.get(name);
-  const lost = pool.isEphemeral && !search.members.has(name) && onlyOn(simulation, name);
+  const lost = pool.isEphemeral && !search.members.has(name) && shardOnlyOn(simulation, name);
   if (lost) return `the last copy of ${lost.name} went with ${name}`;
   if (hasJoined && faults.has(name) && now - faults.sinceOf(name) < 3 * MINUTE) return `${name} was only slow`;
   const member = cluster?.members.find((one) => one.name === name);
@@ -37,7 +37,7 @@ export function violationOnStop(simulation, name, { comesBack, cluster }) {
   search.leave(name);
   // With fewer than three managers, no restart can keep a quorum.
   if (hadQuorum && !search.hasQuorum && !(comesBack && managers < 3)) return `the quorum went with ${name}`;
-  const lost = !comesBack && onlyOn(simulation, name);
+  const lost = !comesBack && shardOnlyOn(simulation, name);
   if (lost) return `the last copy of ${lost.name} went with ${name}`;
   // OpenSearch may move a shard onto a node after its pod has been deleted.
   const wasForeseen = (shard) =>

@@ -1,6 +1,5 @@
 import { expect, it } from 'vitest';
-import { tierOf } from '../../model/roles.ts';
-import { poolOf, specFixture } from '../../model/spec.fixture.ts';
+import { specFixture } from '../../model/spec.fixture.ts';
 import { losesData, nodesOf } from './nodes.ts';
 
 const [MADE, STARTED, LATER] = ['2026-01-01T00:00:00Z', '2026-01-01T00:00:05Z', '2026-01-01T01:00:00Z'];
@@ -15,7 +14,8 @@ function podFacts(container, unreadySince, reports = {}) {
     metadata: { name: 'logs-nodes-0', creationTimestamp: MADE },
     status: { conditions, containerStatuses: [{ name: 'opensearch', ...container }] },
   };
-  return nodesOf(specFixture({ pool: { replicas: 1 } }), { sets: [set], pods: [pod] }, reports)[0].pod;
+  return nodesOf(specFixture({ pool: { replicas: 1 } }), { sets: [set], pods: [pod], claimDeleted: [] }, reports)[0]
+    .pod;
 }
 
 it.each([
@@ -66,16 +66,4 @@ it.each([
   [true, hostPath, among('a', 'b')],
 ])('losing its data is %s for a pod on host a with %j, and a successor with %j', (expected, source, next) => {
   expect(losesData({ spec: { nodeName: 'a', volumes: [{ name: 'data', ...source }] } }, next)).toBe(expected);
-});
-
-it('takes tiers from node attributes, and none from the roles that hold no shards', () => {
-  const tiers = [
-    { roles: ['data_hot'] },
-    { roles: ['search'] },
-    { env: [{ name: 'node.attr.box_type', value: 'Cold' }] },
-    { additionalConfig: { 'node.attr.zone': 'a', 'node.attr.temp': 'warm' } },
-    {},
-    { additionalConfig: { 'node.attr.temp': 'hot' } },
-  ].map((fields) => tierOf(poolOf(fields)));
-  expect(tiers).toEqual([-1, 0, 1, 2, 3, 4]);
 });

@@ -1,8 +1,8 @@
 // Turns StatefulSets and pods into the facts that the decision needs.
 import { findCondition, isPodReady, troubleWith } from '@ballast/framework';
 import type { Pod, PodSpec, StatefulSet } from '@ballast/framework/kinds';
-import { containerStatusOf, dataVolumeOf, hasRun, isOutdated, type Live, rolesOf } from '../../model/live.ts';
-import { ordinalOf, poolOf } from '../../model/names.ts';
+import { containerStatusOf, dataVolumeOf, hasRun, isOutdated, type Live, rolesOf, setOf } from '../../model/live.ts';
+import { isPodOf, nameOf, ordinalOf, poolOf } from '../../model/names.ts';
 import { isManagerPool, tierOf } from '../../model/roles.ts';
 import type { EffectiveSpec } from '../../model/spec.ts';
 import type { NodeFacts, PodFacts } from './facts.ts';
@@ -13,33 +13,28 @@ const OVERDUE_MS = 30_000;
 const CRASHES = 2;
 const HOST_LABEL = 'kubernetes.io/hostname';
 
-/** What is known of the nodes beside their objects. All are names of pods. */
-export interface NodeReports {
+/** Names of pods, by what is known of them beside their Kubernetes objects. */
+interface NodeReports {
   /** Outdated for a reason outside their template. */
   stale?: readonly string[];
   /** What the cluster lists, if it answers. That may include a node whose pod has already gone. */
   members?: readonly string[];
   /** Those that say themselves that they have not joined. */
   unjoined?: readonly string[];
-  /** Those whose data claim goes as soon as they do. */
-  claimDeleted?: readonly string[];
 }
 
-/** Without `cluster`, everything stays as it runs. */
-export function nodesOf(cluster: EffectiveSpec | undefined, { sets, pods }: Live, reports: NodeReports): NodeFacts[] {
-  const { stale = [], members = [], claimDeleted = [] } = reports;
+/** Without `cluster`, no node is outdated or leaves. */
+export function nodesOf(cluster: EffectiveSpec | undefined, live: Live, reports: NodeReports): NodeFacts[] {
+  const { sets, pods, claimDeleted } = live;
+  const { stale = [], members = [] } = reports;
   return sets.flatMap((set) => {
     const component = poolOf(set) ?? '';
     const pool = cluster?.nodePools.find((one) => one.component === component);
     const { replicas = 0, template, updateStrategy } = set.spec ?? {};
     const roles = { ...pool, ...rolesOf(template) };
     const wanted = cluster ? (pool?.replicas ?? 0) : replicas;
-    const isOfSet = (name: string): boolean => name === `${set.metadata.name}-${ordinalOf(name)}`;
-    const present = [...pods.map(({ metadata }) => metadata.name), ...members].filter(isOfSet);
-    const expected = Array.from(
-      { length: Math.max(replicas, wanted) },
-      (_, ordinal) => `${set.metadata.name}-${ordinal}`,
-    );
+    const present = [...pods.map(nameOf), ...members].filter((name) => isPodOf(set, name));
+    const expected = Array.from({ length: Math.max(replicas, wanted) }, (_, ordinal) => `${nameOf(set)}-${ordinal}`);
     return [...new Set([...expected, ...present])]
       .sort((a, b) => ordinalOf(b) - ordinalOf(a))
       .map((name): NodeFacts => {
@@ -63,15 +58,15 @@ export function nodesOf(cluster: EffectiveSpec | undefined, { sets, pods }: Live
 
 /** The one host on which a pod may run, if it names one. */
 function pinnedHost(pod: PodSpec | undefined): string | undefined {
-  const options = pod?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
-  const hosts = options.map(({ matchExpressions = [] }) => {
+  const terms = pod?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const hosts = terms.map(({ matchExpressions = [] }) => {
     const { values = [] } = matchExpressions.find(({ key, operator }) => key === HOST_LABEL && operator === 'In') ?? {};
     return values.length === 1 ? values[0] : undefined;
   });
   return pod?.nodeSelector?.[HOST_LABEL] ?? (new Set(hosts).size === 1 ? hosts[0] : undefined);
 }
 
-/** Whether a pod's successor may start without its data. A host's folder is found again only on the same host. */
+/** Whether a pod's replacement may start without its data. A hostPath is found again only on the same host. */
 export function losesData({ spec }: Pick<Pod, 'spec'>, next: PodSpec | undefined): boolean {
   const { emptyDir, hostPath } = dataVolumeOf(spec) ?? {};
   const host = pinnedHost(next);
@@ -94,7 +89,7 @@ function podFactsOf(pod: Pod, { members, unjoined = [] }: NodeReports): Omit<Pod
     isTerminating: deletionTimestamp !== undefined,
     isCrashLooping: state?.waiting?.reason === 'CrashLoopBackOff' && restartCount >= CRASHES,
     hasRun: hasRun(pod),
-    // Its own word; a port that has not opened; or a probe that has never passed, while the cluster does not list it.
+    // The evidence: it says so itself; or it was never ready, and its port is closed or the cluster does not list it.
     hasNeverJoined:
       unjoined.includes(name) || (wasNeverReady && (started === false || members?.includes(name) === false)),
     trouble: isStuck ? stuck : troubleWith(pod),
@@ -102,12 +97,8 @@ function podFactsOf(pod: Pod, { members, unjoined = [] }: NodeReports): Omit<Pod
 }
 
 /** Whether each StatefulSet's controller has caught up with it, so that its revision and its pods can be believed. */
-export function areSettled(sets: readonly StatefulSet[], cluster: EffectiveSpec): boolean {
-  const exist = cluster.nodePools.every(({ component }) => sets.some((set) => poolOf(set) === component));
-  return (
-    exist &&
-    sets.every(
-      ({ metadata, status }) => !metadata.deletionTimestamp && status?.observedGeneration === metadata.generation,
-    )
-  );
+export function areSettled(live: Live, { nodePools }: EffectiveSpec): boolean {
+  const isCurrent = ({ metadata, status }: StatefulSet): boolean =>
+    !metadata.deletionTimestamp && status?.observedGeneration === metadata.generation;
+  return nodePools.every(({ component }) => setOf(live, component)) && live.sets.every(isCurrent);
 }

@@ -1,13 +1,14 @@
-// Gathers the facts, has the next step decided, and takes it.
+// One step of a restart, an upgrade or a scale-down: it gathers the facts, calls `decide`, and carries the decision
+// out.
 import { jsonEqual } from '@ballast/framework';
 import { Pod, StatefulSet } from '@ballast/framework/kinds';
 import { type Ledger, skippedRulesOf } from '../../api/cluster.ts';
-import { isReachable } from '../../client/client.ts';
+import { isReachable, type OpenSearchClient } from '../../client/client.ts';
 import { hasJoined, observeAllocation, type Settings } from '../../client/observe.ts';
+import { clearVotingExclusions, excludeVoters } from '../../client/voting.ts';
 import type { ClusterContext } from '../../context/cluster-context.ts';
-import { isClaimDeleted, liveOf, versionOf } from '../../model/live.ts';
-import { ordinalOf, poolOf } from '../../model/names.ts';
-import { compareVersions } from '../../model/versions.ts';
+import { hasOtherVersion, liveOf, setOf } from '../../model/live.ts';
+import { nameOf, ordinalOf, poolOf } from '../../model/names.ts';
 import { admissionError } from './admission.ts';
 import { mergeLedgers, settingsChange } from './allocation-settings.ts';
 import { decide } from './decide.ts';
@@ -18,8 +19,8 @@ export interface Rollout extends Decision {
   facts: Facts;
 }
 
-export interface RolloutOptions {
-  /** Nothing new begins, and only what was borrowed is given back. */
+interface RolloutOptions {
+  /** No restart or removal begins. Settings that an earlier one changed are still restored. */
   isFrozen: boolean;
   isBootstrapping: boolean;
   /** Pods that must restart although their template is current. */
@@ -37,8 +38,9 @@ export async function reconcileRollout(context: ClusterContext, options: Rollout
   };
   const change = facts.cluster ? settingsChange(facts.cluster.settings, facts.ledger, ledger) : {};
   if (facts.cluster && Object.keys(change).length > 0) {
+    // The ledger is stored first. After a crash, a setting that it does not list would pass for a user's and stay for ever.
     await record(mergeLedgers(facts.ledger, ledger));
-    await putSettings(context, change, facts.cluster.settings);
+    await putSettings(context.opensearch, change, facts.cluster.settings);
     requeueAfter(0);
   }
   await record(ledger);
@@ -54,40 +56,27 @@ function needsDecision({ nodes, ledger }: Pick<Facts, 'nodes' | 'ledger'>): bool
 }
 
 async function gather(context: ClusterContext, { isFrozen, isBootstrapping, stale }: RolloutOptions): Promise<Facts> {
-  const { resource, cluster, observation, opensearch } = context;
+  const { kind, resource, cluster, observation, opensearch, cache } = context;
   const members = observation?.members.map(({ name }) => name);
-  const read = (unjoined?: string[]): Pick<Facts, 'nodes' | 'isSettled' | 'isUpgrade'> => {
-    const live = liveOf(resource.metadata, context.cache);
-    const claimDeleted = live.pods
-      .filter((pod) => isClaimDeleted(pod, context.cache))
-      .map(({ metadata }) => metadata.name);
-    return {
-      nodes: nodesOf(isFrozen ? undefined : cluster, live, { stale, members, unjoined, claimDeleted }),
-      isSettled: isFrozen || areSettled(live.sets, cluster),
-      isUpgrade:
-        !isFrozen &&
-        live.pods.some(
-          (pod) => compareVersions(versionOf(pod) ?? cluster.general.version, cluster.general.version) !== 0,
-        ),
-    };
-  };
-  const ledger = context.cache.get(context.kind, resource.metadata)?.status?.ledger ?? {};
-  const { nodes } = read();
-  const isNeeded = needsDecision({ nodes, ledger });
-  const refusals = await refusalsOf(observation ? nodes : [], context);
-  const unjoined = await unjoinedAmong(nodes, context);
+  const target = isFrozen ? undefined : cluster;
+  const ledger = cache.get(kind, resource.metadata)?.status?.ledger ?? {};
+  const before = nodesOf(target, liveOf(cluster, cache), { stale, members });
+  const isNeeded = needsDecision({ nodes: before, ledger });
+  const refusals = await refusalsOf(observation ? before : [], context);
+  const unjoined = await unjoinedAmong(before, context);
   const allocation = isNeeded && observation ? await observeAllocation(opensearch, observation) : undefined;
-  // Pods are read last. One that was replaced since the cluster was asked must not pass for the member of its name.
-  const current = read(unjoined);
-  const isSamePod = ({ name, pod }: Facts['nodes'][number]): boolean =>
+  // Pods are read last. One that was replaced since the cluster was asked must not be taken for the member of its name.
+  const live = liveOf(cluster, cache);
+  const nodes = nodesOf(target, live, { stale, members, unjoined });
+  const isSamePod = ({ name, pod }: NodeFacts): boolean =>
     context.live.pods.find(({ metadata }) => metadata.name === name)?.metadata.uid === pod?.uid;
+  const isConsistent = nodes.every(isSamePod) && (isNeeded || !needsDecision({ nodes, ledger }));
   return {
-    ...current,
-    nodes: current.nodes.map((node) => ({ ...node, refusal: refusals.get(node.pool) })),
+    nodes: nodes.map((node) => ({ ...node, refusal: refusals.get(node.pool) })),
     ledger,
     isBootstrapping,
-    isSettled:
-      current.isSettled && current.nodes.every(isSamePod) && (isNeeded || !needsDecision({ ...current, ledger })),
+    isSettled: isConsistent && (isFrozen || areSettled(live, cluster)),
+    isUpgrade: !isFrozen && live.pods.some((pod) => hasOtherVersion(pod, cluster)),
     now: Date.now(),
     drainsForRestart: cluster.general.drainDataNodes === true,
     skippedRules: skippedRulesOf(resource),
@@ -96,23 +85,19 @@ async function gather(context: ClusterContext, { isFrozen, isBootstrapping, stal
 }
 
 /** Asks each running pod that is outdated, and that the cluster does not list, for its own view. */
-async function unjoinedAmong(
-  nodes: readonly NodeFacts[],
-  { live, opensearch, observation }: ClusterContext,
-): Promise<string[]> {
+async function unjoinedAmong(nodes: readonly NodeFacts[], context: ClusterContext): Promise<string[]> {
+  const { live, opensearch, observation } = context;
   const isAsked = (name: string): boolean =>
     nodes.some((node) => node.name === name && node.pod?.isOutdated) &&
     !observation?.members.some((member) => member.name === name);
   const asked = live.pods.filter((pod) => isReachable(pod) && isAsked(pod.metadata.name));
   const answers = await Promise.all(asked.map((pod) => hasJoined(opensearch, pod)));
-  return asked.filter((_, index) => answers[index] === false).map(({ metadata }) => metadata.name);
+  return asked.filter((_, index) => answers[index] === false).map(nameOf);
 }
 
-/** By pool. It is asked only when a restart may be next. */
-async function refusalsOf(
-  nodes: readonly NodeFacts[],
-  { cluster, cache, client }: ClusterContext,
-): Promise<Map<string, string | undefined>> {
+/** Why each pool's next pod would be refused. The dry run is made only when a restart may be next. */
+async function refusalsOf(nodes: NodeFacts[], context: ClusterContext): Promise<Map<string, string | undefined>> {
+  const { cluster, cache, client } = context;
   const refusals = new Map<string, string | undefined>();
   if (nodes.some(({ intent, pod }) => intent === 'stays' && (!pod || pod.isTerminating))) return refusals;
   for (const set of liveOf(cluster, cache).sets) {
@@ -123,43 +108,33 @@ async function refusalsOf(
   return refusals;
 }
 
-async function putSettings(
-  { opensearch }: ClusterContext,
-  change: Record<string, string | null>,
-  { persistent, transient }: Settings,
-): Promise<void> {
+async function putSettings(opensearch: OpenSearchClient, change: object, current: Settings): Promise<void> {
   // Settings that an upgrade has archived make every other update fail.
   const cleared = (settings: object): object =>
     Object.keys(settings).some((key) => key.startsWith('archived.')) ? { 'archived.*': null } : {};
-  const body = { persistent: cleared(persistent), transient: { ...cleared(transient), ...change } };
+  const body = { persistent: cleared(current.persistent), transient: { ...cleared(current.transient), ...change } };
   await opensearch.call('/_cluster/settings', { method: 'PUT', body, timeoutMs: 35_000 });
-  // A flush only shortens the recovery, and some shard is often busy with one of its own.
+  // A flush only shortens the recovery after the restart, and often fails on a busy shard. So its error is ignored.
   if (Object.values(change).includes('primaries'))
     await opensearch.call('/_flush', { method: 'POST', timeoutMs: 60_000 }).catch(() => {});
 }
 
 async function take(step: Step, { cluster, opensearch, cache, client, event }: ClusterContext): Promise<void> {
-  const { namespace } = cluster;
-  const voting = '/_cluster/voting_config_exclusions';
-  if (step.action === 'clearVoters') await opensearch.call(`${voting}?wait_for_removal=false`, { method: 'DELETE' });
-  if (step.action === 'excludeVoters') {
-    const who =
-      step.names.length > 0 ? `node_names=${step.names.join()}` : `node_ids=${step.ids.map(encodeURIComponent).join()}`;
-    await opensearch.call(`${voting}?${who}&timeout=8s`, { method: 'POST' });
-  }
+  if (step.action === 'clearVoters') await clearVotingExclusions(opensearch);
+  if (step.action === 'excludeVoters') await excludeVoters(opensearch, step.names, step.ids);
   if (step.action === 'shrink') {
-    const set = liveOf(cluster, cache).sets.find((one) => poolOf(one) === step.pool);
+    const set = setOf(liveOf(cluster, cache), step.pool);
     if (!set) return;
+    // The preconditions make this fail if the set has changed. It could otherwise remove nodes that were not drained.
     const { uid, resourceVersion } = set.metadata;
-    await client.patch(StatefulSet, set.metadata, {
-      metadata: { uid, resourceVersion },
-      spec: { replicas: ordinalOf(step.node) },
-    });
+    const patch = { metadata: { uid, resourceVersion }, spec: { replicas: ordinalOf(step.node) } };
+    await client.patch(StatefulSet, set.metadata, patch);
     event('Normal', 'NodeRemoved', `${step.node} holds no shard and no vote, and is removed`);
   }
   if (step.action === 'deletePod') {
     const { node: name, uid, resourceVersion } = step;
-    if (await client.delete(Pod, { namespace, name, uid }, { resourceVersion }))
+    // By UID, so that a replacement which has just started under the same name is not restarted again.
+    if (await client.delete(Pod, { namespace: cluster.namespace, name, uid }, { resourceVersion }))
       event('Normal', 'Restarting', `Restarting ${name}`);
   }
 }

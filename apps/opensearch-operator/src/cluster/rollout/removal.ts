@@ -1,3 +1,4 @@
+import type { Ledger } from '../../api/cluster.ts';
 import { drain } from './drain.ts';
 import {
   type Decision,
@@ -11,7 +12,7 @@ import {
 import { isOrWillBeManager } from './restart-rules.ts';
 import { handOverVote } from './voting.ts';
 
-/** Drains the nodes that the spec no longer has, and removes them one at a time. It gives nothing if there are none. */
+/** Drains the nodes that the spec no longer has, and removes them one at a time. No annotation skips these checks. */
 export function planRemoval(facts: Observed): Decision | undefined {
   const { nodes, ledger: old } = facts;
   const leaving = nodes.filter(({ intent }) => intent === 'leaves');
@@ -24,7 +25,7 @@ export function planRemoval(facts: Observed): Decision | undefined {
     .filter((one) => leaving.find(({ pool }) => pool === one.pool) === one)
     .sort((a, b) => rank(a) - rank(b));
   if (!node) return undefined;
-  const held = (ledger: Decision['ledger'], rule: string, why: string): Decision => ({
+  const held = (ledger: Ledger, rule: string, why: string): Decision => ({
     ledger,
     hold: { node: node.name, rule, why },
   });
@@ -36,13 +37,9 @@ export function planRemoval(facts: Observed): Decision | undefined {
     memberOf(node, facts) && nodes.find((other) => other.intent === 'stays' && !isHealthy(other, facts));
   const hasBegun = leaving.some(({ name }) => old.excluded?.includes(name));
   if (unhealthy && !hasBegun) return held({ stuck: old.stuck }, 'NewNodesFirst', describeWait(unhealthy));
-  // All at once, or shards would move to a node that goes next.
-  const { ledger, why } = drain(
-    node.name,
-    leaving.map(({ name }) => name),
-    false,
-    facts,
-  );
+  // All leaving nodes are excluded together, or shards would move to the one that goes next.
+  const names = leaving.map(({ name }) => name);
+  const { ledger, why } = drain(node.name, names, false, facts);
   if (why) return held(ledger, 'Drained', why);
   const away = unhealthy ?? nodes.find(({ intent }) => intent === 'removed');
   if (away) return held(ledger, 'OneAtATime', describeWait(away));

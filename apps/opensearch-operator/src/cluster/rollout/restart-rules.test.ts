@@ -1,34 +1,14 @@
 // Each row is held by its rule alone: without that rule, the named pod would be deleted.
-import { describe, expect, it } from 'vitest';
-import { ABSENT_RULES } from './absent-rules.ts';
-import { ENABLE, EXCLUDE, settingsChange } from './allocation-settings.ts';
+import { expect, it, test } from 'vitest';
+import { ENABLE } from './allocation-settings.ts';
 import { decide } from './decide.ts';
-import { copy, factsOf, outsideFor, primary } from './facts.fixture.ts';
-import { ORDER_RULES, SAFETY_RULES } from './restart-rules.ts';
+import { copy, due, factsOf, lost, onlyOn, outcomeOf, primary } from './facts.fixture.ts';
+import { RESTART_RULES } from './restart-rules.ts';
 
-const due = { isOutdated: true };
-const out = { ...due, absent: true };
-const crashing = { ...out, isReady: false, isCrashLooping: true };
-const unjoined = { ...out, isReady: false, hasNeverJoined: true };
-const lost = { health: 'red', copies: [primary(), copy()] };
-const onlyOn = (node) => ({ health: 'yellow', copies: [primary(node), copy()] });
 const alsoOnlyOn = (node) => ({
   health: 'yellow',
   copies: [primary('d-0'), copy('d-1'), ...onlyOn(node).copies.map((one) => ({ ...one, shard: '[other][0]' }))],
 });
-const longOut = outsideFor('d-1', 600_000);
-
-/** Decides, and lets the settings that the decision asks for take effect, until a step or a hold comes of it. */
-function outcomeOf(given, skippedRules = []) {
-  const facts = factsOf({ ...given, skippedRules });
-  for (let round = 0; ; round++) {
-    const { ledger, step, hold } = decide(facts);
-    if (step ?? round === 2) return { node: step?.node, action: step?.action, rule: hold?.rule };
-    if (facts.cluster)
-      Object.assign(facts.cluster.settings.transient, settingsChange(facts.cluster.settings, facts.ledger, ledger));
-    facts.ledger = ledger;
-  }
-}
 
 const MEMBERS = [
   ['NodesAnswer', 'd-1', 'it is silent itself', { nodes: { 'd-1': { ...due, silent: true } } }],
@@ -98,138 +78,15 @@ const MEMBERS = [
   ],
 ];
 
-const ABSENT_PODS = [
-  ['Rejoined', 'd-1', 'it has just dropped out', { nodes: { 'd-1': out }, cluster: onlyOn('d-0') }],
-  [
-    'Rejoined',
-    'd-1',
-    'it has only just started',
-    { nodes: { 'd-1': { ...unjoined, age: 5000 } }, cluster: onlyOn('d-0') },
-  ],
-  [
-    'LastCopy',
-    'd-1',
-    'it has dropped out with the only copy',
-    { nodes: { 'd-1': out }, cluster: lost, ledger: longOut },
-  ],
-  [
-    'NodesAnswer',
-    'd-1',
-    'a manager is silent',
-    { nodes: { 'd-1': out, 'm-1': { silent: true } }, cluster: onlyOn('d-0'), ledger: longOut },
-  ],
-  [
-    'OneAtATime',
-    'd-1',
-    'another pod is stopping',
-    { nodes: { 'd-1': unjoined, 'm-1': { isTerminating: true } }, cluster: onlyOn('d-0') },
-  ],
-  ['ClusterAnswers', 'm-1', 'nothing answers', { nodes: { 'm-1': { ...out, isReady: false } }, cluster: null }],
-  [
-    'Drained',
-    'd-1',
-    'it crash-loops on an emptyDir while a shard is missing',
-    { nodes: { 'd-1': { ...crashing, isEphemeral: true } }, cluster: lost },
-  ],
-  [
-    'Drained',
-    'd-1',
-    'it crash-loops on an emptyDir and nothing answers',
-    { nodes: { 'd-1': { ...crashing, isEphemeral: true } }, cluster: null },
-  ],
-  [
-    'Drained',
-    'd-1',
-    'the other copy is on a silent node',
-    { nodes: { 'd-1': { ...crashing, isEphemeral: true }, 'd-0': { silent: true } }, cluster: onlyOn('d-0') },
-  ],
-  [
-    'Drained',
-    'd-1',
-    'the other copy is on a pod that is stopping',
-    { nodes: { 'd-1': { ...crashing, isEphemeral: true }, 'd-0': { isTerminating: true } }, cluster: onlyOn('d-0') },
-  ],
-  [
-    'Drained',
-    'd-1',
-    'it crash-loops on an emptyDir during bootstrap',
-    { isBootstrapping: true, nodes: { 'd-1': { ...crashing, isEphemeral: true } }, cluster: lost },
-  ],
-];
-
-describe.each([
-  ['a member', MEMBERS, { ...SAFETY_RULES, ...ORDER_RULES }],
-  ['a pod outside the cluster', ABSENT_PODS, ABSENT_RULES],
-])('%s', (_, rows, rules) => {
-  // An order shows only while the pod that goes first is held, and status then names that pod's rule.
-  it.each(rows)('%s holds %s when %s', (rule, node, ...[, facts, shown = rule]) => {
-    const held = outcomeOf(structuredClone(facts));
-    expect([held.node, held.rule]).toEqual([undefined, shown]);
-    expect(outcomeOf(structuredClone(facts), [rule])).toMatchObject({ action: 'deletePod', node });
-  });
-
-  it('has a row for every rule', () => {
-    expect(rows.map(([rule]) => rule)).toEqual(expect.arrayContaining(Object.keys(rules)));
-  });
+// An order rule shows only while the pod that goes first is held, and status then names that pod's rule.
+test.each(MEMBERS)('%s holds %s when %s', (rule, node, ...[, facts, shown = rule]) => {
+  const held = outcomeOf(structuredClone(facts));
+  expect([held.node, held.rule]).toEqual([undefined, shown]);
+  expect(outcomeOf(structuredClone(facts), [rule])).toMatchObject({ action: 'deletePod', node });
 });
 
-it.each([
-  [
-    'never ran, though nothing answers',
-    { nodes: { 'd-1': { ...out, hasRun: false, isEphemeral: true } }, cluster: null },
-  ],
-  ['crash-loops on a volume, though nothing answers', { nodes: { 'd-1': crashing }, cluster: null }],
-  ['crash-loops on a volume with the only copy', { nodes: { 'd-1': crashing }, cluster: lost }],
-  [
-    'crash-loops on an emptyDir, with every shard elsewhere',
-    { nodes: { 'd-1': { ...crashing, isEphemeral: true } }, cluster: onlyOn('d-0') },
-  ],
-  [
-    'crash-loops on an emptyDir, and the missing shard never had data',
-    {
-      nodes: { 'd-1': { ...crashing, isEphemeral: true } },
-      cluster: { health: 'red', copies: [primary(undefined, { isNew: true })] },
-    },
-  ],
-  ['runs and has never joined, with the only copy on its volume', { nodes: { 'd-1': unjoined }, cluster: lost }],
-  ['runs and has never joined, like another one', { nodes: { 'd-1': unjoined, 'd-0': unjoined }, cluster: null }],
-  [
-    'has been outside for minutes, with every shard elsewhere',
-    { nodes: { 'd-1': out }, cluster: onlyOn('d-0'), ledger: longOut },
-  ],
-])('a bad change is taken back from a pod that %s', (_, facts) => {
-  expect(outcomeOf(facts)).toMatchObject({ action: 'deletePod', node: 'd-1' });
-});
-
-const leaving = { intent: 'leaves', isEphemeral: true };
-const emptied = (fields) => ({
-  settings: { persistent: {}, transient: { [EXCLUDE]: 'd-1' } },
-  copies: [primary('d-0')],
-  ...fields,
-});
-
-it.each([
-  [undefined, 'all is well', { nodes: { 'd-1': leaving }, cluster: emptied() }],
-  [
-    'NodesAnswer',
-    'the other copy is on a silent node',
-    { nodes: { 'd-1': { ...leaving, absent: true }, 'd-0': { silent: true } }, cluster: emptied() },
-  ],
-  ['NewNodesFirst', 'a node that stays has not joined', { nodes: { 'd-1': leaving, 'd-2': { absent: true } } }],
-  [
-    'Drained',
-    'it has dropped out with the only copy',
-    { nodes: { 'd-1': { ...leaving, absent: true } }, cluster: emptied(lost) },
-  ],
-  [
-    'Drained',
-    'the other copy is on a pod that is stopping',
-    { nodes: { 'd-1': { ...leaving, absent: true }, 'd-0': { isTerminating: true } }, cluster: emptied() },
-  ],
-  ['ClusterAnswers', 'nothing answers', { nodes: { 'd-1': leaving }, cluster: null }],
-])('a removal is held by %s when %s, whatever is skipped', (rule, _, facts) => {
-  const skipped = ['NodesAnswer', 'NewNodesFirst', 'Drained', 'ClusterAnswers'];
-  expect(outcomeOf(facts, skipped)).toEqual(rule ? { rule } : { action: 'shrink', node: 'd-1' });
+test('every rule has a row', () => {
+  expect(MEMBERS.map(([rule]) => rule)).toEqual(expect.arrayContaining(Object.keys(RESTART_RULES)));
 });
 
 it('changes no setting while a member is silent', () => {

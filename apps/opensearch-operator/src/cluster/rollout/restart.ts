@@ -1,8 +1,8 @@
 import type { Ledger } from '../../api/cluster.ts';
 import { allocationLimit, allocationMode } from './allocation-settings.ts';
 import { drain } from './drain.ts';
-import { type Decision, memberOf, needsRestart, type NodeFacts, type Observed } from './facts.ts';
-import { isOrWillBeManager, objectionTo, ORDER_RULES } from './restart-rules.ts';
+import { type Decision, firstHold, memberOf, needsRestart, type NodeFacts, type Observed } from './facts.ts';
+import { isOrWillBeManager, ORDER_RULES, RESTART_RULES } from './restart-rules.ts';
 import { handOverVote } from './voting.ts';
 
 /** Restarts the next healthy pod that is outdated, or prepares for that. */
@@ -14,19 +14,15 @@ export function planRestart(facts: Observed): Decision {
   const due = facts.nodes
     .filter((node) => needsRestart(node) && !node.isRollingUpdate && memberOf(node, facts))
     .sort((a, b) => rank(a) - rank(b));
-  // A drain that has begun is seen through, since its own moving shards would otherwise undo it. It is given up if
-  // another node has come to be first, as when this one is elected.
-  const begun = due.find(
-    (node) => facts.ledger.excluded?.includes(node.name) && !objectionTo(node, facts, ORDER_RULES),
-  );
-  const holds = (begun ? [begun] : due).map((node) => ({ node, hold: objectionTo(node, facts) }));
-  const next = holds.find(({ hold }) => !hold);
-  if (next) return prepare(next.node, facts);
+  // A node whose drain has begun stays first, or its own moving shards would hold it back and undo the drain. It loses
+  // that place only to an order rule, as when it is elected.
+  const begun = due.find((node) => facts.ledger.excluded?.includes(node.name) && !firstHold(ORDER_RULES, node, facts));
+  const candidates = begun ? [begun] : due;
+  const holds = candidates.map((node) => firstHold(RESTART_RULES, node, facts));
+  const next = candidates.find((_, index) => !holds[index]);
+  if (next) return prepare(next, facts);
   const { excluded, drainSince, stuck } = facts.ledger;
-  return {
-    hold: holds[0]?.hold,
-    ledger: begun ? { excluded, drainSince } : { stuck: due.length > 0 ? stuck : undefined },
-  };
+  return { hold: holds[0], ledger: begun ? { excluded, drainSince } : { stuck: due.length > 0 ? stuck : undefined } };
 }
 
 function needsDrain(node: NodeFacts, { nodes, cluster, drainsForRestart, skippedRules }: Observed): boolean {
@@ -36,6 +32,7 @@ function needsDrain(node: NodeFacts, { nodes, cluster, drainsForRestart, skipped
   return isWanted && mayHoldShards && !skippedRules.includes('Drained');
 }
 
+/** Drains the node, hands over its vote and limits allocation, as far as each is needed. Then it deletes the pod. */
 function prepare(node: NodeFacts, facts: Observed): Decision {
   const { name, pod: { uid = '', isEphemeral } = {}, isManager } = node;
   const { cluster, skippedRules, now } = facts;
@@ -43,12 +40,13 @@ function prepare(node: NodeFacts, facts: Observed): Decision {
   const ledger: Ledger = { ...drained?.ledger };
   if (drained?.why) return { ledger, hold: { node: name, rule: 'Drained', why: drained.why } };
 
-  // It comes back without its vote, or as a new node.
+  // This manager comes back without the role, or with an empty disk and so as another node. Its vote would be lost.
   if (memberOf(node, facts)?.isManager && (!isManager || isEphemeral) && !skippedRules.includes('VoteHandedOver')) {
     const { voting, step, why } = handOverVote(node, facts);
     ledger.voting = voting;
     if (why) return { ledger, step, hold: { node: name, rule: 'VoteHandedOver', why } };
   }
+  // Replica allocation is paused, or OpenSearch would rebuild this node's shards elsewhere while it restarts.
   if (!isEphemeral && cluster.copies.some((copy) => copy.node === name)) {
     const isOpen = allocationMode(cluster.settings) === 'all';
     const known = facts.ledger.limit?.uid === uid ? facts.ledger.limit : undefined;

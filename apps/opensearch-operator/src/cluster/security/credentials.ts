@@ -1,17 +1,18 @@
 // The logins of the administrator and of Dashboards.
 import { randomBytes } from 'node:crypto';
 import { jsonEqual, secretData, secretText } from '@ballast/framework';
-import { Secret } from '@ballast/framework/kinds';
+import type { Secret } from '@ballast/framework/kinds';
 import type { Call } from '../../client/request.ts';
-import { type ClusterContext, requireSecret } from '../../context/cluster-context.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
+import { requireSecret } from '../../context/inputs.ts';
 import { isOurs } from '../../model/live.ts';
-import { adminPasswordName, clusterLabels, clusterOf, dashboardsPasswordName } from '../../model/names.ts';
+import { adminPasswordName, clusterOf, dashboardsPasswordName } from '../../model/names.ts';
 import type { EffectiveSpec } from '../../model/spec.ts';
 import { tlsOf } from '../../model/tls.ts';
-import { ownershipOf } from '../storage/retention.ts';
+import { applyRetainedSecret } from '../storage/retention.ts';
 
 export interface Login {
-  /** The Secret that the operator keeps. */
+  /** The Secret that the operator writes. */
   secret: string;
   username: string;
   source: { name: string | undefined; field: string };
@@ -24,30 +25,23 @@ export interface Login {
 export type Credentials = NonNullable<Call['login']>;
 
 export function loginsOf(cluster: EffectiveSpec): Login[] {
+  const { enable, env = [], opensearchCredentialsSecret: given } = cluster.dashboards ?? {};
+  const { adminCredentialsSecret } = cluster.security?.config ?? {};
   const admin = {
     secret: adminPasswordName(cluster),
     username: 'admin',
-    source: {
-      name: cluster.security?.config?.adminCredentialsSecret?.name,
-      field: 'spec.security.config.adminCredentialsSecret',
-    },
+    source: { name: adminCredentialsSecret?.name, field: 'spec.security.config.adminCredentialsSecret' },
     grants: { backend_roles: ['admin'], opendistro_security_roles: [] },
     role: 'all_access',
     isUsed: true,
   };
-  const { enable, env = [], opensearchCredentialsSecret } = cluster.dashboards ?? {};
   const dashboards = {
     secret: dashboardsPasswordName(cluster),
     username: 'kibanaserver',
-    source: {
-      name: opensearchCredentialsSecret?.name,
-      field: 'spec.dashboards.opensearchCredentialsSecret',
-    },
+    source: { name: given?.name, field: 'spec.dashboards.opensearchCredentialsSecret' },
     grants: { backend_roles: [], opendistro_security_roles: ['kibana_server'] },
     role: 'kibana_server',
-    isUsed:
-      Boolean(opensearchCredentialsSecret?.name) ||
-      (enable === true && !env.some(({ name }) => name === 'OPENSEARCH_PASSWORD')),
+    isUsed: Boolean(given?.name) || (enable === true && !env.some(({ name }) => name === 'OPENSEARCH_PASSWORD')),
   };
   return tlsOf(cluster) ? [admin, dashboards] : [admin];
 }
@@ -59,8 +53,9 @@ export function loginIn(secret: Secret | undefined): Credentials {
 /** Whether a login is one of the image's defaults, such as admin/admin, whose user the operator has given another password. */
 export async function isReplacedDefault(
   { username, password }: Credentials,
-  { cluster, secret }: ClusterContext,
+  context: ClusterContext,
 ): Promise<boolean> {
+  const { cluster, secret } = context;
   if (!tlsOf(cluster) || password !== username) return false;
   for (const login of loginsOf(cluster)) {
     const current = login.username === username ? loginIn(await secret(login.secret)) : undefined;
@@ -69,10 +64,8 @@ export async function isReplacedDefault(
   return false;
 }
 
-function isUsers(secret: Secret | undefined, { name }: EffectiveSpec): boolean {
-  return (
-    secret !== undefined && !isOurs(secret) && !secret.metadata.ownerReferences?.length && clusterOf(secret) !== name
-  );
+function isUsers(secret: Secret, { name }: EffectiveSpec): boolean {
+  return !isOurs(secret) && !secret.metadata.ownerReferences?.length && clusterOf(secret) !== name;
 }
 
 /** Copies each login from the user's Secret, or makes a random one once. */
@@ -86,27 +79,22 @@ export async function reconcileCredentials(context: ClusterContext): Promise<voi
       source.name ? await requireSecret(context, source.name, source.field, ['username', 'password']) : stored,
     );
     const username = given.username || defaultName;
-    // The original's 2.x line leaves the image's default in force.
+    // The original's 2.x line leaves the public password admin/admin in force, so taking over replaces it.
     const isReplaced = isTakeover && !source.name && username === 'admin' && (!stored || given.password === 'admin');
     // Dashboards may be given the administrator's login, and one user has one password.
     const password =
       made.get(username) ?? ((!isReplaced && given.password) || `${randomBytes(24).toString('base64url')}-Aa1`);
     made.set(username, password);
     if (source.name === name) continue;
-    // One that a user has made under this name is used if it fits, and stays theirs.
-    if (!isTakeover && isUsers(stored, cluster)) {
+    // A user's own Secret of this name is never overwritten. It is used if it holds the right login.
+    if (!isTakeover && stored && isUsers(stored, cluster)) {
       if (jsonEqual(loginIn(stored), { username, password })) continue;
       throw new Error(
         `Secret ${name} is not this cluster's, and does not have its username and password. Give it those, or rename it.`,
       );
     }
-    const draft = { metadata: { name, labels: clusterLabels(cluster) }, data: secretData({ username, password }) };
-    await context.apply(Secret, draft, ownershipOf(name, stored, context));
-    if (isReplaced)
-      context.event(
-        'Warning',
-        'PasswordReplaced',
-        `The default password of admin is replaced. The new one is in Secret ${name}`,
-      );
+    await applyRetainedSecret(name, stored, secretData({ username, password }), context);
+    const message = `The default password of admin is replaced. The new one is in Secret ${name}`;
+    if (isReplaced) context.event('Warning', 'PasswordReplaced', message);
   }
 }

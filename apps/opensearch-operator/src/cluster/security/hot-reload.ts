@@ -1,8 +1,10 @@
-// Sees that each node really serves its new certificates.
+// Verifies that each node has reloaded its renewed certificates. One that has not is restarted before the old ones
+// expire.
 import { timestamp } from '@ballast/framework';
 import { Pod } from '@ballast/framework/kinds';
 import { isReachable } from '../../client/client.ts';
 import type { ClusterContext, ConditionReason } from '../../context/cluster-context.ts';
+import { nameOf } from '../../model/names.ts';
 import { type Certificates, checkPods, type PodCheck } from './certificates.ts';
 
 const STAMP = 'ballast.dev/certificates';
@@ -10,7 +12,7 @@ const STAMP = 'ballast.dev/certificates';
 const RELOAD_TIMEOUT_MS = 5 * 60_000;
 const CHECK_MS = 2000;
 
-export interface Reload {
+interface Reload {
   /** The pods that must restart, since they were seen to serve old certificates. */
   stale: string[];
   /** Each `POD:PORT` whose certificate still cannot be seen. */
@@ -40,18 +42,13 @@ export async function verifyReload(context: ClusterContext, certificates: Certif
   if (!served && !isLate) context.requeueAfter(CHECK_MS);
   const isOverdue = ({ metadata }: Pod): boolean =>
     isLate && stale.includes(metadata.name) && (metadata.creationTimestamp ?? '') < since;
-  return {
-    waits,
-    unverified: isLate ? unreachable : [],
-    stale: live.pods.filter(isOverdue).map(({ metadata }) => metadata.name),
-  };
+  return { waits, unverified: isLate ? unreachable : [], stale: live.pods.filter(isOverdue).map(nameOf) };
 }
 
 function waitsOf({ isChangingAuthority, unreachable }: Certificates): ConditionReason[] {
-  const closed =
-    unreachable.length > 0
-      ? `. The operator must reach ${unreachable.join(', ')} to see that; check any NetworkPolicy`
-      : '';
+  const closed = unreachable[0]
+    ? `. The operator must reach ${unreachable.join(', ')} to see that; check any NetworkPolicy`
+    : '';
   const message = `The nodes trust the old CA and the new, until each serves a certificate from the new${closed}`;
   return isChangingAuthority ? [{ reason: 'ChangingAuthority', message }] : [];
 }

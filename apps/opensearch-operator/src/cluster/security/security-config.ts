@@ -4,20 +4,20 @@ import { isRecord, jsonEqual, messageOf, secretData, secretText } from '@ballast
 import { Secret } from '@ballast/framework/kinds';
 import { formatConfig, parseDocuments } from '@ballast/framework/yaml';
 import type { OpenSearchClient } from '../../client/client.ts';
-import { pathOf } from '../../client/request.ts';
-import { type ClusterContext, requireSecret } from '../../context/cluster-context.ts';
+import { pathOf, SECURITY_API } from '../../client/request.ts';
+import type { ClusterContext, ConditionReason } from '../../context/cluster-context.ts';
+import { requireSecret } from '../../context/inputs.ts';
 import { appliedConfigName, clusterLabels, securitySeedName } from '../../model/names.ts';
 import { tlsOf } from '../../model/tls.ts';
-import { ownershipOf } from '../storage/retention.ts';
+import { applyRetainedSecret } from '../storage/retention.ts';
 import { loginsOf } from './credentials.ts';
 import { applyPasswords, SEEDED } from './users.ts';
 
 type Entries = Record<string, unknown>;
 
-const API = '/_plugins/_security/api';
 const USERS = 'internal_users.yml';
 const FIELD = 'spec.security.config.securityConfigSecret';
-/** Each file's endpoint, in an order in which nothing names what is still to come. */
+/** Each file's endpoint, ordered so that an entry is sent after those that it refers to. */
 const ENDPOINTS: Record<string, string> = {
   'action_groups.yml': 'actiongroups',
   'tenants.yml': 'tenants',
@@ -32,17 +32,14 @@ const ENDPOINTS: Record<string, string> = {
 };
 /** These hold one entry, `config`, which can be replaced and never deleted. */
 const WHOLE = ['securityconfig', 'audit', 'allowlist'];
-/** A well-formed hash of no password. */
+/** A well-formed bcrypt hash that matches no password. The real one is set by API, so the seed holds no secret of ours. */
 const LOCKED = `$2y$12$${'.'.repeat(53)}`;
 
 async function filesOf(context: ClusterContext): Promise<Record<string, string>> {
   const name = context.cluster.security?.config?.securityConfigSecret?.name;
   const secret = name ? await requireSecret(context, name, FIELD) : undefined;
-  return Object.fromEntries(
-    Object.keys(ENDPOINTS)
-      .map((file): [string, string] => [file, secretText(secret, file)])
-      .filter(([, text]) => text.trim()),
-  );
+  const files = Object.keys(ENDPOINTS).map((file) => [file, secretText(secret, file)] as const);
+  return Object.fromEntries(files.filter(([, text]) => text.trim()));
 }
 
 function entriesOf(file: string, text = ''): Entries {
@@ -70,51 +67,33 @@ export async function reconcileSeed(context: ClusterContext): Promise<void> {
       reserved: true,
     };
   }
-  await context.apply(
-    Secret,
-    {
-      metadata: { name: securitySeedName(cluster), labels },
-      data: secretData({ ...files, [USERS]: formatConfig(users) }),
-    },
-    { exact: ['data'] },
-  );
+  const data = secretData({ ...files, [USERS]: formatConfig(users) });
+  await context.apply(Secret, { metadata: { name: securitySeedName(cluster), labels }, data }, { exact: ['data'] });
   // A cluster that exists already has had these files, from the seed or from the original.
   if (!(await context.secret(appliedConfigName(cluster)))) await recordApplied(files, context);
 }
 
 async function recordApplied(files: Record<string, string>, context: ClusterContext): Promise<void> {
   const name = appliedConfigName(context.cluster);
-  const draft = { metadata: { name, labels: clusterLabels(context.cluster) }, data: secretData(files) };
-  await context.apply(Secret, draft, ownershipOf(name, await context.secret(name), context));
+  await applyRetainedSecret(name, await context.secret(name), secretData(files), context);
 }
 
 /** Returns what it waits for, if anything. */
-export async function applySecurityConfig(
-  context: ClusterContext,
-  opensearch: OpenSearchClient,
-): Promise<{ reason: string; message: string }[]> {
-  const { cluster } = context;
+export async function applySecurityConfig(context: ClusterContext): Promise<ConditionReason[]> {
+  const { cluster, opensearch } = context;
   if ((await opensearch.call('/_plugins/_security/health', { accept: [503] })).status === 503)
     return [{ reason: 'SeedingSecurity', message: 'Waiting for the nodes to create the security index' }];
-  await applyPasswords(context, opensearch);
+  await applyPasswords(context);
   const [files, applied] = [await filesOf(context), await context.secret(appliedConfigName(cluster))];
   const ours = await Promise.all(
     loginsOf(cluster).map(async ({ secret }) => secretText(await context.secret(secret), 'username')),
   );
   for (const [file, endpoint] of Object.entries(ENDPOINTS)) {
-    // A file that is taken out of the Secret is no longer managed, and deletes nothing.
-    if (!files[file] || files[file] === secretText(applied, file)) continue;
-    const [before, after] = [entriesOf(file, secretText(applied, file)), entriesOf(file, files[file])];
-    const changed = Object.keys({ ...before, ...after }).filter(
-      (name) => name !== '_meta' && !jsonEqual(before[name], after[name]),
-    );
-    for (const name of changed) {
-      await sendEntry(
-        opensearch,
-        endpoint,
-        name,
-        file === USERS && ours.includes(name) ? keepingPassword(after[name]) : after[name],
-      ).catch((cause: unknown) => {
+    const changed = changedEntries(file, secretText(applied, file), files[file]);
+    if (!changed) continue;
+    for (const [name, entry] of changed) {
+      const sent = file === USERS && ours.includes(name) ? withoutPassword(entry) : entry;
+      await sendEntry(opensearch, endpoint, name, sent).catch((cause: unknown) => {
         throw new Error(`${FIELD}, ${file}, entry ${name}: ${messageOf(cause)}`, { cause });
       });
     }
@@ -124,17 +103,23 @@ export async function applySecurityConfig(
   return [];
 }
 
+/** The entries that the user has edited in a file, with `undefined` for those removed. It is nothing if the file is unchanged. */
+export function changedEntries(file: string, applied: string, text?: string): [string, unknown][] | undefined {
+  // A file that is taken out of the Secret is no longer managed. Treating it as empty would delete all of its entries.
+  if (!text || text === applied) return undefined;
+  const [before, after] = [entriesOf(file, applied), entriesOf(file, text)];
+  const names = Object.keys({ ...before, ...after }).filter((name) => name !== '_meta');
+  return names.filter((name) => !jsonEqual(before[name], after[name])).map((name) => [name, after[name]]);
+}
+
 /** The operator's two users take their passwords from their own Secrets, and are never deleted. */
-function keepingPassword(entry: unknown): Entries {
+function withoutPassword(entry: unknown): Entries {
   return { ...(isRecord(entry) && entry), hash: undefined, password: undefined };
 }
 
 async function sendEntry(opensearch: OpenSearchClient, endpoint: string, name: string, entry: unknown): Promise<void> {
-  const path = endpoint === 'allowlist' ? `${API}/allowlist` : API + pathOf`/${endpoint}/${name}`;
-  if (isRecord(entry))
-    await opensearch.call(path, {
-      method: 'PUT',
-      body: { ...entry, static: undefined, hidden: entry.hidden || undefined },
-    });
+  const path = endpoint === 'allowlist' ? `${SECURITY_API}/allowlist` : SECURITY_API + pathOf`/${endpoint}/${name}`;
+  const body = isRecord(entry) && { ...entry, static: undefined, hidden: entry.hidden || undefined };
+  if (body) await opensearch.call(path, { method: 'PUT', body });
   else if (!WHOLE.includes(endpoint)) await opensearch.call(path, { method: 'DELETE', accept: [404] });
 }

@@ -2,7 +2,7 @@
 import { jsonHash, z } from '@ballast/framework';
 import { hash } from 'bcryptjs';
 import type { OpenSearchClient } from '../../client/client.ts';
-import { pathOf } from '../../client/request.ts';
+import { type Call, pathOf, SECURITY_API } from '../../client/request.ts';
 import type { ClusterContext } from '../../context/cluster-context.ts';
 import { type Credentials, type Login, loginIn, loginsOf } from './credentials.ts';
 
@@ -12,7 +12,7 @@ const VERSION = 'credentials-version';
 const ADDED_GRANTS = 'credentials-lent';
 export const SEEDED = { [VERSION]: 'seed' };
 const BCRYPT_COST = 12;
-const USERS = '/_plugins/_security/api/internalusers';
+const USERS = `${SECURITY_API}/internalusers`;
 /** The image's demo users, each of whose passwords is its name. */
 const DEMO_USERS = ['admin', 'anomalyadmin', 'kibanaro', 'kibanaserver', 'logstash', 'readall', 'snapshotrestore'];
 const GRANTS = ['backend_roles', 'opendistro_security_roles'] as const;
@@ -36,7 +36,10 @@ async function rolesOf(login: Credentials, opensearch: OpenSearchClient): Promis
   return status === 200 ? z.object({ roles: names }).parse(body).roles : undefined;
 }
 
-/** Whether some user holds this login already. The first that a Secret names is that login's own, whoever made it. */
+/**
+ * Whether the operator already has a user for this login. If not, the named user becomes the operator's, whoever made
+ * it.
+ */
 async function hasPredecessor({ grants }: Login, opensearch: OpenSearchClient): Promise<boolean> {
   return Object.values(usersReply.parse(await opensearch.get(USERS))).some(
     (user) =>
@@ -44,13 +47,8 @@ async function hasPredecessor({ grants }: Login, opensearch: OpenSearchClient): 
   );
 }
 
-/** The password goes as a hash, which no rule about strength can refuse. */
-async function applyPassword(
-  login: Login,
-  { secret: read }: ClusterContext,
-  opensearch: OpenSearchClient,
-  isForced = false,
-): Promise<void> {
+/** Gives a login's user the password of its Secret. It is sent as a hash, which no password policy can refuse. */
+async function applyPassword(login: Login, { secret: read, opensearch }: ClusterContext, force = false): Promise<void> {
   const { grants } = login;
   const secret = await read(login.secret);
   if (!secret) return;
@@ -59,20 +57,17 @@ async function applyPassword(
   const { status, body } = await opensearch.call(userPath(username), { accept: [404] });
   const user = status === 404 ? undefined : usersReply.parse(body)[username];
   const isTheirs = user !== undefined && !user.attributes[VERSION];
-  // A Dashboards that is not ours may be logging in with it.
-  if (user?.attributes[VERSION] === version || (isTheirs && !login.isUsed && !isForced)) return;
+  // An existing user that our Dashboards does not use keeps its password. Someone else's Dashboards may log in with it.
+  if (user?.attributes[VERSION] === version || (isTheirs && !login.isUsed && !force)) return;
   const added = GRANTS.flatMap((field) => grants[field].filter((name) => !user?.[field].includes(name)));
   const isPreexisting = isTheirs && (await hasPredecessor(login, opensearch));
+  const marks = { [VERSION]: version, ...(isPreexisting && { [ADDED_GRANTS]: added.join() || 'nothing' }) };
   const account = {
     ...user,
     ...Object.fromEntries(GRANTS.map((field) => [field, [...new Set([...(user?.[field] ?? []), ...grants[field]])]])),
     hash: await hash(password, BCRYPT_COST),
     reserved: isPreexisting || user?.attributes[ADDED_GRANTS] ? user.reserved : true,
-    attributes: {
-      ...user?.attributes,
-      [VERSION]: version,
-      ...(isPreexisting && { [ADDED_GRANTS]: added.join() || 'nothing' }),
-    },
+    attributes: { ...user?.attributes, ...marks },
   };
   await opensearch.call(userPath(username), { method: 'PUT', body: account });
 }
@@ -86,35 +81,31 @@ async function distinctLogins({ cluster, secret }: ClusterContext): Promise<(Log
 }
 
 /** Gives each user the password of its Secret. */
-export async function applyPasswords(context: ClusterContext, opensearch: OpenSearchClient): Promise<void> {
-  for (const login of await distinctLogins(context)) await applyPassword(login, context, opensearch);
+export async function applyPasswords(context: ClusterContext): Promise<void> {
+  for (const login of await distinctLogins(context)) await applyPassword(login, context);
 }
 
-async function retire(username: string, user: User, opensearch: OpenSearchClient): Promise<void> {
+/** The call that takes a former login away. A user that the operator did not create only loses the grants that it added. */
+export function revocationOf(user: User): Call {
   const { [VERSION]: version, [ADDED_GRANTS]: added, ...attributes } = user.attributes;
-  const kept = GRANTS.map((field): [string, string[]] => [
-    field,
-    user[field].filter((name) => !added?.split(',').includes(name)),
-  ]);
-  const body = { ...user, ...Object.fromEntries(kept), attributes };
-  await opensearch.call(userPath(username), added ? { method: 'PUT', body } : { method: 'DELETE', accept: [404] });
+  if (!added) return { method: 'DELETE', accept: [404] };
+  const kept = GRANTS.map((field) => [field, user[field].filter((name) => !added.split(',').includes(name))] as const);
+  return { method: 'PUT', body: { ...user, ...Object.fromEntries(kept), attributes } };
 }
 
 /**
  * Removes the users that the Secrets named earlier, once the present ones can log in. Returns the demo users whose
  * default password still works. They are not the operator's, and something may depend on them.
  */
-export async function removeFormerUsers(context: ClusterContext, opensearch: OpenSearchClient): Promise<string[]> {
-  const { resource } = context;
+export async function removeFormerUsers(context: ClusterContext): Promise<string[]> {
+  const { resource, opensearch } = context;
   const logins = await distinctLogins(context);
   const usernames = logins.map(({ current }) => current.username);
   const stamp = jsonHash([resource.status?.clusterUUID, usernames]).slice(0, 16);
   if (resource.status?.logins === stamp) return [];
   const users = usersReply.parse(await opensearch.get(USERS));
-  const former = Object.entries(users).filter(
-    ([name, { attributes }]) => attributes[VERSION] && !usernames.includes(name),
-  );
-  // In a dry run the new users have not been made.
+  const former = Object.entries(users).filter(([name, user]) => user.attributes[VERSION] && !usernames.includes(name));
+  // Removing the former admin before the new one works would lock everyone out. A dry run has made no new user to test.
   for (const { current, role, secret, isUsed } of former.length > 0 && !context.dryRun ? logins : []) {
     if (isUsed && !(await rolesOf(current, opensearch))?.includes(role))
       throw new Error(
@@ -122,14 +113,14 @@ export async function removeFormerUsers(context: ClusterContext, opensearch: Ope
       );
   }
   for (const [username, user] of former) {
-    await retire(username, user, opensearch);
+    await opensearch.call(userPath(username), revocationOf(user));
     context.event('Normal', 'LoginRetired', `The Secrets no longer name ${username}, so that login is taken away`);
   }
   const open: string[] = [];
   for (const username of DEMO_USERS.filter((name) => users[name] && !users[name].attributes[VERSION])) {
     if (!(await rolesOf({ username, password: username }, opensearch))) continue;
     const ours = logins.find(({ current }) => current.username === username);
-    if (ours) await applyPassword(ours, context, opensearch, true);
+    if (ours) await applyPassword(ours, context, true);
     else open.push(username);
   }
   if (open.length === 0) context.status.set({ logins: stamp });

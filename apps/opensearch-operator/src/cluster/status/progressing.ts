@@ -1,42 +1,33 @@
 // What is under way, for the condition Progressing.
 import { findCondition, troubleWith } from '@ballast/framework';
 import type { ClusterContext, ConditionReason } from '../../context/cluster-context.ts';
-import { describeUnresponsive, describeWait, type Hold, isHealthy } from '../rollout/facts.ts';
+import { describeUnresponsive, describeWait, isHealthy } from '../rollout/facts.ts';
 import type { Rollout } from '../rollout/reconcile.ts';
 import type { ReconcileResult } from './result.ts';
 
-export function progressingOf(
-  context: ClusterContext,
-  { bootstrap, progress, expanding, waits }: ReconcileResult,
-): ConditionReason | undefined {
-  const trouble =
-    progress?.facts.nodes.find(({ pod }) => pod?.trouble)?.pod?.trouble ??
-    context.live.pods.map(troubleWith).find(Boolean);
-  if (bootstrap && bootstrap.action !== 'done')
-    return {
-      reason: 'Bootstrapping',
-      message: trouble ?? (bootstrap.action === 'wait' ? bootstrap.why : 'Founding the cluster'),
-    };
-  const change = progress && changeOf(progress, context);
+export function progressingOf(context: ClusterContext, result: ReconcileResult): ConditionReason | undefined {
+  const { bootstrap, rollout, expanding, waits } = result;
+  if (bootstrap && bootstrap.action !== 'done') {
+    const trouble = podTroubleIn(rollout) ?? context.live.pods.map(troubleWith).find(Boolean);
+    const message = trouble ?? (bootstrap.action === 'wait' ? bootstrap.why : 'Bootstrapping the cluster');
+    return { reason: 'Bootstrapping', message };
+  }
+  const change = rollout && changeOf(rollout, context);
   return change ?? (expanding.length > 0 ? { reason: 'ExpandingVolumes', message: expanding.join('; ') } : waits[0]);
 }
 
-const describeHold = (hold: Hold | undefined): string =>
-  hold ? `. ${hold.node} is held by the rule ${hold.rule}: ${hold.why}` : '';
+export const podTroubleIn = (rollout: Rollout | undefined): string | undefined =>
+  rollout?.facts.nodes.find(({ pod }) => pod?.trouble)?.pod?.trouble;
 
 function changeOf({ facts, hold, ledger }: Rollout, { resource }: ClusterContext): ConditionReason | undefined {
   const staying = facts.nodes.filter(({ intent }) => intent === 'stays');
-  const [leaving, outdated] = [
-    facts.nodes.filter(({ intent }) => intent !== 'stays'),
-    staying.filter(({ pod }) => pod?.isOutdated),
-  ];
-  const detail = describeHold(hold);
+  const leaving = facts.nodes.filter(({ intent }) => intent !== 'stays');
+  const outdated = staying.filter(({ pod }) => pod?.isOutdated);
+  const detail = hold ? `. ${hold.node} is held by the rule ${hold.rule}: ${hold.why}` : '';
   if (leaving.length > 0) {
     const trouble = leaving.find(({ pod }) => pod?.trouble);
-    return {
-      reason: 'ScalingDown',
-      message: `Removing ${leaving.map(({ name }) => name).join(', ')}${detail || (trouble ? `. ${describeWait(trouble)}` : '')}`,
-    };
+    const why = detail || (trouble ? `. ${describeWait(trouble)}` : '');
+    return { reason: 'ScalingDown', message: `Removing ${leaving.map(({ name }) => name).join(', ')}${why}` };
   }
   const earlier = findCondition(resource, 'Progressing');
   const wasRolling = earlier?.status === 'True' && ['Upgrading', 'RollingRestart'].includes(earlier.reason ?? '');

@@ -4,12 +4,12 @@ import type { Rollout } from '../rollout/reconcile.ts';
 import type { Certificates } from '../security/certificates.ts';
 import type { Refusal } from '../validation/validate.ts';
 
-/** What the small reconcilers of one pass came to. */
+/** What the steps of one reconcile report. */
 export interface ReconcileResult {
   hold?: 'Paused' | 'AwaitingAdoption';
   refusal?: Refusal;
   bootstrap?: BootstrapStep;
-  progress?: Rollout;
+  rollout?: Rollout;
   /** Whether the StatefulSets now say what the spec does. */
   isApplied: boolean;
   expanding: string[];
@@ -22,9 +22,9 @@ export interface ReconcileResult {
   certificates?: Certificates;
   /** Each `POD:PORT` whose certificate cannot be seen. */
   unverified?: string[];
-  /** The users whose default password still works, if this pass could tell. */
+  /** The users whose default password still works, if this reconcile could tell. */
   demoUsers?: string[];
-  /** The users' budgets that take the place of the operator's, if this pass kept the budgets. */
+  /** The users' budgets that take the place of the operator's, if the budgets were reconciled. */
   userBudgets?: string[];
 }
 

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { poolOf } from '../../model/spec.fixture.ts';
+import { poolFixture } from '../../model/spec.fixture.ts';
 import { growthFor } from './autoscaler.ts';
 
 const autoscaling = { maxDiskSize: '20Gi', maxReplicas: 3, thresholdPercent: 75, growthPercent: 50, cooldown: '10m' };
@@ -16,5 +16,5 @@ it.each([
   ['waits after a step', {}, { sinceLastMs: 60_000 }, undefined],
 ])('%s', (_, pool, usage, growth) => {
   const given = { percents: [80, 76], canExpand: true, sinceLastMs: Infinity, ...usage };
-  expect(growthFor(poolOf({ replicas: 2, diskSize: '10Gi', autoscaling, ...pool }), given)).toEqual(growth);
+  expect(growthFor(poolFixture({ replicas: 2, diskSize: '10Gi', autoscaling, ...pool }), given)).toEqual(growth);
 });

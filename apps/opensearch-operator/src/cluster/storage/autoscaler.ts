@@ -1,7 +1,7 @@
 // Grows a pool's volumes, and then its replicas, as its disks fill. What it adds is in status, and the spec is left alone.
 import { parseDuration, timestamp, z } from '@ballast/framework';
 import type { NodePool } from '../../api/cluster-spec.ts';
-import type { PoolStatus } from '../../api/cluster.ts';
+import { poolStatusOf } from '../../api/cluster.ts';
 import type { ClusterContext } from '../../context/cluster-context.ts';
 import { podNames } from '../../model/names.ts';
 import { bytesOf, diskSizeOf, storageOf } from '../../model/spec.ts';
@@ -11,7 +11,7 @@ import { expansionRefusal } from './claims.ts';
 const GIB = 2 ** 30;
 const allocationReply = z.array(z.object({ node: z.string(), 'disk.percent': z.string().nullish() }));
 
-export interface Usage {
+interface Usage {
   /** How full each node's disk is, in percent. */
   percents: number[];
   canExpand: boolean;
@@ -46,18 +46,14 @@ export async function autoscale(context: ClusterContext, isStable: boolean): Pro
   const disks = allocationReply.parse(await opensearch.get('/_cat/allocation?format=json&h=node,disk.percent'));
   const full: string[] = [];
   for (const pool of pools) {
-    const { autoscaled }: Partial<PoolStatus> =
-      resource.status?.pools?.find(({ component }) => component === pool.component) ?? {};
+    const { autoscaled } = poolStatusOf(resource, pool.component) ?? {};
     const percents = disks
       .filter((disk) => podNames(cluster, pool).includes(disk.node) && disk['disk.percent'])
       .map((disk) => Number(disk['disk.percent']));
-    const usage = {
-      percents,
-      canExpand: storageOf(pool) === 'pvc',
-      sinceLastMs: autoscaled ? Date.now() - Date.parse(autoscaled.at) : Infinity,
-    };
+    const sinceLastMs = autoscaled ? Date.now() - Date.parse(autoscaled.at) : Infinity;
+    const usage = { percents, sinceLastMs, canExpand: storageOf(pool) === 'pvc' };
     let growth = growthFor(pool, usage);
-    if (typeof growth === 'object' && (await expansionRefusal(cluster, { ...pool, ...growth }, context)))
+    if (typeof growth === 'object' && (await expansionRefusal({ ...pool, ...growth }, context)))
       growth = growthFor(pool, { ...usage, canExpand: false });
     if (growth === 'full') full.push(pool.component);
     // Until shards have spread over the last new node, its pool still looks full.

@@ -1,17 +1,15 @@
 // Volumes grow whatever the cluster's health, since a full disk is when that is needed most.
-import { type CacheReader, type Client, hasStatus } from '@ballast/framework';
+import { type CacheReader, hasStatus } from '@ballast/framework';
 import { PersistentVolumeClaim } from '@ballast/framework/kinds';
 import type { NodePool } from '../../api/cluster-spec.ts';
 import type { ClusterContext } from '../../context/cluster-context.ts';
 import { claimName, podNames } from '../../model/names.ts';
 import { bytesOf, diskSizeOf, type EffectiveSpec, storageOf } from '../../model/spec.ts';
 
-/** By name, since old claims keep old labels. */
+/** A pool's claims are found by name, since those that the original made have other labels. */
 export function claimsOf(cluster: EffectiveSpec, pool: NodePool, cache: CacheReader): PersistentVolumeClaim[] {
-  const names = storageOf(pool) === 'pvc' ? podNames(cluster, pool) : [];
-  return names.flatMap(
-    (pod) => cache.get(PersistentVolumeClaim, { namespace: cluster.namespace, name: claimName(pod) }) ?? [],
-  );
+  const names = storageOf(pool) === 'pvc' ? podNames(cluster, pool).map(claimName) : [];
+  return names.flatMap((name) => cache.get(PersistentVolumeClaim, { namespace: cluster.namespace, name }) ?? []);
 }
 
 /** Kubernetes resizes only a claim that is bound. */
@@ -24,12 +22,12 @@ function tooSmall(cluster: EffectiveSpec, pool: NodePool, cache: CacheReader): P
 
 const requestOf = (pool: NodePool): object => ({ spec: { resources: { requests: { storage: diskSizeOf(pool) } } } });
 
-/** Why a pool's volumes cannot have its size. The API server knows their class and the quota, and we need no right to read those. */
-export async function expansionRefusal(
-  cluster: EffectiveSpec,
-  pool: NodePool,
-  { cache, client }: { cache: CacheReader; client: Client },
-): Promise<string | undefined> {
+/**
+ * Why a pool's volumes cannot grow to its size. A dry run asks the API server, so we need no RBAC for classes or
+ * quotas.
+ */
+export async function expansionRefusal(pool: NodePool, context: ClusterContext): Promise<string | undefined> {
+  const { cluster, cache, client } = context;
   try {
     for (const { metadata } of tooSmall(cluster, pool, cache))
       await client.patch(PersistentVolumeClaim, metadata, requestOf(pool), { dryRun: true });

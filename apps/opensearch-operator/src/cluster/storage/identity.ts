@@ -1,7 +1,7 @@
 import { ConfigMap } from '@ballast/framework/kinds';
 import type { ClusterContext } from '../../context/cluster-context.ts';
 import { type Identity, IDENTITY_FILE, identityIn } from '../../model/identity.ts';
-import { liveOf } from '../../model/live.ts';
+import { liveOf, setOf } from '../../model/live.ts';
 import { clusterLabels, identityName, poolOf } from '../../model/names.ts';
 import { hasVolumes, imageOf } from '../../model/spec.ts';
 import { tlsOf } from '../../model/tls.ts';
@@ -16,16 +16,15 @@ export async function recordIdentity(
   const [uuid, name] = [resource.status?.clusterUUID, identityName(cluster)];
   const old = identityIn(context.cache.peek(ConfigMap, { namespace: cluster.namespace, name }));
   const known = [...(isApplied || !old ? cluster.nodePools : []), ...(old?.pools ?? [])];
-  const { sets } = liveOf(cluster, context.cache);
-  // A set is away for a moment while it is made anew.
-  const components = [...new Set([...sets.map(poolOf), ...cluster.nodePools.map(({ component }) => component)])].sort();
-  const pools = components.flatMap((component) => {
+  const live = liveOf(cluster, context.cache);
+  // The spec's pools count too, since a StatefulSet is missing for a moment while it is recreated.
+  const components = new Set([...live.sets.map(poolOf), ...cluster.nodePools.map(({ component }) => component)]);
+  const pools = [...components].sort().flatMap((component) => {
     const pool = known.find((one) => one.component === component);
-    const replicas = sets.find((set) => poolOf(set) === component)?.spec?.replicas;
-    return pool ? [{ ...pool, replicas: replicas ?? pool.replicas }] : [];
+    return pool ? [{ ...pool, replicas: setOf(live, component)?.spec?.replicas ?? pool.replicas }] : [];
   });
   if (!uuid || (!old && !(isApplied && hasVolumes({ nodePools: pools })))) return;
-  // One that is someone else's is not in the cache.
+  // A user's ConfigMap of this name is not in the cache. This throws for it, so that it is not overwritten.
   if (!old) identityIn(await context.configMap(name));
   const { setVMMaxMapCount } = cluster.general;
   const image = isApplied ? imageOf(cluster) : old?.image;
@@ -37,7 +36,7 @@ export async function recordIdentity(
   await context.apply(ConfigMap, draft, { owned: false });
 }
 
-/** A new cluster is being founded, so what is recorded is of volumes that have gone. */
+/** Deletes the record when a new cluster is bootstrapped. The volumes that it describes have gone. */
 export async function forgetIdentity({ cluster, cache, client }: ClusterContext): Promise<void> {
   const stale = cache.peek(ConfigMap, { namespace: cluster.namespace, name: identityName(cluster) });
   if (stale) await client.delete(ConfigMap, stale.metadata);

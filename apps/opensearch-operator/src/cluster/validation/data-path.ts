@@ -3,8 +3,8 @@ import { isRecord } from '@ballast/framework';
 import type { PodSpec } from '@ballast/framework/kinds';
 import { parseDocuments } from '@ballast/framework/yaml';
 import type { ClusterContext } from '../../context/cluster-context.ts';
-import { containerOf, variableOf } from '../../model/live.ts';
-import { DATA_VOLUME, poolOf } from '../../model/names.ts';
+import { containerOf, setOf, variableOf } from '../../model/live.ts';
+import { DATA_VOLUME } from '../../model/names.ts';
 import { homeOf, imageOf } from '../../model/spec.ts';
 import { CONFIG_FILE, configFor } from '../render/config.ts';
 
@@ -30,7 +30,7 @@ export async function dataPathChanges(context: ClusterContext): Promise<string[]
   const { cluster, live } = context;
   const changes = new Set<string>();
   for (const [index, pool] of cluster.nodePools.entries()) {
-    const pod = live.sets.find((set) => poolOf(set) === pool.component)?.spec?.template.spec;
+    const pod = setOf(live, pool.component)?.spec?.template.spec;
     const { image, volumeMounts = [] } = containerOf(pod) ?? {};
     const mounted = volumeMounts.find(({ name }) => name === DATA_VOLUME)?.mountPath;
     if (!mounted) continue;

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { poolOf, specFixture } from '../../model/spec.fixture.ts';
+import { poolFixture, specFixture } from '../../model/spec.fixture.ts';
 import { invalidFields } from './invalid-fields.ts';
 
 const refusals = (fields) => invalidFields(specFixture(fields));
@@ -26,7 +26,7 @@ it.each(
     ['spec.bootstrap.diskSize', { bootstrap: { diskSize: '1GB' } }],
     ['spec.nodePools: give', { pool: { roles: ['data'] } }],
     ['spec.nodePools: give', { pool: { replicas: 0 } }],
-    ['spec.nodePools[1].component: two pools', { nodePools: [poolOf(), poolOf()] }],
+    ['spec.nodePools[1].component: two pools', { nodePools: [poolFixture(), poolFixture()] }],
     ['spec.nodePools[0].component: that name', { pool: { component: 'bootstrap' } }],
     ['spec.nodePools[0].component: logs-a', { pool: { component: 'a'.repeat(48) } }],
     ['spec.nodePools[0].replicas', { pool: { replicas: 1001 } }],

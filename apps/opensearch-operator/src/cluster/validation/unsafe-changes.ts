@@ -1,31 +1,32 @@
 // Changes that a running cluster could not survive, or that Kubernetes cannot make.
+import { X509Certificate } from 'node:crypto';
 import { jsonEqual } from '@ballast/framework';
 import type { PersistentVolumeClaim, StatefulSet } from '@ballast/framework/kinds';
 import type { NodePool } from '../../api/cluster-spec.ts';
-import { dataVolumeOf, rolesOf } from '../../model/live.ts';
-import { poolOf } from '../../model/names.ts';
+import type { ClusterContext } from '../../context/cluster-context.ts';
+import { dataVolumeOf, rolesOf, setOf, templatesOf } from '../../model/live.ts';
 import { ELASTICSEARCH_TIERS, holdsShards, isDataPool } from '../../model/roles.ts';
+import { runningMode, transportSecretOf } from '../../model/security-mode.ts';
 import { bytesOf, diskSizeOf, type EffectiveSpec, storageOf } from '../../model/spec.ts';
+import { suppliedBy, tlsOf } from '../../model/tls.ts';
 import { claimTemplateOf } from '../render/workloads.ts';
+import { leavesIn } from '../security/certificate-sources.ts';
+import { under } from './checks.ts';
 
 const REPLACE = 'or add a new pool and remove this one';
 
 /** `recorded` stands in for a pool whose volumes are there without its StatefulSet. */
-export function unsafeChanges(
-  cluster: EffectiveSpec,
-  sets: readonly StatefulSet[],
-  recorded: readonly NodePool[] = [],
-): string[] {
+export function unsafeChanges(cluster: EffectiveSpec, sets: StatefulSet[], recorded: NodePool[] = []): string[] {
   return cluster.nodePools.flatMap((pool, index) => {
-    const set = sets.find((one) => poolOf(one) === pool.component);
+    const set = setOf({ sets }, pool.component);
     const [claim] = set?.spec?.volumeClaimTemplates ?? [];
     const template = set?.spec?.template;
     const before = set
       ? { ...rolesOf(template), persistence: claim ? {} : dataVolumeOf(template?.spec) }
       : recorded.find(({ component }) => component === pool.component);
     const changes = before ? poolChanges(pool, before) : [];
-    const all = [...changes, ...(claim && storageOf(pool) === 'pvc' ? claimChanges(pool, claim) : [])];
-    return all.map((line) => `spec.nodePools[${index}].${line}`);
+    const ofClaim = claim && storageOf(pool) === 'pvc' ? claimChanges(pool, claim) : [];
+    return under(`spec.nodePools[${index}]`, [...changes, ...ofClaim]);
   });
 }
 
@@ -36,11 +37,9 @@ function poolChanges(pool: NodePool, before: Pick<NodePool, 'roles' | 'persisten
     return [`persistence.hostPath.path: the data is in ${path}; set it back, ${REPLACE}`];
   const roles = pool.env?.findLast(({ name }) => name === 'node.roles')?.value?.split(/\s*,\s*/) ?? pool.roles;
   const tier = roles.find((role) => ELASTICSEARCH_TIERS.includes(role));
-  return [isDataPool, holdsShards].some((has) => has(before) && !has({ roles }))
-    ? [
-        `roles: a node that has held shards cannot start without a data role${tier ? `, and ${tier} is none in OpenSearch` : ''}; set them back, ${REPLACE}`,
-      ]
-    : [];
+  if (![isDataPool, holdsShards].some((has) => has(before) && !has({ roles }))) return [];
+  const hint = tier ? `, and ${tier} is none in OpenSearch` : '';
+  return [`roles: a node that has held shards cannot start without a data role${hint}; set them back, ${REPLACE}`];
 }
 
 function claimChanges(pool: NodePool, claim: Pick<PersistentVolumeClaim, 'spec'>): string[] {
@@ -52,4 +51,27 @@ function claimChanges(pool: NodePool, claim: Pick<PersistentVolumeClaim, 'spec'>
   if (!jsonEqual([storageClassName, accessModes], [wanted?.storageClassName ?? '', wanted?.accessModes]))
     changes.push(`persistence.pvc: a volume's class and access modes cannot change; set them back, ${REPLACE}`);
   return changes;
+}
+
+/** A change after which restarted nodes and running ones would reject each other. The text follows `spec.security.tls`. */
+export async function unsafeTlsChange({
+  cluster,
+  live,
+  observation,
+  secret,
+}: ClusterContext): Promise<string | undefined> {
+  const templates = templatesOf(live);
+  // Only an answer over plain HTTP shows that the image has not secured itself.
+  if (runningMode(templates) === 'demo' && !observation)
+    return ": the nodes may run the image's demo security, which taking over would switch off; restore a snapshot into a new cluster";
+  const [transport, name] = [tlsOf(cluster)?.transport, templates.map(transportSecretOf).find(Boolean)];
+  const leaves = transport && name ? leavesIn(await secret(name)) : {};
+  const [leaf] = Object.values(leaves);
+  if (!transport || !leaf?.cert) return undefined;
+  const isPerNode = !leaves.tls;
+  if (isPerNode !== (transport.perNode === true))
+    return `.transport.perNode: running nodes would not know restarted ones; set it back to ${String(isPerNode)}`;
+  const isGenerated = new X509Certificate(leaf.cert).subject.split('\n').includes(`OU=${cluster.name}`);
+  if (isGenerated || suppliedBy(transport) || transport.nodesDn?.length) return undefined;
+  return '.transport: the nodes run with certificates of your own, and would not know generated ones; name the secret and nodesDn again';
 }

@@ -1,10 +1,11 @@
-// Whether the nodes may be moved to the spec's version. A data folder that a newer version has opened never goes back.
+// Whether the nodes may move to the spec's version. Data that a newer version has opened can never be read by an older
+// one.
 import { isPodReady } from '@ballast/framework';
 import type { Pod } from '@ballast/framework/kinds';
 import { skippedRulesOf, type Started } from '../../api/cluster.ts';
 import { observeIndexMajors, versionsIn } from '../../client/observe.ts';
 import type { ClusterContext } from '../../context/cluster-context.ts';
-import { containerOf, hasRun, templatesOf, versionInTag, versionOf } from '../../model/live.ts';
+import { containerOf, hasRun, replicasIn, templatesOf, versionInTag, versionOf } from '../../model/live.ts';
 import { poolOf } from '../../model/names.ts';
 import { imageOf } from '../../model/spec.ts';
 import { compareVersions, majorOf, newestOf, upgradeRefusal } from '../../model/versions.ts';
@@ -13,14 +14,14 @@ const MAX_NAMED = 5;
 
 /** The newest version that a node has reported. */
 export function newestVersionOf({ resource: { status }, observation, identity }: ClusterContext): string | undefined {
-  return newestOf([
-    ...versionsIn(observation),
-    status?.newestVersion,
-    status?.clusterUUID ? undefined : identity?.version,
-  ]);
+  const recorded = status?.clusterUUID ? undefined : identity?.version;
+  return newestOf([...versionsIn(observation), status?.newestVersion, recorded]);
 }
 
-/** An image's tag may count someone's own builds. It is believed only where the nodes have reported what their tag says. */
+/**
+ * A custom image's tag may be a build number. Tags count as versions only if a node has reported the version of its
+ * tag.
+ */
 function trustedTag(image: string | undefined, context: ClusterContext): string | undefined {
   const { resource, live, observation, identity } = context;
   const reported = [...versionsIn(observation), resource.status?.version, identity?.version];
@@ -38,11 +39,11 @@ function startOf(pod: Pod, context: ClusterContext): Started[] {
   return version && hasRun(pod) ? [{ image, version }] : [];
 }
 
-/** The newest version that has started on some volume, while the nodes' own word does not cover it. */
+/** A newer version that some pod has started on without joining. It may have upgraded its data all the same. */
 export function unconfirmedStartOf(context: ClusterContext): Started | undefined {
   const { resource, live } = context;
   const unreported = live.pods.filter((pod) => !reportedBy(pod, context));
-  const expected = live.sets.reduce((sum, { spec }) => sum + (spec?.replicas ?? 0), 0);
+  const expected = replicasIn(live);
   if (unreported.length === 0 && expected > 0 && live.pods.filter(poolOf).length >= expected) return undefined;
   const newest = newestVersionOf(context);
   return [resource.status?.started ?? [], unreported.flatMap((pod) => startOf(pod, context))]
@@ -78,12 +79,9 @@ async function majorRefusal(
   const majors = observation && (await observeIndexMajors(opensearch).catch(() => undefined));
   if (!majors)
     return `${field}: OpenSearch does not answer, so its indices cannot be checked for ${target}; wait, or set it back to ${from}`;
-  const old = [...majors]
-    .filter(([, major]) => major < majorOf(from))
-    .map(([name]) => name)
-    .sort();
-  const named =
-    old.slice(0, MAX_NAMED).join(', ') + (old.length > MAX_NAMED ? ` and ${old.length - MAX_NAMED} more` : '');
+  const old = [...majors].flatMap(([name, major]) => (major < majorOf(from) ? [name] : [])).sort();
+  const more = old.length > MAX_NAMED ? ` and ${old.length - MAX_NAMED} more` : '';
+  const named = old.slice(0, MAX_NAMED).join(', ') + more;
   return old.length > 0
     ? `${field}: ${target} cannot open indices that were made before ${majorOf(from)}.0; reindex or delete ${named}`
     : undefined;
@@ -93,35 +91,26 @@ async function majorRefusal(
 export async function versionRefusal(context: ClusterContext): Promise<string | undefined> {
   const { resource, cluster, live, observation } = context;
   const { status } = resource;
-  // The nodes' own word counts. A ready pod's label stands in for it only until they have given one.
-  const running = observation
-    ? versionsIn(observation)
-    : status?.version
-      ? [status.version]
-      : live.pods.filter(isPodReady).map(versionOf);
+  // The versions that nodes report count. Ready pods' annotations are used only until a version has been reported.
+  const stored = status?.version ? [status.version] : live.pods.filter(isPodReady).map(versionOf);
+  const running = observation ? versionsIn(observation) : stored;
   const seen = [...running, newestVersionOf(context)].flatMap((version) => version || []).sort(compareVersions);
   const all = live.sets.map(({ spec }) => spec?.template);
   // A template's version says nothing of an image that was pinned, so a new image is always checked.
   const isNewImage = all.some((one) => containerOf(one?.spec)?.image !== imageOf(cluster));
   const templates = isNewImage ? [] : all;
   const tag = trustedTag(cluster.general.image, context);
-  const byVersion = {
-    field: 'spec.general.version',
-    target: cluster.general.version,
-    current: templates.flatMap((one) => versionOf(one) ?? status?.version ?? []),
-  };
-  const byImage = tag && {
-    field: 'spec.general.image',
-    target: tag,
-    current: templates.flatMap((one) => versionInTag(containerOf(one?.spec)?.image) ?? []),
-  };
+  const versions = templates.flatMap((one) => versionOf(one) ?? status?.version ?? []);
+  const tags = templates.flatMap((one) => versionInTag(containerOf(one?.spec)?.image) ?? []);
+  const byVersion = { field: 'spec.general.version', target: cluster.general.version, current: versions };
+  const byImage = tag && { field: 'spec.general.image', target: tag, current: tags };
   for (const { field, target, current } of byImage ? [byVersion, byImage] : [byVersion]) {
-    const why = upgradeRefusal(target, { templates: current, seen, initialized: status?.initialized === true }, field);
+    const why = upgradeRefusal(target, { templates: current, seen, initialized: status?.initialized === true });
+    if (why) return `${field}: ${why}`;
     const [oldest = target] = seen;
-    const isNewMajor =
-      majorOf(target) > majorOf(oldest) &&
-      (isNewImage || current.some((version) => majorOf(version) < majorOf(target)));
-    const refusal = why ?? (isNewMajor ? await majorRefusal(target, oldest, field, context) : undefined);
+    const isOlder = (version: string): boolean => majorOf(version) < majorOf(target);
+    const isNewMajor = isOlder(oldest) && (isNewImage || current.some(isOlder));
+    const refusal = isNewMajor && (await majorRefusal(target, oldest, field, context));
     if (refusal) return refusal;
   }
   const { field, target } = byImage || byVersion;

@@ -6,43 +6,24 @@ export type { Logger } from 'pino';
 export * as z from 'zod';
 
 // Defining a resource.
-export {
-  crdNameOf,
-  crdOf,
-  defineResource,
-  type PrinterColumn,
-  type Resource,
-  type ResourceOptions,
-} from './core/schema/resource.ts';
+export { crdNameOf, crdOf, defineResource } from './core/schema/resource.ts';
+export type { PrinterColumn, Resource, ResourceOptions } from './core/schema/resource.ts';
 export { int64, intOrString, opaque, stringMap } from './core/schema/fields.ts';
 export { type CelRule, immutable, withRules } from './core/schema/rules.ts';
 export { describeIssues, parseWith } from './core/schema/parse.ts';
 
 // Kinds and objects.
-export {
-  type AnyKind,
-  defineKind,
-  type DraftOf,
-  isOfKind,
-  type Kind,
-  manifestOf,
-  metadataOnly,
-  type ObjectOf,
-  optional,
-} from './core/api/kind.ts';
-export {
-  type Draft,
-  type DraftMeta,
-  groupOf,
-  isManifest,
-  keyOf,
-  type KubeObject,
-  type Manifest,
-  type NamespacedObject,
-  type ObjectRef,
-  type OwnerReference,
-  ownerReference,
-  refOf,
+export { defineKind, isOfKind, manifestOf, metadataOnly, optional } from './core/api/kind.ts';
+export type { AnyKind, DraftOf, Kind, ObjectOf } from './core/api/kind.ts';
+export { groupOf, isManifest, keyOf, ownerReference, refOf } from './core/api/object.ts';
+export type {
+  Draft,
+  DraftMeta,
+  KubeObject,
+  Manifest,
+  NamespacedObject,
+  ObjectRef,
+  OwnerReference,
 } from './core/api/object.ts';
 export { editable, freeze, type Frozen, type FrozenList } from './core/api/frozen.ts';
 export { type Filter, MANAGED_BY, managedBy } from './core/api/filter.ts';
@@ -51,15 +32,15 @@ export { parseQuantity } from './core/api/quantity.ts';
 export { secretData, secretText } from './core/api/secret-data.ts';
 
 // Writing a controller.
-export {
-  type ChildOptions,
-  type Controller,
-  type ControllerOptions,
-  defineController,
-  type DryRunContext,
-  type ReconcileContext,
-  type Right,
-  type Source,
+export { defineController } from './controller/controller.ts';
+export type {
+  ChildOptions,
+  Controller,
+  ControllerOptions,
+  DryRunContext,
+  ReconcileContext,
+  Right,
+  Source,
 } from './controller/controller.ts';
 export { type Cached, generationChanged, type Watch, watch, type WatchOptions } from './controller/watch.ts';
 export { allow } from './operator/rights.ts';
@@ -76,13 +57,8 @@ export { APPLIED_TO, isSavedCopy } from './controller/children/ownership.ts';
 export { type Asset, defineAsset } from './core/schema/assets.ts';
 
 // Status.
-export {
-  type Condition,
-  conditionsSchema,
-  type ConditionUpdate,
-  findCondition,
-  isConditionTrue,
-} from './core/api/conditions.ts';
+export { conditionsSchema, findCondition, isConditionTrue } from './core/api/conditions.ts';
+export type { Condition, ConditionUpdate } from './core/api/conditions.ts';
 export type { StatusOf, StatusWriter } from './status/status-writer.ts';
 export { generationsSchema, lastGenerationOf, withGeneration } from './core/api/generations.ts';
 export { addFinalizer, removeFinalizer } from './status/finalizers.ts';
@@ -109,13 +85,8 @@ export { dryRun, type DryRunResult } from './dry-run/dry-run.ts';
 export { type RecordedChange, WriteRecorder } from './dry-run/write-recorder.ts';
 
 // Packaging an operator.
-export {
-  definitionOf,
-  definitionSchema,
-  describeField,
-  IMAGE_NODE_FLAGS,
-  type OperatorDefinition,
-} from './operator/definition.ts';
+export { definitionOf, definitionSchema, describeField, IMAGE_NODE_FLAGS } from './operator/definition.ts';
+export type { OperatorDefinition } from './operator/definition.ts';
 export { metricsScraperOf, metricsServiceOf } from './operator/metrics-scraper.ts';
 export { grantManifests, rbacManifests } from './operator/rbac.ts';
 export { type Rules, rulesOf } from './operator/rights.ts';
@@ -129,13 +100,8 @@ export { formatKubeconfig, type KubeContext } from './client/kubeconfig.ts';
 export { Discovery, type ServedKind } from './client/discovery.ts';
 export { getManaged } from './client/managed-object.ts';
 export { objectPath } from './client/paths.ts';
-export {
-  forwardService,
-  reachPod,
-  reachService,
-  type ServiceAddress,
-  type ServicePort,
-} from './client/port-forward.ts';
+export { forwardService, reachPod, reachService } from './client/port-forward.ts';
+export type { ServiceAddress, ServicePort } from './client/port-forward.ts';
 export { bearerTokenOf, REVIEW_RULES, reviewAccess, reviewToken, type UserInfo } from './client/reviews.ts';
 
 // Errors.

@@ -17,8 +17,7 @@ export async function openssl(files: Record<string, string>, ...args: string[]):
   }
 }
 
-/** Options of {@link foreignAuthority}. */
-export interface ForeignAuthorityOptions {
+interface ForeignAuthorityOptions {
   /** Makes it an intermediate. */
   parent?: Certificate;
   /** openssl's `string_mask`, which chooses the string types of its name. Default: `utf8only`. */

@@ -29,8 +29,7 @@ export interface Stoppable {
   stop(): Promise<void> | void;
 }
 
-/** Options of {@link TestCluster.run}. */
-export interface RunOperatorOptions extends Partial<ManagerOptions> {
+interface RunOperatorOptions extends Partial<ManagerOptions> {
   /** Sends its requests through this proxy. */
   via?: FaultProxy;
 }

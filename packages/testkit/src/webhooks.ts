@@ -19,8 +19,7 @@ import { ADMISSION_TERMS, webhookManifests, type WebhookWiring, wiredCrds } from
 import type { RunningOperator } from './running-operator.ts';
 import type { TestCluster } from './test-cluster.ts';
 
-/** Options of {@link runWithWebhooks}. */
-export interface WebhookTestOptions extends Partial<ManagerOptions> {
+interface WebhookTestOptions extends Partial<ManagerOptions> {
   /** The loopback port that it serves on. Default: a free one. */
   port?: number;
   /** The loopback port that the API server calls, if something of yours stands in between. Default: `port`. */

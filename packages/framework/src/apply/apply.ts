@@ -10,8 +10,7 @@ import { APPLIED_HASH, checkOwnership, type OwnershipPolicy } from './ownership.
 import { type Applied, write } from './write.ts';
 import { failedTo, type Writer } from './write-events.ts';
 
-/** What {@link applyObject} works with. */
-export interface Applier extends Writer {
+interface Applier extends Writer {
   /** The name under which the server records our fields. Keep it stable, or our objects are no longer known as ours. */
   fieldManager: string;
   /** For an object that it would not hold, the server is asked. */

@@ -7,7 +7,7 @@ import type { Target } from '../status/patch-latest.ts';
 import { staleRead } from './apply-errors.ts';
 
 /** One field that one manager owns. */
-export interface OwnedField {
+interface OwnedField {
   manager: string;
   /** Whether the manager wrote it by server-side apply. */
   applied: boolean;

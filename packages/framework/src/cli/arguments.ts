@@ -9,14 +9,14 @@ export function addKubeconfigFlags(command: Command): Command {
     .option('--context <name>', 'default: the current one');
 }
 
-/** Reads a flag's duration, as milliseconds. */
+/** Parses a flag's Go duration, such as `30s`, into milliseconds. Anything else is a usage error. */
 export function parseTimeout(text: string): number {
   const ms = parseDuration(text);
   if (ms === undefined) throw new InvalidArgumentError('Write a duration such as 30s or 5m.');
   return ms;
 }
 
-/** Reads a flag's port. */
+/** Parses a flag's port, from 0 to 65535. Anything else is a usage error. */
 export function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Write a port from 0 to 65535.');
   return Number(text);

@@ -36,8 +36,7 @@ export interface WriteOptions {
   dryRun?: boolean;
 }
 
-/** Options of {@link Client.apply}. */
-export interface ApplyRequestOptions extends WriteOptions {
+interface ApplyRequestOptions extends WriteOptions {
   fieldManager: string;
   /** Has the server refuse it unless the object does not exist, or is this incarnation. Default: either. */
   expect?: 'absent' | { uid: string };
@@ -61,7 +60,7 @@ export type Write = { kind: Kind; origin: string | undefined } & (
 );
 
 /** What a view of a client adds to each of its calls. */
-export interface ClientScope {
+interface ClientScope {
   signal?: AbortSignal;
   /** Called before each attempt at a write. It stops the write by throwing. */
   beforeWrite?: () => void;

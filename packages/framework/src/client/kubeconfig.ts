@@ -113,7 +113,7 @@ function readOne(path: string): z.output<typeof fileSchema> {
   return file;
 }
 
-/** A kubeconfig file that holds one context. */
+/** A kubeconfig file that holds one context, with its credentials: keep it as secret as those. */
 export function formatKubeconfig({ name, namespace, cluster, user }: KubeContext): string {
   return formatDocuments([
     {

@@ -28,7 +28,7 @@ export function collectionPath(kind: Kind, namespace?: string): string {
   return `/${kind.group ? 'apis' : 'api'}/${kind.apiVersion}${scope}/${kind.plural}`;
 }
 
-/** The URL path of an object, or of one of its subresources. */
+/** The URL path of an object or of a subresource. It throws for a missing namespace, or a name such as `..`. */
 export function objectPath(kind: Kind, ref: ObjectRef, subresource?: string): string {
   return `${collectionPath(kind, namespaceOf(kind, ref))}/${segment(ref.name)}${subresource ? `/${subresource}` : ''}`;
 }

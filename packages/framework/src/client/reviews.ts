@@ -32,7 +32,7 @@ export const REVIEW_RULES: readonly PolicyRule[] = [
   { apiGroups: [AUTHORIZATION], resources: ['subjectaccessreviews'], verbs: ['create'] },
 ];
 
-/** The token of a request that has exactly one. */
+/** A request's bearer token, unchecked. It is `undefined` unless there is exactly one. */
 export function bearerTokenOf({ headersDistinct }: IncomingMessage): string | undefined {
   return /^bearer ([!-~]+)$/i.exec(headersDistinct.authorization?.join(', ') ?? '')?.[1];
 }
@@ -50,7 +50,7 @@ export async function reviewToken(client: Client, token: string): Promise<UserIn
   return z.object({ status: z.object({ authenticated: z.literal(true), user }) }).safeParse(reply).data?.status.user;
 }
 
-/** Whether a user may do this. */
+/** Whether RBAC lets a user do this. It throws, and so allows nothing, if the API server does not answer. */
 export async function reviewAccess(client: Client, user: UserInfo, access: AccessRequest): Promise<boolean> {
   const { username, ...rest } = user;
   return isAllowed(await review(client, AUTHORIZATION, 'SubjectAccessReview', { user: username, ...rest, ...access }));

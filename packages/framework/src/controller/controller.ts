@@ -72,7 +72,7 @@ export interface ReconcileContext<T extends KubeObject> {
   signal: AbortSignal;
 }
 
-/** A source of work from outside the cluster. It returns a function that stops it. */
+/** Work from outside the cluster. It starts with the controller, and returns a function that stops it. */
 export type Source = (wake: (ref: ObjectRef) => void, cache: CacheReader) => () => void;
 
 /** What {@link defineController} takes. */
@@ -144,7 +144,7 @@ export interface ControllerOptions<T extends KubeObject> {
   forget?(ref: ObjectRef): Promise<void> | void;
 }
 
-/** A rule that an operator needs. */
+/** An RBAC rule that an operator needs. Make one with `allow`. */
 export interface Right {
   rule: PolicyRule;
   /** Whether it is needed across the cluster, even when the operator watches only some namespaces. */

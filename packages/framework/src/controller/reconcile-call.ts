@@ -3,7 +3,7 @@ import { withRejectionHandler } from '../process/unhandled-rejections.ts';
 import { MAX_DELAY_MS } from '../process/wait.ts';
 
 /** What a {@link ReconcileCall} reports, beside its result. */
-export interface CallOptions {
+interface CallOptions {
   timeoutMs: number;
   /** It has lasted a minute, and its timeout is still ahead. */
   onSlow(): void;

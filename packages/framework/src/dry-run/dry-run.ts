@@ -13,8 +13,7 @@ import type { Operator } from '../operator/operator.ts';
 import type { EventInfo } from '../status/event-recorder.ts';
 import { type RecordedChange, WriteRecorder } from './write-recorder.ts';
 
-/** Options of {@link dryRun}. */
-export interface DryRunOptions<T extends KubeObject> {
+interface DryRunOptions<T extends KubeObject> {
   /** It needs the rights to read what the controllers cache, and to make the writes that are checked. */
   client: Client;
   kind: Kind<T>;

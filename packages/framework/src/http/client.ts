@@ -18,7 +18,7 @@ export type ClientTls = Pick<
 >;
 
 /** How an {@link HttpClient} connects. */
-export interface HttpClientOptions {
+interface HttpClientOptions {
   /** Without it, the client speaks plain HTTP. */
   tls?: ClientTls;
   /** The URL of an HTTP or HTTPS proxy, for every request. */
@@ -30,7 +30,7 @@ export interface HttpClientOptions {
 }
 
 /** One request. */
-export interface HttpRequest extends Address {
+interface HttpRequest extends Address {
   /** Default: `GET`. */
   method?: string;
   /** With its query. It is sent as it is. */

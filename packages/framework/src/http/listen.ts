@@ -8,7 +8,7 @@ export interface BindAddress {
   port: number;
 }
 
-/** Starts a server and returns its port. */
+/** Starts a server and returns its port. If the port is taken, it throws an error that names it. */
 export async function listen(server: Server, { host, port }: BindAddress): Promise<number> {
   try {
     await once(server.listen({ host, port }), 'listening');
@@ -19,7 +19,7 @@ export async function listen(server: Server, { host, port }: BindAddress): Promi
   return typeof address === 'object' && address ? address.port : port;
 }
 
-/** Reads `:8080`, `host:8080` or `[::1]:8080`. As in controller-runtime, `0` and nothing mean no listener. */
+/** Reads `:8080`, `host:8080` or `[::1]:8080`, or throws. As in controller-runtime, `0` and `""` mean no listener. */
 export function parseBindAddress(text: string): BindAddress | undefined {
   if (text === '0' || text === '') return undefined;
   const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]*)):(\d{1,5})$/.exec(text) ?? [];

@@ -4,7 +4,7 @@ import { errorFields } from '../core/values/errors.ts';
 /** The levels that `--log-level` takes. */
 export const LOG_LEVELS = ['silent', 'error', 'warn', 'info', 'debug', 'trace'] as const;
 
-/** One of {@link LOG_LEVELS}. */
+/** A level that `--log-level` takes. The default is `info`. */
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
 const SECRET_FIELDS = ['data', 'stringData', 'password', 'token', 'authorization'];

@@ -7,7 +7,7 @@ export type ReconcileResult = 'success' | 'requeue_after' | 'error' | 'terminal'
 export type RecordResult = (result: ReconcileResult, seconds: number) => void;
 
 /** What is read from a controller at each scrape. */
-export interface ControllerLoad {
+interface ControllerLoad {
   depth(): number;
   active(): number;
   adds(): number;

@@ -114,7 +114,7 @@ export const definitionSchema = packagingSchema.extend({
 /** An operator as plain JSON, from which its manifests, image and bundle are made. */
 export type OperatorDefinition = z.output<typeof definitionSchema>;
 
-/** Works out an operator's CRDs and RBAC, and fills in the defaults of its packaging. */
+/** An operator's CRDs, RBAC and packaging, with defaults. It throws for a schema that a CRD cannot express. */
 export function definitionOf(operator: Operator): OperatorDefinition {
   const { name, leaseName, resources, webhooks, packaging } = operator;
   return {

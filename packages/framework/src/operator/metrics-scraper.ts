@@ -2,7 +2,7 @@ import type { DraftOf } from '../core/api/kind.ts';
 import { type PolicyRule, Role, type RoleBinding, type Secret, ServiceAccount } from '../core/api/kinds.ts';
 
 /** An account that may read one operator's metrics, and nothing else. Its objects go where the operator runs. */
-export interface MetricsScraper {
+interface MetricsScraper {
   /** Create it before `token`, which Kubernetes deletes if the account is missing. */
   account: DraftOf<typeof ServiceAccount>;
   token: DraftOf<typeof Secret>;

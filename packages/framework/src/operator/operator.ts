@@ -29,8 +29,7 @@ export interface Task {
   isReady?(cache: CacheReader): boolean;
 }
 
-/** What {@link defineOperator} takes. */
-export interface OperatorOptions {
+interface OperatorOptions {
   /** A DNS label. It names the program, its Deployment, its field manager and the label on what it applies. */
   name: string;
   controllers: readonly Controller[];
@@ -48,7 +47,7 @@ export interface OperatorOptions {
 /** An operator's description: enough to run it, and to generate its manifests and bundle. */
 export type Operator = Required<Omit<OperatorOptions, 'webhooks'>> & Pick<OperatorOptions, 'webhooks'>;
 
-/** Describes an operator. Nothing runs until it is given to `runOperator` or to a `Manager`. */
+/** Describes an operator, for `runOperator` or a `Manager`. It throws if the name is not a DNS label. */
 export function defineOperator(options: OperatorOptions): Operator {
   const { name, controllers, tasks = [], webhooks, leaseName = `${name}-lock`, packaging = {} } = options;
   if (!/^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name)) {

@@ -5,11 +5,9 @@ import { isResource } from '../core/schema/resource.ts';
 import type { Operator } from './operator.ts';
 
 /** An RBAC verb. */
-export type Verb =
-  'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete' | 'escalate' | 'bind' | 'impersonate';
+type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete' | 'escalate' | 'bind' | 'impersonate';
 
-/** Options of {@link allow}. */
-export interface AllowOptions {
+interface AllowOptions {
   subresource?: string;
   /** Only objects of these names. RBAC cannot limit `create` or an unfiltered `list` in this way. */
   names?: string[];
@@ -29,14 +27,14 @@ export interface Rules {
 
 const READ: Verb[] = ['get', 'list', 'watch'];
 
-/** A right that a controller needs for calls that it makes through `client`. */
+/** An RBAC rule for calls through `client`. It holds in the watched namespaces, unless the kind is cluster-scoped. */
 export function allow(kind: Kind, verbs: readonly Verb[], options: AllowOptions = {}): Right {
   const { subresource, names, clusterWide = !kind.namespaced } = options;
   const resources = [subresource ? `${kind.plural}/${subresource}` : kind.plural];
   return { rule: { apiGroups: [kind.group], resources, resourceNames: names, verbs: [...verbs] }, clusterWide };
 }
 
-/** The RBAC that an operator needs, and no more. */
+/** The RBAC that follows from an operator's controllers, webhooks and lease, in a fixed order. */
 export function rulesOf({ controllers, webhooks, leaseName }: Operator): Rules {
   const rights = [...controllers.flatMap(rightsOf), ...(webhooks?.rights ?? [])];
   const lease = [allow(Lease, ['create']), allow(Lease, ['get', 'update'], { names: [leaseName] })];

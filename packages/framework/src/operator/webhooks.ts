@@ -32,7 +32,7 @@ export const webhookSpecSchema = z.discriminatedUnion('type', [
 /** A webhook as plain JSON. */
 export type WebhookSpec = z.output<typeof webhookSpecSchema>;
 
-/** How self-made certificates are made. */
+/** Options of the webhook certificate that an operator issues and rotates itself, when none is mounted. */
 export interface SelfMadeOptions {
   /** The names that the API server calls. Default: the webhook Service's. */
   hosts?: string[];

@@ -19,7 +19,7 @@ export function checkPair({ cert, key }: Certificate): X509Certificate {
   return parsed;
 }
 
-/** When two thirds of a certificate's life have passed, in milliseconds since 1970. */
+/** When two thirds of a certificate's life have passed, in milliseconds since 1970. It throws for invalid PEM. */
 export function renewalTimeOf({ cert }: Pick<Certificate, 'cert'>): number {
   const { validFromDate, validToDate } = new X509Certificate(cert);
   const [issued, expires] = [validFromDate.getTime() + CLOCK_SKEW_MS, validToDate.getTime()];
@@ -47,7 +47,7 @@ function leadsTo(trusted: string, [cert, ...rest]: string[]): boolean {
   return next !== undefined && leadsTo(trusted, [next, ...rest.filter((pem) => pem !== next)]);
 }
 
-/** Each certificate of a PEM bundle. */
+/** Each certificate of a PEM bundle, unchecked. Any other text is left out. */
 export function splitCertificates(bundle: string): string[] {
   return (bundle.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).map((pem) => `${pem}\n`);
 }
@@ -70,7 +70,7 @@ export function pairIn(data: Record<string, string> | undefined, name = 'tls'): 
   return { cert: text(`${name}.crt`), key: text(`${name}.key`) };
 }
 
-/** The reverse of {@link pairIn}. */
+/** A Secret's data with a pair under `NAME.crt` and `NAME.key`. The default name is `tls`. */
 export function dataOf({ cert, key }: Certificate, name = 'tls'): Record<string, string> {
   return secretData({ [`${name}.crt`]: cert, [`${name}.key`]: key });
 }

@@ -37,7 +37,7 @@ export function createKeyPair(): Promise<{ publicKey: string; privateKey: string
   });
 }
 
-/** Makes a self-signed certificate authority. */
+/** Makes a self-signed RSA-2048 certificate authority, by default for 365 days. */
 export function createAuthority(request: CertificateRequest): Promise<Certificate> {
   return sign(request, undefined, [
     { name: 'basicConstraints', cA: true, critical: true },

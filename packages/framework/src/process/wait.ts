@@ -16,7 +16,7 @@ export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   });
 }
 
-/** Resolves when `signal` aborts. */
+/** Resolves when `signal` aborts, or at once if it has. It never rejects. */
 export function untilAborted(signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     if (signal.aborted) resolve();
@@ -24,7 +24,7 @@ export function untilAborted(signal: AbortSignal): Promise<void> {
   });
 }
 
-/** Stops waiting for `work` when `signal` aborts. The work itself goes on. */
+/** Rejects with the signal's reason when `signal` aborts. The work itself goes on. */
 export async function abortable<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   const { promise, reject } = Promise.withResolvers<never>();
   const abort = (): void => reject(signal?.reason);
@@ -37,8 +37,7 @@ export async function abortable<T>(work: Promise<T>, signal: AbortSignal | undef
   }
 }
 
-/** Limits of {@link waitFor}. */
-export interface WaitOptions {
+interface WaitOptions {
   /** Default: one minute. */
   timeoutMs?: number;
   /** Default: 100 ms. */
@@ -47,8 +46,8 @@ export interface WaitOptions {
 }
 
 /**
- * Polls until `probe` returns a truthy value. A probe that throws is tried again, and its last message explains a
- * timeout. This is for tools and tests: a controller should watch instead.
+ * Polls until `probe` returns a truthy value, by default every 100 ms, and throws after a minute. A probe that throws
+ * is tried again, and its last message explains a timeout. For tools and tests: a controller should watch instead.
  */
 export async function waitFor<T>(
   what: string,

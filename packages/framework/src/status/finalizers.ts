@@ -15,7 +15,7 @@ export function addFinalizer<T extends KubeObject>(
   );
 }
 
-/** Removes a finalizer and keeps the others. */
+/** Removes one finalizer and keeps the others. It retries conflicts, and does nothing if the object has gone. */
 export async function removeFinalizer<T extends KubeObject>(target: Target<T>, name: string): Promise<void> {
   await patchLatest(target, ({ metadata: { finalizers = [] } }) =>
     finalizers.includes(name) ? { metadata: { finalizers: finalizers.filter((other) => other !== name) } } : undefined,

@@ -15,7 +15,7 @@ import { jsonPatch, type PatchStep } from './json-patch.ts';
 import { BadRequest, type CallContext, type Route } from './route.ts';
 
 /** What is being done to an object. */
-export type Operation = 'CREATE' | 'UPDATE' | 'DELETE';
+type Operation = 'CREATE' | 'UPDATE' | 'DELETE';
 
 /** What a validator or a mutator works with. Every member may be taken out by destructuring. */
 export interface AdmissionContext<T extends KubeObject> {
@@ -38,7 +38,7 @@ export interface AdmissionContext<T extends KubeObject> {
 }
 
 /** What validators and mutators have in common. */
-export interface AdmissionOptions<T extends KubeObject> {
+interface AdmissionOptions<T extends KubeObject> {
   /** Objects of the kind's other versions are converted to this one first. */
   for: Kind<T>;
   /** Tells apart two webhooks for one kind. Default: the kind, in lower case. */
@@ -57,16 +57,14 @@ export interface AdmissionOptions<T extends KubeObject> {
   rights?: readonly Right[];
 }
 
-/** What {@link defineValidator} takes. */
-export interface ValidatorOptions<T extends KubeObject> extends AdmissionOptions<T> {
+interface ValidatorOptions<T extends KubeObject> extends AdmissionOptions<T> {
   /** Default: `CREATE` and `UPDATE`. */
   operations?: readonly Operation[];
   /** Gets the object as it would be stored, or the one being deleted. The request passes unless it calls `deny` or throws a `TerminalError`. */
   validate(object: T, context: AdmissionContext<T>): Promise<void> | void;
 }
 
-/** What {@link defineMutator} takes. */
-export interface MutatorOptions<T extends KubeObject> extends AdmissionOptions<T> {
+interface MutatorOptions<T extends KubeObject> extends AdmissionOptions<T> {
   /** Default: both. */
   operations?: readonly ('CREATE' | 'UPDATE')[];
   /** `IfNeeded` calls it again after a later webhook has changed the object. Default: `Never`. */

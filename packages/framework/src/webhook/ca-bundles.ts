@@ -16,7 +16,7 @@ export interface Observed {
 }
 
 /** A webhook configuration or a CRD, as it was read. */
-export interface CaBundleTarget extends Observed {
+interface CaBundleTarget extends Observed {
   /** Sets its CA bundle if that differs, and says whether it did. It fails if the object has changed meanwhile. */
   trust(caBundle: string): Promise<boolean>;
 }

@@ -7,7 +7,7 @@ import { isRecord, jsonEqual } from '../core/values/json.ts';
 import { BadRequest, type Route } from './route.ts';
 
 /** A value in which any field may be missing. Lists are whole. */
-export type Sparse<T> = T extends readonly unknown[] ? T : T extends object ? { [Key in keyof T]?: Sparse<T[Key]> } : T;
+type Sparse<T> = T extends readonly unknown[] ? T : T extends object ? { [Key in keyof T]?: Sparse<T[Key]> } : T;
 
 type Field<T, Name extends string> = Name extends keyof T ? Sparse<NonNullable<T[Name]>> : never;
 
@@ -25,8 +25,7 @@ export interface ConversionOutput<T> {
   status?: Field<T, 'status'>;
 }
 
-/** What {@link defineConversion} takes. */
-export interface ConversionOptions<Stored extends KubeObject, Served extends KubeObject> {
+interface ConversionOptions<Stored extends KubeObject, Served extends KubeObject> {
   /** The version in which objects are stored. Every conversion of one kind names the same. */
   stored: Resource<Stored>;
   /** Another version that clients may use. */
@@ -57,7 +56,7 @@ const reviewSchema = z.object({
   }),
 });
 
-/** Describes how one version of a resource is turned into the stored one, and back. */
+/** Converts one version of a resource to the stored one and back. If a function throws, the whole request fails. */
 export function defineConversion<Stored extends KubeObject, Served extends KubeObject>(
   options: ConversionOptions<Stored, Served>,
 ): Conversion {

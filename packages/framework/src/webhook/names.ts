@@ -1,22 +1,4 @@
-import type * as models from '@kubernetes/client-node/dist/gen/models/all.js';
-import { defineKind } from '../core/api/kind.ts';
-import type { Draft, KubeObject } from '../core/api/object.ts';
-import type { Wire } from '../core/api/wire.ts';
-
-type Entries<Model> = { webhooks?: Wire<Model>[] };
-const ADMISSION = { group: 'admissionregistration.k8s.io', version: 'v1', namespaced: false };
-
-/** Kubernetes' list of validating webhooks. */
-export const ValidatingWebhookConfiguration = defineKind<
-  KubeObject & Entries<models.V1ValidatingWebhook>,
-  Draft & Entries<models.V1ValidatingWebhook>
->({ ...ADMISSION, kind: 'ValidatingWebhookConfiguration' });
-
-/** Kubernetes' list of mutating webhooks. */
-export const MutatingWebhookConfiguration = defineKind<
-  KubeObject & Entries<models.V1MutatingWebhook>,
-  Draft & Entries<models.V1MutatingWebhook>
->({ ...ADMISSION, kind: 'MutatingWebhookConfiguration' });
+import { MutatingWebhookConfiguration, ValidatingWebhookConfiguration } from '../core/api/kinds.ts';
 
 /** The kind that holds each type of admission webhook. An operator's configurations have the operator's name. */
 export const CONFIGURATIONS = { mutating: MutatingWebhookConfiguration, validating: ValidatingWebhookConfiguration };

@@ -34,7 +34,7 @@ export function asChild<D extends Draft>(kind: Kind, draft: D, { operator, objec
   return { ...draft, metadata };
 }
 
-/** The owners of `child` that are of `kind`, by reference or by annotation. */
+/** The owners of `child` that are of `kind`, by owner reference or annotation. They may no longer exist. */
 export function ownersOf({ metadata }: KubeObject, kind: Kind): ObjectRef[] {
   const prefix = ownerPrefix(kind.kind, kind.group);
   const annotated = metadata.annotations?.[OWNER];

@@ -62,7 +62,7 @@ export function conditionsOf({ conditions }: Record<string, unknown>): Condition
   return isList(conditions) ? conditions.filter(isCondition) : [];
 }
 
-/** Finds a condition of any object that has conditions. */
+/** The condition of this type in any object's status, if it has one. It may be from an older generation. */
 export function findCondition<C extends { type?: string }>(
   object: { status?: { conditions?: readonly C[] } } | undefined,
   type: string,

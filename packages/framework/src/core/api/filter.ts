@@ -43,7 +43,7 @@ export function matchesFilter({ namespace, selector, name }: Filter, { metadata 
 /** The label that names the operator that applied an object. Owned kinds are cached only where they carry it. */
 export const MANAGED_BY = 'ballast.dev/managed-by';
 
-/** Selects what one operator has applied. */
+/** A filter for what one operator has applied. Users can copy the label, so a match does not prove ownership. */
 export function managedBy(operator: string): Filter {
   return { selector: { matchLabels: { [MANAGED_BY]: operator } } };
 }

@@ -41,7 +41,7 @@ export function freeze(value: unknown): unknown {
 }
 
 /** The reverse of {@link Frozen}. */
-export type Editable<T> =
+type Editable<T> =
   T extends FrozenList<infer Item>
     ? Editable<Item>[]
     : T extends object

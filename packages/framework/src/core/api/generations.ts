@@ -17,7 +17,7 @@ export const generationsSchema = z.array(
 );
 
 /** The generation of one workload after our last write to it. */
-export type GenerationStatus = z.output<typeof generationsSchema>[number];
+type GenerationStatus = z.output<typeof generationsSchema>[number];
 
 /** The recorded generation of an object, for `apply`. With no entry it is -1, which causes one write. */
 export function lastGenerationOf(generations: readonly GenerationStatus[] = [], kind: Kind, ref: ObjectRef): number {

@@ -28,8 +28,7 @@ export type ObjectOf<K extends Kind> = NonNullable<K['types']>['object'];
 /** The type in which a kind's objects are written. */
 export type DraftOf<K extends Kind> = NonNullable<K['types']>['draft'];
 
-/** What {@link defineKind} needs to know. */
-export interface KindNames {
+interface KindNames {
   group: string;
   version: string;
   kind: string;
@@ -39,7 +38,7 @@ export interface KindNames {
   namespaced?: boolean;
 }
 
-/** Describes a kind that someone else defines. For your own, use `defineResource`. */
+/** Describes a kind that someone else defines. Nothing checks its objects against `T`. See also `defineResource`. */
 export function defineKind<T extends KubeObject, D extends Draft = Draft>(names: KindNames): Kind<T, D> {
   const { group, version, kind, plural = pluralOf(kind), namespaced = true } = names;
   return { group, version, kind, plural, namespaced, apiVersion: group ? `${group}/${version}` : version };

@@ -15,6 +15,7 @@ function clusterScoped<Model>(group: string, kind: string): BuiltIn<Model, KubeO
   return defineKind({ group, version: 'v1', kind, namespaced: false });
 }
 
+const ADMISSION = 'admissionregistration.k8s.io';
 const RBAC = 'rbac.authorization.k8s.io';
 
 /** Rights that can be granted in any namespace, or across the cluster. Cluster-scoped. */
@@ -59,6 +60,18 @@ export type Job = ObjectOf<typeof Job>;
 /** A lock that expires, as leader election uses. */
 export const Lease = namespaced<models.V1Lease>('coordination.k8s.io', 'Lease');
 export type Lease = ObjectOf<typeof Lease>;
+
+/** Lists mutating webhooks. Cluster-scoped. */
+export const MutatingWebhookConfiguration = clusterScoped<models.V1MutatingWebhookConfiguration>(
+  ADMISSION,
+  'MutatingWebhookConfiguration',
+);
+
+/** Lists validating webhooks. Cluster-scoped. */
+export const ValidatingWebhookConfiguration = clusterScoped<models.V1ValidatingWebhookConfiguration>(
+  ADMISSION,
+  'ValidatingWebhookConfiguration',
+);
 
 /** A scope for names. Cluster-scoped; deleting one deletes everything in it. */
 export const Namespace = clusterScoped<models.V1Namespace>('', 'Namespace');

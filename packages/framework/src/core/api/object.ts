@@ -64,7 +64,7 @@ export interface ObjectRef {
   namespace?: string;
 }
 
-/** Whether a value has an API version, a kind and a name. */
+/** Whether a value has an API version, a kind and a name. Nothing else is checked. */
 export function isManifest(value: unknown): value is Manifest {
   return (
     isRecord(value) &&
@@ -91,7 +91,7 @@ export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 }
 
-/** A reference that has `owner`'s deletion collect the object that carries it. */
+/** A reference that has its carrier garbage-collected with `owner`, in the same namespace. Default: as controller. */
 export function ownerReference(owner: KubeObject, { controller = true } = {}): OwnerReference {
   const { apiVersion, kind, metadata } = owner;
   return { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller, blockOwnerDeletion: controller };

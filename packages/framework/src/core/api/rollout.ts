@@ -12,7 +12,7 @@ export interface Rollout {
 }
 
 /** What {@link diagnoseRollout} may know beyond the Deployment. Pods and events of other workloads are ignored. */
-export interface RolloutEvidence {
+interface RolloutEvidence {
   pods?: readonly Pod[];
   events?: readonly Event[];
   /** What status says now. Its wording is kept while the trouble is the same. */

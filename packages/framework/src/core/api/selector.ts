@@ -2,7 +2,7 @@ import type { LabelSelector } from './kinds.ts';
 
 type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
 
-/** Whether labels satisfy a selector. An empty selector matches everything. */
+/** Whether labels satisfy a selector. An empty selector matches everything, and an unknown operator nothing. */
 export function matchesSelector(selector: LabelSelector, labels: Record<string, string> = {}): boolean {
   return (
     Object.entries(selector.matchLabels ?? {}).every(
@@ -19,7 +19,7 @@ function meets({ key, operator, values = [] }: Requirement, labels: Record<strin
   );
 }
 
-/** A selector as the `labelSelector` query parameter takes it. */
+/** A selector as the `labelSelector` query parameter. It throws for text that would change what is selected. */
 export function formatSelector({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string {
   const expressions = matchExpressions.map(({ key, operator, values = [] }) => {
     if (operator === 'Exists') return word(key);

@@ -16,12 +16,12 @@ const CAUSES = [
 /** What keeps a pod from running. `Refused` is any other refusal by the API server, such as a webhook's. */
 export type TroubleCause = (typeof CAUSES)[number];
 
-/** For reading a cause back from status. */
+/** Whether a text, such as a reason read back from status, is a {@link TroubleCause}. */
 export function isTroubleCause(text: string): text is TroubleCause {
   return CAUSES.some((cause) => cause === text);
 }
 
-/** A cause, with words for status. */
+/** Why a pod does not run, with text for status. */
 export interface Trouble {
   cause: TroubleCause;
   /** It has no pod name, restart count or back-off time, so it stays the same through every retry. */

@@ -11,7 +11,7 @@ export interface Union {
 }
 
 /** A union's value at one time. */
-export interface UnionResult {
+interface UnionResult {
   condition: ConditionUpdate;
   /** When inertia will run out, if it is hiding a bad input. */
   changesInMs?: number;

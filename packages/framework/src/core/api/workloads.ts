@@ -1,6 +1,6 @@
 import type { Pod, PodSecurityContext, SecurityContext } from './kinds.ts';
 
-/** Whether a pod is ready and not on its way out. */
+/** Whether a pod is ready and not being deleted. */
 export function isPodReady({ metadata, status }: Pod): boolean {
   const ready = status?.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'True');
   return ready === true && metadata.deletionTimestamp === undefined;

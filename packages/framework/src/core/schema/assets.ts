@@ -4,7 +4,7 @@ import { isList, isRecord } from '../values/json.ts';
 import { parseDocuments, YamlError } from '../yaml/read.ts';
 
 /** The names of the `${NAME}` placeholders in a literal text. */
-export type NamesIn<Text extends string, Found = never> = string extends Text
+type NamesIn<Text extends string, Found = never> = string extends Text
   ? string
   : Text extends `${infer Before}\${${infer Name}}${infer Rest}`
     ? NamesIn<Rest, Before extends `${string}$` ? Found : Found | Name>

@@ -26,7 +26,7 @@ export function describeIssues({ issues }: z.ZodError, prefix: readonly string[]
   return lines.join('; ');
 }
 
-/** Parses users' input. The error names `subject` and the fields at fault. */
+/** Parses users' input, or throws an error that names `subject` and up to ten invalid fields. */
 export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unknown, subject: string): z.output<Schema> {
   const result = schema.safeParse(value);
   if (!result.success) throw new Error(`${subject}: ${describeIssues(result.error)}`, { cause: result.error });

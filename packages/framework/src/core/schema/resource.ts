@@ -17,7 +17,7 @@ export interface PrinterColumn {
 }
 
 /** Where a resource's objects live. */
-export type Scope = 'Namespaced' | 'Cluster';
+type Scope = 'Namespaced' | 'Cluster';
 
 /** What {@link defineResource} takes. */
 export interface ResourceOptions<Spec extends z.ZodType, Status extends z.ZodObject, S extends Scope> {
@@ -50,7 +50,7 @@ export interface Resource<T extends KubeObject = KubeObject, D extends Draft = D
 
 type SpecField<Spec> = undefined extends Spec ? { spec?: Spec } : { spec: Spec };
 
-/** Defines a custom resource once. Its TypeScript types, its validation and its CRD all come from the zod schemas. */
+/** Defines a custom resource. Its types, validation and CRD all come from the zod schemas. Default: namespaced. */
 export function defineResource<
   Spec extends z.ZodType,
   Status extends z.ZodObject = z.ZodObject<Record<string, never>>,

@@ -3,7 +3,7 @@ import { isList, isRecord } from '../values/json.ts';
 import { VALIDATIONS } from './rules.ts';
 
 /** An OpenAPI schema as a CRD holds it. */
-export type StructuralSchema = Record<string, unknown>;
+type StructuralSchema = Record<string, unknown>;
 
 const PRESERVE = 'x-kubernetes-preserve-unknown-fields';
 /** The keys of `.meta()` that mean something in a CRD, beside those starting `x-kubernetes-`. */

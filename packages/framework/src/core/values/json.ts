@@ -24,7 +24,7 @@ function isSameInteger(a: unknown, b: unknown): boolean {
   return typeof a === 'bigint' && typeof b === 'number' && String(a) === String(b);
 }
 
-/** The JSON merge patch (RFC 7386) that turns `from` into `to`. */
+/** The JSON merge patch (RFC 7386) that turns `from` into `to`. It replaces lists whole, and cannot set a `null`. */
 export function mergePatch(from: unknown, to: unknown): unknown {
   if (!isRecord(from) || !isRecord(to)) return to ?? null;
   const changed = Object.keys({ ...from, ...to }).filter((key) => !jsonEqual(from[key], to[key]));

@@ -1,7 +1,7 @@
 /** A day in milliseconds. */
 export const DAY_MS = 86_400_000;
 
-/** A time as Kubernetes stores it, in whole seconds. */
+/** A time as Kubernetes stores it, in whole seconds. The default is now. */
 export function timestamp(date: Date = new Date()): string {
   return `${date.toISOString().slice(0, 19)}Z`;
 }

@@ -9,7 +9,7 @@ export interface ReadLimits {
   values: number;
 }
 
-/** The default limits. */
+/** What `parseDocuments` allows by default: 64 MiB, 200 levels and 5 million values. */
 export const YAML_LIMITS: ReadLimits = { bytes: 64 * 1024 * 1024, depth: 200, values: 5_000_000 };
 
 /** Content that is past a limit, as opposed to malformed. */

@@ -3,7 +3,7 @@ import { parseJson } from '../values/json-text.ts';
 import type { ReadBudget } from './budget.ts';
 
 /** What a pass over a text finds, as far as that is JSON. */
-export interface JsonOutline {
+interface JsonOutline {
   /** Where each top-level object or list ends. */
   ends: number[];
   /** The first character that JSON has no use for, such as the start of a comment. */
@@ -52,7 +52,7 @@ export function parseJsonStream(text: string, { ends, foreign }: JsonOutline): u
   }
 }
 
-/** Like `parseJson`, for text from someone else. */
+/** Like `parseJson`, for untrusted text. It throws a `ReadLimitError` before it builds much more than `budget`. */
 export function parseJsonWithin(text: string, budget: ReadBudget): unknown {
   budget.checkBytes(text.length);
   if (text.length > HARMLESS_LENGTH) outlineJson(text, budget);

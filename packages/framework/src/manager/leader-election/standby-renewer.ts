@@ -7,7 +7,7 @@ import type { LeaseOptions } from './leader-election.ts';
 import type { LeaseTerm } from './lease-term.ts';
 
 /** The lease that a {@link StandbyRenewer} keeps, and its holder. */
-export interface HeldLease extends Required<LeaseOptions> {
+interface HeldLease extends Required<LeaseOptions> {
   identity: string;
 }
 

@@ -1,4 +1,4 @@
-// Our certificates as others judge them, and others' authorities as we use them.
+// Our certificates as others verify them, and others' authorities as we use them.
 import { X509Certificate } from 'node:crypto';
 import { createServer } from 'node:https';
 import { listen } from '@ballast/framework';

@@ -86,9 +86,7 @@ async function converge<T extends KubeObject>(
   const isUpToDate = isCurrent(live, desired, hashKey) && (isSettled || containsBody(live, desired));
   if (isUpToDate && (isSettled || !options.exact)) return { object: live, changed: false };
 
-  // The cache may be late, so only the server's copy, which has managedFields, is ever refused or adopted.
-  if (!managedFields && policy.ownershipOf(live) !== 'ours') throw staleRead(kind, live);
-  if (managedFields && checkOwnership(policy, kind, { object: live, managedFields }, options))
+  if (isAdopting(policy, desired, { object: live, managedFields }))
     sender.identity = { ...sender.identity, annotations: { ...annotations, ...policy.adoptionMark } };
 
   const reassign = (object: T, owners: NewOwner): Promise<{ object: T; moved: boolean }> =>
@@ -102,4 +100,14 @@ async function converge<T extends KubeObject>(
   // Taking our fields back from the restore tool removes our hash, so the object is written once more.
   const { object, moved } = await reassign(applied.object, soleOwner(fieldManager));
   return moved ? { ...(await write(sender, desired, object)), changed: true } : applied;
+}
+
+type Found = Known<KubeObject> & { object: KubeObject };
+
+/** It throws for an object that may not be written. The cache may be late, so only the server's copy is ever refused. */
+function isAdopting(policy: OwnershipPolicy, { kind, options }: Desired, live: Found): boolean {
+  const { object, managedFields } = live;
+  if (managedFields) return checkOwnership(policy, kind, { object, managedFields }, options);
+  if (policy.ownershipOf(object) !== 'ours') throw staleRead(kind, object);
+  return false;
 }

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { listen } from '../http/listen.ts';
 import { ApiError, ConnectionError } from './api-error.ts';
-import { Transport } from './transport.ts';
+import { mayRetry, Transport } from './transport.ts';
 
 const reply =
   (status, body = {}, headers = {}) =>
@@ -97,4 +97,19 @@ test('a name cannot add a header', async () => {
   const { seen, transport } = await serve(reply(200));
   await expect(transport.json({ ...GET, impersonate: 'a\r\nb: c' })).rejects.toThrow('must be one line');
   expect(seen).toEqual([]);
+});
+
+const lost = (code) => new ConnectionError('lost', { cause: Object.assign(new Error(code), { code }) });
+
+test.each([
+  ['GET', lost('ECONNRESET'), true],
+  ['GET', lost('CERT_HAS_EXPIRED'), false],
+  ['PATCH', new ApiError(503, 'down'), true],
+  ['PATCH', new ApiError(409, 'conflict'), false],
+  ['POST', new ApiError(429, 'busy'), true],
+  ['POST', lost('ECONNREFUSED'), true],
+  ['POST', lost('ECONNRESET'), false],
+  ['POST', new ApiError(504, 'timeout'), false],
+])('whether a %s is repeated, case %#', (method, error, expected) => {
+  expect(mayRetry({ method }, error)).toBe(expected);
 });

@@ -1,8 +1,8 @@
-// Many clusters of three simulated pods, each answering through a stand-in.
+// Many clusters of three simulated pods, each answering through a fake.
 import { startControlPlane } from '@ballast/cluster';
 import { type Condition, defineKind, findCondition, type KubeObject, pause } from '@ballast/framework';
 import * as kinds from '@ballast/framework/kinds';
-import { declareAt, StandIn } from '../opensearch/fake-opensearch.ts';
+import { declareAt, FakeOpenSearch } from '../opensearch/fake-opensearch.ts';
 import { NAMESPACE, startOperator } from './opensearch-setup.ts';
 import { countWrites, cpuSeconds, mirror, peakMiB } from './probes.ts';
 import { median, type Row } from './verdicts.ts';
@@ -27,22 +27,22 @@ const WRITTEN = [
 export async function fleet(stack: AsyncDisposableStack): Promise<Row[]> {
   const { client, pid } = await startOperator(await startControlPlane(), stack);
   const until = await mirror(client, Cluster, NAMESPACE, (cluster) => findCondition(cluster, 'Ready'));
-  const standIns = new Map<string, StandIn>();
+  const fakes = new Map<string, FakeOpenSearch>();
   const began = performance.now();
   for (let index = 0; index < CLUSTERS; index++) {
     const name = `c${index}`;
-    const standIn = stack.adopt(new StandIn([0, 1, 2].map((ordinal) => `${name}-nodes-${ordinal}`)), (one) =>
+    const fake = stack.adopt(new FakeOpenSearch([0, 1, 2].map((ordinal) => `${name}-nodes-${ordinal}`)), (one) =>
       one.close(),
     );
-    standIns.set(name, standIn);
-    await declareAt(client, { namespace: NAMESPACE, name }, await standIn.listen(), { replicas: 3 });
+    fakes.set(name, fake);
+    await declareAt(client, { namespace: NAMESPACE, name }, await fake.listen(), { replicas: 3 });
   }
-  const names = [...standIns.keys()];
+  const names = [...fakes.keys()];
   await until((seen) => names.every((name) => seen.get(name)?.status === 'True'));
   const readySeconds = (performance.now() - began) / 1000;
 
   const writes = async (): Promise<number> =>
-    (await countWrites(client, WRITTEN)) + [...standIns.values()].flatMap((standIn) => standIn.writes).length;
+    (await countWrites(client, WRITTEN)) + [...fakes.values()].flatMap((fake) => fake.writes).length;
   // Kubernetes' own controllers are still writing status and events.
   for (let seen = -1; seen !== (seen = await writes());) await pause(5000);
   const before = { writes: await writes(), cpu: cpuSeconds(pid) };
@@ -65,7 +65,7 @@ export async function fleet(stack: AsyncDisposableStack): Promise<Row[]> {
   };
   const alone = await editMs(names.slice(0, EDITS));
   const silent = names.slice(-SILENT);
-  for (const [name, standIn] of standIns) standIn.isSilent = silent.includes(name);
+  for (const [name, fake] of fakes) fake.isSilent = silent.includes(name);
   await until((seen) => silent.every((name) => seen.get(name)?.reason === 'Unreachable'));
   return [
     [`${CLUSTERS} clusters ready (s)`, readySeconds],

@@ -1,7 +1,6 @@
-// A rolling upgrade of three real nodes, watched from outside. Whenever the next move is the operator's, the time is its.
-import { findCondition, isPodReady, pause, z } from '@ballast/framework';
+// A rolling upgrade of three real nodes. Time counts against the operator from when a step is safe until it is taken.
+import { isPodReady, pause, z } from '@ballast/framework';
 import { DataManager } from '../integrity/data-manager.ts';
-import type { Operations } from '../integrity/operations.ts';
 import type { Search } from '../integrity/search.ts';
 import { pool, specOf } from '../opensearch/specs.ts';
 import { formCluster } from './opensearch-setup.ts';
@@ -22,12 +21,6 @@ async function dueStep(search: Search): Promise<string | undefined> {
   return JSON.stringify(await search.ask('/_cluster/settings')).includes('primaries') ? 'lift' : undefined;
 }
 
-async function isDone(operations: Operations): Promise<boolean> {
-  const cluster = await operations.get();
-  const ready = findCondition(cluster, 'Ready');
-  return ready?.status === 'True' && ready.observedGeneration === cluster.metadata.generation;
-}
-
 export async function upgrade(stack: AsyncDisposableStack): Promise<Row[]> {
   const { search, operations } = await formCluster(
     specOf([pool('nodes', NODES)]),
@@ -43,7 +36,7 @@ export async function upgrade(stack: AsyncDisposableStack): Promise<Row[]> {
   let due: { step?: string; since: number } = { step: 'go on', since: began };
   for (let done = false; !done;) {
     await pause(LOOK_MS);
-    done = await isDone(operations);
+    done = !(await operations.whyNotReady());
     const step = done ? undefined : await dueStep(search);
     if (step === due.step) continue;
     if (due.step) waits.push((performance.now() - due.since) / 1000);

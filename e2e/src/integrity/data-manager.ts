@@ -23,7 +23,7 @@ function contentOf(index: string, id: string): object {
 }
 
 /** One index. A write that failed or got no answer may still have been made, so it is in doubt. */
-interface Tally {
+interface Writes {
   acknowledged: string[];
   inDoubt: string[];
 }
@@ -32,7 +32,7 @@ export class DataManager {
   /** Why writes failed. Failing is allowed; losing an acknowledged one is not. */
   readonly failures: string[] = [];
   readonly #search: Search;
-  readonly #tallies = new Map<string, Tally>();
+  readonly #writes = new Map<string, Writes>();
   #serial = 0;
 
   constructor(search: Search) {
@@ -40,11 +40,11 @@ export class DataManager {
   }
 
   get indices(): string[] {
-    return [...this.#tallies.keys()];
+    return [...this.#writes.keys()];
   }
 
   get acknowledged(): number {
-    return [...this.#tallies.values()].reduce((sum, { acknowledged }) => sum + acknowledged.length, 0);
+    return [...this.#writes.values()].reduce((sum, { acknowledged }) => sum + acknowledged.length, 0);
   }
 
   /** Makes an index of a new name with this many documents, and returns the name. */
@@ -52,18 +52,18 @@ export class DataManager {
     const index = `integrity-${randomBytes(4).toString('hex')}`;
     const settings = { number_of_shards: shards, number_of_replicas: replicas };
     await this.#search.ask(`/${index}`, { method: 'PUT', body: { settings } });
-    const tally: Tally = { acknowledged: [], inDoubt: [] };
-    this.#tallies.set(index, tally);
-    await this.#write(index, tally, documents);
-    if (tally.inDoubt.length > 0) throw new Error(`The import into ${index} failed: ${this.failures.at(-1) ?? ''}`);
+    const writes: Writes = { acknowledged: [], inDoubt: [] };
+    this.#writes.set(index, writes);
+    await this.#write(index, writes, documents);
+    if (writes.inDoubt.length > 0) throw new Error(`The import into ${index} failed: ${this.failures.at(-1) ?? ''}`);
     return index;
   }
 
   /** Writes to every index until `signal` aborts. */
-  async keepWriting(signal: AbortSignal): Promise<void> {
-    const writers = [...this.#tallies].map(async ([index, tally]) => {
+  async writeUntil(signal: AbortSignal): Promise<void> {
+    const writers = [...this.#writes].map(async ([index, writes]) => {
       while (!signal.aborted) {
-        await this.#write(index, tally, BATCH);
+        await this.#write(index, writes, BATCH);
         await pause(PAUSE_MS, signal);
       }
     });
@@ -73,19 +73,15 @@ export class DataManager {
   /** Checks every acknowledged write by id and content, and each index by its count. Returns what is wrong. */
   async validate(): Promise<string[]> {
     const problems: string[] = [];
-    for (const [index, { acknowledged, inDoubt }] of this.#tallies) {
+    for (const [index, { acknowledged, inDoubt }] of this.#writes) {
       const note = (ids: readonly string[], what: string): void => {
         if (ids.length > 0) problems.push(`${index}: ${ids.length} ${what}, such as ${ids.slice(0, 3).join(', ')}`);
       };
       const stored = await this.#read(index, [...acknowledged, ...inDoubt]);
-      note(
-        acknowledged.filter((id) => !stored.has(id)),
-        'acknowledged documents are lost',
-      );
-      note(
-        [...stored].flatMap(([id, source]) => (jsonEqual(source, contentOf(index, id)) ? [] : [id])),
-        'documents have changed',
-      );
+      const lost = acknowledged.filter((id) => !stored.has(id));
+      const changed = [...stored.keys()].filter((id) => !jsonEqual(stored.get(id), contentOf(index, id)));
+      note(lost, 'acknowledged documents are lost');
+      note(changed, 'documents have changed');
       const count = await this.#count(index);
       if (count !== stored.size) problems.push(`${index}: it counts ${count ?? 'no'} documents, not ${stored.size}`);
     }
@@ -95,10 +91,10 @@ export class DataManager {
   /** Deletes the indices that it made. */
   async clear(): Promise<void> {
     for (const index of this.indices) await this.#search.call(`/${index}`, { method: 'DELETE' });
-    this.#tallies.clear();
+    this.#writes.clear();
   }
 
-  async #write(index: string, tally: Tally, count: number): Promise<void> {
+  async #write(index: string, writes: Writes, count: number): Promise<void> {
     const ids = Array.from({ length: count }, () => String(this.#serial++));
     const body = ids
       .flatMap((_id) => [{ index: { _id } }, contentOf(index, _id)])
@@ -112,7 +108,7 @@ export class DataManager {
         return new Set(items.filter(({ status }) => status < 300).map(({ _id }) => _id));
       })
       .catch((error: unknown) => void this.failures.push(messageOf(error)));
-    for (const id of ids) (made?.has(id) ? tally.acknowledged : tally.inDoubt).push(id);
+    for (const id of ids) (made?.has(id) ? writes.acknowledged : writes.inDoubt).push(id);
   }
 
   /** A red index has no count, and its refresh would wait for the missing shard. */

@@ -60,13 +60,19 @@ export class Operations {
     });
   }
 
-  /** Waits until the operator has seen the latest spec, and calls the cluster ready. */
+  /** Why the cluster is not Ready for its latest spec, if it is not. */
+  async whyNotReady(): Promise<string | undefined> {
+    const cluster = await this.get();
+    const ready = findCondition(cluster, 'Ready');
+    if (ready?.status === 'True' && ready.observedGeneration === cluster.metadata.generation) return undefined;
+    return `${ready?.reason ?? 'no condition'}: ${ready?.message ?? ''}`;
+  }
+
   async ready(): Promise<void> {
     const isReady = async (): Promise<true> => {
-      const cluster = await this.get();
-      const ready = findCondition(cluster, 'Ready');
-      if (ready?.status === 'True' && ready.observedGeneration === cluster.metadata.generation) return true;
-      throw new Error(`${ready?.reason ?? 'no condition'}: ${ready?.message ?? ''}`);
+      const why = await this.whyNotReady();
+      if (why) throw new Error(why);
+      return true;
     };
     await waitFor(`${this.#search.ref.name} to be ready`, isReady, { timeoutMs: this.#timeoutMs, intervalMs: 200 });
   }

@@ -2,7 +2,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
-import { type Client, isPodReady, reachPod, type ServiceAddress } from '@ballast/framework';
+import { type Client, isPodReady, reachPod, secretText, type ServiceAddress } from '@ballast/framework';
 import { Pod, Secret } from '@ballast/framework/kinds';
 import type { Certificate } from '@ballast/framework/pki';
 
@@ -31,7 +31,7 @@ export interface SearchReply {
   body: unknown;
 }
 
-/** A watch would be exact. Services, too, learn of a pod's end a little late. */
+/** How long the list of pods is reused. A Service, too, learns a little late that a pod has stopped. */
 const PODS_MS = 500;
 const TIMEOUT_MS = 60_000;
 
@@ -61,8 +61,7 @@ export class Search {
   }
 
   async secretText(name: string, key: string): Promise<string> {
-    const secret = await this.client.get(Secret, { namespace: this.ref.namespace, name });
-    return Buffer.from(secret?.data?.[key] ?? '', 'base64').toString();
+    return secretText(await this.client.get(Secret, { namespace: this.ref.namespace, name }), key);
   }
 
   /** Any status is an answer. */
@@ -121,7 +120,7 @@ export class Search {
         ca,
         admin: { username: username ?? '', password: password ?? '' },
       }));
-      // A Service goes on too while the API server is away.
+      // Like a Service, this uses the last known pods while the API server is down.
       const last = this.#recent?.view;
       this.#recent = { at: performance.now(), view: last ? view.catch(() => last) : view };
     }

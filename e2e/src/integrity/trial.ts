@@ -1,9 +1,9 @@
 import { waitFor } from '@ballast/framework';
 import type { DataManager } from './data-manager.ts';
 import type { Search } from './search.ts';
-import { type Incident, restrictionsIn, uuidOf, watchOver } from './watchdog.ts';
+import { type Incident, restrictionsIn, uuidOf, watchIncidents } from './watchdog.ts';
 
-export interface Verdict {
+export interface TrialResult {
   /** The writes that were acknowledged during the operation. */
   acknowledged: number;
   /** The requests that failed, which a client would send again. */
@@ -13,16 +13,16 @@ export interface Verdict {
   problems: string[];
 }
 
-/** Writes and watches while `operation` runs, and then checks the data. `tolerated` is for what the cluster's shape makes certain. */
+/** Writes and watches while `operation` runs, and then checks the data. `tolerated` are incidents that it cannot avoid. */
 export async function trial(
   { search, data }: { search: Search; data: DataManager },
   operation: () => Promise<unknown>,
   tolerated: readonly Incident[] = [],
-): Promise<Verdict> {
+): Promise<TrialResult> {
   const [uuid, restrictions] = [await uuidOf(search), await restrictionsIn(search)];
   const before = { acknowledged: data.acknowledged, failures: data.failures.length, time: performance.now() };
   const end = new AbortController();
-  const background = Promise.all([watchOver(search, uuid, end.signal), data.keepWriting(end.signal)]);
+  const background = Promise.all([watchIncidents(search, uuid, end.signal), data.writeUntil(end.signal)]);
   await operation().finally(() => {
     end.abort();
     return background;

@@ -4,7 +4,7 @@ import type { Search } from './search.ts';
 
 export type Incident = 'red health' | 'lost quorum' | 'changed UUID';
 
-/** An election is no loss of quorum. */
+/** An election may take this long. Only a longer silence counts as a lost quorum. */
 const ELECTION_MS = 15_000;
 const INTERVAL_MS = 250;
 
@@ -21,19 +21,16 @@ export async function uuidOf(search: Search): Promise<string> {
 }
 
 /** Returns each kind of incident that it saw before `signal` aborted. Only an elected manager answers these calls. */
-export async function watchOver(search: Search, uuid: string, signal: AbortSignal): Promise<Set<Incident>> {
+export async function watchIncidents(search: Search, uuid: string, signal: AbortSignal): Promise<Set<Incident>> {
   const incidents = new Set<Incident>();
   let lastAnswer = performance.now();
-  // The last look comes after the end.
+  // One more check is made after the abort.
   for (let isLast = false; !isLast;) {
     await pause(INTERVAL_MS, signal);
     isLast = signal.aborted;
-    const looks = Promise.all([search.ask('/_cluster/health?master_timeout=1s'), uuidOf(search)]);
-    const [health, seen] =
-      (await Promise.race([
-        looks.catch(() => undefined),
-        pause(ELECTION_MS / 3, signal.aborted ? undefined : signal),
-      ])) ?? [];
+    const checks = Promise.all([search.ask('/_cluster/health?master_timeout=1s'), uuidOf(search)]);
+    const timeout = pause(ELECTION_MS / 3, signal.aborted ? undefined : signal);
+    const [health, seen] = (await Promise.race([checks.catch(() => undefined), timeout])) ?? [];
     if (seen) lastAnswer = performance.now();
     if (seen && seen !== uuid) incidents.add('changed UUID');
     if (healthReply.safeParse(health).data?.status === 'red') incidents.add('red health');

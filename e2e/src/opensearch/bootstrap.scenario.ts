@@ -1,4 +1,4 @@
-// Foundings that meet a quota, a wrong image, and volumes that are there already.
+// Bootstraps that meet a quota, a wrong image, and volumes that are there already.
 import { join } from 'node:path';
 import { defineKind } from '@ballast/framework';
 import { PersistentVolumeClaim, Pod } from '@ballast/framework/kinds';
@@ -11,7 +11,7 @@ import { OPEN, pool, specOf } from './specs.ts';
 
 const ResourceQuota = defineKind({ group: '', version: 'v1', kind: 'ResourceQuota' });
 
-describeUnless(whyNoRealPods(), 'founding an OpenSearch cluster', () => {
+describeUnless(whyNoRealPods(), 'bootstrapping an OpenSearch cluster', () => {
   const { cluster, open, startOperator } = useOpenSearch();
   let site;
   beforeAll(() => startOperator().then(() => {}));

@@ -30,15 +30,15 @@ describeUnless(whyNoRealPods(), 'an OpenSearch cluster under writes', () => {
 
   it('forms although its bootstrap pod is evicted', async () => {
     await site.create(specOf([pool('nodes', 3)]));
-    const founder = () => site.get(Pod, 'search-bootstrap-0');
-    const uuid = async () => (await search.ask('/', { pod: await founder() })).cluster_uuid;
+    const bootstrapPod = () => site.get(Pod, 'search-bootstrap-0');
+    const uuid = async () => (await search.ask('/', { pod: await bootstrapPod() })).cluster_uuid;
     await expect.poll(uuid, PATIENCE).toMatch(/^[\w-]{22}$/);
-    const [founded, { metadata }] = [await uuid(), await founder()];
+    const [bootstrapped, { metadata }] = [await uuid(), await bootstrapPod()];
     const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name: metadata.name } };
     await site.client.request({ method: 'POST', path: objectPath(Pod, metadata, 'eviction'), body: eviction });
     await operations.ready();
     expect((await operations.get()).status).toMatchObject({
-      clusterUUID: founded,
+      clusterUUID: bootstrapped,
       phase: 'RUNNING',
       version: '2.19.1',
       availableNodes: 3,

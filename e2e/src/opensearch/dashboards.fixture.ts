@@ -22,7 +22,7 @@ process.on('SIGTERM', () => process.exit());
 console.log(text);
 `;
 
-/** Stands in for `opensearchproject/opensearch-dashboards`, with security and TLS. */
+/** A fake of `opensearchproject/opensearch-dashboards`, with security and TLS. */
 export async function dashboardsImage() {
   const [{ layers, config }, withBash] = [await nodeImage(), await opensearchImage('2.19.1')];
   const own = await createLayer([

@@ -1,4 +1,4 @@
-// The built operator, with simulated pods and a stand-in that answers for them.
+// The built operator, with simulated pods and a fake that answers for them.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { saveKubeconfig } from '@ballast/cluster';
@@ -6,37 +6,37 @@ import { run, useControlPlane } from '@ballast/testkit';
 import { beforeAll, onTestFinished } from 'vitest';
 import { installOperator, OPERATOR, PROGRAM } from './install.ts';
 import { siteOf } from './site.fixture.ts';
-import { declareAt, StandIn } from './fake-opensearch.ts';
+import { declareAt, FakeOpenSearch } from './fake-opensearch.ts';
 
-export function useAnsweringCluster() {
+export function useFakeCluster() {
   const cluster = useControlPlane();
   beforeAll(async () => {
     await cluster.spawn(OPERATOR, await installOperator(cluster.started));
   });
 
-  /** A Ready cluster in a new namespace. `route` answers what the stand-in does not. */
+  /** A Ready cluster in a new namespace. `route` answers what the fake does not. */
   return async function open({ replicas = 3, route, ...fields } = {}) {
     const site = siteOf(cluster.client, await cluster.namespace());
-    const standIn = new StandIn(
+    const fake = new FakeOpenSearch(
       Array.from({ length: replicas }, (_, ordinal) => `search-nodes-${ordinal}`),
       route,
     );
     onTestFinished(async () => {
       await cluster.client.delete(site.kind, site.ref);
-      standIn.close();
+      fake.close();
     });
-    await declareAt(cluster.client, site.ref, await standIn.listen(), { replicas, ...fields });
+    await declareAt(cluster.client, site.ref, await fake.listen(), { replicas, ...fields });
     await site.operations.ready();
-    let pokes = 0;
+    let wakeUps = 0;
     const annotate = (annotations) => cluster.client.patch(site.kind, site.ref, { metadata: { annotations } });
     return {
       ...site,
-      standIn,
+      fake,
       annotate,
       /** Changes what OpenSearch says, and spares the test the wait for the next poll. */
       becomes(state) {
-        Object.assign(standIn, state);
-        return annotate({ poke: String(pokes++) });
+        Object.assign(fake, state);
+        return annotate({ wakeUp: String(wakeUps++) });
       },
       /** What `plan` prints for the spec as `change` leaves it. */
       async plan(change) {

@@ -1,4 +1,4 @@
-// Answers for a cluster at rest, whose pods are simulated.
+// An HTTP server that answers as an idle OpenSearch cluster does, for pods that are simulated.
 import { createServer, type Server } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { type Client, listen, type ObjectRef } from '@ballast/framework';
@@ -8,13 +8,13 @@ import { kindOf, pool, specOf } from './specs.ts';
 export type Answer = [status: number, body: unknown];
 export type Route = (method: string, url: URL, body: unknown) => Answer | undefined;
 
-export class StandIn {
+export class FakeOpenSearch {
   readonly writes: string[] = [];
   /** While this is set, requests are taken and never answered. */
   isSilent = false;
   health = 'green';
   version = '2.19.1';
-  uuid = 'stand-in';
+  uuid = 'fake';
   readonly nodes: string[];
   /** Members that the cluster lists, and that do not answer. */
   slow: string[] = [];
@@ -42,7 +42,7 @@ export class StandIn {
     this.#server = createServer((request, response) => {
       void text(request).then((body) => {
         if (this.isSilent) return;
-        const [method, url] = [request.method ?? '', new URL(request.url ?? '', 'http://stand-in')];
+        const [method, url] = [request.method ?? '', new URL(request.url ?? '', 'http://fake')];
         if (method !== 'GET') this.writes.push(`${method} ${url.pathname}`);
         const known = replies[url.pathname.split('/', 3).join('/')]?.();
         const [status, reply] = known

@@ -13,12 +13,10 @@ export async function installOperator(cluster: Cluster, program = PROGRAM): Prom
   const { client } = cluster;
   const { definition } = await readProgram(program);
   const discovery = new Discovery(client);
-  for (const manifest of [...definition.crds, ...manifestsOf(definition, 'unused')].filter(
-    ({ kind }) => kind !== 'Deployment',
-  ))
-    await client.apply(await waitFor(manifest.kind, () => discovery.find(manifest)), manifest, {
-      fieldManager: 'test',
-    });
+  const options = { fieldManager: 'test' };
+  const manifests = [...definition.crds, ...manifestsOf(definition, 'unused')];
+  for (const manifest of manifests.filter(({ kind }) => kind !== 'Deployment'))
+    await client.apply(await waitFor(manifest.kind, () => discovery.find(manifest)), manifest, options);
   await waitFor('the CRDs', async () =>
     (await client.list(CustomResourceDefinition)).every((crd) => isConditionTrue(crd, 'Established')),
   );
@@ -26,22 +24,10 @@ export async function installOperator(cluster: Cluster, program = PROGRAM): Prom
   await cluster.restart('kube-controller-manager');
   // Only an operator outside the cluster needs this.
   const metadata = { name: 'port-forward' };
-  await client.apply(
-    ClusterRole,
-    {
-      metadata,
-      rules: [{ apiGroups: [''], resources: ['pods/portforward'], verbs: ['get', 'create'] }],
-    },
-    { fieldManager: 'test' },
-  );
-  await client.apply(
-    ClusterRoleBinding,
-    {
-      metadata,
-      roleRef: { apiGroup: ClusterRole.group, kind: ClusterRole.kind, ...metadata },
-      subjects: [{ kind: 'ServiceAccount', name: definition.name, namespace: definition.namespace }],
-    },
-    { fieldManager: 'test' },
-  );
+  const rules = [{ apiGroups: [''], resources: ['pods/portforward'], verbs: ['get', 'create'] }];
+  const roleRef = { apiGroup: ClusterRole.group, kind: ClusterRole.kind, ...metadata };
+  const subjects = [{ kind: 'ServiceAccount', name: definition.name, namespace: definition.namespace }];
+  await client.apply(ClusterRole, { metadata, rules }, options);
+  await client.apply(ClusterRoleBinding, { metadata, roleRef, subjects }, options);
   return contextOf(client, definition);
 }

@@ -1,4 +1,4 @@
-// With BALLAST_OPENSEARCH_IMAGE these meet the real plugin, and otherwise its stand-in.
+// With BALLAST_OPENSEARCH_IMAGE these meet the real plugin, and otherwise its fake.
 import { describeUnless, whyNoCorpus } from '@ballast/testkit';
 import { expect, it } from 'vitest';
 import { OFFICIAL_IMAGE, useSingleNode } from './single-node.fixture.ts';
@@ -84,9 +84,9 @@ const NIGHTLY = {
 
 describeUnless(
   OFFICIAL_IMAGE ? undefined : whyNoCorpus(),
-  `policies, on ${OFFICIAL_IMAGE ?? 'a stand-in for the plugin'}`,
+  `policies, on ${OFFICIAL_IMAGE ?? 'a fake for the plugin'}`,
   () => {
-    const site = useSingleNode({ standIn: !OFFICIAL_IMAGE });
+    const site = useSingleNode({ fake: !OFFICIAL_IMAGE });
     const [life, nightly] = ['/_plugins/_ism/policies/life', '/_plugins/_sm/policies/nightly'];
     const read = (path) => site.search.ask(path);
 
@@ -101,7 +101,7 @@ describeUnless(
           { actions: ACTIONS.map(([, action]) => action) },
         ],
       });
-      if (site.standIn) expect(site.standIn.writes).toEqual([`PUT ${life}`, 'POST /_plugins/_ism/add/logs-*']);
+      if (site.fake) expect(site.fake.writes).toEqual([`PUT ${life}`, 'POST /_plugins/_ism/add/logs-*']);
     });
 
     it('creates and updates a snapshot policy', async () => {

@@ -1,4 +1,4 @@
-// Stands in for the index-management plugin. It checks each request against OpenSearch's API specification, and like the
+// A fake of the index-management plugin. It checks each request against OpenSearch's API specification, and like the
 // plugin it adds defaults and times to what it stores. It runs no policy.
 import { readFileSync } from 'node:fs';
 import { parseDocuments } from '@ballast/framework/yaml';

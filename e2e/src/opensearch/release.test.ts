@@ -76,7 +76,7 @@ describeUnless(whyNoRelease(), 'an upgrade from the first release', () => {
     await cluster.spawn(OPERATOR, await installOperator(cluster.started));
     for (const site of sites) {
       await expect.poll(async () => (await site.operations.get()).status.appliedSpec).toBeDefined();
-      // One more whole pass.
+      // One more whole reconcile.
       await site.operations.edit(({ general }) => (general.vendor = 'os'));
       await expect.poll(async () => (await site.condition()).observedGeneration).toBe(2);
     }

@@ -178,7 +178,7 @@ describeUnless(whyNoRealPods(), 'a secured OpenSearch cluster', () => {
     expect(await data.validate()).toEqual([]);
   });
 
-  it('runs a stand-in for Dashboards, which logs in, and rolls for a new setting', async () => {
+  it('runs a fake for Dashboards, which logs in, and rolls for a new setting', async () => {
     const pods = () =>
       site.client.list(Pod, {
         namespace: site.namespace,

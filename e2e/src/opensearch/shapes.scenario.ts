@@ -103,7 +103,7 @@ describeUnless(whyNoRealPods(), 'small OpenSearch clusters', () => {
     await site.underWrites(() => site.operations.restart());
   });
 
-  it('founds an empty cluster, and warns, once every emptyDir is lost', async () => {
+  it('bootstraps an empty cluster, and warns, once every emptyDir is lost', async () => {
     const uuid = await uuidOf(site.search);
     for (const { metadata } of await site.search.pods()) await site.client.delete(Pod, metadata);
     await expect.poll(() => site.events('EmptyDirRecovery'), PATIENCE).toHaveLength(1);

@@ -1,4 +1,4 @@
-// One node beside a real API server whose pods are simulated: in a container, or as a stand-in.
+// One node beside a real API server whose pods are simulated: in a container, or as a fake.
 import { connect, createServer } from 'node:net';
 import { opensearchImage, saveKubeconfig } from '@ballast/cluster';
 import { listen, waitFor } from '@ballast/framework';
@@ -10,13 +10,13 @@ import { installOperator, OPERATOR } from './install.ts';
 import { policyPlugin } from './policy-plugin.fixture.ts';
 import { siteOf } from './site.fixture.ts';
 import { SECURED, SMALL } from './specs.ts';
-import { declareAt, StandIn } from './fake-opensearch.ts';
+import { declareAt, FakeOpenSearch } from './fake-opensearch.ts';
 
 /** Such as `opensearchproject/opensearch:2.19.1`, which the machine's own Docker then runs. */
 export const OFFICIAL_IMAGE = process.env.BALLAST_OPENSEARCH_IMAGE;
 const CONFIG = '/usr/share/opensearch/config';
 
-export function useSingleNode({ standIn = false } = {}) {
+export function useSingleNode({ fake = false } = {}) {
   const [cluster, stack, site] = [useControlPlane(), new AsyncDisposableStack(), {}];
   beforeAll(async () => {
     const context = await installOperator(cluster.started);
@@ -43,7 +43,7 @@ export function useSingleNode({ standIn = false } = {}) {
     });
     stack.defer(() => site.search.close());
     await restartOperator();
-    const port = await (standIn ? startStandIn(site, stack) : startContainer(site, stack));
+    const port = await (fake ? startFake(site, stack) : startContainer(site, stack));
     site.search.addressOf = () => Promise.resolve({ host: '127.0.0.1', port });
     await site.operations.ready();
   });
@@ -51,9 +51,9 @@ export function useSingleNode({ standIn = false } = {}) {
   return site;
 }
 
-async function startStandIn(site, stack) {
-  site.standIn = stack.adopt(new StandIn(['search-nodes-0'], policyPlugin()), (one) => one.close());
-  const port = await site.standIn.listen();
+async function startFake(site, stack) {
+  site.fake = stack.adopt(new FakeOpenSearch(['search-nodes-0'], policyPlugin()), (one) => one.close());
+  const port = await site.fake.listen();
   await declareAt(site.client, site.ref, port);
   return port;
 }

@@ -1,4 +1,4 @@
-// Status, budgets and `plan` against what a stand-in for OpenSearch says.
+// Status, budgets and `plan` against what a fake for OpenSearch says.
 import { objectPath } from '@ballast/framework';
 import {
   ConfigMap,
@@ -12,10 +12,10 @@ import {
 } from '@ballast/framework/kinds';
 import { READY_ANNOTATION } from '@ballast/testkit';
 import { describe, expect, it } from 'vitest';
-import { useAnsweringCluster } from './fake-cluster.fixture.ts';
+import { useFakeCluster } from './fake-cluster.fixture.ts';
 import { kindOf } from './specs.ts';
 
-const open = useAnsweringCluster();
+const open = useFakeCluster();
 const says = (site, type, status, reason) => expect.poll(() => site.condition(type)).toMatchObject({ status, reason });
 
 describe('status', () => {
@@ -73,7 +73,7 @@ describe('status', () => {
 
   it('is Degraded when a node drops out during a restart', async () => {
     const site = await open();
-    site.standIn.nodes.pop();
+    site.fake.nodes.pop();
     await site.operations.edit(({ nodePools }) => (nodePools[0].annotations = { a: 'b' }));
     await says(site, 'Progressing', 'True', 'RollingRestart');
     await says(site, 'Degraded', 'True', 'NodesMissing');
@@ -93,7 +93,7 @@ describe('a restart', () => {
   it('waits for a member that does not answer', async () => {
     const site = await open();
     const before = await site.uids();
-    site.standIn.slow = ['search-nodes-0'];
+    site.fake.slow = ['search-nodes-0'];
     await site.operations.edit(({ nodePools }) => (nodePools[0].annotations = { a: 'b' }));
     await expect
       .poll(async () => (await site.condition()).message)
@@ -207,7 +207,7 @@ it('plans what the reconcile would do, and does none of it', async () => {
   expect(await site.plan(({ nodePools }) => (nodePools[0].replicas = 2))).toContain('remove   search-nodes-2');
   expect(await site.plan(({ general }) => (general.version = '2.18.0'))).toContain('Refused: ');
   await expect(site.plan(({ nodePools }) => (nodePools[0].resource = {}))).rejects.toThrow('unknown field');
-  expect([await specs(), site.standIn.writes]).toEqual([before, []]);
+  expect([await specs(), site.fake.writes]).toEqual([before, []]);
 });
 
 it.each([

@@ -62,8 +62,8 @@ test.each([['-tls1_2'], ['-tls1_3'], ['-tls1_3 -num_tickets 0']])(
   'a handshake with %s tells who is accepted',
   async (flags) => {
     const port = await serveStrictly(...flags.split(' '));
-    const stranger = await issueCertificate(await foreignAuthority('/CN=other'), { commonName: 'node' });
-    expect(await connectTo(port).handshake(pod, port, stranger)).toBe('refused');
+    const untrusted = await issueCertificate(await foreignAuthority('/CN=other'), { commonName: 'node' });
+    expect(await connectTo(port).handshake(pod, port, untrusted)).toBe('refused');
     expect(await connectTo(port).handshake(pod, port, node)).toEqual({
       fingerprint: new X509Certificate(node.cert).fingerprint256,
     });

@@ -1,4 +1,4 @@
-// Pods are simulated here, so OpenSearch never answers and founding stays at its first steps.
+// Pods are simulated here, so OpenSearch never answers and bootstrap stays at its first steps.
 import { findCondition } from '@ballast/framework';
 import { ConfigMap, Event, PersistentVolumeClaim, Pod, Secret, Service, StatefulSet } from '@ballast/framework/kinds';
 import { expect, it } from 'vitest';

@@ -88,7 +88,7 @@ it('replaces a bootstrap claim whose class was mistyped', async () => {
   await expect.poll(async () => (await get(PersistentVolumeClaim, 'logs-bootstrap-data'))?.metadata.uid).not.toBe(uid);
 });
 
-it('founds nothing beside the claims of pools that the spec does not have', async () => {
+it('bootstraps nothing beside the claims of pools that the spec does not have', async () => {
   const labels = { 'opster.io/opensearch-cluster': 'logs', 'opster.io/opensearch-nodepool': 'old' };
   await create(PersistentVolumeClaim, 'data-logs-old-0', { metadata: { labels }, spec: volume });
   await declare();

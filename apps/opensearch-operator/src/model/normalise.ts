@@ -1,4 +1,4 @@
-// Reads a spec as the original does. The rest of the operator sees only the result.
+// Reads a spec as the original operator does, zero values and all. The rest of the operator sees only the result.
 import { parseDuration, parseQuantity } from '@ballast/framework';
 import type { NodeSettings, TlsSettings } from '../api/cluster-spec.ts';
 import type { EffectiveSpec } from './spec.ts';

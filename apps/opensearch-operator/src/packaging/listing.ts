@@ -55,7 +55,7 @@ export const EXAMPLES = [
   }),
 ];
 
-/** The deprecated group's twin is not shown. */
+/** The kind is listed in the current group, and hidden in the deprecated one. */
 const shown = ([current, old]: BothGroups<Kind>, api: Apis[string]): Apis => ({
   [crdNameOf(current)]: api,
   [crdNameOf(old)]: { internal: true },

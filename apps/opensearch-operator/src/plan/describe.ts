@@ -26,7 +26,7 @@ function differences(before: unknown, after: unknown, path: string): string[] {
   );
 }
 
-/** Metadata comes last, and without what the server and the framework keep there. */
+/** What is compared: no status, and only the metadata that users care about. */
 function contentOf({ metadata: { labels, annotations, ownerReferences }, ...rest }: KubeObject): object {
   const metadata = { labels, annotations: { ...annotations, [APPLIED_HASH]: undefined }, ownerReferences };
   return { ...rest, status: undefined, metadata };

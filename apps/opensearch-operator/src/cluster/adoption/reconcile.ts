@@ -96,7 +96,10 @@ export async function takeOwnership(found: readonly ExistingObject[], context: C
   }
 }
 
-/** Gives running pods both families of labels, before any Service or StatefulSet selects on the one that they lack. */
+/**
+ * Gives running pods both families of labels. Otherwise our Services and StatefulSets would stop selecting the
+ * original's pods.
+ */
 export async function relabelPods({ cluster, live, client }: ClusterContext): Promise<void> {
   for (const pod of live.pods) {
     const component = names.poolOf(pod);

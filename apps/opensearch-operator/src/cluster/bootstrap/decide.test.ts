@@ -50,7 +50,7 @@ it.each([
   expect(nextBootstrapStep({ ...bootstrap, ...facts }).action).toBe(action);
 });
 
-/** Kubernetes and OpenSearch, as far as founding can tell. */
+/** Kubernetes and OpenSearch, as far as bootstrap can tell. */
 class World {
   claim = 'absent';
   pod = 'absent';
@@ -97,7 +97,7 @@ class World {
     return step;
   }
 
-  /** A whole pass. `reconcile` alone is an operator that was killed part-way. */
+  /** A whole reconcile. `reconcile` alone is an operator that was killed part-way. */
   reconcileAndApply() {
     if (!this.reconcile().holdsPools) this.hasPools = true;
   }
@@ -150,7 +150,7 @@ class World {
 const PROGRESS = ['reconcileAndApply', 'runPod', 'runManager', 'reconfigure', 'finishDeleting'];
 const TROUBLE = ['reconcile', 'reconcileUnanswered', 'evictPod', 'failPod', 'evictManager'];
 
-it('founds one cluster and cleans up, whatever is evicted and whenever', async () => {
+it('bootstraps one cluster and cleans up, whatever is evicted and whenever', async () => {
   const event = fc.tuple(fc.constantFrom(...PROGRESS, ...PROGRESS, ...PROGRESS, ...TROUBLE), fc.nat(4));
   const history = fc.array(event, { maxLength: 200, size: 'max' });
   const property = fc.property(fc.integer({ min: 1, max: 5 }), fc.boolean(), history, (count, isOld, events) => {

@@ -22,7 +22,7 @@ export async function inputsChecksum(
 ): Promise<string> {
   let [open, secret] = ['', ''];
   for (const volume of volumes.filter(({ restartPods }) => restartPods).sort((a, b) => (a.name < b.name ? -1 : 1))) {
-    // Otherwise its absence would count as a change, and restart pods whose successors cannot mount it.
+    // A missing source would change the checksum, and restart pods whose replacements could not mount it.
     await requireInputs({ containers: [], volumes: [extraVolume(volume).volume] }, 'additionalVolumes', context);
     const configMap = volume.configMap?.name ? await context.configMap(volume.configMap.name) : undefined;
     open += valuesOf({ ...configMap?.data, ...configMap?.binaryData });
@@ -42,7 +42,10 @@ export async function inputsChecksum(
   return open + createHmac('sha256', key).update(secret).digest('hex');
 }
 
-/** A pod's annotations are widely readable, and a plain hash there would let a weak password be guessed. */
+/**
+ * The key of the HMAC over Secrets. Pod annotations are widely readable, and a plain hash would let a password be
+ * guessed.
+ */
 async function hashKey({ cluster, secret, apply }: ClusterContext): Promise<string> {
   const name = `${cluster.name}-hash-key`;
   const key = secretText(await secret(name), 'key') || randomBytes(32).toString('hex');

@@ -29,7 +29,7 @@ export function desiredSet(pool: NodePool, inputs: string, context: ClusterConte
   return inStoredFormat((one) => statefulSetOf(one, pool, state), cluster, stored);
 }
 
-/** Kubernetes lets nobody edit claim templates, and the original's sets have fields that ours must not inherit. */
+/** Claim templates are immutable, and the original's StatefulSets have fields that ours must not inherit. */
 export function mustRecreate(set: StatefulSet, draft: DraftOf<typeof StatefulSet>): boolean {
   const claimOf = ({ spec }: Pick<StatefulSet, 'spec'>): unknown => {
     const [{ metadata, spec: claim } = {}] = spec?.volumeClaimTemplates ?? [];
@@ -38,7 +38,10 @@ export function mustRecreate(set: StatefulSet, draft: DraftOf<typeof StatefulSet
   return !isOurs(set) || !jsonEqual(claimOf(set), claimOf(draft));
 }
 
-/** Before any pod has run, a missing input harms nothing, and the pods can wait for it themselves. */
+/**
+ * Throws if something that the pools' pods need is missing. Until one has run there is nothing to lose, so they just
+ * wait.
+ */
 export async function requirePoolInputs(context: ClusterContext): Promise<void> {
   for (const [index, pool] of context.live.pods.some(hasRun) ? context.cluster.nodePools.entries() : []) {
     const pod = desiredSet(pool, '', context).spec?.template.spec;
@@ -80,7 +83,7 @@ export function removedSets({ nodePools }: EffectiveSpec, { sets }: Live): State
   return sets.filter((set) => !nodePools.some(({ component }) => component === poolOf(set)));
 }
 
-/** Stores a fact about a pool in status, before what depends on it is done. */
+/** Saves fields of a pool's status at once, so that they survive a crash in the step that follows. */
 export async function recordPool(
   { kind, resource, cache, status }: ClusterContext,
   { component }: Pick<NodePool, 'component'>,

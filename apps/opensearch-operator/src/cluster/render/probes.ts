@@ -8,7 +8,7 @@ import { tlsOf } from '../../model/tls.ts';
 
 type Probe = NonNullable<Container['readinessProbe']>;
 
-/** A request that is refused until the node has joined the cluster, if one can be made. */
+/** A probe that fails until the node has joined the cluster, if the kubelet can make one. */
 function joinedCheck(cluster: EffectiveSpec, pool: NodePool | undefined): Probe | undefined {
   const { general, templateFormat } = cluster;
   const [port, tls] = [general.httpPort, tlsOf(cluster)];

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { Simulation } from './simulation.fixture.ts';
 
-const [HISTORIES, BATCH] = [2000, 250];
+const [SIMULATIONS, BATCH] = [2000, 250];
 const seedsFrom = (first, count) => Array.from({ length: count }, (_, index) => first + index);
 
 function violationsIn(seed, skippedRules, onSteps = () => {}) {
@@ -13,8 +13,8 @@ function violationsIn(seed, skippedRules, onSteps = () => {}) {
   }
 }
 
-it.each(seedsFrom(0, HISTORIES / BATCH).map((batch) => batch * BATCH))(
-  'keeps the quorum and every shard, finishes, and leaves nothing behind, in the histories from seed %i',
+it.each(seedsFrom(0, SIMULATIONS / BATCH).map((batch) => batch * BATCH))(
+  'keeps the quorum and every shard, finishes, and leaves nothing behind, in the simulations from seed %i',
   (first) => {
     const totals = {};
     const count = (steps) =>
@@ -40,5 +40,5 @@ it.each([
   ['VoteHandedOver', 'the quorum went'],
   ['Drained', 'the last copy'],
 ])('does harm without the rule %s, which shows that the check can fail', (rule, harm) => {
-  expect(seedsFrom(0, HISTORIES).some((seed) => violationsIn(seed, [rule]).join().includes(harm))).toBe(true);
+  expect(seedsFrom(0, SIMULATIONS).some((seed) => violationsIn(seed, [rule]).join().includes(harm))).toBe(true);
 });

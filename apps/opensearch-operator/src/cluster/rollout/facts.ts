@@ -105,12 +105,14 @@ export function needsRestart({ intent, pod }: NodeFacts): boolean {
   return intent === 'stays' && pod?.isOutdated === true && !pod.isTerminating;
 }
 
-/** Says what a node that is not healthy is doing. */
+/** Says what an unhealthy node is being waited for. */
 export function describeWait({ name, pod }: NodeFacts): string {
   return pod?.trouble ?? `waiting for ${name} to ${pod?.isTerminating ? 'stop' : 'start and join'}`;
 }
 
-/** Says which member does not answer, if any. The cluster still counts on its shards and its vote, so nothing may go. */
+/**
+ * Names a member that does not answer, if any. It may drop out at any moment, so stopping another node could lose data.
+ */
 export function describeUnresponsive({ cluster, nodes }: Facts): string | undefined {
   const isStopping = (name: string): boolean => nodes.some((node) => node.name === name && node.pod?.isTerminating);
   const silent = cluster?.members.find(({ name, isSilent }) => isSilent && !isStopping(name));

@@ -1,4 +1,4 @@
-// What befalls nodes by itself: pauses, partitions, crashes and evictions.
+// Random node faults: pauses, partitions, crashes and evictions.
 
 /** The cluster drops a member that has been silent for this long. */
 const GIVEN_UP_MS = 30_000;

@@ -1,4 +1,4 @@
-// What the operator must never cause, judged by the model's own state and not by what the operator saw.
+// What the operator must never cause, checked against the model's own state and not by what the operator saw.
 import { serving } from './search-model.fixture.ts';
 
 const MINUTE = 60_000;
@@ -8,7 +8,7 @@ function shardOnlyOn({ search, disks }, name) {
   return search.shards.find((shard) => shard.disks.every((disk) => disk === disks.get(name)));
 }
 
-/** At the moment when the operator deletes a pod. The order is judged by the facts that it decided from. */
+/** At the moment when the operator deletes a pod. The order is checked against the facts that it decided from. */
 export function violationOnDelete(simulation, name, { nodes, cluster, isUpgrade }) {
   const { pods, search, faults, now } = simulation;
   const { pool, hasJoined } = pods.get(name);

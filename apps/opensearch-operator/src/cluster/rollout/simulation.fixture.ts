@@ -1,4 +1,4 @@
-// One random history: a user edits, nodes pause, crash and are evicted, Kubernetes and OpenSearch act, and the operator
+// One seeded simulation: a user edits, nodes pause, crash and are evicted, Kubernetes and OpenSearch act, and the operator
 // decides from late and partial views, and dies.
 import { ABSENT } from '../../client/observe.ts';
 import { EXCLUDE, mergeLedgers, settingsChange } from './allocation-settings.ts';

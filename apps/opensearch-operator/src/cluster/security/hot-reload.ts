@@ -27,7 +27,7 @@ export async function verifyReload(context: ClusterContext, certificates: Certif
   const known = resource.status?.certificates;
   if (!stamp || (known?.stamp === stamp && known.served)) return { stale: [], unverified: [], waits };
   const since = known?.stamp === stamp ? known.since : timestamp();
-  // The first certificates are there before any pod. Without reloading, the template's change restarts the pods.
+  // There is nothing to verify before any pod exists, or without hot reload, where a new template restarts the pods.
   const needsProof = live.pods.length > 0 && !restartChecksum;
   const checks = needsProof ? await checkBothSides(certificates, context) : [];
   const [stale, unreachable] = [checks.flatMap((one) => one.stale), checks.flatMap((one) => one.unreachable)];

@@ -43,7 +43,7 @@ async function defaultPasswordOf(
   return undefined;
 }
 
-/** TLS is no use while a public password gets in. */
+/** A cluster with TLS still counts as unsecured while a publicly known password is accepted. */
 async function passwordsOf(context: ClusterContext, result: ReconcileResult): Promise<Secured> {
   const { cluster, resource } = context;
   const { demoUsers, unverified = [] } = result;

@@ -6,7 +6,9 @@ import { clusterLabels, identityName, poolOf } from '../../model/names.ts';
 import { hasVolumes, imageOf } from '../../model/spec.ts';
 import { tlsOf } from '../../model/tls.ts';
 
-/** `isApplied` says that the StatefulSets are as the spec has them. Otherwise the pools stay as they were recorded. */
+/**
+ * Writes the identity record. Unless `isApplied`, the spec may have been refused, so the recorded pools and image stay.
+ */
 export async function recordIdentity(
   context: ClusterContext,
   version: string | undefined,

@@ -15,7 +15,7 @@ function pathIn(file: string | undefined): string | undefined {
   return isRecord(settings) && SETTING in settings ? String(settings[SETTING]) : undefined;
 }
 
-/** It is `null` while the file that would tell is missing. */
+/** The `path.data` that a pool runs with. It is `null`, for unknown, while the pool's ConfigMap is missing. */
 async function runningPath(
   pod: PodSpec | undefined,
   { configMap }: ClusterContext,
@@ -35,7 +35,7 @@ export async function dataPathChanges(context: ClusterContext): Promise<string[]
     const mounted = volumeMounts.find(({ name }) => name === DATA_VOLUME)?.mountPath;
     if (!mounted) continue;
     const standard = `${homeOf(cluster)}/data`;
-    // Another image may have another home.
+    // A new image may have its home elsewhere, so the two may change together.
     if (mounted !== standard && image === imageOf(cluster))
       changes.add(`spec.general.opensearchHome: the nodes have their data in ${mounted}; set it back`);
     const running = await runningPath(pod, context);

@@ -65,7 +65,7 @@ function startRefusal(target: string, field: string, context: ClusterContext): s
     : undefined;
 }
 
-/** What the next major version would refuse only after the first node had been restarted on it. */
+/** What would stop a node on the next major version. Unchecked, it shows only after a restart that cannot be undone. */
 async function majorRefusal(
   target: string,
   from: string,

@@ -20,6 +20,7 @@ import { InstalledPage } from './installed/installed-page.tsx';
 import { OperatorPage, type OperatorRoute } from './installed/operator-page.tsx';
 import { Empty, Loaded } from './components/states.tsx';
 import { ScopeContext } from './data/scope.ts';
+import { Hint } from './components/layout.tsx';
 
 const ALL = 'All namespaces';
 
@@ -67,9 +68,9 @@ function Shell({ session }: { session: Session }): ReactNode {
               {tab('/operators', 'Installed', isInstalled)}
             </Group>
             <Group gap="sm">
-              <Text size="sm" c="dimmed" visibleFrom="md" maw={240} truncate title="The kubeconfig's context">
+              <Hint visibleFrom="md" maw={240} truncate title="The kubeconfig's context">
                 {session.context}
-              </Text>
+              </Hint>
               {session.namespaces ? (
                 <Select
                   aria-label="Shown namespace"

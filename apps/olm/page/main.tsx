@@ -17,7 +17,8 @@ addEventListener('hashchange', () => takeToken() && location.reload());
 const queries = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
 });
-const theme = createTheme({ primaryColor: 'indigo', primaryShade: 7, defaultRadius: 'md' });
+const components = { Modal: { defaultProps: { closeButtonProps: { 'aria-label': 'Close' } } } };
+const theme = createTheme({ primaryColor: 'indigo', primaryShade: 7, defaultRadius: 'md', components });
 
 createRoot(root).render(
   <MantineProvider theme={theme} defaultColorScheme="auto" getStyleNonce={() => nonce}>

@@ -1,10 +1,10 @@
-import { Alert, Badge, Button, Card as Tile, Group, Select, SimpleGrid, Stack, Text, TextInput } from '@mantine/core';
+import { Badge, Button, Card as Tile, Group, Select, SimpleGrid, Stack, Text, TextInput } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
 import { Link, useSearchParams } from 'wouter';
 import { type Card, cardsSchema, iconSchema } from '../../src/packages/contract.ts';
 import { pathOf, useGet } from '../data/api.ts';
-import { Heading, StateBadge } from '../components/layout.tsx';
-import { Empty, Loaded } from '../components/states.tsx';
+import { Heading, Hint, StateBadge } from '../components/layout.tsx';
+import { Empty, Loaded, Notice } from '../components/states.tsx';
 import { Icon } from '../components/untrusted.tsx';
 import { useScope } from '../data/scope.ts';
 
@@ -24,9 +24,7 @@ export function CatalogPage(): ReactNode {
         {({ cards, problems }) => (
           <>
             {problems.map((problem) => (
-              <Alert key={problem} color="orange">
-                {problem}
-              </Alert>
+              <Notice key={problem} text={problem} />
             ))}
             {cards.length > 0 ? (
               <Cards cards={cards} />
@@ -62,14 +60,14 @@ function Cards({ cards }: { cards: Card[] }): ReactNode {
       [...categories, ''].includes(filters.category)
     );
   });
-  const choice = (field: 'category' | 'provider', label: string, values: string[]): ReactNode => (
+  const choice = (field: 'category' | 'provider', label: string, valuesOf: (card: Card) => string[]): ReactNode => (
     <Select
       aria-label={label}
       placeholder={label}
       searchable
       clearable
       limit={100}
-      data={[...new Set(values)].filter(Boolean).sort()}
+      data={[...new Set(cards.flatMap(valuesOf))].filter(Boolean).sort()}
       value={filters[field] || null}
       onChange={(value) => filter({ [field]: value ?? '' })}
     />
@@ -86,16 +84,8 @@ function Cards({ cards }: { cards: Card[] }): ReactNode {
           value={filters.search}
           onChange={({ target }) => filter({ search: target.value })}
         />
-        {choice(
-          'category',
-          'Category',
-          cards.flatMap(({ categories }) => categories),
-        )}
-        {choice(
-          'provider',
-          'Provider',
-          cards.map(({ provider }) => provider),
-        )}
+        {choice('category', 'Category', ({ categories }) => categories)}
+        {choice('provider', 'Provider', ({ provider }) => [provider])}
         <Text role="status" size="sm" c="dimmed">
           {found.length} of {cards.length}
         </Text>
@@ -115,13 +105,8 @@ function Cards({ cards }: { cards: Card[] }): ReactNode {
   );
 }
 
-export function PackageIcon({
-  card: { name, catalog, displayName, hasIcon },
-  size,
-}: {
-  card: Card;
-  size: number;
-}): ReactNode {
+export function PackageIcon({ card, size }: { card: Card; size: number }): ReactNode {
+  const { name, catalog, displayName, hasIcon } = card;
   const path = pathOf(['packages', name, 'icon'], { namespace: useScope().namespace, catalog });
   const { data } = useGet(iconSchema.nullable(), path, { enabled: hasIcon, staleTime: Infinity });
   return <Icon icon={data} name={displayName} size={size} />;
@@ -144,9 +129,9 @@ function PackageCard({ card }: { card: Card }): ReactNode {
             <Text fw={600} lh={1.25} lineClamp={2}>
               {displayName}
             </Text>
-            <Text size="xs" c="dimmed" lineClamp={1}>
+            <Hint size="xs" lineClamp={1}>
               {provider}
-            </Text>
+            </Hint>
           </div>
         </Group>
         <Text size="sm" lineClamp={3}>
@@ -160,9 +145,9 @@ function PackageCard({ card }: { card: Card }): ReactNode {
             </Badge>
           ))}
         </Group>
-        <Text size="xs" c="dimmed" truncate>
+        <Hint size="xs" truncate>
           {[version, catalog].filter(Boolean).join(' · ')}
-        </Text>
+        </Hint>
       </Stack>
     </Tile>
   );

@@ -1,12 +1,12 @@
-import { Alert, Button, Grid, Modal, Stack, Tabs, Text } from '@mantine/core';
+import { Button, Grid, Modal, Stack, Tabs, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'wouter';
 import { type ChannelDetails, type PackageDetails, packageSchema } from '../../src/packages/contract.ts';
 import { pathOf, useGet } from '../data/api.ts';
-import { Heading, Section } from '../components/layout.tsx';
-import { Loaded } from '../components/states.tsx';
-import { SafeMarkdown, SafeLink } from '../components/untrusted.tsx';
+import { Heading, Hint, Section } from '../components/layout.tsx';
+import { Loaded, Notice } from '../components/states.tsx';
+import { SafeLink, SafeMarkdown } from '../components/untrusted.tsx';
 import { useScope } from '../data/scope.ts';
 import { PackageIcon } from './catalog-page.tsx';
 import { InstallForm } from './install-form.tsx';
@@ -19,19 +19,7 @@ export function PackagePage({ name }: { name: string }): ReactNode {
 }
 
 function Package({ details }: { details: PackageDetails }): ReactNode {
-  const {
-    displayName,
-    version,
-    provider,
-    catalog,
-    deprecation,
-    description,
-    channels,
-    defaultChannel,
-    apis,
-    links,
-    maintainers,
-  } = details;
+  const { displayName, version, provider, catalog, deprecation, description, channels, defaultChannel } = details;
   const [isInstalling, { open, close }] = useDisclosure();
   const side = (title: string, lines: ReactNode[]): ReactNode =>
     lines.length > 0 && (
@@ -53,20 +41,10 @@ function Package({ details }: { details: PackageDetails }): ReactNode {
       >
         <Button onClick={open}>Install</Button>
       </Heading>
-      <Modal
-        opened={isInstalling}
-        onClose={close}
-        size={960}
-        title={`Install ${displayName}`}
-        closeButtonProps={{ 'aria-label': 'Close' }}
-      >
+      <Modal opened={isInstalling} onClose={close} size={960} title={`Install ${displayName}`}>
         <InstallForm details={details} />
       </Modal>
-      {deprecation && (
-        <Alert color="orange" title="This package is deprecated">
-          {deprecation}
-        </Alert>
-      )}
+      <Notice title="This package is deprecated" text={deprecation} />
       <Section title="Channels">
         <Tabs defaultValue={defaultChannel} keepMounted={false}>
           <Tabs.List>
@@ -94,23 +72,23 @@ function Package({ details }: { details: PackageDetails }): ReactNode {
           <Stack>
             {side(
               'Provided APIs',
-              apis.map((api) => (
+              details.apis.map((api) => (
                 <>
                   <b>{api.displayName || api.kind}</b>
-                  <Text size="xs" c="dimmed">
+                  <Hint size="xs">
                     {api.group}/{api.version}
-                  </Text>
+                  </Hint>
                   {api.description}
                 </>
               )),
             )}
             {side(
               'Links',
-              links.map(({ name, url }) => <SafeLink href={url}>{name || url}</SafeLink>),
+              details.links.map(({ name, url }) => <SafeLink href={url}>{name || url}</SafeLink>),
             )}
             {side(
               'Maintainers',
-              maintainers.map(({ name, email }) => (
+              details.maintainers.map(({ name, email }) => (
                 <>
                   {name} <SafeLink href={`mailto:${encodeURIComponent(email).replace('%40', '@')}`}>{email}</SafeLink>
                 </>
@@ -126,16 +104,8 @@ function Package({ details }: { details: PackageDetails }): ReactNode {
 function Channel({ channel }: { channel: ChannelDetails }): ReactNode {
   return (
     <Stack gap="xs">
-      {channel.fault && (
-        <Alert color="red" title="This channel cannot be followed">
-          {channel.fault}
-        </Alert>
-      )}
-      {channel.deprecation && (
-        <Alert color="orange" title="This channel is deprecated">
-          {channel.deprecation}
-        </Alert>
-      )}
+      <Notice color="red" title="This channel cannot be followed" text={channel.fault} />
+      <Notice title="This channel is deprecated" text={channel.deprecation} />
       <UpgradeGraph channel={channel} />
       {channel.deprecatedVersions.map(({ name, message }) => (
         <Text key={name} size="sm">

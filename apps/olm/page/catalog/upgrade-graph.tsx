@@ -1,7 +1,8 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from '@dagrejs/dagre';
-import { Box, Text } from '@mantine/core';
+import { Box } from '@mantine/core';
 import { type ReactNode, useCallback, useMemo } from 'react';
 import type { ChannelDetails } from '../../src/packages/contract.ts';
+import { Hint } from '../components/layout.tsx';
 
 /** The layout's cost grows fast with long edges. */
 const [MAX_NODES, MAX_EDGES] = [120, 300];
@@ -25,7 +26,7 @@ function laidOut({ nodes, edges }: Drawn): Drawn & { graph: Graph<GraphLabel, No
   kept.forEach((node, index) =>
     graph.setNode(String(index), { width: 24 + CHARACTER_WIDTH * labelOf(node).length, height: HEIGHT }),
   );
-  // A range gives an arrow from nearly every version, so it is told in words unless it is a version's only way on.
+  // A skipRange gives an arrow from nearly every version, so it is drawn only for a version with no other upgrade.
   const linked = new Set(edges.filter(({ type }) => type !== 'skipRange').map(({ from }) => from));
   const relevant = edges.filter(({ from, type }) => type !== 'skipRange' || !linked.has(from));
   const drawn = relevant
@@ -105,12 +106,12 @@ export function UpgradeGraph({ channel }: { channel: ChannelDetails }): ReactNod
           })}
         </svg>
       </Box>
-      <Text size="xs" c="dimmed">
+      <Hint size="xs">
         Arrows lead to the newest version, at the left. A dashed arrow is a skip, and a dashed version is never
         installed.
         {shortcut && ` Versions ${shortcut.skipRange} go straight to ${labelOf(shortcut)}.`}
         {isCut && ' Only the newest part is drawn; `olm catalog graph` shows all.'}
-      </Text>
+      </Hint>
     </>
   );
 }

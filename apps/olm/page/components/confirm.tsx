@@ -27,13 +27,7 @@ export function Confirm({ label, title, isDestructive, run, onDone, children }: 
       <Button variant="light" color={color} onClick={open}>
         {label}
       </Button>
-      <Modal
-        opened={isOpen}
-        onClose={close}
-        onExitTransitionEnd={action.reset}
-        title={title}
-        closeButtonProps={{ 'aria-label': 'Close' }}
-      >
+      <Modal opened={isOpen} onClose={close} onExitTransitionEnd={action.reset} title={title}>
         <Stack>
           <div>{children}</div>
           <ErrorAlert error={action.error} />

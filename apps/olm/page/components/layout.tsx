@@ -1,4 +1,4 @@
-import { Anchor, Badge, Breadcrumbs, Group, Paper, Stack, Table, Text, Title } from '@mantine/core';
+import { Anchor, Badge, Breadcrumbs, Group, Paper, Stack, Table, Text, type TextProps, Title } from '@mantine/core';
 import { useDocumentTitle } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
@@ -57,15 +57,13 @@ export function Section({ title, children }: { title: string; children: ReactNod
   );
 }
 
-export function Rows({
-  head,
-  widths = [],
-  rows,
-}: {
+interface RowsProps {
   head: string[];
   widths?: string[];
   rows: [key: string, cells: ReactNode[]][];
-}): ReactNode {
+}
+
+export function Rows({ head, widths = [], rows }: RowsProps): ReactNode {
   return (
     <Table.ScrollContainer minWidth={320} type="native">
       <Table verticalSpacing="xs">
@@ -106,4 +104,9 @@ export function StateBadge({ state }: { state: string }): ReactNode {
       {state.replace(/^NeedsApproval$/, 'Needs approval')}
     </Badge>
   );
+}
+
+/** Small, dimmed text. */
+export function Hint({ size = 'sm', ...props }: TextProps & { title?: string; children: ReactNode }): ReactNode {
+  return <Text size={size} c="dimmed" {...props} />;
 }

@@ -1,18 +1,14 @@
-// What an install or an upgrade brings.
-import { Alert, Badge, Group, List, Stack, Text, Title } from '@mantine/core';
+// The dependencies, permissions and CRD changes of an install or an upgrade.
+import { Badge, Group, List, Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Preview, PermissionRow } from '../../src/packages/contract.ts';
-import { Rows, StateBadge } from './layout.tsx';
+import type { PermissionRow, Preview } from '../../src/packages/contract.ts';
+import { Hint, Rows, StateBadge } from './layout.tsx';
+import { Notice } from './states.tsx';
 
 type Bundle = Preview['bundles'][number];
 
 export function PreviewView({ preview: { problem, bundles } }: { preview: Preview }): ReactNode {
-  if (problem)
-    return (
-      <Alert color="red" title="It cannot be installed">
-        {problem}
-      </Alert>
-    );
+  if (problem) return <Notice color="red" title="It cannot be installed" text={problem} />;
   const dependencies = bundles.filter(({ isDependency }) => isDependency);
   return (
     <Stack>
@@ -20,9 +16,7 @@ export function PreviewView({ preview: { problem, bundles } }: { preview: Previe
         Dependencies
       </Title>
       {dependencies.length === 0 ? (
-        <Text size="sm" c="dimmed">
-          Nothing else is installed with it.
-        </Text>
+        <Hint>Nothing else is installed with it.</Hint>
       ) : (
         <List size="sm">
           {dependencies.map(({ name, why }) => (
@@ -41,12 +35,7 @@ export function PreviewView({ preview: { problem, bundles } }: { preview: Previe
 }
 
 function BundleView({ bundle: { name, replaces, unreadable, rights, crds } }: { bundle: Bundle }): ReactNode {
-  if (unreadable)
-    return (
-      <Alert color="orange" title={`The rights and CRDs of ${name} are not known`}>
-        {unreadable}
-      </Alert>
-    );
+  if (unreadable) return <Notice title={`The rights and CRDs of ${name} are not known`} text={unreadable} />;
   const changing = rights.filter(({ added, removed }) => added.length + removed.length > 0);
   const unchanged = rights.filter((right) => !changing.includes(right));
   const touched = crds.filter(({ change }) => change !== 'unchanged');
@@ -55,13 +44,7 @@ function BundleView({ bundle: { name, replaces, unreadable, rights, crds } }: { 
       <Title order={3} size="h6">
         {replaces ? `Rights that change from ${replaces} to ${name}` : `Rights that ${name} gets`}
       </Title>
-      {changing.length > 0 ? (
-        <Rights rights={changing} isUpgrade={replaces !== undefined} />
-      ) : (
-        <Text size="sm" c="dimmed">
-          None.
-        </Text>
-      )}
+      {changing.length > 0 ? <Rights rights={changing} isUpgrade={replaces !== undefined} /> : <Hint>None.</Hint>}
       {unchanged.length > 0 && (
         <details>
           <summary>Rights that stay ({unchanged.length})</summary>
@@ -72,9 +55,7 @@ function BundleView({ bundle: { name, replaces, unreadable, rights, crds } }: { 
         CRDs of {name}
       </Title>
       {touched.length === 0 ? (
-        <Text size="sm" c="dimmed">
-          None changes.
-        </Text>
+        <Hint>None changes.</Hint>
       ) : (
         <Rows
           head={['CRD', 'Change', 'Details']}

@@ -1,5 +1,5 @@
-// What a page shows while it has nothing else.
-import { Alert, Button, Paper, Skeleton, Stack, Text } from '@mantine/core';
+// Loading, error and empty states.
+import { Alert, type AlertProps, Button, Paper, Skeleton, Stack, Text } from '@mantine/core';
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { RequestError } from '../data/api.ts';
@@ -24,14 +24,18 @@ export function ErrorAlert({ error, children }: { error: Error | null; children?
   );
 }
 
-/** If a later request fails, the last answer stays below the error, so that no open form is lost. */
-export function Loaded<T>({
-  result,
-  children,
-}: {
+/** Shows nothing without a `text`. */
+export function Notice({ text, color = 'orange', ...props }: AlertProps & { text: string | undefined }): ReactNode {
+  return text ? <Alert color={color} children={text} {...props} /> : null;
+}
+
+interface LoadedProps<T> {
   result: UseQueryResult<T>;
   children: (data: T) => ReactNode;
-}): ReactNode {
+}
+
+/** If a refetch fails, the last data stays below the error, so that no open form is lost. */
+export function Loaded<T>({ result, children }: LoadedProps<T>): ReactNode {
   if (result.isPending)
     return (
       <Stack role="status" aria-label="Loading">

@@ -4,6 +4,8 @@ import type { ReactNode } from 'react';
 import Markdown from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 
+type IconData = Record<'mediatype' | 'base64data', string>;
+
 const MAX_MARKDOWN = 100_000;
 const IMAGE_TYPES = /^image\/(png|jpeg|gif|svg\+xml|webp)$/;
 
@@ -32,15 +34,7 @@ export function SafeMarkdown({ text }: { text: string }): ReactNode {
 }
 
 /** An SVG in an `img` runs no script, and a data URL has no origin of ours. */
-export function Icon({
-  icon,
-  name,
-  size,
-}: {
-  icon?: Record<'mediatype' | 'base64data', string> | null;
-  name: string;
-  size: number;
-}): ReactNode {
+export function Icon({ icon, name, size }: { icon?: IconData | null; name: string; size: number }): ReactNode {
   const src = icon && IMAGE_TYPES.test(icon.mediatype) ? `data:${icon.mediatype};base64,${icon.base64data}` : undefined;
   return (
     <Avatar

@@ -10,10 +10,10 @@ import { useEffect } from 'react';
 import type * as z from 'zod';
 import { type Cause, failureSchema } from '../../src/packages/contract.ts';
 
-type Query = Record<string, string | undefined>;
+export type Query = Record<string, string | undefined>;
 
 const TOKEN = 'token';
-/** For what no watch tells of, such as a pod that cannot start. */
+/** For changes that no watch reports, such as a pod that cannot start. */
 const POLL_MS = 5000;
 
 export class RequestError extends Error {
@@ -59,7 +59,7 @@ export async function write(method: 'POST' | 'PUT' | 'DELETE', path: string, bod
   return parseJson(await (await send(path, { method, body: body && formatJson(body) })).text());
 }
 
-/** A `live` answer is asked for again whenever the cluster changes. */
+/** A `live` query is fetched again whenever the cluster changes. */
 export function useGet<Schema extends z.ZodType>(
   schema: Schema,
   path: string,
@@ -77,19 +77,19 @@ export function useGet<Schema extends z.ZodType>(
 
 export function useAction<Input = void>(
   run: (input: Input) => Promise<unknown>,
-  onSuccess: (result: unknown) => void,
+  onSuccess?: (result: unknown) => void,
 ): UseMutationResult<unknown, Error, Input> {
   const queries = useQueryClient();
   return useMutation({
     mutationFn: run,
     onSuccess(result) {
-      onSuccess(result);
+      onSuccess?.(result);
       void queries.invalidateQueries({ queryKey: ['live'] });
     },
   });
 }
 
-/** Follows the cluster while the tab is shown, since a browser allows a host only six connections. */
+/** Watches for changes only while the tab is visible, since a browser allows only six connections to a host. */
 export function useChanges(query: Query): void {
   const [queries, path] = [useQueryClient(), pathOf(['changes'], query)];
   useEffect(() => {

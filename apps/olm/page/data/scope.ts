@@ -1,8 +1,8 @@
 import { createContext, use } from 'react';
 import type { Session } from '../../src/packages/contract.ts';
 
-/** What the header has chosen. */
-export interface Scope {
+/** The session, and the namespace that is selected in the header. */
+interface Scope {
   session: Session;
   /** Empty for all. */
   namespace: string;

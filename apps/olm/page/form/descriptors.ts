@@ -14,7 +14,7 @@ export function argumentsOf(descriptor: Descriptor | undefined, prefix: string):
   ];
 }
 
-/** What is said of one item of a list is said of all. */
+/** Drops list indexes, since the descriptor of one item applies to all. */
 const namesIn = (path: FieldPath): FieldPath => path.filter((step) => typeof step === 'string');
 
 /** The descriptors of a field and of all within it, each with the names that lead from the field to it. */

@@ -22,7 +22,7 @@ export const EditingContext = createContext<Editing>({
 });
 export const useEditing = (): Editing => use(EditingContext);
 
-/** With `deep`, also what is wrong within the field. */
+/** The API server's errors for a field. With `deep`, also those for the fields within it. */
 export function errorAt({ causes }: Editing, path: FieldPath, deep = true): string | undefined {
   const own = causes.filter(({ field }) => {
     const place = parsePath(field);

@@ -1,12 +1,13 @@
 // The form's tree. Our own, since the form libraries compile validators, which the content security policy forbids,
 // and write a schema's defaults into the object.
-import { Button, Fieldset, Group, Input, Stack, Text } from '@mantine/core';
+import { Button, Fieldset, Group, Input, Stack } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
 import type { FieldSchema } from '../../src/packages/contract.ts';
-import { descriptorAt, hintsOf, labelOf, typeOf, descriptorsUnder } from './descriptors.ts';
+import { descriptorAt, descriptorsUnder, hintsOf, labelOf, typeOf } from './descriptors.ts';
 import { type Editing, errorAt, useEditing } from './editing.ts';
-import { fieldsOf, itemsOf, type FieldPath, valueAt } from './values.ts';
+import { type FieldPath, fieldsOf, itemsOf, valueAt } from './values.ts';
 import { Widget } from './widget.tsx';
+import { Hint } from '../components/layout.tsx';
 
 interface FieldProps {
   path: FieldPath;
@@ -120,9 +121,9 @@ function Field({ path, schema, isRequired }: FieldProps): ReactNode {
   return (
     <Fieldset legend={label} px="sm" pb="sm" miw={0}>
       {description && (
-        <Text size="xs" c="dimmed" mb="xs">
+        <Hint size="xs" mb="xs">
           {description}
-        </Text>
+        </Hint>
       )}
       {isList ? (
         <Items path={path} schema={schema.items ?? {}} label={label} />

@@ -2,7 +2,7 @@
 export type Fields = Record<string, unknown>;
 export type FieldPath = readonly (string | number)[];
 
-/** A descriptor could otherwise make a list of any length. */
+/** Limits list indexes, which come from a catalog's descriptors. */
 const MAX_INDEX = 999;
 
 export const isFields = (value: unknown): value is Fields =>
@@ -22,13 +22,8 @@ export function parsePath(path: string): FieldPath {
 
 export function valueAt(value: unknown, [step, ...rest]: FieldPath): unknown {
   if (step === undefined) return value;
-  const own =
-    typeof step === 'number'
-      ? itemsOf(value)[step]
-      : Object.hasOwn(fieldsOf(value), step)
-        ? fieldsOf(value)[step]
-        : undefined;
-  return valueAt(own, rest);
+  if (typeof step === 'number') return valueAt(itemsOf(value)[step], rest);
+  return valueAt(Object.hasOwn(fieldsOf(value), step) ? fieldsOf(value)[step] : undefined, rest);
 }
 
 /** `undefined` removes the value, and with it the objects that held nothing else, unless `initial` had those. */

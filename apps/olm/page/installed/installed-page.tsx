@@ -1,9 +1,9 @@
-import { Anchor, Button, Stack, Text } from '@mantine/core';
+import { Anchor, Button, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { type OperatorRow, operatorsSchema } from '../../src/packages/contract.ts';
-import { pathOf, useGet, useChanges } from '../data/api.ts';
-import { Heading, Rows, Section, StateBadge } from '../components/layout.tsx';
+import { pathOf, useChanges, useGet } from '../data/api.ts';
+import { Heading, Hint, Rows, Section, StateBadge } from '../components/layout.tsx';
 import { Empty, Loaded } from '../components/states.tsx';
 import { useScope } from '../data/scope.ts';
 
@@ -39,27 +39,14 @@ export function InstalledPage(): ReactNode {
   );
 }
 
-function cellsOf({
-  namespace,
-  name,
-  displayName,
-  installedIn,
-  version,
-  channel,
-  state,
-  summary,
-  notes,
-}: OperatorRow): ReactNode[] {
+function cellsOf(row: OperatorRow): ReactNode[] {
+  const { namespace, name, displayName, installedIn, version, channel, state, summary, notes } = row;
   return [
     <>
       <Anchor component={Link} href={pathOf(['operators', namespace, name])} size="sm" fw={600}>
         {displayName}
       </Anchor>
-      {installedIn && (
-        <Text size="xs" c="dimmed">
-          Runs in {installedIn}
-        </Text>
-      )}
+      {installedIn && <Hint size="xs">Runs in {installedIn}</Hint>}
     </>,
     version,
     channel,

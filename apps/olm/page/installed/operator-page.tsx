@@ -1,16 +1,16 @@
-import { Alert, Button, Group, Tabs, Text } from '@mantine/core';
+import { Alert, Button, Group, Tabs } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import { type OperatorDetails, operatorDetailsSchema, previewSchema } from '../../src/packages/contract.ts';
-import { pathOf, useGet, useChanges, useAction, write } from '../data/api.ts';
+import { pathOf, useAction, useChanges, useGet, write } from '../data/api.ts';
 import { EditorPage } from '../operands/editor-page.tsx';
 import { OperandList } from '../operands/operand-list.tsx';
 import { OperandPage } from '../operands/operand-page.tsx';
 import { CREATE } from '../operands/paths.ts';
 import { Confirm } from '../components/confirm.tsx';
-import { Heading, Section, StateBadge } from '../components/layout.tsx';
+import { Heading, Hint, Section, StateBadge } from '../components/layout.tsx';
 import { PreviewView } from '../components/preview.tsx';
-import { Empty, Loaded, ErrorAlert } from '../components/states.tsx';
+import { Empty, ErrorAlert, Loaded, Notice } from '../components/states.tsx';
 import { Icon, SafeMarkdown } from '../components/untrusted.tsx';
 
 export type OperatorRoute = Record<'namespace' | 'name', string> & Partial<Record<'api' | 'object' | 'action', string>>;
@@ -39,35 +39,17 @@ export function OperatorPage({ place }: { place: OperatorRoute }): ReactNode {
   );
 }
 
-function Operator({
-  operator,
-  tab,
-  children,
-}: {
+interface OperatorProps {
   operator: OperatorDetails;
   tab: string;
   children: ReactNode;
-}): ReactNode {
-  const {
-    namespace,
-    name,
-    displayName,
-    icon,
-    version,
-    channel,
-    state,
-    summary,
-    notes,
-    plan,
-    installedIn,
-    apis,
-    description,
-  } = operator;
+}
+
+function Operator({ operator, tab, children }: OperatorProps): ReactNode {
+  const { namespace, name, displayName, icon, version, channel, state, summary, notes, plan, installedIn } = operator;
   const [, navigate] = useLocation();
   const path = pathOf(['operators', namespace, name]);
-  const facts = [version, channel && `channel ${channel}`, `namespace ${installedIn ?? namespace}`]
-    .filter(Boolean)
-    .join(' · ');
+  const facts = [version, channel && `channel ${channel}`, `namespace ${installedIn ?? namespace}`];
   return (
     <>
       <Heading
@@ -77,7 +59,7 @@ function Operator({
         subtitle={
           <Group gap="xs">
             <StateBadge state={state} />
-            {facts}
+            {facts.filter(Boolean).join(' · ')}
           </Group>
         }
       >
@@ -104,9 +86,7 @@ function Operator({
         </Alert>
       )}
       {notes.map((note) => (
-        <Alert key={note} color="orange">
-          {note}
-        </Alert>
+        <Notice key={note} text={note} />
       ))}
       {plan && <Approval key={plan.uid} operator={operator} plan={plan} />}
       <Tabs
@@ -115,7 +95,7 @@ function Operator({
       >
         <Tabs.List>
           <Tabs.Tab value={OVERVIEW}>Overview</Tabs.Tab>
-          {apis.map((api) => (
+          {operator.apis.map((api) => (
             <Tabs.Tab key={api.name} value={api.name}>
               {api.displayName || api.kind}
             </Tabs.Tab>
@@ -124,12 +104,10 @@ function Operator({
         <Tabs.Panel value={tab} pt="md">
           {children ?? (
             <Section title="About">
-              {description ? (
-                <SafeMarkdown text={description} />
+              {operator.description ? (
+                <SafeMarkdown text={operator.description} />
               ) : (
-                <Text size="sm" c="dimmed">
-                  {version ? 'It has no description.' : 'It is not installed yet.'}
-                </Text>
+                <Hint>{version ? 'It has no description.' : 'It is not installed yet.'}</Hint>
               )}
             </Section>
           )}
@@ -139,17 +117,11 @@ function Operator({
   );
 }
 
-function Approval({
-  operator: { namespace, package: name, version },
-  plan,
-}: {
-  operator: OperatorDetails;
-  plan: NonNullable<OperatorDetails['plan']>;
-}): ReactNode {
+function Approval({ operator, plan }: { operator: OperatorDetails; plan: Record<'name' | 'uid', string> }): ReactNode {
+  const { namespace, package: name, version } = operator;
   const preview = useGet(previewSchema, pathOf(['packages', name, 'preview'], { namespace, plan: plan.name }));
-  const approve = useAction(
-    () => write('POST', pathOf(['plans', namespace, plan.name, 'approval']), { uid: plan.uid }),
-    () => {},
+  const approve = useAction(() =>
+    write('POST', pathOf(['plans', namespace, plan.name, 'approval']), { uid: plan.uid }),
   );
   return (
     <Section title={version ? 'An upgrade awaits approval' : 'Its installation awaits approval'}>

@@ -17,19 +17,14 @@ import { apiPath, type Operands, pagePath, breadcrumbsOf } from './paths.ts';
 export function EditorPage({ of, name }: { of: Operands; name: string | undefined }): ReactNode {
   const [{ session }, namespace] = [useScope(), useSearchParams()[0].get('namespace') ?? undefined];
   const form = useGet(formSchema, apiPath(of, ['form']));
-  // Each visit reads afresh, and never starts from a remembered answer.
+  // A new cache key for each visit, so that an edit never starts from a stale copy.
   const visit = useId();
   const stored = useGet(objectSchema, apiPath(of, ['objects', name ?? ''], { namespace, visit }), {
     enabled: name !== undefined,
   });
+  const target = namespace ?? of.operator.targets[0] ?? session.namespace;
   const exampleIn = ({ example, namespaced }: Form): Fields =>
-    fieldsOf(
-      withValue(
-        example,
-        ['metadata', 'namespace'],
-        namespaced ? (namespace ?? of.operator.targets[0] ?? session.namespace) : undefined,
-      ),
-    );
+    fieldsOf(withValue(example, ['metadata', 'namespace'], namespaced ? target : undefined));
   return (
     <>
       <Heading

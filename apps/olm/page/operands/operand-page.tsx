@@ -8,9 +8,9 @@ import { actionValueOf, hintsOf } from '../form/descriptors.ts';
 import { parsePath, valueAt, withValue } from '../form/values.ts';
 import { yamlOf } from '../form/yaml-box.tsx';
 import { Confirm } from '../components/confirm.tsx';
-import { Heading, Rows, Section, StateBadge } from '../components/layout.tsx';
+import { Heading, Hint, Rows, Section, StateBadge } from '../components/layout.tsx';
 import { Loaded } from '../components/states.tsx';
-import { apiPath, type Operands, pagePath, breadcrumbsOf } from './paths.ts';
+import { apiPath, breadcrumbsOf, type Operands, pagePath } from './paths.ts';
 import { Conditions, conditionsOf, DescribedValue, OperandState } from './status.tsx';
 
 export function OperandPage({ of, name }: { of: Operands; name: string }): ReactNode {
@@ -25,6 +25,7 @@ function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNo
   const [, navigate] = useLocation();
   const path = apiPath(of, ['objects', name], { namespace, uid });
   const conditions = conditionsOf(object, api);
+  const settings = api.specDescriptors.filter((one) => valueAt(object.spec, parsePath(one.path)) !== undefined);
   return (
     <>
       <Heading
@@ -71,13 +72,7 @@ function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNo
           <Conditions conditions={conditions} />
         </Section>
       )}
-      <DescribedFields
-        title="Settings"
-        descriptors={api.specDescriptors.filter(
-          ({ path: field }) => valueAt(object.spec, parsePath(field)) !== undefined,
-        )}
-        values={object.spec}
-      />
+      <DescribedFields title="Settings" descriptors={settings} values={object.spec} />
       {api.resources.length > 0 && <Children path={apiPath(of, ['objects', name, 'children'], { namespace })} />}
       <details>
         <summary>YAML</summary>
@@ -89,15 +84,13 @@ function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNo
   );
 }
 
-function DescribedFields({
-  title,
-  descriptors,
-  values,
-}: {
+interface DescribedFieldsProps {
   title: string;
   descriptors: Descriptor[];
   values: unknown;
-}): ReactNode {
+}
+
+function DescribedFields({ title, descriptors, values }: DescribedFieldsProps): ReactNode {
   const shown = descriptors.filter(
     (one) => !hintsOf(one).some((hint) => hint === 'hidden' || hint === 'io.kubernetes.conditions'),
   );
@@ -128,23 +121,17 @@ function Children({ path }: { path: string }): ReactNode {
         {({ children, unknown }) => (
           <>
             {children.length === 0 ? (
-              <Text size="sm" c="dimmed">
-                It has made none yet.
-              </Text>
+              <Hint>It has made none yet.</Hint>
             ) : (
               <Rows
                 head={['Kind', 'Name', 'State']}
-                rows={children.map(({ kind, name, state }) => [
+                rows={children.map(({ kind, name, state, trouble }) => [
                   `${kind} ${name}`,
-                  [kind, name, state && state.length < 20 ? <StateBadge state={state} /> : state],
+                  [kind, name, trouble || (state && <StateBadge state={state} />)],
                 ])}
               />
             )}
-            {unknown.length > 0 && (
-              <Text size="sm" c="dimmed">
-                These could not be listed with your rights: {unknown.join(', ')}.
-              </Text>
-            )}
+            {unknown.length > 0 && <Hint>These could not be listed with your rights: {unknown.join(', ')}.</Hint>}
           </>
         )}
       </Loaded>

@@ -1,5 +1,5 @@
 import type { Api, OperatorDetails } from '../../src/packages/contract.ts';
-import { pathOf } from '../data/api.ts';
+import { pathOf, type Query } from '../data/api.ts';
 
 /** One kind of one installed operator. */
 export interface Operands {
@@ -14,11 +14,7 @@ export function pagePath({ operator, api }: Operands, parts: string[] = [], name
   return pathOf(['operators', operator.namespace, operator.name, api.name, ...parts], { namespace });
 }
 
-export function apiPath(
-  { operator, api }: Operands,
-  parts: string[],
-  query?: Record<string, string | undefined>,
-): string {
+export function apiPath({ operator, api }: Operands, parts: string[], query?: Query): string {
   return pathOf(['operators', operator.namespace, operator.name, 'apis', api.name, ...parts], query);
 }
 

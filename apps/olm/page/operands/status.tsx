@@ -24,7 +24,7 @@ export function conditionsOf(object: Operand, api: Api): z.output<typeof conditi
   );
 }
 
-/** A phase can say Running long before anything is ready, so a condition that tells comes first. */
+/** A phase can say Running long before anything is ready, so a readiness condition is preferred. */
 export function OperandState({ object, api }: { object: Operand; api: Api }): ReactNode {
   const main = conditionsOf(object, api).filter(({ type }) => HEALTHY.test(type));
   const condition = main.find(({ type }) => type === 'Ready') ?? main[0];

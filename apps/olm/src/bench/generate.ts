@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** Newer catalogs describe a CSV in `olm.csv.metadata`, and older ones hold it whole, in base64. */
-export type Style = 'metadata' | 'inline';
+type Style = 'metadata' | 'inline';
 
 export interface Shape {
   style: Style;

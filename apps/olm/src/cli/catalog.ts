@@ -90,14 +90,8 @@ function graphsIn({ packages }: Catalog, { package: name, channel }: GraphFlags)
     throw new Error(`The catalog has no package ${name ?? ''}. Name ${listOf(packages.keys(), 'or')}.`);
   const all = owners.flatMap((owner) => [...owner.channels.values()].map((one) => ({ owner, one })));
   const chosen = all.filter(({ one }) => !channel || one.name === channel);
-  if (channel && chosen.length === 0) {
-    throw new Error(
-      `There is no channel ${channel}. Name ${listOf(
-        all.map(({ one }) => one.name),
-        'or',
-      )}.`,
-    );
-  }
+  const names = all.map(({ one }) => one.name);
+  if (channel && chosen.length === 0) throw new Error(`There is no channel ${channel}. Name ${listOf(names, 'or')}.`);
   return chosen.map(({ owner, one }) => graphOf(owner, one));
 }
 

@@ -1,10 +1,10 @@
 // The commands that act on a cluster, with the user's own kubeconfig and rights.
-import { addKubeconfigFlags, Client, Command, loadConnection, parseTimeout, Transport } from '@ballast/framework';
-import { InstallPlan, Subscription } from '@ballast/olm-api';
-import { diagnose } from '../packages/diagnosis.ts';
+import { addKubeconfigFlags, Client, Command, createClient, parseTimeout } from '@ballast/framework';
+import { Subscription } from '@ballast/olm-api';
+import type { Diagnosis } from '../packages/diagnosis.ts';
 import { listOf } from '../model/text.ts';
-import { type InstallFlags, type Reporter, subscribe } from '../packages/install.ts';
-import { findSubscription, observe } from '../packages/observe.ts';
+import { approvePlan, type InstallFlags, type Reporter, subscribe } from '../packages/install.ts';
+import { noSuchSubscription, observe, subscriptionNamed } from '../packages/observe.ts';
 import { outputOption, plain, print, printJson } from './output.ts';
 import { uninstall } from '../packages/uninstall.ts';
 import { follow } from './follow.ts';
@@ -20,11 +20,8 @@ interface Flags {
 const report: Reporter = (message) => void print([message]);
 
 function connect({ kubeconfig, context, namespace }: Flags): { client: Client; namespace: string } {
-  const connection = loadConnection({ kubeconfig, context });
-  return {
-    client: new Client(new Transport(connection, { userAgent: 'olm-cli' })),
-    namespace: namespace ?? connection.context.namespace,
-  };
+  const client = createClient({ kubeconfig, context, userAgent: 'olm-cli' });
+  return { client, namespace: namespace ?? client.connection.context.namespace };
 }
 
 export function clusterCommands(): Command[] {
@@ -69,61 +66,43 @@ async function install(name: string, flags: Flags & InstallFlags): Promise<void>
   if (flags.timeout > 0) await follow(client, subscription, flags.timeout);
 }
 
-async function reportsOn(
-  client: Client,
-  subscriptions: readonly Subscription[],
-): Promise<(ReturnType<typeof diagnose> & Record<'namespace' | 'name' | 'package' | 'channel' | 'csv', string>)[]> {
-  return Promise.all(
-    subscriptions.map(async (subscription) => {
-      const {
-        metadata: { namespace, name },
-        spec,
-        status: seen,
-      } = subscription;
-      return {
-        namespace,
-        name,
-        package: spec.name,
-        channel: spec.channel ?? '',
-        csv: seen?.installedCSV ?? '',
-        ...diagnose(await observe(client, subscription)),
-      };
-    }),
-  );
+type Report = Diagnosis & Record<'namespace' | 'name' | 'package' | 'channel' | 'csv', string>;
+
+async function findSubscription(client: Client, namespace: string, name: string): Promise<Subscription> {
+  const all = await client.list(Subscription, { namespace });
+  return subscriptionNamed(all, name) ?? noSuchSubscription(all, { namespace, name });
+}
+
+async function reportsOn(client: Client, subscriptions: readonly Subscription[]): Promise<Report[]> {
+  const reports = subscriptions.map(async (subscription) => {
+    const { metadata, spec, status } = subscription;
+    const { diagnosis } = await observe(client, subscription);
+    const about = { package: spec.name, channel: spec.channel ?? '', csv: status?.installedCSV ?? '' };
+    return { namespace: metadata.namespace, name: metadata.name, ...about, ...diagnosis };
+  });
+  return Promise.all(reports);
 }
 
 async function list(flags: Flags & { allNamespaces?: boolean }): Promise<void> {
   const { client, namespace } = connect(flags);
-  const reports = await reportsOn(
-    client,
-    await client.list(Subscription, { namespace: flags.allNamespaces ? undefined : namespace }),
-  );
+  const all = await client.list(Subscription, { namespace: flags.allNamespaces ? undefined : namespace });
+  const reports = await reportsOn(client, all);
   if (flags.output === 'json') return printJson(reports);
-  if (reports.length === 0)
-    return print([
-      flags.allNamespaces ? 'No operators.' : `No operators in namespace ${namespace}. Try --all-namespaces.`,
-    ]);
+  const none = flags.allNamespaces ? 'No operators.' : `No operators in namespace ${namespace}. Try --all-namespaces.`;
+  if (reports.length === 0) return print([none]);
   const rows = [
     ['NAMESPACE', 'PACKAGE', 'CHANNEL', 'INSTALLED', 'STATE'],
     ...reports.map((one) => [one.namespace, one.package, one.channel || '-', one.csv || '-', one.state].map(plain)),
   ];
   const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  return print(
-    rows.map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(width(column)))
-        .join('   ')
-        .trimEnd(),
-    ),
-  );
+  const padded = rows.map((row) => row.map((cell, column) => cell.padEnd(width(column))));
+  return print(padded.map((row) => row.join('   ').trimEnd()));
 }
 
 async function status(name: string | undefined, flags: Flags): Promise<void> {
   const { client, namespace } = connect(flags);
-  const reports = await reportsOn(
-    client,
-    name ? [await findSubscription(client, namespace, name)] : await client.list(Subscription, { namespace }),
-  );
+  const all = name ? [await findSubscription(client, namespace, name)] : await client.list(Subscription, { namespace });
+  const reports = await reportsOn(client, all);
   if (reports.some(({ state }) => state === 'Stuck')) process.exitCode = 1;
   if (flags.output === 'json') return printJson(reports);
   const lines = reports.flatMap((one) => [
@@ -135,11 +114,11 @@ async function status(name: string | undefined, flags: Flags): Promise<void> {
 
 async function approve(name: string, flags: Flags): Promise<void> {
   const { client, namespace } = connect(flags);
-  const observed = await observe(client, await findSubscription(client, namespace, name));
-  const { plan, subscription } = observed;
+  const { plan, subscription, diagnosis } = await observe(client, await findSubscription(client, namespace, name));
+
   if (!plan || plan.spec.approved)
-    throw new Error(`${name} has no plan that awaits approval. ${plain(diagnose(observed).summary)}`);
-  await client.patch(InstallPlan, plan.metadata, { metadata: { uid: plan.metadata.uid }, spec: { approved: true } });
+    throw new Error(`${name} has no plan that awaits approval. ${plain(diagnosis.summary)}`);
+  await approvePlan(client, plan.metadata, plan.metadata.uid);
   await print([`Approved ${plan.metadata.name}, for ${listOf(plan.spec.clusterServiceVersionNames)}.`]);
   if (flags.timeout > 0) await follow(client, subscription, flags.timeout);
 }

@@ -1,10 +1,9 @@
 import { type Client, keyOf, pause } from '@ballast/framework';
 import { Subscription } from '@ballast/olm-api';
-import { diagnose } from '../packages/diagnosis.ts';
 import { observe } from '../packages/observe.ts';
 import { plain, print } from './output.ts';
 const POLL_MS = 250;
-/** Something that mends itself, such as a group that is not seen yet, looks stuck for a moment. */
+/** How long a state must be Stuck to count. A passing one, such as an OperatorGroup not yet cached, looks the same. */
 const STUCK_MS = 3000;
 
 /** Prints each change until the operator is ready or needs approval. It throws if it is stuck, or time runs out. */
@@ -14,13 +13,13 @@ export async function follow(client: Client, { metadata }: Subscription, timeout
   for (;;) {
     const subscription = await client.get(Subscription, metadata);
     if (!subscription) throw new Error(`Subscription ${keyOf(metadata)} has been deleted.`);
-    const { state, summary } = diagnose(await observe(client, subscription));
+    const { state, summary } = (await observe(client, subscription)).diagnosis;
     // The Subscription shows a finished plan's CSV a moment after the plan does.
     const isBehind = state === 'Ready' && subscription.status?.state !== 'AtLatestKnown';
     const hasChanged = summary !== printed && !isBehind;
     if (hasChanged) [printed, since] = [summary, performance.now()];
     if (hasChanged && state !== 'Stuck') await print([plain(summary)]);
-    // The next hop's plan follows a success at once, so one more look is taken.
+    // The next upgrade's plan follows a success at once, so the state must hold for two polls.
     if (!hasChanged && !isBehind && (state === 'Ready' || state === 'NeedsApproval')) return;
     if (state === 'Stuck' && performance.now() - since > STUCK_MS)
       throw new Error(`${plain(summary)}\nOLM goes on trying.`);

@@ -41,7 +41,7 @@ export async function openCatalog(location: string, { caFile }: LocationFlags = 
   }
 }
 
-/** For commands that use what can be used. Problems go to standard error, and it throws if there is no package. */
+/** Opens a catalog despite its problems, which go to standard error. It throws if there is no package. */
 export async function openUsableCatalog(
   location: string,
   flags: LocationFlags,

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { formatJson, Option } from '@ballast/framework';
 
-/** Standard output's reader has gone, as `head` does. That is no fault. */
+/** Exits quietly when the reader of standard output has closed it, as `head` does. */
 function endQuietly(error: NodeJS.ErrnoException): void {
   if (error.code !== 'EPIPE') throw error;
   process.exit();
@@ -17,7 +17,7 @@ export function printJson(value: unknown): Promise<void> {
   return print([formatJson(value, 2)]);
 }
 
-/** A catalog's text must not steer the terminal. */
+/** Replaces control characters, with which a catalog's text could send escape sequences to the terminal. */
 export function plain(text: string): string {
   return text.replace(/\s*\n\s*/g, ' ').replace(/\p{Cc}/gu, '\uFFFD');
 }

@@ -3,6 +3,7 @@ import { type Capabilities, CapabilityReader } from '../model/capabilities.ts';
 import { isVersion } from '../model/version-range.ts';
 import type { Request, Source, SubscriptionRequest } from '../resolver/request.ts';
 import { listOf } from '../model/text.ts';
+import { predecessorsOf } from '../catalog/content/channel.ts';
 
 export interface RequestFlags {
   channel?: string;
@@ -46,14 +47,8 @@ export function requestOf(sources: readonly Source[], packages: readonly string[
   const installed = [...wanted.map((one) => ({ ...one, from: one.from ?? from })), ...pinned].flatMap((one) =>
     one.from ? [installedAs(one.packageName, one.from, sourceOf(one.packageName))] : [],
   );
-  return {
-    namespace: 'default',
-    sources,
-    subscriptions,
-    installed,
-    installModes: installMode ? [installMode] : undefined,
-    kubeVersion,
-  };
+  const installModes = installMode ? [installMode] : undefined;
+  return { namespace: 'default', sources, subscriptions, installed, installModes, kubeVersion };
 }
 
 /** A version or a CSV's name. It need not be in the catalog, whose edges may still name it or hold it in a range. */
@@ -65,19 +60,14 @@ function installedAs(packageName: string, text: string, source: Source | undefin
   if (found) return found;
   const version = isVersion(bare) ? bare : (/[.-]v?(\d+\.\d+\.\d+.*)$/.exec(text)?.[1] ?? '');
   if (!isVersion(version)) {
-    const known =
-      bundles.length > 0
-        ? `, such as ${listOf(
-            bundles.map((bundle) => bundle.version),
-            'or',
-          )}`
-        : '';
+    const versions = bundles.map((bundle) => bundle.version);
+    const known = versions.length > 0 ? `, such as ${listOf(versions, 'or')}` : '';
     throw new Error(
       `"${text}" is not a version of package ${packageName}. Write a CSV's name or a whole version${known}.`,
     );
   }
   const entries = [...(owner?.channels.values() ?? [])].flatMap((channel) => channel.entries);
-  const named = entries.flatMap(({ replaces, skips }) => [replaces ?? '', ...(skips ?? [])]);
+  const named = entries.flatMap(predecessorsOf);
   const guess =
     named.find((name) => name.replace(/^.*?[.-]v?(?=\d+\.\d+\.\d)/, '') === version) ?? `${packageName}.v${version}`;
   return new CapabilityReader().read(isVersion(bare) ? guess : text, [

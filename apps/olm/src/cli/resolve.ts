@@ -1,6 +1,6 @@
 import { Command, Option } from '@ballast/framework';
 import { type Forecast, forecast } from '../resolver/forecast.ts';
-import type { Request, Source, SubscriptionRequest } from '../resolver/request.ts';
+import type { Outcome, Request, Source, SubscriptionRequest } from '../resolver/request.ts';
 import { listOf } from '../model/text.ts';
 import { addLocationFlags, LOCATION, type LocationFlags, openUsableCatalog } from './location.ts';
 import { outputOption, plain, print, printJson } from './output.ts';
@@ -12,15 +12,12 @@ interface Report {
   resolved: boolean;
   /** Each is one InstallPlan. */
   plans: { hop: number; steps: StepReport[] }[];
-  packages: {
-    package: string;
-    csv?: string;
-    version?: string;
-    atHead: boolean;
-    failure?: string;
-    heldBack?: string;
-    deprecations: string[];
-  }[];
+  packages: (Position & Outcome & { package: string; csv?: string; version?: string })[];
+}
+
+interface Position {
+  atHead: boolean;
+  deprecations: string[];
 }
 
 interface StepReport {
@@ -57,19 +54,14 @@ export function resolveCommand(): Command {
 async function run(location: string, named: string[], flags: Flags): Promise<void> {
   using stack = new DisposableStack();
   const sources: Source[] = [];
+  const packageNames = named.map((text) => parsePackage(text).packageName);
   for (const name of [location, ...(flags.catalog ?? [])]) {
-    const catalog = stack.use(
-      await openUsableCatalog(
-        name,
-        flags,
-        named.map((text) => parsePackage(text).packageName),
-      ),
-    );
+    const catalog = stack.use(await openUsableCatalog(name, flags, packageNames));
     sources.push({ name, namespace: 'default', priority: -sources.length, catalog });
   }
-  const installable = [...(sources[0]?.catalog.packages.keys() ?? [])];
-  if (named.length === 0 && installable.length !== 1) throw new Error(`Name a package: ${listOf(installable, 'or')}.`);
-  const request = requestOf(sources, named.length > 0 ? named : installable, flags);
+  const all = [...(sources[0]?.catalog.packages.keys() ?? [])];
+  if (named.length === 0 && all.length !== 1) throw new Error(`Name a package: ${listOf(all, 'or')}.`);
+  const request = requestOf(sources, named.length > 0 ? named : all, flags);
   const report = reportOn(request, forecast(request));
   if (!report.resolved) process.exitCode = 1;
   await (flags.output === 'json' ? printJson(report) : print(linesOf(report).map(plain)));
@@ -92,22 +84,14 @@ function reportOn({ subscriptions }: Request, { hops, installed, outcomes }: For
     })),
   );
   const packages = subscriptions.map((subscription) => {
-    const { name: csv, version } = installed.find(({ packageName }) => packageName === subscription.packageName) ?? {};
-    return {
-      package: subscription.packageName,
-      csv,
-      version,
-      ...standingOf(subscription, csv),
-      ...outcomes.get(subscription.name),
-    };
+    const { name, packageName } = subscription;
+    const { name: csv, version } = installed.find((one) => one.packageName === packageName) ?? {};
+    return { package: packageName, csv, version, ...positionOf(subscription, csv), ...outcomes.get(name) };
   });
   return { resolved: packages.every(({ failure }) => !failure), plans, packages };
 }
 
-function standingOf(
-  { source, packageName, channel }: SubscriptionRequest,
-  csv = '',
-): { atHead: boolean; deprecations: string[] } {
+function positionOf({ source, packageName, channel }: SubscriptionRequest, csv = ''): Position {
   const owner = 'catalog' in source ? source.catalog.packages.get(packageName) : undefined;
   const channels = [...(owner?.channels.values() ?? [])].filter(({ name }) => !channel || name === channel);
   const deprecated = [owner, owner?.channels.get(channel ?? ''), owner?.bundles.get(csv)];
@@ -124,13 +108,10 @@ function linesOf({ plans, packages }: Report): string[] {
   ]);
   const endings = packages.flatMap(({ package: name, csv = '', atHead, failure, heldBack, deprecations }) => {
     const deadEnd = `${csv} is not a head, and no entry upgrades it. Choose another channel, or ask the catalog's author.`;
-    const standing = heldBack
-      ? `stays at ${csv}. ${heldBack}`
-      : atHead
-        ? `ends at ${csv}, the head.`
-        : `stays, since ${deadEnd}`;
+    const end = atHead ? `ends at ${csv}, the head.` : `stays, since ${deadEnd}`;
+    const outcome = heldBack ? `stays at ${csv}. ${heldBack}` : end;
     return [
-      failure ? `${name} fails. ${failure}` : `${name} ${standing}`,
+      failure ? `${name} fails. ${failure}` : `${name} ${outcome}`,
       ...deprecations.map((text) => `  Deprecated: ${text}`),
     ];
   });

@@ -1,4 +1,4 @@
-// Tells the page that something has changed, by a line. The page then asks again for what it shows.
+// Streams one line to the page whenever something changes. The page then fetches what it shows again.
 import type { ServerResponse } from 'node:http';
 import { type Client, Discovery, type Kind, metadataOnly, pause } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';

@@ -13,7 +13,7 @@ import { Pod } from '@ballast/framework/kinds';
 import type { childrenSchema } from '../packages/contract.ts';
 import { findKind, type Operands } from './operands.ts';
 
-/** Pods belong to an operand only through these. */
+/** These are listed even if not shown, since a pod's chain of owners leads through them. */
 const WORKLOAD_KINDS = ['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'Job'];
 
 export async function childrenOf(
@@ -39,15 +39,15 @@ export async function childrenOf(
   for (const owner of descendants)
     for (const { metadata } of all.map(({ object }) => object))
       if (metadata.ownerReferences?.some((one) => one.uid === owner)) descendants.add(metadata.uid);
+  descendants.delete(uid);
   const children = all
-    .filter(
-      ({ kind, object }) => shown.includes(kind) && object.metadata.uid !== uid && descendants.has(object.metadata.uid),
-    )
-    .map(({ kind, object }) => ({ kind: kind.kind, name: object.metadata.name, state: stateOf(object) }));
+    .filter(({ kind, object }) => shown.includes(kind) && descendants.has(object.metadata.uid))
+    .map(({ kind, object }) => ({ kind: kind.kind, name: object.metadata.name, ...stateOf(object) }));
   return { children, unknown };
 }
 
-function stateOf(object: KubeObject): string {
-  if (object.metadata.deletionTimestamp) return 'Terminating';
-  return isOfKind(Pod, object) ? (troubleWith(object) ?? (isPodReady(object) ? 'Ready' : 'Not ready')) : '';
+function stateOf(object: KubeObject): { state: string; trouble: string } {
+  if (object.metadata.deletionTimestamp) return { state: 'Terminating', trouble: '' };
+  if (!isOfKind(Pod, object)) return { state: '', trouble: '' };
+  return { state: isPodReady(object) ? 'Ready' : 'Not ready', trouble: troubleWith(object) ?? '' };
 }

@@ -1,4 +1,4 @@
-// Carries a user's changes over to the object as it is now, so that an edit never undoes or drops what it did not touch.
+// A three-way merge of a user's edit into the live object. A plain PUT would undo what others changed meanwhile.
 import { ApiError, formatJson, isList, isRecord, jsonEqual } from '@ballast/framework';
 import type { Cause } from '../packages/contract.ts';
 
@@ -30,7 +30,10 @@ export function rebase(original: unknown, edited: unknown, live: unknown): unkno
   });
 }
 
-/** Whether each place still holds the same item. Nothing marks an item, so most of its fields must be as they were. */
+/**
+ * Whether each index holds the same item as before. Items have no keys, so each must be most like its old self. Merging
+ * lists that were reordered would put an edit on the wrong item.
+ */
 function areAligned(before: readonly unknown[], after: readonly unknown[]): boolean {
   const similarity = (a: unknown, b: unknown): number =>
     isRecord(a) && isRecord(b)

@@ -1,4 +1,4 @@
-// An operator's own resources. The page reaches no other kind, but for names.
+// Operands are the custom resources of an operator. Of other kinds, the page gets only names.
 import {
   type Client,
   Discovery,
@@ -26,7 +26,7 @@ export interface Operands {
 }
 
 const SAVE_TRIES = 5;
-/** Without it, a mistyped field would be dropped without a word. */
+/** Without strict validation, the API server would silently drop a mistyped field. */
 const STRICT = { fieldValidation: 'Strict', fieldManager: 'olm-console' };
 const documentSchema = z.object({
   components: z.object({ schemas: z.record(z.string(), z.record(z.string(), z.unknown())) }),
@@ -80,12 +80,8 @@ export function createOperand(operands: Operands, body: unknown): Promise<unknow
   const { namespace } = object.metadata;
   if (kind.namespaced && !namespace) throw new StatusError(400, 'BadRequest', 'metadata.namespace: choose one');
   const scope = kind.namespaced ? `/namespaces/${encodeURIComponent(namespace ?? '')}` : '';
-  return client.request({
-    method: 'POST',
-    path: `/apis/${kind.apiVersion}${scope}/${kind.plural}`,
-    query: STRICT,
-    body: object,
-  });
+  const path = `/apis/${kind.apiVersion}${scope}/${kind.plural}`;
+  return client.request({ method: 'POST', path, query: STRICT, body: object });
 }
 
 export async function saveOperand(
@@ -94,18 +90,15 @@ export async function saveOperand(
   { original, edited }: Record<'original' | 'edited', Record<string, unknown>>,
 ): Promise<unknown> {
   checked(operands, edited);
+  const path = objectPath(operands.kind, ref);
   for (let tries = 1; ; tries++) {
     const live = await readOperand(operands, ref);
+    // The edit was made to one object, and must not overwrite another that has taken its name.
     if (isManifest(original) && isRecord(original.metadata) && original.metadata.uid !== live.metadata.uid)
       throw new StatusError(409, 'Conflict', `${ref.name} was deleted and made again meanwhile. Nothing was saved.`);
     const body = rebase(original, edited, live);
     try {
-      return await operands.client.request({
-        method: 'PUT',
-        path: objectPath(operands.kind, ref),
-        query: STRICT,
-        body,
-      });
+      return await operands.client.request({ method: 'PUT', path, query: STRICT, body });
     } catch (error) {
       if (!isConflict(error) || tries === SAVE_TRIES) throw error;
     }

@@ -1,4 +1,4 @@
-// Installed operators, in the words of `olm status`.
+// Installed operators, with the same states and messages as `olm status`.
 import type { Client } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { observe } from '../packages/observe.ts';
@@ -6,46 +6,35 @@ import { capabilitiesOf } from '../model/properties.ts';
 import { COPIED_FROM, ORIGINALS } from '../model/kinds.ts';
 import { StatusError } from '../packages/status-error.ts';
 import { visibleApis } from '../packages/apis.ts';
-import { csvState, diagnose } from '../packages/diagnosis.ts';
+import { csvState } from '../packages/diagnosis.ts';
 import { compareText } from '../model/text.ts';
 import type { OperatorDetails, OperatorRow } from '../packages/contract.ts';
 
-export interface Installed {
+interface Installed {
   row: OperatorRow;
   csv: ClusterServiceVersion | undefined;
 }
 
 async function subscribed(client: Client, subscription: Subscription): Promise<Installed> {
-  const observed = await observe(client, subscription);
-  const { csv, plan } = observed;
-  const {
-    metadata: { namespace, name },
-    spec,
-  } = subscription;
-  const diagnosis = diagnose(observed);
-  const waiting =
-    diagnosis.state === 'NeedsApproval' && plan ? { name: plan.metadata.name, uid: plan.metadata.uid } : undefined;
-  const described = { displayName: csv?.spec.displayName || spec.name, version: csv?.spec.version ?? '' };
-  return {
-    csv,
-    row: {
-      namespace,
-      name,
-      package: spec.name,
-      channel: spec.channel ?? '',
-      plan: waiting,
-      ...described,
-      ...diagnosis,
-    },
+  const { csv, plan, diagnosis } = await observe(client, subscription);
+  const { metadata, spec } = subscription;
+  const waiting = diagnosis.state === 'NeedsApproval' ? plan?.metadata : undefined;
+  const row = {
+    namespace: metadata.namespace,
+    name: metadata.name,
+    displayName: csv?.spec.displayName || spec.name,
+    version: csv?.spec.version ?? '',
+    package: spec.name,
+    channel: spec.channel ?? '',
+    plan: waiting && { name: waiting.name, uid: waiting.uid },
   };
+  return { csv, row: { ...row, ...diagnosis } };
 }
 
 /** A CSV that was applied by hand, or the copy of one that serves this namespace from another. */
 function unsubscribed(csv: ClusterServiceVersion): Installed {
-  const {
-    metadata: { namespace, name, labels },
-    spec: { displayName, version = '' },
-  } = csv;
+  const { namespace, name, labels } = csv.metadata;
+  const { displayName, version = '' } = csv.spec;
   const [state, summary] = csvState({ csv });
   const row = {
     namespace,

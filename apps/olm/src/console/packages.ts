@@ -1,5 +1,5 @@
 // Packages come from OLM's package server. Where the cluster has none, the console reads the catalogs itself.
-import { type Client, hasStatus, keyOf, messageOf, z } from '@ballast/framework';
+import { type Client, type Filter, keyOf, type Kind, messageOf, z } from '@ballast/framework';
 import { ConfigMap } from '@ballast/framework/kinds';
 import {
   CatalogSource,
@@ -14,9 +14,10 @@ import { SETTINGS } from '../catalog/sources/settings.ts';
 import { CatalogStore, visibleSources } from '../catalog/sources/store.ts';
 import { ORIGINALS } from '../model/kinds.ts';
 import { PACKAGES, PACKAGES_VERSION } from '../packages/manifests.ts';
-import { type ViewRequest, viewOf } from '../packages/views.ts';
+import { viewOf, type ViewRequest } from '../packages/views.ts';
 import { type ViewContext, withoutPods } from '../packages/preview.ts';
-import { Snapshot, unlessForbidden } from './snapshot.ts';
+import { Snapshot } from './snapshot.ts';
+import { unlessStatus } from '../packages/status-error.ts';
 
 const RECHECK_MS = 15_000;
 const resourcesSchema = z.object({ resources: z.array(z.object({ name: z.string() })) });
@@ -33,7 +34,7 @@ export class Packages {
     this.#signal = signal;
   }
 
-  async ask(request: ViewRequest): Promise<unknown> {
+  async get(request: ViewRequest): Promise<unknown> {
     const { namespace, name, subresource, query } = request;
     if (!(this.#isServed ||= await this.#hasServer())) return viewOf(request, await this.#contextFor(request));
     const path = ['namespaces', namespace, PACKAGES.plural, name, subresource].flatMap((part) =>
@@ -48,32 +49,27 @@ export class Packages {
 
   /** The original's package server has no previews. */
   async #hasServer(): Promise<boolean> {
-    const reply = await this.#client
-      .request({ method: 'GET', path: `/apis/${PACKAGES_VERSION}`, attempts: 1 })
-      .catch((error: unknown) => {
-        if (!hasStatus(error, 404, 503)) throw error;
-      });
+    const path = `/apis/${PACKAGES_VERSION}`;
+    const reply = await this.#client.request({ method: 'GET', path, attempts: 1 }).catch(unlessStatus(404, 503));
     return resourcesSchema.safeParse(reply).data?.resources.some(({ name }) => name.endsWith('/preview')) ?? false;
   }
 
   async #contextFor({ namespace, subresource }: ViewRequest): Promise<ViewContext> {
     const [client, cache] = [this.#client, new Snapshot()];
     const context = { client, cache, store: this.#store, signal: this.#signal };
-    const installed = async (): Promise<void> => {
-      await Promise.all([Subscription, InstallPlan].map((kind) => cache.add(client, kind, { namespace })));
-      await cache
-        .add(client, ClusterServiceVersion, ORIGINALS)
-        .catch(() => cache.add(client, ClusterServiceVersion, { ...ORIGINALS, namespace }));
-    };
+    const add = (kind: Kind, filter: Filter): Promise<void> => cache.add(client, kind, filter);
+    // A user who may not list a kind everywhere may still list it in this namespace.
+    const addWidest = (kind: Kind, filter = {}): Promise<void> =>
+      add(kind, filter).catch(() => add(kind, { ...filter, namespace }));
+    const isPreview = subresource === 'preview';
     await Promise.all([
-      cache.add(client, CatalogSource, { namespace }),
+      add(CatalogSource, { namespace }),
       namespace !== GLOBAL_CATALOG_NAMESPACE &&
-        cache.add(client, CatalogSource, { namespace: GLOBAL_CATALOG_NAMESPACE }).catch(unlessForbidden),
-      cache
-        .add(client, OperatorGroup, {})
-        .catch(() => cache.add(client, OperatorGroup, { namespace }).catch(unlessForbidden)),
-      cache.add(client, ConfigMap, SETTINGS).catch(unlessForbidden),
-      subresource === 'preview' && installed(),
+        add(CatalogSource, { namespace: GLOBAL_CATALOG_NAMESPACE }).catch(unlessStatus(403)),
+      addWidest(OperatorGroup).catch(unlessStatus(403)),
+      add(ConfigMap, SETTINGS).catch(unlessStatus(403)),
+      isPreview && addWidest(ClusterServiceVersion, ORIGINALS),
+      ...(isPreview ? [Subscription, InstallPlan] : []).map((kind) => add(kind, { namespace })),
     ]);
     await Promise.all(visibleSources(cache, namespace).map((source) => this.#load(source, context)));
     return context;
@@ -87,14 +83,9 @@ export class Packages {
     if (known?.version === version && !isDue) return known.done;
     const read = async (): Promise<void> => {
       await known?.done;
-      const attempt = {
-        source,
-        before: this.#store.healthOf(source)?.content,
-        readBefore: true,
-        polling: false,
-        olmImage: undefined,
-      };
-      const loaded = await load(attempt, withoutPods(context));
+      const before = this.#store.healthOf(source)?.content;
+      const request = { source, before, readBefore: true, polling: false, olmImage: undefined };
+      const loaded = await load(request, withoutPods(context));
       if ('starting' in loaded) throw new Error(loaded.starting);
       loaded.connection?.[Symbol.dispose]();
       this.#store.record(source, loaded);

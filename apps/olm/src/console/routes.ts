@@ -1,10 +1,10 @@
-// The console's API. It offers no way to an arbitrary path of the API server.
+// The console's API. It must not become a general proxy: whoever has the token would get all of the user's access.
 import { type Client, type ObjectRef, parseWith, z } from '@ballast/framework';
-import { GLOBAL_CATALOG_NAMESPACE, InstallPlan, OperatorGroup } from '@ballast/olm-api';
-import { subscribe } from '../packages/install.ts';
+import { GLOBAL_CATALOG_NAMESPACE, OperatorGroup } from '@ballast/olm-api';
+import { approvePlan, subscribe } from '../packages/install.ts';
 import { uninstall } from '../packages/uninstall.ts';
 import { NamespaceMetadata } from '../model/kinds.ts';
-import { StatusError } from '../packages/status-error.ts';
+import { StatusError, unlessStatus } from '../packages/status-error.ts';
 import { childrenOf } from './children.ts';
 import { editSchema, installSchema, type Session } from '../packages/contract.ts';
 import {
@@ -19,9 +19,8 @@ import {
 } from './operands.ts';
 import { detailsOf, findOperator, listOperators } from './operators.ts';
 import type { Packages } from './packages.ts';
-import { unlessForbidden } from './snapshot.ts';
 
-export interface Call {
+interface Call {
   method: string;
   path: string;
   query: URLSearchParams;
@@ -53,12 +52,12 @@ const operands = async (request: RouteContext): Promise<Operands> =>
 const aboutPackage =
   (subresource?: string) =>
   ({ packages, namespace = GLOBAL_CATALOG_NAMESPACE, parts: [name], query }: RouteContext): Promise<unknown> =>
-    packages.ask({ namespace, name, subresource, query });
+    packages.get({ namespace, name, subresource, query });
 
 const ROUTES: Record<string, (request: RouteContext) => Promise<unknown>> = {
   async 'GET session'({ client }): Promise<Session> {
     const { name: context, namespace } = client.connection.context;
-    const all = await client.list(NamespaceMetadata).catch(unlessForbidden);
+    const all = await client.list(NamespaceMetadata).catch(unlessStatus(403));
     return { context, namespace, namespaces: all?.map(({ metadata }) => metadata.name) };
   },
   'GET packages': aboutPackage(),
@@ -74,37 +73,31 @@ const ROUTES: Record<string, (request: RouteContext) => Promise<unknown>> = {
   'GET operators': ({ client, namespace }) => listOperators(client, namespace),
   async 'POST operators/*'({ client, parts: [namespace = ''], body }) {
     const { package: name, catalog: source, targets, ...flags } = parseWith(installSchema, body, 'The request');
-    const { metadata } = await subscribe(
-      client,
-      { namespace, name },
-      { ...flags, source, targets: targets && (targets.join() || 'all') },
-    );
-    return metadata.name;
+    const options = { ...flags, source, targets: targets && (targets.join() || 'all') };
+    return (await subscribe(client, { namespace, name }, options)).metadata.name;
   },
   'GET operators/*/*': async (request) => detailsOf(await findOperator(request.client, operatorRef(request))),
   'DELETE operators/*/*': (request) => uninstall(request.client, operatorRef(request), { timeout: UNINSTALL_MS }),
   async 'POST plans/*/*/approval'(request) {
-    // By its UID, so that only the plan that was shown is approved.
-    const metadata = parseWith(z.object({ uid: z.string() }), request.body, 'The request');
-    await request.client.patch(InstallPlan, operatorRef(request), { metadata, spec: { approved: true } });
+    const { uid } = parseWith(z.object({ uid: z.string() }), request.body, 'The request');
+    await approvePlan(request.client, operatorRef(request), uid);
   },
 
   [`GET ${OPERANDS}/form`]: async (request) => formOf(await operands(request)),
   async [`GET ${OPERANDS}/objects`](request) {
     const { kind } = await operands(request);
-    return (await request.client.list(kind, { namespace: kind.namespaced ? request.namespace : undefined })).map(
-      withoutManagedFields,
-    );
+    const all = await request.client.list(kind, { namespace: kind.namespaced ? request.namespace : undefined });
+    return all.map(withoutManagedFields);
   },
   [`POST ${OPERANDS}/objects`]: async (request) => createOperand(await operands(request), request.body),
   [`GET ${OPERANDS}/objects/*`]: async (request) => readOperand(await operands(request), operandRef(request)),
   [`PUT ${OPERANDS}/objects/*`]: async (request) =>
     saveOperand(await operands(request), operandRef(request), parseWith(editSchema, request.body, 'The request')),
-  [`DELETE ${OPERANDS}/objects/*`]: async (request) =>
-    request.client.delete((await operands(request)).kind, {
-      ...operandRef(request),
-      uid: request.query.get('uid') ?? undefined,
-    }),
+  async [`DELETE ${OPERANDS}/objects/*`](request) {
+    // With the UID, only the object that the page showed is deleted, and not a new one of its name.
+    const ref = { ...operandRef(request), uid: request.query.get('uid') ?? undefined };
+    return request.client.delete((await operands(request)).kind, ref);
+  },
   async [`GET ${OPERANDS}/objects/*/children`](request) {
     const found = await operands(request);
     return childrenOf(found, await readOperand(found, operandRef(request)));

@@ -11,7 +11,7 @@ import { failureSchema } from '../packages/contract.ts';
 import { Packages } from './packages.ts';
 import { route } from './routes.ts';
 
-export interface ConsoleOptions {
+interface ConsoleOptions {
   client: Client;
   port: number;
   signal: AbortSignal;
@@ -40,7 +40,7 @@ function headersFor(nonce: string): Record<string, string> {
   };
 }
 
-/** Serves until `signal` aborts. Returns the address with its token, which is in the fragment, so that no request line has it. */
+/** Serves until `signal` aborts. Returns its URL. The token is in the fragment, which browsers never send or log. */
 export async function startConsole({ client, port: wanted, signal, pageFolder }: ConsoleOptions): Promise<string> {
   const assets = await readAssets(pageFolder);
   const [token, packages] = [randomBytes(32).toString('base64url'), new Packages(client, signal)];
@@ -57,13 +57,8 @@ export async function startConsole({ client, port: wanted, signal, pageFolder }:
     }
     checkToken(request, token);
     if (url.pathname === '/api/changes') return streamChanges(client, url.searchParams, response);
-    const call = {
-      method: request.method ?? '',
-      path: url.pathname,
-      query: url.searchParams,
-      body: await bodyOf(request),
-    };
-    const reply = await route(call, { client, packages });
+    const call = { method: request.method ?? '', path: url.pathname, query: url.searchParams };
+    const reply = await route({ ...call, body: await bodyOf(request) }, { client, packages });
     response.writeHead(200, { 'content-type': 'application/json' }).end(formatJson(reply ?? null));
   }
 
@@ -89,7 +84,7 @@ async function readAssets(folder: string): Promise<Map<string, { type: string; c
   }
 }
 
-/** A page of another site can have its own name resolve to loopback, and then only Host tells. */
+/** Stops DNS rebinding: another site's name may resolve to loopback, and only the Host header shows that. */
 function checkOrigin({ headers: { host = '', origin }, socket }: IncomingMessage): void {
   if (!['127.0.0.1', 'localhost'].some((name) => host === `${name}:${socket.localPort ?? 0}`))
     throw new StatusError(403, 'Forbidden', 'The console answers only under the address that it printed');

@@ -4,18 +4,12 @@ import {
   type Filter,
   freeze,
   type Frozen,
-  hasStatus,
   type Index,
   isOfKind,
   type Kind,
   type KubeObject,
   type ObjectRef,
 } from '@ballast/framework';
-
-/** Gives `undefined` for what the user may not read. */
-export function unlessForbidden(error: unknown): undefined {
-  if (!hasStatus(error, 403)) throw error;
-}
 
 /** Objects that were read once, for code that expects OLM's cache. Its filters know only namespaces. */
 export class Snapshot implements CacheReader {

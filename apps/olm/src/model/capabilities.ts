@@ -23,7 +23,7 @@ export class CapabilityReader {
   readonly #requirements = new Map<string, Requirement>();
   readonly #beforeKeep: (propertiesJson: string) => void;
 
-  /** `beforeKeep` hears of each bundle's properties before anything of them is kept. It may throw. */
+  /** `beforeKeep` is called with each bundle's properties before they are kept. It throws to enforce a memory limit. */
   constructor(beforeKeep: (propertiesJson: string) => void = () => {}) {
     this.#beforeKeep = beforeKeep;
   }
@@ -107,7 +107,7 @@ function nestsDeeper(value: unknown, levels: number): boolean {
   return levels === 0 || Object.values(value).some((member) => nestsDeeper(member, levels - 1));
 }
 
-/** Whether one operator meets a requirement of another. A rule that is too costly to test counts as met. */
+/** Whether `provider` meets one of an operator's requirements. A rule past its limit counts as met, to be safe. */
 export function dependsOn({ requirements }: Capabilities, provider: Capabilities): boolean {
   try {
     return requirements.some((requirement) => testFor(requirement)(provider));

@@ -8,13 +8,13 @@ type Expression = ReturnType<typeof parse>['expr'];
 /** A step is one turn of a loop, or 100 characters or items that `+` joins. */
 const CEL_LIMITS = { characters: 4096, brackets: 16, steps: 20_000 } as const;
 
-export interface RuleResult {
+interface RuleResult {
   holds: boolean;
   steps: number;
 }
 
 const { DYN, INT } = CelScalar;
-/** No rule can name it. */
+/** A function that counts steps. Its name is not a CEL identifier, so no rule can call or shadow it. */
 const METER = '@meter';
 let steps = 0;
 
@@ -58,7 +58,7 @@ function parseRule(rule: string): Expression {
   }
 }
 
-/** Passes each loop's condition and each sum through the meter. Nothing else can make a rule's work grow. */
+/** Wraps each loop condition and each `+` in the step counter. Nothing else can make a rule's cost grow. */
 function meter(node: unknown): void {
   if (!isRecord(node) && !isList(node)) return;
   for (const child of Object.values(node)) meter(child);

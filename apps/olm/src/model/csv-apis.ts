@@ -1,4 +1,4 @@
-// What a catalog needs of a CSV. The rest is the API server's to judge, when the CSV is installed.
+// The fields of a CSV that a catalog needs. The API server validates the rest when the CSV is installed.
 import { isList, isRecord, type Manifest, z } from '@ballast/framework';
 import { checkCsvSize, type Property } from '@ballast/olm-api';
 import { parseFailFast } from './parse-fail-fast.ts';
@@ -46,7 +46,7 @@ export function readCsv(csv: Manifest): CsvFacts {
   return parseFailFast(csvSchema, csv, subject);
 }
 
-/** Whether the CSV lists images that {@link readCsv} had to pass over. Whoever mirrors the catalog would miss them. */
+/** Whether {@link readCsv} dropped malformed `relatedImages`. A mirror of the catalog would then lack them. */
 export function losesImages({ spec }: Manifest, facts: CsvFacts): boolean {
   const listed = isRecord(spec) ? (spec.relatedImages ?? []) : [];
   return !isList(listed) || listed.length > facts.spec.relatedImages.length;

@@ -2,7 +2,7 @@ import { describeIssues, type z } from '@ballast/framework';
 
 const FAIL_FAST: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
 
-/** Like `parseWith`, but it stops at the first fault. Each takes a kilobyte, and a catalog's list can hold millions. */
+/** Like `parseWith`, but it stops at the first issue. Each takes a kilobyte, so millions would exhaust the heap. */
 export function parseFailFast<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,

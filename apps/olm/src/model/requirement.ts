@@ -1,4 +1,4 @@
-// What a bundle needs of another. A whole constraint is tested against one bundle at a time.
+// What a bundle requires of another. One bundle must meet the whole of a compound constraint.
 import { formatJson, z } from '@ballast/framework';
 import { PROPERTY_VALUES } from '@ballast/olm-api';
 import type { Capabilities } from './capabilities.ts';
@@ -8,14 +8,14 @@ import { parseRange } from './version-range.ts';
 
 export type Api = z.output<(typeof PROPERTY_VALUES)['olm.gvk']>;
 
-export type Constraint =
+type Constraint =
   | { type: 'api'; api: string }
   | { type: 'package'; packageName: string; range: string }
   | { type: 'label'; label: string }
   | { type: 'cel'; rule: string }
   | { type: 'all' | 'any' | 'not'; parts: Constraint[] };
 
-/** A constraint, with its author's words for when it cannot be met. */
+/** A constraint, with its author's message for when it cannot be met. */
 export type Requirement = Constraint & { failureMessage?: string };
 
 const MAX_CONSTRAINT_BYTES = 128 * 1024;

@@ -1,4 +1,4 @@
-// The API server says who is calling, and whether they may.
+// Delegated authentication and authorization: the API server says who is calling, and whether they may.
 import type { IncomingMessage } from 'node:http';
 import { TLSSocket } from 'node:tls';
 import { bearerTokenOf, type Client, reviewAccess, reviewToken, type UserInfo, z } from '@ballast/framework';
@@ -8,7 +8,7 @@ import { StatusError } from '../packages/status-error.ts';
 
 export const AUTHENTICATION = { namespace: 'kube-system', name: 'extension-apiserver-authentication' };
 
-/** How the API server proves itself when it passes a request on, and where it puts the caller's name. */
+/** The front proxy settings: the CA of the API server's client certificate, and the headers that name the user. */
 export interface FrontProxy {
   ca: string;
   /** Empty for any name that the CA has signed. */
@@ -31,22 +31,34 @@ export async function readFrontProxy(client: Client): Promise<FrontProxy> {
   };
 }
 
-/** Headers that name a user count only from the API server. Anyone else needs a token. */
+/**
+ * The user that the headers name. They count only from the API server, since anyone else could claim any name.
+ * `peer` is the common name of a client certificate that passed verification.
+ */
+export function proxiedUser(
+  peer: string | undefined,
+  headers: NodeJS.Dict<string[]>,
+  proxy: FrontProxy,
+): UserInfo | undefined {
+  // With no CA of the API server's, Node has verified the certificate against the public CAs.
+  if (!proxy.ca || peer === undefined || (proxy.names.length > 0 && !proxy.names.includes(peer))) return undefined;
+  const valuesOf = (names: readonly string[]): string[] => names.flatMap((name) => headers[name] ?? []);
+  const [username] = valuesOf(proxy.headers.username);
+  if (!username) return undefined;
+  const extra = Object.entries(headers).flatMap(([header, values = []]) => {
+    const prefix = proxy.headers.extra.find((one) => header.startsWith(one));
+    return prefix ? [[decodeURIComponent(header.slice(prefix.length)), values] as const] : [];
+  });
+  return { username, groups: valuesOf(proxy.headers.group), extra: Object.fromEntries(extra) };
+}
+
+/** A caller is either passed on by the API server, or brings a token. */
 export async function authenticate(request: IncomingMessage, proxy: FrontProxy, client: Client): Promise<UserInfo> {
   const { socket, headersDistinct } = request;
-  const name =
-    proxy.ca && socket instanceof TLSSocket && socket.authorized ? socket.getPeerCertificate().subject.CN : undefined;
-  const valuesOf = (headers: readonly string[]): string[] => headers.flatMap((header) => headersDistinct[header] ?? []);
-  const [username] = valuesOf(proxy.headers.username);
-  if (name !== undefined && (proxy.names.length === 0 || proxy.names.includes(String(name))) && username) {
-    const extra = Object.entries(headersDistinct).flatMap(([header, values = []]) => {
-      const prefix = proxy.headers.extra.find((one) => header.startsWith(one));
-      return prefix ? [[decodeURIComponent(header.slice(prefix.length)), values] as const] : [];
-    });
-    return { username, groups: valuesOf(proxy.headers.group), extra: Object.fromEntries(extra) };
-  }
+  const peer = socket instanceof TLSSocket && socket.authorized ? socket.getPeerCertificate().subject.CN : undefined;
+  const proxied = proxiedUser(peer?.toString(), headersDistinct, proxy);
   const token = bearerTokenOf(request);
-  const user = token && (await reviewToken(client, token));
+  const user = proxied ?? (token && (await reviewToken(client, token)));
   if (!user) throw new StatusError(401, 'Unauthorized', 'Unauthorized');
   return user;
 }
@@ -62,9 +74,6 @@ export async function authorize(user: UserInfo, access: Access, client: Client):
   const resourceAttributes = { ...access, group: PACKAGES.group, version: PACKAGES.version, resource: PACKAGES.plural };
   if (await reviewAccess(client, user, { resourceAttributes })) return;
   const where = access.namespace ? `in the namespace "${access.namespace}"` : 'at the cluster scope';
-  throw new StatusError(
-    403,
-    'Forbidden',
-    `${PACKAGES.plural}.${PACKAGES.group} is forbidden: User "${user.username}" cannot ${access.verb} them ${where}`,
-  );
+  const message = `${PACKAGES.plural}.${PACKAGES.group} is forbidden: User "${user.username}" cannot ${access.verb} them ${where}`;
+  throw new StatusError(403, 'Forbidden', message);
 }

@@ -1,4 +1,4 @@
-// Only the leader has the catalogs, and the Service picks any replica. So a replica without them asks the others.
+// Only the leader loads catalogs, and the Service picks any replica. So a replica without them forwards the request.
 import type { IncomingMessage } from 'node:http';
 import { hostname } from 'node:os';
 import { isPodReady, messageOf, type TaskContext } from '@ballast/framework';
@@ -15,7 +15,7 @@ import {
 const FORWARDED = 'x-olm-passed-on';
 const IDLE_TIMEOUT_MS = 30_000;
 
-/** Another replica's reply to a GET that is authorized already. It is asked in OLM's own name. */
+/** Forwards a GET with OLM's own token, so authorize the caller first. Gives nothing if no replica can answer. */
 export async function forwardToReplica(
   { url = '/', headers }: IncomingMessage,
   { cache, client, log }: TaskContext,
@@ -25,7 +25,7 @@ export async function forwardToReplica(
   const { name, namespace } = PACKAGE_SERVICE;
   const { authorization = '' } = await client.connection.credentials(false);
   const pods = await client.list(Pod, { namespace, selector: { matchLabels: REPLICA_LABELS } });
-  // The token goes only to a pod that has our key.
+  // Anyone's pod could carry our labels. OLM's token is sent only to one that has our serving certificate.
   const replicas = new HttpClient({ tls: { ca: keys.previous + keys.ca, servername: `${name}.${namespace}.svc` } });
   for (const pod of pods.filter((one) => isPodReady(one) && one.metadata.name !== hostname())) {
     const reply = await replicas

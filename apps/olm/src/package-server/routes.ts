@@ -16,7 +16,7 @@ import { StatusError } from '../packages/status-error.ts';
 import { parseSelector } from './selectors.ts';
 import { viewOf } from '../packages/views.ts';
 
-export interface Call {
+interface Call {
   method: string | undefined;
   url: URL;
   accept: string;
@@ -38,26 +38,18 @@ const IMAGE_TYPES = /^image\/(png|jpeg|gif|svg\+xml|webp)$/;
 
 const json = (value: unknown): Reply => ({ contentType: 'application/json', body: [formatJson(value)] });
 
-export async function answer({ method, url, accept, authorize }: Call, context: ViewContext): Promise<Reply> {
+export async function route({ method, url, accept, authorize }: Call, context: ViewContext): Promise<Reply> {
   const [isResource, namespace, name, subresource] = RESOURCE.exec(url.pathname) ?? [];
   if (method !== 'GET' || ['true', '1'].includes(url.searchParams.get('watch') ?? '')) {
     throw new StatusError(405, 'MethodNotAllowed', `${PACKAGES.plural} can only be got and listed`);
   }
   if (!isResource || (name && !namespace)) return json(discovery(url.pathname.replace(/\/$/, '')));
   await authorize({ verb: name ? 'get' : 'list', namespace, name, subresource });
-  const isView = url.searchParams.get('for') === 'console' || (subresource ?? 'icon') !== 'icon';
-  if (namespace && isView)
-    return json(
-      await viewOf(
-        { namespace, name: name && decodeURIComponent(name), subresource, query: url.searchParams },
-        context,
-      ),
-    );
-  return manifestsIn(
-    packagesIn(namespace, context.cache, context.store),
-    { namespace, name, subresource },
-    { url, accept },
-  );
+  const query = url.searchParams;
+  if (namespace && (query.get('for') === 'console' || (subresource ?? 'icon') !== 'icon'))
+    return json(await viewOf({ namespace, name: name && decodeURIComponent(name), subresource, query }, context));
+  const items = packagesIn(namespace, context.cache, context.store);
+  return manifestsIn(items, { namespace, name, subresource }, { url, accept });
 }
 
 function manifestsIn(
@@ -71,7 +63,7 @@ function manifestsIn(
     return { contentType: 'application/json', body: asTable ? table(manifests) : list(manifests) };
   }
   const item = items.find(({ owner }) => owner.name === name);
-  const icon = item && subresource ? iconOf(item) : undefined;
+  const icon = item && subresource ? iconOf(item.owner) : undefined;
   if (!item || !namespace || (subresource && !icon))
     throw new StatusError(404, 'NotFound', `${PACKAGES.plural}.${PACKAGES.group} "${name}" not found`);
   if (icon)
@@ -94,13 +86,8 @@ function discovery(path: string): object {
     verbs: ['get', 'list'],
   };
   const subresources = SUBRESOURCES.map((name) => ({ ...resource, name, singularName: '', verbs: ['get'] }));
-  if (path === ROOT)
-    return {
-      kind: 'APIResourceList',
-      apiVersion: 'v1',
-      groupVersion: PACKAGES_VERSION,
-      resources: [resource, ...subresources],
-    };
+  const resources = [resource, ...subresources];
+  if (path === ROOT) return { kind: 'APIResourceList', apiVersion: 'v1', groupVersion: PACKAGES_VERSION, resources };
   if (path === `/apis/${PACKAGES.group}`) return { kind: 'APIGroup', apiVersion: 'v1', ...group };
   throw new StatusError(404, 'NotFound', 'the server could not find the requested resource');
 }
@@ -111,10 +98,8 @@ function selected(
   namespace: string | undefined,
   query: URLSearchParams,
 ): AsyncIterable<PackageManifest> {
-  const [labels, fields] = [
-    parseSelector(query.get('labelSelector') ?? ''),
-    parseSelector(query.get('fieldSelector') ?? ''),
-  ];
+  const labels = parseSelector(query.get('labelSelector') ?? '');
+  const fields = parseSelector(query.get('fieldSelector') ?? '');
   const unknown = fields.matchExpressions.find(({ key }) => key !== 'metadata.name' && key !== 'metadata.namespace');
   if (unknown) throw new StatusError(400, 'BadRequest', `field label not supported: ${unknown.key}`);
   async function* each(): AsyncGenerator<PackageManifest> {
@@ -145,12 +130,8 @@ async function* streamJsonList<T>(
 }
 
 function list(manifests: AsyncIterable<PackageManifest>): AsyncIterable<string> {
-  return streamJsonList(
-    { apiVersion: PACKAGES_VERSION, kind: `${PACKAGES.kind}List`, metadata: {} },
-    'items',
-    manifests,
-    (manifest) => manifest,
-  );
+  const head = { apiVersion: PACKAGES_VERSION, kind: `${PACKAGES.kind}List`, metadata: {} };
+  return streamJsonList(head, 'items', manifests, (manifest) => manifest);
 }
 
 function table(manifests: AsyncIterable<PackageManifest> | Iterable<PackageManifest>): AsyncIterable<string> {
@@ -162,26 +143,20 @@ function table(manifests: AsyncIterable<PackageManifest> | Iterable<PackageManif
     description: name,
     priority: 0,
   }));
-  return streamJsonList(
-    { apiVersion, kind: 'Table', metadata: {}, columnDefinitions },
-    'rows',
-    manifests,
-    ({ metadata, status }) => ({
-      cells: [
-        metadata.name,
-        status.catalogSourceDisplayName || metadata.labels.catalog,
-        ageOf(metadata.creationTimestamp),
-      ],
-      object: { apiVersion, kind: 'PartialObjectMetadata', metadata },
-    }),
-  );
+  const rowOf = ({ metadata, status }: PackageManifest): object => ({
+    cells: [
+      metadata.name,
+      status.catalogSourceDisplayName || metadata.labels.catalog,
+      ageOf(metadata.creationTimestamp),
+    ],
+    object: { apiVersion, kind: 'PartialObjectMetadata', metadata },
+  });
+  return streamJsonList({ apiVersion, kind: 'Table', metadata: {}, columnDefinitions }, 'rows', manifests, rowOf);
 }
 
 function ageOf(created = ''): string {
   const seconds = Math.max(0, (Date.now() - Date.parse(created)) / 1000);
-  const [unit, size] = Object.entries({ d: 86_400, h: 3600, m: 60 }).find(([, length]) => seconds >= 2 * length) ?? [
-    's',
-    1,
-  ];
+  const units = Object.entries({ d: 86_400, h: 3600, m: 60 });
+  const [unit, size] = units.find(([, length]) => seconds >= 2 * length) ?? ['s', 1];
   return `${Math.floor(seconds / size)}${unit}`;
 }

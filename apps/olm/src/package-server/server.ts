@@ -7,16 +7,23 @@ import { Secret } from '@ballast/framework/kinds';
 import { ConfigMapMetadata } from '../catalog/sources/settings.ts';
 import type { CatalogStore } from '../catalog/sources/store.ts';
 import { servingCertIn } from '../certificates/serving-cert.ts';
-import { authenticate, AUTHENTICATION, authorize, type FrontProxy, readFrontProxy } from './delegated-auth.ts';
+import {
+  type Access,
+  authenticate,
+  AUTHENTICATION,
+  authorize,
+  type FrontProxy,
+  readFrontProxy,
+} from './delegated-auth.ts';
 import { StatusError } from '../packages/status-error.ts';
 import { PACKAGE_SECRET, PACKAGE_SERVICE } from '../controllers/package-service/controller.ts';
-import { answer, type Reply } from './routes.ts';
+import { route, type Reply } from './routes.ts';
 import { forwardToReplica } from './forward.ts';
 
 const KEY_RELOAD_MS = 500;
 const LIMITS = { maxHeaderSize: 256 * 1024, requestTimeout: 30_000, connections: 1000 };
 
-/** Serves PackageManifests as an aggregated API. It follows its certificate, and the API server's, as they change. */
+/** Serves PackageManifests as an aggregated API. It reloads its certificate and the front proxy's CA on change. */
 export function packageServer(store: CatalogStore, port: number): Task {
   return {
     async run(context) {
@@ -27,7 +34,8 @@ export function packageServer(store: CatalogStore, port: number): Task {
       const options: ServerOptions = {
         requestCert: true,
         rejectUnauthorized: false,
-        // An early caller waits. After a failed handshake, the API server leaves us out of discovery for a minute.
+        // Callers wait for the first certificate. After a failed handshake, the API server drops us from discovery for
+        // a minute.
         SNICallback: (_, done) => void firstKeys.promise.then(() => done(null, secure)),
       };
       const server = createServer({ ...options, ...LIMITS }, (request, response) => {
@@ -46,13 +54,13 @@ export function packageServer(store: CatalogStore, port: number): Task {
         try {
           proxy = await readFrontProxy(client);
           const identity = { cert: keys.cert, key: keys.key, ca: proxy.ca || undefined };
-          // The API server's CA may be an intermediate. Node allows that only for a caller that names us, as it does.
+          // The front proxy's CA may be an intermediate. Node allows that only through SNI, which the API server sends.
           secure = createSecureContext({ ...identity, allowPartialTrustChain: true });
           server.setSecureContext(identity);
           firstKeys.resolve(undefined);
           seen = versions;
         } catch (error) {
-          log.warn({ error: messageOf(error) }, 'The package server cannot read how the API server proves itself');
+          log.warn({ error: messageOf(error) }, "The package server cannot read the API server's front proxy settings");
         }
       };
       while (!signal.aborted) {
@@ -76,18 +84,15 @@ async function respond(
       method: request.method,
       url: new URL(`https://server${request.url ?? ''}`),
       accept: request.headers.accept ?? '',
-      authorize: (access: Parameters<typeof authorize>[1]) => authorize(user, access, client),
+      authorize: (access: Access) => authorize(user, access, client),
     };
-    const {
-      code = 200,
-      contentType,
-      body,
-    } = await answer(call, context).catch(async (error: unknown): Promise<Reply> => {
+    const forward = async (error: unknown): Promise<Reply> => {
       const reply = error instanceof StatusError && error.code === 503 && (await forwardToReplica(request, context));
       if (!reply) throw error;
       return { code: reply.statusCode, contentType: reply.headers['content-type'] ?? '', body: reply };
-    });
-    // An icon is a catalog's to choose, and an SVG can hold a script.
+    };
+    const { code = 200, contentType, body } = await route(call, context).catch(forward);
+    // A catalog's icon may be an SVG with a script, which must not run in a browser that opens it.
     response.writeHead(code, {
       'content-type': contentType,
       'content-security-policy': 'sandbox',

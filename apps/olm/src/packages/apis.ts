@@ -18,16 +18,14 @@ function listIn({ metadata: { annotations } }: CsvDescription, key: string): unk
   }
 }
 
-/** Each is named PLURAL.GROUP. Of a CRD's versions, the first that is listed stands for it. */
+/** Each is named PLURAL.GROUP. Of a CRD's versions, only the first that the CSV lists is used. */
 export function visibleApis(csv: CsvDescription): Api[] {
   const internal = listIn(csv, 'operators.operatorframework.io/internal-objects');
+  const crds = ownedSchema.parse(csv.spec.customresourcedefinitions).owned;
+  const services = ownedSchema.parse(csv.spec.apiservicedefinitions).owned;
   const all = [
-    ...ownedSchema
-      .parse(csv.spec.customresourcedefinitions)
-      .owned.map((api) => ({ ...api, group: api.name.replace(/^[^.]*\.?/, '') })),
-    ...ownedSchema
-      .parse(csv.spec.apiservicedefinitions)
-      .owned.map((api) => ({ ...api, name: `${api.name}.${api.group}` })),
+    ...crds.map((api) => ({ ...api, group: api.name.replace(/^[^.]*\.?/, '') })),
+    ...services.map((api) => ({ ...api, name: `${api.name}.${api.group}` })),
   ];
   return all.filter(
     ({ name, group }, index) =>

@@ -1,4 +1,4 @@
-// What the console's API answers. The page shares this file, so it imports nothing of Node's.
+// The requests and replies of the console's API. The page imports this file, so it must not import Node's modules.
 import * as z from 'zod';
 
 // A catalog is untrusted, so a field of the wrong type reads as absent.
@@ -17,7 +17,7 @@ export const sessionSchema = z.object({
 
 export const iconSchema = z.object({ base64data: z.string(), mediatype: z.string() });
 
-// The package server keeps every card in memory, so a catalog must not decide how large they are.
+// The package server keeps every card in memory, so these are cut short. A catalog could otherwise exhaust it.
 const label = text.transform((whole) => whole.slice(0, 256));
 const labels = texts.transform((all) => all.slice(0, 50).map((one) => one.slice(0, 64)));
 
@@ -185,7 +185,7 @@ export const fieldSchema: z.ZodType<FieldSchema> = z.lazy(() =>
 export const formSchema = z.object({ namespaced: z.boolean(), schema: fieldSchema, example: fields });
 
 export const childrenSchema = z.object({
-  children: z.array(z.object({ kind: z.string(), name: z.string(), state: text })),
+  children: z.array(z.object({ kind: z.string(), name: z.string(), state: text, trouble: text })),
   /** The kinds that could not be listed. */
   unknown: texts,
 });
@@ -207,6 +207,7 @@ export const installSchema = z.object({
 export const editSchema = z.object({ original: fields, edited: fields });
 
 export type Session = z.output<typeof sessionSchema>;
+export type Cards = z.output<typeof cardsSchema>;
 export type Card = z.output<typeof cardSchema>;
 export type PackageDetails = z.output<typeof packageSchema>;
 export type ChannelDetails = z.output<typeof channelSchema>;

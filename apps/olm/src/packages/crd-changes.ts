@@ -16,12 +16,9 @@ const crdSchema = z.object({
 });
 
 /** Each field's path, and a hash of what it accepts. */
-function fieldsOf(
-  schema: unknown,
-  path = '',
-  found = new Map<string, string>(),
-  isRequired = false,
-): Map<string, string> {
+type Fields = Map<string, string>;
+
+function fieldsOf(schema: unknown, path = '', found: Fields = new Map(), isRequired = false): Fields {
   if (!isRecord(schema)) return found;
   const { properties, items, additionalProperties, required, description, minimum, maximum, multipleOf, ...rules } =
     schema;
@@ -36,7 +33,7 @@ function fieldsOf(
 
 function fieldNotes(version: string, before: unknown, after: unknown): string[] {
   const [old, next] = [fieldsOf(before), fieldsOf(after)];
-  // A field that comes or goes takes its members along.
+  // Of an added or removed field, list only the field itself and not its members.
   const outermost = (paths: string[]): string[] => {
     const all = new Set(paths);
     return paths.filter((path) => !all.has(path.replace(/\.[^.[]+$|\[\]$|^[^.]+$/, '')));

@@ -1,4 +1,4 @@
-// Where an operator stands, and if it is stuck, why. A pure function of what a user may read.
+// The state of an operator, and why it is stuck if it is. It uses only objects that the user may read.
 import { findCondition, type TroubleCause } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
@@ -56,7 +56,7 @@ export function csvState({ csv }: Pick<Observed, 'csv'>): StateSummary {
   const unmet = requirementStatus.filter((requirement) => !isMet(requirement));
   const isAboutPods = reason === 'InstallWaiting' || reason === 'InstallCheckFailed';
   const cause = isAboutPods ? unmet.map(reportedTrouble).find(Boolean)?.cause : undefined;
-  // A CRD that is there but not yet available needs nobody's help.
+  // A CRD that is not established yet soon will be, so that is not stuck.
   const isEstablishing =
     reason === 'RequirementsNotMet' &&
     unmet.every(({ kind, status }) => kind === CustomResourceDefinition.kind && status === 'PresentNotAvailable');

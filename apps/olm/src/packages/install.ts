@@ -1,9 +1,10 @@
-import { type Client, hasStatus, keyOf, type ObjectRef, z } from '@ballast/framework';
+import { type Client, keyOf, type ObjectRef, z } from '@ballast/framework';
 import { Namespace } from '@ballast/framework/kinds';
-import { CatalogSource, GLOBAL_CATALOG_NAMESPACE, OperatorGroup, Subscription } from '@ballast/olm-api';
+import { CatalogSource, GLOBAL_CATALOG_NAMESPACE, InstallPlan, OperatorGroup, Subscription } from '@ballast/olm-api';
 import { parseRange } from '../model/version-range.ts';
 import { PACKAGES, PACKAGES_VERSION } from './manifests.ts';
 import { listOf } from '../model/text.ts';
+import { unlessStatus } from './status-error.ts';
 
 export interface InstallFlags {
   source?: string;
@@ -21,7 +22,7 @@ const catalogRefSchema = z.object({
   status: z.object({ catalogSource: z.string(), catalogSourceNamespace: z.string() }),
 });
 
-/** Makes the Subscription, and the namespace and its group if they are missing. One that exists is left as it is. */
+/** Creates the Subscription, and its namespace and OperatorGroup if missing. It changes nothing that exists. */
 export async function subscribe(
   client: Client,
   { namespace, name }: Required<ObjectRef>,
@@ -39,6 +40,7 @@ export async function subscribe(
   }
   const source = await sourceFor(client, { namespace, name }, flags.source);
   const [group] = await client.list(OperatorGroup, { namespace });
+  // A second OperatorGroup would fail every CSV in the namespace, and new targets would move its other operators.
   if (group && targets)
     throw new Error(
       `Namespace ${namespace} has the OperatorGroup ${group.metadata.name}, which decides the targets. Leave out --targets.`,
@@ -51,15 +53,8 @@ export async function subscribe(
     report(`Made an OperatorGroup for ${targetNamespaces ? listOf(targetNamespaces) : 'all namespaces'}.`);
   }
   const installPlanApproval = manual ? 'Manual' : 'Automatic';
-  const spec = {
-    name,
-    source: source.name,
-    sourceNamespace: source.namespace,
-    channel,
-    startingCSV,
-    versionRange,
-    installPlanApproval,
-  };
+  const from = { source: source.name, sourceNamespace: source.namespace };
+  const spec = { name, ...from, channel, startingCSV, versionRange, installPlanApproval };
   const created = await client.create(Subscription, { metadata: { namespace, name }, spec });
   report(`Subscribed to ${name}, from catalog ${keyOf(source)}.`);
   return created;
@@ -71,27 +66,24 @@ async function sourceFor(
   named: string | undefined,
 ): Promise<Required<ObjectRef>> {
   if (named?.includes('/')) return { namespace: named.replace(/\/.*/, ''), name: named.replace(/.*\//, '') };
-  const unless =
-    (...statuses: number[]) =>
-    (error: unknown): undefined => {
-      if (!hasStatus(error, ...statuses)) throw error;
-    };
   const path = `/apis/${PACKAGES_VERSION}/namespaces/${encodeURIComponent(namespace)}/${PACKAGES.plural}/${name}`;
-  const available = named
+  const preferred = named
     ? undefined
-    : catalogRefSchema.safeParse(await client.request({ method: 'GET', path }).catch(unless(404, 503))).data?.status;
-  if (available) return { namespace: available.catalogSourceNamespace, name: available.catalogSource };
+    : catalogRefSchema.safeParse(await client.request({ method: 'GET', path }).catch(unlessStatus(404, 503))).data
+        ?.status;
+  if (preferred) return { namespace: preferred.catalogSourceNamespace, name: preferred.catalogSource };
   const lists = [...new Set([namespace, GLOBAL_CATALOG_NAMESPACE])].map((home) =>
-    client.list(CatalogSource, { namespace: home }).catch(unless(403)),
+    client.list(CatalogSource, { namespace: home }).catch(unlessStatus(403)),
   );
   const visible = (await Promise.all(lists)).flatMap((list) => list ?? []).map(({ metadata }) => metadata);
-  const chosen = named
-    ? visible.find((source) => source.name === named)
-    : visible.length === 1
-      ? visible[0]
-      : undefined;
-  if (chosen) return chosen;
+  const matching = visible.filter((source) => !named || source.name === named);
+  if (matching[0] && (named || matching.length === 1)) return matching[0];
   if (visible.length === 0)
     throw new Error(`Namespace ${namespace} sees no catalog. Create a CatalogSource, or pass --source NAMESPACE/NAME.`);
   throw new Error(`Say which catalog has ${name}: --source ${listOf(visible.map(keyOf), 'or')}.`);
+}
+
+/** The UID is a precondition: a plan of the same name that was made later may install something else. */
+export async function approvePlan(client: Client, ref: ObjectRef, uid: string): Promise<void> {
+  await client.patch(InstallPlan, ref, { metadata: { uid }, spec: { approved: true } });
 }

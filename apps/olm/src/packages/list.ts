@@ -5,6 +5,7 @@ import { rankSources } from '../resolver/candidate-pool.ts';
 import { compareText } from '../model/text.ts';
 import type { CatalogPackage } from './manifests.ts';
 import { StatusError } from './status-error.ts';
+import { usableChannels } from '../catalog/content/channel.ts';
 
 /** By name, and where two catalogs have one, in the resolver's order of preference. */
 export function packagesIn(namespace: string | undefined, cache: CacheReader, store: CatalogStore): CatalogPackage[] {
@@ -17,6 +18,6 @@ export function packagesIn(namespace: string | undefined, cache: CacheReader, st
     .flatMap(({ source }) =>
       [...(store.healthOf(source)?.content?.catalog.packages.values() ?? [])].map((owner) => ({ source, owner })),
     )
-    .filter(({ owner }) => [...owner.channels.values()].some(({ fault }) => !fault))
+    .filter(({ owner }) => usableChannels(owner).length > 0)
     .sort((a, b) => compareText(a.owner.name, b.owner.name));
 }

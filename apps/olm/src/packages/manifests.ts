@@ -3,8 +3,10 @@ import { isRecord, type KubeObject, z } from '@ballast/framework';
 import type { CatalogSource } from '@ballast/olm-api';
 import semver from 'semver';
 import type { Channel, Package } from '../catalog/content/model.ts';
-import { csvOf, deprecationOf } from '../catalog/grpc/bundle-message.ts';
+import { deprecationOf } from '../catalog/grpc/bundle-message.ts';
 import { compareText } from '../model/text.ts';
+import { headBundle, usableChannels } from '../catalog/content/channel.ts';
+import { displayFieldsOf, inlineObjectsOf, stubCsv } from '../catalog/content/bundle-content.ts';
 
 export const PACKAGES = {
   group: 'packages.operators.coreos.com',
@@ -13,7 +15,7 @@ export const PACKAGES = {
   plural: 'packagemanifests',
 };
 export const PACKAGES_VERSION = `${PACKAGES.group}/${PACKAGES.version}`;
-/** The last two are the console's. */
+/** `details` and `preview` are for the console. */
 export const SUBRESOURCES = ['icon', 'details', 'preview'].map((name) => `${PACKAGES.plural}/${name}`);
 
 /** One package of one catalog. */
@@ -44,31 +46,23 @@ const csvSchema = z.object({
 });
 type CsvDescription = z.output<typeof csvSchema>;
 
-const SHOWN =
-  'displayName description keywords links maintainers maturity installModes customresourcedefinitions apiservicedefinitions minKubeVersion'.split(
-    ' ',
-  );
-
 /** A head whose catalog holds only its image is shown with just its version. */
-export function headOf(owner: Package, channel: Channel | undefined): CsvDescription {
-  const bundle = owner.bundles.get(channel?.installable[0]?.name ?? '');
+export function headOf(owner: Package, channel = owner.channels.get(owner.defaultChannel)): CsvDescription {
+  const bundle = headBundle(owner, channel);
   try {
-    return csvSchema.parse(bundle && csvOf({ owner, bundle }));
+    return csvSchema.parse(bundle && (bundle.inline ? inlineObjectsOf(bundle).csv : stubCsv(owner, bundle)));
   } catch {
     return csvSchema.parse({ metadata: {}, spec: {} });
   }
 }
 
-export function iconOf({ owner }: CatalogPackage): z.output<typeof iconSchema> | undefined {
+export function iconOf(owner: Package): z.output<typeof iconSchema> | undefined {
   const definition = owner.definition?.read();
-  return (
-    headOf(owner, owner.channels.get(owner.defaultChannel)).spec.icon[0] ??
-    iconSchema.safeParse(isRecord(definition) && definition.icon).data
-  );
+  return headOf(owner).spec.icon[0] ?? iconSchema.safeParse(isRecord(definition) && definition.icon).data;
 }
 
 export function packageManifestOf({ source, owner }: CatalogPackage, namespace: string): PackageManifest {
-  const usable = [...owner.channels.values()].filter(({ fault }) => !fault).sort((a, b) => compareText(a.name, b.name));
+  const usable = usableChannels(owner).sort((a, b) => compareText(a.name, b.name));
   const heads = new Map(usable.map((channel) => [channel.name, headOf(owner, channel)]));
   const main = heads.get(owner.defaultChannel) ?? headOf(owner, usable[0]);
   const { provider } = main.spec;
@@ -103,16 +97,18 @@ export function packageManifestOf({ source, owner }: CatalogPackage, namespace: 
   };
 }
 
-function describeChannel({ bundles }: Package, channel: Channel, { metadata, spec }: CsvDescription): object {
+function describeChannel(owner: Package, channel: Channel, { metadata, spec }: CsvDescription): object {
   const entries = channel.entries
-    .flatMap(({ name }) => bundles.get(name) ?? [])
+    .flatMap(({ name }) => owner.bundles.get(name) ?? [])
     .sort((a, b) => semver.compareBuild(b.version, a.version));
-  const head = bundles.get(channel.installable[0]?.name ?? '');
+  const head = headBundle(owner, channel);
   return {
     name: channel.name,
     currentCSV: head?.name,
     currentCSVDesc: {
-      ...Object.fromEntries(SHOWN.map((field) => [field, spec[field]])),
+      ...displayFieldsOf(spec),
+      customresourcedefinitions: spec.customresourcedefinitions,
+      apiservicedefinitions: spec.apiservicedefinitions,
       version: head?.version,
       provider: spec.provider,
       annotations: metadata.annotations,
@@ -121,10 +117,6 @@ function describeChannel({ bundles }: Package, channel: Channel, { metadata, spe
       relatedImages: spec.relatedImages.map(({ image }) => image),
     },
     deprecation: deprecationOf(channel),
-    entries: entries.map((bundle) => ({
-      name: bundle.name,
-      version: bundle.version,
-      deprecation: deprecationOf(bundle),
-    })),
+    entries: entries.map((one) => ({ name: one.name, version: one.version, deprecation: deprecationOf(one) })),
   };
 }

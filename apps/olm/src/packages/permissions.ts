@@ -1,4 +1,4 @@
-// The rights that a bundle gives, from its CSV's permissions and from the bindings among its manifests.
+// The RBAC permissions that a bundle gets, from its CSV and from the bindings among its manifests.
 import { z } from '@ballast/framework';
 import type { BundleObjects } from '@ballast/olm-api';
 import type { PermissionRow } from './contract.ts';
@@ -15,7 +15,7 @@ const csvSchema = z.object({
 });
 const bindingSchema = z.object({ roleRef: z.object({ kind: z.string(), name: z.string() }) });
 
-export interface Grant {
+interface Grant {
   where: string;
   what: string;
   verb: string;
@@ -61,19 +61,13 @@ function grantsIn(rules: z.output<typeof rulesSchema>, where: string): Grant[] {
 export function compareGrants(before: readonly Grant[], after: readonly Grant[]): PermissionRow[] {
   const keyOf = ({ where, what }: Grant): string => `${where} ${what}`;
   const [old, next] = [Map.groupBy(before, keyOf), Map.groupBy(after, keyOf)];
-  const rows = [...new Map([...before, ...after].map((grant) => [keyOf(grant), grant]))].map(
-    ([key, { where, what }]): PermissionRow => {
-      const verbsIn = (grants: typeof old): Set<string> => new Set(grants.get(key)?.map(({ verb }) => verb));
-      const [had, has] = [verbsIn(old), verbsIn(next)];
-      return {
-        where,
-        what,
-        kept: [...has.intersection(had)],
-        added: [...has.difference(had)],
-        removed: [...had.difference(has)],
-      };
-    },
-  );
+  const distinct = new Map([...before, ...after].map((grant) => [keyOf(grant), grant]));
+  const rows = [...distinct].map(([key, { where, what }]): PermissionRow => {
+    const verbsIn = (grants: typeof old): Set<string> => new Set(grants.get(key)?.map(({ verb }) => verb));
+    const [had, has] = [verbsIn(old), verbsIn(next)];
+    const [added, removed] = [[...has.difference(had)], [...had.difference(has)]];
+    return { where, what, kept: [...has.intersection(had)], added, removed };
+  });
   const order = ({ added, removed, where, what }: PermissionRow): string =>
     `${added.length > 0 ? 0 : removed.length > 0 ? 1 : 2} ${where} ${what}`;
   return rows.sort((a, b) => compareText(order(a), order(b)));

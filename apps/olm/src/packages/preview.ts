@@ -1,5 +1,5 @@
-// What installing a package, or approving a plan, would bring: the bundles, their rights and their CRDs. It writes nothing.
-import { type CacheReader, type Client, hasStatus, messageOf } from '@ballast/framework';
+// A dry run of an install or an approval: the bundles, their permissions and their CRDs. It writes nothing.
+import { type CacheReader, type Client, hasStatus, keyOf, messageOf } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { type BundleObjects, CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup } from '@ballast/olm-api';
 import { normalised } from '../bundle/normalise.ts';
@@ -14,7 +14,7 @@ import type { CrdChange, Preview } from './contract.ts';
 import { crdChange } from './crd-changes.ts';
 import { compareGrants, grantsOf } from './permissions.ts';
 
-/** Where catalogs and installed operators are read from: OLM's own cache, or the console's look at the cluster. */
+/** Where catalogs and installed operators are read from: OLM's own cache, or the console's snapshot of the cluster. */
 export interface ViewContext {
   cache: CacheReader;
   client: Client;
@@ -22,7 +22,7 @@ export interface ViewContext {
   signal: AbortSignal;
 }
 
-export interface InstallRequest {
+interface InstallRequest {
   namespace: string;
   packageName: string;
   source: CatalogSource;
@@ -39,12 +39,8 @@ function membershipFor(namespace: string, targets: string[], cache: CacheReader)
   if ('group' in found) return found;
   if (cache.list(OperatorGroup, { namespace }).length > 0) return found.message;
   const { apiVersion, kind } = OperatorGroup;
-  const group = {
-    apiVersion,
-    kind,
-    metadata: { namespace, name: namespace, uid: '', resourceVersion: '' },
-    spec: { upgradeStrategy: 'Default' as const },
-  };
+  const metadata = { namespace, name: namespace, uid: '', resourceVersion: '' };
+  const group = { apiVersion, kind, metadata, spec: { upgradeStrategy: 'Default' as const } };
   return { group, targets: targets.length > 0 ? targets : [ALL_NAMESPACES] };
 }
 
@@ -57,10 +53,8 @@ export async function previewInstall(
   const request = requestFor(membership, context.cache, context.store);
   if (request.subscriptions.some((subscription) => subscription.packageName === packageName))
     return refused(`Namespace ${namespace} already has a Subscription to ${packageName}.`);
-  const { name, namespace: home } = source.metadata;
-  const catalog = request.sources.find((one) => one.name === name && one.namespace === home) ?? {
-    problem: `${name} is not loaded.`,
-  };
+  const loaded = request.sources.find((one) => keyOf(one) === keyOf(source.metadata));
+  const catalog = loaded ?? { problem: `${source.metadata.name} is not loaded.` };
   const { groups, outcomes } = resolve({
     ...request,
     subscriptions: [...request.subscriptions, { name: PREVIEWED, packageName, channel, source: catalog }],
@@ -98,8 +92,8 @@ async function inspect(
     if ('problem' in found) throw new Error(found.problem);
     const bundle = found.catalog.packages.get(target.packageName)?.bundles.get(csv);
     if (!bundle) throw new Error(`The catalog no longer has ${csv}.`);
-    return (await fetchBundle({ plan, bundle, source: found.source, olmImage: undefined }, withoutPods(context)))
-      .objects;
+    const request = { plan, bundle, source: found.source, olmImage: undefined };
+    return (await fetchBundle(request, withoutPods(context))).objects;
   };
   try {
     const next = await read(name);
@@ -116,7 +110,7 @@ async function inspect(
   }
 }
 
-/** For code that would start a pod to read an image, where nothing may be written. */
+/** Forbids the fallback to a catalog pod, for callers that must not write. */
 export function withoutPods<T extends object>(context: T): T & { apply: () => never } {
   const apply = (): never => {
     throw new Error('only OLM starts those');

@@ -1,4 +1,5 @@
-/** An answer other than success, which is sent as a Kubernetes Status. */
+import { hasStatus } from '@ballast/framework';
+/** An HTTP error that we send, as a Kubernetes Status. One that we receive is an `ApiError`. */
 export class StatusError extends Error {
   readonly code: number;
   readonly reason: string;
@@ -8,4 +9,11 @@ export class StatusError extends Error {
     this.code = code;
     this.reason = reason;
   }
+}
+
+/** For `catch`: gives `undefined` if the API server answered with one of these statuses, and throws anything else. */
+export function unlessStatus(...statuses: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasStatus(error, ...statuses)) throw error;
+  };
 }

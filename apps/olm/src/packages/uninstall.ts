@@ -4,8 +4,9 @@ import { testFor } from '../model/requirement.ts';
 import { capabilitiesOf } from '../model/properties.ts';
 import { ORIGINALS } from '../model/kinds.ts';
 import { listOf } from '../model/text.ts';
-import { findSubscription } from './observe.ts';
+import { noSuchSubscription, subscriptionNamed } from './observe.ts';
 import type { Reporter } from './install.ts';
+import type { Capabilities } from '../model/capabilities.ts';
 
 /** Removes an operator, and keeps its CRDs. `name` is its Subscription's, its package's, or its CSV's. */
 export async function uninstall(
@@ -17,28 +18,14 @@ export async function uninstall(
   const installed = (): Promise<ClusterServiceVersion[]> =>
     client.list(ClusterServiceVersion, { ...ORIGINALS, namespace });
   const all = await installed();
-  const isOf =
-    (packageName: string) =>
-    (csv: ClusterServiceVersion): boolean =>
-      capabilitiesOf(csv).packageName === packageName || csv.metadata.name === packageName;
-  // After an interrupted uninstall, only the CSV is left.
-  const subscription = await findSubscription(client, namespace, name).catch((error: unknown) => {
-    if (!all.some(isOf(name))) throw error;
-  });
-  const isIts = isOf(subscription?.spec.name ?? name);
-  const dependants = dependantsOf(
-    all.filter(isIts),
-    all.filter((csv) => !isIts(csv)),
-  );
-  if (dependants.length > 0 && !flags.force) {
-    throw new Error(
-      `${name} is required by ${listOf(dependants)}, for which OLM would install it again. Uninstall that first, or pass --force.`,
-    );
-  }
+  const subscriptions = await client.list(Subscription, { namespace });
+  const { subscription, isIts } = planUninstall({ namespace, name }, { subscriptions, csvs: all }, flags.force);
+  // The Subscription goes first, or OLM would put the CSV back.
   if (subscription) {
     await client.delete(Subscription, subscription.metadata);
     report(`Deleted Subscription ${keyOf(subscription.metadata)}.`);
   }
+  // Listed again each time, since a plan that was in progress may yet write a CSV.
   const deleteAll = async (): Promise<boolean> => {
     const csvs = (await installed()).filter(isIts);
     for (const { metadata } of csvs.filter((csv) => !csv.metadata.deletionTimestamp)) {
@@ -48,16 +35,30 @@ export async function uninstall(
   };
   if (!(await deleteAll()) && flags.timeout > 0)
     await waitFor('OLM to clean up', deleteAll, { timeoutMs: flags.timeout, intervalMs: 250 });
-  const crds = all
-    .filter(isIts)
-    .flatMap(({ spec }) => spec.customresourcedefinitions?.owned ?? [])
-    .map((crd) => crd.name);
+  const owned = all.filter(isIts).flatMap(({ spec }) => spec.customresourcedefinitions?.owned ?? []);
+  const crds = owned.map((crd) => crd.name);
   report(`Uninstalled ${name}.${crds.length > 0 ? ` Kept, with their objects: ${listOf(crds)}.` : ''}`);
 }
 
-function dependantsOf(leaving: readonly ClusterServiceVersion[], staying: readonly ClusterServiceVersion[]): string[] {
-  const [gone, kept] = [leaving.map(capabilitiesOf), staying.map(capabilitiesOf)];
-  const losesOne = ({ requirements }: (typeof kept)[number]): boolean =>
-    requirements.map((requirement) => testFor(requirement)).some((meets) => gone.some(meets) && !kept.some(meets));
-  return kept.filter(losesOne).map((operator) => operator.name);
+/** Says what to delete. It throws if OLM would only install the operator again. */
+export function planUninstall(
+  ref: Required<ObjectRef>,
+  { subscriptions, csvs }: { subscriptions: Subscription[]; csvs: ClusterServiceVersion[] },
+  force = false,
+): { subscription: Subscription | undefined; isIts: (csv: ClusterServiceVersion) => boolean } {
+  const subscription = subscriptionNamed(subscriptions, ref.name);
+  const name = subscription?.spec.name ?? ref.name;
+  const isIts = (csv: ClusterServiceVersion): boolean =>
+    [capabilitiesOf(csv).packageName, csv.metadata.name].includes(name);
+  const leaving = csvs.filter(isIts).map(capabilitiesOf);
+  const staying = csvs.filter((csv) => !isIts(csv)).map(capabilitiesOf);
+  // After an interrupted uninstall, only the CSV is left.
+  if (!subscription && leaving.length === 0) noSuchSubscription(subscriptions, ref);
+  const isLost = (meets: (other: Capabilities) => boolean): boolean => leaving.some(meets) && !staying.some(meets);
+  const dependants = staying.filter(({ requirements }) => requirements.some((one) => isLost(testFor(one))));
+  if (dependants.length === 0 || force) return { subscription, isIts };
+  const names = listOf(dependants.map((operator) => operator.name));
+  throw new Error(
+    `${ref.name} is required by ${names}, for which OLM would install it again. Uninstall that first, or pass --force.`,
+  );
 }

@@ -1,16 +1,17 @@
-// What the console shows of packages. The package server answers with it, and so does a console that reads catalogs itself.
+// The console's views of packages. The package server serves them, or else the console makes them itself.
 import { setImmediate } from 'node:timers/promises';
 import { isRecord, keyOf, z } from '@ballast/framework';
 import { compatibilityOf } from '../catalog/content/bundle-content.ts';
 import type { Package } from '../catalog/content/model.ts';
 import { visibleSources } from '../catalog/sources/store.ts';
-import { type Card, cardsSchema, type PackageDetails, packageSchema } from './contract.ts';
+import { type Card, type Cards, cardsSchema, type PackageDetails, packageSchema } from './contract.ts';
 import { previewInstall, previewPlan, type ViewContext } from './preview.ts';
 import { visibleApis } from './apis.ts';
 import { packagesIn } from './list.ts';
 import { type CatalogPackage, headOf, iconOf } from './manifests.ts';
 import { StatusError } from './status-error.ts';
 import { graphOf } from '../catalog/content/graph.ts';
+import { headBundle } from '../catalog/content/channel.ts';
 
 export interface ViewRequest {
   namespace: string;
@@ -34,25 +35,18 @@ export async function viewOf(
   const items = packagesIn(namespace, context.cache, context.store);
   if (!name) return cardsOf(items, namespace, context);
   const catalog = query.get('catalog');
-  const item = items.find(
-    ({ owner, source }) => owner.name === name && (!catalog || keyOf(source.metadata) === catalog),
-  );
+  const inCatalog = items.filter(({ source }) => !catalog || keyOf(source.metadata) === catalog);
+  const item = inCatalog.find(({ owner }) => owner.name === name);
   if (!item)
     throw new StatusError(404, 'NotFound', `No catalog that namespace ${namespace} sees has the package ${name}`);
-  if (subresource === 'icon') return iconOf(item) ?? null;
+  if (subresource === 'icon') return iconOf(item.owner) ?? null;
   if (subresource !== 'preview') return detailsOf(item);
   const targets = (query.get('targets') ?? '').split(',').filter(Boolean);
-  return previewInstall(
-    { namespace, packageName: name, source: item.source, channel: query.get('channel') || undefined, targets },
-    context,
-  );
+  const channel = query.get('channel') || undefined;
+  return previewInstall({ namespace, packageName: name, source: item.source, channel, targets }, context);
 }
 
-async function cardsOf(
-  items: readonly CatalogPackage[],
-  namespace: string,
-  { cache, store }: ViewContext,
-): Promise<z.output<typeof cardsSchema>> {
+async function cardsOf(items: CatalogPackage[], namespace: string, { cache, store }: ViewContext): Promise<Cards> {
   const all: Card[] = [];
   for (const item of items) {
     if (!cards.has(item.owner)) await setImmediate();
@@ -80,9 +74,9 @@ function cardOf(item: CatalogPackage): Card {
     displayName: spec.displayName || owner.name,
     summary: text.trim().slice(0, SUMMARY_LENGTH),
     provider: spec.provider.name,
-    version: owner.bundles.get(channel?.installable[0]?.name ?? '')?.version,
+    version: headBundle(owner, channel)?.version,
     categories: categories.split(',').flatMap((category) => category.trim() || []),
-    hasIcon: iconOf(item) !== undefined,
+    hasIcon: iconOf(owner) !== undefined,
     deprecation: owner.deprecation,
   });
   // A slice would keep the whole description in memory.
@@ -101,10 +95,10 @@ function descriptionOf(owner: Package, spec: Record<string, unknown>): string {
 
 function detailsOf(item: CatalogPackage): PackageDetails {
   const { owner } = item;
-  const head = headOf(owner, owner.channels.get(owner.defaultChannel));
+  const head = headOf(owner);
   const channels = [...owner.channels.values()].map((channel) => ({
     ...channel,
-    version: owner.bundles.get(channel.installable[0]?.name ?? '')?.version,
+    version: headBundle(owner, channel)?.version,
     installModes: compatibilityOf(headOf(owner, channel).spec).installModes,
     deprecatedVersions: channel.entries.flatMap(({ name }) => {
       const message = owner.bundles.get(name)?.deprecation;

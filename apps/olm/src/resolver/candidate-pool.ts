@@ -22,12 +22,12 @@ type Options = Pick<Goal, 'options' | 'uncertainty'>;
 
 export class CandidatePool {
   readonly roots: Root[] = [];
-  /** Subscriptions that are wrong in themselves, with the reason. */
+  /** Subscriptions that fail before any search, such as one that names a missing channel. */
   readonly refused = new Map<SubscriptionRequest, Outcome>();
-  /** What is installed here, and the outsiders. */
+  /** The operators that are installed in this namespace, and the foreign ones. */
   readonly present: Candidate[];
   readonly #request: Request;
-  /** Packages that only their own Subscription may move, or that nothing may. */
+  /** Packages that no dependency may install or upgrade: they have a Subscription, or were installed with none. */
   readonly #reserved = new Map<string, Obstacle>();
   /** Packages whose Subscription's catalog cannot be read, each with that catalog. */
   readonly #unreadable = new Map<string, string>();
@@ -35,19 +35,17 @@ export class CandidatePool {
   readonly #needs = new Map<Candidate, Goal[]>();
   readonly #options = new Map<Requirement, Options & { ownSource: Source | undefined }>();
   readonly #obstacles = new Map<Candidate, Obstacle | undefined>();
-  /** The candidates that come before any catalog's. */
+  /** What is installed or subscribed to. As providers, these rank before anything else in a catalog. */
   readonly #preferred: Candidate[];
   readonly #preferredByKey = new Map<string, Candidate[]>();
 
   constructor(request: Request) {
     const byName = (a: Capabilities, b: Capabilities): number => compareText(a.name, b.name);
-    const foreignOperators = request.foreignOperators?.toSorted(
-      (a, b) => compareText(a.namespace, b.namespace) || byName(a, b),
-    );
+    const others = request.foreignOperators?.toSorted((a, b) => compareText(a.namespace, b.namespace) || byName(a, b));
     this.#request = request;
     this.present = [
       ...request.installed.toSorted(byName).map((operator) => ({ operator, uniqueKeys: uniqueKeysOf(operator) })),
-      ...(foreignOperators ?? []).map((foreign) => ({ operator: foreign, foreign, uniqueKeys: foreign.apis })),
+      ...(others ?? []).map((foreign) => ({ operator: foreign, foreign, uniqueKeys: foreign.apis })),
     ];
     const subscribers = new Map<string, SubscriptionRequest>();
     for (const subscription of request.subscriptions) {
@@ -95,22 +93,13 @@ export class CandidatePool {
         const { options, uncertainty } =
           cached && cached.ownSource === owner.ownSource ? cached : yield* this.#optionsFor(requirement, owner);
         this.#options.set(requirement, { ownSource: owner.ownSource, options, uncertainty });
-        goals.push({
-          owner,
-          requirement,
-          options,
-          uncertainty,
-          obstacle: options.length > 0 ? undefined : this.#noProvider(requirement),
-        });
+        const obstacle = options.length > 0 ? undefined : this.#noProvider(requirement);
+        goals.push({ owner, requirement, options, uncertainty, obstacle });
       } catch (error) {
         if (!(error instanceof RequirementLimitError)) throw error;
+        const reason = `That is refused: ${error.message}.`;
         const remedy = "Ask the bundle's author for a simpler constraint.";
-        goals.push({
-          owner,
-          requirement,
-          options: [],
-          obstacle: { reason: `That is refused: ${error.message}.`, remedy },
-        });
+        goals.push({ owner, requirement, options: [], obstacle: { reason, remedy } });
       }
     }
     this.#needs.set(owner, goals);
@@ -125,30 +114,22 @@ export class CandidatePool {
         throw source.unloaded ? new UnreadableCatalogError(source.problem, source.unloaded) : new Error(source.problem);
       if (installed) installed.ownSource = source;
       const outOfRange = rangeTest(subscription);
-      // A range does not uninstall an operator, and so does not keep it from coming back.
-      const options = optionsFor(subscription, source, installed?.operator).map((available) =>
-        this.#candidate(
-          available,
-          source,
-          !installed && available.bundle.name === subscription.last?.name ? undefined : outOfRange(available.bundle),
-        ),
+      // A deleted CSV comes back even outside `versionRange`, or a running operator would be lost by accident.
+      const comingBack = installed ? undefined : subscription.last?.name;
+      const options = optionsFor(subscription, source, installed?.operator).map((one) =>
+        this.#candidate(one, source, one.bundle.name === comingBack ? undefined : outOfRange(one.bundle)),
       );
-      this.roots.push({
-        subscription,
-        installed,
-        goal: { subscription, options: installed ? [...options, installed] : options },
-      });
+      if (installed) options.push(installed);
+      this.roots.push({ subscription, installed, goal: { subscription, options } });
       const from = installed ? ` in one step from ${installed.operator.name}` : '';
       this.#reserved.set(packageName, {
         reason: `is not within reach, since Subscription ${name} does not lead to it${from}.`,
         remedy: `Let Subscription ${name} finish upgrading, or change its source, channel or startingCSV.`,
       });
     } catch (error) {
-      if (error instanceof UnreadableCatalogError) this.#unreadable.set(packageName, error.catalog);
-      this.refused.set(subscription, {
-        failure: messageOf(error),
-        ...(error instanceof UnreadableCatalogError && { isUnknown: true }),
-      });
+      const isUnknown = error instanceof UnreadableCatalogError;
+      if (isUnknown) this.#unreadable.set(packageName, error.catalog);
+      this.refused.set(subscription, { failure: messageOf(error), ...(isUnknown && { isUnknown }) });
       const reason = `is not within reach, since Subscription ${name} follows that package and has a fault.`;
       this.#reserved.set(packageName, { reason, remedy: `Correct Subscription ${name}.` });
     }
@@ -175,6 +156,7 @@ export class CandidatePool {
     const wanted = requirement.type === 'package' ? requirement.packageName : undefined;
     const { namespace, sources, unloaded = [] } = this.#request;
     const unreadable = this.#unreadable.get(wanted ?? '');
+    // Note the first place in the ranking where an unreadable catalog may hide a provider.
     let uncertainty = unreadable ? { catalog: unreadable, from: options.size } : undefined;
     for (const ranked of rankSources({ namespace, sources: [...sources, ...unloaded] }, ownSource)) {
       const source = sources.find((one) => one === ranked);
@@ -186,9 +168,8 @@ export class CandidatePool {
         const { name, packageName } = available.bundle;
         const reserved = this.#reserved.get(packageName);
         if (reserved && preferredNames.has(name)) continue;
-        options.add(
-          this.#candidate(available, source, reserved && { ...reserved, reason: `${name} ${reserved.reason}` }),
-        );
+        const obstacle = reserved && { ...reserved, reason: `${name} ${reserved.reason}` };
+        options.add(this.#candidate(available, source, obstacle));
       }
     }
     return { options: [...options], uncertainty };

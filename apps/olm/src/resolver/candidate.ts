@@ -3,7 +3,7 @@ import type { AvailableBundle } from '../catalog/content/model.ts';
 import type { Requirement } from '../model/requirement.ts';
 import type { ForeignOperator, Source, SubscriptionRequest } from './request.ts';
 
-/** Why something cannot be, and what would help. Both are whole sentences. */
+/** Why a bundle cannot be chosen, and what the user can do about it. Both are whole sentences. */
 export interface Obstacle {
   reason: string;
   remedy: string;
@@ -11,30 +11,30 @@ export interface Obstacle {
   isKubeVersion?: boolean;
 }
 
-/** An operator that may be part of the answer. */
+/** An operator, installed or in a catalog, that the search may choose. */
 export interface Candidate {
   operator: Capabilities;
-  /** For what is not installed yet. */
+  /** Where to get it. An operator that is installed already has none. */
   available?: AvailableBundle & { source: Source };
   foreign?: ForeignOperator;
   /** The catalog that its dependencies come from first. */
   ownSource?: Source;
-  /** What no two operators may share: a package, and each API. */
+  /** Its package and each of its APIs. No two chosen operators may have a key in common. */
   uniqueKeys: readonly string[];
   /** What rules it out, whatever else is chosen. */
   obstacle?: Obstacle;
 }
 
-/** A catalog that cannot be read, and whose options would come before those from the index `from` on. */
-export interface Uncertainty {
+/** An unreadable catalog. If it has providers, they would rank before `options[from]` and all later ones. */
+interface Uncertainty {
   catalog: string;
   from: number;
 }
 
-/** Something that one of `options` must be chosen for. They are in order of preference. */
+/** One choice that the search must make: it needs one of `options`, which are in order of preference. */
 export interface Goal {
   options: readonly Candidate[];
-  /** It is either a Subscription's, a requirement of `owner`, or an installed operator that must stay. */
+  /** A goal has a `subscription`, or an `owner` and its `requirement`. With neither, it keeps an operator installed. */
   subscription?: SubscriptionRequest;
   owner?: Candidate;
   requirement?: Requirement;
@@ -43,7 +43,7 @@ export interface Goal {
   uncertainty?: Uncertainty;
 }
 
-/** No API has a name like this. */
+/** The key of a package. It has a space, so it never equals the key of an API. */
 export function packageKey(packageName: string): string {
   return `package ${packageName}`;
 }

@@ -1,4 +1,4 @@
-// Gathers what the resolver needs to know about one namespace.
+// Builds the resolver's request for one namespace from the cache and the catalog store.
 import { type CacheReader, keyOf } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import type { Capabilities } from '../model/capabilities.ts';
@@ -26,29 +26,20 @@ export function requestFor(membership: Membership, cache: CacheReader, store: Ca
     if (content) sources.set(keyOf(metadata), { ...place, catalog: content.catalog, loadError });
     else if (!isInvalid) unloaded.push(place);
   }
-  const subscriptions = oldestFirst(cache.list(Subscription, { namespace })).map(
-    (subscription): SubscriptionRequest => {
-      const {
-        name: packageName,
-        channel,
-        startingCSV,
-        versionRange,
-        source: name,
-        sourceNamespace,
-      } = subscription.spec;
-      const ref = { name, namespace: sourceNamespace };
-      const lookup = store.lookup(cache, ref, namespace);
-      const problem = 'problem' in lookup ? lookup.problem : undefined;
-      const source = (!problem && sources.get(keyOf(ref))) || {
-        problem: problem ?? '',
-        unloaded: unloaded.map(keyOf).find((key) => key === keyOf(ref)),
-      };
-      const last = lastInstalled(subscription, source);
-      return { name: subscription.metadata.name, packageName, channel, startingCSV, last, versionRange, source };
-    },
-  );
+  const requestOf = (subscription: Subscription): SubscriptionRequest => {
+    const { name: packageName, channel, startingCSV, versionRange, source: name, sourceNamespace } = subscription.spec;
+    const ref = { name, namespace: sourceNamespace };
+    const lookup = store.lookup(cache, ref, namespace);
+    const problem = 'problem' in lookup ? lookup.problem : undefined;
+    const source = (!problem && sources.get(keyOf(ref))) || {
+      problem: problem ?? '',
+      unloaded: unloaded.map(keyOf).find((key) => key === keyOf(ref)),
+    };
+    const last = lastInstalled(subscription, source);
+    return { name: subscription.metadata.name, packageName, channel, startingCSV, last, versionRange, source };
+  };
 
-  // Half of a joint upgrade would look broken, so a plan that has begun counts as done.
+  // A plan in progress counts as complete. Half of it would look like a broken dependency, and get a second plan.
   const beingInstalled = targetsInProgress(cache, namespace).flatMap(
     ({ catalog, packageName, csv }) =>
       sources.get(keyOf(catalog))?.catalog.packages.get(packageName)?.bundles.get(csv) ?? [],
@@ -58,23 +49,21 @@ export function requestFor(membership: Membership, cache: CacheReader, store: Ca
     ...beingInstalled,
     ...staying.filter((one) => !beingInstalled.some(({ packageName }) => packageName === one.packageName)),
   ];
+  const csvNames = cache.list(ClusterServiceVersion, { namespace }).map(({ metadata }) => metadata.name);
   return {
     namespace,
-    subscriptions,
+    subscriptions: oldestFirst(cache.list(Subscription, { namespace })).map(requestOf),
     sources: [...sources.values()],
     unloaded,
     installed,
     foreignOperators: foreignOperatorsOf(membership, cache),
-    takenNames: cache
-      .list(ClusterServiceVersion, { namespace })
-      .map(({ metadata }) => metadata.name)
-      .sort(),
+    takenNames: csvNames.sort(),
     installModes: modesFor(membership.targets, namespace),
     compatibilityFromImages: store.compatibilityFromImages,
   };
 }
 
-/** A Subscription from before the record has only a name in its status, which may be of another package. */
+/** Without a record, only the CSV's name in the status is known. It counts if this package has such a bundle. */
 function lastInstalled(subscription: Subscription, source: SubscriptionRequest['source']): Release | undefined {
   const { spec, status } = subscription;
   const bundles = 'catalog' in source ? source.catalog.packages.get(spec.name)?.bundles : undefined;
@@ -96,15 +85,13 @@ function isOutside(version: string, range: string | undefined): boolean {
 }
 
 /** Two requests with the same fingerprint have the same answer, if the catalogs have not changed. */
-export function fingerprintOf({ subscriptions, sources, installed, foreignOperators = [], ...rest }: Request): string {
+export function fingerprintOf({ subscriptions, sources, installed, foreignOperators, ...rest }: Request): string {
   const describe = ({ name, propertiesJson, version }: Capabilities): string => `${name} ${version} ${propertiesJson}`;
   return JSON.stringify([
     subscriptions.map(({ source, ...fields }) => [fields, 'problem' in source ? source.problem : keyOf(source)]),
     sources.map(({ catalog, ...source }) => source),
     installed.map(describe).sort(),
-    foreignOperators
-      .map((one) => `${describe(one)} ${one.namespace} ${String(one.serves)} ${one.requirements.length}`)
-      .sort(),
+    foreignOperators?.map((one) => [describe(one), one.namespace, one.serves, one.requirements.length].join()).sort(),
     rest,
   ]);
 }
@@ -129,7 +116,7 @@ function foreignOperatorsOf(ours: Membership, cache: CacheReader): ForeignOperat
       ...operator,
       namespace,
       serves: covers(theirs, ours),
-      // It can be relying on our operators only if they watch all that it does.
+      // Its requirements bind us only if our operators watch every namespace that it does.
       requirements: covers(ours, theirs) ? operator.requirements : [],
     }));
   });

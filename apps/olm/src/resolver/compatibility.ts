@@ -36,7 +36,7 @@ export function incompatibility(
   return { reason: `${name} ${problem}.`, remedy: `${remedy}, or ${ANOTHER_VERSION}`, isKubeVersion: true };
 }
 
-/** Words that can follow an operator's name, if the cluster is too old for it. A server's suffix does not count. */
+/** If the cluster is too old, says so in words that follow an operator's name. A suffix like `-eks` is ignored. */
 export function kubeVersionProblem(minimum: string, server: string): string | undefined {
   const [wanted, actual] = [semver.parse(minimum), semver.coerce(server)];
   if (!wanted) return `has the minKubeVersion "${minimum}", which is not a version such as 1.30.0`;

@@ -1,4 +1,4 @@
-// Puts a refutation into sentences: the chain of reasons along the preferred choices, and then the remedy.
+// Turns a conflict into a message: the chain of reasons along the preferred choices, and then the remedy.
 import { describeConstraint } from '../model/requirement.ts';
 import { countOf } from '../model/text.ts';
 import { type Candidate, type Goal, nameOf, type Obstacle, packageKey } from './candidate.ts';
@@ -13,7 +13,7 @@ interface Explanation {
   remedy: string;
 }
 
-/** Why none of these attempts worked. The first is told in full, and a few others if they fail in another way. */
+/** Why every attempt failed. The first is explained, and a few others if they need another remedy. */
 export function explain(attempts: readonly Attempt[]): string {
   const explained = new Map<string, Explanation>();
   for (const attempt of attempts) {
@@ -46,7 +46,7 @@ function chainFrom(start: Attempt): Explanation {
   }
 }
 
-/** Otherwise there is no need to say that it is installed, since the clash at the end of the chain names it. */
+/** Whether it failed for a requirement of its own. If not, the clash at the end of the chain names it anyway. */
 function isAboutItsNeeds({ option, conflict }: Attempt): boolean {
   return 'goal' in conflict && conflict.goal.owner === option;
 }

@@ -2,7 +2,7 @@ import type { Capabilities } from '../model/capabilities.ts';
 import type { Group, Outcome, Request, Step } from './request.ts';
 import { resolve } from './resolve.ts';
 
-/** Every hop that a cluster would make, until nothing more changes. */
+/** The result of resolving again and again, as a cluster would, until nothing changes. Each round is a hop. */
 export interface Forecast {
   /** The groups of one hop are installed side by side. */
   hops: Group[][];
@@ -19,12 +19,11 @@ export function forecast(start: Request): Forecast {
     if (groups.length === 0) return { hops, outcomes, installed: [...request.installed] };
     hops.push(groups);
     const steps = groups.flatMap((group) => group.steps);
-    const repeated = steps.find(({ bundle }) => seen.has(`${bundle.packageName} ${bundle.name}`));
-    if (repeated)
-      throw new Error(
-        `The channels of package ${repeated.bundle.packageName} lead in a circle, back to ${repeated.bundle.name}. Name one channel.`,
-      );
-    for (const { bundle } of steps) seen.add(`${bundle.packageName} ${bundle.name}`);
+    for (const { packageName, name } of steps.map(({ bundle }) => bundle)) {
+      if (seen.has(`${packageName} ${name}`))
+        throw new Error(`The channels of package ${packageName} lead in a circle, back to ${name}. Name one channel.`);
+      seen.add(`${packageName} ${name}`);
+    }
     request = after(request, steps);
   }
 }

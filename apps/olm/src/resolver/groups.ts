@@ -1,4 +1,4 @@
-// Sorts an answer's new bundles into groups, each of which is safe to install whether or not the others are.
+// Sorts an answer's new bundles into groups. Plans are approved one by one, so each must be safe without the others.
 import { edgeFrom } from '../catalog/content/channel.ts';
 import { describeConstraint } from '../model/requirement.ts';
 import { type Candidate, type Goal, nameOf } from './candidate.ts';
@@ -28,6 +28,7 @@ export function groupsOf(
   };
   const existing = new Set(present);
   const repairs: [Candidate, Candidate][] = [];
+  // An operator and its providers go together, unless the requirement is met both before and after every change.
   for (const { owner, options } of new Set([...answer.goals, ...oldGoals])) {
     const providers = options.filter((option) => answer.chosen.has(option) || existing.has(option));
     const alwaysMet = providers.some(
@@ -39,6 +40,7 @@ export function groupsOf(
     const supplied = moves.has(owner) ? [] : providers.filter(({ available }) => available);
     for (const provider of supplied) repairs.push([owner, provider]);
   }
+  // A new provider of an API goes with the upgrade that drops it from the old one, or the API would have two.
   const providersByApi = Map.groupBy(
     present.flatMap((old) => old.operator.apis.map((api) => ({ api, old }))),
     ({ api }) => api,
@@ -48,10 +50,8 @@ export function groupsOf(
 
   return [...new Set(linked.values())].map((together) => {
     const members = added.filter((next) => together.has(next));
-    const served = members.some(rootOf)
-      ? members
-      : repairs.flatMap(([owner, next]) => (together.has(next) ? [owner] : []));
-    const subscriptions = new Set(served.map(rootOf));
+    const repaired = repairs.flatMap(([owner, next]) => (together.has(next) ? [owner] : []));
+    const subscriptions = new Set((members.some(rootOf) ? members : repaired).map(rootOf));
     return {
       steps: members.flatMap((next) => stepFor(next, rootOf(next), answer)),
       subscriptions: roots.filter((root) => subscriptions.has(root)).map(({ subscription }) => subscription.name),
@@ -59,7 +59,7 @@ export function groupsOf(
   });
 }
 
-/** The candidates that are new. */
+/** The chosen candidates that are not installed yet, each after its dependencies. */
 function dependenciesFirst({ chosen, goals }: Answer): Candidate[] {
   const needs = Map.groupBy(goals, ({ owner }) => owner);
   const [visited, ordered] = [new Set<Candidate>(), new Array<Candidate>()];
@@ -86,7 +86,7 @@ function stepFor(next: Candidate, root: Root | undefined, { chosen, goals }: Ans
       const how = edge === 'skipRange' ? `has the skipRange ${entry.skipRange ?? ''}, which holds` : (edge ?? '');
       return `It ${how} ${installed.name} in channel ${channel}.`;
     }
-    // What it was first chosen for may since have been found needless.
+    // Pruning may have removed the operator that it was first chosen for.
     const first = chosen.get(next)?.goal;
     const isNeed = ({ owner, options }: Goal): boolean => owner !== next && options.includes(next);
     const { owner, requirement } = root

@@ -1,11 +1,11 @@
-// Which of a catalog's bundles meet a requirement. Answers are kept for as long as the catalog is.
+// Finds the bundles of a catalog that meet a requirement. Results are cached for the life of the catalog.
 import { messageOf } from '@ballast/framework';
 import type { Capabilities } from '../model/capabilities.ts';
 import type { Catalog, AvailableBundle } from '../catalog/content/model.ts';
 import { type Requirement, testFor } from '../model/requirement.ts';
 import type { Pausable } from './request.ts';
 
-/** For testing one requirement against every bundle of one catalog. */
+/** Limits the test of one requirement against a whole catalog, so that no constraint can stall the resolver. */
 const MAX_SCAN_STEPS = 2_000_000;
 const STEPS_PER_YIELD = 2000;
 

@@ -1,7 +1,7 @@
 import type { Candidate, Goal } from './candidate.ts';
 import type { Answer } from './search.ts';
 
-/** The answer without dependencies that a later choice has made needless. */
+/** Drops each dependency whose requirements a later choice also meets, so that nothing needless is installed. */
 export function pruned({ chosen, goals }: Answer): Answer {
   const byOwner = Map.groupBy(goals, ({ owner }) => owner);
   const providers = new Map(goals.map((goal) => [goal, goal.options.filter((option) => chosen.has(option))]));

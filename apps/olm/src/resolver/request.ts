@@ -1,4 +1,4 @@
-// What the resolver is given, and what it answers. It reads nothing else.
+// The resolver's input and output. It is a pure function, and reads nothing else.
 import type { Capabilities } from '../model/capabilities.ts';
 import type { Release } from '../catalog/content/channel.ts';
 import type { Bundle, Catalog, Compatibility } from '../catalog/content/model.ts';
@@ -18,11 +18,11 @@ export interface Source {
 export interface SubscriptionRequest {
   name: string;
   packageName: string;
-  /** Its catalog, or why that cannot be used. `silent` names one that exists, and cannot be read. */
+  /** Its catalog, or why that cannot be used. `unloaded` is the key of one that exists, and cannot be read. */
   source: Source | { problem: string; unloaded?: string };
   channel?: string;
   startingCSV?: string;
-  /** What it had installed before. Any other start could be a downgrade, or skip a migration. */
+  /** The version that it last installed. If the CSV is gone, any other could be a downgrade or skip a migration. */
   last?: Release;
   versionRange?: string;
 }
@@ -39,17 +39,17 @@ export interface Request {
   /** Oldest first. Where two cannot both be met, the older is. */
   subscriptions: readonly SubscriptionRequest[];
   sources: readonly Source[];
-  /** The catalogs that it sees, and whose content is not known. */
+  /** The catalogs that the namespace sees, and that are still loading or have never been read. */
   unloaded?: readonly Omit<Source, 'catalog'>[];
   installed: readonly Capabilities[];
   foreignOperators?: readonly ForeignOperator[];
   /** The names of CSVs that are in the namespace without being `installed`, such as one that is being replaced. */
   takenNames?: readonly string[];
-  /** What the namespace's OperatorGroup needs. Default: anything goes. */
+  /** The install modes that the namespace's OperatorGroup needs. Default: not checked. */
   installModes?: readonly string[];
-  /** Default: any will do. */
+  /** The cluster's version. Default: not checked. */
   kubeVersion?: string;
-  /** What was learnt from the images of bundles whose catalog does not say where they can run. */
+  /** Read from bundle images, for bundles whose catalog does not state their install modes or `minKubeVersion`. */
   compatibilityFromImages?: Pick<WeakMap<Bundle, Compatibility>, 'get'>;
 }
 
@@ -62,23 +62,23 @@ export interface Step {
   replaces: string | undefined;
   /** The Subscription that it is for. A new dependency has none. */
   subscription: string | undefined;
-  /** One sentence. */
+  /** The reason for choosing it, as one sentence for users. */
   why: string;
 }
 
-/** Steps that can only be taken together, dependencies first. */
+/** Steps that are safe only together, dependencies first. Each group becomes one InstallPlan. */
 export interface Group {
   steps: Step[];
   /** The Subscriptions that it serves, oldest first. */
   subscriptions: string[];
 }
 
-/** Each text names the culprit, the chain of reasons and the remedy. */
+/** What became of one Subscription. Each text gives the chain of reasons and the remedy. */
 export interface Outcome {
   failure?: string;
   /** Why the bundle that it would prefer was not chosen. */
   heldBack?: string;
-  /** The answer depends on something that cannot be read, so nothing may be concluded from it. */
+  /** An unreadable catalog might change this outcome. Do not act on it, and above all withdraw no plan for it. */
   isUnknown?: boolean;
 }
 
@@ -90,7 +90,7 @@ export interface Resolution {
   dependsOnKubeVersion: boolean;
 }
 
-/** Work that may be put down at each `yield`. */
+/** A computation that may pause at each `yield`, so that it does not block the event loop. */
 export type Pausable<Result> = Generator<undefined, Result, undefined>;
 
 /** How an InstallPlan records a step. */

@@ -1,4 +1,4 @@
-// Decides a namespace's next hop. A Subscription that cannot be met is set aside, and the others go on without it.
+// Decides what a namespace installs or upgrades next. A Subscription that cannot be met fails alone.
 import { setImmediate } from 'node:timers/promises';
 import type { Candidate, Goal } from './candidate.ts';
 import { uncertaintyAbout, uncertaintyIn } from './uncertainty.ts';
@@ -9,7 +9,7 @@ import type { Outcome, Request, Resolution, Pausable } from './request.ts';
 import { type Answer, type Conflict, search, SEARCH_LIMITS } from './search.ts';
 import { type Root, CandidatePool } from './candidate-pool.ts';
 
-/** One thing that a Subscription wants. With none granted, everything stays as it is, which is always possible. */
+/** A change that a Subscription asks for. Accepting none leaves the namespace as it is, which always resolves. */
 interface Change {
   root: Root;
   /** To `repair` is to install what an installed operator requires and lacks. */
@@ -28,7 +28,7 @@ export function resolve(request: Request): Resolution {
   for (let step = work.next(); ; step = work.next()) if (step.done) return step.value;
 }
 
-/** {@link resolve}, in short turns between which the process does its other work. */
+/** {@link resolve}, in slices of 10 ms. A long search would otherwise fail probes and lose the leader's lease. */
 export async function resolveAsync(request: Request, signal?: AbortSignal): Promise<Resolution> {
   const work = resolving(request);
   for (let began = performance.now(), step = work.next(); ; step = work.next()) {
@@ -45,10 +45,8 @@ function* resolving(request: Request): Pausable<Resolution> {
   const metNeeds = new Map<Candidate, Goal[]>();
   for (const operator of present) {
     const needs = yield* pool.needsOf(operator);
-    metNeeds.set(
-      operator,
-      needs.filter(({ options }) => options.some(({ available }) => !available)),
-    );
+    const met = needs.filter(({ options }) => options.some(({ available }) => !available));
+    metNeeds.set(operator, met);
   }
   const lacks = ({ installed }: Root): boolean =>
     installed !== undefined && metNeeds.get(installed)?.length !== installed.operator.requirements.length;
@@ -63,7 +61,7 @@ function* resolving(request: Request): Pausable<Resolution> {
   const accepted: Change[] = [];
   let answer: Answer = { chosen: new Map(), goals: [] };
 
-  /** Grants each demand that fits with those before it. Most often all do, so all are tried at once first. */
+  /** Accepts each change that resolves with the earlier ones. It tries the whole batch, and bisects on failure. */
   function* accept(batch: readonly Change[]): Pausable<void> {
     const [first] = batch;
     if (!first) return;
@@ -75,14 +73,12 @@ function* resolving(request: Request): Pausable<Resolution> {
       yield* accept(batch.slice(0, batch.length >> 1));
       yield* accept(batch.slice(batch.length >> 1));
     } else {
-      // With its own goal first, the proof starts from what this Subscription wants.
+      // Search again with this Subscription's goal first, so that the explanation starts from it.
       const verdict =
         result === 'over budget' ? result : yield* attempt(pool, metNeeds, [...accepted, first], first.root);
       const uncertainty = typeof verdict === 'object' && 'causes' in verdict ? uncertaintyIn([verdict]) : undefined;
-      outcomes.set(
-        first.root.subscription.name,
-        uncertainty ? { failure: uncertainty, isUnknown: true } : { failure: failureOf(first, verdict) },
-      );
+      const outcome = uncertainty ? { failure: uncertainty, isUnknown: true } : { failure: failureOf(first, verdict) };
+      outcomes.set(first.root.subscription.name, outcome);
     }
   }
   yield* accept(changes);
@@ -97,7 +93,10 @@ function* resolving(request: Request): Pausable<Resolution> {
   return holdUncertainGroups({ outcomes, groups, dependsOnKubeVersion }, answer, roots);
 }
 
-/** Holds each group that a catalog which cannot be read might have changed. The others go on. */
+/**
+ * Drops each group that an unreadable catalog might have changed. Installing it could take a dependency from the wrong
+ * catalog, or an older version, and OLM never undoes an install.
+ */
 function holdUncertainGroups(resolution: Resolution, { chosen }: Answer, roots: readonly Root[]): Resolution {
   const { outcomes, groups: all } = resolution;
   const groups = new Set(all);
@@ -114,7 +113,7 @@ function holdUncertainGroups(resolution: Resolution, { chosen }: Answer, roots: 
   return { ...resolution, groups: [...groups] };
 }
 
-/** Searches with just these demands. A requirement that is met today must stay met; one that is not waits for `repair`. */
+/** Searches with only these changes. Met requirements must stay met; unmet ones count only in a `repair`. */
 function attempt(
   pool: CandidatePool,
   metNeeds: ReadonlyMap<Candidate, Goal[]>,

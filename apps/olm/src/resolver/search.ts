@@ -1,5 +1,6 @@
-// A depth-first search in order of preference, so that the first answer is the best. A dead end is traced to the
-// choices that caused it: the search jumps back to the latest of those, and remembers the combination.
+// A depth-first search in order of preference, so that the first answer is the best. It uses conflict-directed
+// backjumping and learning: at a dead end it jumps back to the latest choice that caused it, and remembers the
+// conflict.
 import type { Candidate, Goal, Obstacle } from './candidate.ts';
 import { isIndexed } from './providers.ts';
 import type { Pausable } from './request.ts';
@@ -8,7 +9,7 @@ import type { Pausable } from './request.ts';
 export const SEARCH_LIMITS = { steps: 1_000_000, choices: 1000, scan: 1000 } as const;
 const STEPS_PER_YIELD = 5000;
 
-/** Proof that the `culprits` cannot all be chosen. */
+/** Why the `causes` cannot all be chosen. `explain` turns it into the message that users read. */
 export type Conflict = { causes: ReadonlySet<Candidate> } & (
   { obstacle: Obstacle } | { competitor: Candidate; uniqueKey: string } | { goal: Goal; attempts: Attempt[] }
 );
@@ -32,14 +33,14 @@ export interface Answer {
 }
 
 /** What a search needs to know about candidates. */
-export interface Rules {
+interface Rules {
   obstacleTo(candidate: Candidate): Obstacle | undefined;
   needsOf(candidate: Candidate): Pausable<Goal[]>;
 }
 
 class SearchLimitError extends Error {}
 
-/** Meets every goal, or proves that nothing can, or gives up. */
+/** Finds an answer that meets every goal, or the conflict that prevents one. It gives up at `SEARCH_LIMITS`. */
 export function* search(goals: readonly Goal[], rules: Rules): Pausable<Answer | Conflict | 'over budget'> {
   const state = new Search(goals, rules);
   try {
@@ -81,7 +82,7 @@ class Search {
         yield;
       }
       const conflict = this.#ruledOut(option) ?? (yield* this.#try(option, { goal, attempts }, position));
-      // If this option is not to blame, no other would do better.
+      // Backjump: if this option is not a cause of the conflict, the other options would fail in the same way.
       if (!conflict?.causes.has(option)) return conflict;
       attempts.push({ option, conflict });
     }
@@ -121,7 +122,7 @@ class Search {
     return conflict;
   }
 
-  /** Looks ahead for a need that nothing can meet any more, before other choices are piled on top. */
+  /** Forward checking: finds a requirement with no option left, before more choices are made on top of it. */
   #unmeetable(needs: readonly Goal[]): Conflict | undefined {
     for (const need of needs.filter((goal) => !this.#isMet(goal))) {
       const attempts: Attempt[] = [];
@@ -145,7 +146,7 @@ class Search {
   #ruledOut(option: Candidate): Conflict | undefined {
     if (option.obstacle) return { causes: new Set([option]), obstacle: option.obstacle };
     for (const uniqueKey of option.uniqueKeys) {
-      // Two operators that are both there already are not this resolution's doing.
+      // Two installed operators may clash already. That must not fail every Subscription of the namespace.
       const competitor = this.#holders.get(uniqueKey)?.find((holder) => holder.available ?? option.available);
       if (competitor) return { causes: new Set([option, competitor]), competitor, uniqueKey };
     }

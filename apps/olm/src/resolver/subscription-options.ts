@@ -1,8 +1,8 @@
 // The bundles that a Subscription would accept as its next step, best first.
 import { keyOf } from '@ballast/framework';
 import type { Capabilities } from '../model/capabilities.ts';
-import { type Release, successorsIn } from '../catalog/content/channel.ts';
-import { type Channel, type AvailableBundle, type Package, readErrorFor } from '../catalog/content/model.ts';
+import { type Release, successorsIn, usableChannels } from '../catalog/content/channel.ts';
+import { type AvailableBundle, type Channel, type Package, readErrorFor } from '../catalog/content/model.ts';
 import { isNewer } from '../model/version-order.ts';
 import { listOf } from '../model/text.ts';
 import type { Source, SubscriptionRequest } from './request.ts';
@@ -17,7 +17,7 @@ export class UnreadableCatalogError extends Error {
   }
 }
 
-/** Makes the error for something that a catalog seems to lack. */
+/** Makes the error for something missing. If the catalog is unreadable in part, it may only seem to be missing. */
 type NotFound = (message: string) => Error;
 
 /** It throws if the Subscription names something that its catalog lacks, or has in a broken state. */
@@ -26,26 +26,23 @@ export function optionsFor(
   source: Source,
   installed: Capabilities | undefined,
 ): AvailableBundle[] {
-  const cause = source.loadError ?? readErrorFor(source.catalog, subscription.packageName);
-  const unknown = `CatalogSource ${keyOf(source)} cannot be read${source.loadError ? '' : ' in full'}, so what it has of package ${subscription.packageName} is not known: ${cause ?? ''}`;
+  const { packageName, channel, startingCSV, last } = subscription;
+  const cause = source.loadError ?? readErrorFor(source.catalog, packageName);
+  const unknown = `CatalogSource ${keyOf(source)} cannot be read${source.loadError ? '' : ' in full'}, so what it has of package ${packageName} is not known: ${cause ?? ''}`;
   const notFound: NotFound = (message) =>
     cause ? new UnreadableCatalogError(unknown, keyOf(source)) : new Error(message);
-  const owner = packageFor(subscription, source, notFound);
-  const channels = channelsFor(subscription, owner, notFound);
+  const owner = packageFor(packageName, source, notFound);
+  const channels = channelsFor(channel, owner, notFound);
   if (installed) return successorsOf(installed, owner, channels);
-  if (subscription.last) return reinstallOptions(subscription.last, owner, channels, notFound);
+  if (last) return reinstallOptions(last, owner, channels, notFound);
 
   const available = availableAmong(owner, channels, ({ entries, installable }) =>
-    subscription.startingCSV ? entries.filter(({ name }) => name === subscription.startingCSV) : installable,
+    startingCSV ? entries.filter(({ name }) => name === startingCSV) : installable,
   );
   if (available.length > 0) return available;
-  const where = subscription.channel
-    ? `Channel ${subscription.channel} of package ${owner.name}`
-    : `Package ${owner.name}`;
+  const where = channel ? `Channel ${channel} of package ${owner.name}` : `Package ${owner.name}`;
   const names = channels.flatMap(({ installable }) => installable.map(({ name }) => name));
-  throw notFound(
-    `${where} has no entry ${subscription.startingCSV ?? ''}. Set spec.startingCSV to ${listOf(names, 'or')}.`,
-  );
+  throw notFound(`${where} has no entry ${startingCSV ?? ''}. Set spec.startingCSV to ${listOf(names, 'or')}.`);
 }
 
 function availableAmong(
@@ -69,7 +66,7 @@ function successorsOf(release: Release, owner: Package, channels: readonly Chann
   );
 }
 
-/** For an operator whose CSV has gone: that version, or else its successor, or else the nearest later one. */
+/** For an operator whose CSV is gone: the same version, else its successor, else the next higher. Never a lower. */
 function reinstallOptions(
   last: Release,
   owner: Package,
@@ -85,12 +82,12 @@ function reinstallOptions(
   const error = notFound(
     `It was at ${last.name}, and the catalog has neither that nor a later version. Use a catalog that does, or make the Subscription anew to start again.`,
   );
-  // The same version may be in the part that cannot be read.
+  // The same version may be in the unreadable part. Taking a later one then would be an upgrade that nobody asked for.
   if (!available || (available !== same && error instanceof UnreadableCatalogError)) throw error;
   return available;
 }
 
-function packageFor({ packageName }: SubscriptionRequest, { name, catalog }: Source, notFound: NotFound): Package {
+function packageFor(packageName: string, { name, catalog }: Source, notFound: NotFound): Package {
   const found = catalog.packages.get(packageName);
   if (found && found.channels.size > 0) return found;
   if (found) throw notFound(`Package ${packageName} has no channel in catalog ${name}.`);
@@ -102,8 +99,8 @@ function packageFor({ packageName }: SubscriptionRequest, { name, catalog }: Sou
 }
 
 /** With no channel named, all count. A broken one is then passed over, unless it is the default. */
-function channelsFor({ channel: named }: SubscriptionRequest, owner: Package, notFound: NotFound): Channel[] {
-  const usable = [...owner.channels.values()].filter(({ fault }) => !fault);
+function channelsFor(named: string | undefined, owner: Package, notFound: NotFound): Channel[] {
+  const usable = usableChannels(owner);
   const names = usable.map(({ name }) => name);
   const choice = usable.length > 0 ? ` Set spec.channel to ${listOf(names, 'or')}.` : '';
   const main = owner.channels.get(named || owner.defaultChannel);

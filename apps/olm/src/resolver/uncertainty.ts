@@ -3,7 +3,7 @@ import { describeConstraint } from '../model/requirement.ts';
 import type { Candidate, Goal } from './candidate.ts';
 import type { Choice, Conflict } from './search.ts';
 
-/** Why a choice is in doubt: a better option may be hidden, or a better one was refuted for lack of something hidden. */
+/** Why a choice is uncertain: an unreadable catalog may hold a better option, or a dependency of a better one. */
 export function uncertaintyAbout(chosen: Candidate, { goal, attempts }: Choice): string | undefined {
   if (goal.uncertainty && goal.options.indexOf(chosen) >= goal.uncertainty.from) return describeUncertainty(goal);
   return uncertaintyIn(attempts.map(({ conflict }) => conflict));

@@ -6,22 +6,21 @@ import { compareText } from '../../model/text.ts';
 import { bundleOf } from './bundle.ts';
 import { CapabilityReader } from '../../model/capabilities.ts';
 import { parseFailFast } from '../../model/parse-fail-fast.ts';
-import { checkHeadSizes, hasManyChannels } from './head-limits.ts';
+import { checkHeadSizes, FEW_CHANNELS } from './head-limits.ts';
 import { CatalogLimitError } from './limit-error.ts';
-import { type Quota, CATALOG_LIMITS, DOCUMENT_LIMITS, FROM_DISK, Usage } from './limits.ts';
+import { CATALOG_LIMITS, DOCUMENT_LIMITS, FROM_DISK, type Quota, Usage } from './limits.ts';
 import { type Deprecations, linkPackage } from './link.ts';
 import { sizeOf } from './memory.ts';
 import type { Catalog, Package, Problem, StoredObject } from './model.ts';
 import { indexBundles } from './bundle-index.ts';
 import { Spool } from './spool.ts';
-import { storedAt } from './stored.ts';
-import { STORED_BYTES, sizeOfObject, sizeOfProperties } from './memory-sizes.ts';
+import { sizeOfObject, sizeOfProperties, STORED_BYTES } from './memory-sizes.ts';
 
 const MAX_MESSAGE = 2000;
 const MAX_NAME = 253;
 const KNOWN_SCHEMAS = ['olm.package', 'olm.channel', 'olm.bundle', 'olm.deprecations'];
 
-/** Gathers the objects of a file-based catalog, in any order. Every other layout is first turned into those. */
+/** Builds a catalog from the objects of a file-based one, in any order. Every other format is converted to those. */
 export class CatalogBuilder {
   /** Readers count here what they read, and what they keep while they do. */
   readonly usage: Usage;
@@ -39,7 +38,7 @@ export class CatalogBuilder {
     this.usage = new Usage(quota);
   }
 
-  /** Makes a catalog of what `fill` adds. */
+  /** Builds a catalog from what `fill` adds. If that throws, its disk space and memory budget are released. */
   static async build(
     fill: (builder: CatalogBuilder) => Promise<void> | void,
     quota: Quota = FROM_DISK,
@@ -68,7 +67,7 @@ export class CatalogBuilder {
       const bytes = json ?? jsonOf(document);
       const stored = this.#store(bytes, file);
       if (!KNOWN_SCHEMAS.includes(String(document.schema))) this.#others.push(stored);
-      // A string from the YAML parser is a slice of its file, and would keep all of that in memory.
+      // Parsed again from JSON: a string from the YAML parser is a slice, and would keep its whole file in memory.
       else this.#include(objectOf(json ? document : parseJson(bytes.toString()), bytes.length), stored);
     } catch (error) {
       if (error instanceof CatalogLimitError) throw error.in(file);
@@ -89,7 +88,7 @@ export class CatalogBuilder {
   }
 
   #record({ file, packageName, message, ...rest }: Problem): void {
-    // Copies, since a slice would keep the whole of its text in memory.
+    // A copy, since a slice of a string keeps the whole string in memory.
     const problem = structuredClone({
       ...rest,
       file: shortened(file, 2 * MAX_MESSAGE),
@@ -106,7 +105,7 @@ export class CatalogBuilder {
 
   #store(bytes: Uint8Array, file: string): StoredObject {
     this.usage.memory.reserve(STORED_BYTES);
-    return storedAt(this.#spool, this.#spool.append(bytes), file);
+    return this.#spool.store(bytes, file);
   }
 
   #include(object: CatalogObject, stored: StoredObject): void {
@@ -145,7 +144,7 @@ export class CatalogBuilder {
     const packages = new Map([...this.#packages].sort(([a], [b]) => compareText(a, b)));
     for (const owner of packages.values())
       for (const problem of linkPackage(owner, this.#deprecations.get(owner.name) ?? [])) this.report(problem);
-    for (const owner of [...packages.values()].filter(hasManyChannels)) {
+    for (const owner of [...packages.values()].filter(({ channels }) => channels.size > FEW_CHANNELS)) {
       checkHeadSizes(owner);
       await setImmediate();
     }
@@ -160,7 +159,7 @@ export class CatalogBuilder {
   }
 }
 
-/** It throws for an object that could not be read back. */
+/** It throws for an object past the limits, which could be stored but never read back. */
 function jsonOf(value: object): Buffer {
   new ReadBudget(DOCUMENT_LIMITS).charge([value]);
   const bytes = Buffer.from(formatJson(value));
@@ -168,7 +167,7 @@ function jsonOf(value: object): Buffer {
   return bytes;
 }
 
-/** `length` is that of its JSON, in which a value takes two characters at least. */
+/** `length` is that of its JSON. A value takes two characters at least, so a short one needs no size check. */
 function objectOf(document: unknown, length: number): CatalogObject {
   const object = parseFailFast(catalogObjectSchema, document);
   if (length <= 2 * CSV_LIMITS.values) return object;
@@ -178,7 +177,7 @@ function objectOf(document: unknown, length: number): CatalogObject {
   return object;
 }
 
-/** The end of a message has the remedy. */
+/** Cuts out the middle, since a message ends with its remedy. */
 function shortened(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length / 2)} [...] ${text.slice(-length / 2)}` : text;
 }
@@ -186,11 +185,9 @@ function shortened(text: string, length: number): string {
 function faultIn(document: Record<string, unknown>, fault: string): Pick<Problem, 'packageName' | 'message'> {
   const owner = document.schema === 'olm.package' ? document.name : document.package;
   const name = [document.name, owner].find((value) => typeof value === 'string' && value !== '');
+  const subject = [document.schema, name].join(' ').trim();
   return {
     packageName: typeof owner === 'string' ? owner : undefined,
-    message: `${[document.schema, name]
-      .join(' ')
-      .trim()
-      .slice(0, 2 * MAX_NAME)}: ${fault}`,
+    message: `${subject.slice(0, 2 * MAX_NAME)}: ${fault}`,
   };
 }

@@ -1,8 +1,9 @@
-// A channel's upgrade graph. Version numbers order nothing in it.
+// A channel's upgrade graph. Its edges give the order, and version numbers do not.
 import type { ChannelEntry } from '@ballast/olm-api';
 import semver from 'semver';
 import { listOf } from '../../model/text.ts';
 import { parseRange } from '../../model/version-range.ts';
+import type { Bundle, Channel, Package } from './model.ts';
 
 export interface Release {
   name: string;
@@ -13,7 +14,7 @@ export type Edge = 'replaces' | 'skips' | 'skipRange';
 
 /** The entries that no other replaces or skips. */
 export function headsOf(entries: readonly ChannelEntry[]): ChannelEntry[] {
-  const superseded = new Set(entries.flatMap(({ replaces, skips }) => [replaces, ...(skips ?? [])]));
+  const superseded = new Set(entries.flatMap(predecessorsOf));
   return entries.filter(({ name }) => !superseded.has(name));
 }
 
@@ -53,8 +54,8 @@ export function edgeFrom({ name, version }: Release, entry: ChannelEntry): Edge 
 }
 
 /**
- * The offered entries that upgrade a release, nearest the head first. None is at or below the release's own place. From
- * off the path, a `skipRange` leads only to a higher version, or two channels could hand an operator back and forth.
+ * The entries that upgrade a release, nearest the head first, and never a downgrade along the path. For a release that
+ * is not on the path, a `skipRange` must lead to a higher version, or two channels could upgrade it back and forth.
  */
 export function successorsIn(
   installable: readonly ChannelEntry[],
@@ -67,4 +68,19 @@ export function successorsIn(
     if (edge !== 'skipRange' || place >= 0) return edge !== undefined;
     return semver.compareBuild(versionOf(entry.name) ?? '0.0.0', installed.version) > 0;
   });
+}
+
+/** The versions that an entry replaces or skips. The first is empty if it replaces none. */
+export function predecessorsOf({ replaces, skips }: Partial<ChannelEntry>): string[] {
+  return [replaces ?? '', ...(skips ?? [])];
+}
+
+/** The channels that can be followed, the default first. */
+export function usableChannels({ channels }: Package): Channel[] {
+  return [...channels.values()].filter(({ fault }) => !fault);
+}
+
+/** The bundle at a channel's head. A broken channel has none. */
+export function headBundle({ bundles }: Package, channel: Channel | undefined): Bundle | undefined {
+  return bundles.get(channel?.installable[0]?.name ?? '');
 }

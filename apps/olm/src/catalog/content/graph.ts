@@ -1,6 +1,6 @@
 // A channel's upgrade graph as data, for `olm catalog graph` and the console.
 import semver from 'semver';
-import { type Edge, edgeFrom, headsOf, skippedIn, successorsIn } from './channel.ts';
+import { type Edge, edgeFrom, headsOf, predecessorsOf, skippedIn, successorsIn } from './channel.ts';
 import type { Channel, Package } from './model.ts';
 
 interface GraphNode {
@@ -33,7 +33,7 @@ export function graphOf({ name: packageName, bundles, defaultChannel }: Package,
     semver.compareBuild(versionOf(b.name) ?? '0.0.0', versionOf(a.name) ?? '0.0.0'),
   );
   const members = new Map(newestFirst.map((entry) => [entry.name, entry]));
-  const named = entries.flatMap(({ replaces, skips }) => [replaces ?? '', ...(skips ?? [])]).filter(Boolean);
+  const named = entries.flatMap(predecessorsOf).filter(Boolean);
   const nodes = [...new Set([...heads.map(({ name }) => name), ...members.keys(), ...named])].map(
     (name): GraphNode => ({
       name,

@@ -1,23 +1,21 @@
-// A PackageManifest describes the head of each channel, and the package server makes it in one piece.
+// A PackageManifest holds the CSV of each channel's head, and is built in one piece. A huge one would exhaust the heap.
 import { messageOf } from '@ballast/framework';
 import { ReadBudget, ReadLimitError, type ReadLimits } from '@ballast/framework/yaml';
-import { inlineObjectsOf, propertiesOf } from './bundle-content.ts';
+import { csvMetadataOf, inlineObjectsOf } from './bundle-content.ts';
 import { CatalogLimitError } from './limit-error.ts';
 import type { Bundle, Package } from './model.ts';
+import { headBundle } from './channel.ts';
 
 const HEADS_LIMITS: ReadLimits = { bytes: 64 * 2 ** 20, depth: 200, values: 1_600_000 };
-/** Each head is a CSV and the package's own description, so this many cannot pass the limits. */
-const FEW_CHANNELS = 8;
-
-export function hasManyChannels({ channels }: Package): boolean {
-  return channels.size > FEW_CHANNELS;
-}
+/** A CSV and a package's description have limits of their own, so this many heads always fit. */
+export const FEW_CHANNELS = 8;
 
 /** Throws if the descriptions of a package's heads are too large together. A head counts once for each channel. */
-export function checkHeadSizes({ name, definition, channels, bundles }: Package): void {
+export function checkHeadSizes(owner: Package): void {
+  const { name, definition, channels } = owner;
   const budget = new ReadBudget(HEADS_LIMITS);
   const own = definition?.read();
-  const heads = [...channels.values()].flatMap(({ installable }) => bundles.get(installable[0]?.name ?? '') ?? []);
+  const heads = [...channels.values()].flatMap((channel) => headBundle(owner, channel) ?? []);
   for (const [head, times] of Map.groupBy(heads, (one) => one)) {
     const description = descriptionOf(head);
     try {
@@ -30,12 +28,10 @@ export function checkHeadSizes({ name, definition, channels, bundles }: Package)
   }
 }
 
-/** One that cannot be read is not shown. */
+/** An unreadable description is never served, so it counts as empty. */
 function descriptionOf(head: Bundle): unknown {
   try {
-    return head.inline
-      ? inlineObjectsOf(head).csv
-      : propertiesOf(head).find(({ type }) => type === 'olm.csv.metadata')?.value;
+    return head.inline ? inlineObjectsOf(head).csv : csvMetadataOf(head);
   } catch {
     return undefined;
   }

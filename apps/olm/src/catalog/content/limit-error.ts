@@ -1,4 +1,4 @@
-/** A catalog that is too large. It ends the reading, where other faults cost only their own object. */
+/** A catalog is past a limit. This fails the whole load, whereas other errors leave out one object. */
 export class CatalogLimitError extends Error {
   #hasFile = false;
 

@@ -1,4 +1,4 @@
-// What one catalog may take. docs/catalogs.md states each of these.
+// The limits of one catalog. docs/catalogs.md states each of these.
 import { type ReadLimits, YAML_LIMITS } from '@ballast/framework/yaml';
 import { CatalogLimitError } from './limit-error.ts';
 import { ALL_CATALOGS, MemoryBudget } from './memory.ts';
@@ -21,7 +21,7 @@ export interface Quota {
   /** Both what is read, and what is kept on disk. */
   bytes: number;
   memory: number;
-  /** Default: that of all catalogs. */
+  /** The shared budget that its memory also counts against. Default: `ALL_CATALOGS`. */
   pool?: MemoryBudget;
 }
 
@@ -29,7 +29,7 @@ export const FROM_DISK: Quota = { bytes: 4096 * MIB, memory: Infinity };
 export const FROM_REMOTE: Quota = { bytes: 2048 * MIB, memory: 256 * MIB };
 export const FROM_CONFIG_MAP: Quota = { bytes: 256 * MIB, memory: 256 * MIB };
 
-/** What a catalog has used of its allowance. */
+/** What a catalog has used of its quota. */
 export class Usage implements Disposable {
   readonly memory: MemoryBudget;
   readonly #maxBytes: number;
@@ -44,7 +44,7 @@ export class Usage implements Disposable {
     });
   }
 
-  /** Counts what is read, whether or not it is kept. Links can show one file any number of times. */
+  /** Counts what is read, even if it is not kept. Through symlinks, a small tree can be endless to read. */
   read(bytes: number, documents: number): void {
     if ((this.#bytes += bytes) > this.#maxBytes)
       throw new CatalogLimitError(`The catalog is larger than the limit of ${this.#maxBytes / MIB} MiB. Split it.`);

@@ -1,4 +1,4 @@
-// Joins a package's objects once all are read, and says which rules they break.
+// Links a package's channels, bundles and deprecations once all are read, and reports the rules that they break.
 import { messageOf } from '@ballast/framework';
 import type { CatalogObject } from '@ballast/olm-api';
 import { compareText, listOf } from '../../model/text.ts';
@@ -10,7 +10,7 @@ export type Deprecations = Extract<CatalogObject, { schema: 'olm.deprecations' }
 
 type Fault = [file: string, message: string];
 
-/** Orders the channels, works out what each offers, and attaches deprecations. A fault costs only its own channel. */
+/** Orders the channels, finds their installable entries and attaches deprecations. A broken channel breaks no other. */
 export function linkPackage(owner: Package, deprecations: Deprecations): Problem[] {
   const rank = (name: string): number => Number(name !== owner.defaultChannel);
   owner.channels = new Map([...owner.channels].sort(([a], [b]) => rank(a) - rank(b) || compareText(a, b)));

@@ -1,4 +1,4 @@
-// Roughly what each part of a catalog keeps in memory.
+// Estimates of the bytes that each part of a catalog keeps in memory.
 import { isList, isRecord } from '@ballast/framework';
 import type { CatalogObject, ChannelEntry } from '@ballast/olm-api';
 import { sizeOf, sizeOfAll } from './memory.ts';
@@ -32,9 +32,6 @@ export function sizeOfObject(object: CatalogObject): number {
 }
 
 function sizeOfCompatibility({ installModes, minKubeVersion }: Record<string, unknown>): number {
-  const texts = [
-    minKubeVersion,
-    ...(isList(installModes) ? installModes : []).map((mode) => isRecord(mode) && mode.type),
-  ];
-  return sizeOfAll(texts.filter((text) => typeof text === 'string'));
+  const modes = (isList(installModes) ? installModes : []).map((mode) => isRecord(mode) && mode.type);
+  return sizeOfAll([minKubeVersion, ...modes]);
 }

@@ -1,15 +1,15 @@
-// A process that runs out of heap dies, and every tenant's operators lose their OLM with it. So all that a catalog keeps
-// in memory, for good or while it is read, is counted before it is kept. The counts are generous estimates.
+// If one catalog exhausted the heap, OLM would die for every tenant. So whatever a catalog keeps in memory, even only
+// while it loads, is first reserved from a budget. Sizes are estimates that err upward.
 import { getHeapStatistics } from 'node:v8';
 import { CatalogLimitError } from './limit-error.ts';
 
 interface Limit {
   bytes: number;
-  /** Is given the limit in words. */
+  /** Makes the error message from the limit in words. */
   refusal: (limit: string) => string;
 }
 
-/** Memory that counts against its own limit, and against that of each share that it is a part of. */
+/** What is reserved counts against this budget's limit, and against that of each ancestor. Disposing releases it. */
 export class MemoryBudget implements Disposable {
   readonly #parent: MemoryBudget | undefined;
   readonly #limit: Limit | undefined;
@@ -31,7 +31,7 @@ export class MemoryBudget implements Disposable {
     this.#bytes += bytes;
   };
 
-  /** For what is needed only for a while. */
+  /** A budget for temporary data. Disposing of it gives its bytes back to this one. */
   child(): MemoryBudget {
     return new MemoryBudget(this);
   }
@@ -57,18 +57,18 @@ export const ALL_CATALOGS = new MemoryBudget(undefined, {
   refusal: (limit) => `All catalogs together pass ${limit}. ${REMEDY}`,
 });
 
-/** Tenants cannot crowd out the global catalogs. */
+/** A part of that, so that tenants' catalogs cannot leave the global ones without memory. */
 export const TENANTS_CATALOGS = new MemoryBudget(ALL_CATALOGS, {
   bytes: HEAP_BYTES / 3,
   refusal: (limit) => `The catalogs of all tenants together pass ${limit}. ${REMEDY}`,
 });
 
-/** Roughly what a string, and the place that refers to it, take. */
+/** Estimates the bytes that strings, and the references to them, take. */
 export function sizeOf(...texts: readonly (string | null | undefined)[]): number {
-  return texts.reduce((sum, text) => sum + (typeof text === 'string' ? 48 + 2 * text.length : 0), 0);
+  return sizeOfAll(texts);
 }
 
 /** The same for a list, which may be too long to spread. */
-export function sizeOfAll(texts: readonly string[] | null | undefined): number {
-  return texts?.reduce((sum, text) => sum + 48 + 2 * text.length, 0) ?? 0;
+export function sizeOfAll(texts: readonly unknown[] | null | undefined): number {
+  return texts?.reduce<number>((sum, text) => sum + (typeof text === 'string' ? 48 + 2 * text.length : 0), 0) ?? 0;
 }

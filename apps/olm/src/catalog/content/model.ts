@@ -1,4 +1,4 @@
-// What every kind of catalog is read into. Only the graph is in memory; `read` fetches the rest from disk.
+// What every catalog format is read into. Only the upgrade graph is in memory; `read` fetches the rest from disk.
 import type { ChannelEntry } from '@ballast/olm-api';
 import type { Capabilities } from '../../model/capabilities.ts';
 
@@ -50,11 +50,13 @@ export interface Problem {
   /** `unreadable` content is missing from the catalog. What is `invalid` was read, and breaks a rule. */
   severity: 'unreadable' | 'invalid' | 'warning';
   file: string;
-  /** Left out if it is not known, or if there are several. */
+  /** The one package that it affects. Without it, an `unreadable` problem may hide any package. */
   packageName?: string;
   message: string;
   /** An `invalid` file that is left out. Nothing in it looks like a part of any package. */
   isOmission?: boolean;
+  /** The message starts with the path of `file`, or of a file within it. */
+  namesFile?: boolean;
 }
 
 /** A bundle that may be installed as a dependency, with the first channel that offers it. */
@@ -85,14 +87,14 @@ export function isDataLoss({ severity, isOmission = false }: Problem): boolean {
   return severity === 'unreadable' || isOmission;
 }
 
-/** What is missing first, since the rules that are broken often follow from that. */
+/** Orders unreadable content first, since it often causes the other problems. */
 export function bySeverity(a: Problem, b: Problem): number {
   const order = ['unreadable', 'invalid', 'warning'];
   return order.indexOf(a.severity) - order.indexOf(b.severity);
 }
 
-export function describeProblem({ file, message }: Problem): string {
-  return message.startsWith(file) ? message : `${file}: ${message}`;
+export function describeProblem({ file, message, namesFile }: Problem): string {
+  return namesFile ? message : `${file}: ${message}`;
 }
 
 /** The read error of a part of the catalog that may hold this package. With one, what seems absent may not be. */

@@ -1,11 +1,11 @@
 import { CatalogLimitError } from './limit-error.ts';
 
-/** For all catalogs and unpacked images of a process. Its volume is larger, since a full one has the pod evicted. */
+/** For all catalogs and unpacked images together. It is below the volume's size, since a full volume evicts the pod. */
 const MAX_SCRATCH_BYTES = 5 * 2 ** 30;
 
 let used = 0;
 
-/** One temporary file's share of that. */
+/** The disk space of one temporary file, which is released on disposal. */
 export class ScratchSpace implements Disposable {
   #bytes = 0;
 

@@ -2,16 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { parseDocuments } from '@ballast/framework/yaml';
 import { CatalogLimitError } from './limit-error.ts';
 import { ScratchSpace } from './scratch.ts';
+import type { StoredObject } from './model.ts';
 
-/** Where something is in a {@link Spool}. */
-export interface Extent {
-  offset: number;
-  length: number;
-}
-
-/** A temporary file with no name, so that a crash leaves nothing behind. */
+/** An append-only temporary file. It is unlinked at once, so that a crash leaves nothing behind. */
 export class Spool implements Disposable {
   readonly #maxBytes: number;
   readonly #space = new ScratchSpace();
@@ -25,7 +21,8 @@ export class Spool implements Disposable {
     unlinkSync(path);
   }
 
-  append(bytes: Uint8Array): Extent {
+  /** Appends an object's JSON. */
+  store(bytes: Uint8Array, file: string): StoredObject {
     const offset = this.#size;
     if ((this.#size += bytes.length) > this.#maxBytes) {
       throw new CatalogLimitError(`The catalog is larger than the limit of ${this.#maxBytes / 2 ** 20} MiB. Split it.`);
@@ -38,19 +35,24 @@ export class Spool implements Disposable {
         cause,
       });
     }
-    return { offset, length: bytes.length };
-  }
-
-  read({ offset, length }: Extent): Buffer {
-    const bytes = Buffer.alloc(length);
-    readSync(this.#open(), bytes, 0, length, offset);
-    return bytes;
+    return this.#handle(offset, bytes.length, file);
   }
 
   [Symbol.dispose](): void {
     if (this.#descriptor !== undefined) closeSync(this.#descriptor);
     this.#descriptor = undefined;
     this.#space[Symbol.dispose]();
+  }
+
+  /** A method of its own, so that the closure cannot keep the JSON in memory. */
+  #handle(offset: number, length: number, file: string): StoredObject {
+    return { file, read: () => parseDocuments(this.#read(offset, length), file)[0] };
+  }
+
+  #read(offset: number, length: number): Buffer {
+    const bytes = Buffer.alloc(length);
+    readSync(this.#open(), bytes, 0, length, offset);
+    return bytes;
   }
 
   #open(): number {

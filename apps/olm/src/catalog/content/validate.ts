@@ -4,45 +4,33 @@ import { parseReference } from '@ballast/oci';
 import type { ChannelEntry } from '@ballast/olm-api';
 import { listOf } from '../../model/text.ts';
 import { inlineObjectsOf } from './bundle-content.ts';
-import { edgeFrom, headsOf } from './channel.ts';
+import { edgeFrom, headsOf, predecessorsOf } from './channel.ts';
 import type { Bundle, Catalog, Channel, Package, Problem } from './model.ts';
 
 const imagesSchema = z.object({ relatedImages: z.array(z.object({ image: z.string() })).nullish() });
 
 /** Every problem of a catalog. */
 export function validate({ packages, problems }: Catalog): Problem[] {
-  const found = [...packages.values()].flatMap((owner) => {
-    const invalid = (file: string, message: string): Problem => ({
-      severity: 'invalid',
-      file,
-      packageName: owner.name,
-      message: `package ${owner.name}, ${message}`,
-    });
-    return [
-      ...[...owner.channels.values()].flatMap((channel) =>
-        ambiguities(channel, owner).map((fault) => invalid(channel.file, `channel ${channel.name}: ${fault}`)),
-      ),
-      ...[...owner.bundles.values()].flatMap((bundle) =>
-        contentFaults(bundle).map(({ severity, message }) => ({
-          ...invalid(bundle.file, `bundle ${bundle.name}: ${message}`),
-          severity,
-        })),
-      ),
-    ];
-  });
-  return [...problems, ...found];
+  const found = [...problems];
+  for (const owner of packages.values()) {
+    const report = (severity: Problem['severity'], file: string, message: string): void =>
+      void found.push({ severity, file, packageName: owner.name, message: `package ${owner.name}, ${message}` });
+    for (const channel of owner.channels.values())
+      for (const fault of ambiguities(channel, owner))
+        report('invalid', channel.file, `channel ${channel.name}: ${fault}`);
+    for (const bundle of owner.bundles.values())
+      checkContent(bundle, (severity, fault) => report(severity, bundle.file, `bundle ${bundle.name}: ${fault}`));
+  }
+  return found;
 }
 
-/** Of several entries that upgrade a version, the one nearest the head is its successor. These are the ties. */
+/** A version's successor is the entry nearest the head that upgrades it. Reports each version that has two. */
 function ambiguities({ entries, installable }: Channel, { bundles }: Package): string[] {
   const distances = distancesFromHead(entries);
-  const named = new Set(entries.flatMap(({ name, replaces, skips }) => [name, replaces ?? '', ...(skips ?? [])]));
-  // The path has an order, so there is no tie on it.
-  const settled = new Set([
-    '',
-    ...installable.flatMap(({ name, replaces, skips }) => [name, replaces, ...(skips ?? [])]),
-  ]);
-  return [...named.difference(settled)].flatMap((name) => {
+  const namesIn = (some: ChannelEntry[]): Set<string> =>
+    new Set(some.flatMap((one) => [one.name, ...predecessorsOf(one)]));
+  // The head's path has an order, so whatever an entry on it upgrades has no tie.
+  return [...namesIn(entries).difference(namesIn(installable).add(''))].flatMap((name) => {
     const upgrades = (entry: ChannelEntry): boolean => {
       try {
         return edgeFrom({ name, version: bundles.get(name)?.version ?? '' }, entry) !== undefined;
@@ -64,20 +52,18 @@ function distancesFromHead(entries: readonly ChannelEntry[]): Map<string, number
   const byName = new Map(entries.map((entry) => [entry.name, entry]));
   const distances = new Map(headsOf(entries).map(({ name }) => [name, 0]));
   for (const [name, distance] of distances) {
-    const { replaces, skips } = byName.get(name) ?? {};
-    for (const older of [replaces ?? '', ...(skips ?? [])])
+    for (const older of predecessorsOf(byName.get(name) ?? {}))
       if (!distances.has(older)) distances.set(older, distance + 1);
   }
   return distances;
 }
 
-function contentFaults(bundle: Bundle): Pick<Problem, 'severity' | 'message'>[] {
-  const faults: Pick<Problem, 'severity' | 'message'>[] = [];
+function checkContent(bundle: Bundle, report: (severity: Problem['severity'], fault: string) => void): void {
   const check = (severity: Problem['severity'], test: () => unknown): void => {
     try {
       test();
     } catch (error) {
-      faults.push({ severity, message: messageOf(error) });
+      report(severity, messageOf(error));
     }
   };
   check('invalid', () => {
@@ -90,5 +76,4 @@ function contentFaults(bundle: Bundle): Pick<Problem, 'severity' | 'message'>[] 
     const csv = bundle.inline ? inlineObjectsOf(bundle).csv.metadata.name : bundle.name;
     if (csv !== bundle.name) throw new Error(`its CSV is named ${csv}. Make the two names agree`);
   });
-  return faults;
 }

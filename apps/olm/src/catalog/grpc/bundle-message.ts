@@ -1,7 +1,7 @@
 // A bundle as the registry API sends it.
 import { formatJson, isRecord, parseJson, z } from '@ballast/framework';
-import { type ChannelEntry, ClusterServiceVersion, type Property, propertySchema } from '@ballast/olm-api';
-import { inlineObjectsOf, propertiesOf } from '../content/bundle-content.ts';
+import { type ChannelEntry, type Property, propertySchema } from '@ballast/olm-api';
+import { inlineObjectsOf, stubCsv } from '../content/bundle-content.ts';
 import type { Bundle, Channel, Package } from '../content/model.ts';
 
 /** A bundle at one place in one channel. */
@@ -55,36 +55,7 @@ function dependencyOf({ type, value }: Property): Property[] {
   return [{ type: 'olm.package', value: { packageName: value.packageName, version: value.versionRange } }];
 }
 
-/** A bundle's CSV, or as much of it as its catalog has. */
-export function csvOf(listed: Pick<ListedBundle, 'owner' | 'bundle'>): object | undefined {
-  return listed.bundle.inline ? inlineObjectsOf(listed.bundle).csv : stubCsv(listed);
-}
-
-function manifestsOf(listed: ListedBundle): { csvJson: string; object: string[] } | undefined {
-  const { csv, others } = listed.bundle.inline ? inlineObjectsOf(listed.bundle) : { csv: stubCsv(listed), others: [] };
+function manifestsOf({ owner, bundle }: ListedBundle): { csvJson: string; object: string[] } | undefined {
+  const { csv, others } = bundle.inline ? inlineObjectsOf(bundle) : { csv: stubCsv(owner, bundle), others: [] };
   return csv && { csvJson: formatJson(csv), object: [csv, ...others].map((object) => formatJson(object)) };
-}
-
-/** What user interfaces show of a bundle whose manifests are only in its image. It has no Deployments. */
-function stubCsv({ owner, bundle }: Pick<ListedBundle, 'owner' | 'bundle'>): object | undefined {
-  const metadata = propertiesOf(bundle).find(({ type }) => type === 'olm.csv.metadata')?.value;
-  if (!isRecord(metadata)) return undefined;
-  const { annotations, labels, crdDescriptions, apiServiceDefinitions, ...described } = metadata;
-  const [definition, stored] = [owner.definition?.read(), bundle.read()];
-  const { icon, description } = isRecord(definition) ? definition : {};
-  return {
-    apiVersion: ClusterServiceVersion.apiVersion,
-    kind: ClusterServiceVersion.kind,
-    metadata: { name: bundle.name, annotations, labels },
-    spec: {
-      description,
-      ...described,
-      version: bundle.version,
-      icon: icon ? [icon] : undefined,
-      relatedImages: isRecord(stored) ? stored.relatedImages : undefined,
-      customresourcedefinitions: crdDescriptions,
-      apiservicedefinitions: apiServiceDefinitions,
-      install: { strategy: 'deployment' },
-    },
-  };
 }

@@ -12,7 +12,7 @@ const methods = serviceOf(REGISTRY, 'api.Registry');
 /** A connection to a registry server, without TLS. */
 export class RegistryClient implements Disposable {
   readonly #client: Client;
-  /** A limit holds for a whole connection, so the calls with the smaller one have their own. */
+  /** gRPC limits message size per connection, so unary calls, which have a lower limit, get a second one. */
   readonly #describing: Client;
   #closed = false;
 
@@ -31,7 +31,7 @@ export class RegistryClient implements Disposable {
     this.#describing = clientFor(MESSAGE_LIMITS.descriptionBytes);
   }
 
-  /** Connects to `host:port`, by the very addresses that were checked. */
+  /** Connects to `host:port` by the IPs that were checked. A second DNS lookup could return a link-local address. */
   static async connect(address: string): Promise<RegistryClient> {
     const [, bracketed, plain, port] = /^(?:dns:\/\/\/)?(?:\[([\da-f:.]+)\]|([\w.-]+)):(\d{1,5})$/i.exec(address) ?? [];
     const host = bracketed ?? plain;
@@ -53,7 +53,7 @@ export class RegistryClient implements Disposable {
     throw failure;
   }
 
-  /** The replies to a call. A single reply travels as a stream of one does. */
+  /** The replies to a streaming call. */
   call(name: string, request: object, signal?: AbortSignal): AsyncGenerator {
     return this.#call(this.#client, name, request, signal);
   }

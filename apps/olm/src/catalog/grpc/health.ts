@@ -1,4 +1,4 @@
-// gRPC's standard health service. The official package for it reads a .proto file, which a bundle does not have.
+// gRPC's standard health service. The official package needs a .proto file, and OLM ships as one JavaScript file.
 import { type handleServerStreamingCall, type handleUnaryCall, type Server, status } from '@grpc/grpc-js';
 import { load, serviceOf } from './protocol.ts';
 

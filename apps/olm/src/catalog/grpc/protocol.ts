@@ -1,8 +1,8 @@
-// The wire facts of the registry API. They are text here, and no .proto file, since a bundle has no files beside it.
+// The registry gRPC API. It is inline text, since OLM ships as one JavaScript file with no .proto file beside it.
 import { fromJSON, type PackageDefinition, type ServiceDefinition } from '@grpc/proto-loader';
 import protobuf from 'protobufjs';
 
-/** Above what any bundle needs, and below what would hurt. */
+/** Above what real bundles need, and low enough that a hostile peer cannot exhaust the heap. */
 export const MESSAGE_LIMITS = {
   requestBytes: 64 * 1024,
   replyBytes: 64 * 1024 * 1024,

@@ -1,8 +1,9 @@
-// The answers of the registry API. Each query yields its replies, and one that finds nothing is an error.
+// The methods of the registry API. Each returns its replies, and throws `NotFound` if there are none.
 import { isRecord } from '@ballast/framework';
 import type { Catalog, Channel, Package } from '../content/model.ts';
 import { apiName } from '../../model/requirement.ts';
 import { deprecationOf, type ListedBundle, listedMessage, singleMessage } from './bundle-message.ts';
+import { predecessorsOf, usableChannels } from '../content/channel.ts';
 
 export class NotFound extends Error {}
 
@@ -53,10 +54,6 @@ export function queriesOn({ packages, others }: Catalog): Record<string, Query> 
   };
 }
 
-function usableChannels({ channels }: Package): Channel[] {
-  return [...channels.values()].filter(({ fault }) => !fault);
-}
-
 /** The head first, then down its path, and then the rest. */
 function listedIn(owner: Package, channel: Channel): ListedBundle[] {
   return [...new Set([...channel.installable, ...channel.entries])].flatMap((entry) => {
@@ -92,8 +89,7 @@ function entryMessage({ owner, channel, entry }: ListedBundle, replaces: string)
 
 /** One entry for the `replaces` edge, and one for each skip. */
 function edgeMessages(listed: ListedBundle): object[] {
-  const { replaces, skips } = listed.entry;
-  return [...new Set([replaces ?? '', ...(skips ?? [])])].map((older) => entryMessage(listed, older));
+  return [...new Set(predecessorsOf(listed.entry))].map((older) => entryMessage(listed, older));
 }
 
 function one(listed: ListedBundle | undefined, otherwise: string): object[] {

@@ -1,4 +1,4 @@
-// gRPC's standard reflection service. The official package for it reads .proto files, which a bundle does not have.
+// gRPC's standard reflection service. The official package needs .proto files, and OLM ships as one JavaScript file.
 import { fromBinary, toBinary } from '@bufbuild/protobuf';
 import {
   file_google_protobuf_struct,
@@ -49,7 +49,7 @@ interface Request {
   list_services?: string;
 }
 
-/** Lets clients learn these packages, and reflection itself. */
+/** Serves the descriptors of these protobuf packages, and of reflection itself. */
 export function addReflection(server: Server, packages: readonly PackageDefinition[]): void {
   const files = [STRUCT, ...packages.flatMap(filesOf)];
   const ServerReflectionInfo: handleBidiStreamingCall<Request, object> = (call) => {

@@ -18,7 +18,7 @@ import { MESSAGE_LIMITS, REGISTRY, serviceOf } from './protocol.ts';
 import { NotFound, queriesOn, type Query } from './queries.ts';
 import { addReflection } from './reflection.ts';
 
-export interface RegistryServer extends Disposable {
+interface RegistryServer extends Disposable {
   port: number;
 }
 

@@ -39,7 +39,7 @@ export async function addImage(
     beforeHold: memory.reserve,
   });
   if (root) {
-    // It would pass for an empty catalog, and replace the last good content.
+    // A missing folder would read as an empty catalog, and replace the last good content.
     if (!files.isFolder(root)) throw new Error(`it has no folder ${root}. Put the catalog there, or name its folder`);
     await addTree(builder, imageFolder(files, root));
     return;

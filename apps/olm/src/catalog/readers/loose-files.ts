@@ -1,35 +1,22 @@
-// The files of a folder that is no bundle. Whatever is not taken from them is reported.
-import { isManifest, isRecord, type Manifest } from '@ballast/framework';
+// Reads the files of a folder that no folder format matched. Whatever is not used is reported.
+import { isManifest, isRecord } from '@ballast/framework';
 import type { CatalogBuilder } from '../content/builder.ts';
-import type { MemoryBudget } from '../content/memory.ts';
 import type { Problem } from '../content/model.ts';
-import { tryRead } from './files/try-read.ts';
 import { isDataName, isMarkdown, malformedObjectIn } from './files/guess-content.ts';
-import { addConfigMap, isCatalogConfigMap } from './formats/config-map.ts';
-import { type ReadDocument, readDocuments, type ReadFailure } from './files/documents.ts';
+import { readDocuments, type ReadFailure } from './files/documents.ts';
 import type { SourceFile } from './files/folder.ts';
 import { INDEX_IGNORE } from './files/index-ignore.ts';
-import { isPackageManifest } from './formats/package-manifest.ts';
+import { DOCUMENT_FORMATS, type FolderContent } from './formats.ts';
 
-/** A file with something that is no catalog content. What that costs depends on the layout around it. */
+/** A file with content of no catalog format. Whether that is a problem depends on the tree around it. */
 export interface UnusedFile {
   file: string;
   isData: boolean;
-  /** Whether all of that is Kubernetes objects, which belong beneath a package manifest. */
+  /** Whether that content is all Kubernetes objects. Beneath a package manifest, those are used after all. */
   isObjects: boolean;
 }
 
-/** What a folder's files hold, beside the objects that went straight into the catalog. */
-export interface Loose {
-  manifests: { file: string; document: unknown }[];
-  objects: Manifest[];
-  unusedFiles: UnusedFile[];
-  fileBased: boolean;
-  /** Counts the manifests and the objects. */
-  memory: MemoryBudget;
-}
-
-/** A file-based catalog may hold nothing else. Other layouts come with notes and scripts, which are no loss. */
+/** A file-based catalog may hold no other files. Other formats come with READMEs and scripts, which are ignored. */
 export function problemsOf({ file, isData }: UnusedFile, fileBased: boolean): Problem[] {
   const remedy = `list the file in ${INDEX_IGNORE}`;
   const message = fileBased
@@ -39,51 +26,40 @@ export function problemsOf({ file, isData }: UnusedFile, fileBased: boolean): Pr
   return isData ? [{ severity: 'warning', file, message }] : [];
 }
 
-export async function readLooseFile(builder: CatalogBuilder, source: SourceFile, loose: Loose): Promise<void> {
-  const file = source.path;
-  const faults: ReadFailure[] = [];
-  const found = { catalog: 0, object: 0, other: 0, lost: 0 };
-  for await (const result of readDocuments(source, builder.usage)) {
-    if ('error' in result) faults.push(result);
-    else if (isCatalogConfigMap(result.document)) {
-      const { data } = result.document;
-      await tryRead(builder, { file }, () => addConfigMap(builder, data, file));
-    } else found[place(builder, result, file, loose)]++;
-  }
-  const isData =
-    isDataName(source.name) || found.catalog > 0 || (!isMarkdown(file) && faults.some(({ isCatalog }) => isCatalog));
-  if (isData)
-    for (const { error, packageName } of faults)
-      builder.report({ severity: 'unreadable', file, packageName, message: error });
-  const others = found.other + (isData ? 0 : faults.length);
-  if (others + found.object > 0)
-    loose.unusedFiles.push({ file, isData: isData || found.object > 0, isObjects: others === 0 });
-}
-
-/** Puts a document where it belongs, and says what it was. */
-function place(
+/** Gives each document to its format's reader. Returns the file if some of it is of no format. */
+export async function readLooseFile(
   builder: CatalogBuilder,
-  { document, json, footprint }: ReadDocument,
-  file: string,
-  loose: Loose,
-): 'catalog' | 'object' | 'other' | 'lost' {
-  if (isRecord(document) && typeof document.schema === 'string' && document.schema !== '') {
-    builder.add(document, file, json);
-    loose.fileBased ||= /^olm\.(package|channel|bundle)$/.test(document.schema);
-    return 'catalog';
+  source: SourceFile,
+  content: FolderContent,
+): Promise<UnusedFile | undefined> {
+  const file = source.path;
+  const failures: ReadFailure[] = [];
+  const found = { catalog: 0, object: 0, other: 0 };
+  for await (const result of readDocuments(source, builder.usage)) {
+    if ('error' in result) {
+      failures.push(result);
+      continue;
+    }
+    const { document, json, footprint } = result;
+    const format = isRecord(document) && DOCUMENT_FORMATS.find(({ matches }) => matches(document));
+    if (format) {
+      await format.read({ document, json, footprint }, { builder, file, content });
+      found.catalog++;
+    } else if (isManifest(document)) {
+      content.memory.reserve(footprint);
+      content.objects.push(document);
+      found.object++;
+    } else {
+      const malformed = isMarkdown(file) ? undefined : malformedObjectIn(document);
+      if (malformed) builder.report({ severity: 'unreadable', file, ...malformed });
+      else found.other++;
+    }
   }
-  if (isPackageManifest(document)) {
-    loose.memory.reserve(footprint);
-    loose.manifests.push({ file, document });
-    return 'catalog';
-  }
-  if (isManifest(document)) {
-    loose.memory.reserve(footprint);
-    loose.objects.push(document);
-    return 'object';
-  }
-  const malformed = isMarkdown(file) ? undefined : malformedObjectIn(document);
-  if (malformed)
-    builder.report({ severity: 'unreadable', file, packageName: malformed.packageName, message: malformed.fault });
-  return malformed ? 'lost' : 'other';
+  // A script or a README does not parse either, and that is no loss.
+  const isData =
+    isDataName(source.name) || found.catalog > 0 || (!isMarkdown(file) && failures.some(({ isCatalog }) => isCatalog));
+  for (const { error, packageName } of isData ? failures : [])
+    builder.report({ severity: 'unreadable', file, packageName, message: error, namesFile: true });
+  const others = found.other + (isData ? 0 : failures.length);
+  return others + found.object > 0 ? { file, isData: isData || found.object > 0, isObjects: others === 0 } : undefined;
 }

@@ -1,17 +1,17 @@
-// Walks a folder, and works out the layout of each part of it from what the files hold.
+// Walks a folder, and hands each part of it to the reader of its format. formats.ts lists those.
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../content/builder.ts';
 import { CatalogLimitError } from '../content/limit-error.ts';
 import { type MemoryBudget, sizeOf } from '../content/memory.ts';
-import { tryRead, inPackage } from './files/try-read.ts';
-import { isBundleFolder, readBundleFolder } from './formats/bundle-folder.ts';
+import { tryRead } from './files/try-read.ts';
 import { BundlePackages } from './formats/bundle-packages.ts';
 import { isDataName, startsLikeCatalog } from './files/guess-content.ts';
 import type { Folder, Listing, SourceFile } from './files/folder.ts';
 import { type IgnoreRules, INDEX_IGNORE, isHidden, isIgnored, rulesWithin, withRulesOf } from './files/index-ignore.ts';
-import { type Loose, problemsOf, readLooseFile, type UnusedFile } from './loose-files.ts';
+import { problemsOf, readLooseFile, type UnusedFile } from './loose-files.ts';
 import { addPackageManifests, type ObjectGroup } from './formats/package-manifest.ts';
 import { DEFAULT_UPDATE_GRAPH, isCiFile, readUpdateGraph, type UpdateGraph } from './formats/update-graph.ts';
+import { FOLDER_FORMATS, type FolderContent } from './formats.ts';
 
 const TREE_LIMITS = { depth: 64, entries: 1_000_000 } as const;
 
@@ -25,51 +25,41 @@ interface Scope {
   gathered?: { groups: ObjectGroup[]; memory: MemoryBudget };
 }
 
-/** Adds everything beneath a folder: file-based catalogs, bundle folders, package manifests and ConfigMaps. */
+/** Adds everything beneath a folder. One tree may hold several formats. */
 export async function addTree(builder: CatalogBuilder, root: Folder): Promise<void> {
   using bundles = new BundlePackages(builder);
   using unusedMemory = builder.usage.memory.child();
   const unusedFiles: UnusedFile[] = [];
   const seen = { entries: 0, fileBased: false };
 
-  async function addBundleFolder(folder: Folder, { updateGraph, path }: Scope): Promise<void> {
-    using memory = builder.usage.memory.child();
-    const bundle = await readBundleFolder(folder, { usage: builder.usage, memory });
-    try {
-      bundles.add(bundle, updateGraph, path);
-    } catch (error) {
-      throw inPackage(bundle.packageName, error);
-    }
-  }
-
   async function visit(folder: Folder, outer: Scope): Promise<void> {
     const listing = folder.list();
     if (outer.depth > TREE_LIMITS.depth) throw new Error(`folders nest deeper than ${TREE_LIMITS.depth} levels`);
     seen.entries += listing.files.length + listing.folders.length;
     if (seen.entries > TREE_LIMITS.entries) throw new CatalogLimitError(`It has over ${TREE_LIMITS.entries} files.`);
-    if (isBundleFolder(listing)) return addBundleFolder(folder, outer);
+    const format = FOLDER_FORMATS.find(({ matches }) => matches(listing));
+    if (format) return format.read(folder, { builder, bundles, parent: outer });
 
     using own = builder.usage.memory.child();
     const scope = await scopeOf(builder, folder, listing, outer);
-    const loose: Loose = {
-      manifests: [],
-      objects: [],
-      unusedFiles: [],
-      fileBased: false,
-      memory: outer.gathered?.memory ?? own,
-    };
-    for (const file of await filesToRead(builder, listing, scope))
-      await tryRead(builder, { file: file.path }, () => readLooseFile(builder, file, loose));
-    seen.fileBased ||= loose.fileBased;
-    const gathered = loose.manifests.length > 0 ? { groups: [], memory: own } : outer.gathered;
-    const { objects } = loose;
+    const memory = outer.gathered?.memory ?? own;
+    const content: FolderContent = { packageManifests: [], objects: [], fileBased: false, memory };
+    const unusedHere: UnusedFile[] = [];
+    for (const file of await filesToRead(builder, listing, scope)) {
+      const unused = await tryRead(builder, { file: file.path }, () => readLooseFile(builder, file, content));
+      if (unused) unusedHere.push(unused);
+    }
+    const { packageManifests, objects, fileBased } = content;
+    seen.fileBased ||= fileBased;
+    const gathered = packageManifests.length > 0 ? { groups: [], memory: own } : outer.gathered;
+
     if (gathered) gathered.groups.push({ file: folder.path, objects });
     else if (objects.some(({ kind }) => kind === ClusterServiceVersion.kind)) {
       const message =
         'its CSV is in no package. Add metadata/annotations.yaml beside manifests/, or a package manifest';
       builder.report({ severity: 'unreadable', file: folder.path, message });
     }
-    for (const unused of loose.unusedFiles.filter(({ isObjects }) => !gathered || !isObjects)) {
+    for (const unused of unusedHere.filter(({ isObjects }) => !gathered || !isObjects)) {
       unusedMemory.reserve(sizeOf(unused.file));
       unusedFiles.push(unused);
     }
@@ -77,7 +67,7 @@ export async function addTree(builder: CatalogBuilder, root: Folder): Promise<vo
       const inner = { ...scope, gathered, rules: rulesWithin(scope.rules, child.name) };
       await tryRead(builder, { file: child.path }, () => visit(child, inner));
     }
-    if (loose.manifests.length > 0) await addPackageManifests(builder, loose.manifests, gathered?.groups ?? []);
+    if (packageManifests.length > 0) await addPackageManifests(builder, packageManifests, gathered?.groups ?? []);
   }
 
   const scope = { path: root.path, depth: 0, rules: [], updateGraph: DEFAULT_UPDATE_GRAPH };
@@ -97,7 +87,7 @@ async function scopeOf(builder: CatalogBuilder, { path }: Folder, { files }: Lis
   };
 }
 
-/** A file that is passed over only for its name is looked into, so that no catalog content goes unnoticed. */
+/** The files to read. One that is skipped for its name is still checked, so that no catalog is lost silently. */
 async function filesToRead(builder: CatalogBuilder, { files }: Listing, { rules }: Scope): Promise<SourceFile[]> {
   const wanted: SourceFile[] = [];
   for (const file of files.filter(({ name }) => !isIgnored(rules, name))) {

@@ -14,8 +14,8 @@ import { readSettings, SETTINGS } from './settings.ts';
 /** An image that OLM cannot fetch, and that a node perhaps can. */
 export class PullError extends Error {}
 
-/** What one CatalogSource may reach, and with which logins. It serves for its bundles too. */
-export interface RegistryAccess {
+/** The hosts and pull secrets of one CatalogSource. Its bundles are pulled with the same. */
+interface RegistryAccess {
   /** Throws unless the source may name this host. */
   checkHost(host: string): void;
   pull(reference: string): Promise<RemoteImage>;
@@ -37,12 +37,13 @@ export async function accessFor(
     checkHost(parseReference(reference).registry);
     const names = spec.secrets ?? [];
     const found = await Promise.all(names.map((name) => client.get(Secret, { namespace, name })));
-    // As for the kubelet, a Secret that is of no use matters only if the pull fails.
+    // As with the kubelet, a missing or unusable Secret matters only if the pull fails.
     const secrets = found.filter((secret) => secret !== undefined).filter(isPullSecret);
     const missing = names.filter((name) => !secrets.some(({ metadata }) => metadata.name === name));
     try {
       return await pullImage(reference, { ...network, keychain: keychainOf(secrets), signal });
     } catch (cause) {
+      // A refused host must not become a `PullError`, or a pod would pull from it after all.
       if (cause instanceof RefusedAddressError) throw cause;
       const hint =
         missing.length > 0 ? `. Namespace ${namespace} has no pull secret ${missing.join(', ')}: create it` : '';

@@ -10,7 +10,7 @@ import { normalised } from '../../bundle/normalise.ts';
 
 type Context = Pick<ReconcileContext<InstallPlan>, 'apply' | 'cache' | 'client' | 'signal'>;
 
-export interface BundleRequest {
+interface BundleRequest {
   /** A preview has none. */
   plan: InstallPlan | undefined;
   bundle: Bundle;
@@ -25,7 +25,7 @@ export interface FetchedBundle {
   throughPod?: boolean;
 }
 
-/** The image is pinned by digest when the plan is first checked, so what is approved is what gets installed. */
+/** The digest is pinned when the plan is first checked. A moved tag would otherwise install what nobody approved. */
 export async function fetchBundle(wanted: BundleRequest, context: Context): Promise<FetchedBundle> {
   const { plan, bundle, source, olmImage } = wanted;
   const { name, image } = bundle;
@@ -35,7 +35,7 @@ export async function fetchBundle(wanted: BundleRequest, context: Context): Prom
     new Error(`Cannot read the bundle image ${image}: ${reason}`, { cause });
   const reference = parseReference(image);
   const pinned = plan?.status?.bundleLookups?.find(({ identifier }) => identifier === name)?.path;
-  // Only the digest is taken from status: where to pull from is the catalog's to say.
+  // Only the digest comes from the plan's status. Whoever can edit that must not choose the registry or repository.
   const exact = formatReference({
     ...reference,
     digest: reference.digest ?? (pinned ? parseReference(pinned).digest : undefined),
@@ -61,7 +61,7 @@ export async function fetchBundle(wanted: BundleRequest, context: Context): Prom
   }
 }
 
-/** Reads the bundle that is being replaced, once, and only if asked. An old image that has gone must not hold an upgrade. */
+/** Lazily reads the bundle that an upgrade replaces. Errors give no objects: a deleted image must not block it. */
 export function replacedBundleObjects(
   bundle: Bundle | undefined,
   source: CatalogSource,

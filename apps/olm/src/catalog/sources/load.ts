@@ -1,4 +1,4 @@
-// One try at reading a CatalogSource, of whichever type.
+// Loads a CatalogSource of any type, once. To add a type, extend `locationOf` and `LOADERS`.
 import {
   jsonHash,
   messageOf,
@@ -14,7 +14,7 @@ import { FROM_CONFIG_MAP, FROM_REMOTE } from '../content/limits.ts';
 import { bySeverity, describeProblem } from '../content/model.ts';
 import { addConfigMap } from '../readers/formats/config-map.ts';
 import { addImage, ServerOnlyImageError } from '../readers/image.ts';
-import { type RegistryAccess, accessFor, PullError } from './access.ts';
+import { accessFor, PullError } from './access.ts';
 import { GRPC_PORT, POLLED_AT, servingName } from './pod-manifests.ts';
 import { type Connection, poolOf, readRegistry } from './read-registry.ts';
 import { readFromPod } from './serving-pod.ts';
@@ -22,13 +22,12 @@ import type { Content } from './store.ts';
 
 type Context = Pick<ReconcileContext<CatalogSource>, 'apply' | 'cache' | 'client' | 'signal'>;
 
-/** What a try starts from. */
-export interface LoadRequest {
+interface LoadRequest {
   source: CatalogSource;
   before: Content | undefined;
-  /** Whether OLM has read this very image itself. A failure is then an outage, for which no pod is started. */
+  /** Whether OLM has pulled this same image itself before. */
   readBefore: boolean;
-  /** Whether the last try succeeded, and a poll is now due. */
+  /** Whether the last load succeeded, and this one is a poll. */
   polling: boolean;
   /** OLM's own image, from which a pod can get a server. */
   olmImage: string | undefined;
@@ -44,43 +43,37 @@ export interface Loaded {
   status?: Partial<StatusOf<CatalogSource>>;
 }
 
-/** A pod that is on its way. The text says why one is needed. */
-export interface Starting {
+/** A catalog pod is starting. The text says why one is needed. */
+interface Starting {
   starting: string;
 }
 
 /** The field that says where the content is. It throws if the spec has none. */
-export function locationOf({ spec }: CatalogSource): { field: 'configMap' | 'image' | 'address'; value: string } {
-  const invalid = (message: string): never => {
-    throw new TerminalError('SpecInvalidError', message);
-  };
+export function locationOf({ spec }: CatalogSource): { field: keyof typeof LOADERS; value: string } {
   const { sourceType, configMap, image, address } = spec;
+  const invalid = (message: string): Error => new TerminalError('SpecInvalidError', message);
   if (sourceType === 'configmap' || sourceType === 'internal') {
-    return configMap
-      ? { field: 'configMap', value: configMap }
-      : invalid('Set spec.configMap to the name of a ConfigMap.');
+    if (!configMap) throw invalid('Set spec.configMap to the name of a ConfigMap.');
+    return { field: 'configMap', value: configMap };
   }
-  if (sourceType !== 'grpc') return invalid(`spec.sourceType is "${sourceType}". Write grpc or configmap.`);
+  if (sourceType !== 'grpc') throw invalid(`spec.sourceType is "${sourceType}". Write grpc or configmap.`);
   if (image) return { field: 'image', value: image };
-  return address ? { field: 'address', value: address } : invalid('Set spec.image or spec.address.');
+  if (!address) throw invalid('Set spec.image or spec.address.');
+  return { field: 'address', value: address };
 }
+
+/** One for each field of a CatalogSource that can say where its content is. */
+const LOADERS = { configMap: fromConfigMap, image: fromImage, address: fromAddress };
 
 export async function load(request: LoadRequest, context: Context): Promise<Loaded | Starting> {
   const { field, value } = locationOf(request.source);
-  const loaded =
-    field === 'configMap'
-      ? await fromConfigMap(request, value, context)
-      : await (field === 'image' ? fromImage : fromAddress)(
-          request,
-          value,
-          await accessFor(request.source, context),
-          context,
-        );
+  const loaded = await LOADERS[field](request, value, context);
   if ('starting' in loaded || loaded.content === request.before) return loaded;
 
   const { catalog, digest } = loaded.content;
   const [problem] = catalog.problems.filter(({ severity }) => severity !== 'warning').sort(bySeverity);
-  // A catalog may be empty. One that is empty because nothing in it could be read does not replace good content.
+  // A catalog may be empty. But if that is because of errors, it would make every package vanish: keep the last good
+  // one.
   const isUnusable = problem && catalog.available.all.length === 0;
   if (isUnusable || digest === request.before?.digest) catalog[Symbol.dispose]();
   if (!isUnusable) return digest === request.before?.digest ? { ...loaded, content: request.before } : loaded;
@@ -106,25 +99,17 @@ async function fromConfigMap({ source, before }: LoadRequest, name: string, { cl
   return { content, origin, status: { configMapReference: { name, namespace, uid, resourceVersion, lastUpdateTime } } };
 }
 
-async function fromAddress(
-  { source }: LoadRequest,
-  address: string,
-  access: RegistryAccess,
-  { signal }: Context,
-): Promise<Loaded> {
-  access.checkHost(address.replace(/^dns:\/\/\//, ''));
+async function fromAddress({ source }: LoadRequest, address: string, context: Context): Promise<Loaded> {
+  const { signal } = context;
+  (await accessFor(source, context)).checkHost(address.replace(/^dns:\/\/\//, ''));
   const { connection, ...content } = await readRegistry(address, address, { signal, pool: poolOf(source) });
   return { content, connection, address, origin: address };
 }
 
-async function fromImage(
-  request: LoadRequest,
-  reference: string,
-  access: RegistryAccess,
-  context: Context,
-): Promise<Loaded | Starting> {
-  const { source, before, readBefore } = request;
+async function fromImage(request: LoadRequest, reference: string, context: Context): Promise<Loaded | Starting> {
+  const { source, before } = request;
   const folder = source.spec.grpcPodConfig?.extractContent?.catalogDir;
+  const access = await accessFor(source, context);
   try {
     const image = await access.pull(reference);
     const [origin, digest] = [`${reference} at ${image.digest}`, `${image.digest} ${folder ?? ''}`];
@@ -133,13 +118,21 @@ async function fromImage(
     const catalog = await CatalogBuilder.build(read, { ...FROM_REMOTE, pool: poolOf(source) });
     return { content: { catalog, digest }, origin };
   } catch (error) {
-    const podMayHelp = error instanceof ServerOnlyImageError || (error instanceof PullError && !readBefore);
-    if (!podMayHelp || (folder && !request.olmImage)) throw error;
+    if (!mayFallBackToPod(error, request)) throw error;
     const fromPod = await throughPod(request, reference, context).catch((cause: unknown) => {
       throw new Error(`${error.message}. A pod cannot serve it either: ${messageOf(cause)}`, { cause });
     });
     return fromPod ?? { starting: `${error.message}. A pod is starting, to serve it instead` };
   }
+}
+
+/**
+ * Whether to have the kubelet pull the image. Never for a refused host, which a pod would get around, nor for an image
+ * that OLM has read before: that failure is an outage, and a pod would only add load.
+ */
+export function mayFallBackToPod(error: unknown, { source, readBefore, olmImage }: LoadRequest): error is Error {
+  if (source.spec.grpcPodConfig?.extractContent?.catalogDir && !olmImage) return false;
+  return error instanceof ServerOnlyImageError || (error instanceof PullError && !readBefore);
 }
 
 async function throughPod(
@@ -149,9 +142,9 @@ async function throughPod(
 ): Promise<Loaded | undefined> {
   const { metadata, spec } = source;
   const [name, { namespace }] = [servingName({ source, purpose: 'catalog' }), metadata];
-  const lastPoll = context.cache.peek(Deployment, { namespace, name })?.spec?.template.metadata?.annotations?.[
-    POLLED_AT
-  ];
+  const running = context.cache.peek(Deployment, { namespace, name });
+  const lastPoll = running?.spec?.template.metadata?.annotations?.[POLLED_AT];
+  // Only a poll gets a new time, which rolls the pod. If each retry did, the pod would never become ready.
   const polledAt = spec.updateStrategy?.registryPoll ? (!polling && lastPoll) || timestamp() : undefined;
   const folder = spec.grpcPodConfig?.extractContent?.catalogDir;
   const ownServer = folder && olmImage ? { folder, olmImage } : undefined;

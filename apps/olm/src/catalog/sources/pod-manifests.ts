@@ -1,4 +1,4 @@
-// The objects that have the kubelet pull an image which OLM cannot read itself, and serve it over gRPC.
+// The Deployment and Service of a catalog pod. The kubelet pulls an image that OLM cannot, and it is served over gRPC.
 import {
   type DraftOf,
   IMAGE_NODE_FLAGS,
@@ -11,14 +11,14 @@ import type { Container, Deployment, Service } from '@ballast/framework/kinds';
 import { parseReference } from '@ballast/oci';
 import type { CatalogSource } from '@ballast/olm-api';
 
-/** An image to be served. */
+/** A pod that serves one catalog or bundle image. */
 export interface CatalogPod {
   /** Gives the namespace, the pull secrets and `grpcPodConfig`. */
   source: CatalogSource;
   /** Tells apart the pods of one source. */
   purpose: string;
   image: string;
-  /** Has OLM's own server, from `olmImage`, serve this folder. Default: the image runs its own. */
+  /** Copies OLM from `olmImage` into the pod, to serve this folder. Default: the image runs its own server. */
   ownServer?: { folder: string; olmImage: string };
   /** A new value pulls the image again. */
   polledAt?: string;

@@ -30,12 +30,10 @@ export async function readRegistry(
   using stack = new DisposableStack();
   const client = stack.use(await RegistryClient.connect(address));
   let digest = '';
-  const catalog = await CatalogBuilder.build(
-    async (builder) => {
-      digest = await addRegistry(builder, { client, file: name, signal });
-    },
-    { ...FROM_REMOTE, pool },
-  );
+  const read = async (builder: CatalogBuilder): Promise<void> => {
+    digest = await addRegistry(builder, { client, file: name, signal });
+  };
+  const catalog = await CatalogBuilder.build(read, { ...FROM_REMOTE, pool });
   stack.move();
   return { catalog, digest, connection: client };
 }

@@ -5,7 +5,7 @@ import { poolOf, type RegistryContent, readRegistry } from './read-registry.ts';
 
 export const SERVING_PODS: Filter = { selector: { matchExpressions: [{ key: SERVING_LABEL, operator: 'Exists' }] } };
 
-/** Runs the pod, and reads it if it is ready. It gives nothing while the pod starts, and throws if that has gone wrong. */
+/** Applies the pod's objects, and reads its catalog. Returns `undefined` while it starts, and throws if it cannot. */
 export async function readFromPod(
   pod: CatalogPod,
   { apply, cache, client, signal }: Pick<ReconcileContext<KubeObject>, 'apply' | 'cache' | 'client' | 'signal'>,
@@ -19,15 +19,8 @@ export async function readFromPod(
   if (state !== 'complete') return undefined;
   using stack = new DisposableStack();
   const route = stack.adopt(await reachService(client, { namespace, name, port: GRPC_PORT }), (one) => one.close());
-  const reading = await readRegistry(`${route.host}:${route.port}`, pod.image, {
-    signal,
-    pool: poolOf(pod.source),
-  });
-  stack.use(reading.connection);
-  const held = stack.move();
-  const connection = {
-    onLost: reading.connection.onLost.bind(reading.connection),
-    [Symbol.dispose]: () => held.dispose(),
-  };
-  return { ...reading, connection };
+  const address = `${route.host}:${route.port}`;
+  const { connection, ...content } = await readRegistry(address, pod.image, { signal, pool: poolOf(pod.source) });
+  stack.use(connection);
+  return { ...content, connection: Object.assign(stack.move(), { onLost: connection.onLost.bind(connection) }) };
 }

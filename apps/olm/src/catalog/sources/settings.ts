@@ -10,7 +10,7 @@ export const SETTINGS = { namespace: GLOBAL_CATALOG_NAMESPACE, name: 'olm-regist
 /** Catalogs and settings are in ConfigMaps of any name. Their content is fetched when their version changes. */
 export const ConfigMapMetadata = metadataOnly(ConfigMap);
 
-export interface Settings extends Pick<PullOptions, 'ca' | 'proxy' | 'mirrors'> {
+interface Settings extends Pick<PullOptions, 'ca' | 'proxy' | 'mirrors'> {
   /** The only hosts that catalogs outside the global namespace may name. Default: any. */
   tenantHosts?: string[];
 }

@@ -3,28 +3,28 @@ import { CatalogSource, GLOBAL_CATALOG_NAMESPACE, OperatorGroup } from '@ballast
 import type { Bundle, Catalog, Compatibility } from '../content/model.ts';
 import { compareText } from '../../model/text.ts';
 
-/** A catalog, and what tells it from the next version. */
+/** A catalog, and a digest that changes when its content does. */
 export interface Content {
   catalog: Catalog;
   digest: string;
 }
 
-/** What is known of a CatalogSource once it has been tried. */
-export interface Health {
+/** The state of a CatalogSource after its first load, successful or not. */
+interface Health {
   /** Its last good content. */
   content?: Content;
-  /** Why the last try failed. */
+  /** Why the last load failed. */
   loadError?: string;
   /** Its spec names no content, so it is known to offer nothing. */
   isInvalid?: boolean;
 }
 
-/** A catalog that a namespace may use, or why it cannot. `loading` is set until the first try has ended. */
+/** A catalog that a namespace may use, or why it cannot. `loading` is set until its first load has ended. */
 export type CatalogLookup = { source: CatalogSource; catalog: Catalog } | { problem: string; loading?: boolean };
 
 const EXCLUDE_GLOBAL = 'olm.operatorframework.io/exclude-global-namespace-resolution';
 
-/** The catalogs that have been read. Content belongs to one CatalogSource, even where two name the same image. */
+/** The loaded catalogs. Two CatalogSources never share content, or one tenant could read another's private image. */
 export class CatalogStore {
   readonly compatibilityFromImages = new WeakMap<Bundle, Compatibility>();
   readonly #entries = new Map<string, Health & { uid: string }>();
@@ -38,6 +38,7 @@ export class CatalogStore {
 
   healthOf({ metadata }: CatalogSource): Health | undefined {
     const entry = this.#entries.get(keyOf(metadata));
+    // A CatalogSource that was made again under the same name must not inherit the old one's content.
     return entry?.uid === metadata.uid ? entry : undefined;
   }
 
@@ -46,7 +47,7 @@ export class CatalogStore {
     return visibleSources(cache, namespace).some((source) => !this.healthOf(source));
   }
 
-  /** Records a try. Without new content, the last good content stays. */
+  /** Records the result of a load. Without new content, the last good content stays. */
   record(source: CatalogSource, { content = this.healthOf(source)?.content, loadError, isInvalid }: Health): void {
     const { uid } = source.metadata;
     const before = this.#entries.get(keyOf(source.metadata));
@@ -61,14 +62,14 @@ export class CatalogStore {
     if (this.#entries.delete(keyOf(ref))) this.#changed();
   }
 
-  /** Notes where a bundle can run, once its own CSV has been seen. */
+  /** Records the install modes and `minKubeVersion` found in a bundle's image, for the next resolution. */
   recordCompatibility(bundle: Bundle, compatibility: Compatibility): void {
     if (this.compatibilityFromImages.has(bundle)) return;
     this.compatibilityFromImages.set(bundle, compatibility);
     this.#changed();
   }
 
-  /** The one way to a catalog's content. */
+  /** A catalog for use in namespace `from`. This keeps tenants out of each other's catalogs. */
   lookup(cache: CacheReader, ref: Required<ObjectRef>, from: string): CatalogLookup {
     const name = `CatalogSource ${keyOf(ref)}`;
     const visible = namespacesSeenFrom(cache, from);

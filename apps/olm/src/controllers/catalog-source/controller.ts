@@ -7,7 +7,6 @@ import {
   type KubeObject,
   messageOf,
   type ObjectRef,
-  parseDuration,
   type ReconcileContext,
   TerminalError,
   watch,
@@ -17,27 +16,14 @@ import { CatalogSource } from '@ballast/olm-api';
 import type { OlmServices } from '../services/services.ts';
 import { ORIGINAL_CATALOG_PODS, retireCatalogPods } from '../takeover/takeover.ts';
 import { reconcileImageTemplate } from './image-template.ts';
-import { load, type Loaded, locationOf } from '../../catalog/sources/load.ts';
+import { load, locationOf } from '../../catalog/sources/load.ts';
 import { SERVING_PODS } from '../../catalog/sources/serving-pod.ts';
 import { ConfigMapMetadata, SETTINGS } from '../../catalog/sources/settings.ts';
 import { reportLoaded, reportLoadFailure } from './status.ts';
+import { type LastLoad, loadDueInMs, pollMsOf } from './schedule.ts';
 
 type Context = ReconcileContext<CatalogSource>;
 
-/** The last try at a CatalogSource, if it succeeded. */
-interface LastLoad {
-  /** What it depended on. */
-  inputs: string;
-  /** By `performance.now()`. */
-  at: number;
-  loaded: Loaded;
-  lost?: boolean;
-}
-
-const DEFAULT_POLL_MS = 15 * 60_000;
-const MIN_POLL_MS = 1000;
-/** A server can change its content without dropping the connection. */
-const SERVER_REFRESH_MS = 30 * 60_000;
 const RETRY_MS = 30_000;
 
 const sourcesIn = (cache: CacheReader, namespace?: string): CatalogSource[] => cache.list(CatalogSource, { namespace });
@@ -72,7 +58,7 @@ export function catalogSourceController({ store, version, olmImage, counters }: 
     const result = await load({ source, before, readBefore, polling, olmImage }, context);
     if ('starting' in result) {
       context.requeueAfter(RETRY_MS);
-      // While a poll's new pod starts, the old one's content is good.
+      // While a poll's new pod starts, the content from the old pod is still good.
       if (before && !store.healthOf(source)?.loadError) return;
       store.record(source, { loadError: result.starting });
       reportLoadFailure(source, { state: 'CONNECTING', reason: undefined, message: result.starting }, context);
@@ -93,7 +79,7 @@ export function catalogSourceController({ store, version, olmImage, counters }: 
 
   return defineController({
     for: CatalogSource,
-    // A silent registry holds a worker for minutes.
+    // A registry that does not answer blocks a worker for minutes.
     workers: 16,
     owns: [Deployment, Service],
     watches: [
@@ -119,26 +105,25 @@ export function catalogSourceController({ store, version, olmImage, counters }: 
     async reconcile(stored, context) {
       const source = await reconcileImageTemplate(stored, version, context);
       const inputs = inputsOf(source, context.cache);
-      const dueInMs = (): number => {
-        const last = lastLoads.get(keyOf(source.metadata));
-        if (last?.inputs !== inputs) return 0;
-        return last.at + (last.lost ? MIN_POLL_MS : pollMsOf(source)) - performance.now();
-      };
+      const key = keyOf(source.metadata);
+      const dueInMs = (): number => loadDueInMs(source, inputs, lastLoads.get(key), performance.now());
       try {
         if (dueInMs() <= 0) await refresh(source, inputs, context);
       } catch (error) {
-        dropLastLoad(keyOf(source.metadata));
+        dropLastLoad(key);
         const { reason, message } = failureOf(source, error);
         store.record(source, { loadError: message, isInvalid: reason === 'SpecInvalidError' });
         reportLoadFailure(source, { state: 'TRANSIENT_FAILURE', reason, message }, context);
         if (!(error instanceof TerminalError)) context.requeueAfter(Math.min(RETRY_MS, pollMsOf(source)));
-        // A pod that this try did not ask for serves an image that the spec no longer names, or may not name.
+        // Delete catalog pods that this load did not apply. They serve an image that is no longer named, or no longer
+        // allowed.
         await context.prune();
         throw error;
       }
-      const lastLoad = lastLoads.get(keyOf(source.metadata));
+      const lastLoad = lastLoads.get(key);
       if (!lastLoad) return;
       reportLoaded(source, lastLoad.loaded, context);
+      // The original OLM's pods go only now that we have the content ourselves.
       await retireCatalogPods(source, context.cache, context.client);
       if (dueInMs() < Infinity) context.requeueAfter(dueInMs());
     },
@@ -155,13 +140,6 @@ function inputsOf({ metadata, spec }: CatalogSource, cache: CacheReader): string
   const versionOf = (ref: ObjectRef): string | undefined => cache.get(ConfigMapMetadata, ref)?.metadata.resourceVersion;
   const content = spec.configMap && versionOf({ namespace: metadata.namespace, name: spec.configMap });
   return JSON.stringify([metadata.uid, metadata.generation, versionOf(SETTINGS), content]);
-}
-
-function pollMsOf({ spec: { sourceType, image, updateStrategy } }: CatalogSource): number {
-  if (sourceType !== 'grpc') return Infinity;
-  const poll = updateStrategy?.registryPoll;
-  if (poll) return Math.max(parseDuration(poll.interval ?? '') ?? DEFAULT_POLL_MS, MIN_POLL_MS);
-  return image ? Infinity : SERVER_REFRESH_MS;
 }
 
 function failureOf(source: CatalogSource, error: unknown): { reason: string; message: string } {

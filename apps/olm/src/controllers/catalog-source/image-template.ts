@@ -7,7 +7,7 @@ const TEMPLATE = 'olm.catalogImageTemplate';
 const CONDITIONS = ['TemplatesHaveResolved', 'ResolvedImage'] as const;
 
 /** Fills a template's variables. One that is not known stays as it is. */
-function fillTemplate(template: string, kubeVersion: string): string {
+export function fillTemplate(template: string, kubeVersion: string): string {
   const version = semver.coerce(kubeVersion);
   return template.replace(/\{kube_(major|minor|patch)_version\}/g, (whole, part: 'major' | 'minor' | 'patch') =>
     String(version?.[part] ?? whole),
@@ -32,6 +32,7 @@ export async function reconcileImageTemplate(
   const fault = `The annotation ${TEMPLATE} has ${unknown?.join(', ') ?? ''}. Use {kube_major_version}, {kube_minor_version} or {kube_patch_version}.`;
   status.condition({ type: CONDITIONS[0], ...outcome, message: unknown ? fault : 'Every variable is filled in.' });
   status.condition({ type: CONDITIONS[1], ...outcome, message: image });
+  // An unknown variable would give an image that cannot be pulled, so `spec.image` then stays as it is.
   if (unknown || image === source.spec.image) return source;
   return client.patch(CatalogSource, source.metadata, { metadata: { uid: source.metadata.uid }, spec: { image } });
 }

@@ -28,23 +28,14 @@ export function reportLoaded(source: CatalogSource, loaded: Loaded, { status }: 
   const message = `Read ${countOf(packages.size, 'package')} from ${loaded.origin}`;
   status.condition({ type: 'Loaded', status: true, reason: 'ContentRead', message });
 
-  // Each warning is of something that is left out, so those are shown too.
-  const shown = problems
-    .toSorted(bySeverity)
-    .slice(0, MAX_PROBLEMS_SHOWN)
-    .map(describeProblem)
-    .join('; ')
-    .slice(0, MAX_MESSAGE);
+  // Warnings are shown too, since each means that something is left out.
+  const worst = problems.toSorted(bySeverity).slice(0, MAX_PROBLEMS_SHOWN);
+  const shown = worst.map(describeProblem).join('; ').slice(0, MAX_MESSAGE);
   const summary = `${countOf(problems.length, 'problem')}, which \`olm catalog validate\` lists. The rest is served. ${shown}`;
   const isValid = problems.every(({ severity }) => severity === 'warning');
+  const reason = isValid ? 'Warnings' : 'InvalidContent';
   if (problems.length === 0) status.condition({ type: 'ContentValid', status: true, reason: 'NoProblems' });
-  else
-    status.condition({
-      type: 'ContentValid',
-      status: isValid,
-      reason: isValid ? 'Warnings' : 'InvalidContent',
-      message: summary,
-    });
+  else status.condition({ type: 'ContentValid', status: isValid, reason, message: summary });
 }
 
 export function reportLoadFailure(

@@ -4,9 +4,10 @@ import { parseDocuments, parseJsonWithin, ReadBudget, ReadLimitError } from '@ba
 import { CatalogLimitError } from '../../content/limit-error.ts';
 import { DOCUMENT_LIMITS, type Usage } from '../../content/limits.ts';
 import type { MemoryBudget } from '../../content/memory.ts';
-import { guessContent, type ContentGuess } from './guess-content.ts';
+import { type ContentGuess, guessContent } from './guess-content.ts';
 import type { SourceFile } from './folder.ts';
 import { type Segment, splitDocuments } from './split.ts';
+import { FileError } from './try-read.ts';
 
 export interface ReadDocument {
   document: unknown;
@@ -16,12 +17,12 @@ export interface ReadDocument {
   footprint: number;
 }
 
-/** Why a document could not be read, and what can still be told of it. */
+/** Why a document could not be read, and a guess at what it held. `error` starts with the file's path. */
 export interface ReadFailure extends ContentGuess {
   error: string;
 }
 
-export type ReadResult = ReadDocument | ReadFailure;
+type ReadResult = ReadDocument | ReadFailure;
 
 const MAX_ERRORS_IN_FILE = 20;
 
@@ -43,30 +44,33 @@ export async function* readDocuments(file: SourceFile, usage: Usage, budget?: Re
     }
   } catch (error) {
     if (error instanceof CatalogLimitError) throw error.in(file.path);
-    // Nothing says what the unread part holds, unless what came before was no data at all.
+    // The unread rest may hold any package. After so many errors, though, the file is hardly a catalog.
     yield { error: `${file.path}: ${messageOf(error)}`, isCatalog: errors < MAX_ERRORS_IN_FILE };
   }
 }
 
-/** Where documents that are kept together are counted. */
+/** Where the bytes read, and the memory of the documents kept, are counted. */
 export interface ReadContext {
   usage: Usage;
-  budget: ReadBudget;
   memory: MemoryBudget;
 }
 
-/** All the documents of a file that is of no use in part. It throws at the first fault. */
-export async function readWhole(file: SourceFile, { usage, budget, memory }: ReadContext): Promise<unknown[]> {
+/** All the documents of a file, for readers that cannot use a part of it. It throws at the first error. */
+export async function readWhole(
+  file: SourceFile,
+  { usage, memory }: ReadContext,
+  budget: ReadBudget,
+): Promise<unknown[]> {
   const documents: unknown[] = [];
   for await (const result of readDocuments(file, usage, budget)) {
-    if ('error' in result) throw new Error(result.error);
+    if ('error' in result) throw new FileError(result.error);
     memory.reserve(result.footprint);
     documents.push(result.document);
   }
   return documents;
 }
 
-/** The quick way, for one sound object. Whatever else there is takes the other, which also words the faults. */
+/** The fast path, for one valid JSON object. Anything else goes to `readYaml`, which also makes the error messages. */
 function readJson(json: Buffer, budget: ReadBudget): ReadResult[] | undefined {
   if (json[0] !== 0x7b) return undefined;
   // Decoding as Latin-1 is a plain copy.
@@ -87,11 +91,13 @@ async function readYaml({ bytes, offset }: Segment, file: SourceFile, budget: Re
     refuseMissingSeparator(documents, bytes, file.path);
     return documents.map((document) => ({ document, footprint: (budget.footprint - before) / documents.length }));
   } catch (error) {
+    // The parser numbers lines from the start of this segment, and users need those of the file.
     const linesBefore = await countLines(file, offset);
     const text = messageOf(error).slice(file.path.length);
-    const placed = text.replace(/(, line |\. Line )(\d+)/g, (_, label: string, line: string) => {
-      return `${label}${Number(line) + linesBefore}`;
-    });
+    const placed = text.replace(
+      /(, line |\. Line )(\d+)/g,
+      (_, label: string, line: string) => `${label}${Number(line) + linesBefore}`,
+    );
     const start = linesBefore > 0 && placed === text ? `, from line ${linesBefore + 1}` : '';
     const guess = guessContent(bytes);
     const isTooLarge = error instanceof Error && error.cause instanceof ReadLimitError;

@@ -1,4 +1,4 @@
-// Files on disk and files in an image, behind one face.
+// One interface for files on disk and files in an image.
 import { closeSync, existsSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
 import type { ImageFiles } from '@ballast/oci';
@@ -26,7 +26,7 @@ export interface Folder {
 
 const CHUNK_BYTES = 64 * 1024;
 
-/** A folder, or a single file as if it were alone in one. Only commands read disks, so it waits for no thread pool. */
+/** A folder, or one file as if it were alone in a folder. It reads synchronously, since only the CLI uses it. */
 export function diskFolder(path: string): Folder {
   if (statSync(path).isDirectory()) return folderAt(path, []);
   return { name: '', path: dirname(path), list: () => ({ files: [fileAt(path)], folders: [] }) };
@@ -36,13 +36,13 @@ function folderAt(path: string, ancestors: readonly string[]): Folder {
   function list(): Listing {
     const listing: Listing = { files: [], folders: [] };
     const real = realpathSync.native(path);
-    // A link back to an enclosing folder adds nothing.
+    // A symlink to an enclosing folder would make the walk endless.
     if (ancestors.includes(real)) return listing;
     for (const entry of readdirSync(path, { withFileTypes: true }).sort((a, b) => compareText(a.name, b.name))) {
       const child = join(path, entry.name);
       const target = entry.isSymbolicLink() ? existsSync(child) && statSync(child) : entry;
       if (target && target.isDirectory()) listing.folders.push(folderAt(child, [...ancestors, real]));
-      // A dead link counts as a file, so that it is reported.
+      // A dangling symlink counts as a file, so that it is reported.
       else if (!target || target.isFile()) listing.files.push(fileAt(child));
       // Reading a pipe or a device may never end.
       else listing.files.push({ name: entry.name, path: child, open: refuseToOpen });

@@ -1,9 +1,10 @@
-// What can be told of content that was not taken into a catalog: whether it was meant to be, and for which package.
+// Guesses whether unreadable content was meant as a catalog, and for which package. The resolver waits for such
+// content.
 import { isList, isRecord } from '@ballast/framework';
 import type { SourceFile } from './folder.ts';
 
 export interface ContentGuess {
-  /** Whether the catalog may lack something because of it. */
+  /** Whether it looks like catalog content, which is then missing. */
   isCatalog: boolean;
   /** Only if it names exactly one. */
   packageName?: string;
@@ -24,7 +25,7 @@ const CATALOG_KEYS = [
 ];
 
 export const isDataName = (name: string): boolean => /\.(json|jsonl|ndjson|ya?ml)$/i.test(name);
-/** Notes may quote a catalog without being one. */
+/** Markdown may quote a catalog without being one. */
 export const isMarkdown = (name: string): boolean => /\.md$/i.test(name);
 
 /** For text that cannot be parsed. */
@@ -37,21 +38,21 @@ export function guessContent(bytes: Buffer): ContentGuess {
   return { isCatalog: OLM_SCHEMA.test(text), packageName };
 }
 
-/** Why a document that is no catalog object looks as if it was meant to be one, if it does. */
-export function malformedObjectIn(document: unknown): { fault: string; packageName?: string } | undefined {
+/** If a document of no format looks like a malformed catalog object, says what is wrong with it. */
+export function malformedObjectIn(document: unknown): { message: string; packageName?: string } | undefined {
   if (typeof document === 'string')
     return OLM_SCHEMA.test(document)
-      ? { fault: 'it reads as one string. Remove the text before its objects' }
+      ? { message: 'it reads as one string. Remove the text before its objects' }
       : undefined;
   if (isList(document)) {
     const holdsObjects = document.some((item) => isRecord(item) && ('schema' in item || 'packageName' in item));
-    return holdsObjects ? { fault: 'it is a list of objects. Write each as a document of its own' } : undefined;
+    return holdsObjects ? { message: 'it is a list of objects. Write each as a document of its own' } : undefined;
   }
   if (!isRecord(document) || 'apiVersion' in document) return undefined;
   if (!CATALOG_KEYS.some((keys) => keys.every((key) => key in document))) return undefined;
   const owner = [document.package, document.packageName, 'defaultChannel' in document && document.name];
   return {
-    fault:
+    message:
       'packageName' in document
         ? 'a package manifest has no "channels". Add them'
         : 'an object has no "schema" with text for its value. Add one',
@@ -59,12 +60,12 @@ export function malformedObjectIn(document: unknown): { fault: string; packageNa
   };
 }
 
-/** Whether a file that is passed over for its name starts like a file-based catalog. */
+/** Whether a file that is skipped for its name starts like a file-based catalog. */
 export async function startsLikeCatalog(file: SourceFile): Promise<boolean> {
   try {
     for await (const chunk of file.open()) return guessContent(chunk).isCatalog;
   } catch {
-    // A hidden link may well lead nowhere.
+    // A hidden symlink may dangle, and that is no error.
   }
   return false;
 }

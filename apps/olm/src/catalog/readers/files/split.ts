@@ -1,9 +1,9 @@
-// Cuts a stream of documents into pieces without parsing it, so that a file of any size is read in little memory.
+// Splits a stream into documents without parsing it, so that a file of any size is read in little memory.
 import { DOCUMENT_LIMITS } from '../../content/limits.ts';
 
-/** One document, or several that stand too close to be told apart here. */
+/** One document, or several that only a parser could separate. */
 export interface Segment {
-  /** Valid only until the next piece is asked for. */
+  /** Valid only until the next segment is read. */
   bytes: Buffer;
   offset: number;
 }
@@ -11,12 +11,12 @@ export interface Segment {
 const [CLOSING_BRACE, PERCENT, SPACE] = [0x7d, 0x25, 0x20];
 /** How far a separator and the byte after it reach. */
 const LOOKAHEAD = 5;
-/** No usual document needs a larger window. */
+/** Real documents fit in a buffer of this size. */
 const LARGE_BYTES = 8 * 2 ** 20;
 
 let lastLock = Promise.resolve();
 
-/** Catalogs are read side by side, and their windows would add up. So only one at a time may be large. */
+/** Catalogs load concurrently, and their buffers could exhaust memory. Only the holder may have a large one. */
 async function lockForLargeBuffer(): Promise<Disposable> {
   const [before, { promise, resolve }] = [lastLock, Promise.withResolvers<undefined>()];
   lastLock = promise;

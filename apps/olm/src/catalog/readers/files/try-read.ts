@@ -1,10 +1,12 @@
 import { messageOf } from '@ballast/framework';
-import type { CatalogBuilder } from '../../content/builder.ts';
 import { CatalogLimitError } from '../../content/limit-error.ts';
+import { CatalogBuilder } from '../../content/builder.ts';
 import type { Problem } from '../../content/model.ts';
+/** An error whose message starts with the path of the file at fault. */
+export class FileError extends Error {}
 
-/** A fault whose package became known on the way to it. */
-export class PackageError extends Error {
+/** An error whose package became known before it was thrown. */
+class PackageError extends Error {
   readonly packageName: string;
 
   constructor(packageName: string, cause: unknown) {
@@ -13,23 +15,33 @@ export class PackageError extends Error {
   }
 }
 
-/** Says whose a fault is. One that ends the whole reading stays as it is. */
+/** Marks an error as one package's, so that it holds up no other. A limit error ends the whole load, and stays as it is. */
 export function inPackage(packageName: string, error: unknown): unknown {
   return error instanceof CatalogLimitError || !packageName ? error : new PackageError(packageName, error);
+}
+
+/** Runs a parser that starts its messages with the file's path. */
+export function parsingFile<T>(parse: () => T): T {
+  try {
+    return parse();
+  } catch (cause) {
+    throw new FileError(messageOf(cause), { cause });
+  }
 }
 
 /** Reads one part of a catalog. If that fails, it is reported and the rest goes on. */
 export async function tryRead<T>(
   builder: CatalogBuilder,
-  place: Pick<Problem, 'file' | 'packageName'>,
+  { file, packageName: known }: Pick<Problem, 'file' | 'packageName'>,
   read: () => Promise<T> | T,
 ): Promise<T | undefined> {
   try {
     return await read();
   } catch (error) {
-    if (error instanceof CatalogLimitError) throw error.in(place.file);
-    const packageName = error instanceof PackageError ? error.packageName : place.packageName;
-    builder.report({ severity: 'unreadable', file: place.file, packageName, message: messageOf(error) });
+    if (error instanceof CatalogLimitError) throw error.in(file);
+    const { packageName, cause } = error instanceof PackageError ? error : { packageName: known, cause: error };
+    const namesFile = cause instanceof FileError;
+    builder.report({ severity: 'unreadable', file, packageName, message: messageOf(error), namesFile });
     return undefined;
   }
 }

@@ -14,7 +14,7 @@ import {
 import { parseFailFast } from '../../../model/parse-fail-fast.ts';
 import { CATALOG_LIMITS } from '../../content/limits.ts';
 import type { Problem } from '../../content/model.ts';
-import { inPackage } from '../files/try-read.ts';
+import { FileError, inPackage, parsingFile } from '../files/try-read.ts';
 import { isDataName, startsLikeCatalog } from '../files/guess-content.ts';
 import { type ReadContext, readWhole } from '../files/documents.ts';
 import type { Folder, Listing } from '../files/folder.ts';
@@ -32,7 +32,7 @@ export const PACKAGE_LABEL = `${PREFIX}package.v1`;
 /** Something in a bundle's folder that is not part of the bundle. */
 type Omission = Pick<Problem, 'file' | 'message'>;
 
-/** A bundle, and where its annotations place it. */
+/** A bundle, with the package and channels that its annotations name. */
 export interface AnnotatedBundle extends FoundBundle {
   packageName: string;
   channels: string[];
@@ -55,20 +55,17 @@ export function isBundleFolder(listing: Listing): boolean {
 /** Reads `manifests/`. */
 export async function readManifests(
   folder: Folder | undefined,
-  context: Omit<ReadContext, 'budget'>,
+  context: ReadContext,
 ): Promise<{ objects: BundleObjects; omissions: Omission[] }> {
   const { files = [], folders = [] } = folder?.list() ?? {};
   const budget = new ReadBudget(BUNDLE_LIMITS);
   const [found, omissions] = [new Array<Manifest[]>(), unreadFolders(folders)];
   for (const file of files.filter(({ name }) => mayHoldObjects(name))) {
-    const documents = await readWhole(file, { ...context, budget });
-    const objects = objectsAmong(documents, file.path);
+    const documents = await readWhole(file, context, budget);
+    const objects = parsingFile(() => objectsAmong(documents, file.path));
     found.push(objects);
-    if (objects.length < documents.length)
-      omissions.push({
-        file: file.path,
-        message: 'a document is left out, since it is no Kubernetes object. Remove it',
-      });
+    const message = 'a document is left out, since it is no Kubernetes object. Remove it';
+    if (objects.length < documents.length) omissions.push({ file: file.path, message });
   }
   return { objects: bundleObjectsOf(found.flat()), omissions };
 }
@@ -78,7 +75,7 @@ function unreadFolders(folders: readonly Folder[]): Omission[] {
   return folders.filter(({ name }) => !isHidden(name)).map(({ path }) => ({ file: path, message }));
 }
 
-/** What stands beside `manifests/` and `metadata/`, and may have been meant as content. */
+/** Reports what is beside `manifests/` and `metadata/`, and may have been meant as content. */
 async function strayContentIn({ files, folders }: Listing): Promise<Omission[]> {
   const omissions = unreadFolders(folders.filter(({ name }) => !BUNDLE_FOLDERS.includes(name)));
   for (const file of files.filter(({ name }) => isDataName(name))) {
@@ -94,30 +91,26 @@ interface Metadata {
   omissions: Omission[];
 }
 
-/** Metadata files are known by their top-level keys. `into` keeps what was read before a fault. */
-async function readMetadata(
-  folder: Folder | undefined,
-  context: Omit<ReadContext, 'budget'>,
-  into: Metadata,
-): Promise<void> {
+/** Files are known by their top-level keys. After an error, `into` still tells which package it affects. */
+async function readMetadata(folder: Folder | undefined, context: ReadContext, into: Metadata): Promise<void> {
   const { files = [], folders = [] } = folder?.list() ?? {};
   const budget = new ReadBudget(BUNDLE_LIMITS);
   const keys = Object.keys(metadataSchema.shape);
   into.omissions = unreadFolders(folders);
   for (const file of files.filter(({ name }) => mayHoldObjects(name))) {
-    const documents = await readWhole(file, { ...context, budget });
+    const documents = await readWhole(file, context, budget);
     if (documents.some((document) => !isRecord(document) || !keys.some((key) => key in document))) {
       const fault = `it has none of the keys ${keys.join(', ')}`;
-      // The operator would be installed without what it needs.
+      // A warning is not enough here: the operator would be installed without its dependencies.
       if (keys.some((key) => file.name.startsWith(key)))
-        throw new Error(`${file.path}: ${fault}. Add the one that it is for`);
+        throw new FileError(`${file.path}: ${fault}. Add the one that it is for`);
       into.omissions.push({ file: file.path, message: `it is left out, since ${fault}` });
     }
     for (const document of documents.filter(isRecord)) {
-      const { annotations, properties, dependencies } = parseFailFast(metadataSchema, document, file.path);
-      Object.assign(into.annotations, annotations);
-      for (const property of [...(properties ?? []), ...(dependencies ?? []).map(requirementProperty)])
-        into.properties.push(property);
+      const parsed = parsingFile(() => parseFailFast(metadataSchema, document, file.path));
+      Object.assign(into.annotations, parsed.annotations);
+      for (const property of parsed.properties ?? []) into.properties.push(property);
+      for (const dependency of parsed.dependencies ?? []) into.properties.push(requirementProperty(dependency));
     }
   }
 }
@@ -125,7 +118,7 @@ async function readMetadata(
 /** Reads a bundle. Its annotations win over `labels`. */
 export async function readBundleFolder(
   folder: Folder,
-  context: Omit<ReadContext, 'budget'>,
+  context: ReadContext,
   labels: Record<string, string> = {},
 ): Promise<AnnotatedBundle> {
   const listing = folder.list();

@@ -25,7 +25,7 @@ export class BundlePackages implements Disposable {
     this.#memory = builder.usage.memory.child();
   }
 
-  /** `file` is where its package is. */
+  /** `file` is the package's folder, which messages name. */
   add(bundle: AnnotatedBundle, mode: UpdateGraph, file: string): void {
     // A string from the YAML parser is a slice of its file, and would keep all of that in memory.
     const { packageName, ...place } = structuredClone({
@@ -38,7 +38,7 @@ export class BundlePackages implements Disposable {
     this.#memory.reserve(sizeOfSummary(member) + sizeOfAll(place.channels) + sizeOf(packageName, place.defaultChannel));
     const owner = this.#packages.get(packageName) ?? { file, mode, members: new Map<string, ChannelMember>() };
     this.#packages.set(packageName, owner);
-    // The builder has reported the repeat.
+    // A duplicate is left out, and the builder has reported it.
     if (!owner.members.has(member.name)) owner.members.set(member.name, member);
   }
 
@@ -59,7 +59,7 @@ export class BundlePackages implements Disposable {
   #addPackage(name: string, { file, mode, members }: PendingPackage): void {
     const newestFirst = [...members.values()].sort(byVersion).reverse();
     const names = new Set(newestFirst.flatMap(({ channels }) => channels));
-    // A lone bundle may name a default channel that only its siblings are in.
+    // A bundle may name a default channel that only other bundles are in, and those may be absent.
     const stated = newestFirst.map((member) => member.defaultChannel).find((channel) => names.has(channel ?? ''));
     const [defaultChannel = ''] = stated ? [stated] : names;
     const membersOf = (channel: string): ChannelMember[] =>

@@ -6,15 +6,11 @@ import type { CatalogBuilder } from '../../content/builder.ts';
 import { DOCUMENT_LIMITS } from '../../content/limits.ts';
 import { listOf } from '../../../model/text.ts';
 import { addPackageManifests } from './package-manifest.ts';
+import { FileError, parsingFile } from '../files/try-read.ts';
 
 const KEYS = ['packages', 'clusterServiceVersions', 'customResourceDefinitions'];
 
-export function isCatalogConfigMap(document: unknown): document is { data: Record<string, unknown> } {
-  const data = isRecord(document) && document.kind === 'ConfigMap' && document.data;
-  return isRecord(data) && 'packages' in data && 'clusterServiceVersions' in data;
-}
-
-/** Adds the packages in a ConfigMap's `data`. It throws if a key cannot be read, since each concerns all of them. */
+/** Adds the packages in a ConfigMap's `data`. It throws if a key cannot be read, since every package needs all keys. */
 export async function addConfigMap(
   builder: CatalogBuilder,
   data: Record<string, unknown>,
@@ -24,18 +20,15 @@ export async function addConfigMap(
   const budget = new ReadBudget(DOCUMENT_LIMITS);
   const listIn = (key: string): unknown[] => {
     const text = data[key] ?? '';
-    if (typeof text !== 'string') throw new Error(`${file}, key ${key}: write the list inside a string, after "|"`);
-    return parseDocuments(text, `${file}, key ${key}`, budget).flat();
+    if (typeof text !== 'string') throw new FileError(`${file}, key ${key}: write the list inside a string, after "|"`);
+    return parsingFile(() => parseDocuments(text, `${file}, key ${key}`, budget)).flat();
   };
   const objectsIn = (key: string, defaults: object): Manifest[] =>
     listIn(key).flatMap((item, index) => {
       const object = isRecord(item) && { ...defaults, ...item };
       if (isManifest(object)) return [object];
-      builder.report({
-        severity: 'unreadable',
-        file,
-        message: `item ${index + 1} of ${key} lacks one of apiVersion, kind and metadata.name`,
-      });
+      const message = `item ${index + 1} of ${key} lacks one of apiVersion, kind and metadata.name`;
+      builder.report({ severity: 'unreadable', file, message });
       return [];
     });
   const { apiVersion, kind } = ClusterServiceVersion;

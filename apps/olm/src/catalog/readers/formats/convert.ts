@@ -27,7 +27,7 @@ export interface FoundBundle {
   properties?: Property[];
 }
 
-/** A bundle's place in its package, which is all that is kept of it while the package is read. */
+/** A bundle's version and upgrade edges. Nothing else of it stays in memory while its package is read. */
 export interface BundleSummary {
   name: string;
   version: string;
@@ -91,10 +91,7 @@ export function addBundle(builder: CatalogBuilder, packageName: string, found: F
   const properties = [
     { type: 'olm.package', value: { packageName, version, release: release || undefined } },
     ...new Map(derived.map((property) => [jsonHash(property), property])).values(),
-    ...[objects.csv, ...objects.others].map((object) => ({
-      type: 'olm.bundle.object',
-      value: { data: Buffer.from(formatJson(object)).toString('base64') },
-    })),
+    ...[objects.csv, ...objects.others].map((object) => inlineProperty(formatJson(object))),
   ];
   builder.add(
     { schema: 'olm.bundle', package: packageName, name, image, properties, relatedImages: imagesOf(csv) },
@@ -115,6 +112,11 @@ export function addBundle(builder: CatalogBuilder, packageName: string, found: F
   return { ...member, display };
 }
 
+/** The property that holds one manifest. */
+export function inlineProperty(json: string): Property {
+  return { type: 'olm.bundle.object', value: { data: Buffer.from(json).toString('base64') } };
+}
+
 function annotatedProperties({ metadata }: CsvFacts): Property[] {
   const subject = `${metadata.name}: annotation olm.properties`;
   let value: unknown;
@@ -127,7 +129,7 @@ function annotatedProperties({ metadata }: CsvFacts): Property[] {
 }
 
 /** A package whose bundles have been added. */
-export interface PackageOutline {
+interface PackageOutline {
   name: string;
   file: string;
   defaultChannel: string;
@@ -141,11 +143,9 @@ export interface PackageOutline {
 export function addPackage(builder: CatalogBuilder, outline: PackageOutline): void {
   const { name, file, defaultChannel, channels, entriesIn, members } = outline;
   const inDefault = channels.includes(defaultChannel) ? entriesIn(defaultChannel) : [];
-  const newest = inDefault
-    .map((entry) => members.get(entry.name)?.display)
-    .findLast(Boolean)
-    ?.read();
-  builder.add({ schema: 'olm.package', name, defaultChannel, ...(isRecord(newest) && newest) }, file);
+  const newest = inDefault.flatMap((entry) => members.get(entry.name) ?? []).at(-1);
+  const display = newest?.display.read();
+  builder.add({ schema: 'olm.package', name, defaultChannel, ...(isRecord(display) && display) }, file);
   for (const channel of channels)
     builder.add({ schema: 'olm.channel', package: name, name: channel, entries: entriesIn(channel) }, file);
 }

@@ -1,4 +1,5 @@
-// The older layout: a file that names each channel's head, beside CSVs and their CRDs. A ConfigMap holds the same.
+// The package manifest format: a file that names each channel's head, beside CSVs and their CRDs. ConfigMaps use it
+// too.
 import { isRecord, type Manifest, z } from '@ballast/framework';
 import { type ChannelEntry, ClusterServiceVersion } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../../content/builder.ts';
@@ -10,14 +11,15 @@ import { tryRead } from '../files/try-read.ts';
 import { apisOfCrd, readCsv } from '../../../model/csv-apis.ts';
 import {
   addBundle,
-  addPackage,
   type AddedBundle,
+  addPackage,
+  type BundleSummary,
   byVersion,
   entryOf,
   type FoundBundle,
-  type BundleSummary,
   summaryOf,
 } from './convert.ts';
+import { predecessorsOf } from '../../content/channel.ts';
 
 const packageSchema = z.object({
   packageName: z.string(),
@@ -29,15 +31,11 @@ const packageSchema = z.object({
 export interface ObjectGroup {
   file: string;
   objects: Manifest[];
-  /** Whether even a lone CSV gets only the CRDs that it owns. */
+  /** Whether the objects are of several packages, so that even a single CSV gets only the CRDs that it owns. */
   isShared?: boolean;
 }
 
 type Candidate = BundleSummary & { bundle: FoundBundle };
-
-export function isPackageManifest(document: unknown): boolean {
-  return isRecord(document) && 'packageName' in document && 'channels' in document;
-}
 
 /** Adds each package, with the bundles that its channels' heads reach by `replaces` and `skips`. */
 export async function addPackageManifests(
@@ -147,9 +145,6 @@ async function addOne(
 
 function reachedFrom(heads: readonly string[], candidates: ReadonlyMap<string, Candidate>): Candidate[] {
   const names = new Set(heads);
-  for (const name of names) {
-    const { replaces = name, skips = [] } = candidates.get(name) ?? {};
-    for (const older of [replaces, ...skips]) names.add(older);
-  }
+  for (const name of names) for (const older of predecessorsOf(candidates.get(name) ?? {})) if (older) names.add(older);
   return [...names].flatMap((name) => candidates.get(name) ?? []);
 }

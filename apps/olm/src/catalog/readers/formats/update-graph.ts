@@ -7,7 +7,8 @@ import { DOCUMENT_LIMITS, type Usage } from '../../content/limits.ts';
 import { listOf } from '../../../model/text.ts';
 import { readWhole } from '../files/documents.ts';
 import type { SourceFile } from '../files/folder.ts';
-import { byVersion, entryOf, type BundleSummary } from './convert.ts';
+import { type BundleSummary, byVersion, entryOf } from './convert.ts';
+import { FileError } from '../files/try-read.ts';
 
 export type UpdateGraph = 'replaces-mode' | 'semver-mode' | 'semver-skippatch';
 
@@ -28,11 +29,11 @@ export function isCiFile(name: string): boolean {
 
 export async function readUpdateGraph(file: SourceFile, usage: Usage): Promise<UpdateGraph> {
   using memory = usage.memory.child();
-  const documents = await readWhole(file, { usage, memory, budget: new ReadBudget(DOCUMENT_LIMITS) });
+  const documents = await readWhole(file, { usage, memory }, new ReadBudget(DOCUMENT_LIMITS));
   const written = documents.find(isRecord)?.updateGraph ?? DEFAULT_UPDATE_GRAPH;
   const mode = MODES.get(written);
   if (mode) return mode;
-  throw new Error(`${file.path}: updateGraph is ${formatJson(written)}. Write ${listOf(MODES.values(), 'or')}`);
+  throw new FileError(`${file.path}: updateGraph is ${formatJson(written)}. Write ${listOf(MODES.values(), 'or')}`);
 }
 
 /** The entries of a channel that `members` name. `all` are the package's bundles. */

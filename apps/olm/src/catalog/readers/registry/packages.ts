@@ -1,4 +1,4 @@
-// What a registry server says of its packages, apart from the list of their bundles.
+// Reads the descriptions of a registry server's packages and channel heads. `ListBundles` does not have them.
 import { isList, messageOf, parseWith, z } from '@ballast/framework';
 import { parseJsonWithin, ReadBudget } from '@ballast/framework/yaml';
 import { CSV_LIMITS } from '@ballast/olm-api';
@@ -8,13 +8,10 @@ import { type MemoryBudget, sizeOf, sizeOfAll } from '../../content/memory.ts';
 import type { StoredObject } from '../../content/model.ts';
 import type { RegistryClient } from '../../grpc/client.ts';
 import { bundleSchema, type PackageMessage, packageSchema } from './replies.ts';
+import { displayFieldsOf } from '../../content/bundle-content.ts';
 
 const MAX_PACKAGES = 10_000;
 const CALLS_AT_ONCE = 8;
-const SHOWN =
-  'displayName description installModes keywords links maintainers maturity minKubeVersion nativeAPIs provider'.split(
-    ' ',
-  );
 
 /** What user interfaces show of a channel's head. */
 export const headSchema = z.object({ metadata: z.unknown().optional(), icon: z.unknown().optional() });
@@ -27,7 +24,7 @@ export interface RegistryTarget {
   signal?: AbortSignal;
 }
 
-/** Each package, and by package and CSV its channels' heads. A list of bundles lacks what is shown of those. */
+/** Returns the packages by name, and the heads by package and CSV name. */
 export async function describePackages(
   builder: CatalogBuilder,
   memory: MemoryBudget,
@@ -88,7 +85,9 @@ function headIn(reply: unknown): Head | undefined {
   const { metadata, spec } = parseWith(z.object({ metadata: fields, spec: fields }), csv, 'its CSV');
   const { customresourcedefinitions, apiservicedefinitions, icon } = spec;
   const value = {
-    ...Object.fromEntries(SHOWN.map((field) => [field, spec[field]])),
+    ...displayFieldsOf(spec),
+    nativeAPIs: spec.nativeAPIs,
+    provider: spec.provider,
     annotations: metadata.annotations,
     labels: metadata.labels,
     crdDescriptions: customresourcedefinitions,

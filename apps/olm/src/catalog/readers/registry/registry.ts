@@ -12,6 +12,7 @@ import { tryRead } from '../files/try-read.ts';
 import { requirementProperty } from '../formats/bundle-folder.ts';
 import { describePackages, type Head, headSchema, type RegistryTarget } from './packages.ts';
 import { type BundleMessage, bundleSchema, type PackageMessage } from './replies.ts';
+import { inlineProperty } from '../formats/convert.ts';
 
 const METADATA = 'olm.csv.metadata';
 interface PendingPackage {
@@ -97,7 +98,7 @@ function addEntry(
   });
 }
 
-/** Older servers say some things only in fields of their own, and newer ones repeat them as properties. */
+/** Old servers send APIs and dependencies only in their own fields. Newer ones repeat them as properties. */
 function bundleObjectOf(message: BundleMessage, head: Head): Record<string, unknown> {
   const { csvName: name, packageName, bundlePath: image, csvJson, object } = message;
   const budget = new ReadBudget(DOCUMENT_LIMITS);
@@ -123,7 +124,7 @@ function bundleObjectOf(message: BundleMessage, head: Head): Record<string, unkn
     ...(head.metadata && !stated.some(({ type }) => type === METADATA)
       ? [{ type: METADATA, value: head.metadata }]
       : []),
-    ...manifests.map((json) => ({ type: 'olm.bundle.object', value: { data: Buffer.from(json).toString('base64') } })),
+    ...manifests.map(inlineProperty),
   ];
   return { schema: 'olm.bundle', package: packageName, name, image, properties };
 }

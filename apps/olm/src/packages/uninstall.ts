@@ -54,6 +54,9 @@ export function planUninstall(
   const staying = csvs.filter((csv) => !isIts(csv)).map(capabilitiesOf);
   // After an interrupted uninstall, only the CSV is left.
   if (!subscription && leaving.length === 0) noSuchSubscription(subscriptions, ref);
+  const owner = subscriptions.find(({ spec }) => leaving.some(({ packageName }) => packageName === spec.name));
+  if (owner && !subscription)
+    throw new Error(`Subscription ${owner.metadata.name} would install ${name} again. Uninstall that in its place.`);
   const isLost = (meets: (other: Capabilities) => boolean): boolean => leaving.some(meets) && !staying.some(meets);
   const dependants = staying.filter(({ requirements }) => requirements.some((one) => isLost(testFor(one))));
   if (dependants.length === 0 || force) return { subscription, isIts };

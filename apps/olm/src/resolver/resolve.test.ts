@@ -105,6 +105,14 @@ describe('one package', () => {
   });
 });
 
+test.each([
+  ['1.30.0', true],
+  ['1.31.0', false],
+])('on Kubernetes %s, a cluster upgrade may change the answer: %s', async (kubeVersion, expected) => {
+  const packages = [operator('a', { 1: [], 2: [described({ minKubeVersion: '1.31.0' })] })];
+  expect(resolve(await requestOf(packages, ['a'], { kubeVersion })).dependsOnKubeVersion).toBe(expected);
+});
+
 describe('dependencies', () => {
   const rule =
     'properties.exists(p, p.type == "olm.package" && semver_compare(p.value.version, "1.5") < 0 && p.value.packageName.matches("(?i)^C"))';

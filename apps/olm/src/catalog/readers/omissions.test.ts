@@ -85,6 +85,12 @@ test('a fault that costs several packages is put down to none of them', async ()
   expect(await problemsIn({ 'b.json': both })).toEqual([expect.stringMatching(/^unreadable - /)]);
 });
 
+test('a broken document beside a catalog ConfigMap is reported, whatever the file is called', async () => {
+  const configMap = { kind: 'ConfigMap', data: { packages: '[]', clusterServiceVersions: '[]' } };
+  const problems = await problemsIn({ catalog: `kind: [\n---\n${JSON.stringify(configMap)}\n` });
+  expect(problems).toEqual([expect.stringMatching(/^unreadable - catalog, line/)]);
+});
+
 test('a package may be called ci', async () => {
   using catalog = await openCatalog(folderOf({ 'ci.yaml': packageOf('ci', ['1.0.0']) }));
   expect([...catalog.packages.keys()]).toEqual(['ci']);

@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import { diagnose } from './diagnosis.ts';
+
+const planIn = (phase, approved = false) => ({
+  metadata: { name: 'p' },
+  spec: { approved, clusterServiceVersionNames: ['a.v2'] },
+  status: { phase },
+});
+const csvIn = (phase, reason, requirementStatus) => ({
+  metadata: { name: 'a.v1' },
+  status: { phase, reason, requirementStatus },
+});
+const subscriptionWith = (status) => ({ metadata: { name: 'a', namespace: 'team' }, status });
+const condition = (type) => ({ conditions: [{ type, status: 'True', message: 'why' }] });
+const crd = (status) => [{ kind: 'CustomResourceDefinition', status }];
+const running = csvIn('Succeeded');
+
+test.each([
+  ['a new Subscription', { subscription: subscriptionWith() }, 'Progressing'],
+  ['a failed resolution', { subscription: subscriptionWith(condition('ResolutionFailed')), csv: running }, 'Stuck'],
+  ['a held upgrade', { subscription: subscriptionWith(condition('UpgradeHeldBack')), csv: running }, 'Ready'],
+  ['a waiting plan', { plan: planIn('RequiresApproval'), csv: running }, 'NeedsApproval'],
+  ['a plan that was just approved', { plan: planIn('RequiresApproval', true) }, 'Progressing'],
+  ['a failed plan', { plan: planIn('Failed'), csv: running }, 'Stuck'],
+  ['a running CSV', { plan: planIn('Complete'), csv: running }, 'Ready'],
+  ['pods that start', { csv: csvIn('Installing', 'InstallWaiting') }, 'Progressing'],
+  [
+    'a CRD that is being established',
+    { csv: csvIn('Pending', 'RequirementsNotMet', crd('PresentNotAvailable')) },
+    'Progressing',
+  ],
+  ['a missing CRD', { csv: csvIn('Pending', 'RequirementsNotMet', crd('NotPresent')) }, 'Stuck'],
+  ['a failed CSV', { csv: csvIn('Failed', 'UnsupportedOperatorGroup') }, 'Stuck'],
+])('the state with %s', (_, observed, state) => {
+  expect(diagnose({ subscription: subscriptionWith({}), ...observed }).state).toBe(state);
+});

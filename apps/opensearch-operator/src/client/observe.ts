@@ -1,5 +1,4 @@
-// Reads the state of a cluster. An error or a timeout always throws: a missing answer must never look like an empty
-// one.
+// Reads the state of a cluster. An error or a timeout throws: a missing answer must never look like an empty one.
 import { z } from '@ballast/framework';
 import type { Pod } from '@ballast/framework/kinds';
 import type { OpenSearchClient } from './client.ts';

@@ -7,11 +7,12 @@ import type { OpenSearchObject } from '../api/objects.ts';
 import { clusterLabels, inventoryName } from '../model/names.ts';
 import type { ObjectContext } from './handler.ts';
 
+type Reader = Pick<ObjectContext<OpenSearchObject>, 'cluster' | 'cache' | 'client'>;
+
 /** The cluster's UUID, the resource's UID, and the status fields that say what is its own. */
 const entrySchema = z.tuple([z.string(), z.string(), z.record(z.string(), z.unknown())]);
 
 const keyOf = ({ kind, metadata }: OpenSearchObject): string => `${kind}.${metadata.name}`.slice(0, 253);
-type Reader = Pick<ObjectContext<OpenSearchObject>, 'cluster' | 'cache' | 'client'>;
 const refOf = ({ metadata }: OpenSearchCluster): ObjectRef => ({
   namespace: metadata.namespace,
   name: inventoryName(metadata),

@@ -72,7 +72,7 @@ export function planAbsent(facts: Facts): Omit<Decision, 'ledger'> & Pick<Ledger
   const { nodes, cluster, ledger, now } = facts;
   const absent = nodes.filter(
     (node): node is Absent =>
-      node.pod?.isOutdated === true && !node.pod.isTerminating && !node.isRollingUpdate && !memberOf(node, facts),
+      node.pod?.isOutdated === true && !node.pod.isTerminating && !node.isExempt && !memberOf(node, facts),
   );
   const timed = cluster && absent.find(({ pod }) => !isProvablyDown(pod) && !pod.hasNeverJoined)?.pod.uid;
   const outside = timed ? { uid: timed, since: ledger.outside?.uid === timed ? ledger.outside.since : now } : undefined;

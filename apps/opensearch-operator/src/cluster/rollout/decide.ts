@@ -72,12 +72,10 @@ function plan(facts: Observed): Decision {
 
 /** An ephemeral pod needs a drain, and two drains at once could leave shards nowhere to go. So it is not restarted yet. */
 function exceptEphemeral(node: NodeFacts): NodeFacts {
-  return node.pod?.isEphemeral ? { ...node, isRollingUpdate: true } : node;
+  return node.pod?.isEphemeral ? { ...node, isExempt: true } : node;
 }
 
-/**
- * The settings that must stay for pods that are stopping or restarting. Lifted early, shards would move back onto them.
- */
+/** The settings that stay for pods that are stopping or restarting. Lifted early, they would let shards move. */
 function stillNeeded(facts: Observed): Ledger {
   const { ledger, nodes, cluster, now } = facts;
   const isGoing = (node: NodeFacts): boolean =>

@@ -31,8 +31,8 @@ export interface NodeFacts {
   isManager: boolean;
   /** Higher is hotter. Below zero, its roles hold no shards. */
   tier: number;
-  /** Its StatefulSet restarts it, and not the operator. */
-  isRollingUpdate: boolean;
+  /** The operator does not restart it, as when its StatefulSet does that by `RollingUpdate`. */
+  isExempt: boolean;
   /** Why the API server would refuse its next pod. */
   refusal?: string;
   pod?: PodFacts;

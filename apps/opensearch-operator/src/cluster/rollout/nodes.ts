@@ -45,7 +45,7 @@ export function nodesOf(cluster: EffectiveSpec | undefined, live: Live, reports:
           intent: ordinalOf(name) < wanted ? 'stays' : ordinalOf(name) < replicas ? 'leaves' : 'removed',
           isManager: isManagerPool(roles),
           tier: tierOf(roles),
-          isRollingUpdate: updateStrategy?.type !== 'OnDelete',
+          isExempt: updateStrategy?.type !== 'OnDelete',
           pod: pod && {
             ...podFactsOf(pod, reports),
             isOutdated: cluster !== undefined && (isOutdated(pod, set) || stale.includes(name)),

@@ -1,5 +1,4 @@
-// One step of a restart, an upgrade or a scale-down: it gathers the facts, calls `decide`, and carries the decision
-// out.
+// One step of a restart, an upgrade or a scale-down: gather the facts, call `decide`, and act on the decision.
 import { jsonEqual } from '@ballast/framework';
 import { Pod, StatefulSet } from '@ballast/framework/kinds';
 import { type Ledger, skippedRulesOf } from '../../api/cluster.ts';
@@ -38,7 +37,7 @@ export async function reconcileRollout(context: ClusterContext, options: Rollout
   };
   const change = facts.cluster ? settingsChange(facts.cluster.settings, facts.ledger, ledger) : {};
   if (facts.cluster && Object.keys(change).length > 0) {
-    // The ledger is stored first. After a crash, a setting that it does not list would pass for a user's and stay for ever.
+    // The ledger is stored first. After a crash, a setting that it lacks would pass for a user's, and never be undone.
     await record(mergeLedgers(facts.ledger, ledger));
     await putSettings(context.opensearch, change, facts.cluster.settings);
     requeueAfter(0);
@@ -125,7 +124,7 @@ async function take(step: Step, { cluster, opensearch, cache, client, event }: C
   if (step.action === 'shrink') {
     const set = setOf(liveOf(cluster, cache), step.pool);
     if (!set) return;
-    // The preconditions make this fail if the set has changed. It could otherwise remove nodes that were not drained.
+    // If the cache is behind, the preconditions fail the patch. It could otherwise shrink a set that we have not seen.
     const { uid, resourceVersion } = set.metadata;
     const patch = { metadata: { uid, resourceVersion }, spec: { replicas: ordinalOf(step.node) } };
     await client.patch(StatefulSet, set.metadata, patch);

@@ -12,7 +12,7 @@ export function planRestart(facts: Observed): Decision {
     (isOrWillBeManager(node, facts) ? (node.tier < 0 ? 200 : 100) : 0) +
     node.tier;
   const due = facts.nodes
-    .filter((node) => needsRestart(node) && !node.isRollingUpdate && memberOf(node, facts))
+    .filter((node) => needsRestart(node) && !node.isExempt && memberOf(node, facts))
     .sort((a, b) => rank(a) - rank(b));
   // A node whose drain has begun stays first, or its own moving shards would hold it back and undo the drain. It loses
   // that place only to an order rule, as when it is elected.

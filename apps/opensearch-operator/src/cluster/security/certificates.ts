@@ -66,7 +66,6 @@ export async function reconcileCertificates(context: ClusterContext): Promise<Ce
   };
 }
 
-/** `client` is the source of the certificates that connect to this side. */
 interface SideResult extends Bundle, Pick<PodCheck, 'unreachable'> {
   isAwaitingTrust: boolean;
   hasOldAuthority: boolean;

@@ -1,5 +1,4 @@
-// Verifies that each node has reloaded its renewed certificates. One that has not is restarted before the old ones
-// expire.
+// Verifies that each node has reloaded its renewed certificates, and has one restarted if it has not.
 import { timestamp } from '@ballast/framework';
 import { Pod } from '@ballast/framework/kinds';
 import { isReachable } from '../../client/client.ts';

@@ -36,10 +36,7 @@ async function rolesOf(login: Credentials, opensearch: OpenSearchClient): Promis
   return status === 200 ? z.object({ roles: names }).parse(body).roles : undefined;
 }
 
-/**
- * Whether the operator already has a user for this login. If not, the named user becomes the operator's, whoever made
- * it.
- */
+/** Whether the operator has a user for this login already. If not, the named user becomes its own, whoever made it. */
 async function hasPredecessor({ grants }: Login, opensearch: OpenSearchClient): Promise<boolean> {
   return Object.values(usersReply.parse(await opensearch.get(USERS))).some(
     (user) =>

@@ -1,7 +1,7 @@
 // What is under way, for the condition Progressing.
 import { findCondition, troubleWith } from '@ballast/framework';
 import type { ClusterContext, ConditionReason } from '../../context/cluster-context.ts';
-import { describeUnresponsive, describeWait, isHealthy } from '../rollout/facts.ts';
+import { describeUnresponsive, describeWait, isHealthy, type NodeFacts } from '../rollout/facts.ts';
 import type { Rollout } from '../rollout/reconcile.ts';
 import type { ReconcileResult } from './result.ts';
 
@@ -24,11 +24,7 @@ function changeOf({ facts, hold, ledger }: Rollout, { resource }: ClusterContext
   const leaving = facts.nodes.filter(({ intent }) => intent !== 'stays');
   const outdated = staying.filter(({ pod }) => pod?.isOutdated);
   const detail = hold ? `. ${hold.node} is held by the rule ${hold.rule}: ${hold.why}` : '';
-  if (leaving.length > 0) {
-    const trouble = leaving.find(({ pod }) => pod?.trouble);
-    const why = detail || (trouble ? `. ${describeWait(trouble)}` : '');
-    return { reason: 'ScalingDown', message: `Removing ${leaving.map(({ name }) => name).join(', ')}${why}` };
-  }
+  if (leaving.length > 0) return scalingDown(leaving, detail);
   const earlier = findCondition(resource, 'Progressing');
   const wasRolling = earlier?.status === 'True' && ['Upgrading', 'RollingRestart'].includes(earlier.reason ?? '');
   const reason = facts.isUpgrade || (wasRolling && earlier.reason === 'Upgrading') ? 'Upgrading' : 'RollingRestart';
@@ -42,4 +38,10 @@ function changeOf({ facts, hold, ledger }: Rollout, { resource }: ClusterContext
   return facts.isSettled
     ? undefined
     : { reason: wasRolling ? reason : 'Applying', message: 'Waiting for the StatefulSets to be updated' };
+}
+
+function scalingDown(leaving: readonly NodeFacts[], hold: string): ConditionReason {
+  const trouble = leaving.find(({ pod }) => pod?.trouble);
+  const why = hold || (trouble ? `. ${describeWait(trouble)}` : '');
+  return { reason: 'ScalingDown', message: `Removing ${leaving.map(({ name }) => name).join(', ')}${why}` };
 }

@@ -31,13 +31,13 @@ export async function report(context: ClusterContext, result: ReconcileResult): 
 
 /** For a reconcile that threw before it could report. The earlier conditions may be false by now, so they are replaced. */
 export function reportFailure(resource: OpenSearchCluster, error: unknown, context: Context): void {
-  const note = { reason: 'ReconcileFailed', message: messageOf(error) };
+  const failure = { reason: 'ReconcileFailed', message: messageOf(error) };
   const { phase = 'PENDING', componentsStatus = [] } = resource.status ?? {};
-  warnOnce(resource, note, context);
+  warnOnce(resource, failure, context);
   context.status.set({ phase, componentsStatus, health: 'unknown' });
-  context.status.condition({ type: 'Ready', status: false, ...note });
-  context.status.condition({ type: 'Degraded', status: true, ...note });
-  context.status.condition({ type: 'Available', status: 'Unknown', ...note });
+  context.status.condition({ type: 'Ready', status: false, ...failure });
+  context.status.condition({ type: 'Degraded', status: true, ...failure });
+  context.status.condition({ type: 'Available', status: 'Unknown', ...failure });
 }
 
 function warnOnce({ status }: OpenSearchCluster, { reason, message }: ConditionReason, { event }: Context): void {

@@ -6,6 +6,8 @@ const binding = (users, added, metadata = {}) => ({
   spec: { roles: ['r'], users },
   status: { added: [{ role: 'r', users: added, backendRoles: [] }] },
 });
+const ownerReferences = [{ apiVersion: 'opensearch.org/v1', kind: 'OpensearchUserRoleBinding' }];
+const superseded = { ...binding(['a'], ['a'], { ownerReferences }), kind: 'OpensearchUserRoleBinding' };
 const deleting = { deletionTimestamp: 'now' };
 const originals = { ...binding([]), status: { provisionedRoles: ['r'], provisionedUsers: ['a'] } };
 
@@ -16,6 +18,7 @@ test.each([
   ['removes what it added', binding(['a'], ['a'], deleting), [], ['x', 'a'], ['x'], []],
   ['leaves what it did not add', binding(['a'], [], deleting), [], ['a'], ['a'], []],
   ['leaves what another binding wants', binding([], ['a']), [binding(['a'], ['a'])], ['a'], ['a'], []],
+  ["ignores an old group's superseded binding", binding([], ['a']), [superseded], ['a'], [], []],
   ['removes what the original added', originals, [], ['a'], [], []],
 ])('%s', (_, own, peers, ...[users, next, ours]) => {
   expect(mergeMembers(own, peers, 'r', { users, backendRoles: [] })).toMatchObject({

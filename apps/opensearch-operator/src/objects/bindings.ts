@@ -1,5 +1,6 @@
 // A binding adds its users to each role's mapping, beside whatever others have put there.
 import { jsonEqual, z } from '@ballast/framework';
+import { isSuperseded } from '../api/groups.ts';
 import { type Binding, BINDING_KINDS } from '../api/objects.ts';
 import { pathOf, SECURITY_API } from '../client/request.ts';
 import { type Handler, isDriftCheck, type ObjectContext } from './handler.ts';
@@ -38,7 +39,9 @@ const addedTo = (binding: Binding, role: string): Members =>
 
 /** A role's `next` members, and those that are `ours` to remove later. A member that no binding added is never removed. */
 export function mergeMembers(binding: Binding, peers: Binding[], role: string, current: Members): Merged {
-  const [wanted, before, all] = [wantedBy(binding, role), addedTo(binding, role), [binding, ...peers]];
+  const [wanted, before] = [wantedBy(binding, role), addedTo(binding, role)];
+  // A superseded binding's spec is out of date. Counting it would let a user keep a role that was taken away.
+  const all = [binding, ...peers.filter((peer) => !isSuperseded(peer))];
   const [ours, next] = [{ ...NOBODY }, { ...NOBODY }];
   for (const list of LISTS) {
     // What one binding added belongs to every binding that wants it, and is removed with the last.

@@ -3,11 +3,11 @@ import { Anchor, Avatar, Typography } from '@mantine/core';
 import type { ReactNode } from 'react';
 import Markdown from 'react-markdown';
 import remarkGfm from 'remark-gfm';
+import { ICON_TYPES } from '../../src/packages/contract.ts';
 
 type IconData = Record<'mediatype' | 'base64data', string>;
 
 const MAX_MARKDOWN = 100_000;
-const IMAGE_TYPES = /^image\/(png|jpeg|gif|svg\+xml|webp)$/;
 
 export function SafeLink({ href = '', children }: { href?: string; children?: ReactNode }): ReactNode {
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return <span>{children}</span>;
@@ -35,7 +35,7 @@ export function SafeMarkdown({ text }: { text: string }): ReactNode {
 
 /** An SVG in an `img` runs no script, and a data URL has no origin of ours. */
 export function Icon({ icon, name, size }: { icon?: IconData | null; name: string; size: number }): ReactNode {
-  const src = icon && IMAGE_TYPES.test(icon.mediatype) ? `data:${icon.mediatype};base64,${icon.base64data}` : undefined;
+  const src = icon && ICON_TYPES.test(icon.mediatype) ? `data:${icon.mediatype};base64,${icon.base64data}` : undefined;
   return (
     <Avatar
       src={src}

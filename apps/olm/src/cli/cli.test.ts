@@ -13,10 +13,10 @@ const app = packageOf('app', ['1.0.0', '2.0.0', '3.0.0'], (version) => ({
 }));
 app[1].entries[1].skipRange = '<2.0.0';
 const documents = JSON.parse(JSON.stringify([...app, ...packageOf('db', ['1.0.0'])]));
-const sound = () => folderOf({ 'index.yaml': documents });
+const valid = () => folderOf({ 'index.yaml': documents });
 
 test('render prints JSON lines or YAML, and fails if it had to leave something out', () => {
-  expect(olm('catalog', 'render', sound())).toMatchObject({
+  expect(olm('catalog', 'render', valid())).toMatchObject({
     status: 0,
     stdout: documents.map((one) => `${JSON.stringify(one)}\n`).join(''),
   });
@@ -35,7 +35,7 @@ test('render prints JSON lines or YAML, and fails if it had to leave something o
 });
 
 test('validate lists every problem with its file', () => {
-  expect(olm('catalog', 'validate', sound())).toMatchObject({ status: 0, stdout: '2 packages, 4 bundles: valid\n' });
+  expect(olm('catalog', 'validate', valid())).toMatchObject({ status: 0, stdout: '2 packages, 4 bundles: valid\n' });
   const folder = folderOf({ 'a.yaml': app.slice(0, -1), 'b.yaml': '[' });
   const { status, stdout } = olm('catalog', 'validate', folder, '--output', 'json');
   const problems = [{ file: join(folder, 'b.yaml') }, { file: join(folder, 'a.yaml'), package: 'app' }];
@@ -45,10 +45,10 @@ test('validate lists every problem with its file', () => {
 test.each([
   [['catalog', 'render', 'no/such-folder'], 'no/such-folder does not exist'],
   [['catalog', 'graph', 'EMPTY'], 'holds no package'],
-  [['catalog', 'graph', 'SOUND', 'app', 'fast'], 'There is no channel fast. Name stable.'],
-  [['resolve', 'SOUND'], 'Name a package: app or db.'],
+  [['catalog', 'graph', 'VALID', 'app', 'fast'], 'There is no channel fast. Name stable.'],
+  [['resolve', 'VALID'], 'Name a package: app or db.'],
 ])('%j is refused', (args, message) => {
-  const folders = { EMPTY: folderOf({}), SOUND: sound() };
+  const folders = { EMPTY: folderOf({}), VALID: valid() };
   expect(olm(...args.map((arg) => folders[arg] ?? arg))).toMatchObject({
     status: 1,
     stderr: expect.stringContaining(message),
@@ -56,7 +56,7 @@ test.each([
 });
 
 test('graph draws a channel as text and as Mermaid, in which names stay text', () => {
-  expect(olm('catalog', 'graph', sound(), 'app').stdout).toContain(
+  expect(olm('catalog', 'graph', valid(), 'app').stdout).toContain(
     '  app.v2.0.0 -> app.v3.0.0\n      replaces app.v1.0.0\n      skipRange <2.0.0\n',
   );
   const odd = packageOf('odd', ['1.0.0']);
@@ -66,7 +66,7 @@ test('graph draws a channel as text and as Mermaid, in which names stay text', (
 });
 
 test('resolve prints each step to the head, and why', () => {
-  expect(olm('resolve', sound(), 'app', '--from', '0.5.0').stdout.split('\n')).toEqual([
+  expect(olm('resolve', valid(), 'app', '--from', '0.5.0').stdout.split('\n')).toEqual([
     'Plan 1, as one:',
     '  Install db.v1.0.0. app.v2.0.0 requires package db 1.x.',
     '  Upgrade app.v0.5.0 to app.v2.0.0. It has the skipRange <2.0.0, which holds app.v0.5.0 in channel stable.',
@@ -81,7 +81,7 @@ test('resolve prints each step to the head, and why', () => {
 });
 
 test('serve answers until it is told to stop', async () => {
-  const server = spawn(process.execPath, [MAIN, 'catalog', 'serve', sound(), '--port', '0', '-o', 'json']);
+  const server = spawn(process.execPath, [MAIN, 'catalog', 'serve', valid(), '--port', '0', '-o', 'json']);
   onTestFinished(() => server.kill('SIGKILL'));
   const { port } = JSON.parse((await once(server.stdout, 'data'))[0]);
   expect(olm('catalog', 'validate', `grpc://127.0.0.1:${port}`).stdout).toBe('2 packages, 4 bundles: valid\n');

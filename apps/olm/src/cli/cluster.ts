@@ -115,7 +115,6 @@ async function status(name: string | undefined, flags: Flags): Promise<void> {
 async function approve(name: string, flags: Flags): Promise<void> {
   const { client, namespace } = connect(flags);
   const { plan, subscription, diagnosis } = await observe(client, await findSubscription(client, namespace, name));
-
   if (!plan || plan.spec.approved)
     throw new Error(`${name} has no plan that awaits approval. ${plain(diagnosis.summary)}`);
   await approvePlan(client, plan.metadata, plan.metadata.uid);

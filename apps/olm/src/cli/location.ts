@@ -14,7 +14,7 @@ export interface LocationFlags {
   caFile?: string;
 }
 
-export const LOCATION = 'a folder or file of any layout, a catalog or bundle image, or grpc://HOST:PORT';
+export const LOCATION = 'a folder or file of any format, a catalog or bundle image, or grpc://HOST:PORT';
 
 export function addLocationFlags(command: Command): Command {
   return command.option('--ca-file <file>', "PEM certificates to trust for an image's registry");

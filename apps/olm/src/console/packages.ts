@@ -22,7 +22,7 @@ import { unlessStatus } from '../packages/status-error.ts';
 const RECHECK_MS = 15_000;
 const resourcesSchema = z.object({ resources: z.array(z.object({ name: z.string() })) });
 
-export class Packages {
+export class PackageReader {
   readonly #client: Client;
   readonly #signal: AbortSignal;
   readonly #store = new CatalogStore();

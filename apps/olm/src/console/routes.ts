@@ -18,7 +18,7 @@ import {
   withoutManagedFields,
 } from './operands.ts';
 import { detailsOf, findOperator, listOperators } from './operators.ts';
-import type { Packages } from './packages.ts';
+import type { PackageReader } from './packages.ts';
 
 interface Call {
   method: string;
@@ -29,7 +29,7 @@ interface Call {
 
 interface Services {
   client: Client;
-  packages: Packages;
+  packages: PackageReader;
 }
 
 interface RouteContext extends Call, Services {

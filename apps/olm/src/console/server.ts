@@ -8,7 +8,7 @@ import { parseDocuments } from '@ballast/framework/yaml';
 import { StatusError } from '../packages/status-error.ts';
 import { streamChanges } from './changes.ts';
 import { failureSchema } from '../packages/contract.ts';
-import { Packages } from './packages.ts';
+import { PackageReader } from './packages.ts';
 import { route } from './routes.ts';
 
 interface ConsoleOptions {
@@ -43,7 +43,7 @@ function headersFor(nonce: string): Record<string, string> {
 /** Serves until `signal` aborts. Returns its URL. The token is in the fragment, which browsers never send or log. */
 export async function startConsole({ client, port: wanted, signal, pageFolder }: ConsoleOptions): Promise<string> {
   const assets = await readAssets(pageFolder);
-  const [token, packages] = [randomBytes(32).toString('base64url'), new Packages(client, signal)];
+  const [token, packages] = [randomBytes(32).toString('base64url'), new PackageReader(client, signal)];
 
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const nonce = randomBytes(16).toString('base64');

@@ -4,10 +4,10 @@ import type { ViewContext } from '../packages/preview.ts';
 import type { Access } from './delegated-auth.ts';
 import { packagesIn } from '../packages/list.ts';
 import {
-  iconOf,
   type CatalogPackage,
-  packageManifestOf,
+  iconOf,
   type PackageManifest,
+  packageManifestOf,
   PACKAGES,
   PACKAGES_VERSION,
   SUBRESOURCES,
@@ -15,6 +15,7 @@ import {
 import { StatusError } from '../packages/status-error.ts';
 import { parseSelector } from './selectors.ts';
 import { viewOf } from '../packages/views.ts';
+import { ICON_TYPES } from '../packages/contract.ts';
 
 interface Call {
   method: string | undefined;
@@ -34,7 +35,6 @@ const ROOT = `/apis/${PACKAGES_VERSION}`;
 const RESOURCE = new RegExp(
   `^${RegExp.escape(ROOT)}(?:/namespaces/([^/]+))?/${PACKAGES.plural}(?:/([^/]+)(?:/(icon|details|preview))?)?/?$`,
 );
-const IMAGE_TYPES = /^image\/(png|jpeg|gif|svg\+xml|webp)$/;
 
 const json = (value: unknown): Reply => ({ contentType: 'application/json', body: [formatJson(value)] });
 
@@ -68,7 +68,7 @@ function manifestsIn(
     throw new StatusError(404, 'NotFound', `${PACKAGES.plural}.${PACKAGES.group} "${name}" not found`);
   if (icon)
     return {
-      contentType: IMAGE_TYPES.test(icon.mediatype) ? icon.mediatype : 'application/octet-stream',
+      contentType: ICON_TYPES.test(icon.mediatype) ? icon.mediatype : 'application/octet-stream',
       body: [Buffer.from(icon.base64data, 'base64')],
     };
   const manifest = packageManifestOf(item, namespace);

@@ -15,6 +15,8 @@ export const sessionSchema = z.object({
   namespaces: z.array(z.string()).optional(),
 });
 
+/** Any other type, such as HTML, could run a script. */
+export const ICON_TYPES = /^image\/(png|jpeg|gif|svg\+xml|webp)$/;
 export const iconSchema = z.object({ base64data: z.string(), mediatype: z.string() });
 
 // The package server keeps every card in memory, so these are cut short. A catalog could otherwise exhaust it.

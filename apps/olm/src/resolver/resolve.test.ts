@@ -267,7 +267,7 @@ describe('hard cases', () => {
     expect(turns).toBeGreaterThan(1);
   });
 
-  test('a dead end at the bottom of a wide, deep chain is learnt once', async () => {
+  test('a dead end at the bottom of a wide, deep chain is learned once', async () => {
     const links = range(30).map((n) =>
       operator(
         `l${n}`,

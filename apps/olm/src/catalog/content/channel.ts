@@ -53,10 +53,7 @@ export function edgeFrom({ name, version }: Release, entry: ChannelEntry): Edge 
   return entry.skipRange && parseRange(entry.skipRange)(version) ? 'skipRange' : undefined;
 }
 
-/**
- * The entries that upgrade a release, nearest the head first, and never a downgrade along the path. For a release that
- * is not on the path, a `skipRange` must lead to a higher version, or two channels could upgrade it back and forth.
- */
+/** The entries that upgrade a release, nearest the head first, and never one below it on the path. */
 export function successorsIn(
   installable: readonly ChannelEntry[],
   installed: Release,
@@ -65,6 +62,7 @@ export function successorsIn(
   const place = installable.findIndex(({ name }) => name === installed.name);
   return (place < 0 ? installable : installable.slice(0, place)).filter((entry) => {
     const edge = edgeFrom(installed, entry);
+    // From off the path a skipRange must lead upward, or two channels could upgrade an operator back and forth.
     if (edge !== 'skipRange' || place >= 0) return edge !== undefined;
     return semver.compareBuild(versionOf(entry.name) ?? '0.0.0', installed.version) > 0;
   });

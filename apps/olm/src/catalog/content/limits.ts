@@ -1,7 +1,7 @@
 // The limits of one catalog. docs/catalogs.md states each of these.
 import { type ReadLimits, YAML_LIMITS } from '@ballast/framework/yaml';
 import { CatalogLimitError } from './limit-error.ts';
-import { ALL_CATALOGS, MemoryBudget } from './memory.ts';
+import { ALL_CATALOGS, ByteBudget, memoryLimit } from './memory.ts';
 
 const MIB = 2 ** 20;
 
@@ -22,7 +22,7 @@ export interface Quota {
   bytes: number;
   memory: number;
   /** The shared budget that its memory also counts against. Default: `ALL_CATALOGS`. */
-  pool?: MemoryBudget;
+  pool?: ByteBudget;
 }
 
 export const FROM_DISK: Quota = { bytes: 4096 * MIB, memory: Infinity };
@@ -31,17 +31,15 @@ export const FROM_CONFIG_MAP: Quota = { bytes: 256 * MIB, memory: 256 * MIB };
 
 /** What a catalog has used of its quota. */
 export class Usage implements Disposable {
-  readonly memory: MemoryBudget;
+  readonly memory: ByteBudget;
   readonly #maxBytes: number;
   #bytes = 0;
   #documents = 0;
 
   constructor({ bytes, memory, pool = ALL_CATALOGS }: Quota) {
     this.#maxBytes = bytes;
-    this.memory = new MemoryBudget(pool, {
-      bytes: memory,
-      refusal: (limit) => `It needs more than ${limit}. Split it.`,
-    });
+    const limit = memoryLimit(memory, (words) => `It needs more than ${words}. Split it.`);
+    this.memory = new ByteBudget(pool, limit);
   }
 
   /** Counts what is read, even if it is not kept. Through symlinks, a small tree can be endless to read. */

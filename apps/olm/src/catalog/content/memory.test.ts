@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { MemoryBudget } from './memory.ts';
+import { ByteBudget } from './memory.ts';
 
-const limited = (parent, bytes, name) => new MemoryBudget(parent, { bytes, refusal: () => name });
+const limited = (parent, bytes, name) => new ByteBudget(parent, { bytes, refusal: name });
 
 test.each([
   [60, 0, undefined],

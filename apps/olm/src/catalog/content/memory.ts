@@ -5,35 +5,32 @@ import { CatalogLimitError } from './limit-error.ts';
 
 interface Limit {
   bytes: number;
-  /** Makes the error message from the limit in words. */
-  refusal: (limit: string) => string;
+  /** The error message. */
+  refusal: string;
 }
 
-/** What is reserved counts against this budget's limit, and against that of each ancestor. Disposing releases it. */
-export class MemoryBudget implements Disposable {
-  readonly #parent: MemoryBudget | undefined;
+/** Bytes of memory or disk, which count against this limit and each ancestor's. Disposing releases them. */
+export class ByteBudget implements Disposable {
+  readonly #parent: ByteBudget | undefined;
   readonly #limit: Limit | undefined;
   #bytes = 0;
   #isDisposed = false;
 
-  constructor(parent: MemoryBudget | undefined, limit?: Limit) {
+  constructor(parent: ByteBudget | undefined, limit?: Limit) {
     this.#parent = parent;
     this.#limit = limit;
   }
 
   readonly reserve = (bytes: number): void => {
     if (this.#isDisposed) throw new Error('The reading has ended');
-    if (this.#limit && this.#bytes + bytes > this.#limit.bytes)
-      throw new CatalogLimitError(
-        this.#limit.refusal(`the limit of ${Math.round(this.#limit.bytes / 2 ** 20)} MiB of memory`),
-      );
+    if (this.#limit && this.#bytes + bytes > this.#limit.bytes) throw new CatalogLimitError(this.#limit.refusal);
     this.#parent?.reserve(bytes);
     this.#bytes += bytes;
   };
 
   /** A budget for temporary data. Disposing of it gives its bytes back to this one. */
-  child(): MemoryBudget {
-    return new MemoryBudget(this);
+  child(): ByteBudget {
+    return new ByteBudget(this);
   }
 
   [Symbol.dispose](): void {
@@ -48,19 +45,23 @@ export class MemoryBudget implements Disposable {
   }
 }
 
+/** A limit on memory, with `refusal` given the limit in words. */
+export function memoryLimit(bytes: number, refusal: (limit: string) => string): Limit {
+  return { bytes, refusal: refusal(`the limit of ${Math.round(bytes / 2 ** 20)} MiB of memory`) };
+}
+
 const HEAP_BYTES = getHeapStatistics().heap_size_limit;
-const REMEDY = 'Remove one, make it smaller, or give OLM more memory.';
+const shared = (bytes: number, who: string): Limit =>
+  memoryLimit(bytes, (limit) => `${who} together pass ${limit}. Remove one, make it smaller, or give OLM more memory.`);
 
 /** The other half is for parsing, and for the rest of OLM. */
-export const ALL_CATALOGS = new MemoryBudget(undefined, {
-  bytes: HEAP_BYTES / 2,
-  refusal: (limit) => `All catalogs together pass ${limit}. ${REMEDY}`,
-});
-
+export const ALL_CATALOGS = new ByteBudget(undefined, shared(HEAP_BYTES / 2, 'All catalogs'));
 /** A part of that, so that tenants' catalogs cannot leave the global ones without memory. */
-export const TENANTS_CATALOGS = new MemoryBudget(ALL_CATALOGS, {
-  bytes: HEAP_BYTES / 3,
-  refusal: (limit) => `The catalogs of all tenants together pass ${limit}. ${REMEDY}`,
+export const TENANTS_CATALOGS = new ByteBudget(ALL_CATALOGS, shared(HEAP_BYTES / 3, 'The catalogs of all tenants'));
+/** For all catalogs and unpacked images. It is below the volume's size, since a full volume evicts the pod. */
+export const DISK_SPACE = new ByteBudget(undefined, {
+  bytes: 5 * 2 ** 30,
+  refusal: 'All catalogs together pass the limit of 5 GiB. Remove one, or make it smaller.',
 });
 
 /** Estimates the bytes that strings, and the references to them, take. */

@@ -4,36 +4,33 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseDocuments } from '@ballast/framework/yaml';
 import { CatalogLimitError } from './limit-error.ts';
-import { ScratchSpace } from './scratch.ts';
 import type { StoredObject } from './model.ts';
+import { ByteBudget, DISK_SPACE } from './memory.ts';
 
 /** An append-only temporary file. It is unlinked at once, so that a crash leaves nothing behind. */
 export class Spool implements Disposable {
-  readonly #maxBytes: number;
-  readonly #space = new ScratchSpace();
+  readonly #space: ByteBudget;
   #descriptor: number | undefined;
   #size = 0;
 
   constructor(maxBytes: number) {
     const path = join(tmpdir(), `catalog-${randomUUID()}`);
-    this.#maxBytes = maxBytes;
+    const refusal = `The catalog is larger than the limit of ${maxBytes / 2 ** 20} MiB. Split it.`;
+    this.#space = new ByteBudget(DISK_SPACE, { bytes: maxBytes, refusal });
     this.#descriptor = openSync(path, 'ax+', 0o600);
     unlinkSync(path);
   }
 
   /** Appends an object's JSON. */
   store(bytes: Uint8Array, file: string): StoredObject {
-    const offset = this.#size;
-    if ((this.#size += bytes.length) > this.#maxBytes) {
-      throw new CatalogLimitError(`The catalog is larger than the limit of ${this.#maxBytes / 2 ** 20} MiB. Split it.`);
-    }
     this.#space.reserve(bytes.length);
+    const offset = this.#size;
+    this.#size += bytes.length;
     try {
       writeFileSync(this.#open(), bytes);
     } catch (cause) {
-      throw new CatalogLimitError(`The catalog does not fit in ${tmpdir()}. Make room there, or set TMPDIR.`, {
-        cause,
-      });
+      const message = `The catalog does not fit in ${tmpdir()}. Make room there, or set TMPDIR.`;
+      throw new CatalogLimitError(message, { cause });
     }
     return this.#handle(offset, bytes.length, file);
   }

@@ -6,7 +6,7 @@ const [A, B, C] = ['w.v1.0.0', 'w.v2.0.0', 'w.v3.0.0'];
 const deprecations = (...entries) => ({ schema: 'olm.deprecations', package: 'w', entries });
 const constraint = (value) => ({ type: 'olm.constraint', value });
 
-/** The problems of a sound package of three versions, after `edit`. */
+/** The problems of a valid package of three versions, after `edit`. */
 async function problemsAfter(edit) {
   const documents = packageOf('w', ['1.0.0', '2.0.0', '3.0.0']);
   const [owner, channel, a, b] = documents;

@@ -5,7 +5,7 @@ import { CatalogBuilder } from '../content/builder.ts';
 import { BundlePackages } from './formats/bundle-packages.ts';
 import type { UpdateGraph } from './formats/update-graph.ts';
 import type { Folder, Listing } from './files/folder.ts';
-import { MemoryBudget } from '../content/memory.ts';
+import { ByteBudget } from '../content/memory.ts';
 import type { ReadDocument } from './files/documents.ts';
 import { isBundleFolder, readBundleFolder } from './formats/bundle-folder.ts';
 import { inPackage, tryRead } from './files/try-read.ts';
@@ -34,7 +34,7 @@ export interface FolderContent {
   /** Whether it is part of a file-based catalog, in which every other file is an error. */
   fileBased: boolean;
   /** Counts the package manifests and the objects. */
-  memory: MemoryBudget;
+  memory: ByteBudget;
 }
 
 /** A format that is known by one YAML or JSON document, in a file of any name. */

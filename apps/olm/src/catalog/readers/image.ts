@@ -2,11 +2,11 @@ import { ImageFiles, type RemoteImage } from '@ballast/oci';
 import { type BundleObjects, CATALOG_FOLDER_LABEL, MANIFESTS_FOLDER } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../content/builder.ts';
 import { FROM_REMOTE, Usage } from '../content/limits.ts';
-import { ScratchSpace } from '../content/scratch.ts';
 import { PACKAGE_LABEL, readBundleFolder, readManifests } from './formats/bundle-folder.ts';
 import { BundlePackages } from './formats/bundle-packages.ts';
 import { imageFolder } from './files/folder.ts';
 import { addTree } from './tree.ts';
+import { DISK_SPACE } from '../content/memory.ts';
 
 /** For an unpacked bundle image, which may have a base image too. */
 const MAX_BUNDLE_BYTES = 256 * 2 ** 20;
@@ -30,7 +30,7 @@ export async function addImage(
   const unlabelled = new ServerOnlyImageError(`it has no label ${CATALOG_FOLDER_LABEL}, and it is not a bundle`);
   if (!root && runnable && !labels[PACKAGE_LABEL]) throw unlabelled;
 
-  using space = new ScratchSpace();
+  using space = DISK_SPACE.child();
   using memory = builder.usage.memory.child();
   const maxBytes = root ? FROM_REMOTE.bytes : MAX_BUNDLE_BYTES;
   await using files = await ImageFiles.open(image, {
@@ -53,7 +53,7 @@ export async function addImage(
 
 /** The objects in a bundle image. */
 export async function readBundleImage(image: RemoteImage): Promise<BundleObjects> {
-  using space = new ScratchSpace();
+  using space = DISK_SPACE.child();
   using usage = new Usage({ ...FROM_REMOTE, bytes: MAX_BUNDLE_BYTES });
   const { memory } = usage;
   const limits = { maxBytes: MAX_BUNDLE_BYTES, beforeWrite: space.reserve, beforeHold: memory.reserve };

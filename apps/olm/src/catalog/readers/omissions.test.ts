@@ -80,7 +80,7 @@ test.each(CASES)('%s is reported, whatever is beside it', async (_, files, probl
     expect((await problemsIn({ ...beside, ...files }))[0]).toMatch(problem);
 });
 
-test('a fault that costs several packages is put down to none of them', async () => {
+test('an error that affects several packages is attributed to none of them', async () => {
   const both = `// all\n${[...pot, ...packageOf('pan', ['1.0.0'])].map((one) => JSON.stringify(one)).join('\n')}`;
   expect(await problemsIn({ 'b.json': both })).toEqual([expect.stringMatching(/^unreadable - /)]);
 });

@@ -2,7 +2,7 @@
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../content/builder.ts';
 import { CatalogLimitError } from '../content/limit-error.ts';
-import { type MemoryBudget, sizeOf } from '../content/memory.ts';
+import { type ByteBudget, sizeOf } from '../content/memory.ts';
 import { tryRead } from './files/try-read.ts';
 import { BundlePackages } from './formats/bundle-packages.ts';
 import { isDataName, startsLikeCatalog } from './files/guess-content.ts';
@@ -22,7 +22,7 @@ interface Scope {
   rules: IgnoreRules;
   updateGraph: UpdateGraph;
   /** Gathers the objects beneath a package manifest. */
-  gathered?: { groups: ObjectGroup[]; memory: MemoryBudget };
+  gathered?: { groups: ObjectGroup[]; memory: ByteBudget };
 }
 
 /** Adds everything beneath a folder. One tree may hold several formats. */

@@ -1,7 +1,7 @@
 import { type CacheReader, type Client, keyOf, messageOf } from '@ballast/framework';
 import { Secret } from '@ballast/framework/kinds';
 import {
-  isPullSecret,
+  readPullSecrets,
   keychainOf,
   parseReference,
   pullImage,
@@ -35,18 +35,16 @@ export async function accessFor(
   };
   async function pull(reference: string): Promise<RemoteImage> {
     checkHost(parseReference(reference).registry);
-    const names = spec.secrets ?? [];
-    const found = await Promise.all(names.map((name) => client.get(Secret, { namespace, name })));
-    // As with the kubelet, a missing or unusable Secret matters only if the pull fails.
-    const secrets = found.filter((secret) => secret !== undefined).filter(isPullSecret);
-    const missing = names.filter((name) => !secrets.some(({ metadata }) => metadata.name === name));
+    const { secrets, unusable } = await readPullSecrets(spec.secrets ?? [], (name) =>
+      client.get(Secret, { namespace, name }),
+    );
     try {
       return await pullImage(reference, { ...network, keychain: keychainOf(secrets), signal });
     } catch (cause) {
       // A refused host must not become a `PullError`, or a pod would pull from it after all.
       if (cause instanceof RefusedAddressError) throw cause;
       const hint =
-        missing.length > 0 ? `. Namespace ${namespace} has no pull secret ${missing.join(', ')}: create it` : '';
+        unusable.length > 0 ? `. Namespace ${namespace} has no pull secret ${unusable.join(', ')}: create it` : '';
       throw new PullError(messageOf(cause) + hint, { cause });
     }
   }

@@ -1,7 +1,7 @@
 import { type CatalogSource, GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
 import { CatalogBuilder } from '../content/builder.ts';
 import { FROM_REMOTE } from '../content/limits.ts';
-import { ALL_CATALOGS, type MemoryBudget, TENANTS_CATALOGS } from '../content/memory.ts';
+import { ALL_CATALOGS, type ByteBudget, TENANTS_CATALOGS } from '../content/memory.ts';
 import { addRegistry } from '../readers/registry/registry.ts';
 import type { Content } from './store.ts';
 
@@ -15,7 +15,7 @@ export interface RegistryContent extends Content {
 }
 
 /** The memory that a CatalogSource's content counts against. */
-export function poolOf({ metadata }: CatalogSource): MemoryBudget {
+export function poolOf({ metadata }: CatalogSource): ByteBudget {
   return metadata.namespace === GLOBAL_CATALOG_NAMESPACE ? ALL_CATALOGS : TENANTS_CATALOGS;
 }
 
@@ -23,7 +23,7 @@ export function poolOf({ metadata }: CatalogSource): MemoryBudget {
 export async function readRegistry(
   address: string,
   name: string,
-  { signal, pool }: { signal?: AbortSignal; pool?: MemoryBudget } = {},
+  { signal, pool }: { signal?: AbortSignal; pool?: ByteBudget } = {},
 ): Promise<RegistryContent> {
   // Most installations never need gRPC, which costs 10 MiB.
   const { RegistryClient } = await import('../grpc/client.ts');

@@ -2,7 +2,7 @@
 import { type CacheReader, type Client, keyOf, metadataOnly, parseWith, z } from '@ballast/framework';
 import { ConfigMap } from '@ballast/framework/kinds';
 import { parseDocuments, ReadBudget } from '@ballast/framework/yaml';
-import type { PullOptions } from '@ballast/oci';
+import { hasPemCertificate, mirrorRuleSchema, type PullOptions } from '@ballast/oci';
 import { GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
 
 export const SETTINGS = { namespace: GLOBAL_CATALOG_NAMESPACE, name: 'olm-registries' };
@@ -20,7 +20,7 @@ const SETTINGS_LIMITS = { bytes: 4 * 2 ** 20, depth: 200, values: 50_000 };
 const SUBJECT = `ConfigMap ${keyOf(SETTINGS)}`;
 const dataSchema = z
   .strictObject({
-    'ca-bundle.crt': z.string().regex(/-----BEGIN CERTIFICATE-----|^\s*$/, 'expected PEM certificates'),
+    'ca-bundle.crt': z.string().refine((text) => !text.trim() || hasPemCertificate(text), 'expected PEM certificates'),
     proxy: z
       .string()
       .trim()
@@ -29,12 +29,7 @@ const dataSchema = z
     tenantHosts: z.string(),
   })
   .partial();
-const place = z
-  .string()
-  .regex(/^[^\s/]+(\/[^\s:@/]+)*\/?$/, 'expected a registry, with an optional path and no scheme');
-const mirrorsSchema = z.array(
-  z.strictObject({ source: place, mirrors: z.array(place).min(1), neverContactSource: z.boolean().optional() }),
-);
+const mirrorsSchema = z.array(mirrorRuleSchema.extend({ mirrors: mirrorRuleSchema.shape.mirrors.min(1) }).strict());
 
 export async function readSettings(cache: CacheReader, client: Client): Promise<Settings> {
   const stored = cache.get(ConfigMapMetadata, SETTINGS) && (await client.get(ConfigMap, SETTINGS));
@@ -43,12 +38,10 @@ export async function readSettings(cache: CacheReader, client: Client): Promise<
 
 export function parseSettings(data: Record<string, string>): Settings {
   const { 'ca-bundle.crt': ca, proxy, mirrors = '', tenantHosts } = parseWith(dataSchema, data, SUBJECT);
-  const listIn = <Schema extends z.ZodType>(key: string, text: string, schema: Schema): z.output<Schema> =>
-    parseWith(
-      schema,
-      parseDocuments(text, `${SUBJECT}, key ${key}`, new ReadBudget(SETTINGS_LIMITS)).flat(),
-      `${SUBJECT}, key ${key}`,
-    );
+  const listIn = <Item>(key: string, text: string, schema: z.ZodType<Item[]>): Item[] => {
+    const subject = `${SUBJECT}, key ${key}`;
+    return parseWith(schema, parseDocuments(text, subject, new ReadBudget(SETTINGS_LIMITS)).flat(), subject);
+  };
   return {
     ca: ca?.trim(),
     proxy,

@@ -24,7 +24,7 @@ beforeAll(async () => {
   await pushCatalog('main', await publish('plain', ['1.0.0']));
 });
 
-/** A tenant with the CatalogSource `own`. It goes with the test, so that a sick one is not retried for ever. */
+/** A tenant with the CatalogSource `own`. It goes with the test, so that an unreadable one is not retried for ever. */
 async function teamWith(spec, annotations) {
   const team = await tenant();
   const metadata = { namespace: team.namespace, name: 'own', annotations };

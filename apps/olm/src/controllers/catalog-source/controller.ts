@@ -115,8 +115,7 @@ export function catalogSourceController({ store, version, olmImage, counters }: 
         store.record(source, { loadError: message, isInvalid: reason === 'SpecInvalidError' });
         reportLoadFailure(source, { state: 'TRANSIENT_FAILURE', reason, message }, context);
         if (!(error instanceof TerminalError)) context.requeueAfter(Math.min(RETRY_MS, pollMsOf(source)));
-        // Delete catalog pods that this load did not apply. They serve an image that is no longer named, or no longer
-        // allowed.
+        // A catalog pod that this load did not apply serves an image that is no longer named or allowed: delete it.
         await context.prune();
         throw error;
       }

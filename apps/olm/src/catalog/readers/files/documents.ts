@@ -3,7 +3,7 @@ import { isRecord, messageOf } from '@ballast/framework';
 import { parseDocuments, parseJsonWithin, ReadBudget, ReadLimitError } from '@ballast/framework/yaml';
 import { CatalogLimitError } from '../../content/limit-error.ts';
 import { DOCUMENT_LIMITS, type Usage } from '../../content/limits.ts';
-import type { MemoryBudget } from '../../content/memory.ts';
+import type { ByteBudget } from '../../content/memory.ts';
 import { type ContentGuess, guessContent } from './guess-content.ts';
 import type { SourceFile } from './folder.ts';
 import { type Segment, splitDocuments } from './split.ts';
@@ -52,7 +52,7 @@ export async function* readDocuments(file: SourceFile, usage: Usage, budget?: Re
 /** Where the bytes read, and the memory of the documents kept, are counted. */
 export interface ReadContext {
   usage: Usage;
-  memory: MemoryBudget;
+  memory: ByteBudget;
 }
 
 /** All the documents of a file, for readers that cannot use a part of it. It throws at the first error. */

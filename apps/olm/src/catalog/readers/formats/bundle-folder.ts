@@ -1,4 +1,4 @@
-// The `registry+v1` layout: a folder, or an image, with `manifests/` and `metadata/`.
+// The `registry+v1` format: a folder, or an image, with `manifests/` and `metadata/`.
 import { isRecord, type Manifest, parseWith, z } from '@ballast/framework';
 import { ReadBudget } from '@ballast/framework/yaml';
 import {

@@ -1,7 +1,7 @@
 import type { ChannelEntry } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../../content/builder.ts';
 import { CatalogLimitError } from '../../content/limit-error.ts';
-import { type MemoryBudget, sizeOf, sizeOfAll } from '../../content/memory.ts';
+import { type ByteBudget, sizeOf, sizeOfAll } from '../../content/memory.ts';
 import type { AnnotatedBundle } from './bundle-folder.ts';
 import { addBundle, addPackage, type AddedBundle, byVersion, sizeOfSummary } from './convert.ts';
 import { entriesOf, type UpdateGraph } from './update-graph.ts';
@@ -17,7 +17,7 @@ interface PendingPackage {
 /** Gathers bundle folders into packages. */
 export class BundlePackages implements Disposable {
   readonly #builder: CatalogBuilder;
-  readonly #memory: MemoryBudget;
+  readonly #memory: ByteBudget;
   readonly #packages = new Map<string, PendingPackage>();
 
   constructor(builder: CatalogBuilder) {

@@ -4,7 +4,7 @@ import { parseJsonWithin, ReadBudget } from '@ballast/framework/yaml';
 import { CSV_LIMITS } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../../content/builder.ts';
 import { CatalogLimitError } from '../../content/limit-error.ts';
-import { type MemoryBudget, sizeOf, sizeOfAll } from '../../content/memory.ts';
+import { type ByteBudget, sizeOf, sizeOfAll } from '../../content/memory.ts';
 import type { StoredObject } from '../../content/model.ts';
 import type { RegistryClient } from '../../grpc/client.ts';
 import { bundleSchema, type PackageMessage, packageSchema } from './replies.ts';
@@ -27,7 +27,7 @@ export interface RegistryTarget {
 /** Returns the packages by name, and the heads by package and CSV name. */
 export async function describePackages(
   builder: CatalogBuilder,
-  memory: MemoryBudget,
+  memory: ByteBudget,
   { client, file, signal }: RegistryTarget,
 ): Promise<{ described: Map<string, PackageMessage>; heads: Map<string, StoredObject> }> {
   const [described, heads, names] = [

@@ -16,7 +16,7 @@ import { APIService } from '../model/kinds.ts';
 import { createOlm } from '../operator.ts';
 import { csvOf, inline, packageOf } from '../testing/samples.fixture.ts';
 import { olmFixture } from '../testing/olm.fixture.ts';
-import { AUTHENTICATION } from './delegation.ts';
+import { AUTHENTICATION } from './delegated-auth.ts';
 import { PACKAGES } from '../packages/manifests.ts';
 import { packageService } from '../controllers/package-service/controller.ts';
 

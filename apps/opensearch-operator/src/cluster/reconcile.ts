@@ -37,7 +37,10 @@ interface Run extends ClusterContext {
   result: ReconcileResult;
 }
 
-/** Runs one step. A failure is recorded, and gives `undefined`. Step names are metric labels and part of condition reasons. */
+/**
+ * Runs one step. A failure is recorded, and gives `undefined`. Step names are metric labels and part of condition
+ * reasons.
+ */
 function attempt<T>(step: string, run: Run, work: (context: ClusterContext) => Promise<T>): Promise<T | undefined> {
   return work(run).catch((error: unknown) => {
     // A conflict means that the cache was stale. The whole reconcile is retried, and the cluster is not blamed.

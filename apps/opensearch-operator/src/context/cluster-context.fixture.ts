@@ -31,7 +31,10 @@ export function podFixture(ordinal, { fields, metadata, status } = {}) {
 
 export const memberFixture = (ordinal, fields) => ({ name: `logs-nodes-${ordinal}`, version: '2.19.1', ...fields });
 
-/** A green cluster of three nodes, with these differences. `secrets` has text values, and `observation: null` is no answer. */
+/**
+ * A green cluster of three nodes, with these differences. `secrets` has text values, and `observation: null` is no
+ * answer.
+ */
 export function contextFixture({
   spec,
   status,

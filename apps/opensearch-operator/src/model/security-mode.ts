@@ -1,4 +1,5 @@
-// Whether a cluster has security. Nodes with and without TLS cannot talk, so one that exists keeps the mode that it runs in.
+// Whether a cluster has security. Nodes with and without TLS cannot talk, so one that exists keeps the mode that it
+// runs in.
 import type { NodePool } from '../api/cluster-spec.ts';
 import { containerOf, isOurPod, type PodLike, variableOf, versionOf } from './live.ts';
 import { type EffectiveSpec, settingOf } from './spec.ts';
@@ -50,7 +51,8 @@ function modeOf(pod: PodLike): RunningMode {
   if (!mounts(pod, 'opensearch.yml')) return 'demo';
   if (!mounts(pod, 'tls-transport')) return 'off';
   if (majorOf(versionOf(pod) ?? '2.0.0') < 2) return 'on';
-  // The original's 3.x line, which sets this variable, turns the plugin off when there is no HTTP TLS. Its 2.x line does not.
+  // The original's 3.x line, which sets this variable, turns the plugin off when there is no HTTP TLS. Its 2.x line
+  // does not.
   const { env = [] } = containerOf(pod.spec) ?? {};
   const isThirdLine = env.some(({ name, valueFrom }) => name === 'OPENSEARCH_INITIAL_ADMIN_PASSWORD' && valueFrom);
   return isThirdLine ? 'off' : 'plainHttp';

@@ -31,7 +31,10 @@ const SYSTEM_INDICES = [
 const isOn = (block: TlsSettings | undefined): TlsSettings | undefined =>
   block?.enabled === false ? undefined : block;
 
-/** It is `undefined` if security is off. The plugin cannot run without transport TLS, so that is generated if it is left out. */
+/**
+ * It is `undefined` if security is off. The plugin cannot run without transport TLS, so that is generated if it is left
+ * out.
+ */
 export function tlsOf({ security, general }: EffectiveSpec): Tls | undefined {
   const [transport, http] = [isOn(security?.tls?.transport), isOn(security?.tls?.http)];
   return (majorOf(general.version) < 2 ? (transport ?? http) : http) && { transport: transport ?? {}, http };
@@ -42,7 +45,10 @@ export function suppliedBy({ generate, secret }: Pick<TlsSettings, 'generate' | 
   return generate ? undefined : secret?.name || undefined;
 }
 
-/** The Secret that the operator writes. Supplied certificates are copied there, so that all change in the same safe steps. */
+/**
+ * The Secret that the operator writes. Supplied certificates are copied there, so that all change in the same safe
+ * steps.
+ */
 export function certificateName({ name, security }: EffectiveSpec, side: Side | 'admin'): string {
   const { tls, config } = security ?? {};
   const supplied = [suppliedBy(tls?.transport), suppliedBy(tls?.http), config?.adminSecret?.name];

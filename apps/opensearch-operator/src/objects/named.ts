@@ -26,7 +26,10 @@ interface Named<T extends OpenSearchObject> extends Omit<Handler<T>, 'sync' | 'r
   ownership: string | ((content: Fields, object: T) => boolean);
   bodyOf: (object: T, context: ObjectContext<T>) => Promise<Fields> | Fields;
   remoteIn: (reply: unknown, name: string) => Remote | undefined;
-  /** Without it, the thing is compared with how OpenSearch put it just after the last write. That needs no model of its defaults. */
+  /**
+   * Without it, the thing is compared with how OpenSearch put it just after the last write. That needs no model of its
+   * defaults.
+   */
   matches?: (content: Fields, body: Fields) => boolean;
   createWith?: Call['method'];
   /** Runs after it is first created, until it has succeeded once. */

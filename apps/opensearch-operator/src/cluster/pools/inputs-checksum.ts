@@ -14,7 +14,10 @@ const valuesOf = (data: Record<string, string> = {}): string =>
     .map((key) => data[key])
     .join('');
 
-/** Text that changes with the volumes marked `restartPods`, and with the keystore's Secrets. It is empty if there are none. */
+/**
+ * Text that changes with the volumes marked `restartPods`, and with the keystore's Secrets. It is empty if there are
+ * none.
+ */
 export async function inputsChecksum(
   context: ClusterContext,
   volumes: readonly ExtraVolume[] = [],

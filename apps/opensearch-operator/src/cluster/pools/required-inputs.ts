@@ -57,7 +57,10 @@ async function keysIn({ kind, name }: Input, context: ClusterContext): Promise<s
   return found && Object.keys({ ...found.data, ...found.binaryData });
 }
 
-/** Throws for the first Secret, ConfigMap, key or claim that a pod needs and that is missing. `field` is where the pod comes from. */
+/**
+ * Throws for the first Secret, ConfigMap, key or claim that a pod needs and that is missing. `field` is where the pod
+ * comes from.
+ */
 export async function requireInputs(pod: PodSpec | undefined, field: string, context: ClusterContext): Promise<void> {
   for (const input of pod ? inputsOf(pod) : []) {
     const keys = await keysIn(input, context);

@@ -14,7 +14,10 @@ export const GRPC_PORTS = '9400-9500';
 
 export interface ConfigFile {
   text: string;
-  /** The text behind the pods' checksum. It rounds int64 values as the first release did: changing that would restart pods. */
+  /**
+   * The text behind the pods' checksum. It rounds int64 values as the first release did: changing that would restart
+   * pods.
+   */
   checked: string;
 }
 

@@ -4,7 +4,10 @@ import { decide } from './decide.ts';
 
 export const EPOCH = 10_000_000;
 
-/** Three managers `m-N`, of which `m-0` is elected, and two data nodes `d-N` that share one shard. All are well and up to date. */
+/**
+ * Three managers `m-N`, of which `m-0` is elected, and two data nodes `d-N` that share one shard. All are well and up
+ * to date.
+ */
 const NODES = { 'm-2': {}, 'm-1': {}, 'm-0': {}, 'd-1': {}, 'd-0': {} };
 
 export const copy = (node, fields) => ({
@@ -16,7 +19,10 @@ export const copy = (node, fields) => ({
 });
 export const primary = (node, fields) => copy(node, { primary: true, ...fields });
 
-/** Each of `nodes` has the fields of its pod, and may have `absent`, `silent`, `gone`, `fate`, `tier`, `isManager` or `refusal`. */
+/**
+ * Each of `nodes` has the fields of its pod, and may have `absent`, `silent`, `gone`, `intent`, `tier`, `isManager` or
+ * `refusal`.
+ */
 export function factsOf({ nodes: given = {}, cluster: overrides = {}, ledger = {}, ...rest } = {}) {
   const all = Object.entries({ ...NODES, ...given }).filter(([, fields]) => fields);
   const nodes = all.map(

@@ -57,7 +57,10 @@ export function leavesIn(secret: Secret | undefined): Leaves {
   return Object.fromEntries(names.sort().map((name) => [name, pairIn(secret?.data, name)]));
 }
 
-/** The user's CA, or the cluster's own. That one is made only if it does not exist, or has lived two thirds of its ten years. */
+/**
+ * The user's CA, or the cluster's own. That one is made only if it does not exist, or has lived two thirds of its ten
+ * years.
+ */
 export async function authorityFor(tls: TlsSettings, field: string, context: ClusterContext): Promise<Certificate> {
   const [{ caSecret }, { cluster }] = [tls, context];
   const name = caSecret?.name || authorityName(cluster);

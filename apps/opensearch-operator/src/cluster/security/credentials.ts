@@ -50,7 +50,10 @@ export function loginIn(secret: Secret | undefined): Credentials {
   return { username: secretText(secret, 'username'), password: secretText(secret, 'password') };
 }
 
-/** Whether a login is one of the image's defaults, such as admin/admin, whose user the operator has given another password. */
+/**
+ * Whether a login is one of the image's defaults, such as admin/admin, whose user the operator has given another
+ * password.
+ */
 export async function isReplacedDefault(
   { username, password }: Credentials,
   context: ClusterContext,

@@ -103,7 +103,10 @@ export async function applySecurityConfig(context: ClusterContext): Promise<Cond
   return [];
 }
 
-/** The entries that the user has edited in a file, with `undefined` for those removed. It is nothing if the file is unchanged. */
+/**
+ * The entries that the user has edited in a file, with `undefined` for those removed. It is nothing if the file is
+ * unchanged.
+ */
 export function changedEntries(file: string, applied: string, text?: string): [string, unknown][] | undefined {
   // A file that is taken out of the Secret is no longer managed. Treating it as empty would delete all of its entries.
   if (!text || text === applied) return undefined;

@@ -6,7 +6,10 @@ import { type Call, pathOf, SECURITY_API } from '../../client/request.ts';
 import type { ClusterContext } from '../../context/cluster-context.ts';
 import { type Credentials, type Login, loginIn, loginsOf } from './credentials.ts';
 
-/** An attribute that marks a user as the operator's. It names a version of a Secret, since a password cannot be read back. */
+/**
+ * An attribute that marks a user as the operator's. It names a version of a Secret, since a password cannot be read
+ * back.
+ */
 const VERSION = 'credentials-version';
 /** An attribute on a user who was someone else's before: the grants that the operator added, and takes away again. */
 const ADDED_GRANTS = 'credentials-lent';

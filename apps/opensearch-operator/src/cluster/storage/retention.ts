@@ -18,7 +18,8 @@ import { hasCurrentFormat } from '../render/template-format.ts';
 /** The Secrets that have no owner. */
 export function retainedSecrets(cluster: EffectiveSpec, cache: CacheReader): string[] {
   if (!hasVolumes(cluster)) return [];
-  // Any write to its Secret restarts Dashboards, which upgrading the operator must not do. So it waits for the next rollout.
+  // Any write to its Secret restarts Dashboards, which upgrading the operator must not do. So it waits for the next
+  // rollout.
   const dashboards = cache.peek(Deployment, { namespace: cluster.namespace, name: dashboardsName(cluster) });
   const wouldRoll = dashboards && isOurs(dashboards) && !hasCurrentFormat(dashboards.spec?.template);
   const always = [authorityName(cluster), adminPasswordName(cluster), appliedConfigName(cluster)];

@@ -1,5 +1,5 @@
 // The conditions Ready, Available, Progressing and Degraded, as a pure function of one reconcile.
-import { type ConditionUpdate, findCondition, isPodReady, jsonHash, troubleWith } from '@ballast/framework';
+import { type ConditionUpdate, findCondition, isPodReady, jsonHash, describePodTrouble } from '@ballast/framework';
 import { ADOPT, isPaused, type OpenSearchCluster } from '../../api/cluster.ts';
 import { versionsIn } from '../../client/observe.ts';
 import type { ClusterContext, ConditionReason } from '../../context/cluster-context.ts';
@@ -78,7 +78,7 @@ function deletedClaimsOf({ live }: ClusterContext): ConditionReason | undefined 
 function outageOf(context: ClusterContext): ConditionReason | undefined {
   const { observation, resource, unreachableMessage, isOtherCluster } = context;
   if (!observation) return { reason: 'Unreachable', message: unreachableMessage };
-  const message = `The nodes report cluster ${observation.uuid}, not ${resource.status?.clusterUUID ?? ''}. Check their volumes. To accept it, remove status.clusterUUID`;
+  const message = `The nodes report cluster ${observation.uuid}, not ${resource.status?.clusterUUID ?? ''}. Give them their old volumes back, or delete the resource and create it again to accept the new cluster`;
   if (isOtherCluster) return { reason: 'ClusterUUIDChanged', message };
   if (observation.health !== 'red') return undefined;
   return { reason: 'HealthRed', message: 'A primary shard is unassigned. See _cluster/allocation/explain' };
@@ -106,7 +106,7 @@ function isNodeOverdue({ cluster, resource, live, observation }: ClusterContext)
     const member = observation?.members.find((one) => one.name === name);
     if (!pod) return ready?.reason === 'PodsNotReady' && isOld(ready.lastTransitionTime);
     if (pod.metadata.deletionTimestamp) return isOld(pod.metadata.deletionTimestamp);
-    if (member?.isSilent || troubleWith(pod)) return true;
+    if (member?.isSilent || describePodTrouble(pod)) return true;
     return isPodReady(pod) ? !member : isOld(pod.metadata.creationTimestamp);
   });
 }

@@ -5,7 +5,7 @@ import { type Client, listen, type ObjectRef } from '@ballast/framework';
 import { PersistentVolumeClaim } from '@ballast/framework/kinds';
 import { kindOf, pool, specOf } from './specs.ts';
 
-export type Answer = [status: number, body: unknown];
+type Answer = [status: number, body: unknown];
 export type Route = (method: string, url: URL, body: unknown) => Answer | undefined;
 
 export class FakeOpenSearch {

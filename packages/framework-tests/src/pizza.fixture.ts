@@ -42,7 +42,7 @@ export const OldPizza = defineResource({
   status,
 });
 
-export const conversion = defineConversion({
+const conversion = defineConversion({
   stored: Pizza,
   served: OldPizza,
   toStored({ spec: { mm, toppings } }) {

@@ -66,7 +66,8 @@ export { addFinalizer, removeFinalizer } from './status/finalizers.ts';
 // Workloads.
 export { diagnoseRollout, type Rollout, rolloutOf } from './core/api/rollout.ts';
 export { readRollout } from './client/read-rollout.ts';
-export { isTroubleCause, type Trouble, type TroubleCause, troubleWith } from './core/api/trouble.ts';
+export { isTroubleCause, type Trouble, type TroubleCause, describePodTrouble } from './core/api/trouble.ts';
+export { type PodInput, requiredInputsOf } from './core/api/pod-inputs.ts';
 export { isPodReady, RESTRICTED_CONTAINER, RESTRICTED_POD } from './core/api/workloads.ts';
 
 // Running an operator.
@@ -108,14 +109,16 @@ export { bearerTokenOf, REVIEW_RULES, reviewAccess, reviewToken, type UserInfo }
 export { ApiError, causesOf, ConnectionError, hasStatus, isConflict, isNotFound } from './client/api-error.ts';
 export { codeOf, messageOf, TerminalError } from './core/values/errors.ts';
 
-// JSON and time.
-export { isList, isRecord, jsonEqual, mergePatch, withMergePatch } from './core/values/json.ts';
+// JSON, text and time.
+export { fieldsOf, isList, isRecord, itemsOf, jsonEqual, mergePatch, withMergePatch } from './core/values/json.ts';
 export { jsonHash } from './core/values/json-hash.ts';
 export { formatJson, parseJson } from './core/values/json-text.ts';
+export { shellWord } from './core/values/shell.ts';
 export { DAY_MS, parseDuration, timestamp } from './core/values/time.ts';
 
 // The process: waiting, listening, threads and shutdown.
 export { abortable, pause, untilAborted, waitFor } from './process/wait.ts';
 export { type BindAddress, listen, parseBindAddress } from './http/listen.ts';
+export { KeyedLimiter } from './process/keyed-limiter.ts';
 export { workerEntry } from './process/worker-entry.ts';
 export { shutdownSignal } from './process/shutdown.ts';

@@ -5,6 +5,6 @@ export type { Conversion, ConversionInput, ConversionOutput } from './webhook/co
 export { defineWebhooks } from './webhook/webhooks.ts';
 
 // Installing them.
-export { ADMISSION_TERMS, webhookManifests, wiredCrds } from './webhook/manifests.ts';
-export type { CertificateProvider, WebhookWiring } from './webhook/manifests.ts';
+export { ADMISSION_DEFAULTS, webhookManifests, wiredCrds } from './webhook/manifests.ts';
+export type { CertificateProvider, WebhookTarget } from './webhook/manifests.ts';
 export { secretNameOf, webhookNameOf } from './webhook/names.ts';

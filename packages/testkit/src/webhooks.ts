@@ -15,7 +15,7 @@ import {
   withWebhookServer,
 } from '@ballast/framework';
 import { ConfigMap } from '@ballast/framework/kinds';
-import { ADMISSION_TERMS, webhookManifests, type WebhookWiring, wiredCrds } from '@ballast/framework/webhook';
+import { ADMISSION_DEFAULTS, webhookManifests, type WebhookTarget, wiredCrds } from '@ballast/framework/webhook';
 import type { RunningOperator } from './running-operator.ts';
 import type { TestCluster } from './test-cluster.ts';
 
@@ -46,7 +46,7 @@ export async function runWithWebhooks(
   const { client } = cluster;
   const definition = definitionOf(operator);
   const url = `https://${HOST}:${frontPort}`;
-  const wiring: WebhookWiring = { certificates: mounted ? 'mounted' : 'self-made', url, trusted: mounted?.trusted };
+  const wiring: WebhookTarget = { certificates: mounted ? 'mounted' : 'self-made', url, trusted: mounted?.trusted };
   const manifests = webhookManifests(definition, wiring).map((manifest) => withCanary(manifest, wiring));
 
   await cluster.authorize(operator);
@@ -86,14 +86,14 @@ function canaryLabels({ kind, metadata }: Manifest): Record<string, string> {
 }
 
 /** Nothing reports that the API server has loaded a configuration, so each gets a webhook that only we set off. */
-function withCanary(manifest: Manifest, { url = '', trusted }: WebhookWiring): Manifest {
+function withCanary(manifest: Manifest, { url = '', trusted }: WebhookTarget): Manifest {
   if (!isList(manifest.webhooks)) return manifest;
   const canary = {
     name: 'canary.testkit.ballast',
     clientConfig: { url: `${url}/canary`, caBundle: trusted && Buffer.from(trusted).toString('base64') },
     rules: [{ apiGroups: [''], apiVersions: ['v1'], resources: ['configmaps'], operations: ['CREATE'] }],
     objectSelector: { matchLabels: canaryLabels(manifest) },
-    ...ADMISSION_TERMS,
+    ...ADMISSION_DEFAULTS,
   };
   return { ...manifest, webhooks: [canary, ...manifest.webhooks] };
 }

@@ -1,11 +1,12 @@
 // The form's tree. Our own, since the form libraries compile validators, which the content security policy forbids,
 // and write a schema's defaults into the object.
+import { fieldsOf, itemsOf } from '@ballast/framework/json';
 import { Button, Fieldset, Group, Input, Stack } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
 import type { FieldSchema } from '../../src/packages/contract.ts';
 import { descriptorAt, descriptorsUnder, hintsOf, labelOf, typeOf } from './descriptors.ts';
 import { type Editing, errorAt, useEditing } from './editing.ts';
-import { type FieldPath, fieldsOf, itemsOf, valueAt } from './values.ts';
+import { type FieldPath, valueAt } from './values.ts';
 import { Widget } from './widget.tsx';
 import { Hint } from '../components/layout.tsx';
 

@@ -1,14 +1,12 @@
 // Reading and replacing one value deep in an object. Everything else in it stays as it is.
+import { fieldsOf, itemsOf } from '@ballast/framework/json';
+
 export type Fields = Record<string, unknown>;
 export type FieldPath = readonly (string | number)[];
 
 /** Limits list indexes, which come from a catalog's descriptors. */
 const MAX_INDEX = 999;
 
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-export const fieldsOf = (value: unknown): Fields => (isFields(value) ? value : {});
-export const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 export const textOf = (value: unknown): string =>
   typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint' ? String(value) : '';
 

@@ -1,4 +1,5 @@
 // The control for one value. An emptied control removes its field.
+import { itemsOf } from '@ballast/framework/json';
 import {
   Autocomplete,
   Input,
@@ -16,7 +17,7 @@ import { type Descriptor, type FieldSchema, namesSchema } from '../../src/packag
 import { pathOf, useGet } from '../data/api.ts';
 import { argumentsOf, hintsOf } from './descriptors.ts';
 import { errorAt, useEditing } from './editing.ts';
-import { itemsOf, type FieldPath, textOf, valueAt } from './values.ts';
+import { type FieldPath, textOf, valueAt } from './values.ts';
 import { YamlBox } from './yaml-box.tsx';
 
 interface WidgetProps {

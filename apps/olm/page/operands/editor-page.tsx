@@ -1,4 +1,5 @@
 // The form and the YAML are two views of one object, which holds every field whether or not the form shows it.
+import { fieldsOf, isRecord } from '@ballast/framework/json';
 import { Autocomplete, Button, Grid, Group, Paper, Stack, TextInput } from '@mantine/core';
 import { type ReactNode, useId, useState } from 'react';
 import { Link, useLocation, useSearchParams } from 'wouter';
@@ -6,7 +7,7 @@ import { type Form, formSchema, objectSchema } from '../../src/packages/contract
 import { RequestError, useGet, useAction, write } from '../data/api.ts';
 import { type Editing, EditingContext, errorAt } from '../form/editing.ts';
 import { Members } from '../form/field.tsx';
-import { type Fields, fieldsOf, isFields, textOf, valueAt, withValue } from '../form/values.ts';
+import { type Fields, textOf, valueAt, withValue } from '../form/values.ts';
 import { YamlBox } from '../form/yaml-box.tsx';
 import { Heading, Section } from '../components/layout.tsx';
 import { Loaded, ErrorAlert } from '../components/states.tsx';
@@ -130,7 +131,7 @@ function Editor({ of, form, initial, name, reload }: EditorProps): ReactNode {
                 label="YAML"
                 maxRows={28}
                 value={object}
-                check={(value) => (isFields(value) ? undefined : 'Write one object')}
+                check={(value) => (isRecord(value) ? undefined : 'Write one object')}
                 onChange={(value) => setObject(fieldsOf(value))}
               />
             </Paper>

@@ -1,6 +1,6 @@
 // What a change of a CRD's schema can do to the objects that are stored under it.
-import { isList, jsonEqual } from '@ballast/framework';
-import { type Fields, fieldsOf, itemsOf } from '../model/fields.ts';
+import { fieldsOf, isList, itemsOf, jsonEqual } from '@ballast/framework';
+import type { Fields } from '../model/fields.ts';
 
 const KEEP_UNKNOWN = 'x-kubernetes-preserve-unknown-fields';
 const EMBEDDED = 'x-kubernetes-embedded-resource';

@@ -2,6 +2,7 @@
 // uninstall may remove only those; anything else is a user's addition.
 import {
   APPLIED_TO,
+  fieldsOf,
   formatJson,
   isList,
   isRecord,
@@ -11,7 +12,7 @@ import {
   type Manifest,
   z,
 } from '@ballast/framework';
-import { type Fields, fieldsOf, jsonAnnotation } from '../model/fields.ts';
+import { type Fields, jsonAnnotation } from '../model/fields.ts';
 
 /** Holds the last bundle's keys, and the identity of each entry of a shared list. */
 const FIELD_SET = 'ballast.dev/bundle-fields';

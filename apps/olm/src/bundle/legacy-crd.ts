@@ -1,6 +1,6 @@
 // Turns a v1beta1 CRD, which no cluster has served since Kubernetes 1.22, into a v1 CRD that accepts the same objects.
-import { formatJson, isList, isRecord, type Manifest } from '@ballast/framework';
-import { fieldsOf, type Fields } from '../model/fields.ts';
+import { fieldsOf, formatJson, isList, isRecord, type Manifest } from '@ballast/framework';
+import type { Fields } from '../model/fields.ts';
 
 const KEEP_UNKNOWN = 'x-kubernetes-preserve-unknown-fields';
 const INT_OR_STRING = 'x-kubernetes-int-or-string';

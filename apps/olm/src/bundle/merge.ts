@@ -1,7 +1,6 @@
 // Upgrades a bundle's object in place. What the last bundle had and this one lacks goes, and what others added stays.
 // Server-side apply is not used, because it refuses unknown and repeated fields that published bundles have.
-import { isList, isRecord, type Manifest } from '@ballast/framework';
-import { fieldsOf, itemsOf } from '../model/fields.ts';
+import { fieldsOf, isList, isRecord, itemsOf, type Manifest } from '@ballast/framework';
 import { identityIn, SHARED_LISTS } from './field-set.ts';
 
 /** The merge patch that turns `live` into `wanted`. `fieldSet` is the last bundle's, if that is known. */

@@ -1,6 +1,5 @@
-import { type AnyKind, type Discovery, groupOf, isList, isRecord, type Manifest } from '@ballast/framework';
+import { type AnyKind, type Discovery, fieldsOf, groupOf, isList, isRecord, type Manifest } from '@ballast/framework';
 import { ClusterRoleBinding, CustomResourceDefinition, Secret, ServiceAccount } from '@ballast/framework/kinds';
-import { fieldsOf } from '../model/fields.ts';
 import { BUNDLE_KINDS } from './kinds.ts';
 import { toV1Crd } from './legacy-crd.ts';
 import { describe, planFailure } from './plan-failure.ts';

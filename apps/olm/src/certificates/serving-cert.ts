@@ -2,7 +2,7 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { DAY_MS, type ObjectRef, secretData, secretText } from '@ballast/framework';
 import type { Secret } from '@ballast/framework/kinds';
-import { CLOCK_SKEW_MS, createAuthority, issueCertificate } from '@ballast/framework/pki';
+import { CLOCK_SKEW_MS, createAuthority, issueCertificate, splitCertificates } from '@ballast/framework/pki';
 
 /** All in PEM. */
 export interface ServingCert {
@@ -71,7 +71,6 @@ export async function issueServingCert(
   const [days, hosts] = [lifetimeMs / DAY_MS, hostsOf(service)];
   const authority = await createAuthority({ commonName: `olm-ca-${Date.now()}`, days });
   const { cert, key } = await issueCertificate(authority, { commonName: service.name.slice(0, 64), hosts, days });
-  const known = [...new Set(trusted.match(/-----BEGIN CERTIFICATE-----[A-Za-z\d+/=\s]+-----END CERTIFICATE-----/g))];
-  const previous = known.slice(-MAX_PREVIOUS).map((pem) => `${pem}\n`);
-  return { cert, key, ca: authority.cert, previous: previous.join('') };
+  const previous = [...new Set(splitCertificates(trusted))].slice(-MAX_PREVIOUS).join('');
+  return { cert, key, ca: authority.cert, previous };
 }

@@ -6,7 +6,7 @@ import {
   type Kind,
   type KubeObject,
   metadataOnly,
-  troubleWith,
+  describePodTrouble,
   type z,
 } from '@ballast/framework';
 import { Pod } from '@ballast/framework/kinds';
@@ -49,5 +49,5 @@ export async function childrenOf(
 function stateOf(object: KubeObject): { state: string; trouble: string } {
   if (object.metadata.deletionTimestamp) return { state: 'Terminating', trouble: '' };
   if (!isOfKind(Pod, object)) return { state: '', trouble: '' };
-  return { state: isPodReady(object) ? 'Ready' : 'Not ready', trouble: troubleWith(object) ?? '' };
+  return { state: isPodReady(object) ? 'Ready' : 'Not ready', trouble: describePodTrouble(object) ?? '' };
 }

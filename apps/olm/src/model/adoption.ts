@@ -1,9 +1,8 @@
 // Whether OLM may take over an object that already has a name which a CSV needs. OLM has an administrator's rights, so
 // a wrong yes overwrites a user's object, and deletes it at the uninstall.
-import { type CacheReader, keyOf, type KubeObject, type ObjectRef } from '@ballast/framework';
+import { type CacheReader, keyOf, type KubeObject, type ObjectRef, shellWord } from '@ballast/framework';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { componentLabelsOf, isComponentOf } from './names.ts';
-import { shellWord } from './text.ts';
 import { replacesChainOf } from './chain.ts';
 import { csvOwnersOf, isOlmManaged, labelledOwner } from './ownership.ts';
 import { capabilitiesOf } from './properties.ts';

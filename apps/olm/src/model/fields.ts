@@ -1,10 +1,7 @@
 // Reading values of unknown shape: third-party manifests, and annotations that users may have edited.
-import { isList, isRecord, type KubeObject, parseJson, type z } from '@ballast/framework';
+import { type KubeObject, parseJson, type z } from '@ballast/framework';
 
 export type Fields = Record<string, unknown>;
-
-export const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
-export const itemsOf = (value: unknown): unknown[] => (isList(value) ? value : []);
 
 /** An annotation that holds JSON. A missing or damaged one reads as `undefined`. */
 export function jsonAnnotation<T>({ metadata }: KubeObject, key: string, schema: z.ZodType<T>): T | undefined {

@@ -15,7 +15,7 @@ test.each([
   ['for a first install, restored after an upgrade', plan([target('app.v1.0.0')]), [v2], false, 'app.v2.0.0'],
   ['for two, that stopped halfway', plan(joint, { status: { startTime: 'then' } }), [v2], true, undefined],
   ['for two, restored while one is there', plan(joint), [v2], false, undefined],
-])('a plan %s', (_, object, csvs, inProgress, superseding) => {
+])('a plan %s', (_, object, csvs, ...expected) => {
   const cache = cacheOf(...csvs);
-  expect([isInProgress(object, cache), supersedingCsvOf(object, cache)]).toEqual([inProgress, superseding]);
+  expect([isInProgress(object, cache), supersedingCsvOf(object, cache)]).toEqual(expected);
 });

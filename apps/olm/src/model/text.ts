@@ -15,8 +15,3 @@ export function countOf(count: number, noun: string): string {
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }
-
-/** A word for a command that users will paste. A bundle chooses its objects' names. */
-export function shellWord(text: string): string {
-  return /^[\w./:=@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
-}

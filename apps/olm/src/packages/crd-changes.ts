@@ -25,7 +25,7 @@ function fieldsOf(schema: unknown, path = '', found: Fields = new Map(), isRequi
   // The API server keeps these as floats, so an installed CRD has a bundle's int64 rounded.
   const bounds = [minimum, maximum, multipleOf].map((bound) => (typeof bound === 'bigint' ? Number(bound) : bound));
   if (path) found.set(path, jsonHash([rules, bounds, isRequired]));
-  for (const [name, child] of Object.entries(isRecord(properties) ? properties : {}))
+  for (const [name, child] of Object.entries(fieldsOf(properties)))
     fieldsOf(child, path ? `${path}.${name}` : name, found, isList(required) && required.includes(name));
   fieldsOf(items, `${path}[]`, found);
   return fieldsOf(additionalProperties, `${path}.*`, found);

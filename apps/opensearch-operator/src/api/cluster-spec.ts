@@ -285,7 +285,7 @@ const dashboards = some({
 
 export const clusterSpec = some({
   general: general.describe('What all pools share.'),
-  bootstrap: bootstrap.describe('For the pod that founds the cluster, and then goes.'),
+  bootstrap: bootstrap.describe('For the pod that bootstraps the cluster, and is then deleted.'),
   security,
   dashboards,
   initHelper: some({ ...image, version: z.string(), resources: placement.resources }).describe(

@@ -27,7 +27,7 @@ const ledger = z
 
 const pool = z.object({
   component: z.string(),
-  replicas: z.int().describe("The StatefulSet's, kept for while it is being made anew.").optional(),
+  replicas: z.int().describe("The StatefulSet's, kept while it is being recreated.").optional(),
   autoscaled: z.object({ replicas: z.int().optional(), diskSize: z.string().optional(), at: z.string() }).optional(),
 });
 

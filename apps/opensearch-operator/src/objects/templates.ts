@@ -1,4 +1,4 @@
-import { isList, isRecord } from '@ballast/framework';
+import { isRecord, itemsOf } from '@ballast/framework';
 import { COMPONENT_TEMPLATE_KINDS, INDEX_TEMPLATE_KINDS, type Template } from '../api/objects.ts';
 import { named, type Remote } from './named.ts';
 
@@ -16,7 +16,9 @@ const listedAs =
   (key: string) =>
   (reply: unknown, name: string): Remote | undefined => {
     const listed = isRecord(reply) ? reply[`${key}s`] : undefined;
-    const content = (isList(listed) ? listed : []).filter(isRecord).find((entry) => entry.name === name)?.[key];
+    const content = itemsOf(listed)
+      .filter(isRecord)
+      .find((entry) => entry.name === name)?.[key];
     return isRecord(content) ? { content } : undefined;
   };
 

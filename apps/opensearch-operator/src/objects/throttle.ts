@@ -1,3 +1,4 @@
+import { KeyedLimiter } from '@ballast/framework';
 import type { OpenSearchClient } from '../client/client.ts';
 
 const CACHE_MS = 10_000;
@@ -11,20 +12,12 @@ export interface ThrottledCalls {
 
 /** What the objects of one cluster share, so that a thousand of them do not overwhelm it. */
 export class Throttle {
-  readonly #queues = new Map<string, Promise<unknown>>();
+  readonly #limiter = new KeyedLimiter(1);
   readonly #replies = new Map<string, Promise<unknown>>();
 
   of(cluster: string, opensearch: OpenSearchClient): ThrottledCalls {
     return {
-      serialized: (path, work) => {
-        const key = `${cluster} ${path}`;
-        const result = (this.#queues.get(key) ?? Promise.resolve()).then(work);
-        const tail: Promise<unknown> = result
-          .catch(() => {})
-          .then(() => this.#queues.get(key) === tail && this.#queues.delete(key));
-        this.#queues.set(key, tail);
-        return result;
-      },
+      serialized: (path, work) => this.#limiter.run(`${cluster} ${path}`, work),
       cachedGet: (path) => {
         const key = `${cluster} ${path}`;
         const known = this.#replies.get(key);

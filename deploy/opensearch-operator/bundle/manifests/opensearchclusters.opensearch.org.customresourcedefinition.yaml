@@ -457,7 +457,7 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
-                  description: For the pod that founds the cluster, and then goes.
+                  description: For the pod that bootstraps the cluster, and is then deleted.
                 security:
                   type: object
                   properties:
@@ -1230,7 +1230,7 @@ spec:
                         type: string
                       replicas:
                         type: integer
-                        description: The StatefulSet's, kept for while it is being made anew.
+                        description: The StatefulSet's, kept while it is being recreated.
                       autoscaled:
                         type: object
                         properties:

@@ -1,4 +1,4 @@
-import { formatJson, isList, isRecord } from '@ballast/framework';
+import { fieldsOf, formatJson, isList, isRecord, itemsOf } from '@ballast/framework';
 import type { Schema } from './crd.ts';
 import { docComment, type Documentation, pascalCase, propertyName, quoted, WIDTH } from './syntax.ts';
 
@@ -56,9 +56,9 @@ export class TypeWriter {
 
   /** The fields of an object's schema, for the interface called `owner`. */
   fields(schema: Schema, owner: string): Field[] {
-    const required = new Set(isList(schema.required) ? schema.required : []);
+    const required = new Set(itemsOf(schema.required));
     return Object.entries(propertiesOf(schema)).map(([name, value]) => {
-      const field = isRecord(value) ? value : {};
+      const field = fieldsOf(value);
       // The API server fills in a default before it checks what is required.
       const mark = required.has(name) && !hasDefault(field) ? '' : '?';
       const start = `  ${propertyName(name)}${mark}:`;
@@ -81,13 +81,13 @@ export class TypeWriter {
     const type = typeNameOf(schema);
     if (type === 'object') return [this.#objectOf(schema, name)];
     if (type === 'array') {
-      const items = this.#typeOf(isRecord(schema.items) ? schema.items : {}, name);
+      const items = this.#typeOf(fieldsOf(schema.items), name);
       return [items.length > 1 ? `(${items.join(' | ')})[]` : `${items.join('')}[]`];
     }
     // Beside a type, these only constrain values.
     const branches = schema.anyOf ?? schema.oneOf;
     if (type === undefined && isList(branches) && branches.length > 0) {
-      return branches.flatMap((branch) => this.#typeOf(isRecord(branch) ? branch : {}, name));
+      return branches.flatMap((branch) => this.#typeOf(fieldsOf(branch), name));
     }
     return [SCALARS.get(type ?? '') ?? 'unknown'];
   }
@@ -134,7 +134,7 @@ export function isOpen(schema: Schema): boolean {
 
 /** The schemas of an object's fields. */
 export function propertiesOf({ properties }: Schema): Record<string, unknown> {
-  return isRecord(properties) ? properties : {};
+  return fieldsOf(properties);
 }
 
 /** A schema's description, which may be empty. */

@@ -1,5 +1,5 @@
 // A Markdown page of an operator's fields.
-import { formatJson, isList, isRecord, jsonEqual, type OperatorDefinition, z } from '@ballast/framework';
+import { fieldsOf, formatJson, isList, isRecord, jsonEqual, type OperatorDefinition, z } from '@ballast/framework';
 import { ownedApis } from './owned-apis.ts';
 
 type Schema = Record<string, unknown>;
@@ -24,7 +24,7 @@ export function referenceOf(definition: OperatorDefinition): string {
     const { kind, scope, schema } = version;
     const alike = versions.filter((other) => other.kind === kind && jsonEqual(other.schema, schema));
     if (alike[0] !== version) return [];
-    const { apiVersion, kind: _, metadata, ...properties } = isRecord(schema.properties) ? schema.properties : {};
+    const { apiVersion, kind: _, metadata, ...properties } = fieldsOf(schema.properties);
     const served = alike.map((one) => code(`${one.group}/${one.version}`)).join(', ');
     const head = [`${served}; ${scope === 'Cluster' ? 'cluster-wide' : 'namespaced'}.`, ...notesOn(schema)].join(' ');
     return [
@@ -41,7 +41,7 @@ export function referenceOf(definition: OperatorDefinition): string {
 function rowsOf(schema: unknown, path: string): string[] {
   if (!isRecord(schema)) return [];
   const { properties, required, items, additionalProperties } = schema;
-  const own = Object.entries(isRecord(properties) ? properties : {}).flatMap(([name, field]) => {
+  const own = Object.entries(fieldsOf(properties)).flatMap(([name, field]) => {
     if (!isRecord(field)) return [];
     const place = path ? `${path}.${name}` : name;
     const notes = [...(isList(required) && required.includes(name) ? ['**Required.**'] : []), ...notesOn(field)];

@@ -1,6 +1,6 @@
 import { type OperatorDefinition, WEBHOOK_CERT_FOLDER, WEBHOOK_PORT } from '@ballast/framework';
 import type { Container, Volume } from '@ballast/framework/kinds';
-import { ADMISSION_TERMS, type CertificateProvider, secretNameOf, webhookNameOf } from '@ballast/framework/webhook';
+import { ADMISSION_DEFAULTS, type CertificateProvider, secretNameOf, webhookNameOf } from '@ballast/framework/webhook';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 
 type WebhookDefinitions = ClusterServiceVersion['spec']['webhookdefinitions'];
@@ -58,6 +58,6 @@ export function webhookDefinitionsOf(definition: OperatorDefinition): WebhookDef
       );
     }
     const { type, id, namespaceSelector, ...settings } = spec;
-    return { type: CSV_TYPES[type], ...common, ...ADMISSION_TERMS, ...settings };
+    return { type: CSV_TYPES[type], ...common, ...ADMISSION_DEFAULTS, ...settings };
   });
 }

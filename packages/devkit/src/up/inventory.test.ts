@@ -1,10 +1,9 @@
 import { crdOf, defineResource, manifestOf, z } from '@ballast/framework';
 import { ConfigMap, CustomResourceDefinition, Namespace, StorageClass } from '@ballast/framework/kinds';
-import { run, useControlPlane } from '@ballast/testkit';
+import { useControlPlane } from '@ballast/testkit';
 import { expect, test, vi } from 'vitest';
 import { checkExistingTarget } from './existing-target.ts';
 import { Inventory } from './inventory.ts';
-import { shellWord } from './summary.ts';
 import { uninstall } from './uninstall.ts';
 
 const cluster = useControlPlane();
@@ -74,9 +73,4 @@ test('an existing OLM, or no storage class for the samples, stops up before any 
   await expect(check({ samples: false })).resolves.toBeDefined();
   await cluster.apply(crd);
   await expect(check({})).rejects.toThrow('already has an OLM');
-});
-
-test('a path in a printed command stays one word', async () => {
-  const path = "/home/o'brien/my files/$(id)";
-  expect(await run(['sh', '-c', `printf %s ${shellWord(path)}`])).toBe(path);
 });

@@ -2,16 +2,11 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { krewClient } from '@ballast/cluster';
-import type { ServicePort } from '@ballast/framework';
+import { type ServicePort, shellWord } from '@ballast/framework';
 import { clusterFolder } from './control-socket.ts';
 import { PLUGIN, PLUGIN_SERVICE, SEARCH_SERVICE } from './samples.ts';
 import type { Target } from './target.ts';
 import type { SampleUrls } from './verify-samples.ts';
-
-/** One word for a POSIX shell, whatever it holds. */
-export function shellWord(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
 
 /** Writes a file that sets a shell up for the local cluster, and returns its path. */
 export async function writeShellSetup({ kubeconfig }: Target): Promise<string> {

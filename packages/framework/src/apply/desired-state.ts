@@ -2,7 +2,7 @@
 import type { Kind } from '../core/api/kind.ts';
 import type { Draft, KubeObject } from '../core/api/object.ts';
 import { stepsOf, without } from '../core/values/field-paths.ts';
-import { isRecord } from '../core/values/json.ts';
+import { fieldsOf } from '../core/values/json.ts';
 import { jsonHash } from '../core/values/json-hash.ts';
 import { staysHeadless } from './apply-errors.ts';
 import { contains } from './contains.ts';
@@ -62,6 +62,6 @@ export function containsBody(live: KubeObject, { kind, body, initial }: Desired)
 
 /** A Secret's values stay out of the stored hash: more people can read metadata, and could guess a weak password from it. */
 function withoutValues(secret: Draft): object {
-  const data = 'data' in secret && isRecord(secret.data) ? secret.data : {};
+  const data = fieldsOf(fieldsOf(secret).data);
   return { ...secret, data: Object.keys(data).sort() };
 }

@@ -2,7 +2,7 @@
 import type { Kind } from '../core/api/kind.ts';
 import type { Draft, KubeObject } from '../core/api/object.ts';
 import { fieldOf, type FieldPath, stepsOf } from '../core/values/field-paths.ts';
-import { isList, isRecord } from '../core/values/json.ts';
+import { fieldsOf, isList } from '../core/values/json.ts';
 import { parseJson } from '../core/values/json-text.ts';
 import type { NewOwner } from './managed-fields.ts';
 import { filledByOthers, isCore } from './normalise.ts';
@@ -76,7 +76,7 @@ function resolve(object: unknown, steps: readonly string[]): unknown {
     if (!step.startsWith('k:')) return fieldOf(parent, [step.slice(2)]);
     const key = parseJson(step.slice(2));
     const hasKey = (item: unknown): boolean =>
-      Object.entries(isRecord(key) ? key : {}).every(
+      Object.entries(fieldsOf(key)).every(
         ([name, value]) => (fieldOf(item, [name]) ?? (name === 'protocol' ? 'TCP' : undefined)) === value,
       );
     return isList(parent) ? parent.find(hasKey) : undefined;

@@ -2,7 +2,7 @@
 import { isConflict } from '../client/api-error.ts';
 import { getManaged, type ManagedObject } from '../client/managed-object.ts';
 import type { KubeObject } from '../core/api/object.ts';
-import { isRecord } from '../core/values/json.ts';
+import { fieldsOf } from '../core/values/json.ts';
 import type { Target } from '../status/patch-latest.ts';
 import { staleRead } from './apply-errors.ts';
 
@@ -82,7 +82,7 @@ function reassigned(
 
 /** In the server's tree, a field is owned if it is a leaf or has the member `.`. */
 function flatten(tree: unknown, steps: string[] = []): string[][] {
-  const members = Object.entries(isRecord(tree) ? tree : {});
+  const members = Object.entries(fieldsOf(tree));
   if (members.length === 0) return steps.length > 0 ? [steps] : [];
   return members.flatMap(([step, subtree]) => (step === '.' ? [steps] : flatten(subtree, [...steps, step])));
 }

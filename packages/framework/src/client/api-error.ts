@@ -1,4 +1,4 @@
-import { isList, isRecord } from '../core/values/json.ts';
+import { fieldsOf, isList, isRecord, itemsOf } from '../core/values/json.ts';
 
 /** A refusal by the API server, thrown once the client's retries are used up. Branch on `status` or `reason`. */
 export class ApiError extends Error {
@@ -18,7 +18,7 @@ export class ApiError extends Error {
     super(typeof fields.message === 'string' ? fields.message : `HTTP ${status}`);
     this.status = status;
     this.reason = typeof fields.reason === 'string' ? fields.reason : 'Unknown';
-    this.details = isRecord(fields.details) ? fields.details : {};
+    this.details = fieldsOf(fields.details);
     this.retryAfterMs = retryAfterMs;
     if (isList(this.details.causes) && status === 422) this.#sortCauses(this.details.causes.filter(isRecord));
   }
@@ -72,7 +72,7 @@ export const isVersionTooLarge = (error: unknown): boolean => hasStatus(error, 5
 /** What the server found wrong with each field of an invalid object. It is empty for any error but a 422. */
 export function causesOf(error: unknown): { field: string; message: string }[] {
   const causes = hasStatus(error, 422) ? error.details.causes : undefined;
-  return (isList(causes) ? causes : [])
+  return itemsOf(causes)
     .filter(isRecord)
     .map(({ field, message }) => ({ field: String(field), message: String(message) }));
 }

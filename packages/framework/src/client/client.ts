@@ -1,7 +1,7 @@
 import type { Filter } from '../core/api/filter.ts';
 import { isOfKind, type Kind } from '../core/api/kind.ts';
 import type { Draft, KubeObject, ObjectRef } from '../core/api/object.ts';
-import { isList, isRecord } from '../core/values/json.ts';
+import { fieldsOf, isList, isRecord } from '../core/values/json.ts';
 import { parseJson } from '../core/values/json-text.ts';
 import { logOnce } from '../observability/log-once.ts';
 import { ApiError, hasStatus, ignoreStatus, isNotFound, isUidMismatch } from './api-error.ts';
@@ -217,7 +217,7 @@ export class Client {
     };
     await this.#transport.lines(request, (line) => {
       const event = parseJson(line);
-      const { type, object } = isRecord(event) ? event : {};
+      const { type, object } = fieldsOf(event);
       if (type !== 'ADDED' && type !== 'MODIFIED' && type !== 'DELETED' && type !== 'BOOKMARK') {
         throw new ApiError(isRecord(object) && typeof object.code === 'number' ? object.code : 500, object ?? line);
       }
@@ -287,7 +287,7 @@ export class Client {
     }
     const { afterWrite, origin } = this.#scope;
     const object = isOfKind(kind, reply) ? decodeWhole(kind, reply) : undefined;
-    const details = isRecord(reply) && isRecord(reply.details) ? reply.details : {};
+    const details = fieldsOf(fieldsOf(reply).details);
     const deletedUid = object?.metadata.uid ?? details.uid;
     if (object?.metadata.deletionTimestamp) await this.#report(kind, object, origin);
     else if (typeof deletedUid === 'string') await afterWrite?.({ kind, origin, ref, deletedUid });

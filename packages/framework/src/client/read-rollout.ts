@@ -1,7 +1,7 @@
 import { type Deployment, Event, Pod } from '../core/api/kinds.ts';
 import { diagnoseRollout, type Rollout, rolloutOf } from '../core/api/rollout.ts';
 import type { Trouble } from '../core/api/trouble.ts';
-import { isList, isRecord } from '../core/values/json.ts';
+import { fieldsOf, isRecord, itemsOf } from '../core/values/json.ts';
 import type { Client } from './client.ts';
 import { decode } from './decode.ts';
 import { collectionPath } from './paths.ts';
@@ -24,7 +24,7 @@ export async function readRollout(client: Client, deployment: Deployment, report
 async function refusalsIn(client: Client, namespace: string | undefined): Promise<Event[]> {
   const query = { fieldSelector: 'involvedObject.kind=ReplicaSet,reason=FailedCreate' };
   const list = await client.request({ method: 'GET', path: collectionPath(Event, namespace), query });
-  const items = isRecord(list) && isList(list.items) ? list.items : [];
+  const items = itemsOf(fieldsOf(list).items);
   return items
     .filter(isRecord)
     .map((item) => decode(Event, { ...item, apiVersion: Event.apiVersion, kind: Event.kind }));

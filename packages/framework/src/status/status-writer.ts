@@ -2,7 +2,7 @@ import { hasStatus } from '../client/api-error.ts';
 import { type Condition, conditionsOf, type ConditionUpdate, withCondition } from '../core/api/conditions.ts';
 import type { KubeObject } from '../core/api/object.ts';
 import { type Union, unionOf } from '../core/api/union.ts';
-import { isRecord, jsonEqual, mergePatch } from '../core/values/json.ts';
+import { fieldsOf, jsonEqual, mergePatch } from '../core/values/json.ts';
 import { patchLatest, type Target } from './patch-latest.ts';
 import { rejectedFields, type StatusField, withStoredField } from './rejected-fields.ts';
 
@@ -67,6 +67,12 @@ export class StatusWriter<T extends KubeObject> {
   /** A condition as it would be saved now. */
   conditionOf(type: string): Condition | undefined {
     return conditionsOf(edited(statusOf(this.#target.object), this.#edits)).find((one) => one.type === type);
+  }
+
+  /** For a condition that is there only while something is amiss: True with `problem`, and removed without one. */
+  flag(type: string, problem: { reason: string; message?: string } | undefined): void {
+    if (problem) this.condition({ type, status: true, ...problem });
+    else this.removeCondition(type);
   }
 
   removeCondition(type: string): void {
@@ -144,7 +150,7 @@ class StatusRejected extends Error {
 }
 
 function statusOf(object: KubeObject): Fields {
-  return 'status' in object && isRecord(object.status) ? object.status : {};
+  return fieldsOf(fieldsOf(object).status);
 }
 
 function edited(stored: Fields, edits: readonly Edit[]): Fields {

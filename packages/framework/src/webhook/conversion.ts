@@ -3,7 +3,7 @@ import { type DraftMeta, keyOf, type KubeObject } from '../core/api/object.ts';
 import { describeIssues } from '../core/schema/parse.ts';
 import { crdNameOf, type Resource } from '../core/schema/resource.ts';
 import { errorFields, messageOf } from '../core/values/errors.ts';
-import { isRecord, jsonEqual } from '../core/values/json.ts';
+import { fieldsOf, isRecord, jsonEqual } from '../core/values/json.ts';
 import { BadRequest, type Route } from './route.ts';
 
 /** A value in which any field may be missing. Lists are whole. */
@@ -78,7 +78,7 @@ function convert<From, To>(
   { apiVersion }: Resource,
   change: (input: ConversionInput<From>) => ConversionOutput<To>,
 ): Fields {
-  const metadata = isRecord(object.metadata) ? object.metadata : {};
+  const metadata = fieldsOf(object.metadata);
   const input = structuredClone({ metadata, spec: object.spec ?? {}, status: object.status ?? undefined });
   if (!isInput<From>(input)) throw new Error('Its spec is not an object');
   const output = change(input);
@@ -140,6 +140,6 @@ export function conversionRoute(stored: Resource, conversions: readonly Conversi
 }
 
 function nameOf({ metadata }: Fields): string {
-  const { name, namespace } = isRecord(metadata) ? metadata : {};
+  const { name, namespace } = fieldsOf(metadata);
   return keyOf({ name: String(name), namespace: typeof namespace === 'string' ? namespace : undefined });
 }

@@ -13,7 +13,7 @@ import { CONFIGURATIONS, secretNameOf, serviceNameOf, webhookNameOf } from './na
 export type CertificateProvider = 'self-made' | 'cert-manager' | 'mounted';
 
 /** How the API server reaches an operator's webhooks. */
-export interface WebhookWiring {
+export interface WebhookTarget {
   certificates: CertificateProvider;
   /** The server's address, for an operator that runs outside the cluster. Default: its Service. */
   url?: string;
@@ -22,7 +22,7 @@ export interface WebhookWiring {
 }
 
 /** The fields that all our admission webhooks have in common, for a configuration or a CSV's `webhookdefinitions`. */
-export const ADMISSION_TERMS = {
+export const ADMISSION_DEFAULTS = {
   admissionReviewVersions: ['v1'],
   sideEffects: 'NoneOnDryRun',
   matchPolicy: 'Equivalent',
@@ -31,7 +31,7 @@ export const ADMISSION_TERMS = {
 const NAMESPACE_LABEL = 'kubernetes.io/metadata.name';
 
 /** An operator's CRDs, with each conversion pointed at its webhook. */
-export function wiredCrds(definition: OperatorDefinition, wiring: WebhookWiring): Manifest[] {
+export function wiredCrds(definition: OperatorDefinition, wiring: WebhookTarget): Manifest[] {
   return definition.crds.map((crd) => {
     const spec = definition.webhooks.find((one) => one.type === 'conversion' && one.crd === crd.metadata.name);
     if (!spec || !isRecord(crd.spec)) return crd;
@@ -45,7 +45,7 @@ export function wiredCrds(definition: OperatorDefinition, wiring: WebhookWiring)
 }
 
 /** The Service, the webhook configurations, and what the certificate needs. With no webhooks there is nothing. */
-export function webhookManifests(definition: OperatorDefinition, wiring: WebhookWiring): Manifest[] {
+export function webhookManifests(definition: OperatorDefinition, wiring: WebhookTarget): Manifest[] {
   const { name, namespace, webhooks } = definition;
   if (webhooks.length === 0) return [];
   const service = manifestOf(Service, {
@@ -60,7 +60,7 @@ export function webhookManifests(definition: OperatorDefinition, wiring: Webhook
   ];
 }
 
-function configurationsOf(definition: OperatorDefinition, wiring: WebhookWiring): Manifest[] {
+function configurationsOf(definition: OperatorDefinition, wiring: WebhookTarget): Manifest[] {
   const admissions = definition.webhooks.filter((spec) => spec.type !== 'conversion');
   return [...Map.groupBy(admissions, ({ type }) => type)].map(([type, specs]) =>
     manifestOf(CONFIGURATIONS[type], {
@@ -70,7 +70,7 @@ function configurationsOf(definition: OperatorDefinition, wiring: WebhookWiring)
         return {
           name: webhookNameOf(definition.name, spec),
           clientConfig: clientConfigOf(definition, spec, wiring),
-          ...ADMISSION_TERMS,
+          ...ADMISSION_DEFAULTS,
           ...settings,
           namespaceSelector: namespacesOf(definition, spec),
         };
@@ -92,13 +92,13 @@ function namespacesOf(
   return { ...namespaceSelector, matchExpressions: [...(namespaceSelector?.matchExpressions ?? []), home] };
 }
 
-function clientConfigOf({ name, namespace }: OperatorDefinition, { id }: WebhookSpec, wiring: WebhookWiring): object {
+function clientConfigOf({ name, namespace }: OperatorDefinition, { id }: WebhookSpec, wiring: WebhookTarget): object {
   const { url, trusted } = wiring;
   const place = url ? { url: `${url}/${id}` } : { service: { name: serviceNameOf(name), namespace, path: `/${id}` } };
   return { ...place, ...(trusted && { caBundle: Buffer.from(trusted).toString('base64') }) };
 }
 
-function injectionOf({ name, namespace }: OperatorDefinition, { certificates }: WebhookWiring): object {
+function injectionOf({ name, namespace }: OperatorDefinition, { certificates }: WebhookTarget): object {
   if (certificates !== 'cert-manager') return {};
   return { annotations: { 'cert-manager.io/inject-ca-from': `${namespace}/${serviceNameOf(name)}` } };
 }

@@ -1,10 +1,9 @@
-import { jsonEqual, messageOf } from '@ballast/framework';
+import { jsonEqual, KeyedLimiter, messageOf } from '@ballast/framework';
 import { type ImageFile, ImageFiles, parseReference, type RemoteImage, type TarEntry } from '@ballast/oci';
 import type { PluginPlatform, PluginSpec, Publication, PublishedArchive } from '../../api/plugin.ts';
 import { type PullContext, pullPlatformImage } from './pull.ts';
 import type { Archives } from '../../store/archives.ts';
 import { BuildError } from '../../decisions/plugin/build-error.ts';
-import type { KeyedLimiter } from './keyed-limiter.ts';
 import { archivePath, binOf, installedPath } from '../../decisions/plugin/validate.ts';
 import { platformWarning } from '../../decisions/plugin/warnings.ts';
 
@@ -57,7 +56,7 @@ export async function buildArchives(
       return isSame ? old.archive : extract(entry, field, image, { ...context, name, unpack });
     };
     const isUntouched = old && isSameVersion && jsonEqual(old.entry, entry);
-    built.push(isUntouched ? old.archive : await context.limiter.run(registryOf(entry), context.signal, build));
+    built.push(isUntouched ? old.archive : await context.limiter.run(registryOf(entry), build, context.signal));
   }
   return built;
 }

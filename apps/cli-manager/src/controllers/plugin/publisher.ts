@@ -3,6 +3,7 @@ import {
   exponentialBackoff,
   findCondition,
   jsonEqual,
+  KeyedLimiter,
   keyOf,
   messageOf,
   type ObjectRef,
@@ -16,7 +17,6 @@ import { upgradeWarning, type Warning, warningsOf } from '../../decisions/plugin
 import type { Archives } from '../../store/archives.ts';
 import type { KrewIndex } from '../../store/krew-index.ts';
 import { buildArchives, type BuildContext, restoreArchives } from './build.ts';
-import { KeyedLimiter } from './keyed-limiter.ts';
 import { copyFromPeers } from './peers.ts';
 import { CANNOT_REBUILD, rebuildWarning } from './rebuild-warning.ts';
 import { watchSecret } from './secret-watch.ts';
@@ -205,6 +205,5 @@ function reportInstalled(name: string, warnings: readonly Warning[], { status }:
   const ready = `plugin ${name} is ready to be served`;
   status.condition({ type: 'PluginInstalled', status: true, reason: 'Installed', message: ready });
   const message = warnings.map((warning) => warning.message).join(' ');
-  if (warnings[0]) status.condition({ type: 'Warning', status: true, reason: warnings[0].reason, message });
-  else status.removeCondition('Warning');
+  status.flag('Warning', warnings[0] && { reason: warnings[0].reason, message });
 }

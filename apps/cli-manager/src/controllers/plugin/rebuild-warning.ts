@@ -28,7 +28,7 @@ export async function rebuildWarning(
       if (refusal) return warning('SecretNotAllowed', refusal);
       const digest = archives.find(({ platform }) => platform === entry.platform)?.imageDigest;
       if (askRegistry)
-        await limiter.run(registryOf(entry), signal, () => pullPlatformImage(entry, field, digest, context));
+        await limiter.run(registryOf(entry), () => pullPlatformImage(entry, field, digest, context), signal);
     }
     return undefined;
   } catch (error) {

@@ -1,5 +1,5 @@
 // The operand's configuration. Later layers win: defaults, observedConfig, the spec, and overrides.
-import { type CacheReader, describeIssues, isRecord, TerminalError, z } from '@ballast/framework';
+import { type CacheReader, describeIssues, fieldsOf, isRecord, TerminalError, z } from '@ballast/framework';
 import { ClusterProxy } from '@ballast/framework/kinds';
 import type { CliManager } from '../../api/cli-manager.ts';
 import { APIServerConfig } from '../../api/foreign-kinds.ts';
@@ -62,7 +62,7 @@ export function configOf({ spec }: CliManager, observed: Fields): { config: Conf
 function merged(under: unknown, over: unknown): unknown {
   if (over === undefined) return under;
   if (!isRecord(over)) return over ?? undefined;
-  const base = isRecord(under) ? under : {};
+  const base = fieldsOf(under);
   return Object.fromEntries(Object.keys({ ...base, ...over }).map((key) => [key, merged(base[key], over[key])]));
 }
 

@@ -1,5 +1,5 @@
 // The parts of a bundle that stay on disk until they are needed.
-import { isRecord, parseWith, z } from '@ballast/framework';
+import { fieldsOf, isRecord, parseWith, z } from '@ballast/framework';
 import {
   type BundleObjects,
   ClusterServiceVersion,
@@ -63,7 +63,7 @@ export function stubCsv(owner: Package, bundle: Bundle): object | undefined {
   if (!isRecord(metadata)) return undefined;
   const { annotations, labels, crdDescriptions, apiServiceDefinitions, ...described } = metadata;
   const [definition, stored] = [owner.definition?.read(), bundle.read()];
-  const { icon, description } = isRecord(definition) ? definition : {};
+  const { icon, description } = fieldsOf(definition);
   return {
     apiVersion: ClusterServiceVersion.apiVersion,
     kind: ClusterServiceVersion.kind,

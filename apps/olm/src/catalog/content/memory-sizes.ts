@@ -1,5 +1,5 @@
 // Estimates of the bytes that each part of a catalog keeps in memory.
-import { isList, isRecord } from '@ballast/framework';
+import { isRecord, itemsOf } from '@ballast/framework';
 import type { CatalogObject, ChannelEntry } from '@ballast/olm-api';
 import { sizeOf, sizeOfAll } from './memory.ts';
 
@@ -32,6 +32,6 @@ export function sizeOfObject(object: CatalogObject): number {
 }
 
 function sizeOfCompatibility({ installModes, minKubeVersion }: Record<string, unknown>): number {
-  const modes = (isList(installModes) ? installModes : []).map((mode) => isRecord(mode) && mode.type);
+  const modes = itemsOf(installModes).map((mode) => isRecord(mode) && mode.type);
   return sizeOfAll([minKubeVersion, ...modes]);
 }

@@ -1,6 +1,6 @@
 // Every catalog format that a folder, a file or an image may hold. To add one, write its reader in formats/ and list it
 // here. A reader turns what it finds into the objects of a file-based catalog, and gives those to `builder.add`.
-import { isRecord, type Manifest } from '@ballast/framework';
+import { fieldsOf, isRecord, type Manifest } from '@ballast/framework';
 import { CatalogBuilder } from '../content/builder.ts';
 import { BundlePackages } from './formats/bundle-packages.ts';
 import type { UpdateGraph } from './formats/update-graph.ts';
@@ -63,7 +63,7 @@ const configMap: DocumentFormat = {
   matches: ({ kind, data }) =>
     kind === 'ConfigMap' && isRecord(data) && 'packages' in data && 'clusterServiceVersions' in data,
   read: ({ document: { data } }, { builder, file }) =>
-    tryRead(builder, { file }, () => addConfigMap(builder, isRecord(data) ? data : {}, file)),
+    tryRead(builder, { file }, () => addConfigMap(builder, fieldsOf(data), file)),
 };
 
 const fileBased: DocumentFormat = {

@@ -1,8 +1,17 @@
-import { type Client, hasStatus, jsonEqual, type KubeObject, type ObjectRef, objectPath, z } from '@ballast/framework';
+import {
+  type Client,
+  fieldsOf,
+  hasStatus,
+  itemsOf,
+  jsonEqual,
+  type KubeObject,
+  type ObjectRef,
+  objectPath,
+  z,
+} from '@ballast/framework';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { COPIED_FROM, CsvCopy } from '../../model/kinds.ts';
 import type { Copy } from './copy.ts';
-import { itemsOf, fieldsOf } from '../../model/fields.ts';
 
 const GENERATION = 'ballast.dev/copy-generation';
 

@@ -7,8 +7,9 @@ import {
   type KubeObject,
   metadataOnly,
   opaque,
+  requiredInputsOf,
 } from '@ballast/framework';
-import { ConfigMap, Deployment, type DeploymentSpec, type PodSpec, Secret } from '@ballast/framework/kinds';
+import { ConfigMap, Deployment, type DeploymentSpec, Secret } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion, RequirementStatus } from '@ballast/olm-api';
 import { type DeploymentDraft, matchLiveTemplate } from '../../bundle/deployments.ts';
 import type { Installation } from './installation.ts';
@@ -87,47 +88,13 @@ export async function missingInputs(
 ): Promise<RequirementStatus[]> {
   const { namespace } = csv.metadata;
   const missing: RequirementStatus[] = [];
-  const pods = deployments.flatMap(({ spec }) => spec?.template.spec ?? []);
-  for (const [kind, names] of [
-    [Secret, pods.flatMap(secretsOf)],
-    [ConfigMap, pods.flatMap(configMapsOf)],
-  ] as const) {
-    for (const name of new Set(names)) {
+  const inputs = deployments.flatMap(({ spec }) => spec?.template.spec ?? []).flatMap(requiredInputsOf);
+  for (const kind of [Secret, ConfigMap]) {
+    for (const name of new Set(inputs.filter((input) => input.kind === kind.kind).map((input) => input.name))) {
       if (await client.get(metadataOnly<Secret | ConfigMap>(kind), { namespace, name })) continue;
       const message = `Its pods need ${kind.kind} ${name}, which is not in namespace ${namespace}. Create it.`;
       missing.push({ group: '', version: 'v1', kind: kind.kind, name, status: 'NotPresent', message });
     }
   }
   return missing;
-}
-
-type Reference = { name?: string; optional?: boolean } | undefined;
-
-const required = (references: readonly Reference[]): string[] =>
-  references.flatMap((one) => (one?.name && !one.optional ? [one.name] : []));
-
-function secretsOf({ containers, initContainers = [], volumes = [] }: PodSpec): string[] {
-  return required([
-    ...volumes.flatMap(({ secret, projected }) => [
-      secret && { ...secret, name: secret.secretName },
-      ...(projected?.sources ?? []).map((one) => one.secret),
-    ]),
-    ...[...initContainers, ...containers].flatMap(({ env = [], envFrom = [] }) => [
-      ...env.map(({ valueFrom }) => valueFrom?.secretKeyRef),
-      ...envFrom.map(({ secretRef }) => secretRef),
-    ]),
-  ]);
-}
-
-function configMapsOf({ containers, initContainers = [], volumes = [] }: PodSpec): string[] {
-  return required([
-    ...volumes.flatMap(({ configMap, projected }) => [
-      configMap,
-      ...(projected?.sources ?? []).map((one) => one.configMap),
-    ]),
-    ...[...initContainers, ...containers].flatMap(({ env = [], envFrom = [] }) => [
-      ...env.map(({ valueFrom }) => valueFrom?.configMapKeyRef),
-      ...envFrom.map(({ configMapRef }) => configMapRef),
-    ]),
-  ]);
 }

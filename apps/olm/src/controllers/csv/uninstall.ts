@@ -2,10 +2,12 @@
 import {
   type AnyKind,
   defineKind,
+  fieldsOf,
   getManaged,
   isList,
   isNotFound,
   isSavedCopy,
+  itemsOf,
   keyOf,
   type Kind,
   type KubeObject,
@@ -18,7 +20,7 @@ import { addedEntries, hasFullFieldSet, identityIn } from '../../bundle/field-se
 import { BUNDLE_KINDS, holdsData } from '../../bundle/kinds.ts';
 import { exclusiveEntries, sharesAnnotation, sharesIn } from '../../bundle/shares.ts';
 import { HAND_OVER, installIdOf, liveOwnersOf } from '../../model/adoption.ts';
-import { type Fields, fieldsOf, itemsOf, removing } from '../../model/fields.ts';
+import { type Fields, removing } from '../../model/fields.ts';
 import { installedCsvOf } from '../../model/installed.ts';
 import { RBAC_KINDS } from '../../model/kinds.ts';
 import { componentLabelsOf, isComponentOf, ORIGINAL_MANAGERS } from '../../model/names.ts';

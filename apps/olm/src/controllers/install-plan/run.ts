@@ -1,4 +1,4 @@
-import { type Manifest, type ReconcileContext, TerminalError, timestamp } from '@ballast/framework';
+import { fieldsOf, type Manifest, type ReconcileContext, TerminalError, timestamp } from '@ballast/framework';
 import { ServiceAccount } from '@ballast/framework/kinds';
 import { type InstallPlan, type PlanStep, type Subscription } from '@ballast/olm-api';
 import { planFailure } from '../../bundle/plan-failure.ts';
@@ -16,7 +16,6 @@ import { execute } from './execute.ts';
 import { areCurrent, isStillRequested } from './preconditions.ts';
 import type { SchemaChecker } from './schema-checker.ts';
 import type { WriteContext } from './write.ts';
-import { fieldsOf } from '../../model/fields.ts';
 
 const LATE_CACHE_MS = 100;
 

@@ -3,6 +3,7 @@ import {
   type CacheReader,
   type Client,
   defineKind,
+  fieldsOf,
   isRecord,
   type Manifest,
   refOf,
@@ -11,7 +12,7 @@ import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { INSTALLED_ALONGSIDE, installedAlongside, installers, WRITTEN_BY } from '../../model/crd-marks.ts';
 import { capabilitiesOf } from '../../model/properties.ts';
-import { removing, fieldsOf } from '../../model/fields.ts';
+import { removing } from '../../model/fields.ts';
 import { operatorLabels } from '../../model/ownership.ts';
 
 const ANY_CRD: AnyKind = defineKind(CustomResourceDefinition);

@@ -2,6 +2,7 @@
 import {
   type CacheReader,
   type Client,
+  fieldsOf,
   isConflict,
   isNotFound,
   isOfKind,
@@ -18,7 +19,6 @@ import { describe, planFailure } from '../../bundle/plan-failure.ts';
 import { accountPatch, contentOf, ownerPatch, sharingPatch } from '../../bundle/sharing.ts';
 import { conflictMessage, HAND_OVER, isHandedOver, liveOwnersOf, ownershipOf } from '../../model/adoption.ts';
 import { replacesChainOf } from '../../model/chain.ts';
-import { fieldsOf } from '../../model/fields.ts';
 import { COPIED_FROM, CsvCopy } from '../../model/kinds.ts';
 import { childLabels, csvOwnersOf, labelledOwner } from '../../model/ownership.ts';
 import type { ResolvedObject } from '../../bundle/normalise.ts';

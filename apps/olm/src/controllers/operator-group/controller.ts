@@ -53,14 +53,8 @@ export const operatorGroupController = defineController({
       reason: 'MultipleOperatorGroupsFound',
       message: `Namespace ${namespace} has several OperatorGroups. Keep one.`,
     };
-    const problems = {
-      MultipleOperatorGroup: cache.list(OperatorGroup, { namespace }).length > 1 ? crowded : undefined,
-      OperatorGroupServiceAccount: accountRefusal(group, cache),
-    };
-    for (const [type, problem] of Object.entries(problems)) {
-      if (problem) status.condition({ type, status: true, ...problem });
-      else status.removeCondition(type);
-    }
+    status.flag('MultipleOperatorGroup', cache.list(OperatorGroup, { namespace }).length > 1 ? crowded : undefined);
+    status.flag('OperatorGroupServiceAccount', accountRefusal(group, cache));
     await status.save();
 
     const current = cache.get(OperatorGroup, group.metadata) ?? group;

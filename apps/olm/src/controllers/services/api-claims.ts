@@ -1,6 +1,6 @@
 // Writes an OperatorGroup's claims on APIs. model/provided-apis.ts says which it may have.
 
-import type { Client, CacheReader } from '@ballast/framework';
+import { type Client, type CacheReader, KeyedLimiter } from '@ballast/framework';
 import { OperatorGroup } from '@ballast/olm-api';
 import type { Membership, Refusal } from '../../model/membership.ts';
 import { apiConflict, claimsOf, PROVIDED_APIS } from '../../model/provided-apis.ts';
@@ -17,7 +17,7 @@ export async function setClaims(group: OperatorGroup, apis: readonly string[], c
 
 /** Makes claims one at a time, so that two CSVs cannot both find an API free. */
 export class ApiClaims {
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #limiter = new KeyedLimiter(1);
 
   claim(
     apis: readonly string[],
@@ -25,14 +25,11 @@ export class ApiClaims {
     cache: CacheReader,
     client: Client,
   ): Promise<Refusal | undefined> {
-    const attempt = async (): Promise<Refusal | undefined> => {
+    return this.#limiter.run('claims', async () => {
       const group = cache.get(OperatorGroup, known.metadata) ?? known;
       const conflict = apiConflict(apis, { group, targets }, cache);
       if (!conflict) await setClaims(group, [...claimsOf(group), ...apis], client);
       return conflict;
-    };
-    const result = this.#last.then(attempt);
-    this.#last = result.catch(() => {});
-    return result;
+    });
   }
 }

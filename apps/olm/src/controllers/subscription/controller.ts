@@ -25,7 +25,7 @@ import { propagateApproval } from './approval.ts';
 import { ensureOperator } from './operator-object.ts';
 import { currentPlanOf, reconcilePlan, reconcileRestorePlan } from './plans.ts';
 import { restoreTargetsOf } from './restore.ts';
-import { flag, reportCatalogs, reportDeprecations, reportPlan } from './status.ts';
+import { reportCatalogs, reportDeprecations, reportPlan } from './status.ts';
 
 type Context = ReconcileContext<Subscription>;
 
@@ -57,8 +57,8 @@ export function subscriptionController({ store, counters, resolutions, grantKeys
     if (isUnknown && store.isLoading(cache, namespace)) return;
 
     const reason = isUnknown ? 'ErrorPreventedResolution' : 'ConstraintsNotSatisfiable';
-    flag('ResolutionFailed', failure ? { reason, message: failure } : undefined, context);
-    flag('UpgradeHeldBack', heldBack ? { reason, message: heldBack } : undefined, context);
+    context.status.flag('ResolutionFailed', failure ? { reason, message: failure } : undefined);
+    context.status.flag('UpgradeHeldBack', heldBack ? { reason, message: heldBack } : undefined);
     if (dependsOnKubeVersion && (failure ?? heldBack)) context.requeueAfter(VERSION_RECHECK_MS);
     await reconcilePlan(subscription, groups, { cache, store, outcomes }, context);
   }
@@ -102,7 +102,7 @@ export function subscriptionController({ store, counters, resolutions, grantKeys
 
       // A missing catalog or group says nothing about what is wanted, so an open plan waits for it.
       const prevented = async (message: string): Promise<void> => {
-        flag('ResolutionFailed', { reason: 'ErrorPreventedResolution', message }, context);
+        context.status.flag('ResolutionFailed', { reason: 'ErrorPreventedResolution', message });
         await reconcilePlan(subscription, [], { cache, store }, context);
       };
       if ('problem' in lookup) await prevented(lookup.problem);

@@ -25,10 +25,7 @@ const STUCK_MS = 2 * 60_000;
  * A Subscription's plans, newest first. The Go OLM's are owned by every Subscription of the namespace, so most are left
  * out.
  */
-export function plansOf(
-  { metadata: { namespace, name, uid }, status }: Subscription,
-  cache: CacheReader,
-): InstallPlan[] {
+function plansOf({ metadata: { namespace, name, uid }, status }: Subscription, cache: CacheReader): InstallPlan[] {
   const isIts = (plan: InstallPlan): boolean =>
     plan.metadata.ownerReferences?.some((owner) => owner.uid === uid) ??
     // A restore may have stripped its owners.
@@ -49,7 +46,7 @@ export function currentPlanOf(subscription: Subscription, cache: CacheReader): I
 }
 
 /** Whether a plan may still run. We retry our failed plans; the Go OLM's are over. */
-export function isOpen(plan: InstallPlan): boolean {
+function isOpen(plan: InstallPlan): boolean {
   const phase = plan.status?.phase;
   return phase !== 'Complete' && (phase !== 'Failed' || targetsOf(plan).length > 0);
 }

@@ -6,12 +6,6 @@ import { targetsOf } from '../../model/plan-target.ts';
 
 type Context = ReconcileContext<Subscription>;
 
-/** Sets a condition that is true while it has something to say, and absent otherwise. */
-export function flag(type: string, note: { reason: string; message?: string } | undefined, { status }: Context): void {
-  if (note) status.condition({ type, status: true, ...note });
-  else status.removeCondition(type);
-}
-
 export function reportPlan(
   { metadata, spec }: Subscription,
   plan: InstallPlan | undefined,
@@ -41,8 +35,11 @@ export function reportPlan(
 function flagPlan(plan: InstallPlan | undefined, phase: string, context: Context): void {
   const message = plan?.status?.message;
   const failure = findCondition(plan, 'Installed')?.reason ?? 'InstallPlanFailed';
-  flag('InstallPlanFailed', phase === 'Failed' ? { reason: failure, message } : undefined, context);
-  flag('InstallPlanPending', ['Failed', 'Complete'].includes(phase) ? undefined : { reason: phase, message }, context);
+  context.status.flag('InstallPlanFailed', phase === 'Failed' ? { reason: failure, message } : undefined);
+  context.status.flag(
+    'InstallPlanPending',
+    ['Failed', 'Complete'].includes(phase) ? undefined : { reason: phase, message },
+  );
 }
 
 /** Covers every catalog that the namespace sees, since any of them may hold a dependency. */
@@ -98,6 +95,6 @@ export function reportDeprecations(
   ].map(({ type, subject, text }) => ({ type, message: csv && text && `${subject}: ${text}` }));
   const all = notes.flatMap(({ message }) => message || []).join('; ');
   for (const { type, message } of [...notes, { type: 'Deprecated', message: all }]) {
-    flag(type, message ? { reason: 'Deprecated', message } : undefined, context);
+    context.status.flag(type, message ? { reason: 'Deprecated', message } : undefined);
   }
 }

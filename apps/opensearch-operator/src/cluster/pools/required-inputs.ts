@@ -1,53 +1,9 @@
 // What a pod cannot start without. Restarting a healthy pod while one of these is missing would take it down for good.
-import { PersistentVolumeClaim, type PodSpec, type Volume } from '@ballast/framework/kinds';
+import { PersistentVolumeClaim, type PodSpec } from '@ballast/framework/kinds';
 import type { ClusterContext } from '../../context/cluster-context.ts';
+import { type PodInput, requiredInputsOf } from '@ballast/framework';
 
-interface Input {
-  kind: 'Secret' | 'ConfigMap' | 'PersistentVolumeClaim';
-  name: string;
-  keys: string[];
-  usedBy: string;
-}
-
-interface Reference {
-  name?: string;
-  secretName?: string;
-  key?: string;
-  items?: { key: string }[];
-  optional?: boolean;
-}
-
-function required(kind: Input['kind'], reference: Reference | undefined, usedBy: string): Input[] {
-  const { name = reference?.secretName, key, items = [], optional } = reference ?? {};
-  return name && !optional ? [{ kind, name, usedBy, keys: key ? [key] : items.map((item) => item.key) }] : [];
-}
-
-function inputsOfVolume({ name, persistentVolumeClaim, projected, ...own }: Volume): Input[] {
-  const usedBy = `volume ${name}`;
-  return [
-    ...required('PersistentVolumeClaim', { name: persistentVolumeClaim?.claimName }, usedBy),
-    ...[own, ...(projected?.sources ?? [])].flatMap(({ secret, configMap }) => [
-      ...required('Secret', secret, usedBy),
-      ...required('ConfigMap', configMap, usedBy),
-    ]),
-  ];
-}
-
-function inputsOf({ volumes = [], containers, initContainers = [] }: PodSpec): Input[] {
-  const variables = [...initContainers, ...containers].flatMap(({ name: container, env = [], envFrom = [] }) => [
-    ...env.flatMap(({ name, valueFrom }) => [
-      ...required('Secret', valueFrom?.secretKeyRef, `variable ${name}`),
-      ...required('ConfigMap', valueFrom?.configMapKeyRef, `variable ${name}`),
-    ]),
-    ...envFrom.flatMap(({ secretRef, configMapRef }) => [
-      ...required('Secret', secretRef, `container ${container}`),
-      ...required('ConfigMap', configMapRef, `container ${container}`),
-    ]),
-  ]);
-  return [...volumes.flatMap(inputsOfVolume), ...variables];
-}
-
-async function keysIn({ kind, name }: Input, context: ClusterContext): Promise<string[] | undefined> {
+async function keysIn({ kind, name }: PodInput, context: ClusterContext): Promise<string[] | undefined> {
   if (kind === 'PersistentVolumeClaim') {
     const claim = context.cache.get(PersistentVolumeClaim, { namespace: context.cluster.namespace, name });
     return claim && !claim.metadata.deletionTimestamp ? [] : undefined;
@@ -62,7 +18,7 @@ async function keysIn({ kind, name }: Input, context: ClusterContext): Promise<s
  * comes from.
  */
 export async function requireInputs(pod: PodSpec | undefined, field: string, context: ClusterContext): Promise<void> {
-  for (const input of pod ? inputsOf(pod) : []) {
+  for (const input of pod ? requiredInputsOf(pod) : []) {
     const keys = await keysIn(input, context);
     const key = input.keys.find((one) => !keys?.includes(one));
     if (keys && !key) continue;

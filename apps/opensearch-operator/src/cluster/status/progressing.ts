@@ -1,5 +1,5 @@
 // What is under way, for the condition Progressing.
-import { findCondition, troubleWith } from '@ballast/framework';
+import { findCondition, describePodTrouble } from '@ballast/framework';
 import type { ClusterContext, ConditionReason } from '../../context/cluster-context.ts';
 import { describeUnresponsive, describeWait, isHealthy, type NodeFacts } from '../rollout/facts.ts';
 import type { Rollout } from '../rollout/reconcile.ts';
@@ -8,7 +8,7 @@ import type { ReconcileResult } from './result.ts';
 export function progressingOf(context: ClusterContext, result: ReconcileResult): ConditionReason | undefined {
   const { bootstrap, rollout, expanding, waits } = result;
   if (bootstrap && bootstrap.action !== 'done') {
-    const trouble = podTroubleIn(rollout) ?? context.live.pods.map(troubleWith).find(Boolean);
+    const trouble = podTroubleIn(rollout) ?? context.live.pods.map(describePodTrouble).find(Boolean);
     const message = trouble ?? (bootstrap.action === 'wait' ? bootstrap.why : 'Bootstrapping the cluster');
     return { reason: 'Bootstrapping', message };
   }

@@ -17,12 +17,13 @@ export async function report(context: ClusterContext, result: ReconcileResult): 
   const { conditions, warnings, activity } = conditionsOf(context, result);
   const secured = await securedOf(context, result);
   for (const condition of [...conditions, { type: 'Secured', ...secured }]) status.condition(condition);
-  const mention = (type: string, reason: string, message: string | false): void =>
-    message ? status.condition({ type, status: true, reason, message }) : status.removeCondition(type);
-  mention('FieldsIgnored', 'NoEffect', notices.length > 0 && `${notices.join('. ')}.`);
+  status.flag(
+    'FieldsIgnored',
+    notices.length > 0 ? { reason: 'NoEffect', message: `${notices.join('. ')}.` } : undefined,
+  );
   if (userBudgets) {
     const message = `Evictions are governed by PodDisruptionBudget ${userBudgets.join(', ')}. The operator keeps none of its own for the pools that this selects, so health does not hold their evictions back`;
-    mention('BudgetYielded', 'OtherBudgetSelectsPods', userBudgets.length > 0 && message);
+    status.flag('BudgetYielded', userBudgets.length > 0 ? { reason: 'OtherBudgetSelectsPods', message } : undefined);
   }
   for (const warning of [...warnings, secured.status === false && secured])
     if (warning) warnOnce(resource, warning, context);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { diagnoseRollout, rolloutOf } from './rollout.ts';
-import { troubleOf, troubleWith } from './trouble.ts';
+import { troubleOf, describePodTrouble } from './trouble.ts';
 
 const deployment = (status) => ({
   metadata: { name: 'web', generation: 1 },
@@ -37,8 +37,8 @@ test.each([
 });
 
 test('the sentence on a pod has no back-off time, and there is none while it runs', () => {
-  expect(troubleWith(pod(looping))).toBe(`one does not start: ${OOM}`);
-  expect(troubleWith(pod({ ...looping, ...running }))).toBeUndefined();
+  expect(describePodTrouble(pod(looping))).toBe(`one does not start: ${OOM}`);
+  expect(describePodTrouble(pod({ ...looping, ...running }))).toBeUndefined();
 });
 
 test.each([

@@ -115,7 +115,7 @@ function tailOf(output: string): string {
 }
 
 /** A sentence on why a pod cannot be scheduled, pulled or started right now. There is none while its containers run. */
-export function troubleWith(pod: Pod): string | undefined {
+export function describePodTrouble(pod: Pod): string | undefined {
   const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
   const trouble = troubleOf(pod);
   if (!trouble) return undefined;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isList } from '../values/json.ts';
+import { itemsOf } from '../values/json.ts';
 
 /** The key under which a CRD's schema holds its CEL rules. */
 export const VALIDATIONS = 'x-kubernetes-validations';
@@ -26,7 +26,7 @@ export interface CelRule<T = unknown> {
 export function withRules<Schema extends z.ZodType>(schema: Schema, ...rules: CelRule<z.output<Schema>>[]): Schema {
   const meta = z.globalRegistry.get(schema);
   const earlier = meta?.[VALIDATIONS];
-  return schema.meta({ ...meta, [VALIDATIONS]: [...(isList(earlier) ? earlier : []), ...rules] });
+  return schema.meta({ ...meta, [VALIDATIONS]: [...itemsOf(earlier), ...rules] });
 }
 
 /** A copy of a schema whose value cannot be changed. If the field is optional, it can still be added and removed. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isList, isRecord } from '../values/json.ts';
+import { fieldsOf, isList } from '../values/json.ts';
 import { VALIDATIONS } from './rules.ts';
 
 /** An OpenAPI schema as a CRD holds it. */
@@ -110,7 +110,7 @@ function mapSchema(value: z.core.$ZodType, path: string): StructuralSchema {
 /** zod's own reading of a schema's bounds and patterns. */
 function constraintsOf(schema: z.core.$ZodType): Record<string, unknown> {
   const converted: unknown = z.toJSONSchema(schema, { target: 'openapi-3.0', io: 'input', unrepresentable: 'any' });
-  return isRecord(converted) ? converted : {};
+  return fieldsOf(converted);
 }
 
 function unsupported(path: string, what: string, remedy: string): Error {

@@ -10,6 +10,16 @@ export function isList(value: unknown): value is unknown[] {
   return Array.isArray(value);
 }
 
+/** A JSON object's fields, or none for any other value. It reads data of unknown shape without a cast. */
+export function fieldsOf(value: unknown): Record<string, unknown> {
+  return isRecord(value) ? value : {};
+}
+
+/** A list's items, or none for any other value. */
+export function itemsOf(value: unknown): unknown[] {
+  return isList(value) ? value : [];
+}
+
 /** Equality as JSON sees it: key order, `undefined` members and whether an integer is a `bigint` do not count. */
 export function jsonEqual(a: unknown, b: unknown): boolean {
   if (a === b) return true;

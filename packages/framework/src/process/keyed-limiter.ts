@@ -1,6 +1,6 @@
-import { abortable } from '@ballast/framework';
+import { abortable } from './wait.ts';
 
-/** Lets a few tasks for each key run at once, and has the rest wait in order. */
+/** Runs at most `concurrency` tasks for each key, and has the rest wait in order. It limits this process only. */
 export class KeyedLimiter {
   readonly #concurrency: number;
   readonly #queues = new Map<string, (() => void)[]>();
@@ -9,7 +9,8 @@ export class KeyedLimiter {
     this.#concurrency = concurrency;
   }
 
-  async run<T>(key: string, signal: AbortSignal, task: () => Promise<T>): Promise<T> {
+  /** Resolves or rejects as the task does. If `signal` aborts first, it rejects and the task never starts. */
+  async run<T>(key: string, task: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     const { promise, resolve } = Promise.withResolvers<undefined>();
     const start = (): void => resolve(undefined);
     const update = (queue: (() => void)[]): void => {

@@ -5,8 +5,8 @@ test('a full key holds up only its own tasks, and one that is aborted gives up i
   const limiter = new KeyedLimiter(1);
   const [running, cancelled, ran] = [Promise.withResolvers(), new AbortController(), []];
   const run = (key, name, signal = new AbortController().signal) =>
-    limiter.run(key, signal, async () => ran.push(name));
-  void limiter.run('a', new AbortController().signal, () => running.promise);
+    limiter.run(key, async () => ran.push(name), signal);
+  void limiter.run('a', () => running.promise);
   const [second, third] = [run('a', 'second', cancelled.signal), run('a', 'third')];
   await run('b', 'other');
   cancelled.abort(new Error('cancelled'));

@@ -17,7 +17,7 @@ test.each([
     false,
     ['v1 to v1'],
   ],
-])('an upgrade that %s', (_, live, next, isConverted, expected) => {
+])('an upgrade that %s', (_, live, next, ...[isConverted, expected]) => {
   const moves = riskyMovesOf({ live, next, isConverted, losesConversion: false });
   expect(moves.map(({ old, version }) => `${old.name} to ${version.name}`)).toEqual(expected);
 });

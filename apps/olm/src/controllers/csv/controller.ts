@@ -54,7 +54,10 @@ export function csvController(services: OlmServices): Controller {
       const grant = recordedGrant(csv);
       status.set({ observedGeneration: csv.metadata.generation, ...(grant && { grant }) });
       const waitMs = retirementDelayMs(csv, csvsIn(cache, csv.metadata.namespace), Date.now());
-      if (waitMs > 0) return context.requeueAfter(waitMs);
+      if (waitMs > 0) {
+        context.requeueAfter(waitMs);
+        return;
+      }
       const result = await reconcileCsv(csv, services, context);
       if (!result) return;
       for (const { phase, reason, message } of transitionsTo(result, csv.status)) {

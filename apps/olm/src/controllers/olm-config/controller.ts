@@ -14,7 +14,8 @@ export const olmConfigController = defineController({
     const type = 'DisabledCopiedCSVs';
     if (!spec?.features?.disableCopiedCSVs) {
       const message = 'CSVs are copied to the namespaces that they serve';
-      return status.condition({ type, status: false, reason: 'CopiedCSVsEnabled', message });
+      status.condition({ type, status: false, reason: 'CopiedCSVsEnabled', message });
+      return;
     }
     const remain = csvsIn(cache).some(
       ({ metadata }) => metadata.annotations?.['olm.targetNamespaces'] === '' && copiesOf(metadata, cache).length > 0,

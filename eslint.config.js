@@ -1,6 +1,8 @@
 import nx from '@nx/eslint-plugin';
 import { defineConfig } from 'eslint/config';
+import importX from 'eslint-plugin-import-x';
 import typescript from 'typescript-eslint';
+import { ZONES } from './scripts/layer-zones.js';
 
 const TESTS = ['**/*.test.ts', '**/*.scenario.ts', '**/*.fixture.ts'];
 
@@ -26,6 +28,7 @@ export default defineConfig(
     files: ['**/*.ts', '**/*.tsx'],
     ignores: TESTS,
     extends: [typescript.configs.strictTypeChecked],
+    plugins: { 'import-x': importX },
     languageOptions: {
       parserOptions: {
         project: ['./tsconfig.json', './apps/olm/page/tsconfig.json'],
@@ -41,6 +44,7 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       complexity: ['error', 20],
+      'import-x/no-restricted-paths': ['error', { basePath: import.meta.dirname, zones: ZONES }],
     },
   },
 );

@@ -24,6 +24,7 @@ const tasks = {
     // Building also gives the boundary rule the project graph, without which it checks nothing.
     build({ quiet: true });
     run('eslint', ['--max-warnings=0', '.']);
+    run('knip', ['--no-progress', '--treat-config-hints-as-errors']);
     generate('--check');
     apiReport('--check');
   },

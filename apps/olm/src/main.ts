@@ -1,11 +1,11 @@
 import { operatorProgram, parseDuration, runProgram } from '@ballast/framework';
 import { catalogCommand } from './cli/catalog.ts';
 import { clusterCommands } from './cli/cluster.ts';
+import { consoleCommand } from './cli/console.ts';
 import { copyRuntimeCommand } from './cli/copy-runtime.ts';
 import { resolveCommand } from './cli/resolve.ts';
-import { consoleCommand } from './cli/console.ts';
-import { createOlm, IMAGE_VARIABLE } from './operator.ts';
 import { PACKAGE_PORT } from './controllers/package-service/controller.ts';
+import { createOlm, IMAGE_VARIABLE } from './operator.ts';
 
 const {
   [IMAGE_VARIABLE]: olmImage,

@@ -12,8 +12,8 @@ import { CatalogSource, ClusterServiceVersion, InstallPlan, Subscription } from 
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { createOlm } from './operator.ts';
-import { crdOf, csvOf, RULE } from './testing/samples.fixture.ts';
 import { olmFixture } from './testing/olm.fixture.ts';
+import { crdOf, csvOf, RULE } from './testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { pushCatalog, publish, tenant } = olmFixture(cluster);

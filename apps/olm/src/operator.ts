@@ -14,6 +14,7 @@ import { namespaceLabelController } from './controllers/operator-group/namespace
 import { userRolesController } from './controllers/operator-group/user-roles.ts';
 import { operatorController } from './controllers/operator/controller.ts';
 import { packageRegistration } from './controllers/package-service/controller.ts';
+import { ApiClaims } from './controllers/services/api-claims.ts';
 import { ClusterVersion } from './controllers/services/cluster-version.ts';
 import { GrantKeyStore } from './controllers/services/grant-key.ts';
 import { Counters, metricsTask } from './controllers/services/metrics.ts';
@@ -24,7 +25,6 @@ import { singleOlmGuard } from './controllers/takeover/takeover.ts';
 import { packageServer } from './package-server/server.ts';
 import { ALERTS } from './packaging/alerts.ts';
 import { EXTRA_OBJECTS } from './packaging/extra-objects.ts';
-import { ApiClaims } from './controllers/services/api-claims.ts';
 
 /** Names OLM's own image, from which a pod gets a server for an image that only the node can pull. */
 export const IMAGE_VARIABLE = 'OLM_IMAGE';

@@ -9,8 +9,8 @@ import {
   type PodSpec,
 } from '@ballast/framework/kinds';
 import { type ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { capabilitiesOf } from '../model/properties.ts';
 import { oldestFirst } from '../model/kinds.ts';
+import { capabilitiesOf } from '../model/properties.ts';
 
 export type Config = NonNullable<Subscription['spec']['config']>;
 

@@ -1,9 +1,9 @@
 import { type DraftOf, formatJson, jsonHash } from '@ballast/framework';
 import type { Container, Deployment, PodSpec } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { withCertificate } from './mounts.ts';
-import { type Config, configured, mergedByName } from './config.ts';
 import { childMeta } from '../model/ownership.ts';
+import { type Config, configured, mergedByName } from './config.ts';
+import { withCertificate } from './mounts.ts';
 
 export type DeploymentDraft = DraftOf<typeof Deployment>;
 

@@ -1,7 +1,7 @@
 import { withMergePatch } from '@ballast/framework';
 import { expect, test } from 'vitest';
-import { keepingUserEdits, upgradePatch } from './merge.ts';
 import { fieldSetOf } from './field-set.ts';
+import { keepingUserEdits, upgradePatch } from './merge.ts';
 
 const port = (name, protocol) => ({ name, port: 53, protocol });
 const open = (selector) => ({ from: [{ namespaceSelector: selector }] });

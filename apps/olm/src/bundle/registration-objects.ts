@@ -2,13 +2,13 @@
 import { type CacheReader, type DraftOf, formatSelector, jsonHash, type KubeObject } from '@ballast/framework';
 import type { LabelSelector } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
+import { conflictMessage, isHandedOver, ownershipOf } from '../model/adoption.ts';
 import { APIService, type ServiceReference, WEBHOOK_KINDS, type WebhookKind } from '../model/kinds.ts';
 import { type Membership, type Refusal, targetLabel } from '../model/membership.ts';
 import { childMeta, labelledOwner } from '../model/ownership.ts';
 import { DEFAULT_PORT } from './endpoint-objects.ts';
 import { serviceNameOf } from './mounts.ts';
 import type { WebhookDefinition } from './validate-csv.ts';
-import { isHandedOver, conflictMessage, ownershipOf } from '../model/adoption.ts';
 
 export const GENERATE_NAME = 'olm.webhook-description-generate-name';
 

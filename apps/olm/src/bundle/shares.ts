@@ -2,11 +2,11 @@
 // own and no other's.
 import { type CacheReader, type KubeObject, z } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { csvsIn } from '../model/chain.ts';
-import { capabilitiesOf } from '../model/properties.ts';
 import { installIdOf } from '../model/adoption.ts';
-import { componentLabelsOf } from '../model/names.ts';
+import { csvsIn } from '../model/chain.ts';
 import { jsonAnnotation } from '../model/fields.ts';
+import { componentLabelsOf } from '../model/names.ts';
+import { capabilitiesOf } from '../model/properties.ts';
 
 const SHARES = 'ballast.dev/shares';
 const shareSchema = z.object({ rules: z.array(z.string()).catch([]), subjects: z.array(z.string()).catch([]) });

@@ -1,13 +1,13 @@
 // What a plan may do to an object that it uses together with someone else.
 import { type CacheReader, itemsOf, type KubeObject, type Manifest, type OwnerReference } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { NO_OWNER_LABELS, operatorLabels, plainOwner } from '../model/ownership.ts';
 import { installIdOf, liveOwnersOf } from '../model/adoption.ts';
+import type { Fields } from '../model/fields.ts';
+import { NO_OWNER_LABELS, operatorLabels, plainOwner } from '../model/ownership.ts';
+import { fieldSetOf, hasFullFieldSet, identityIn, recordedFieldSet } from './field-set.ts';
 import { holdsData } from './kinds.ts';
 import { upgradePatch } from './merge.ts';
-import { hasFullFieldSet, identityIn, recordedFieldSet, fieldSetOf } from './field-set.ts';
-import { shareOf, sharesAnnotation, sharesIn, exclusiveEntries } from './shares.ts';
-import type { Fields } from '../model/fields.ts';
+import { exclusiveEntries, shareOf, sharesAnnotation, sharesIn } from './shares.ts';
 
 export function contentOf({ apiVersion, kind, metadata, status, ...content }: Fields): Fields {
   return content;

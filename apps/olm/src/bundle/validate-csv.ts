@@ -1,6 +1,6 @@
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { ownsCrd } from '../model/provided-apis.ts';
 import type { Refusal } from '../model/membership.ts';
+import { ownsCrd } from '../model/provided-apis.ts';
 
 export type WebhookDefinition = NonNullable<ClusterServiceVersion['spec']['webhookdefinitions']>[number];
 

@@ -1,5 +1,5 @@
 import type { CacheReader, Client, ObjectRef } from '@ballast/framework';
-import { caBundleOf, type ServingCert, issueServingCert } from './serving-cert.ts';
+import { caBundleOf, issueServingCert, type ServingCert } from './serving-cert.ts';
 import { callersOf } from './trust.ts';
 
 /**

@@ -1,5 +1,6 @@
 import { Command, formatJson, Option, parsePort, shutdownSignal, untilAborted } from '@ballast/framework';
 import { formatDocuments } from '@ballast/framework/yaml';
+import { type Graph, graphOf } from '../catalog/content/graph.ts';
 import { type Catalog, describeProblem, isDataLoss, type Problem } from '../catalog/content/model.ts';
 import { objectsOf } from '../catalog/content/render.ts';
 import { validate } from '../catalog/content/validate.ts';
@@ -14,7 +15,6 @@ import {
   openUsableCatalog,
 } from './location.ts';
 import { outputOption, plain, print, printJson } from './output.ts';
-import { type Graph, graphOf } from '../catalog/content/graph.ts';
 
 type Flags = LocationFlags & { output: string };
 

@@ -5,8 +5,8 @@ import { ClusterServiceVersion } from '@ballast/olm-api';
 import { run, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { createOlm } from '../operator.ts';
-import { crdOf, needs, owning } from '../testing/samples.fixture.ts';
 import { olmFixture } from '../testing/olm.fixture.ts';
+import { crdOf, needs, owning } from '../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { offer, publish } = olmFixture(cluster);

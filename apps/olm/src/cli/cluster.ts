@@ -1,13 +1,13 @@
 // The commands that act on a cluster, with the user's own kubeconfig and rights.
 import { addKubeconfigFlags, Client, Command, createClient, parseTimeout } from '@ballast/framework';
 import { Subscription } from '@ballast/olm-api';
-import type { Diagnosis } from '../packages/diagnosis.ts';
 import { listOf } from '../model/text.ts';
+import type { Diagnosis } from '../packages/diagnosis.ts';
 import { approvePlan, type InstallFlags, type Reporter, subscribe } from '../packages/install.ts';
 import { noSuchSubscription, observe, subscriptionNamed } from '../packages/observe.ts';
-import { outputOption, plain, print, printJson } from './output.ts';
 import { uninstall } from '../packages/uninstall.ts';
 import { follow } from './follow.ts';
+import { outputOption, plain, print, printJson } from './output.ts';
 
 interface Flags {
   kubeconfig?: string;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { addKubeconfigFlags, Command, createClient, parsePort, shutdownSignal, untilAborted } from '@ballast/framework';
-import { print } from './output.ts';
 import { startConsole } from '../console/server.ts';
+import { print } from './output.ts';
 
 export function consoleCommand(): Command {
   return addKubeconfigFlags(new Command('console'))

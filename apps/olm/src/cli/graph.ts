@@ -1,6 +1,6 @@
 // Prints upgrade graphs as text or as a Mermaid flowchart.
-import { plain } from './output.ts';
 import type { Graph } from '../catalog/content/graph.ts';
+import { plain } from './output.ts';
 
 export function graphAsText(graph: Graph): string[] {
   const lines = [`${graph.package}, channel ${graph.channel}${graph.default ? ' (default)' : ''}`];

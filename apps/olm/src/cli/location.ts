@@ -4,10 +4,10 @@ import { dockerKeychain, pullImage } from '@ballast/oci';
 import { CatalogBuilder } from '../catalog/content/builder.ts';
 import { FROM_REMOTE } from '../catalog/content/limits.ts';
 import { type Catalog, describeProblem, isDataLoss } from '../catalog/content/model.ts';
-import { readRegistry } from '../catalog/sources/read-registry.ts';
 import { diskFolder } from '../catalog/readers/files/folder.ts';
 import { addImage } from '../catalog/readers/image.ts';
 import { addTree } from '../catalog/readers/tree.ts';
+import { readRegistry } from '../catalog/sources/read-registry.ts';
 import { plain } from './output.ts';
 
 export interface LocationFlags {

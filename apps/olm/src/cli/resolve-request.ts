@@ -1,9 +1,9 @@
 // Turns the arguments of `olm resolve` into a request.
+import { predecessorsOf } from '../catalog/content/channel.ts';
 import { type Capabilities, CapabilityReader } from '../model/capabilities.ts';
+import { listOf } from '../model/text.ts';
 import { isVersion } from '../model/version-range.ts';
 import type { Request, Source, SubscriptionRequest } from '../resolver/request.ts';
-import { listOf } from '../model/text.ts';
-import { predecessorsOf } from '../catalog/content/channel.ts';
 
 export interface RequestFlags {
   channel?: string;

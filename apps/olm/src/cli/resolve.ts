@@ -1,7 +1,7 @@
 import { Command, Option } from '@ballast/framework';
-import { type Forecast, forecast } from '../resolver/forecast.ts';
-import type { Outcome, Request, Source, SubscriptionRequest } from '../resolver/request.ts';
 import { listOf } from '../model/text.ts';
+import { forecast, type Forecast } from '../resolver/forecast.ts';
+import type { Outcome, Request, Source, SubscriptionRequest } from '../resolver/request.ts';
 import { addLocationFlags, LOCATION, type LocationFlags, openUsableCatalog } from './location.ts';
 import { outputOption, plain, print, printJson } from './output.ts';
 import { parsePackage, type RequestFlags, requestOf } from './resolve-request.ts';

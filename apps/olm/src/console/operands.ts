@@ -13,9 +13,9 @@ import {
   z,
 } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { StatusError } from '../packages/status-error.ts';
 import { exampleOf, visibleApis } from '../packages/apis.ts';
 import { type Api, fieldSchema, type Form, objectSchema } from '../packages/contract.ts';
+import { StatusError } from '../packages/status-error.ts';
 import { rebase } from './edit.ts';
 
 export interface Operands {

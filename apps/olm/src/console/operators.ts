@@ -1,14 +1,14 @@
 // Installed operators, with the same states and messages as `olm status`.
 import type { Client } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { observe } from '../packages/observe.ts';
-import { capabilitiesOf } from '../model/properties.ts';
 import { COPIED_FROM, ORIGINALS } from '../model/kinds.ts';
-import { StatusError } from '../packages/status-error.ts';
-import { visibleApis } from '../packages/apis.ts';
-import { csvState } from '../packages/diagnosis.ts';
+import { capabilitiesOf } from '../model/properties.ts';
 import { compareText } from '../model/text.ts';
+import { visibleApis } from '../packages/apis.ts';
 import type { OperatorDetails, OperatorRow } from '../packages/contract.ts';
+import { csvState } from '../packages/diagnosis.ts';
+import { observe } from '../packages/observe.ts';
+import { StatusError } from '../packages/status-error.ts';
 
 interface Installed {
   row: OperatorRow;

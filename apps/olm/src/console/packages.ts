@@ -14,10 +14,10 @@ import { SETTINGS } from '../catalog/sources/settings.ts';
 import { CatalogStore, visibleSources } from '../catalog/sources/store.ts';
 import { ORIGINALS } from '../model/kinds.ts';
 import { PACKAGES, PACKAGES_VERSION } from '../packages/manifests.ts';
-import { viewOf, type ViewRequest } from '../packages/views.ts';
 import { type ViewContext, withoutPods } from '../packages/preview.ts';
-import { Snapshot } from './snapshot.ts';
 import { unlessStatus } from '../packages/status-error.ts';
+import { viewOf, type ViewRequest } from '../packages/views.ts';
+import { Snapshot } from './snapshot.ts';
 
 const RECHECK_MS = 15_000;
 const resourcesSchema = z.object({ resources: z.array(z.object({ name: z.string() })) });

@@ -1,12 +1,12 @@
 // The console's API. It must not become a general proxy: whoever has the token would get all of the user's access.
 import { type Client, type ObjectRef, parseWith, z } from '@ballast/framework';
 import { GLOBAL_CATALOG_NAMESPACE, OperatorGroup } from '@ballast/olm-api';
-import { approvePlan, subscribe } from '../packages/install.ts';
-import { uninstall } from '../packages/uninstall.ts';
 import { NamespaceMetadata } from '../model/kinds.ts';
-import { StatusError, unlessStatus } from '../packages/status-error.ts';
-import { childrenOf } from './children.ts';
 import { editSchema, installSchema, type Session } from '../packages/contract.ts';
+import { approvePlan, subscribe } from '../packages/install.ts';
+import { StatusError, unlessStatus } from '../packages/status-error.ts';
+import { uninstall } from '../packages/uninstall.ts';
+import { childrenOf } from './children.ts';
 import {
   createOperand,
   formOf,

@@ -5,9 +5,9 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import { join } from 'node:path';
 import { ApiError, type Client, formatJson, listen, messageOf } from '@ballast/framework';
 import { parseDocuments } from '@ballast/framework/yaml';
+import { failureSchema } from '../packages/contract.ts';
 import { StatusError } from '../packages/status-error.ts';
 import { streamChanges } from './changes.ts';
-import { failureSchema } from '../packages/contract.ts';
 import { PackageReader } from './packages.ts';
 import { route } from './routes.ts';
 

@@ -2,8 +2,8 @@
 // a wrong yes overwrites a user's object, and deletes it at the uninstall.
 import { type CacheReader, keyOf, type KubeObject, type ObjectRef, shellWord } from '@ballast/framework';
 import { ClusterServiceVersion } from '@ballast/olm-api';
-import { componentLabelsOf, isComponentOf } from './names.ts';
 import { replacesChainOf } from './chain.ts';
+import { componentLabelsOf, isComponentOf } from './names.ts';
 import { csvOwnersOf, isOlmManaged, labelledOwner } from './ownership.ts';
 import { capabilitiesOf } from './properties.ts';
 

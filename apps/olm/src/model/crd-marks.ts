@@ -5,7 +5,7 @@ import type { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { isHandedOver } from './adoption.ts';
 import { replacesChainOf } from './chain.ts';
-import { fnv, componentLabelsOf } from './names.ts';
+import { componentLabelsOf, fnv } from './names.ts';
 import { isOlmManaged } from './ownership.ts';
 import { capabilitiesOf } from './properties.ts';
 import { isNewer } from './version-order.ts';

@@ -3,10 +3,10 @@
 import { type CacheReader, type Client, jsonEqual, z } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { dependsOn } from './capabilities.ts';
-import { isNewer } from './version-order.ts';
+import { jsonAnnotation } from './fields.ts';
 import { latestCsvsIn } from './installed.ts';
 import { capabilitiesOf } from './properties.ts';
-import { jsonAnnotation } from './fields.ts';
+import { isNewer } from './version-order.ts';
 
 const RECORD = 'ballast.dev/installed';
 /** How long the rest of a backup may take to arrive. */

@@ -1,10 +1,10 @@
 // Which version of each package a namespace has.
 import type { CacheReader } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { isNewer } from './version-order.ts';
 import { csvsIn, successorsOf } from './chain.ts';
-import { capabilitiesOf } from './properties.ts';
 import { oldestFirst } from './kinds.ts';
+import { capabilitiesOf } from './properties.ts';
+import { isNewer } from './version-order.ts';
 
 /**
  * The CSVs of a namespace that no other replaces. Of two of one package only the higher version counts, since an old

@@ -1,9 +1,9 @@
 import { type CacheReader, type DraftOf, jsonEqual, jsonHash, type Manifest, manifestOf, z } from '@ballast/framework';
 import { type InstallPlan, Subscription } from '@ballast/olm-api';
-import { componentLabel, operatorName } from './names.ts';
-import { compareText } from './text.ts';
 import { jsonAnnotation } from './fields.ts';
+import { componentLabel, operatorName } from './names.ts';
 import { plainOwner } from './ownership.ts';
+import { compareText } from './text.ts';
 
 const targetSchema = z.object({
   catalog: z.object({ name: z.string(), namespace: z.string() }),

@@ -2,9 +2,9 @@
 // APIs in an annotation, and the first claim wins.
 import { type CacheReader, keyOf } from '@ballast/framework';
 import { type ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
+import { type Membership, overlap, type Refusal } from './membership.ts';
 import { apiName } from './requirement.ts';
 import { listOf } from './text.ts';
-import { type Membership, overlap, type Refusal } from './membership.ts';
 
 export const PROVIDED_APIS = 'olm.providedAPIs';
 

@@ -7,8 +7,8 @@ import {
   RoleBinding,
   type Subject,
 } from '@ballast/framework/kinds';
-import { ALL_NAMESPACES } from './membership.ts';
 import type { Permission } from './generated-rbac.ts';
+import { ALL_NAMESPACES } from './membership.ts';
 
 /** The rules that a service account holds in a namespace, or across the cluster for `ALL_NAMESPACES`. */
 export function rulesHeld(cache: CacheReader, account: Required<ObjectRef>, namespace: string): PolicyRule[] {

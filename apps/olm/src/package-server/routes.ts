@@ -1,7 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { formatJson, matchesSelector } from '@ballast/framework';
-import type { ViewContext } from '../packages/preview.ts';
-import type { Access } from './delegated-auth.ts';
+import { ICON_TYPES } from '../packages/contract.ts';
 import { packagesIn } from '../packages/list.ts';
 import {
   type CatalogPackage,
@@ -12,10 +11,11 @@ import {
   PACKAGES_VERSION,
   SUBRESOURCES,
 } from '../packages/manifests.ts';
+import type { ViewContext } from '../packages/preview.ts';
 import { StatusError } from '../packages/status-error.ts';
-import { parseSelector } from './selectors.ts';
 import { viewOf } from '../packages/views.ts';
-import { ICON_TYPES } from '../packages/contract.ts';
+import type { Access } from './delegated-auth.ts';
+import { parseSelector } from './selectors.ts';
 
 interface Call {
   method: string | undefined;

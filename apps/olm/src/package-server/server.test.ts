@@ -12,13 +12,13 @@ import { issueCertificate } from '@ballast/framework/pki';
 import { CatalogSource } from '@ballast/olm-api';
 import { foreignAuthority, freePort, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
+import { packageService } from '../controllers/package-service/controller.ts';
 import { APIService } from '../model/kinds.ts';
 import { createOlm } from '../operator.ts';
-import { csvOf, inline, packageOf } from '../testing/samples.fixture.ts';
-import { olmFixture } from '../testing/olm.fixture.ts';
-import { AUTHENTICATION } from './delegated-auth.ts';
 import { PACKAGES } from '../packages/manifests.ts';
-import { packageService } from '../controllers/package-service/controller.ts';
+import { olmFixture } from '../testing/olm.fixture.ts';
+import { csvOf, inline, packageOf } from '../testing/samples.fixture.ts';
+import { AUTHENTICATION } from './delegated-auth.ts';
 
 const cluster = useControlPlane();
 const { offer, pushCatalog, tenant } = olmFixture(cluster);

@@ -7,6 +7,8 @@ import { Secret } from '@ballast/framework/kinds';
 import { ConfigMapMetadata } from '../catalog/sources/settings.ts';
 import type { CatalogStore } from '../catalog/sources/store.ts';
 import { servingCertIn } from '../certificates/serving-cert.ts';
+import { PACKAGE_SECRET, PACKAGE_SERVICE } from '../controllers/package-service/controller.ts';
+import { StatusError } from '../packages/status-error.ts';
 import {
   type Access,
   authenticate,
@@ -15,10 +17,8 @@ import {
   type FrontProxy,
   readFrontProxy,
 } from './delegated-auth.ts';
-import { StatusError } from '../packages/status-error.ts';
-import { PACKAGE_SECRET, PACKAGE_SERVICE } from '../controllers/package-service/controller.ts';
-import { route, type Reply } from './routes.ts';
 import { forwardToReplica } from './forward.ts';
+import { type Reply, route } from './routes.ts';
 
 const KEY_RELOAD_MS = 500;
 const LIMITS = { maxHeaderSize: 256 * 1024, requestTimeout: 30_000, connections: 1000 };

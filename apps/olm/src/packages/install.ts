@@ -1,9 +1,9 @@
 import { type Client, keyOf, type ObjectRef, z } from '@ballast/framework';
 import { Namespace } from '@ballast/framework/kinds';
 import { CatalogSource, GLOBAL_CATALOG_NAMESPACE, InstallPlan, OperatorGroup, Subscription } from '@ballast/olm-api';
+import { listOf } from '../model/text.ts';
 import { parseRange } from '../model/version-range.ts';
 import { PACKAGES, PACKAGES_VERSION } from './manifests.ts';
-import { listOf } from '../model/text.ts';
 import { unlessStatus } from './status-error.ts';
 
 export interface InstallFlags {

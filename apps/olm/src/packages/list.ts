@@ -1,11 +1,11 @@
 import type { CacheReader } from '@ballast/framework';
 import { CatalogSource } from '@ballast/olm-api';
+import { usableChannels } from '../catalog/content/channel.ts';
 import { type CatalogStore, visibleSources } from '../catalog/sources/store.ts';
-import { rankSources } from '../resolver/candidate-pool.ts';
 import { compareText } from '../model/text.ts';
+import { rankSources } from '../resolver/candidate-pool.ts';
 import type { CatalogPackage } from './manifests.ts';
 import { StatusError } from './status-error.ts';
-import { usableChannels } from '../catalog/content/channel.ts';
 
 /** By name, and where two catalogs have one, in the resolver's order of preference. */
 export function packagesIn(namespace: string | undefined, cache: CacheReader, store: CatalogStore): CatalogPackage[] {

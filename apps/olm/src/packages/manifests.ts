@@ -2,11 +2,11 @@
 import { isRecord, type KubeObject, z } from '@ballast/framework';
 import type { CatalogSource } from '@ballast/olm-api';
 import semver from 'semver';
+import { displayFieldsOf, inlineObjectsOf, stubCsv } from '../catalog/content/bundle-content.ts';
+import { headBundle, usableChannels } from '../catalog/content/channel.ts';
 import type { Channel, Package } from '../catalog/content/model.ts';
 import { deprecationOf } from '../catalog/grpc/bundle-message.ts';
 import { compareText } from '../model/text.ts';
-import { headBundle, usableChannels } from '../catalog/content/channel.ts';
-import { displayFieldsOf, inlineObjectsOf, stubCsv } from '../catalog/content/bundle-content.ts';
 
 export const PACKAGES = {
   group: 'packages.operators.coreos.com',

@@ -1,7 +1,7 @@
 import type { Client, ObjectRef } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
-import { diagnose, type Diagnosis, type Observed } from './diagnosis.ts';
 import { listOf } from '../model/text.ts';
+import { diagnose, type Diagnosis, type Observed } from './diagnosis.ts';
 
 /** The Subscription of this name, or else the one to this package. */
 export function subscriptionNamed(all: readonly Subscription[], name: string): Subscription | undefined {

@@ -1,9 +1,9 @@
 // The RBAC permissions that a bundle gets, from its CSV and from the bindings among its manifests.
 import { z } from '@ballast/framework';
 import type { BundleObjects } from '@ballast/olm-api';
-import type { PermissionRow } from './contract.ts';
 import { ALL_NAMESPACES } from '../model/membership.ts';
 import { compareText } from '../model/text.ts';
+import type { PermissionRow } from './contract.ts';
 
 const words = z.array(z.string()).nullish();
 const rulesSchema = z

@@ -1,12 +1,12 @@
 import { type Client, keyOf, type ObjectRef, waitFor } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { testFor } from '../model/requirement.ts';
-import { capabilitiesOf } from '../model/properties.ts';
-import { ORIGINALS } from '../model/kinds.ts';
-import { listOf } from '../model/text.ts';
-import { noSuchSubscription, subscriptionNamed } from './observe.ts';
-import type { Reporter } from './install.ts';
 import type { Capabilities } from '../model/capabilities.ts';
+import { ORIGINALS } from '../model/kinds.ts';
+import { capabilitiesOf } from '../model/properties.ts';
+import { testFor } from '../model/requirement.ts';
+import { listOf } from '../model/text.ts';
+import type { Reporter } from './install.ts';
+import { noSuchSubscription, subscriptionNamed } from './observe.ts';
 
 /** Removes an operator, and keeps its CRDs. `name` is its Subscription's, its package's, or its CSV's. */
 export async function uninstall(

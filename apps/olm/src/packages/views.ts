@@ -2,16 +2,16 @@
 import { setImmediate } from 'node:timers/promises';
 import { isRecord, keyOf, z } from '@ballast/framework';
 import { compatibilityOf } from '../catalog/content/bundle-content.ts';
+import { headBundle } from '../catalog/content/channel.ts';
+import { graphOf } from '../catalog/content/graph.ts';
 import type { Package } from '../catalog/content/model.ts';
 import { visibleSources } from '../catalog/sources/store.ts';
-import { type Card, type Cards, cardsSchema, type PackageDetails, packageSchema } from './contract.ts';
-import { previewInstall, previewPlan, type ViewContext } from './preview.ts';
 import { visibleApis } from './apis.ts';
+import { type Card, type Cards, cardsSchema, type PackageDetails, packageSchema } from './contract.ts';
 import { packagesIn } from './list.ts';
 import { type CatalogPackage, headOf, iconOf } from './manifests.ts';
+import { previewInstall, previewPlan, type ViewContext } from './preview.ts';
 import { StatusError } from './status-error.ts';
-import { graphOf } from '../catalog/content/graph.ts';
-import { headBundle } from '../catalog/content/channel.ts';
 
 export interface ViewRequest {
   namespace: string;

@@ -10,8 +10,8 @@ import {
   OperatorGroup,
   Subscription,
 } from '@ballast/olm-api';
-import { PACKAGES, SUBRESOURCES } from '../packages/manifests.ts';
 import { packageService } from '../controllers/package-service/controller.ts';
+import { PACKAGES, SUBRESOURCES } from '../packages/manifests.ts';
 
 const DELETABLE = [ClusterServiceVersion, CatalogSource, InstallPlan, Subscription].map(({ plural }) => plural);
 const apiGroups = [Subscription.group];

@@ -1,14 +1,14 @@
 // Turns a request into candidates and goals. Dependencies are looked up only when the search reaches them.
 import { keyOf, messageOf } from '@ballast/framework';
+import { type AvailableBundle, type Bundle, readErrorFor } from '../catalog/content/model.ts';
 import type { Capabilities } from '../model/capabilities.ts';
-import { type Bundle, type AvailableBundle, readErrorFor } from '../catalog/content/model.ts';
 import type { Requirement } from '../model/requirement.ts';
-import { parseRange } from '../model/version-range.ts';
 import { compareText, listOf } from '../model/text.ts';
+import { parseRange } from '../model/version-range.ts';
 import { type Candidate, type Goal, type Obstacle, packageKey } from './candidate.ts';
 import { incompatibility } from './compatibility.ts';
-import { RequirementLimitError, matching, providersIn } from './providers.ts';
-import type { Outcome, Request, Source, SubscriptionRequest, Pausable } from './request.ts';
+import { matching, providersIn, RequirementLimitError } from './providers.ts';
+import type { Outcome, Pausable, Request, Source, SubscriptionRequest } from './request.ts';
 import { optionsFor, UnreadableCatalogError } from './subscription-options.ts';
 
 /** A Subscription that can be acted on. What is installed is the last of its goal's options. */

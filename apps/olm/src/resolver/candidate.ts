@@ -1,5 +1,5 @@
-import type { Capabilities } from '../model/capabilities.ts';
 import type { AvailableBundle } from '../catalog/content/model.ts';
+import type { Capabilities } from '../model/capabilities.ts';
 import type { Requirement } from '../model/requirement.ts';
 import type { ForeignOperator, Source, SubscriptionRequest } from './request.ts';
 

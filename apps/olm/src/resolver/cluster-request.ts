@@ -1,19 +1,19 @@
 // Builds the resolver's request for one namespace from the cache and the catalog store.
 import { type CacheReader, keyOf } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import type { Capabilities } from '../model/capabilities.ts';
 import type { Release } from '../catalog/content/channel.ts';
-import { parseRange } from '../model/version-range.ts';
 import { type CatalogStore, visibleSources } from '../catalog/sources/store.ts';
+import type { Capabilities } from '../model/capabilities.ts';
 import { csvsIn } from '../model/chain.ts';
-import { latestCsvsIn } from '../model/installed.ts';
-import { capabilitiesOf } from '../model/properties.ts';
-import { targetsInProgress } from '../model/plan-progress.ts';
-import { covers, installModeRefusal, type Membership, membershipIn, modesFor, overlap } from '../model/membership.ts';
-import { isRejectedByGroup } from '../model/provided-apis.ts';
-import type { ForeignOperator, Request, Source, SubscriptionRequest } from './request.ts';
-import { compareText } from '../model/text.ts';
 import { recordOf } from '../model/installed-record.ts';
+import { latestCsvsIn } from '../model/installed.ts';
+import { covers, installModeRefusal, type Membership, membershipIn, modesFor, overlap } from '../model/membership.ts';
+import { targetsInProgress } from '../model/plan-progress.ts';
+import { capabilitiesOf } from '../model/properties.ts';
+import { isRejectedByGroup } from '../model/provided-apis.ts';
+import { compareText } from '../model/text.ts';
+import { parseRange } from '../model/version-range.ts';
+import type { ForeignOperator, Request, Source, SubscriptionRequest } from './request.ts';
 
 export function requestFor(membership: Membership, cache: CacheReader, store: CatalogStore): Request {
   const { namespace } = membership.group.metadata;

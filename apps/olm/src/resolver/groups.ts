@@ -1,10 +1,10 @@
 // Sorts an answer's new bundles into groups. Plans are approved one by one, so each must be safe without the others.
 import { edgeFrom } from '../catalog/content/channel.ts';
 import { describeConstraint } from '../model/requirement.ts';
+import type { Root } from './candidate-pool.ts';
 import { type Candidate, type Goal, nameOf } from './candidate.ts';
 import type { Group, Step } from './request.ts';
 import type { Answer } from './search.ts';
-import type { Root } from './candidate-pool.ts';
 
 /** `present` are the operators as they are now, and `oldGoals` those of their requirements that are met. */
 export function groupsOf(

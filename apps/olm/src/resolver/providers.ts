@@ -1,7 +1,7 @@
 // Finds the bundles of a catalog that meet a requirement. Results are cached for the life of the catalog.
 import { messageOf } from '@ballast/framework';
+import type { AvailableBundle, Catalog } from '../catalog/content/model.ts';
 import type { Capabilities } from '../model/capabilities.ts';
-import type { Catalog, AvailableBundle } from '../catalog/content/model.ts';
 import { type Requirement, testFor } from '../model/requirement.ts';
 import type { Pausable } from './request.ts';
 

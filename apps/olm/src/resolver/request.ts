@@ -1,7 +1,7 @@
 // The resolver's input and output. It is a pure function, and reads nothing else.
-import type { Capabilities } from '../model/capabilities.ts';
 import type { Release } from '../catalog/content/channel.ts';
 import type { Bundle, Catalog, Compatibility } from '../catalog/content/model.ts';
+import type { Capabilities } from '../model/capabilities.ts';
 import type { PlanTarget } from '../model/plan-target.ts';
 
 /** A catalog that the namespace sees. */

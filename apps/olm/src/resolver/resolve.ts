@@ -1,13 +1,13 @@
 // Decides what a namespace installs or upgrades next. A Subscription that cannot be met fails alone.
 import { setImmediate } from 'node:timers/promises';
+import { CandidatePool, type Root } from './candidate-pool.ts';
 import type { Candidate, Goal } from './candidate.ts';
-import { uncertaintyAbout, uncertaintyIn } from './uncertainty.ts';
 import { explain } from './explain.ts';
 import { groupsOf } from './groups.ts';
 import { pruned } from './prune.ts';
-import type { Outcome, Request, Resolution, Pausable } from './request.ts';
+import type { Outcome, Pausable, Request, Resolution } from './request.ts';
 import { type Answer, type Conflict, search, SEARCH_LIMITS } from './search.ts';
-import { type Root, CandidatePool } from './candidate-pool.ts';
+import { uncertaintyAbout, uncertaintyIn } from './uncertainty.ts';
 
 /** A change that a Subscription asks for. Accepting none leaves the namespace as it is, which always resolves. */
 interface Change {

@@ -1,10 +1,10 @@
 // The bundles that a Subscription would accept as its next step, best first.
 import { keyOf } from '@ballast/framework';
-import type { Capabilities } from '../model/capabilities.ts';
 import { type Release, successorsIn, usableChannels } from '../catalog/content/channel.ts';
 import { type AvailableBundle, type Channel, type Package, readErrorFor } from '../catalog/content/model.ts';
-import { isNewer } from '../model/version-order.ts';
+import type { Capabilities } from '../model/capabilities.ts';
 import { listOf } from '../model/text.ts';
+import { isNewer } from '../model/version-order.ts';
 import type { Source, SubscriptionRequest } from './request.ts';
 
 /** What a Subscription names may be in a catalog that cannot be read. */

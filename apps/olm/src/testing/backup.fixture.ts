@@ -1,4 +1,4 @@
-import { owning, crdWith } from './samples.fixture.ts';
+import { crdWith, owning } from './samples.fixture.ts';
 
 export const VERSIONS = ['1.0.0', '1.1.0', '2.0.0'];
 

@@ -16,8 +16,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { HAND_OVER } from '../model/adoption.ts';
 import { WEBHOOK_KINDS } from '../model/kinds.ts';
 import { createOlm } from '../operator.ts';
-import { crdOf, owning, webhookOf } from './samples.fixture.ts';
 import { olmFixture } from './olm.fixture.ts';
+import { crdOf, owning, webhookOf } from './samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { offer, publish, tenant } = olmFixture(cluster);

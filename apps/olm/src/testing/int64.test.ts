@@ -8,8 +8,8 @@ import { openCatalog } from '../cli/location.ts';
 import { startConsole } from '../console/server.ts';
 import { createOlm } from '../operator.ts';
 import { crdChange } from '../packages/crd-changes.ts';
-import { crdOf, csvOf, folderOf, inline, owning, packageOf } from './samples.fixture.ts';
 import { olmFixture } from './olm.fixture.ts';
+import { crdOf, csvOf, folderOf, inline, owning, packageOf } from './samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { offer, publish, tenant } = olmFixture(cluster);

@@ -22,10 +22,10 @@ import {
 import { useControlPlane } from '@ballast/testkit';
 import * as fc from 'fast-check';
 import { beforeAll, test } from 'vitest';
-import { asRestored, VERSIONS, withBackupField } from './backup.fixture.ts';
 import { createOlm } from '../operator.ts';
-import { installOf, kindOf, needs } from './samples.fixture.ts';
+import { asRestored, VERSIONS, withBackupField } from './backup.fixture.ts';
 import { olmFixture } from './olm.fixture.ts';
+import { installOf, kindOf, needs } from './samples.fixture.ts';
 
 const [source, target] = [useControlPlane(), useControlPlane()];
 const { publish, pushCatalog, tenant } = olmFixture(source);

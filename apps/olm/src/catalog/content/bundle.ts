@@ -1,9 +1,9 @@
 import { parseWith } from '@ballast/framework';
 import { type CatalogObject, PROPERTY_VALUES } from '@ballast/olm-api';
-import { compatibilityOf, inlineCompatibilityOf } from './bundle-content.ts';
 import type { CapabilityReader } from '../../model/capabilities.ts';
-import type { Bundle, Compatibility, StoredObject } from './model.ts';
 import { isVersion } from '../../model/version-range.ts';
+import { compatibilityOf, inlineCompatibilityOf } from './bundle-content.ts';
+import type { Bundle, Compatibility, StoredObject } from './model.ts';
 
 type BundleObject = Extract<CatalogObject, { schema: 'olm.bundle' }>;
 

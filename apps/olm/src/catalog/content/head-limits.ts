@@ -2,9 +2,9 @@
 import { messageOf } from '@ballast/framework';
 import { ReadBudget, ReadLimitError, type ReadLimits } from '@ballast/framework/yaml';
 import { csvMetadataOf, inlineObjectsOf } from './bundle-content.ts';
+import { headBundle } from './channel.ts';
 import { CatalogLimitError } from './limit-error.ts';
 import type { Bundle, Package } from './model.ts';
-import { headBundle } from './channel.ts';
 
 const HEADS_LIMITS: ReadLimits = { bytes: 64 * 2 ** 20, depth: 200, values: 1_600_000 };
 /** A CSV and a package's description have limits of their own, so this many heads always fit. */

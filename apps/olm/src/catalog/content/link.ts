@@ -2,9 +2,9 @@
 import { messageOf } from '@ballast/framework';
 import type { CatalogObject } from '@ballast/olm-api';
 import { compareText, listOf } from '../../model/text.ts';
+import { parseRange } from '../../model/version-range.ts';
 import { replacesPath, skippedIn } from './channel.ts';
 import type { Channel, Package, Problem } from './model.ts';
-import { parseRange } from '../../model/version-range.ts';
 
 export type Deprecations = Extract<CatalogObject, { schema: 'olm.deprecations' }>['entries'];
 

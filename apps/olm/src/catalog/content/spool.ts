@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseDocuments } from '@ballast/framework/yaml';
 import { CatalogLimitError } from './limit-error.ts';
-import type { StoredObject } from './model.ts';
 import { ByteBudget, DISK_SPACE } from './memory.ts';
+import type { StoredObject } from './model.ts';
 
 /** An append-only temporary file. It is unlinked at once, so that a crash leaves nothing behind. */
 export class Spool implements Disposable {

@@ -1,9 +1,9 @@
 // The methods of the registry API. Each returns its replies, and throws `NotFound` if there are none.
 import { isRecord } from '@ballast/framework';
-import type { Catalog, Channel, Package } from '../content/model.ts';
 import { apiName } from '../../model/requirement.ts';
-import { deprecationOf, type ListedBundle, listedMessage, singleMessage } from './bundle-message.ts';
 import { predecessorsOf, usableChannels } from '../content/channel.ts';
+import type { Catalog, Channel, Package } from '../content/model.ts';
+import { deprecationOf, type ListedBundle, listedMessage, singleMessage } from './bundle-message.ts';
 
 export class NotFound extends Error {}
 

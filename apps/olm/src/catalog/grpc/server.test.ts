@@ -1,9 +1,9 @@
 // grpcurl is an independent client, which learns the API by reflection alone.
 import { program, run } from '@ballast/testkit';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { catalogOf, csvOf, inline, needs, packageOf, provides, requires } from '../../testing/samples.fixture.ts';
 import { objectsOf } from '../content/render.ts';
 import { readRegistry } from '../sources/read-registry.ts';
-import { catalogOf, csvOf, inline, needs, packageOf, provides, requires } from '../../testing/samples.fixture.ts';
 import { serveCatalog } from './server.ts';
 
 let grpcurl;

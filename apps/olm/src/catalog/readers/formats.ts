@@ -2,14 +2,14 @@
 // here. A reader turns what it finds into the objects of a file-based catalog, and gives those to `builder.add`.
 import { fieldsOf, isRecord, type Manifest } from '@ballast/framework';
 import { CatalogBuilder } from '../content/builder.ts';
-import { BundlePackages } from './formats/bundle-packages.ts';
-import type { UpdateGraph } from './formats/update-graph.ts';
-import type { Folder, Listing } from './files/folder.ts';
 import { ByteBudget } from '../content/memory.ts';
 import type { ReadDocument } from './files/documents.ts';
-import { isBundleFolder, readBundleFolder } from './formats/bundle-folder.ts';
+import type { Folder, Listing } from './files/folder.ts';
 import { inPackage, tryRead } from './files/try-read.ts';
+import { isBundleFolder, readBundleFolder } from './formats/bundle-folder.ts';
+import { BundlePackages } from './formats/bundle-packages.ts';
 import { addConfigMap } from './formats/config-map.ts';
+import type { UpdateGraph } from './formats/update-graph.ts';
 
 /** What the walk of a tree hands to a reader. */
 interface FolderContext {

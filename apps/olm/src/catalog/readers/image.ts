@@ -2,11 +2,11 @@ import { ImageFiles, type RemoteImage } from '@ballast/oci';
 import { type BundleObjects, CATALOG_FOLDER_LABEL, MANIFESTS_FOLDER } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../content/builder.ts';
 import { FROM_REMOTE, Usage } from '../content/limits.ts';
+import { DISK_SPACE } from '../content/memory.ts';
+import { imageFolder } from './files/folder.ts';
 import { PACKAGE_LABEL, readBundleFolder, readManifests } from './formats/bundle-folder.ts';
 import { BundlePackages } from './formats/bundle-packages.ts';
-import { imageFolder } from './files/folder.ts';
 import { addTree } from './tree.ts';
-import { DISK_SPACE } from '../content/memory.ts';
 
 /** For an unpacked bundle image, which may have a base image too. */
 const MAX_BUNDLE_BYTES = 256 * 2 ** 20;

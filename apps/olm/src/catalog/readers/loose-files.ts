@@ -2,9 +2,9 @@
 import { isManifest, isRecord } from '@ballast/framework';
 import type { CatalogBuilder } from '../content/builder.ts';
 import type { Problem } from '../content/model.ts';
-import { isDataName, isMarkdown, malformedObjectIn } from './files/guess-content.ts';
 import { readDocuments, type ReadFailure } from './files/documents.ts';
 import type { SourceFile } from './files/folder.ts';
+import { isDataName, isMarkdown, malformedObjectIn } from './files/guess-content.ts';
 import { INDEX_IGNORE } from './files/index-ignore.ts';
 import { DOCUMENT_FORMATS, type FolderContent } from './formats.ts';
 

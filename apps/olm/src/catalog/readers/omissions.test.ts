@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { formatDocuments } from '@ballast/framework/yaml';
 import { formatBundle } from '@ballast/olm-api';
 import { expect, test } from 'vitest';
-import { describeProblem } from '../content/model.ts';
 import { openCatalog } from '../../cli/location.ts';
 import { crdOf, csvOf, folderOf, needs, packageOf } from '../../testing/samples.fixture.ts';
+import { describeProblem } from '../content/model.ts';
 
 const olm = (...args) =>
   spawnSync(process.execPath, [join(import.meta.dirname, '../../main.ts'), ...args], { encoding: 'utf8' });

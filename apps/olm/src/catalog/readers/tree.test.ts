@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { formatDocuments } from '@ballast/framework/yaml';
 import { bundleAnnotations } from '@ballast/olm-api';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { openCatalog } from '../../cli/location.ts';
+import { crdOf, csvOf, folderOf, packageOf } from '../../testing/samples.fixture.ts';
 import { inlineObjectsOf } from '../content/bundle-content.ts';
 import { describeProblem } from '../content/model.ts';
 import { objectsOf } from '../content/render.ts';
 import { validate } from '../content/validate.ts';
-import { openCatalog } from '../../cli/location.ts';
-import { crdOf, csvOf, folderOf, packageOf } from '../../testing/samples.fixture.ts';
 
 async function read(files, prepare = () => {}) {
   const root = folderOf(files);

@@ -3,15 +3,15 @@ import { ClusterServiceVersion } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../content/builder.ts';
 import { CatalogLimitError } from '../content/limit-error.ts';
 import { type ByteBudget, sizeOf } from '../content/memory.ts';
-import { tryRead } from './files/try-read.ts';
-import { BundlePackages } from './formats/bundle-packages.ts';
-import { isDataName, startsLikeCatalog } from './files/guess-content.ts';
 import type { Folder, Listing, SourceFile } from './files/folder.ts';
+import { isDataName, startsLikeCatalog } from './files/guess-content.ts';
 import { type IgnoreRules, INDEX_IGNORE, isHidden, isIgnored, rulesWithin, withRulesOf } from './files/index-ignore.ts';
-import { problemsOf, readLooseFile, type UnusedFile } from './loose-files.ts';
+import { tryRead } from './files/try-read.ts';
+import { FOLDER_FORMATS, type FolderContent } from './formats.ts';
+import { BundlePackages } from './formats/bundle-packages.ts';
 import { addPackageManifests, type ObjectGroup } from './formats/package-manifest.ts';
 import { DEFAULT_UPDATE_GRAPH, isCiFile, readUpdateGraph, type UpdateGraph } from './formats/update-graph.ts';
-import { FOLDER_FORMATS, type FolderContent } from './formats.ts';
+import { problemsOf, readLooseFile, type UnusedFile } from './loose-files.ts';
 
 const TREE_LIMITS = { depth: 64, entries: 1_000_000 } as const;
 

@@ -1,12 +1,12 @@
 import { type Manifest, messageOf, type ReconcileContext, TerminalError } from '@ballast/framework';
 import { formatReference, parseReference } from '@ballast/oci';
 import type { BundleObjects, CatalogSource, InstallPlan } from '@ballast/olm-api';
+import { normalised } from '../../bundle/normalise.ts';
 import { inlineObjectsOf } from '../content/bundle-content.ts';
 import { type Bundle, describeProblem } from '../content/model.ts';
+import { readBundleImage } from '../readers/image.ts';
 import { accessFor, PullError } from './access.ts';
 import { readFromPod } from './serving-pod.ts';
-import { readBundleImage } from '../readers/image.ts';
-import { normalised } from '../../bundle/normalise.ts';
 
 type Context = Pick<ReconcileContext<InstallPlan>, 'apply' | 'cache' | 'client' | 'signal'>;
 

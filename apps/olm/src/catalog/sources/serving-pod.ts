@@ -1,7 +1,7 @@
 import { diagnoseRollout, type Filter, type KubeObject, reachService, type ReconcileContext } from '@ballast/framework';
 import { Deployment, Pod, Service } from '@ballast/framework/kinds';
-import { deploymentFor, GRPC_PORT, type CatalogPod, SERVING_LABEL, serviceFor, servingName } from './pod-manifests.ts';
-import { poolOf, type RegistryContent, readRegistry } from './read-registry.ts';
+import { type CatalogPod, deploymentFor, GRPC_PORT, serviceFor, SERVING_LABEL, servingName } from './pod-manifests.ts';
+import { poolOf, readRegistry, type RegistryContent } from './read-registry.ts';
 
 export const SERVING_PODS: Filter = { selector: { matchExpressions: [{ key: SERVING_LABEL, operator: 'Exists' }] } };
 

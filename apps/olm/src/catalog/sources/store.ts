@@ -1,7 +1,7 @@
 import { type CacheReader, keyOf, type ObjectRef, type Source } from '@ballast/framework';
 import { CatalogSource, GLOBAL_CATALOG_NAMESPACE, OperatorGroup } from '@ballast/olm-api';
-import type { Bundle, Catalog, Compatibility } from '../content/model.ts';
 import { compareText } from '../../model/text.ts';
+import type { Bundle, Catalog, Compatibility } from '../content/model.ts';
 
 /** A catalog, and a digest that changes when its content does. */
 export interface Content {

@@ -5,13 +5,13 @@ import { CATALOG_FOLDER_LABEL, CatalogSource, InstallPlan, OperatorGroup, Subscr
 import { proxyTo, useControlPlane } from '@ballast/testkit';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { objectsOf } from '../../catalog/content/render.ts';
+import { serveCatalog } from '../../catalog/grpc/server.ts';
+import { SETTINGS } from '../../catalog/sources/settings.ts';
 import { openCatalog } from '../../cli/location.ts';
 import { createOlm } from '../../operator.ts';
-import { serveCatalog } from '../../catalog/grpc/server.ts';
-import { catalogOf, csvOf, inline, packageOf } from '../../testing/samples.fixture.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
+import { catalogOf, csvOf, inline, packageOf } from '../../testing/samples.fixture.ts';
 import { privateFront, pullSecret } from './private-registry.fixture.ts';
-import { SETTINGS } from '../../catalog/sources/settings.ts';
 
 const cluster = useControlPlane();
 const { hostOf, push, pushCatalog, publish, tenant } = olmFixture(cluster);

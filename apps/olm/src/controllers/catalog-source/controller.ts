@@ -13,14 +13,14 @@ import {
 } from '@ballast/framework';
 import { ConfigMap, Deployment, NetworkPolicy, Pod, Secret, Service } from '@ballast/framework/kinds';
 import { CatalogSource } from '@ballast/olm-api';
-import type { OlmServices } from '../services/services.ts';
-import { ORIGINAL_CATALOG_PODS, retireCatalogPods } from '../takeover/takeover.ts';
-import { reconcileImageTemplate } from './image-template.ts';
 import { load, locationOf } from '../../catalog/sources/load.ts';
 import { SERVING_PODS } from '../../catalog/sources/serving-pod.ts';
 import { ConfigMapMetadata, SETTINGS } from '../../catalog/sources/settings.ts';
-import { reportLoaded, reportLoadFailure } from './status.ts';
+import type { OlmServices } from '../services/services.ts';
+import { ORIGINAL_CATALOG_PODS, retireCatalogPods } from '../takeover/takeover.ts';
+import { reconcileImageTemplate } from './image-template.ts';
 import { type LastLoad, loadDueInMs, pollMsOf } from './schedule.ts';
+import { reportLoaded, reportLoadFailure } from './status.ts';
 
 type Context = ReconcileContext<CatalogSource>;
 

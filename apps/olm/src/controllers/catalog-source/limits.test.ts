@@ -9,12 +9,12 @@ import { CATALOG_FOLDER_LABEL, CatalogSource, InstallPlan } from '@ballast/olm-a
 import { useControlPlane } from '@ballast/testkit';
 import { Server, ServerCredentials } from '@grpc/grpc-js';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { createOlm } from '../../operator.ts';
-import { HEAP_CAP, textOf, times } from '../../catalog/readers/oversized.fixture.ts';
 import { REGISTRY, serviceOf } from '../../catalog/grpc/protocol.ts';
-import { csvOf, packageOf } from '../../testing/samples.fixture.ts';
-import { olmFixture } from '../../testing/olm.fixture.ts';
+import { HEAP_CAP, textOf, times } from '../../catalog/readers/oversized.fixture.ts';
 import { parseSettings } from '../../catalog/sources/settings.ts';
+import { createOlm } from '../../operator.ts';
+import { olmFixture } from '../../testing/olm.fixture.ts';
+import { csvOf, packageOf } from '../../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { hostOf, offer, publish, push, pushCatalog, tenant } = olmFixture(cluster);

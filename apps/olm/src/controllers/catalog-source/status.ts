@@ -1,8 +1,8 @@
 import { parseDuration, type ReconcileContext, timestamp } from '@ballast/framework';
 import type { CatalogSource } from '@ballast/olm-api';
 import { bySeverity, describeProblem } from '../../catalog/content/model.ts';
-import { countOf } from '../../model/text.ts';
 import type { Loaded } from '../../catalog/sources/load.ts';
+import { countOf } from '../../model/text.ts';
 
 type Context = ReconcileContext<CatalogSource>;
 

@@ -12,9 +12,9 @@ import { ClusterServiceVersion, OLMConfig, OperatorGroup } from '@ballast/olm-ap
 import { csvsIn } from '../../model/chain.ts';
 import { copiesOf, sourceOf } from '../../model/copies.ts';
 import { COPIES, CsvCopy, NamespaceMetadata, ORIGINALS, refsOf, watchCsvs } from '../../model/kinds.ts';
+import { mapConcurrent } from '../../model/map-concurrent.ts';
 import { COPY_HASH, copyNamespacesOf, copyOf } from './copy.ts';
 import { copiesWithoutStatus, isEdited, writeCopy } from './write.ts';
-import { mapConcurrent } from '../../model/map-concurrent.ts';
 
 /** Each phase costs a write in every namespace, so a passing phase is copied only once it has lasted this long. */
 const TRANSIENT_PHASE_MS = 10_000;

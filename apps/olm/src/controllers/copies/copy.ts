@@ -1,8 +1,8 @@
 import { type CacheReader, type Draft, jsonHash, type StatusOf } from '@ballast/framework';
 import { type ClusterServiceVersion, OLMConfig } from '@ballast/olm-api';
 import { COPIED_FROM, NamespaceMetadata } from '../../model/kinds.ts';
-import { componentLabelsOf } from '../../model/names.ts';
 import { ALL_NAMESPACES, membershipIn } from '../../model/membership.ts';
+import { componentLabelsOf } from '../../model/names.ts';
 import { isRejectedByGroup } from '../../model/provided-apis.ts';
 
 /** Says what a copy was made from, so that its content need not be cached to know that it is current. */

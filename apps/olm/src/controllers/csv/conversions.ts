@@ -2,13 +2,13 @@
 import { jsonEqual, OwnershipError } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { csvsIn } from '../../model/chain.ts';
-import type { Context, Installation } from './installation.ts';
-import { isOlmManaged } from '../../model/ownership.ts';
-import { conflictMessage, isHandedOver } from '../../model/adoption.ts';
 import { riskOf } from '../../bundle/crd-schemas.ts';
 import { type CaBundles, conversionOf, conversionsOf } from '../../bundle/registration-objects.ts';
+import { conflictMessage, isHandedOver } from '../../model/adoption.ts';
+import { csvsIn } from '../../model/chain.ts';
+import { isOlmManaged } from '../../model/ownership.ts';
 import { ownsCrd } from '../../model/provided-apis.ts';
+import type { Context, Installation } from './installation.ts';
 
 export async function reconcileConversions(
   { csv, writer, context: { cache } }: Installation,

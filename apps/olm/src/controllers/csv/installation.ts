@@ -9,10 +9,10 @@ import {
 } from '@ballast/framework';
 import { Deployment, Service } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { ORIGINAL_MANAGERS } from '../../model/names.ts';
+import { adoptionConflict, isHandedOver } from '../../model/adoption.ts';
 import { type Membership, scopedUser } from '../../model/membership.ts';
+import { ORIGINAL_MANAGERS } from '../../model/names.ts';
 import { isOlmManaged } from '../../model/ownership.ts';
-import { isHandedOver, adoptionConflict } from '../../model/adoption.ts';
 
 export type Context = ReconcileContext<ClusterServiceVersion>;
 

@@ -13,8 +13,8 @@ import { ClusterServiceVersion, InstallPlan, Operator, OperatorCondition, Subscr
 import { READY_ANNOTATION, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { createOlm } from '../../operator.ts';
-import { crdOf, csvOf, installOf } from '../../testing/samples.fixture.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
+import { crdOf, csvOf, installOf } from '../../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { offer, publish, tenant } = olmFixture(cluster);

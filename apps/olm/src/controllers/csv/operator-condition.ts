@@ -1,10 +1,10 @@
 import { ownerReference, type KubeObject, MANAGED_BY } from '@ballast/framework';
 import { Role, RoleBinding, ServiceAccount } from '@ballast/framework/kinds';
 import { type ClusterServiceVersion, OperatorCondition } from '@ballast/olm-api';
-import type { Context } from './installation.ts';
 import { accountsOf } from '../../model/generated-rbac.ts';
 import { componentLabelsOf } from '../../model/names.ts';
 import { childLabels, isOlmManaged } from '../../model/ownership.ts';
+import type { Context } from './installation.ts';
 
 /** Gives a CSV its OperatorCondition, and its accounts the right to write just that. */
 export async function applyCondition(csv: ClusterServiceVersion, { apply, cache }: Context): Promise<void> {

@@ -1,18 +1,18 @@
 import { findCondition, type Rollout } from '@ballast/framework';
 import { ClusterServiceVersion } from '@ballast/olm-api';
-import { csvsIn, predecessorsOf } from '../../model/chain.ts';
-import type { Context, Installation } from './installation.ts';
-import { childrenOf, isOwnedBy } from '../../model/ownership.ts';
-import { APIService, REGISTRATIONS } from '../../model/kinds.ts';
-import { reconcileConversions } from './conversions.ts';
-import type { Endpoint } from './serving-certs.ts';
-import { caBundleOf } from '../../certificates/serving-cert.ts';
 import {
   admissionWebhooksOf,
   apiServicesOf,
   type CaBundles,
   GENERATE_NAME,
 } from '../../bundle/registration-objects.ts';
+import { caBundleOf } from '../../certificates/serving-cert.ts';
+import { csvsIn, predecessorsOf } from '../../model/chain.ts';
+import { APIService, REGISTRATIONS } from '../../model/kinds.ts';
+import { childrenOf, isOwnedBy } from '../../model/ownership.ts';
+import { reconcileConversions } from './conversions.ts';
+import type { Context, Installation } from './installation.ts';
+import type { Endpoint } from './serving-certs.ts';
 
 export interface Registering {
   endpoints: readonly Endpoint[];

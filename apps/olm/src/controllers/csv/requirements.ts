@@ -2,9 +2,9 @@ import { type CacheReader, type Discovery, formatJson, isConditionTrue } from '@
 import { CustomResourceDefinition, ServiceAccount } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, type RequirementStatus } from '@ballast/olm-api';
 import { AccountMetadata, APIService } from '../../model/kinds.ts';
-import { kubeVersionProblem } from '../../resolver/compatibility.ts';
 import { ALL_NAMESPACES } from '../../model/membership.ts';
 import { covers, rulesHeld } from '../../model/rbac-rules.ts';
+import { kubeVersionProblem } from '../../resolver/compatibility.ts';
 
 type Outcome = Pick<RequirementStatus, 'status' | 'message'>;
 

@@ -8,8 +8,8 @@ import { READY_ANNOTATION, run, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { listOperators } from '../../console/operators.ts';
 import { createOlm } from '../../operator.ts';
-import { folderOf, installOf } from '../../testing/samples.fixture.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
+import { folderOf, installOf } from '../../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { offer, publish, tenant } = olmFixture(cluster);

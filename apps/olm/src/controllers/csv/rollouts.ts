@@ -2,8 +2,8 @@
 import { readRollout, type Rollout } from '@ballast/framework';
 import { Deployment, Pod } from '@ballast/framework/kinds';
 import type { RequirementStatus } from '@ballast/olm-api';
-import type { Installation } from './installation.ts';
 import { reportedTrouble } from '../../model/requirement-status.ts';
+import type { Installation } from './installation.ts';
 
 // Pods are polled, and only while a rollout is open. To watch them OLM would have to cache every pod of the cluster,
 // or add a label to the pod templates, which would restart every operator.

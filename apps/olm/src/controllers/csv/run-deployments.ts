@@ -12,8 +12,8 @@ import {
 import { ConfigMap, Deployment, type DeploymentSpec, Secret } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion, RequirementStatus } from '@ballast/olm-api';
 import { type DeploymentDraft, matchLiveTemplate } from '../../bundle/deployments.ts';
-import type { Installation } from './installation.ts';
 import { childrenOf, isOwnedBy } from '../../model/ownership.ts';
+import type { Installation } from './installation.ts';
 
 export interface Running {
   deployments: Deployment[];

@@ -1,11 +1,11 @@
 import { timestamp } from '@ballast/framework';
 import { ClusterRoleBinding, Role, RoleBinding, Secret, Service } from '@ballast/framework/kinds';
-import type { Installation } from './installation.ts';
-import { childMeta, isOwnedBy } from '../../model/ownership.ts';
 import { endpointObjectsOf } from '../../bundle/endpoint-objects.ts';
-import { datesOf, type ServingCert, servingCertIn, servingCertData } from '../../certificates/serving-cert.ts';
 import { CA_HASH, hashOfCa, secretNameOf, serviceNameOf } from '../../bundle/mounts.ts';
 import { renew } from '../../certificates/renewal.ts';
+import { datesOf, type ServingCert, servingCertData, servingCertIn } from '../../certificates/serving-cert.ts';
+import { childMeta, isOwnedBy } from '../../model/ownership.ts';
+import type { Installation } from './installation.ts';
 
 /** A Deployment that serves webhooks or APIs, with its certificate. */
 export interface Endpoint {

@@ -12,11 +12,11 @@ import {
 import { ClusterServiceVersion, OperatorGroup, Subscription } from '@ballast/olm-api';
 import { READY_ANNOTATION, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
+import { issueServingCert, servingCertData } from '../../certificates/serving-cert.ts';
 import { APIService, WEBHOOK_KINDS } from '../../model/kinds.ts';
 import { createOlm } from '../../operator.ts';
-import { crdOf, crdWith, installOf, owning, webhookOf } from '../../testing/samples.fixture.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
-import { issueServingCert, servingCertData } from '../../certificates/serving-cert.ts';
+import { crdOf, crdWith, installOf, owning, webhookOf } from '../../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { offer, publish, tenant } = olmFixture(cluster);

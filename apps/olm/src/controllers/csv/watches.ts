@@ -24,10 +24,10 @@ import {
 } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, OperatorGroup, Subscription, OperatorCondition, InstallPlan } from '@ballast/olm-api';
 import { csvsIn } from '../../model/chain.ts';
-import { refsOf, watchCsvs, REGISTRATIONS, NamespaceMetadata, AccountMetadata } from '../../model/kinds.ts';
+import { AccountMetadata, NamespaceMetadata, refsOf, REGISTRATIONS, watchCsvs } from '../../model/kinds.ts';
 import { labelledOwner } from '../../model/ownership.ts';
 import { targetsOf } from '../../model/plan-target.ts';
-import { claimsOf, apisOwnedBy } from '../../model/provided-apis.ts';
+import { apisOwnedBy, claimsOf } from '../../model/provided-apis.ts';
 
 const inNamespace = (namespace: string | undefined, cache: CacheReader): ObjectRef[] =>
   refsOf(csvsIn(cache, namespace));

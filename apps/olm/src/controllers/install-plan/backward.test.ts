@@ -10,11 +10,11 @@ import {
 } from '@ballast/olm-api';
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { asRestored, VERSIONS, withBackupField } from '../../testing/backup.fixture.ts';
 import { grantFor } from '../../model/grant.ts';
 import { createOlm } from '../../operator.ts';
-import { kindOf, needs, packageOf, RULE } from '../../testing/samples.fixture.ts';
+import { asRestored, VERSIONS, withBackupField } from '../../testing/backup.fixture.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
+import { kindOf, needs, packageOf, RULE } from '../../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { hostOf, offer, publish, pushCatalog, tenant } = olmFixture(cluster);

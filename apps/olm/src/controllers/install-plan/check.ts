@@ -22,10 +22,10 @@ import { installModeRefusal, type Membership, scopedUser } from '../../model/mem
 import { CLEANUP_FINALIZER } from '../../model/ownership.ts';
 import { apiConflict, apisOwnedBy } from '../../model/provided-apis.ts';
 import { checkCrd, type CrdPolicy, type CrdWriter } from './crd-rules.ts';
+import { laterWrites } from './later-writes.ts';
 import type { SchemaChecker } from './schema-checker.ts';
 import { type CrdWrite, writeCrd } from './write-crd.ts';
 import { dryRunCreate, type WriteContext, writeObject } from './write.ts';
-import { laterWrites } from './later-writes.ts';
 
 /** What a plan's steps are checked and carried out with. */
 export interface PlanContext {

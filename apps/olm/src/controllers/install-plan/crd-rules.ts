@@ -9,11 +9,11 @@ import { conflictMessage } from '../../model/adoption.ts';
 import { csvsIn, predecessorsOf } from '../../model/chain.ts';
 import { installedAlongside, installers, isAheadOf, isForeignCrd } from '../../model/crd-marks.ts';
 import { APIService } from '../../model/kinds.ts';
+import { ownsCrd } from '../../model/provided-apis.ts';
 import { listOf } from '../../model/text.ts';
 import { impactOf } from './crd-impact.ts';
 import type { SchemaChecker } from './schema-checker.ts';
 import { type CrdWrite, writeCrd } from './write-crd.ts';
-import { ownsCrd } from '../../model/provided-apis.ts';
 
 /** On a Subscription, asks for the rule for several owners even where there is one. */
 export const STRICT_CRDS = 'ballast.dev/strict-crd-upgrades';

@@ -4,8 +4,8 @@ import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-a
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { createOlm } from '../../operator.ts';
-import { crdOf, crdWith, kindOf, owning } from '../../testing/samples.fixture.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
+import { crdOf, crdWith, kindOf, owning } from '../../testing/samples.fixture.ts';
 import { ACCEPT_CRDS, STRICT_CRDS } from './crd-rules.ts';
 import { TRIAL_GROUP } from './schema-checker.ts';
 

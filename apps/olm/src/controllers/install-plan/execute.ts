@@ -2,12 +2,12 @@ import type { Manifest, Client } from '@ballast/framework';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import type { ResolvedObject } from '../../bundle/normalise.ts';
 import { failingPlanOnRefusal } from '../../bundle/plan-failure.ts';
-import { type GrantKey, grantFor } from '../../model/grant.ts';
+import { grantFor, type GrantKey } from '../../model/grant.ts';
 import { mapConcurrent } from '../../model/map-concurrent.ts';
 import { scopedUser } from '../../model/membership.ts';
 import type { CheckedBundle, PlanContext } from './check.ts';
 import { writeCrd } from './write-crd.ts';
-import { type Outcome, createCsv, writeObject } from './write.ts';
+import { createCsv, type Outcome, writeObject } from './write.ts';
 
 /** Carries out checked steps, and gives the outcome of each. It can be run again from the start at any point. */
 export async function execute(

@@ -7,7 +7,7 @@ import { endpointObjectsOf } from '../../bundle/endpoint-objects.ts';
 import { admissionWebhooksOf, apiServicesOf } from '../../bundle/registration-objects.ts';
 import { permissionsOf } from '../../model/generated-rbac.ts';
 import { APIService } from '../../model/kinds.ts';
-import { type Membership, scopedUser, activeTargets } from '../../model/membership.ts';
+import { activeTargets, type Membership, scopedUser } from '../../model/membership.ts';
 
 interface LaterWrite {
   object: Manifest;

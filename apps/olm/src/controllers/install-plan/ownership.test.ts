@@ -15,10 +15,10 @@ import {
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { asRestored } from '../../testing/backup.fixture.ts';
 import { createOlm } from '../../operator.ts';
-import { crdOf, crdWith, owning, RULE, webhookOf } from '../../testing/samples.fixture.ts';
+import { asRestored } from '../../testing/backup.fixture.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
+import { crdOf, crdWith, owning, RULE, webhookOf } from '../../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { offer, publish, tenant } = olmFixture(cluster);

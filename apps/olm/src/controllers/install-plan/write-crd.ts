@@ -11,9 +11,9 @@ import {
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { INSTALLED_ALONGSIDE, installedAlongside, installers, WRITTEN_BY } from '../../model/crd-marks.ts';
-import { capabilitiesOf } from '../../model/properties.ts';
 import { removing } from '../../model/fields.ts';
 import { operatorLabels } from '../../model/ownership.ts';
+import { capabilitiesOf } from '../../model/properties.ts';
 
 const ANY_CRD: AnyKind = defineKind(CustomResourceDefinition);
 

@@ -15,13 +15,13 @@ import { ServiceAccount } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { fieldSetOf, hasFullFieldSet, recordedFieldSet, withFieldSet } from '../../bundle/field-set.ts';
 import { keepingUserEdits, upgradePatch } from '../../bundle/merge.ts';
+import type { ResolvedObject } from '../../bundle/normalise.ts';
 import { describe, planFailure } from '../../bundle/plan-failure.ts';
 import { accountPatch, contentOf, ownerPatch, sharingPatch } from '../../bundle/sharing.ts';
 import { conflictMessage, HAND_OVER, isHandedOver, liveOwnersOf, ownershipOf } from '../../model/adoption.ts';
 import { replacesChainOf } from '../../model/chain.ts';
 import { COPIED_FROM, CsvCopy } from '../../model/kinds.ts';
 import { childLabels, csvOwnersOf, labelledOwner } from '../../model/ownership.ts';
-import type { ResolvedObject } from '../../bundle/normalise.ts';
 
 export type Outcome = 'Created' | 'Present';
 

@@ -2,11 +2,11 @@
 import { type CacheReader, type DraftOf, type KubeObject } from '@ballast/framework';
 import { ClusterRole, CustomResourceDefinition, type PolicyRule } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { type Api, apiName } from '../../model/requirement.ts';
+import { installedAlongside } from '../../model/crd-marks.ts';
 import { APIService } from '../../model/kinds.ts';
 import { aggregationLabel } from '../../model/names.ts';
 import { isOwnedBy, plainOwner } from '../../model/ownership.ts';
-import { installedAlongside } from '../../model/crd-marks.ts';
+import { type Api, apiName } from '../../model/requirement.ts';
 
 const VERBS = { admin: ['*'], edit: ['create', 'update', 'patch', 'delete'], view: ['get', 'list', 'watch'] };
 

@@ -2,7 +2,7 @@ import { allow, defineController, jsonEqual, watch } from '@ballast/framework';
 import { Namespace } from '@ballast/framework/kinds';
 import { OperatorGroup } from '@ballast/olm-api';
 import { NamespaceMetadata } from '../../model/kinds.ts';
-import { targetLabel, TARGET_LABEL_PREFIX } from '../../model/membership.ts';
+import { TARGET_LABEL_PREFIX, targetLabel } from '../../model/membership.ts';
 
 const targetsOf = ({ status }: OperatorGroup): string[] => status?.namespaces?.filter(Boolean) ?? [];
 

@@ -13,12 +13,12 @@ import {
 import { CatalogSource, ClusterServiceVersion, OLMConfig, OperatorGroup, Subscription } from '@ballast/olm-api';
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { ownerLabels } from '../../model/ownership.ts';
-import { EXTRA_OBJECTS } from '../../packaging/extra-objects.ts';
 import { APIService, WEBHOOK_KINDS } from '../../model/kinds.ts';
+import { ownerLabels } from '../../model/ownership.ts';
 import { createOlm } from '../../operator.ts';
-import { crdOf, csvOf, installOf, owning, RULE, webhookOf } from '../../testing/samples.fixture.ts';
+import { EXTRA_OBJECTS } from '../../packaging/extra-objects.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
+import { crdOf, csvOf, installOf, owning, RULE, webhookOf } from '../../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { offer, publish, tenant } = olmFixture(cluster);

@@ -12,12 +12,12 @@ import { ClusterRole, CustomResourceDefinition } from '@ballast/framework/kinds'
 import { type ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
 import { csvsIn } from '../../model/chain.ts';
 import { claimsGrant } from '../../model/grant.ts';
-import { isOlmManaged, labelledOwner, plainOwner } from '../../model/ownership.ts';
 import { APIService, refsOf, watchCsvs } from '../../model/kinds.ts';
-import { aggregationLabel, hash62 } from '../../model/names.ts';
 import { mapConcurrent } from '../../model/map-concurrent.ts';
-import { apiRolesOf } from './api-roles.ts';
+import { aggregationLabel, hash62 } from '../../model/names.ts';
+import { isOlmManaged, labelledOwner, plainOwner } from '../../model/ownership.ts';
 import { claimsOf } from '../../model/provided-apis.ts';
+import { apiRolesOf } from './api-roles.ts';
 
 const groupsIn = (namespace: string | undefined, cache: CacheReader): ObjectRef[] =>
   refsOf(cache.list(OperatorGroup, { namespace }));

@@ -1,12 +1,12 @@
 import { type Controller, defineController, type Manifest, manifestOf, REVIEW_RULES, watch } from '@ballast/framework';
 import { ClusterRole, Secret, Service } from '@ballast/framework/kinds';
 import { GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
-import { NO_OWNER_LABELS, plainOwner } from '../../model/ownership.ts';
-import { APIService } from '../../model/kinds.ts';
-import { caBundleOf, datesOf, servingCertIn, servingCertData } from '../../certificates/serving-cert.ts';
 import { renew } from '../../certificates/renewal.ts';
-import type { OlmServices } from '../services/services.ts';
+import { caBundleOf, datesOf, servingCertData, servingCertIn } from '../../certificates/serving-cert.ts';
+import { APIService } from '../../model/kinds.ts';
+import { NO_OWNER_LABELS, plainOwner } from '../../model/ownership.ts';
 import { PACKAGES, SUBRESOURCES } from '../../packages/manifests.ts';
+import type { OlmServices } from '../services/services.ts';
 
 export const PACKAGE_PORT = 5443;
 export const PACKAGE_SERVICE = { namespace: GLOBAL_CATALOG_NAMESPACE, name: 'olm-packages' };

@@ -1,12 +1,12 @@
 // What each namespace's Subscriptions ask for now. Plans are made from that, and checked against it before they write.
 import type { CacheReader, Client } from '@ballast/framework';
 import type { CatalogStore } from '../../catalog/sources/store.ts';
-import type { ClusterVersion } from './cluster-version.ts';
-import type { Counters } from './metrics.ts';
 import type { Membership } from '../../model/membership.ts';
+import { fingerprintOf, requestFor } from '../../resolver/cluster-request.ts';
 import type { Resolution } from '../../resolver/request.ts';
 import { resolveAsync } from '../../resolver/resolve.ts';
-import { fingerprintOf, requestFor } from '../../resolver/cluster-request.ts';
+import type { ClusterVersion } from './cluster-version.ts';
+import type { Counters } from './metrics.ts';
 import { holdingForRestore } from './restore-hold.ts';
 
 interface Dependencies {

@@ -1,5 +1,5 @@
 import type { CacheReader } from '@ballast/framework';
-import { restoreTimeLeftMs, recordOf } from '../../model/installed-record.ts';
+import { recordOf, restoreTimeLeftMs } from '../../model/installed-record.ts';
 import { installedCsvOf } from '../../model/installed.ts';
 import { subscriptionsNamed } from '../../model/plan-target.ts';
 import { listOf } from '../../model/text.ts';

@@ -2,10 +2,10 @@
 import type { CacheReader, Client } from '@ballast/framework';
 import { type InstallPlan, Subscription } from '@ballast/olm-api';
 import { dependsOn } from '../../model/capabilities.ts';
-import { latestCsvsIn } from '../../model/installed.ts';
-import { capabilitiesOf } from '../../model/properties.ts';
-import { GENERATED_BY, INHERITED_APPROVAL, isManual, type PlanTarget } from '../../model/plan-target.ts';
 import { recordOf } from '../../model/installed-record.ts';
+import { latestCsvsIn } from '../../model/installed.ts';
+import { GENERATED_BY, INHERITED_APPROVAL, isManual, type PlanTarget } from '../../model/plan-target.ts';
+import { capabilitiesOf } from '../../model/properties.ts';
 
 /** Restoring the recorded CSV, or its predecessor, needs no new approval: a user approved that version before. */
 export function approvalFor(

@@ -4,8 +4,8 @@ import { CatalogSource, ClusterServiceVersion, InstallPlan, Subscription } from 
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { createOlm } from '../../operator.ts';
-import { crdOf, needs, provides, requires } from '../../testing/samples.fixture.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
+import { crdOf, needs, provides, requires } from '../../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { pushCatalog, publish, tenant } = olmFixture(cluster);

@@ -4,8 +4,8 @@ import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-a
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { createOlm } from '../../operator.ts';
-import { needs } from '../../testing/samples.fixture.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
+import { needs } from '../../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { offer, publish, tenant } = olmFixture(cluster);

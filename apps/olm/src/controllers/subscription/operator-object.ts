@@ -1,6 +1,6 @@
 import { type CacheReader, type Client, isConflict } from '@ballast/framework';
 import { Subscription, Operator } from '@ballast/olm-api';
-import { operatorName, componentLabel } from '../../model/names.ts';
+import { componentLabel, operatorName } from '../../model/names.ts';
 
 /** Makes a Subscription's Operator if it is missing, and labels the Subscription as a part of it. */
 export async function ensureOperator(

@@ -11,8 +11,8 @@ import {
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { createOlm } from '../../operator.ts';
-import { crdOf, csvOf, inline, needs, owning } from '../../testing/samples.fixture.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
+import { crdOf, csvOf, inline, needs, owning } from '../../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { offer, publish, push, pushCatalog, tenant } = olmFixture(cluster);

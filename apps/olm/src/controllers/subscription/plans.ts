@@ -1,5 +1,6 @@
 import { type CacheReader, jsonEqual, type ReconcileContext } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
+import { plainOwner } from '../../model/ownership.ts';
 import { isRestorePlan, targetsInProgress, writtenCsvsOf } from '../../model/plan-progress.ts';
 import {
   hasTargets,
@@ -13,7 +14,6 @@ import {
 import { type Group, targetFor } from '../../resolver/request.ts';
 import { approvalFor } from './approval.ts';
 import { isPartOfRestore, type PlanFacts, stalePlanAction } from './stale-plans.ts';
-import { plainOwner } from '../../model/ownership.ts';
 
 type Context = ReconcileContext<Subscription>;
 

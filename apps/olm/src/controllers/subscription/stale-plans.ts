@@ -2,12 +2,12 @@
 // that would throw away a user's approval or leave an install half done.
 import type { CacheReader } from '@ballast/framework';
 import { CatalogSource, type InstallPlan } from '@ballast/olm-api';
+import { readErrorFor } from '../../catalog/content/model.ts';
 import type { CatalogStore } from '../../catalog/sources/store.ts';
+import { restoreTimeLeftMs } from '../../model/installed-record.ts';
 import { isInProgress, supersedingCsvOf } from '../../model/plan-progress.ts';
 import { planFor, type PlanTarget, subscriptionsOf, targetsOf } from '../../model/plan-target.ts';
-import { readErrorFor } from '../../catalog/content/model.ts';
 import type { Outcome } from '../../resolver/request.ts';
-import { restoreTimeLeftMs } from '../../model/installed-record.ts';
 
 export interface PlanFacts {
   cache: CacheReader;

@@ -4,9 +4,9 @@ import { ClusterRole, Deployment, Pod, Role, Service } from '@ballast/framework/
 import { CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '@ballast/olm-api';
 import { corpusPath, describeUnless, RunningOperator, useControlPlane, whyNoCorpus } from '@ballast/testkit';
 import { expect, onTestFinished, test } from 'vitest';
+import { serveCatalog } from '../../catalog/grpc/server.ts';
 import { APIService } from '../../model/kinds.ts';
 import { createOlm } from '../../operator.ts';
-import { serveCatalog } from '../../catalog/grpc/server.ts';
 import { catalogOf, csvOf, inline, installOf, packageOf } from '../../testing/samples.fixture.ts';
 
 describeUnless(whyNoCorpus(), 'on a cluster that the original has run', () => {

@@ -4,8 +4,8 @@ import { parseDocuments, parseJsonWithin, ReadBudget, ReadLimitError } from '@ba
 import { CatalogLimitError } from '../../content/limit-error.ts';
 import { DOCUMENT_LIMITS, type Usage } from '../../content/limits.ts';
 import type { ByteBudget } from '../../content/memory.ts';
-import { type ContentGuess, guessContent } from './guess-content.ts';
 import type { SourceFile } from './folder.ts';
+import { type ContentGuess, guessContent } from './guess-content.ts';
 import { type Segment, splitDocuments } from './split.ts';
 import { FileError } from './try-read.ts';
 

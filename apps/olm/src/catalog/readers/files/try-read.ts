@@ -1,6 +1,6 @@
 import { messageOf } from '@ballast/framework';
-import { CatalogLimitError } from '../../content/limit-error.ts';
 import { CatalogBuilder } from '../../content/builder.ts';
+import { CatalogLimitError } from '../../content/limit-error.ts';
 import type { Problem } from '../../content/model.ts';
 /** An error whose message starts with the path of the file at fault. */
 export class FileError extends Error {}

@@ -14,11 +14,11 @@ import {
 import { parseFailFast } from '../../../model/parse-fail-fast.ts';
 import { CATALOG_LIMITS } from '../../content/limits.ts';
 import type { Problem } from '../../content/model.ts';
-import { FileError, inPackage, parsingFile } from '../files/try-read.ts';
-import { isDataName, startsLikeCatalog } from '../files/guess-content.ts';
 import { type ReadContext, readWhole } from '../files/documents.ts';
 import type { Folder, Listing } from '../files/folder.ts';
+import { isDataName, startsLikeCatalog } from '../files/guess-content.ts';
 import { isHidden } from '../files/index-ignore.ts';
+import { FileError, inPackage, parsingFile } from '../files/try-read.ts';
 import type { FoundBundle } from './convert.ts';
 
 const PREFIX = 'operators.operatorframework.io.bundle.';

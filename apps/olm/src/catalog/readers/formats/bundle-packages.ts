@@ -3,7 +3,7 @@ import type { CatalogBuilder } from '../../content/builder.ts';
 import { CatalogLimitError } from '../../content/limit-error.ts';
 import { type ByteBudget, sizeOf, sizeOfAll } from '../../content/memory.ts';
 import type { AnnotatedBundle } from './bundle-folder.ts';
-import { addBundle, addPackage, type AddedBundle, byVersion, sizeOfSummary } from './convert.ts';
+import { addBundle, type AddedBundle, addPackage, byVersion, sizeOfSummary } from './convert.ts';
 import { entriesOf, type UpdateGraph } from './update-graph.ts';
 
 type ChannelMember = AddedBundle & Pick<AnnotatedBundle, 'channels' | 'defaultChannel'>;

@@ -2,11 +2,11 @@
 import { isManifest, isRecord, type Manifest } from '@ballast/framework';
 import { parseDocuments, ReadBudget } from '@ballast/framework/yaml';
 import { ClusterServiceVersion } from '@ballast/olm-api';
+import { listOf } from '../../../model/text.ts';
 import type { CatalogBuilder } from '../../content/builder.ts';
 import { DOCUMENT_LIMITS } from '../../content/limits.ts';
-import { listOf } from '../../../model/text.ts';
-import { addPackageManifests } from './package-manifest.ts';
 import { FileError, parsingFile } from '../files/try-read.ts';
+import { addPackageManifests } from './package-manifest.ts';
 
 const KEYS = ['packages', 'clusterServiceVersions', 'customResourceDefinitions'];
 

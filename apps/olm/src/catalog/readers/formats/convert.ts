@@ -10,13 +10,13 @@ import {
   propertySchema,
 } from '@ballast/olm-api';
 import semver from 'semver';
-import type { CatalogBuilder } from '../../content/builder.ts';
+import { apiPropertiesOf, apisOfCrd, type CsvFacts, imagesOf, losesImages, readCsv } from '../../../model/csv-apis.ts';
 import { parseFailFast } from '../../../model/parse-fail-fast.ts';
+import { isVersion } from '../../../model/version-range.ts';
+import type { CatalogBuilder } from '../../content/builder.ts';
+import { sizeOfEntry } from '../../content/memory-sizes.ts';
 import { sizeOf } from '../../content/memory.ts';
 import type { StoredObject } from '../../content/model.ts';
-import { sizeOfEntry } from '../../content/memory-sizes.ts';
-import { isVersion } from '../../../model/version-range.ts';
-import { apiPropertiesOf, apisOfCrd, type CsvFacts, imagesOf, losesImages, readCsv } from '../../../model/csv-apis.ts';
 
 /** One bundle as it was found. */
 export interface FoundBundle {

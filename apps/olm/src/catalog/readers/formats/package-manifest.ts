@@ -2,13 +2,14 @@
 // too.
 import { isRecord, type Manifest, z } from '@ballast/framework';
 import { type ChannelEntry, ClusterServiceVersion } from '@ballast/olm-api';
-import type { CatalogBuilder } from '../../content/builder.ts';
+import { apisOfCrd, readCsv } from '../../../model/csv-apis.ts';
 import { parseFailFast } from '../../../model/parse-fail-fast.ts';
+import { listOf } from '../../../model/text.ts';
+import type { CatalogBuilder } from '../../content/builder.ts';
+import { predecessorsOf } from '../../content/channel.ts';
 import { CatalogLimitError } from '../../content/limit-error.ts';
 import { CATALOG_LIMITS } from '../../content/limits.ts';
-import { listOf } from '../../../model/text.ts';
 import { tryRead } from '../files/try-read.ts';
-import { apisOfCrd, readCsv } from '../../../model/csv-apis.ts';
 import {
   addBundle,
   type AddedBundle,
@@ -19,7 +20,6 @@ import {
   type FoundBundle,
   summaryOf,
 } from './convert.ts';
-import { predecessorsOf } from '../../content/channel.ts';
 
 const packageSchema = z.object({
   packageName: z.string(),

@@ -2,13 +2,13 @@
 import { formatJson, isRecord } from '@ballast/framework';
 import { ReadBudget } from '@ballast/framework/yaml';
 import type { ChannelEntry } from '@ballast/olm-api';
+import { listOf } from '../../../model/text.ts';
 import { CatalogLimitError } from '../../content/limit-error.ts';
 import { DOCUMENT_LIMITS, type Usage } from '../../content/limits.ts';
-import { listOf } from '../../../model/text.ts';
 import { readWhole } from '../files/documents.ts';
 import type { SourceFile } from '../files/folder.ts';
-import { type BundleSummary, byVersion, entryOf } from './convert.ts';
 import { FileError } from '../files/try-read.ts';
+import { type BundleSummary, byVersion, entryOf } from './convert.ts';
 
 export type UpdateGraph = 'replaces-mode' | 'semver-mode' | 'semver-skippatch';
 

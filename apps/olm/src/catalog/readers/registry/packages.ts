@@ -3,12 +3,12 @@ import { isList, messageOf, parseWith, z } from '@ballast/framework';
 import { parseJsonWithin, ReadBudget } from '@ballast/framework/yaml';
 import { CSV_LIMITS } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../../content/builder.ts';
+import { displayFieldsOf } from '../../content/bundle-content.ts';
 import { CatalogLimitError } from '../../content/limit-error.ts';
 import { type ByteBudget, sizeOf, sizeOfAll } from '../../content/memory.ts';
 import type { StoredObject } from '../../content/model.ts';
 import type { RegistryClient } from '../../grpc/client.ts';
 import { bundleSchema, type PackageMessage, packageSchema } from './replies.ts';
-import { displayFieldsOf } from '../../content/bundle-content.ts';
 
 const MAX_PACKAGES = 10_000;
 const CALLS_AT_ONCE = 8;

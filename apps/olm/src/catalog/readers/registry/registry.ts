@@ -3,16 +3,16 @@ import { createHash, type Hash } from 'node:crypto';
 import { isRecord, jsonHash } from '@ballast/framework';
 import { parseJsonWithin, ReadBudget } from '@ballast/framework/yaml';
 import type { ChannelEntry, Property } from '@ballast/olm-api';
+import { listOf } from '../../../model/text.ts';
 import type { CatalogBuilder } from '../../content/builder.ts';
 import { DOCUMENT_LIMITS } from '../../content/limits.ts';
-import { sizeOf } from '../../content/memory.ts';
 import { sizeOfEntry } from '../../content/memory-sizes.ts';
-import { listOf } from '../../../model/text.ts';
+import { sizeOf } from '../../content/memory.ts';
 import { tryRead } from '../files/try-read.ts';
 import { requirementProperty } from '../formats/bundle-folder.ts';
+import { inlineProperty } from '../formats/convert.ts';
 import { describePackages, type Head, headSchema, type RegistryTarget } from './packages.ts';
 import { type BundleMessage, bundleSchema, type PackageMessage } from './replies.ts';
-import { inlineProperty } from '../formats/convert.ts';
 
 const METADATA = 'olm.csv.metadata';
 interface PendingPackage {

@@ -47,7 +47,13 @@ const tasks = {
     run('npm', ['pack', '--ignore-scripts', '--pack-destination', output], { quiet: true });
     console.log(`The tarballs, charts and manifests are in ${output}. Commit the new version, and tag it.`);
   },
-  test: () => run('nx', ['run-many', '--target=test', '--parallel=1', '--output-style=stream', ...args]),
+  test() {
+    const hasPath = args.length > 0 && !args[0].startsWith('-');
+    // Only the tests in e2e/ run the built programs.
+    if (hasPath && args.some((arg) => arg.includes('e2e'))) build({ tarballs: true, quiet: true });
+    if (hasPath) run('vitest', ['run', '--project', 'tests', ...args]);
+    else run('nx', ['run-many', '--target=test', '--parallel=1', '--output-style=stream', ...args]);
+  },
   bench() {
     build({ quiet: true });
     const suites = {

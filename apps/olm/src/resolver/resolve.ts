@@ -74,10 +74,10 @@ function* resolving(request: Request): Pausable<Resolution> {
       yield* accept(batch.slice(batch.length >> 1));
     } else {
       // Search again with this Subscription's goal first, so that the explanation starts from it.
-      const verdict =
+      const result =
         result === 'over budget' ? result : yield* attempt(pool, metNeeds, [...accepted, first], first.root);
-      const uncertainty = typeof verdict === 'object' && 'causes' in verdict ? uncertaintyIn([verdict]) : undefined;
-      const outcome = uncertainty ? { failure: uncertainty, isUnknown: true } : { failure: failureOf(first, verdict) };
+      const uncertainty = typeof result === 'object' && 'causes' in result ? uncertaintyIn([result]) : undefined;
+      const outcome = uncertainty ? { failure: uncertainty, isUnknown: true } : { failure: failureOf(first, result) };
       outcomes.set(first.root.subscription.name, outcome);
     }
   }
@@ -136,13 +136,13 @@ function attempt(
   });
 }
 
-function failureOf({ root, type }: Change, verdict: Answer | Conflict | 'over budget'): string {
+function failureOf({ root, type }: Change, result: Answer | Conflict | 'over budget'): string {
   const installed = root.installed?.operator.name ?? '';
   const heading = {
     install: `Package ${root.subscription.packageName} cannot be installed.`,
     upgrade: `${installed} cannot be upgraded.`,
     repair: `${installed} lacks a dependency that cannot be installed.`,
   }[type];
-  if (typeof verdict === 'string' || !('attempts' in verdict)) return `${heading} ${TOO_HARD}`;
-  return `${heading} ${explain(type === 'repair' ? verdict.attempts.slice(-1) : verdict.attempts)}`;
+  if (typeof result === 'string' || !('attempts' in result)) return `${heading} ${TOO_HARD}`;
+  return `${heading} ${explain(type === 'repair' ? result.attempts.slice(-1) : result.attempts)}`;
 }

@@ -80,7 +80,7 @@ function reinstallOptions(
   const same = availableAmong(owner, channels, () => [last]).filter(({ bundle }) => !bundle.isLegacyDeprecated);
   const available = [same, successorsOf(last, owner, channels), later()].find((some) => some.length > 0);
   const error = notFound(
-    `It was at ${last.name}, and the catalog has neither that nor a later version. Use a catalog that does, or make the Subscription anew to start again.`,
+    `It was at ${last.name}, and the catalog has neither that nor a later version. Use a catalog that does, or recreate the Subscription to start again.`,
   );
   // The same version may be in the unreadable part. Taking a later one then would be an upgrade that nobody asked for.
   if (!available || (available !== same && error instanceof UnreadableCatalogError)) throw error;

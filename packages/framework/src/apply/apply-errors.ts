@@ -74,7 +74,7 @@ export function staysHeadless(kind: Kind, live: KubeObject | undefined, draft: D
 export function immutableError(kind: Kind, { metadata }: Draft, fields: string[]): ApiError {
   const remedy = holdsData(kind)
     ? 'Undo the change. It is never recreated, since its data would be lost.'
-    : `Undo the change, or delete the ${kind.kind} to have it made anew.`;
+    : `Undo the change, or delete the ${kind.kind} to have it recreated.`;
   const message = `${kind.kind} ${keyOf(metadata)}: the change to ${fields.join(', ')} cannot be made in place. ${remedy}`;
   return new ApiError(422, { reason: 'ImmutableField', message });
 }

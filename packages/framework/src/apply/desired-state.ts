@@ -15,7 +15,7 @@ export interface ApplyOptions extends OwnershipOptions, AdoptOptions {
   /** The generation that our last write returned. Any other live generation causes a write. */
   lastGeneration?: number;
   /**
-   * Deletes the object and makes it anew when an immutable field must change; `orphan` keeps its pods meanwhile.
+   * Deletes the object and makes it again when an immutable field must change; `orphan` keeps its pods meanwhile.
    * Without it, and always for volumes, claims, namespaces and CRDs, that is an `ApiError` of reason `ImmutableField`.
    */
   recreate?: boolean | 'orphan';

@@ -26,7 +26,7 @@ export class BuildError extends Error {
 
 /**
  * Whether what was published can never be built again, as when the registry has garbage-collected its image. Its tag is
- * then resolved anew, which may change the bytes of a released version. So an outage or a refused login never counts.
+ * then resolved again, which may change the bytes of a released version. So an outage or a refused login never counts.
  */
 export function isUnreproducible(error: unknown): boolean {
   const isGone = (cause: unknown): boolean =>

@@ -104,7 +104,7 @@ async function upgradeOf(name, meanwhile = () => {}) {
   return team;
 }
 
-test('an upgrade that changes the selector makes the Deployment anew', async () => {
+test('an upgrade that changes the selector recreates the Deployment', async () => {
   const team = await upgradeOf('moving', ({ succeeded }) => succeeded('moving.v1.0.0'));
   await team.succeeded('moving.v2.0.0');
   expect((await team.get(Deployment, 'moving')).spec.selector.matchLabels).toEqual({ app: 'new' });

@@ -87,11 +87,11 @@ test.each([
   [{ phase: 'Failed' }, SUCCEEDED, ['Succeeded']],
   [SUCCEEDED, PENDING, ['Failed', 'Pending']],
   [SUCCEEDED, SUCCEEDED, []],
-])('transition %#', (status, verdict, phases) => {
-  expect(transitionsTo(verdict, status).map(({ phase }) => phase)).toEqual(phases);
+])('transition %#', (status, result, phases) => {
+  expect(transitionsTo(result, status).map(({ phase }) => phase)).toEqual(phases);
 });
 
-test('the status changes only with the verdict, and keeps 20 transitions', () => {
+test('the status changes only with the result, and keeps 20 transitions', () => {
   const status = statusAfter(INSTALLING, { conditions: Array(19).fill({}) }, 'then');
   expect(status.conditions).toHaveLength(20);
   expect(status.conditions.at(-1)).toMatchObject({ ...INSTALLING, lastTransitionTime: 'then' });

@@ -21,7 +21,7 @@ export interface Running {
   changed: boolean;
 }
 
-/** Applies a CSV's Deployments, and deletes those that it no longer lists. One whose selector changes is made anew. */
+/** Applies a CSV's Deployments, and deletes those that it no longer lists. One whose selector changes is recreated. */
 export async function runDeployments(installation: Installation, drafts: readonly DeploymentDraft[]): Promise<Running> {
   const {
     csv,

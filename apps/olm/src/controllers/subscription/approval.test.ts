@@ -12,7 +12,7 @@ test.each([
   ['the recorded CSV to restore', [manual], [restoring('app.v2.0.0')], 'Manual', true],
   ['its predecessor to restore too', [manual], [restoring('app.v1.0.0'), restoring('app.v2.0.0')], 'Manual', true],
   ['a planted CSV to restore', [manual], [restoring('app.v3.0.0')], 'Manual', false],
-  ['the recorded CSV to install anew', [manual], [target('app.v2.0.0')], 'Manual', false],
+  ['the recorded CSV to install again', [manual], [target('app.v2.0.0')], 'Manual', false],
 ])('a plan with %s', (_, owners, targets, ...[approval, approved]) => {
   expect(approvalFor(owners, targets)).toEqual({ approval, approved });
 });

@@ -47,7 +47,7 @@ beforeAll(async () => {
   await global('low', { image: await pushCatalog('parts', gear) });
   await global('preferred', { image: await pushCatalog('parts', gear), priority: 5 });
   // It outranks them all, and must block no one.
-  await global('sick', { sourceType: 'configmap', priority: 9 });
+  await global('broken', { sourceType: 'configmap', priority: 9 });
 });
 
 test('a dependency is installed first, from the preferred catalog, gets a Subscription, and comes back', async () => {
@@ -65,7 +65,7 @@ test('a dependency is installed first, from the preferred catalog, gets a Subscr
   expect((await team.condition('needy', 'ResolutionFailed')).message).toContain(
     'needy.v1.0.0 requires package absent 1.x',
   );
-  expect((await team.condition('clock', 'CatalogSourcesUnhealthy')).message).toContain('olm/sick is left out');
+  expect((await team.condition('clock', 'CatalogSourcesUnhealthy')).message).toContain('olm/broken is left out');
   expect(findCondition(await team.get(Subscription, 'clock'), 'ResolutionFailed')).toBeUndefined();
 
   await team.remove(Subscription, generated.metadata.name);
@@ -128,7 +128,7 @@ test('install modes that only the bundle image states are respected too', async 
 });
 
 test('with failures and dependencies at rest, a restart writes nothing', async () => {
-  await cluster.client.delete(CatalogSource, { namespace: 'olm', name: 'sick' });
+  await cluster.client.delete(CatalogSource, { namespace: 'olm', name: 'broken' });
   await olm.expectIdle();
   await olm.stop();
   await (await cluster.run(createOlm())).expectNoWrites();

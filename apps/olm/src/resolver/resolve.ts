@@ -74,10 +74,13 @@ function* resolving(request: Request): Pausable<Resolution> {
       yield* accept(batch.slice(batch.length >> 1));
     } else {
       // Search again with this Subscription's goal first, so that the explanation starts from it.
-      const result =
+      const explanation =
         result === 'over budget' ? result : yield* attempt(pool, metNeeds, [...accepted, first], first.root);
-      const uncertainty = typeof result === 'object' && 'causes' in result ? uncertaintyIn([result]) : undefined;
-      const outcome = uncertainty ? { failure: uncertainty, isUnknown: true } : { failure: failureOf(first, result) };
+      const uncertainty =
+        typeof explanation === 'object' && 'causes' in explanation ? uncertaintyIn([explanation]) : undefined;
+      const outcome = uncertainty
+        ? { failure: uncertainty, isUnknown: true }
+        : { failure: failureOf(first, explanation) };
       outcomes.set(first.root.subscription.name, outcome);
     }
   }
@@ -136,13 +139,13 @@ function attempt(
   });
 }
 
-function failureOf({ root, type }: Change, result: Answer | Conflict | 'over budget'): string {
+function failureOf({ root, type }: Change, explanation: Answer | Conflict | 'over budget'): string {
   const installed = root.installed?.operator.name ?? '';
   const heading = {
     install: `Package ${root.subscription.packageName} cannot be installed.`,
     upgrade: `${installed} cannot be upgraded.`,
     repair: `${installed} lacks a dependency that cannot be installed.`,
   }[type];
-  if (typeof result === 'string' || !('attempts' in result)) return `${heading} ${TOO_HARD}`;
-  return `${heading} ${explain(type === 'repair' ? result.attempts.slice(-1) : result.attempts)}`;
+  if (typeof explanation === 'string' || !('attempts' in explanation)) return `${heading} ${TOO_HARD}`;
+  return `${heading} ${explain(type === 'repair' ? explanation.attempts.slice(-1) : explanation.attempts)}`;
 }

@@ -1,4 +1,4 @@
-import { isList, isRecord, jsonHash, z } from '@ballast/framework';
+import { fieldsOf, isList, isRecord, jsonHash, z } from '@ballast/framework';
 import type { CrdChange } from './contract.ts';
 
 const MAX_NAMED = 12;
@@ -18,7 +18,7 @@ const crdSchema = z.object({
 /** Each field's path, and a hash of what it accepts. */
 type Fields = Map<string, string>;
 
-function fieldsOf(schema: unknown, path = '', found: Fields = new Map(), isRequired = false): Fields {
+function schemaFields(schema: unknown, path = '', found: Fields = new Map(), isRequired = false): Fields {
   if (!isRecord(schema)) return found;
   const { properties, items, additionalProperties, required, description, minimum, maximum, multipleOf, ...rules } =
     schema;
@@ -26,13 +26,13 @@ function fieldsOf(schema: unknown, path = '', found: Fields = new Map(), isRequi
   const bounds = [minimum, maximum, multipleOf].map((bound) => (typeof bound === 'bigint' ? Number(bound) : bound));
   if (path) found.set(path, jsonHash([rules, bounds, isRequired]));
   for (const [name, child] of Object.entries(fieldsOf(properties)))
-    fieldsOf(child, path ? `${path}.${name}` : name, found, isList(required) && required.includes(name));
-  fieldsOf(items, `${path}[]`, found);
-  return fieldsOf(additionalProperties, `${path}.*`, found);
+    schemaFields(child, path ? `${path}.${name}` : name, found, isList(required) && required.includes(name));
+  schemaFields(items, `${path}[]`, found);
+  return schemaFields(additionalProperties, `${path}.*`, found);
 }
 
 function fieldNotes(version: string, before: unknown, after: unknown): string[] {
-  const [old, next] = [fieldsOf(before), fieldsOf(after)];
+  const [old, next] = [schemaFields(before), schemaFields(after)];
   // Of an added or removed field, list only the field itself and not its members.
   const outermost = (paths: string[]): string[] => {
     const all = new Set(paths);

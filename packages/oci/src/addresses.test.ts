@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { allowsPlainHttp, isCertificateError, isLinkLocal } from './addresses.ts';
+import { allowsPlainHttp, isTlsRefusal, isLinkLocal } from './addresses.ts';
 
 test.each([
   ['169.254.0.1', true],
@@ -48,6 +48,6 @@ test.each([
   ['ERR_SSL_WRONG_VERSION_NUMBER', false],
   ['ECONNREFUSED', false],
   [undefined, false],
-])('isCertificateError(%s) is %s', (code, expected) => {
-  expect(isCertificateError(code)).toBe(expected);
+])('isTlsRefusal(%s) is %s', (code, expected) => {
+  expect(isTlsRefusal(Object.assign(new Error(), { code }))).toBe(expected);
 });

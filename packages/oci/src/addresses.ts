@@ -1,4 +1,5 @@
 import { BlockList, isIP } from 'node:net';
+import { codeOf, messageOf } from '@ballast/framework';
 
 function subnets(...list: [string, number][]): (address: string) => boolean {
   const blocks = new BlockList();
@@ -21,12 +22,14 @@ export function allowsPlainHttp(host: string): boolean {
   return /(^|\.)localhost$|\.local$/.test(host) || isPrivate(host);
 }
 
+const CERTIFICATE_CODES =
+  /CERT|CRL|ISSUER|SIGNATURE|^(INVALID_(CA|PURPOSE)|PATH_LENGTH_EXCEEDED|HOSTNAME_MISMATCH|UNSPECIFIED)$/;
+
 /**
- * Whether a Node error code means that TLS was spoken and a certificate was refused. Falling back to plain HTTP after
- * that would send the login in the clear, to a host that may be an impostor.
+ * Whether a host spoke TLS, and one side refused the other. Falling back to plain HTTP after that would send the login
+ * in the clear, to a host that may be an impostor.
  */
-export function isCertificateError(code = ''): boolean {
-  return /CERT|CRL|ISSUER|SIGNATURE|^(INVALID_(CA|PURPOSE)|PATH_LENGTH_EXCEEDED|HOSTNAME_MISMATCH|UNSPECIFIED)$/.test(
-    code,
-  );
+export function isTlsRefusal(error: unknown): boolean {
+  // The other side's refusal is an alert, which Node often reports as a mere EPROTO. Only OpenSSL's text tells.
+  return CERTIFICATE_CODES.test(codeOf(error) ?? '') || /SSL alert number/.test(messageOf(error));
 }

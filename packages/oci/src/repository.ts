@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '@ballast/framework';
 import { addressOf, basicAuthorization, readAll } from '@ballast/framework/http';
 import * as z from 'zod';
-import { allowsPlainHttp, isCertificateError } from './addresses.ts';
+import { allowsPlainHttp, isTlsRefusal } from './addresses.ts';
 import { type Keychain, TOKEN_USER } from './credentials.ts';
 import { type HttpRequest, type NetworkOptions, send } from './http.ts';
 import { type Descriptor, digestOf, MANIFEST_TYPES } from './manifest.ts';
@@ -156,7 +156,7 @@ export class Repository {
       (await send(secure, {}, this.#options)).destroy();
       return secure.origin;
     } catch (error) {
-      if (isCertificateError(codeOf(error))) throw error;
+      if (isTlsRefusal(error)) throw error;
       return new URL(`http://${registry}`).origin;
     }
   }

@@ -1,0 +1,25 @@
+import { createServer } from 'node:net';
+import { listen } from '@ballast/framework';
+import { expect, onTestFinished, test } from 'vitest';
+import { pullImage } from './pull.ts';
+
+const TLS_HANDSHAKE = 22;
+
+test.each([
+  ['bad certificate', 42],
+  ['handshake failure', 40],
+])('a private registry that sends the TLS alert "%s" gets no plain HTTP', async (_, alert) => {
+  const firstBytes = [];
+  const server = createServer((socket) =>
+    socket
+      .on('error', () => {})
+      .once('data', ([first]) => {
+        firstBytes.push(first);
+        socket.end(Buffer.from([21, 3, 3, 0, 2, 2, alert]));
+      }),
+  );
+  onTestFinished(() => void server.close());
+  const port = await listen(server, { host: '127.0.0.1', port: 0 });
+  await expect(pullImage(`127.0.0.1:${port}/app:1`)).rejects.toThrow('alert');
+  expect(new Set(firstBytes)).toEqual(new Set([TLS_HANDSHAKE]));
+});

@@ -33,7 +33,7 @@ beforeAll(async () => {
 });
 afterAll(() => rmSync(folder, { recursive: true }));
 
-test("a bundle withOneReplica keeps its lease while blocked, and its workers run none of the author's program", async () => {
+test("a bundle alone keeps its lease while blocked, and its workers run none of the author's program", async () => {
   expect(await run([process.execPath, bundle, cluster.started.kubeconfig])).toMatch(/^Still the leader: true\s*$/);
   await expect(run([process.execPath, bundle, '--ballast-worker=absent'])).rejects.toThrow('no worker named absent');
   expect(readFileSync(join(folder, 'starts'), 'utf8')).toBe('started\n');

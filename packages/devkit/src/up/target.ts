@@ -12,7 +12,7 @@ export interface Target {
   bases(): Promise<RemoteImage[]>;
   /** Whether pods run. If not, only the operators do, as local processes. */
   realPods: boolean;
-  /** Whether the cluster is ours withOneReplica, and ends with this process. */
+  /** Whether the cluster is ours alone, and ends with this process. */
   disposable: boolean;
   /** Puts in the registry what the samples need and the cluster cannot fetch. */
   prepareSamples?(): Promise<void>;

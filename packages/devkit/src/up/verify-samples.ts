@@ -49,9 +49,7 @@ export async function verifySamples(installation: Installation): Promise<SampleU
   await waitForCondition(installation, search, 'Ready');
   const searchUrl = (await target.urlOf(samples.SEARCH_SERVICE)).replace('http:', 'https:');
   await indexAndFind(searchUrl, target.client, signal);
-  step(
-    `${samples.SEARCH_NODES} OpenSearch nodes are green, and indexed and found a document for the admin withOneReplica`,
-  );
+  step(`${samples.SEARCH_NODES} OpenSearch nodes are green, and indexed and found a document for the admin alone`);
   return { index, search: searchUrl };
 }
 

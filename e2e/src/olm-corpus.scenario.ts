@@ -164,10 +164,10 @@ describeUnless(whyNoCorpus(), 'real packages', () => {
           await client.patch(OperatorGroup, metadata, groupFor(head));
         const types = ['ResolutionFailed', 'InstallPlanFailed', 'InstallPlanPending', 'UpgradeHeldBack'];
         const stuck = status?.phase !== 'Succeeded' && status?.message;
-        const trouble = types.map((type) => findCondition(subscription, type)?.message).find(Boolean) ?? stuck;
-        const now = `${subscription.status?.installedCSV ?? 'nothing'}: ${trouble}`;
+        const podProblem = types.map((type) => findCondition(subscription, type)?.message).find(Boolean) ?? stuck;
+        const now = `${subscription.status?.installedCSV ?? 'nothing'}: ${podProblem}`;
         if (now !== said) [said, since] = [now, performance.now()];
-        return trouble && performance.now() - since > (REFUSED[id]?.test(now) ? 0 : 8000) && now;
+        return podProblem && performance.now() - since > (REFUSED[id]?.test(now) ? 0 : 8000) && now;
       },
       { timeoutMs: 150_000 },
     );

@@ -66,7 +66,12 @@ export { addFinalizer, removeFinalizer } from './status/finalizers.ts';
 // Workloads.
 export { diagnoseRollout, type Rollout, rolloutOf } from './core/api/rollout.ts';
 export { readRollout } from './client/read-rollout.ts';
-export { isTroubleCause, type Trouble, type TroubleCause, describePodTrouble } from './core/api/trouble.ts';
+export {
+  isPodProblemCause,
+  type PodProblem,
+  type PodProblemCause,
+  describePodProblem,
+} from './core/api/pod-problem.ts';
 export { type PodInput, requiredInputsOf } from './core/api/pod-inputs.ts';
 export { isPodReady, RESTRICTED_CONTAINER, RESTRICTED_POD } from './core/api/workloads.ts';
 

@@ -125,9 +125,9 @@ function Children({ path }: { path: string }): ReactNode {
             ) : (
               <Rows
                 head={['Kind', 'Name', 'State']}
-                rows={children.map(({ kind, name, state, trouble }) => [
+                rows={children.map(({ kind, name, state, podProblem }) => [
                   `${kind} ${name}`,
-                  [kind, name, trouble || (state && <StateBadge state={state} />)],
+                  [kind, name, podProblem || (state && <StateBadge state={state} />)],
                 ])}
               />
             )}

@@ -14,12 +14,12 @@ export interface Caller {
  * alone.
  */
 export function callersOf(service: Required<ObjectRef>, cache: CacheReader): Caller[] {
-  const isIt = (other: Pick<ServiceReference, 'name' | 'namespace'> | undefined): boolean =>
+  const isThisService = (other: Pick<ServiceReference, 'name' | 'namespace'> | undefined): boolean =>
     other?.name === service.name && other.namespace === service.namespace;
   const ours = { selector: { matchExpressions: [{ key: 'olm.owner', operator: 'Exists' }] } };
   const webhooks = Object.values(WEBHOOK_KINDS).flatMap((kind) =>
     cache.list(kind, ours).flatMap(({ metadata, webhooks: all = [] }): Caller[] => {
-      if (all.length === 0 || !all.every(({ clientConfig }) => isIt(clientConfig.service))) return [];
+      if (all.length === 0 || !all.every(({ clientConfig }) => isThisService(clientConfig.service))) return [];
       const trust = (caBundle: string, client: Client): Promise<KubeObject> =>
         client.patch(kind, metadata, {
           metadata: { resourceVersion: metadata.resourceVersion },
@@ -30,7 +30,7 @@ export function callersOf(service: Required<ObjectRef>, cache: CacheReader): Cal
   );
   const apis = cache
     .list(APIService)
-    .filter(({ spec }) => isIt(spec.service))
+    .filter(({ spec }) => isThisService(spec.service))
     .map(({ metadata, spec }): Caller => ({
       bundles: [spec.caBundle ?? ''],
       trust: (caBundle, client) => client.patch(APIService, metadata, { spec: { caBundle } }),
@@ -41,7 +41,7 @@ export function callersOf(service: Required<ObjectRef>, cache: CacheReader): Cal
       client.patch(CustomResourceDefinition, metadata, {
         spec: { conversion: { webhook: { clientConfig: { caBundle } } } },
       });
-    return isIt(clientConfig?.service) ? [{ bundles: [clientConfig?.caBundle ?? ''], trust }] : [];
+    return isThisService(clientConfig?.service) ? [{ bundles: [clientConfig?.caBundle ?? ''], trust }] : [];
   });
   return [...webhooks, ...apis, ...crds];
 }

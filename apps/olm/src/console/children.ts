@@ -6,7 +6,7 @@ import {
   type Kind,
   type KubeObject,
   metadataOnly,
-  describePodTrouble,
+  describePodProblem,
   type z,
 } from '@ballast/framework';
 import { Pod } from '@ballast/framework/kinds';
@@ -46,8 +46,8 @@ export async function childrenOf(
   return { children, unknown };
 }
 
-function stateOf(object: KubeObject): { state: string; trouble: string } {
-  if (object.metadata.deletionTimestamp) return { state: 'Terminating', trouble: '' };
-  if (!isOfKind(Pod, object)) return { state: '', trouble: '' };
-  return { state: isPodReady(object) ? 'Ready' : 'Not ready', trouble: describePodTrouble(object) ?? '' };
+function stateOf(object: KubeObject): { state: string; podProblem: string } {
+  if (object.metadata.deletionTimestamp) return { state: 'Terminating', podProblem: '' };
+  if (!isOfKind(Pod, object)) return { state: '', podProblem: '' };
+  return { state: isPodReady(object) ? 'Ready' : 'Not ready', podProblem: describePodProblem(object) ?? '' };
 }

@@ -13,8 +13,8 @@ export function writtenCsvsOf(plan: InstallPlan, cache: CacheReader): (ClusterSe
   const { namespace } = plan.metadata;
   return targetsOf(plan).map(({ packageName, csv, restores }) => {
     const installed = installedCsvOf(packageName, namespace, cache);
-    const isIt = installed?.metadata.name === csv || (restores && installed?.spec.replaces === csv);
-    return isIt ? cache.get(ClusterServiceVersion, { namespace, name: csv }) : undefined;
+    const isInstalled = installed?.metadata.name === csv || (restores && installed?.spec.replaces === csv);
+    return isInstalled ? cache.get(ClusterServiceVersion, { namespace, name: csv }) : undefined;
   });
 }
 

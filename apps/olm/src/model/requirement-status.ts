@@ -1,6 +1,6 @@
 // Reads the entries of a CSV's `status.requirementStatus`.
 
-import { type Trouble, isTroubleCause } from '@ballast/framework';
+import { type PodProblem, isPodProblemCause } from '@ballast/framework';
 import { Pod } from '@ballast/framework/kinds';
 import type { RequirementStatus } from '@ballast/olm-api';
 
@@ -8,9 +8,9 @@ export function isMet({ status }: RequirementStatus): boolean {
   return status === 'Present' || status === 'DeploymentFound';
 }
 
-/** The trouble that such an entry records. */
-export function reportedTrouble({ dependents: [first, second] = [] }: RequirementStatus): Trouble | undefined {
-  return first?.kind === Pod.kind && isTroubleCause(first.status)
+/** The pod problem that a Deployment's entry records. */
+export function reportedPodProblem({ dependents: [first, second] = [] }: RequirementStatus): PodProblem | undefined {
+  return first?.kind === Pod.kind && isPodProblemCause(first.status)
     ? { cause: first.status, summary: first.message ?? '', detail: second?.message ?? '' }
     : undefined;
 }

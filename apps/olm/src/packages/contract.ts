@@ -187,7 +187,7 @@ export const fieldSchema: z.ZodType<FieldSchema> = z.lazy(() =>
 export const formSchema = z.object({ namespaced: z.boolean(), schema: fieldSchema, example: fields });
 
 export const childrenSchema = z.object({
-  children: z.array(z.object({ kind: z.string(), name: z.string(), state: text, trouble: text })),
+  children: z.array(z.object({ kind: z.string(), name: z.string(), state: text, podProblem: text })),
   /** The kinds that could not be listed. */
   unknown: texts,
 });

@@ -1,8 +1,8 @@
 // The state of an operator, and why it is stuck if it is. It uses only objects that the user may read.
-import { findCondition, type TroubleCause } from '@ballast/framework';
+import { findCondition, type PodProblemCause } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
-import { isMet, reportedTrouble } from '../model/requirement-status.ts';
+import { isMet, reportedPodProblem } from '../model/requirement-status.ts';
 
 export interface Observed {
   subscription: Subscription;
@@ -14,7 +14,7 @@ export interface Diagnosis {
   state: 'Ready' | 'Progressing' | 'NeedsApproval' | 'Stuck';
   summary: string;
   /** What keeps its pods from running, if that is why it is stuck. */
-  cause?: TroubleCause;
+  cause?: PodProblemCause;
   /** What is worth knowing, whatever the state. */
   notes: string[];
 }
@@ -30,7 +30,7 @@ export function diagnose(observed: Observed): Diagnosis {
   return { state, summary, cause, notes };
 }
 
-type StateSummary = [Diagnosis['state'], string, TroubleCause?];
+type StateSummary = [Diagnosis['state'], string, PodProblemCause?];
 
 function planState({ subscription, plan, csv }: Observed): StateSummary | undefined {
   const { metadata, status } = subscription;
@@ -55,7 +55,7 @@ export function csvState({ csv }: Pick<Observed, 'csv'>): StateSummary {
   if (phase === 'Succeeded') return ['Ready', `${name} is running.`];
   const unmet = requirementStatus.filter((requirement) => !isMet(requirement));
   const isAboutPods = reason === 'InstallWaiting' || reason === 'InstallCheckFailed';
-  const cause = isAboutPods ? unmet.map(reportedTrouble).find(Boolean)?.cause : undefined;
+  const cause = isAboutPods ? unmet.map(reportedPodProblem).find(Boolean)?.cause : undefined;
   // A CRD that is not established yet soon will be, so that is not stuck.
   const isEstablishing =
     reason === 'RequirementsNotMet' &&

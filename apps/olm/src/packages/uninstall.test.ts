@@ -12,8 +12,8 @@ const SUBSCRIPTION = { metadata: { name: 'mine' }, spec: { name: 'gear' } };
 
 function deletions({ name = 'gear', subscriptions = [SUBSCRIPTION], others = [], force }) {
   const csvs = [installed('gear', provides('Gear')), installed('bystander'), ...others];
-  const { subscription, isIts } = planUninstall({ namespace: 'team', name }, { subscriptions, csvs }, force);
-  return [subscription ?? [], csvs.filter(isIts)].flat().map(({ metadata }) => metadata.name);
+  const { subscription, isOfOperator } = planUninstall({ namespace: 'team', name }, { subscriptions, csvs }, force);
+  return [subscription ?? [], csvs.filter(isOfOperator)].flat().map(({ metadata }) => metadata.name);
 }
 
 test.each([

@@ -19,7 +19,7 @@ export async function uninstall(
     client.list(ClusterServiceVersion, { ...ORIGINALS, namespace });
   const all = await installed();
   const subscriptions = await client.list(Subscription, { namespace });
-  const { subscription, isIts } = planUninstall({ namespace, name }, { subscriptions, csvs: all }, flags.force);
+  const { subscription, isOfOperator } = planUninstall({ namespace, name }, { subscriptions, csvs: all }, flags.force);
   // The Subscription goes first, or OLM would put the CSV back.
   if (subscription) {
     await client.delete(Subscription, subscription.metadata);
@@ -27,7 +27,7 @@ export async function uninstall(
   }
   // Listed again each time, since a plan that was in progress may yet write a CSV.
   const deleteAll = async (): Promise<boolean> => {
-    const csvs = (await installed()).filter(isIts);
+    const csvs = (await installed()).filter(isOfOperator);
     for (const { metadata } of csvs.filter((csv) => !csv.metadata.deletionTimestamp)) {
       if (await client.delete(ClusterServiceVersion, metadata)) report(`Deleting ${metadata.name}.`);
     }
@@ -35,7 +35,7 @@ export async function uninstall(
   };
   if (!(await deleteAll()) && flags.timeout > 0)
     await waitFor('OLM to clean up', deleteAll, { timeoutMs: flags.timeout, intervalMs: 250 });
-  const owned = all.filter(isIts).flatMap(({ spec }) => spec.customresourcedefinitions?.owned ?? []);
+  const owned = all.filter(isOfOperator).flatMap(({ spec }) => spec.customresourcedefinitions?.owned ?? []);
   const crds = owned.map((crd) => crd.name);
   report(`Uninstalled ${name}.${crds.length > 0 ? ` Kept, with their objects: ${listOf(crds)}.` : ''}`);
 }
@@ -45,13 +45,13 @@ export function planUninstall(
   ref: Required<ObjectRef>,
   { subscriptions, csvs }: { subscriptions: Subscription[]; csvs: ClusterServiceVersion[] },
   force = false,
-): { subscription: Subscription | undefined; isIts: (csv: ClusterServiceVersion) => boolean } {
+): { subscription: Subscription | undefined; isOfOperator: (csv: ClusterServiceVersion) => boolean } {
   const subscription = subscriptionNamed(subscriptions, ref.name);
   const name = subscription?.spec.name ?? ref.name;
-  const isIts = (csv: ClusterServiceVersion): boolean =>
+  const isOfOperator = (csv: ClusterServiceVersion): boolean =>
     [capabilitiesOf(csv).packageName, csv.metadata.name].includes(name);
-  const leaving = csvs.filter(isIts).map(capabilitiesOf);
-  const staying = csvs.filter((csv) => !isIts(csv)).map(capabilitiesOf);
+  const leaving = csvs.filter(isOfOperator).map(capabilitiesOf);
+  const staying = csvs.filter((csv) => !isOfOperator(csv)).map(capabilitiesOf);
   // After an interrupted uninstall, only the CSV is left.
   if (!subscription && leaving.length === 0) noSuchSubscription(subscriptions, ref);
   const owner = subscriptions.find(({ spec }) => leaving.some(({ packageName }) => packageName === spec.name));
@@ -59,7 +59,7 @@ export function planUninstall(
     throw new Error(`Subscription ${owner.metadata.name} would install ${name} again. Uninstall that in its place.`);
   const isLost = (meets: (other: Capabilities) => boolean): boolean => leaving.some(meets) && !staying.some(meets);
   const dependants = staying.filter(({ requirements }) => requirements.some((one) => isLost(testFor(one))));
-  if (dependants.length === 0 || force) return { subscription, isIts };
+  if (dependants.length === 0 || force) return { subscription, isOfOperator };
   const names = listOf(dependants.map((operator) => operator.name));
   throw new Error(
     `${ref.name} is required by ${names}, for which OLM would install it again. Uninstall that first, or pass --force.`,

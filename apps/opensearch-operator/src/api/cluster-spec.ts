@@ -214,7 +214,7 @@ const nodePools = withRules(
 const certificate = {
   generate: z.boolean().describe('Has the operator issue and renew it.'),
   secret: reference.describe('Your own, with tls.crt and tls.key.'),
-  caSecret: reference.describe('The CA that signs a generated one, or vouches for yours.'),
+  caSecret: reference.describe('The CA that signs a generated one, or that issued yours.'),
   duration: z.string().describe('How long a generated one lasts. Default: 8760h.'),
   enableHotReload: z.boolean().describe('False makes nodes restart for a new one, even where they could reload it.'),
 };

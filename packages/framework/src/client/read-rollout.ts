@@ -1,6 +1,6 @@
 import { type Deployment, Event, Pod } from '../core/api/kinds.ts';
 import { diagnoseRollout, type Rollout, rolloutOf } from '../core/api/rollout.ts';
-import type { Trouble } from '../core/api/trouble.ts';
+import type { PodProblem } from '../core/api/pod-problem.ts';
 import { fieldsOf, isRecord, itemsOf } from '../core/values/json.ts';
 import type { Client } from './client.ts';
 import { decode } from './decode.ts';
@@ -10,11 +10,11 @@ import { collectionPath } from './paths.ts';
  * Diagnoses a rollout from its pods and events as they are now, for an operator that does not cache them. It needs the
  * right to list both, and reads nothing once the rollout is complete. No watch tells of a change: ask again.
  */
-export async function readRollout(client: Client, deployment: Deployment, reported?: Trouble): Promise<Rollout> {
+export async function readRollout(client: Client, deployment: Deployment, reported?: PodProblem): Promise<Rollout> {
   const { metadata, spec, status } = deployment;
   const rollout = rolloutOf(deployment);
   if (rollout.state === 'complete' || !spec) return rollout;
-  if (rollout.trouble)
+  if (rollout.podProblem)
     return diagnoseRollout(deployment, { reported, events: await refusalsIn(client, metadata.namespace) });
   if (!status?.updatedReplicas) return rollout;
   const pods = await client.list(Pod, { namespace: metadata.namespace, selector: spec.selector });

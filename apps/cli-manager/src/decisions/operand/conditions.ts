@@ -1,4 +1,4 @@
-import { type ConditionUpdate, rolloutOf, describePodTrouble } from '@ballast/framework';
+import { type ConditionUpdate, rolloutOf, describePodProblem } from '@ballast/framework';
 import type { Deployment, Pod } from '@ballast/framework/kinds';
 import type { CliManager } from '../../api/cli-manager.ts';
 
@@ -8,7 +8,7 @@ const reasonIf = (bad: boolean, reason: string): string => (bad ? reason : 'AsEx
 export function healthConditions(deployment: Deployment, pods: readonly Pod[]): ConditionUpdate[] {
   const { state, message } = rolloutOf(deployment);
   const replicaFailure = deployment.status?.conditions?.find(({ type }) => type === 'ReplicaFailure')?.message;
-  const podFailure = replicaFailure ?? pods.map(describePodTrouble).sort().find(Boolean);
+  const podFailure = replicaFailure ?? pods.map(describePodProblem).sort().find(Boolean);
   const down = !deployment.status?.readyReplicas;
   const rolling = state === 'progressing';
   const degraded = state === 'stalled' || podFailure !== undefined;

@@ -14,8 +14,8 @@ export async function readFromPod(
   await apply(Service, serviceFor(pod));
   const deployment = await apply(Deployment, deploymentFor(pod));
   const pods = cache.list(Pod, { namespace, selector: { matchLabels: { [SERVING_LABEL]: name } } });
-  const { state, message, trouble } = diagnoseRollout(deployment, { pods });
-  if (trouble || state === 'stalled') throw new Error(message);
+  const { state, message, podProblem } = diagnoseRollout(deployment, { pods });
+  if (podProblem || state === 'stalled') throw new Error(message);
   if (state !== 'complete') return undefined;
   using stack = new DisposableStack();
   const route = stack.adopt(await reachService(client, { namespace, name, port: GRPC_PORT }), (one) => one.close());

@@ -32,7 +32,7 @@ import {
 import { reconcileRbac, revokeTargetRbac } from './rbac.ts';
 import { register } from './registrations.ts';
 import { cachedRequirements, discoveredRequirements } from './requirements.ts';
-import { observeRollouts, troubleRequirements } from './rollouts.ts';
+import { observeRollouts, podProblemRequirements } from './rollouts.ts';
 import { missingInputs, runDeployments } from './run-deployments.ts';
 import { reconcileServingCerts } from './serving-certs.ts';
 
@@ -130,7 +130,7 @@ async function run(
   if (result.phase === 'Installing') context.requeueAfter(timeLeftMs);
   const missing = rolledOut ? [] : await missingInputs(installation, deployments);
   if (missing.length > 0) context.requeueAfter(RECHECK_MS);
-  const unmet = [...troubleRequirements(rollouts), ...missing];
+  const unmet = [...podProblemRequirements(rollouts), ...missing];
   context.status.set({ requirementStatus: [...requirements, ...unmet] });
   return {
     ...result,

@@ -2,7 +2,7 @@
 import { readRollout, type Rollout } from '@ballast/framework';
 import { Deployment, Pod } from '@ballast/framework/kinds';
 import type { RequirementStatus } from '@ballast/olm-api';
-import { reportedTrouble } from '../../model/requirement-status.ts';
+import { reportedPodProblem } from '../../model/requirement-status.ts';
 import type { Installation } from './installation.ts';
 
 // Pods are polled, and only while a rollout is open. To watch them OLM would have to cache every pod of the cluster,
@@ -23,23 +23,23 @@ export async function observeRollouts(
     deployments.map(async (deployment) => {
       const { name } = deployment.metadata;
       const entry = status?.requirementStatus?.find((one) => one.kind === Deployment.kind && one.name === name);
-      return { name, ...(await readRollout(context.client, deployment, entry && reportedTrouble(entry))) };
+      return { name, ...(await readRollout(context.client, deployment, entry && reportedPodProblem(entry))) };
     }),
   );
   if (rollouts.some(({ state }) => state !== 'complete'))
     context.requeueAfter(status?.phase === 'Failed' ? FAILED_POLL_MS : INSTALLING_POLL_MS);
-  return [...rollouts.filter(({ trouble }) => trouble), ...rollouts.filter(({ trouble }) => !trouble)];
+  return [...rollouts.filter(({ podProblem }) => podProblem), ...rollouts.filter(({ podProblem }) => !podProblem)];
 }
 
 /** An entry of `status.requirementStatus` for each Deployment in trouble. Its first dependent has the cause. */
-export function troubleRequirements(rollouts: readonly NamedRollout[]): RequirementStatus[] {
+export function podProblemRequirements(rollouts: readonly NamedRollout[]): RequirementStatus[] {
   const { group, version, kind } = Deployment;
   const pod = { group: Pod.group, version: Pod.version, kind: Pod.kind };
-  return rollouts.flatMap(({ name, message, trouble }) => {
-    if (!trouble) return [];
-    const dependents = [trouble.summary, trouble.detail]
+  return rollouts.flatMap(({ name, message, podProblem }) => {
+    if (!podProblem) return [];
+    const dependents = [podProblem.summary, podProblem.detail]
       .filter(Boolean)
-      .map((text) => ({ ...pod, status: trouble.cause, message: text }));
+      .map((text) => ({ ...pod, status: podProblem.cause, message: text }));
     return [{ group, version, kind, name, status: 'PresentNotAvailable', message, dependents }];
   });
 }

@@ -66,18 +66,20 @@ async function applyCleaned({ csv, put, writer }: Installation, draft: Deploymen
     if (!hasStatus(error, 400, 500) || !/not declared in schema|unknown field/.test(error.message)) throw error;
     const metadata = { ...draft.metadata, name: `check-${csv.metadata.uid}` };
     const accepted = await writer.create(Deployment, { ...draft, metadata }, { dryRun: true });
-    const spec = opaque<DeploymentSpec>().parse(within(draft.spec, accepted.spec));
+    const spec = opaque<DeploymentSpec>().parse(withoutDroppedFields(draft.spec, accepted.spec));
     if (cleaned.size === MAX_CLEANED) cleaned.clear();
     cleaned.set(hash, spec);
     return send(spec);
   }
 }
 
-function within(ours: unknown, accepted: unknown): unknown {
-  if (isList(ours) && isList(accepted)) return ours.map((item, index) => within(item, accepted[index]));
+function withoutDroppedFields(ours: unknown, accepted: unknown): unknown {
+  if (isList(ours) && isList(accepted)) return ours.map((item, index) => withoutDroppedFields(item, accepted[index]));
   if (!isRecord(ours) || !isRecord(accepted)) return ours;
   return Object.fromEntries(
-    Object.entries(ours).flatMap(([key, value]) => (key in accepted ? [[key, within(value, accepted[key])]] : [])),
+    Object.entries(ours).flatMap(([key, value]) =>
+      key in accepted ? [[key, withoutDroppedFields(value, accepted[key])]] : [],
+    ),
   );
 }
 

@@ -74,7 +74,7 @@ async function removeShares(csv: ClusterServiceVersion, { cache, client }: Conte
 export async function cleanUpObjects(csv: ClusterServiceVersion, context: Context): Promise<void> {
   const { namespace, name } = csv.metadata;
   // An upgrade that was undone left its ConfigMaps and Secrets, in case this CSV needed them. They go now.
-  const isIts = (live: KubeObject): boolean =>
+  const isOwnedByCsv = (live: KubeObject): boolean =>
     csvOwnersOf(live).some(
       (ref) =>
         ref.namespace === namespace &&
@@ -86,7 +86,7 @@ export async function cleanUpObjects(csv: ClusterServiceVersion, context: Contex
       if (!isNotFound(error)) throw error;
       return [];
     });
-    for (const live of all.filter(isIts)) await deleteOrRelease(kind, live, csv, context);
+    for (const live of all.filter(isOwnedByCsv)) await deleteOrRelease(kind, live, csv, context);
   }
 }
 
@@ -107,8 +107,8 @@ async function deleteOrRelease(
   const otherOwners = ownerReferences.filter((owner) => owner.kind !== csv.kind);
   if (!isCopy && [...added.values()].flat().length === 0 && !(await isWrittenByOthers(kind, live, context))) {
     // An object with an owner reference is left to the garbage collector, which honours `--cascade=orphan`.
-    const hasNone = holdsData(kind.kind) || live.metadata.namespace !== csv.metadata.namespace;
-    if (hasNone && otherOwners.length === 0) await client.delete(kind, live.metadata, { resourceVersion });
+    const lacksOwnerReference = holdsData(kind.kind) || live.metadata.namespace !== csv.metadata.namespace;
+    if (lacksOwnerReference && otherOwners.length === 0) await client.delete(kind, live.metadata, { resourceVersion });
     return;
   }
 

@@ -135,9 +135,10 @@ async function upgradeOf(
   { former }: WriteContext,
 ): Promise<Record<string, unknown>> {
   const changesData = ['data', 'binaryData'].some((field) => !jsonEqual(live[field], object[field]));
-  const isIt = ({ kind, metadata }: Manifest): boolean => kind === live.kind && metadata.name === live.metadata.name;
+  const isSameObject = ({ kind, metadata }: Manifest): boolean =>
+    kind === live.kind && metadata.name === live.metadata.name;
   // The field set has no values, so only the old bundle can tell a user's edit from what it wrote itself.
-  const old = hasFullFieldSet(live) && !changesData ? undefined : (await former()).find(isIt);
+  const old = hasFullFieldSet(live) && !changesData ? undefined : (await former()).find(isSameObject);
   const whole = upgradePatch(
     owned(object, live, owner),
     live,

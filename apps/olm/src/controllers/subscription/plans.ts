@@ -26,7 +26,7 @@ const STUCK_MS = 2 * 60_000;
  * out.
  */
 function plansOf({ metadata: { namespace, name, uid }, status }: Subscription, cache: CacheReader): InstallPlan[] {
-  const isIts = (plan: InstallPlan): boolean =>
+  const isForSubscription = (plan: InstallPlan): boolean =>
     plan.metadata.ownerReferences?.some((owner) => owner.uid === uid) ??
     // A restore may have stripped its owners.
     targetsOf(plan).some(({ subscription }) => subscription === name);
@@ -34,7 +34,7 @@ function plansOf({ metadata: { namespace, name, uid }, status }: Subscription, c
     targetsOf(plan).length > 0 || plan.metadata.name === status?.installPlanRef?.name || isOpen(plan);
   return cache
     .list(InstallPlan, { namespace })
-    .filter((plan) => isIts(plan) && concerns(plan))
+    .filter((plan) => isForSubscription(plan) && concerns(plan))
     .sort((a, b) => (b.spec.generation ?? 0) - (a.spec.generation ?? 0));
 }
 
@@ -105,8 +105,8 @@ async function pruneOpenPlans(
   context: Context,
 ): Promise<boolean> {
   const { cache, client } = context;
-  const worth = (plan: InstallPlan): number => 2 * Number(plan.spec.approved) + Number(isPartOfRestore(plan, cache));
-  const [wanted] = open.filter((plan) => hasTargets(plan, targets)).sort((a, b) => worth(b) - worth(a));
+  const priority = (plan: InstallPlan): number => 2 * Number(plan.spec.approved) + Number(isPartOfRestore(plan, cache));
+  const [wanted] = open.filter((plan) => hasTargets(plan, targets)).sort((a, b) => priority(b) - priority(a));
   if (wanted) await followOwners(wanted, owners, context);
   const stale = [...new Set(open)]
     .filter((plan) => plan !== wanted)

@@ -72,14 +72,14 @@ export async function retireCatalogPods(
   client: Client,
 ): Promise<void> {
   const { namespace, name, uid } = metadata;
-  const isIts = (object: KubeObject | undefined): object is KubeObject =>
+  const isOwnedBySource = (object: KubeObject | undefined): object is KubeObject =>
     object?.metadata.ownerReferences?.some((owner) => owner.uid === uid) === true && !object.metadata.deletionTimestamp;
-  const pods = cache.list(Pod, { ...ORIGINAL_CATALOG_PODS, namespace }).filter(isIts);
+  const pods = cache.list(Pod, { ...ORIGINAL_CATALOG_PODS, namespace }).filter(isOwnedBySource);
   if (pods.length === 0) return;
   // The pods go last: after a crash, they are what shows that the rest is still to be deleted.
   const service = await client.get(Service, { namespace, name: name.replaceAll('.', '-') });
-  if (isIts(service)) await client.delete(Service, service.metadata);
-  for (const policy of (await client.list(NetworkPolicy, { namespace })).filter(isIts)) {
+  if (isOwnedBySource(service)) await client.delete(Service, service.metadata);
+  for (const policy of (await client.list(NetworkPolicy, { namespace })).filter(isOwnedBySource)) {
     await client.delete(NetworkPolicy, policy.metadata);
   }
   for (const pod of pods) await client.delete(Pod, pod.metadata);

@@ -30,7 +30,7 @@ export async function reconcileBootstrap(context: ClusterContext): Promise<Boots
   const { action } = step;
   if (!facts.recordedUuid && (action === 'createClaim' || facts.claim === 'present')) await forgetIdentity(context);
   if (action === 'createClaim') await createClaim(context);
-  if (action === 'startPod') await apply(Pod, hashed(bootstrapPodOf(cluster)));
+  if (action === 'startPod') await apply(Pod, withSpecHash(bootstrapPodOf(cluster)));
   if (action === 'excludePod') await excludeVoters(opensearch, [facts.podName]);
   if (action === 'recordUuid') {
     status.set({ clusterUUID: step.uuid, initialized: true });
@@ -62,14 +62,14 @@ async function factsOf(context: ClusterContext, claim?: PersistentVolumeClaim, p
   };
 }
 
-function hashed<D extends Draft>(draft: D): D {
+function withSpecHash<D extends Draft>(draft: D): D {
   const annotations = { ...draft.metadata.annotations, [SPEC_HASH]: jsonHash(draft) };
   return { ...draft, metadata: { ...draft.metadata, annotations } };
 }
 
 /** The claim may hold the only vote. So, like the data claims, it has no owner and outlives the resource. */
 async function createClaim({ cluster, apply }: ClusterContext): Promise<void> {
-  await apply(PersistentVolumeClaim, hashed(bootstrapClaimOf(cluster)), { owned: !hasVolumes(cluster) });
+  await apply(PersistentVolumeClaim, withSpecHash(bootstrapClaimOf(cluster)), { owned: !hasVolumes(cluster) });
 }
 
 /**

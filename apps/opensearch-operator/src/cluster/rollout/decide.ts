@@ -82,7 +82,7 @@ function stillNeeded(facts: Observed): Ledger {
     node.intent === 'removed' || (node.pod ? node.pod.isTerminating : memberOf(node, facts) !== undefined);
   const going = nodes.filter(isGoing).map(({ name }) => name);
   const restarting = nodes.find(({ name, intent }) => name === ledger.limit?.node && intent === 'stays');
-  const isStarting = restarting && !isHealthy(restarting, facts) && !restarting.pod?.trouble;
+  const isStarting = restarting && !isHealthy(restarting, facts) && !restarting.pod?.podProblem;
   return {
     limit: isStarting && now - (ledger.limit?.since ?? 0) < LIMIT_MS ? ledger.limit : undefined,
     excluded: ledger.excluded?.filter((name) => going.includes(name)),

@@ -19,7 +19,7 @@ export interface PodFacts {
   /** Set only on evidence that the node has been in no cluster since its container started. No answer is no evidence. */
   hasNeverJoined?: boolean;
   /** Why it does not start, or does not end. */
-  trouble?: string;
+  podProblem?: string;
 }
 
 export interface NodeFacts {
@@ -107,7 +107,7 @@ export function needsRestart({ intent, pod }: NodeFacts): boolean {
 
 /** Says what an unhealthy node is being waited for. */
 export function describeWait({ name, pod }: NodeFacts): string {
-  return pod?.trouble ?? `waiting for ${name} to ${pod?.isTerminating ? 'stop' : 'start and join'}`;
+  return pod?.podProblem ?? `waiting for ${name} to ${pod?.isTerminating ? 'stop' : 'start and join'}`;
 }
 
 /**

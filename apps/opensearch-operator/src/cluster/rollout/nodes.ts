@@ -1,5 +1,5 @@
 // Turns StatefulSets and pods into the facts that the decision needs.
-import { findCondition, isPodReady, describePodTrouble } from '@ballast/framework';
+import { findCondition, isPodReady, describePodProblem } from '@ballast/framework';
 import type { Pod, PodSpec, StatefulSet } from '@ballast/framework/kinds';
 import { containerStatusOf, dataVolumeOf, hasRun, isOutdated, type Live, rolesOf, setOf } from '../../model/live.ts';
 import { isPodOf, nameOf, ordinalOf, poolOf } from '../../model/names.ts';
@@ -92,7 +92,7 @@ function podFactsOf(pod: Pod, { members, unjoined = [] }: NodeReports): Omit<Pod
     // The evidence: it says so itself; or it was never ready, and its port is closed or the cluster does not list it.
     hasNeverJoined:
       unjoined.includes(name) || (wasNeverReady && (started === false || members?.includes(name) === false)),
-    trouble: isStuck ? stuck : describePodTrouble(pod),
+    podProblem: isStuck ? stuck : describePodProblem(pod),
   };
 }
 

@@ -28,7 +28,7 @@ interface RolloutOptions {
 
 export async function reconcileRollout(context: ClusterContext, options: RolloutOptions): Promise<Rollout> {
   const { status, requeueAfter } = context;
-  const facts = await gather(context, options);
+  const facts = await gatherFacts(context, options);
   const decision = facts.cluster || needsDecision(facts) ? decide(facts) : { ledger: facts.ledger };
   const { ledger, step } = decision;
   const record = async (value: Ledger): Promise<void> => {
@@ -44,7 +44,7 @@ export async function reconcileRollout(context: ClusterContext, options: Rollout
   }
   await record(ledger);
   if (step) {
-    await take(step, context);
+    await executeStep(step, context);
     requeueAfter(0);
   }
   return { ...decision, facts };
@@ -54,7 +54,10 @@ function needsDecision({ nodes, ledger }: Pick<Facts, 'nodes' | 'ledger'>): bool
   return !jsonEqual(ledger, {}) || nodes.some((node) => node.intent !== 'stays' || needsRestart(node));
 }
 
-async function gather(context: ClusterContext, { isFrozen, isBootstrapping, stale }: RolloutOptions): Promise<Facts> {
+async function gatherFacts(
+  context: ClusterContext,
+  { isFrozen, isBootstrapping, stale }: RolloutOptions,
+): Promise<Facts> {
   const { kind, resource, cluster, observation, opensearch, cache } = context;
   const members = observation?.members.map(({ name }) => name);
   const target = isFrozen ? undefined : cluster;
@@ -118,7 +121,7 @@ async function putSettings(opensearch: OpenSearchClient, change: object, current
     await opensearch.call('/_flush', { method: 'POST', timeoutMs: 60_000 }).catch(() => {});
 }
 
-async function take(step: Step, { cluster, opensearch, cache, client, event }: ClusterContext): Promise<void> {
+async function executeStep(step: Step, { cluster, opensearch, cache, client, event }: ClusterContext): Promise<void> {
   if (step.action === 'clearVoters') await clearVotingExclusions(opensearch);
   if (step.action === 'excludeVoters') await excludeVoters(opensearch, step.names, step.ids);
   if (step.action === 'shrink') {

@@ -261,7 +261,7 @@ export class Simulation {
           resourceVersion: pod,
           isEphemeral: pool.isEphemeral,
           hasRun: fault !== 'image',
-          trouble: fault && fault !== 'join' ? 'it cannot start' : undefined,
+          podProblem: fault && fault !== 'join' ? 'it cannot start' : undefined,
         },
       };
     });

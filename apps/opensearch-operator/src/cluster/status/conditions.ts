@@ -1,12 +1,12 @@
 // The conditions Ready, Available, Progressing and Degraded, as a pure function of one reconcile.
-import { type ConditionUpdate, findCondition, isPodReady, jsonHash, describePodTrouble } from '@ballast/framework';
+import { type ConditionUpdate, findCondition, isPodReady, jsonHash, describePodProblem } from '@ballast/framework';
 import { ADOPT, isPaused, type OpenSearchCluster } from '../../api/cluster.ts';
 import { versionsIn } from '../../client/observe.ts';
 import type { ClusterContext, ConditionReason } from '../../context/cluster-context.ts';
 import { isOutdated } from '../../model/live.ts';
 import { nameOf, poolOf, wantedPods } from '../../model/names.ts';
 import { compareVersions } from '../../model/versions.ts';
-import { podTroubleIn, progressingOf } from './progressing.ts';
+import { podProblemIn, progressingOf } from './progressing.ts';
 import type { ReconcileResult } from './result.ts';
 
 const HOLDS = {
@@ -89,10 +89,10 @@ function missingNodesOf(context: ClusterContext, { rollout }: ReconcileResult): 
   const wanted = wantedPods(cluster);
   const silent = observation?.members.filter(({ isSilent }) => isSilent).map(({ name }) => name) ?? [];
   const unready = wanted.filter((name) => !live.pods.some((pod) => pod.metadata.name === name && isPodReady(pod)));
-  const trouble = podTroubleIn(rollout);
-  if (silent.length > 0 && !trouble)
+  const podProblem = podProblemIn(rollout);
+  if (silent.length > 0 && !podProblem)
     return { reason: 'NodesSilent', message: `${silent.sort().join(', ')} is in the cluster, but does not answer` };
-  if (unready.length > 0) return { reason: 'PodsNotReady', message: trouble ?? `Waiting for ${unready.join(', ')}` };
+  if (unready.length > 0) return { reason: 'PodsNotReady', message: podProblem ?? `Waiting for ${unready.join(', ')}` };
   const outside = wanted.filter((name) => observation?.members.every((member) => member.name !== name));
   return outside[0] ? { reason: 'NodesMissing', message: `Waiting for ${outside.join(', ')} to join` } : undefined;
 }
@@ -106,7 +106,7 @@ function isNodeOverdue({ cluster, resource, live, observation }: ClusterContext)
     const member = observation?.members.find((one) => one.name === name);
     if (!pod) return ready?.reason === 'PodsNotReady' && isOld(ready.lastTransitionTime);
     if (pod.metadata.deletionTimestamp) return isOld(pod.metadata.deletionTimestamp);
-    if (member?.isSilent || describePodTrouble(pod)) return true;
+    if (member?.isSilent || describePodProblem(pod)) return true;
     return isPodReady(pod) ? !member : isOld(pod.metadata.creationTimestamp);
   });
 }

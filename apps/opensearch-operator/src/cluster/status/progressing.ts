@@ -1,5 +1,5 @@
 // What is under way, for the condition Progressing.
-import { findCondition, describePodTrouble } from '@ballast/framework';
+import { findCondition, describePodProblem } from '@ballast/framework';
 import type { ClusterContext, ConditionReason } from '../../context/cluster-context.ts';
 import { describeUnresponsive, describeWait, isHealthy, type NodeFacts } from '../rollout/facts.ts';
 import type { Rollout } from '../rollout/reconcile.ts';
@@ -8,16 +8,16 @@ import type { ReconcileResult } from './result.ts';
 export function progressingOf(context: ClusterContext, result: ReconcileResult): ConditionReason | undefined {
   const { bootstrap, rollout, expanding, waits } = result;
   if (bootstrap && bootstrap.action !== 'done') {
-    const trouble = podTroubleIn(rollout) ?? context.live.pods.map(describePodTrouble).find(Boolean);
-    const message = trouble ?? (bootstrap.action === 'wait' ? bootstrap.why : 'Bootstrapping the cluster');
+    const podProblem = podProblemIn(rollout) ?? context.live.pods.map(describePodProblem).find(Boolean);
+    const message = podProblem ?? (bootstrap.action === 'wait' ? bootstrap.why : 'Bootstrapping the cluster');
     return { reason: 'Bootstrapping', message };
   }
   const change = rollout && changeOf(rollout, context);
   return change ?? (expanding.length > 0 ? { reason: 'ExpandingVolumes', message: expanding.join('; ') } : waits[0]);
 }
 
-export const podTroubleIn = (rollout: Rollout | undefined): string | undefined =>
-  rollout?.facts.nodes.find(({ pod }) => pod?.trouble)?.pod?.trouble;
+export const podProblemIn = (rollout: Rollout | undefined): string | undefined =>
+  rollout?.facts.nodes.find(({ pod }) => pod?.podProblem)?.pod?.podProblem;
 
 function changeOf({ facts, hold, ledger }: Rollout, { resource }: ClusterContext): ConditionReason | undefined {
   const staying = facts.nodes.filter(({ intent }) => intent === 'stays');
@@ -41,7 +41,7 @@ function changeOf({ facts, hold, ledger }: Rollout, { resource }: ClusterContext
 }
 
 function scalingDown(leaving: readonly NodeFacts[], hold: string): ConditionReason {
-  const trouble = leaving.find(({ pod }) => pod?.trouble);
-  const why = hold || (trouble ? `. ${describeWait(trouble)}` : '');
+  const podProblem = leaving.find(({ pod }) => pod?.podProblem);
+  const why = hold || (podProblem ? `. ${describeWait(podProblem)}` : '');
   return { reason: 'ScalingDown', message: `Removing ${leaving.map(({ name }) => name).join(', ')}${why}` };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { diagnoseRollout, rolloutOf } from './rollout.ts';
-import { troubleOf, describePodTrouble } from './trouble.ts';
+import { podProblemOf, describePodProblem } from './pod-problem.ts';
 
 const deployment = (status) => ({
   metadata: { name: 'web', generation: 1 },
@@ -33,12 +33,12 @@ test.each([
     'container app cannot be started (CreateContainerConfigError)',
   ],
 ])('a container that %s', (_, container, summary) => {
-  expect(troubleOf(pod(container))?.summary).toBe(summary);
+  expect(podProblemOf(pod(container))?.summary).toBe(summary);
 });
 
 test('the sentence on a pod has no back-off time, and there is none while it runs', () => {
-  expect(describePodTrouble(pod(looping))).toBe(`one does not start: ${OOM}`);
-  expect(describePodTrouble(pod({ ...looping, ...running }))).toBeUndefined();
+  expect(describePodProblem(pod(looping))).toBe(`one does not start: ${OOM}`);
+  expect(describePodProblem(pod({ ...looping, ...running }))).toBeUndefined();
 });
 
 test.each([
@@ -46,12 +46,12 @@ test.each([
   ['an older revision', [pod(looping, { owner: 'web-old', creationTimestamp: '2025-01-01T00:00:00Z' }), pod(running)]],
   ['an older revision of the same second', [pod(looping, { owner: 'web-old', image: 'app:1' }), pod(running)]],
 ])('the crash of a pod of %s is not the cause', (_, pods) => {
-  expect(diagnoseRollout(deployment(), { pods }).trouble).toBeUndefined();
+  expect(diagnoseRollout(deployment(), { pods }).podProblem).toBeUndefined();
 });
 
 test('what was reported stays while only numbers change, and goes when the words do', () => {
   const after = (message, reported) =>
-    diagnoseRollout(deployment(), { pods: [pod(waiting('ErrImagePull', message))], reported }).trouble;
+    diagnoseRollout(deployment(), { pods: [pod(waiting('ErrImagePull', message))], reported }).podProblem;
   const first = after('read tcp 10.0.0.1:40001: reset');
   expect(after('read tcp 10.0.0.1:40977: reset', first)).toBe(first);
   expect(after('unauthorized', first).detail).toBe('unauthorized');
@@ -65,7 +65,7 @@ test('a refusal is named from the Deployment alone, also after its deadline', ()
   expect(rolloutOf(deployment({ conditions }))).toMatchObject({
     state: 'stalled',
     message: expect.stringMatching(/deadline: the API server refuses its pods: admission webhook "policy" denied/),
-    trouble: { cause: 'Refused' },
+    podProblem: { cause: 'Refused' },
   });
 });
 

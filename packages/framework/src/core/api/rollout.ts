@@ -1,22 +1,22 @@
 // Where a Deployment's rollout stands, and what holds it up.
 import type { Deployment, Event, Pod } from './kinds.ts';
-import { isSameTrouble, type Trouble, troubleFromRefusal, troubleOf } from './trouble.ts';
+import { isSameProblem, type PodProblem, problemFromRefusal, podProblemOf } from './pod-problem.ts';
 
 /** Where a Deployment's rollout stands, with a sentence for status. */
 export interface Rollout {
   state: 'complete' | 'progressing' | 'stalled';
-  /** It names the trouble too. */
+  /** It names the problem too. */
   message: string;
   /** What holds it up, if that is known. */
-  trouble?: Trouble;
+  podProblem?: PodProblem;
 }
 
 /** What {@link diagnoseRollout} may know beyond the Deployment. Pods and events of other workloads are ignored. */
 interface RolloutEvidence {
   pods?: readonly Pod[];
   events?: readonly Event[];
-  /** What status says now. Its wording is kept while the trouble is the same. */
-  reported?: Trouble;
+  /** What status says now. Its wording is kept while the problem is the same. */
+  reported?: PodProblem;
 }
 
 /**
@@ -27,16 +27,17 @@ export function rolloutOf(deployment: Deployment): Rollout {
   return diagnoseRollout(deployment, {});
 }
 
-/** As {@link rolloutOf}, and it also names the trouble that the Deployment's pods and events show. */
+/** As {@link rolloutOf}, and it also names the problem that the Deployment's pods and events show. */
 export function diagnoseRollout(deployment: Deployment, evidence: RolloutEvidence): Rollout {
   const { pods = [], events = [], reported } = evidence;
   const [state, progress] = progressOf(deployment);
   const message = `Deployment ${deployment.metadata.name} ${progress}`;
-  const found = state === 'complete' ? undefined : (refusalOf(deployment, events) ?? podTrouble(deployment, pods));
+  const found =
+    state === 'complete' ? undefined : (refusalOf(deployment, events) ?? problemAmongPods(deployment, pods));
   if (!found)
     return { state, message: state === 'stalled' ? `${message}: look at its pods and their events` : message };
-  const trouble = reported && isSameTrouble(reported, found) ? reported : found;
-  return { state, message: [message, trouble.summary, trouble.detail].filter(Boolean).join(': '), trouble };
+  const podProblem = reported && isSameProblem(reported, found) ? reported : found;
+  return { state, message: [message, podProblem.summary, podProblem.detail].filter(Boolean).join(': '), podProblem };
 }
 
 const isObserved = ({ metadata, status }: Deployment): boolean =>
@@ -57,34 +58,34 @@ function progressOf(deployment: Deployment): [Rollout['state'], string] {
 }
 
 /** A ReplicaSet is named after its Deployment and a hash. Selectors do not tell: many operators share theirs. */
-function isItsReplicaSet({ metadata }: Deployment, { kind, name = '' }: { kind?: string; name?: string }): boolean {
+function isReplicaSetOf({ metadata }: Deployment, { kind, name = '' }: { kind?: string; name?: string }): boolean {
   return kind === 'ReplicaSet' && name.slice(0, name.lastIndexOf('-')) === metadata.name;
 }
 
-function refusalOf(deployment: Deployment, events: readonly Event[]): Trouble | undefined {
+function refusalOf(deployment: Deployment, events: readonly Event[]): PodProblem | undefined {
   const conditions = deployment.status?.conditions ?? [];
   const noReplicaSet = conditions.find(({ reason }) => reason === 'ReplicaSetCreateError');
-  if (noReplicaSet) return troubleFromRefusal(noReplicaSet.message ?? '');
+  if (noReplicaSet) return problemFromRefusal(noReplicaSet.message ?? '');
   const failure = conditions.find(({ type, reason }) => type === 'ReplicaFailure' && reason === 'FailedCreate');
   if (!failure || !isObserved(deployment)) return undefined;
   // The condition keeps the first refusal for as long as any lasts. Only events tell that another has taken its place.
   const timeOf = (time: Date | string | undefined): number => new Date(time ?? 0).getTime();
   const [latest] = events
-    .filter(({ reason, involvedObject }) => reason === 'FailedCreate' && isItsReplicaSet(deployment, involvedObject))
+    .filter(({ reason, involvedObject }) => reason === 'FailedCreate' && isReplicaSetOf(deployment, involvedObject))
     .filter(({ lastTimestamp }) => timeOf(lastTimestamp) >= timeOf(failure.lastTransitionTime))
     .sort(
       (a, b) =>
         timeOf(b.lastTimestamp) - timeOf(a.lastTimestamp) ||
         Number(b.metadata.resourceVersion) - Number(a.metadata.resourceVersion),
     );
-  return troubleFromRefusal(latest?.message ?? failure.message ?? '');
+  return problemFromRefusal(latest?.message ?? failure.message ?? '');
 }
 
 /** Only the newest revision counts: the crash of an old pod may be what the rollout is about to fix. */
-function podTrouble(deployment: Deployment, pods: readonly Pod[]): Trouble | undefined {
+function problemAmongPods(deployment: Deployment, pods: readonly Pod[]): PodProblem | undefined {
   if (!isObserved(deployment) || !deployment.status?.updatedReplicas) return undefined;
   const replicaSetOf = ({ metadata }: Pod): string | undefined =>
-    metadata.ownerReferences?.find((owner) => isItsReplicaSet(deployment, owner))?.name;
+    metadata.ownerReferences?.find((owner) => isReplicaSetOf(deployment, owner))?.name;
   const images = deployment.spec?.template.spec?.containers.map(({ image }) => image) ?? [];
   // Creation times have whole seconds, so the images settle a tie.
   const rank = ({ metadata, spec }: Pod): string =>
@@ -95,6 +96,6 @@ function podTrouble(deployment: Deployment, pods: readonly Pod[]): Trouble | und
   const newest = its[0] && replicaSetOf(its[0]);
   return its
     .filter((pod) => replicaSetOf(pod) === newest)
-    .flatMap((pod) => troubleOf(pod) ?? [])
+    .flatMap((pod) => podProblemOf(pod) ?? [])
     .sort((a, b) => a.summary.localeCompare(b.summary))[0];
 }

@@ -50,10 +50,10 @@ describeUnless(whyNoRealPods(), 'a rollout on a real node', () => {
       const said = [];
       let reported;
       const look = async () => {
-        const { message, trouble } = await readRollout(client, await client.get(Deployment, metadata), reported);
-        if ((reported || trouble) && message !== said.at(-1)) said.push(message);
-        reported = trouble;
-        return trouble !== undefined && (await client.list(Pod, { namespace: metadata.namespace })).every(until);
+        const { message, podProblem } = await readRollout(client, await client.get(Deployment, metadata), reported);
+        if ((reported || podProblem) && message !== said.at(-1)) said.push(message);
+        reported = podProblem;
+        return podProblem !== undefined && (await client.list(Pod, { namespace: metadata.namespace })).every(until);
       };
       await vi.waitUntil(look, { timeout: 180_000, interval: 250 });
       expect([reported.cause, said]).toEqual([cause, [expect.stringMatching(words)]]);

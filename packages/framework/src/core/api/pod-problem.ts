@@ -14,16 +14,16 @@ const CAUSES = [
 ] as const;
 
 /** What keeps a pod from running. `Refused` is any other refusal by the API server, such as a webhook's. */
-export type TroubleCause = (typeof CAUSES)[number];
+export type PodProblemCause = (typeof CAUSES)[number];
 
 /** Whether a text, such as a reason read back from status, is a {@link TroubleCause}. */
-export function isTroubleCause(text: string): text is TroubleCause {
+export function isPodProblemCause(text: string): text is PodProblemCause {
   return CAUSES.some((cause) => cause === text);
 }
 
 /** Why a pod does not run, with text for status. */
-export interface Trouble {
-  cause: TroubleCause;
+export interface PodProblem {
+  cause: PodProblemCause;
   /** It has no pod name, restart count or back-off time, so it stays the same through every retry. */
   summary: string;
   /** What Kubernetes or the container said. It may be empty, and may differ from one retry to the next. */
@@ -46,7 +46,7 @@ const PULL_FAILURES = [
 const MAX_OUTPUT = 500;
 
 /** Admission plugins have no code of their own, so their words are all that tells them apart. */
-const REFUSALS: [RegExp, TroubleCause, string][] = [
+const REFUSALS: [RegExp, PodProblemCause, string][] = [
   [/(exceeded|failed|insufficient|unknown for) quota/, 'Quota', 'a ResourceQuota refuses its pods'],
   [/violates PodSecurity/, 'PodSecurity', "the namespace's Pod Security level refuses its pods"],
   [/(usage|limit to request ratio) per (Container|Pod) is/, 'LimitRange', 'a LimitRange refuses its pods'],
@@ -54,7 +54,7 @@ const REFUSALS: [RegExp, TroubleCause, string][] = [
 ];
 
 /** Reads the API server's refusal to create a pod or a ReplicaSet, as a condition or an event quotes it. */
-export function troubleFromRefusal(text: string): Trouble {
+export function problemFromRefusal(text: string): PodProblem {
   // Each attempt has a pod name of its own.
   const detail = text.replace(/^.*?pods "[^"]*" is forbidden: |^.*?Error creating: (?!pods ")/, '');
   const [, cause = 'Refused', summary = 'the API server refuses its pods'] =
@@ -63,10 +63,10 @@ export function troubleFromRefusal(text: string): Trouble {
 }
 
 /** Why a pod does not run, if something is wrong. A crash loop counts throughout, also while the container briefly runs. */
-export function troubleOf({ metadata, spec, status = {} }: Pod): Trouble | undefined {
+export function podProblemOf({ metadata, spec, status = {} }: Pod): PodProblem | undefined {
   if (metadata.deletionTimestamp) return undefined;
   const declared = [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
-  const inContainers = (role: string, containers: readonly ContainerStatus[] = []): Trouble[] =>
+  const inContainers = (role: string, containers: readonly ContainerStatus[] = []): PodProblem[] =>
     containers.flatMap((one) => {
       // The runtime spells the image in its own way.
       const image = declared.find(({ name }) => name === one.name)?.image ?? one.image;
@@ -84,7 +84,7 @@ export function troubleOf({ metadata, spec, status = {} }: Pod): Trouble | undef
 const isBlocked = ({ state }: ContainerStatus): boolean =>
   state?.waiting !== undefined && !STARTING.includes(state.waiting.reason ?? '');
 
-function containerTrouble(subject: string, container: ContainerStatus): Trouble | undefined {
+function containerTrouble(subject: string, container: ContainerStatus): PodProblem | undefined {
   const { reason = '', message = '' } = container.state?.waiting ?? {};
   if (PULL_FAILURES.includes(reason)) {
     // The kubelet alternates between the error and a note that it is backing off, which may quote the error.
@@ -98,7 +98,7 @@ function containerTrouble(subject: string, container: ContainerStatus): Trouble 
     : { cause: 'ContainerSetup', summary: `${subject} cannot be started (${reason})`, detail: message };
 }
 
-function crashOf(subject: string, container: ContainerStatus): Trouble | undefined {
+function crashOf(subject: string, container: ContainerStatus): PodProblem | undefined {
   const { state, lastState, ready, restartCount } = container;
   const end = state?.terminated ?? lastState?.terminated;
   // One exit is no loop: the kubelet starts the container again at once.
@@ -115,19 +115,20 @@ function tailOf(output: string): string {
 }
 
 /** A sentence on why a pod cannot be scheduled, pulled or started right now. There is none while its containers run. */
-export function describePodTrouble(pod: Pod): string | undefined {
+export function describePodProblem(pod: Pod): string | undefined {
   const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
-  const trouble = troubleOf(pod);
-  if (!trouble) return undefined;
-  if (trouble.cause === 'Crash' && ![...initContainerStatuses, ...containerStatuses].some(isBlocked)) return undefined;
-  return `${pod.metadata.name} does not start: ${trouble.detail || trouble.summary}`;
+  const podProblem = podProblemOf(pod);
+  if (!podProblem) return undefined;
+  if (podProblem.cause === 'Crash' && ![...initContainerStatuses, ...containerStatuses].some(isBlocked))
+    return undefined;
+  return `${pod.metadata.name} does not start: ${podProblem.detail || podProblem.summary}`;
 }
 
 /** Causes whose numbers are the point. In the others they are times, ports, addresses and counts. */
-const EXACT: TroubleCause[] = ['Quota', 'LimitRange'];
+const EXACT: PodProblemCause[] = ['Quota', 'LimitRange'];
 
 /** Whether `now` tells nothing that `before` did not. A status that keeps `before` then is not written at each retry. */
-export function isSameTrouble(before: Trouble, now: Trouble): boolean {
+export function isSameProblem(before: PodProblem, now: PodProblem): boolean {
   if (before.cause !== now.cause || before.summary !== now.summary) return false;
   const wording = (text: string): string =>
     EXACT.includes(now.cause) ? text : text.replace(/\w+/g, (word) => (/\d/.test(word) ? '0' : word));

@@ -1,29 +1,35 @@
-import { defineKind, type Kind } from '@ballast/framework';
+import { defineKind, groupOf, type Kind } from '@ballast/framework';
 
-const kinds = (group: string, names: string[], namespaced = true): Kind[] =>
-  names.map((kind) => defineKind({ group, version: 'v1', kind, namespaced }));
+const kinds = (apiVersion: string, names: string[], namespaced = true): Kind[] =>
+  names.map((kind) =>
+    defineKind({ group: groupOf(apiVersion), version: apiVersion.replace(/^.*\//, ''), kind, namespaced }),
+  );
 
 /**
- * What a bundle may hold beside its CSV, in any version. A new entry also gives OLM its RBAC for that kind, so run `npm
- * run generate`. If users add to one of its lists, name that in `SHARED_LISTS`, or an upgrade drops their entries.
+ * What a bundle may hold beside its CSV. A bundle may use any version; give one here that clusters serve, since an
+ * uninstall lists the kind in it. A namespaced object is deleted with its CSV unless a user has edited it, so do not
+ * add a kind whose deletion destroys data, such as a claim. A cluster-scoped one, except RBAC, is never deleted. If
+ * users add entries to one of the kind's lists, name that in `SHARED_LISTS` in field-set.ts, or an upgrade drops them.
+ * OLM's own RBAC follows from this list.
  */
 export const BUNDLE_KINDS: Kind[] = [
-  ...kinds('', ['Secret', 'ConfigMap', 'Service', 'ServiceAccount']),
-  ...kinds('apiextensions.k8s.io', ['CustomResourceDefinition'], false),
-  ...kinds('rbac.authorization.k8s.io', ['Role', 'RoleBinding']),
-  ...kinds('rbac.authorization.k8s.io', ['ClusterRole', 'ClusterRoleBinding'], false),
-  ...kinds('monitoring.coreos.com', ['PrometheusRule', 'ServiceMonitor', 'PodMonitor']),
-  ...kinds('policy', ['PodDisruptionBudget']),
-  ...kinds('scheduling.k8s.io', ['PriorityClass'], false),
-  ...kinds('autoscaling.k8s.io', ['VerticalPodAutoscaler']),
-  ...kinds('networking.k8s.io', ['NetworkPolicy']),
+  ...kinds('v1', ['Secret', 'ConfigMap', 'Service', 'ServiceAccount']),
+  ...kinds('apiextensions.k8s.io/v1', ['CustomResourceDefinition'], false),
+  ...kinds('rbac.authorization.k8s.io/v1', ['Role', 'RoleBinding']),
+  ...kinds('rbac.authorization.k8s.io/v1', ['ClusterRole', 'ClusterRoleBinding'], false),
+  ...kinds('monitoring.coreos.com/v1', ['PrometheusRule', 'ServiceMonitor', 'PodMonitor']),
+  ...kinds('policy/v1', ['PodDisruptionBudget']),
+  ...kinds('scheduling.k8s.io/v1', ['PriorityClass'], false),
+  ...kinds('autoscaling.k8s.io/v1', ['VerticalPodAutoscaler']),
+  ...kinds('networking.k8s.io/v1', ['NetworkPolicy']),
   ...kinds(
-    'console.openshift.io',
+    'console.openshift.io/v1',
     ['ConsoleYAMLSample', 'ConsoleQuickStart', 'ConsoleCLIDownload', 'ConsoleLink', 'ConsolePlugin'],
     false,
   ),
 ];
 
+/** Kinds in which users store their own keys. They get no owner reference, and any other writer's edit spares them. */
 export function holdsData(kind: string): boolean {
   return kind === 'ConfigMap' || kind === 'Secret';
 }

@@ -1,50 +1,11 @@
 // Every catalog format that a folder, a file or an image may hold. To add one, write its reader in formats/ and list it
-// here. A reader turns what it finds into the objects of a file-based catalog, and gives those to `builder.add`.
-import { fieldsOf, isRecord, type Manifest } from '@ballast/framework';
-import { CatalogBuilder } from '../content/builder.ts';
-import { ByteBudget } from '../content/memory.ts';
-import type { ReadDocument } from './files/documents.ts';
-import type { Folder, Listing } from './files/folder.ts';
+// here. A reader turns what it finds into the objects of a file-based catalog, and gives those to `builder.add`. Also
+// teach files/guess-content.ts to know a damaged file of it, or that is skipped in silence, like a README.
+import { fieldsOf, isRecord } from '@ballast/framework';
 import { inPackage, tryRead } from './files/try-read.ts';
 import { isBundleFolder, readBundleFolder } from './formats/bundle-folder.ts';
-import { BundlePackages } from './formats/bundle-packages.ts';
 import { addConfigMap } from './formats/config-map.ts';
-import type { UpdateGraph } from './formats/update-graph.ts';
-
-/** What the walk of a tree hands to a reader. */
-interface FolderContext {
-  builder: CatalogBuilder;
-  /** Gathers bundles that come one by one, and makes their packages and channels when the walk ends. */
-  bundles: BundlePackages;
-  /** The enclosing folder, and the `updateGraph` that holds there. */
-  parent: { path: string; updateGraph: UpdateGraph };
-}
-
-/** A format that takes a whole folder. The walk does not look inside a folder that matches. */
-interface FolderFormat {
-  matches: (listing: Listing) => boolean;
-  read: (folder: Folder, context: FolderContext) => Promise<void>;
-}
-
-/** What a folder's documents hold, beside the objects that went straight into the catalog. */
-export interface FolderContent {
-  /** Read once the subfolders, which hold their CSVs, have been. */
-  packageManifests: { file: string; document: unknown }[];
-  objects: Manifest[];
-  /** Whether it is part of a file-based catalog, in which every other file is an error. */
-  fileBased: boolean;
-  /** Counts the package manifests and the objects. */
-  memory: ByteBudget;
-}
-
-/** A format that is known by one YAML or JSON document, in a file of any name. */
-interface DocumentFormat {
-  matches: (document: Record<string, unknown>) => boolean;
-  read: (
-    found: ReadDocument & { document: Record<string, unknown> },
-    context: { builder: CatalogBuilder; file: string; content: FolderContent },
-  ) => unknown;
-}
+import type { FolderFormat, DocumentFormat } from './formats/format.ts';
 
 const bundleFolder: FolderFormat = {
   matches: isBundleFolder,

@@ -6,7 +6,8 @@ import { readDocuments, type ReadFailure } from './files/documents.ts';
 import type { SourceFile } from './files/folder.ts';
 import { isDataName, isMarkdown, malformedObjectIn } from './files/guess-content.ts';
 import { INDEX_IGNORE } from './files/index-ignore.ts';
-import { DOCUMENT_FORMATS, type FolderContent } from './formats.ts';
+import { DOCUMENT_FORMATS } from './formats.ts';
+import type { FolderContent } from './formats/format.ts';
 
 /** A file with content of no catalog format. Whether that is a problem depends on the tree around it. */
 export interface UnusedFile {

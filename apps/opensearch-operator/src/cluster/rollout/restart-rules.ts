@@ -1,5 +1,7 @@
-// The restart rules. A pod that is in the cluster is restarted only if no rule objects, and status names the first that
-// does. To add one, add an entry here, a row in restart-rules.test.ts, and a row in docs/opensearch.md.
+// The restart rules. A pod that is in the cluster is restarted only if no rule objects. To add one, add an entry here,
+// a row in restart-rules.test.ts, and a row in docs/opensearch.md. Its key is public: status shows it, and the
+// annotation `ballast.dev/skip-restart-rules` turns it off. These do not guard pods outside the cluster
+// (absent-rules.ts) or scale-downs (removal.ts). Rules that also act, such as draining, are in restart.ts.
 import { allocationMode } from './allocation-settings.ts';
 import { lastCopiesOn } from './drain.ts';
 import { describeWait, isHealthy, memberOf, needsRestart, type NodeFacts, type Observed, type Rule } from './facts.ts';

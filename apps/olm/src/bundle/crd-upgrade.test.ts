@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { crd } from '../testing/objects.fixture.ts';
-import { riskyMovesOf } from './crd-upgrade.ts';
+import { droppedStoredVersions, riskyMovesOf } from './crd-upgrade.ts';
 
 const [small, large] = [['size'], ['size', 'backup']];
 
@@ -20,4 +20,11 @@ test.each([
 ])('an upgrade that %s', (_, live, next, ...[isConverted, expected]) => {
   const moves = riskyMovesOf({ live, next, isConverted, losesConversion: false });
   expect(moves.map(({ old, version }) => `${old.name} to ${version.name}`)).toEqual(expected);
+});
+
+test.each([
+  [['v2'], []],
+  [['v1', 'v2'], ['v1']],
+])('with objects stored in %j, a CRD that has only v2 would lose %j', (stored, expected) => {
+  expect(droppedStoredVersions(crd({ v1: [], v2: [] }, { stored }), [{ name: 'v2' }])).toEqual(expected);
 });

@@ -58,3 +58,8 @@ function movesOf({ live, next, isConverted, losesConversion }: Upgrade): Version
     .map((old) => ({ listed: old, old, version: storage }));
   return [...staying, ...moving];
 }
+
+/** The versions in which objects may be stored, and that the new CRD lacks. */
+export function droppedStoredVersions(live: CustomResourceDefinition, versions: readonly { name: string }[]): string[] {
+  return (live.status?.storedVersions ?? []).filter((stored) => !versions.some(({ name }) => name === stored));
+}

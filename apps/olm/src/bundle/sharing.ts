@@ -14,8 +14,8 @@ export function contentOf({ apiVersion, kind, metadata, status, ...content }: Fi
 }
 
 /**
- * Adds a CSV to an object's owners, in place of an earlier one of that name. A ConfigMap or Secret gets no owner: the
- * garbage collector would delete it, with a user's keys, before OLM could release it.
+ * Adds a CSV to an object's owners, in place of an earlier one of that name. An unshared ConfigMap or Secret gets none:
+ * the garbage collector would delete it, with a user's keys, before OLM could release it.
  */
 export function ownerPatch(
   { kind, metadata }: Pick<Manifest, 'kind' | 'metadata'>,
@@ -38,7 +38,7 @@ function withOwner(references: readonly OwnerReference[], owner: ClusterServiceV
 
 /**
  * The patch for an object that several installs use. It removes only what no other needs, and drops the owner labels so
- * that no uninstall deletes the object.
+ * that the object outlives any one install.
  */
 export function sharingPatch(
   wanted: Manifest,

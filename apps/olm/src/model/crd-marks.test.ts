@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { cacheOf, crd, csv } from '../testing/objects.fixture.ts';
 import { owning } from '../testing/samples.fixture.ts';
-import { isAheadOf, isForeignCrd, WRITTEN_BY } from './crd-marks.ts';
+import { isAheadOf, isForeignCrd, isOnlyOf, WRITTEN_BY } from './crd-marks.ts';
 
 const app = csv('app.v2.0.0', { ...owning('Widget'), replaces: 'app.v9.0.0' });
 const writtenBy = (mark, versions = { v1: [] }) => crd(versions, { metadata: { annotations: { [WRITTEN_BY]: mark } } });
@@ -24,4 +24,13 @@ test.each([
   [{ annotations: { 'ballast.dev/hand-over-to': 'own/other' } }, true],
 ])('a CRD with %j is foreign: %s', (metadata, expected) => {
   expect(isForeignCrd({ metadata }, app)).toBe(expected);
+});
+
+test.each([
+  [[], false],
+  [['own/app.v1.0.0', 'own/other.v1.0.0'], true],
+  [['own/app.v1.0.0', 'elsewhere/app.v1.0.0'], false],
+])("a CRD that came with %j is the tenant's alone: %s", (csvs, expected) => {
+  const marks = csvs.map((ref, index) => [`operatorframework.io/installed-alongside-${index}`, ref]);
+  expect(isOnlyOf('own', { metadata: { annotations: Object.fromEntries(marks) } })).toBe(expected);
 });

@@ -54,3 +54,9 @@ export function isForeignCrd(live: CustomResourceDefinition, csv: ClusterService
   const isMarked = installers(live).length > 0 || isOlmManaged(live) || componentLabelsOf(live).length > 0;
   return !isMarked && !isHandedOver(live, csv);
 }
+
+/** Whether only this namespace's bundles have brought a CRD. */
+export function isOnlyOf(namespace: string, crd: CustomResourceDefinition): boolean {
+  const csvs = installers(crd).map(([, ref]) => refOf(ref));
+  return csvs.length > 0 && csvs.every((csv) => csv.namespace === namespace);
+}

@@ -76,6 +76,7 @@ async function merge(binding: Binding, role: string, added: Added, context: Obje
   context.status.set({ added: withRole({ users: both('users'), backendRoles: both('backendRoles') }) });
   await context.status.save();
   const body = { ...live, users: next.users, backend_roles: next.backendRoles };
+  // The mapping is shared, so it is deleted only when no one else's users, roles or hosts remain.
   const isEmpty = [body.users, body.backend_roles, body.hosts, body.and_backend_roles].every((list) => !list?.length);
   await opensearch.call(path, isEmpty ? { method: 'DELETE', accept: [404] } : { method: 'PUT', body });
   return withRole(ours);

@@ -31,13 +31,13 @@ export async function cleanUp(given: ClusterServiceVersion, context: Context): P
   const { namespace } = csv.metadata;
   const predecessor = csvsIn(cache, namespace).find(({ metadata }) => metadata.name === csv.spec.replaces);
   if (!predecessor) return cleanUpObjects(csv, context);
-  // The user is undoing an upgrade, so nothing is deleted. Voiding the old CSV's signature gets it a plan that writes
-  // its own objects again.
+  // The user is undoing an upgrade, so the bundle's other objects stay. Voiding the old CSV's signature gets it a plan
+  // that writes its own again.
   const body = { metadata: { uid: predecessor.metadata.uid }, status: { grantSignature: 'withdrawn' } };
   await client.patch(ClusterServiceVersion, predecessor.metadata, body, { subresource: 'status' });
 }
 
-/** Deletes the CSVs that this one replaced. It may have migrated data, which an older version must not run on again. */
+/** If this CSV ever succeeded, deletes those that it replaced: they must not run on data that it may have migrated. */
 async function retirePredecessors(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
   const csvs = csvsIn(cache, csv.metadata.namespace);
   const hasRun = csv.status?.conditions?.some(({ phase }) => phase === 'Succeeded');

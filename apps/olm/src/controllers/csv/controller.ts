@@ -65,6 +65,7 @@ export function csvController(services: OlmServices): Controller {
       }
       status.set(statusAfter(result, csv.status, timestamp()));
       await status.save();
+      // Only a CSV whose successor has succeeded gets here. What the successor has not adopted is deleted with it.
       if (result.phase === 'Deleting' && (await client.delete(ClusterServiceVersion, csv.metadata)))
         services.counters.upgrades.inc();
     },

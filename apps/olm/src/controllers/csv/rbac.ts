@@ -1,6 +1,14 @@
 // Keeps a CSV's RBAC in step with its group's targets. model/grant.ts says when OLM may.
 
-import { type AnyKind, defineKind, type CacheReader, type Client, type KubeObject } from '@ballast/framework';
+import {
+  type AnyKind,
+  defineKind,
+  type CacheReader,
+  type Client,
+  type Kind,
+  type KubeObject,
+  type ObjectRef,
+} from '@ballast/framework';
 import { ServiceAccount, Role } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { accountsOf, PERMISSIONS_HASH, permissionsOf } from '../../model/generated-rbac.ts';
@@ -44,6 +52,14 @@ export async function revokeTargetRbac(
   targets: readonly string[],
   { cache, client }: { cache: CacheReader; client: Client },
 ): Promise<void> {
+  for (const { kind, metadata } of rbacOutside(csv, targets, cache)) await client.delete(kind, metadata);
+}
+
+export function rbacOutside(
+  csv: ClusterServiceVersion,
+  targets: readonly string[],
+  cache: CacheReader,
+): { kind: Kind; metadata: ObjectRef }[] {
   const own = csv.metadata.namespace;
   const generated = (kind: (typeof RBAC_KINDS)[number]): KubeObject[] =>
     childrenOf(csv, kind, cache).filter(({ metadata }) => metadata.labels?.[PERMISSIONS_HASH] !== undefined);
@@ -54,10 +70,9 @@ export async function revokeTargetRbac(
       where === own ? manifests.map((one) => one.metadata.name) : [],
     ),
   ]);
-  for (const kind of RBAC_KINDS) {
-    for (const { metadata } of generated(kind)) {
-      const { namespace: where = ALL_NAMESPACES, name } = metadata;
-      if (where !== own && !targets.includes(where) && mirrored.has(name)) await client.delete(kind, metadata);
-    }
-  }
+  const isOutside = ({ namespace = ALL_NAMESPACES, name }: ObjectRef): boolean =>
+    namespace !== own && !targets.includes(namespace) && mirrored.has(name);
+  return RBAC_KINDS.flatMap((kind) =>
+    generated(kind).flatMap(({ metadata }) => (isOutside(metadata) ? { kind, metadata } : [])),
+  );
 }

@@ -1,4 +1,4 @@
-// Works out a bundle's writes and dry-runs every one, so that a refused plan leaves the running operator untouched.
+// Works out a bundle's writes and dry-runs all that could be refused, so that a refusal leaves the operator untouched.
 import {
   type CacheReader,
   type Client,

@@ -1,13 +1,13 @@
 // Whether a bundle may write a CRD, and with whose rights.
-import { type CacheReader, type Client, isOfKind, jsonEqual, keyOf, type Manifest, refOf, z } from '@ballast/framework';
+import { type CacheReader, type Client, isOfKind, jsonEqual, keyOf, type Manifest, z } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { isServed, riskyMovesOf } from '../../bundle/crd-upgrade.ts';
+import { droppedStoredVersions, isServed, riskyMovesOf } from '../../bundle/crd-upgrade.ts';
 import { failingPlanOnRefusal, planFailure } from '../../bundle/plan-failure.ts';
 import { conversionsOf } from '../../bundle/registration-objects.ts';
 import { conflictMessage } from '../../model/adoption.ts';
 import { csvsIn, predecessorsOf } from '../../model/chain.ts';
-import { installedAlongside, installers, isAheadOf, isForeignCrd } from '../../model/crd-marks.ts';
+import { installedAlongside, isAheadOf, isForeignCrd, isOnlyOf } from '../../model/crd-marks.ts';
 import { APIService } from '../../model/kinds.ts';
 import { ownsCrd } from '../../model/provided-apis.ts';
 import { listOf } from '../../model/text.ts';
@@ -25,9 +25,9 @@ export const ACCEPT_CRDS = 'ballast.dev/accept-crd-changes';
 export interface CrdPolicy {
   strict: boolean;
   accepted: boolean;
-  /** One was restored moments ago, so finding no custom resources proves nothing yet. */
+  /** A Subscription was restored moments ago, so finding no custom resources proves nothing yet. */
   isRestoring: boolean;
-  /** The one to annotate. */
+  /** The Subscription that a user must annotate to accept the changes. */
   subscription: string;
 }
 
@@ -67,8 +67,7 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
   const { cache, client, csv, scoped } = check;
   const { object: crd, live } = write;
   const shape = shapeSchema.safeParse(crd.spec).data;
-  const stored = live?.status?.storedVersions ?? [];
-  const dropped = stored.filter((version) => shape && !shape.versions.some(({ name }) => name === version));
+  const dropped = live && shape ? droppedStoredVersions(live, shape.versions) : [];
   // Objects that are stored in a dropped version could never be read again.
   if (dropped.length > 0) {
     throw planFailure(
@@ -87,9 +86,7 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
       );
     return scoped && isTaken ? 'account' : 'olm';
   }
-  const namespaces = installers(live).map(([, ref]) => refOf(ref).namespace);
-  const isOurs =
-    !scoped || (namespaces.length > 0 && namespaces.every((namespace) => namespace === csv.metadata.namespace));
+  const isOurs = !scoped || isOnlyOf(csv.metadata.namespace, live);
   const isForeign = isForeignCrd(live, csv);
   const isUnchanged = jsonEqual(live.spec, next.spec);
   const converts = conversionsOf(csv).some(([name]) => name === crd.metadata.name);

@@ -108,7 +108,7 @@ export async function runPlan(
   return true;
 }
 
-/** A new dependency has no Subscription yet, so any of the plan's may accept for it. */
+/** A new dependency has no Subscription yet, so any Subscription of the plan may accept its CRD changes. */
 function crdPolicyFor({ subscription, csv }: PlanTarget, all: readonly Subscription[]): CrdPolicy {
   const deciding = all.map(({ metadata }) => metadata).filter(({ name }) => (subscription ?? name) === name);
   return {

@@ -111,6 +111,7 @@ async function pruneOpenPlans(
   const stale = [...new Set(open)]
     .filter((plan) => plan !== wanted)
     .map((plan) => ({ plan, action: stalePlanAction(plan, facts) }));
+  // A deleted plan takes a user's approval with it, so stale-plans.ts deletes only on proof.
   for (const { plan, action } of stale) if (action === 'delete') await client.delete(InstallPlan, plan.metadata);
   return wanted !== undefined || stale.some(({ action }) => action === 'keep');
 }
@@ -136,6 +137,7 @@ async function createPlan(
     .slice(KEPT_PLANS - 1)
     .filter((plan) => !isOpen(plan));
   await client.create(InstallPlan, planFor(owners, targets, { ...approvalFor(owners, targets), generation }));
+  // Only finished plans, which are mere history.
   for (const { metadata } of surplus) await client.delete(InstallPlan, metadata);
 }
 
@@ -169,7 +171,11 @@ async function adoptOriginalPlans(
  * Each version must run before the next, since it may migrate data. One that has failed or is stuck can be replaced by
  * its fix.
  */
-function mayStart({ packageName, replaces }: PlanTarget, namespace: string, { cache, requeueAfter }: Context): boolean {
+export function mayStart(
+  { packageName, replaces }: PlanTarget,
+  namespace: string,
+  { cache, requeueAfter }: Context,
+): boolean {
   if (targetsInProgress(cache, namespace).some((other) => other.packageName === packageName)) return false;
   if (!replaces) return true;
   const replaced = cache.get(ClusterServiceVersion, { namespace, name: replaces });

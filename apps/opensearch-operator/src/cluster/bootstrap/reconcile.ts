@@ -39,6 +39,7 @@ export async function reconcileBootstrap(context: ClusterContext): Promise<Boots
   }
   if (action === 'deletePod' && pod) await client.delete(Pod, pod.metadata);
   if (action === 'clearExclusions') await clearVotingExclusions(opensearch);
+  // The claim may hold the only vote. It goes only once the managers hold all votes, or if it is an earlier cluster's.
   if (action === 'deleteClaim' && claim) await client.delete(PersistentVolumeClaim, claim.metadata);
   return step;
 }

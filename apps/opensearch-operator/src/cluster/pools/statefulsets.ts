@@ -39,8 +39,7 @@ export function mustRecreate(set: StatefulSet, draft: DraftOf<typeof StatefulSet
 }
 
 /**
- * Throws if something that the pools' pods need is missing. Until one has run there is nothing to lose, so they just
- * wait.
+ * Throws if something that the pools' pods need is missing. A new cluster has no data to lose, so its pods just wait.
  */
 export async function requirePoolInputs(context: ClusterContext): Promise<void> {
   for (const [index, pool] of context.live.pods.some(hasRun) ? context.cluster.nodePools.entries() : []) {
@@ -68,6 +67,7 @@ export async function reconcileStatefulSets(context: ClusterContext, inputs: str
     });
     // The size is stored first. A replacement with the spec's smaller size would remove nodes that were never drained.
     await recordPool(context, pool, { replicas: draft.spec?.replicas });
+    // Without `Orphan`, every pod of the pool would stop at once.
     await client.delete(StatefulSet, set.metadata, { propagation: 'Orphan' });
   }
   for (const set of removedSets(cluster, live)) {

@@ -19,6 +19,7 @@ test.each([
   ['leaves what it did not add', binding(['a'], [], deleting), [], ['a'], ['a'], []],
   ['leaves what another binding wants', binding([], ['a']), [binding(['a'], ['a'])], ['a'], ['a'], []],
   ["ignores an old group's superseded binding", binding([], ['a']), [superseded], ['a'], [], []],
+  ['inherits what a superseded binding added', binding(['a'], []), [superseded], ['a'], ['a'], ['a']],
   ['removes what the original added', originals, [], ['a'], [], []],
 ])('%s', (_, own, peers, ...[users, next, ours]) => {
   expect(mergeMembers(own, peers, 'r', { users, backendRoles: [] })).toMatchObject({

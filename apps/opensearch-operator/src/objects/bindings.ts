@@ -41,12 +41,13 @@ const addedTo = (binding: Binding, role: string): Members =>
 export function mergeMembers(binding: Binding, peers: Binding[], role: string, current: Members): Merged {
   const [wanted, before] = [wantedBy(binding, role), addedTo(binding, role)];
   // A superseded binding's spec is out of date. Counting it would let a user keep a role that was taken away.
-  const all = [binding, ...peers.filter((peer) => !isSuperseded(peer))];
+  const active = [binding, ...peers.filter((peer) => !isSuperseded(peer))];
   const [ours, next] = [{ ...NOBODY }, { ...NOBODY }];
   for (const list of LISTS) {
     // What one binding added belongs to every binding that wants it, and is removed with the last.
-    const isFromBinding = (name: string): boolean => all.some((one) => addedTo(one, role)[list].includes(name));
-    const isWanted = (name: string): boolean => all.some((one) => wantedBy(one, role)[list].includes(name));
+    const isFromBinding = (name: string): boolean =>
+      [binding, ...peers].some((one) => addedTo(one, role)[list].includes(name));
+    const isWanted = (name: string): boolean => active.some((one) => wantedBy(one, role)[list].includes(name));
     ours[list] = wanted[list].filter((name) => !current[list].includes(name) || isFromBinding(name));
     const kept = current[list].filter((name) => !before[list].includes(name) || isWanted(name));
     next[list] = [...new Set([...kept, ...wanted[list]])];

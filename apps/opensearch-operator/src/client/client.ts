@@ -146,6 +146,7 @@ export class OpenSearchClient {
     // The port-forward is reused by later reconciles, so it must not end with this one's signal.
     const address = addresses.get(key) ?? reachPod(this.#caller.client.scoped({ signal: undefined }), pod, port);
     addresses.set(key, address);
+    // A failed port-forward is not remembered, since the next try may work.
     address.catch(() => addresses.delete(key));
     return address;
   }

@@ -66,7 +66,8 @@ export const ORDER_RULES: Record<string, Rule> = {
     const other = facts.nodes.find((one) => needsRestart(one) && !isOrWillBeManager(one, facts));
     return isOrWillBeManager(node, facts) && other && `${other.name} is no manager, and goes first`;
   },
-  // Each restart of the elected manager costs an election. Its successor may also be a node that has yet to restart.
+  // Each restart of the elected manager costs an election. It waits for every other node, not only for managers: one
+  // that is to become a manager may be the successor that it needs.
   ElectedLast(node, facts) {
     const other = facts.nodes.find((one) => one !== node && needsRestart(one));
     return memberOf(node, facts)?.isElected && other && `it is the elected manager, so ${other.name} goes first`;

@@ -78,7 +78,7 @@ function deletedClaimsOf({ live }: ClusterContext): ConditionReason | undefined 
 function outageOf(context: ClusterContext): ConditionReason | undefined {
   const { observation, resource, unreachableMessage, isOtherCluster } = context;
   if (!observation) return { reason: 'Unreachable', message: unreachableMessage };
-  const message = `The nodes report cluster ${observation.uuid}, not ${resource.status?.clusterUUID ?? ''}. Give them their old volumes back, or delete the resource and create it again to accept the new cluster`;
+  const message = `The nodes report cluster ${observation.uuid}, not ${resource.status?.clusterUUID ?? ''}. Check their volumes. To accept it, remove status.clusterUUID`;
   if (isOtherCluster) return { reason: 'ClusterUUIDChanged', message };
   if (observation.health !== 'red') return undefined;
   return { reason: 'HealthRed', message: 'A primary shard is unassigned. See _cluster/allocation/explain' };

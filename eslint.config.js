@@ -44,6 +44,9 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       complexity: ['error', 20],
+      // These would get round the order of folders.
+      'no-restricted-imports': ['error', { patterns: [{ regex: '^\\..*\\.(js|fixture\\.ts)$' }] }],
+      'no-restricted-syntax': ['error', 'TSImportType[source.value=/^\\./]'],
       'import-x/no-restricted-paths': ['error', { basePath: import.meta.dirname, zones: ZONES }],
     },
   },

@@ -13,7 +13,8 @@ function zonesIn(folder) {
     // A folder that is not listed may import none of its neighbours, and they may not import it.
     const row = rows.findIndex((names) => names.includes(name));
     const below = row < 0 ? [] : rows.slice(row + 1).flat();
-    const message = `${folder}/${name} may import only the folders below it in layers.js. Move what is shared down.`;
+    const remedy = row < 0 ? 'Add it there' : 'Move what is shared down';
+    const message = `${folder}/${name} may import only the folders below it in layers.js. ${remedy}.`;
     const zone = { target: `${folder}/${name}`, from: folder, except: [name, ...below], message };
     return [zone, ...zonesIn(`${folder}/${name}`)];
   });

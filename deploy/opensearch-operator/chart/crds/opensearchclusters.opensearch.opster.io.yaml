@@ -483,7 +483,7 @@ spec:
                                 name:
                                   type: string
                                   default: ''
-                              description: The CA that signs a generated one, or vouches for yours.
+                              description: The CA that signs a generated one, or that issued yours.
                             duration:
                               type: string
                               description: 'How long a generated one lasts. Default: 8760h.'
@@ -530,7 +530,7 @@ spec:
                                 name:
                                   type: string
                                   default: ''
-                              description: The CA that signs a generated one, or vouches for yours.
+                              description: The CA that signs a generated one, or that issued yours.
                             duration:
                               type: string
                               description: 'How long a generated one lasts. Default: 8760h.'
@@ -838,7 +838,7 @@ spec:
                             name:
                               type: string
                               default: ''
-                          description: The CA that signs a generated one, or vouches for yours.
+                          description: The CA that signs a generated one, or that issued yours.
                         duration:
                           type: string
                           description: 'How long a generated one lasts. Default: 8760h.'

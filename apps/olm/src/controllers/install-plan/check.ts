@@ -9,7 +9,7 @@ import {
   manifestOf,
 } from '@ballast/framework';
 import { CustomResourceDefinition, ServiceAccount } from '@ballast/framework/kinds';
-import { type BundleObjects, ClusterServiceVersion } from '@ballast/olm-api';
+import { type BundleObjects, ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { normalised, type ResolvedObject, resolveKind } from '../../bundle/normalise.ts';
 import { failingPlanOnRefusal, planFailure } from '../../bundle/plan-failure.ts';
 import { apiServiceConflict } from '../../bundle/registration-objects.ts';
@@ -37,14 +37,17 @@ export interface PlanContext {
   warn: (message: string) => void;
 }
 
-/** A bundle whose every write has passed a dry run. */
-export interface CheckedBundle {
+/** A CSV's objects, whose every write has passed a dry run. */
+export interface CheckedObjects {
   /** As the API server reads the bundle's CSV: with its defaults, and without its unknown fields. */
   parsed: ClusterServiceVersion;
   crds: (ResolvedObject & CrdWrite & { writer: CrdWriter })[];
-  csv: ResolvedObject;
   rest: ResolvedObject[];
   former: WriteContext['former'];
+}
+
+export interface CheckedBundle extends CheckedObjects {
+  csv: ResolvedObject;
 }
 
 /** In the order of writing: CRDs, so that no operator starts on an old schema; the CSV, which owns the rest; the rest. */
@@ -58,10 +61,9 @@ export async function check(
   planContext: PlanContext,
 ): Promise<CheckedBundle> {
   const { cache, client, membership } = planContext;
-  const { former } = bundle;
   const { namespace } = membership.group.metadata;
-  const [discovery, user] = [new Discovery(client), scopedUser(membership)];
-  const writer = client.scoped({ impersonate: user });
+  const discovery = new Discovery(client);
+  const writer = client.scoped({ impersonate: scopedUser(membership) });
   const others = bundle.others.map((object) => normalised(object, namespace));
   const csv = await resolveKind({ ...bundle.csv, apiVersion: ClusterServiceVersion.apiVersion }, namespace, discovery);
   const { [COPIED_FROM]: copiedFrom, ...labels } = csv.object.metadata.labels ?? {};
@@ -80,15 +82,38 @@ export async function check(
     .filter((name) => !isListed(name))
     .map((name) => manifestOf(ServiceAccount, { metadata: { name } }));
   const generated = permissionsOf(parsed, []).flatMap(({ manifests }) => manifests);
-  // Bindings last: the API server checks their writer against the role, which must exist by then.
-  const all = [...others, ...accounts, ...generated].sort(
-    (a, b) => Number(a.kind.endsWith('Binding')) - Number(b.kind.endsWith('Binding')),
-  );
-  const objects = [...all, ...(bundle.subscription ? [bundle.subscription] : [])];
+  const objects = [...others, ...accounts, ...generated, ...(bundle.subscription ? [bundle.subscription] : [])];
+  const checkingObjects = checkObjects(objects, parsed, { ...bundle, discovery }, planContext);
+  const checkingLater = mapConcurrent(laterWrites(parsed, membership, cache), async ({ object, needsDryRun }) => {
+    const resolved = await resolveKind(object, object.metadata.namespace, discovery);
+    if (needsDryRun) await failingPlanOnRefusal(object, () => dryRunCreate(resolved, writer));
+    const live = await client.get(resolved.kind, resolved.object.metadata);
+    const conflict = live && adoptionConflict(live, parsed, cache);
+    if (conflict) throw planFailure(conflict);
+  });
+  // The first refusal in this order is reported, whichever came first.
+  await Promise.allSettled([checkingObjects, checkingLater]);
+  const checked = { ...(await checkingObjects), csv };
+  await checkingLater;
+  return checked;
+}
+
+/** Dry-runs the objects that are to belong to a CSV. It throws a `TerminalError` if any would be refused. */
+export async function checkObjects(
+  given: readonly Manifest[],
+  parsed: ClusterServiceVersion,
+  { policy, former, discovery }: { policy: CrdPolicy; former: WriteContext['former']; discovery: Discovery },
+  planContext: PlanContext,
+): Promise<CheckedObjects> {
+  const { cache, client, membership } = planContext;
+  const { namespace } = membership.group.metadata;
+  const user = scopedUser(membership);
+  const writer = client.scoped({ impersonate: user });
+  const objects = given.toSorted((a, b) => stageOf(a) - stageOf(b));
   const isCrd = ({ kind }: Manifest): boolean => kind === CustomResourceDefinition.kind;
   const checkingCrds = mapConcurrent(objects.filter(isCrd), async (object) => {
     const resolved = await resolveKind(object, namespace, discovery);
-    const terms = { ...planContext, writer, csv: parsed, scoped: user !== undefined, policy: bundle.policy };
+    const terms = { ...planContext, writer, csv: parsed, scoped: user !== undefined, policy };
     const write = await checkCrd(resolved.object, terms);
     if (write.writer === 'account')
       await failingPlanOnRefusal(object, () => writeCrd(write, parsed, { cache, client: writer, dryRun: true }));
@@ -104,18 +129,13 @@ export async function check(
       return resolved;
     },
   );
-  const checkingLater = mapConcurrent(laterWrites(parsed, membership, cache), async ({ object, needsDryRun }) => {
-    const resolved = await resolveKind(object, object.metadata.namespace, discovery);
-    if (needsDryRun) await failingPlanOnRefusal(object, () => dryRunCreate(resolved, writer));
-    const live = await client.get(resolved.kind, resolved.object.metadata);
-    const conflict = live && adoptionConflict(live, parsed, cache);
-    if (conflict) throw planFailure(conflict);
-  });
-  // The first refusal in this order is reported, whichever came first.
-  await Promise.allSettled([checkingCrds, checkingRest, checkingLater]);
-  const checked = { parsed, csv, former, crds: await checkingCrds, rest: await checkingRest };
-  await checkingLater;
-  return checked;
+  await Promise.allSettled([checkingCrds, checkingRest]);
+  return { parsed, former, crds: await checkingCrds, rest: await checkingRest };
+}
+
+/** Bindings come after the rest: the API server checks their writer against the role, which must exist by then. */
+export function stageOf({ kind }: Manifest): number {
+  return kind === Subscription.kind ? 2 : Number(kind.endsWith('Binding'));
 }
 
 /**

@@ -1,5 +1,14 @@
 // Whether a bundle may write a CRD, and with whose rights.
-import { type CacheReader, type Client, isOfKind, jsonEqual, keyOf, type Manifest, z } from '@ballast/framework';
+import {
+  type CacheReader,
+  type Client,
+  fieldsOf,
+  isOfKind,
+  jsonEqual,
+  keyOf,
+  type Manifest,
+  z,
+} from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { droppedStoredVersions, isServed, riskyMovesOf } from '../../bundle/crd-upgrade.ts';
@@ -47,7 +56,7 @@ export interface CrdCheck {
 /** Whose rights write a CRD. A scoped tenant gets OLM's only for a new CRD or its own, or it could change anyone's. */
 export type CrdWriter = 'olm' | 'account' | 'nobody';
 
-const shapeSchema = z.object({ group: z.string(), versions: z.array(z.object({ name: z.string() })) });
+const shapeSchema = z.object({ versions: z.array(z.object({ name: z.string() })) });
 
 /** Throws if the CRD may not be written. */
 export async function checkCrd(given: Manifest, check: CrdCheck): Promise<CrdWrite & { writer: CrdWriter }> {
@@ -63,6 +72,21 @@ export async function checkCrd(given: Manifest, check: CrdCheck): Promise<CrdWri
   return { object, live, writer: await writerOf({ object, live }, check) };
 }
 
+/**
+ * Whose rights create a scoped tenant's new CRD. The user roles for a CRD in an aggregated API's group would give every
+ * admin that API's resource, so there the tenant's own rights must do.
+ */
+export function creatorOf(crd: Manifest, cache: CacheReader): 'account' | 'olm' {
+  const { group } = fieldsOf(crd.spec);
+  const isTaken = cache
+    .list(APIService)
+    .some(
+      ({ metadata, spec }) =>
+        spec.group === group && metadata.labels?.['kube-aggregator.kubernetes.io/automanaged'] !== 'true',
+    );
+  return isTaken ? 'account' : 'olm';
+}
+
 async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
   const { cache, client, csv, scoped } = check;
   const { object: crd, live } = write;
@@ -75,17 +99,7 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
     );
   }
   const next = await failingPlanOnRefusal(crd, () => writeCrd(write, csv, { cache, client, dryRun: true }));
-  if (!live || !isOfKind(CustomResourceDefinition, next)) {
-    // The user roles for a CRD in an aggregated API's group would give every admin that API's resource, so the tenant's
-    // own rights must do.
-    const isTaken = cache
-      .list(APIService)
-      .some(
-        ({ metadata, spec }) =>
-          spec.group === shape?.group && metadata.labels?.['kube-aggregator.kubernetes.io/automanaged'] !== 'true',
-      );
-    return scoped && isTaken ? 'account' : 'olm';
-  }
+  if (!live || !isOfKind(CustomResourceDefinition, next)) return scoped ? creatorOf(crd, cache) : 'olm';
   const isOurs = !scoped || isOnlyOf(csv.metadata.namespace, live);
   const isForeign = isForeignCrd(live, csv);
   const isUnchanged = jsonEqual(live.spec, next.spec);

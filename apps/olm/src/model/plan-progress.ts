@@ -1,9 +1,11 @@
 // How far a plan has come, read from the CSVs that exist. A restored plan has no status; taking that for "not run yet"
 // would run it again and put back an old CRD.
-import type { CacheReader } from '@ballast/framework';
+import { type CacheReader, fieldsOf, type Manifest } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan } from '@ballast/olm-api';
-import { installedCsvOf } from './installed.ts';
-import { type PlanTarget, targetsOf } from './plan-target.ts';
+import { replacesChainOf } from './chain.ts';
+import { installedCsvOf, latestCsvsIn } from './installed.ts';
+import { isManual, type PlanTarget, subscriptionsOf, targetsOf } from './plan-target.ts';
+import { annotatedPackageOf, capabilitiesOf } from './properties.ts';
 
 /**
  * For each target, its CSV if that is installed. A restore plan may also be for the CSV that the installed one
@@ -28,6 +30,24 @@ export function supersedingCsvOf(plan: InstallPlan, cache: CacheReader): string 
       return name === replaces ? undefined : name;
     })
     .find(Boolean);
+}
+
+/** The same for a CSV that a plan holds as a manifest. */
+export function supersederOf({ metadata, spec }: Manifest, namespace: string, cache: CacheReader): string | undefined {
+  const packageName = annotatedPackageOf(metadata);
+  const installed = latestCsvsIn(cache, namespace).find(
+    (csv) => capabilitiesOf(csv).packageName === packageName || replacesChainOf(csv, cache).has(metadata.name),
+  )?.metadata.name;
+  return installed === metadata.name || installed === fieldsOf(spec).replaces ? undefined : installed;
+}
+
+/** Whether a plan is to run from the manifests in its steps: it is hand-made or the Go OLM's, approved and unfinished. */
+export function runsManifests(plan: InstallPlan, cache: CacheReader): boolean {
+  const { spec, status } = plan;
+  if (!spec.approved || !['RequiresApproval', 'Installing'].includes(status?.phase ?? '')) return false;
+  if (targetsOf(plan).length > 0 || !status?.plan?.some(({ resource }) => resource.manifest)) return false;
+  // A plan that was approved automatically must not start once a Subscription has become Manual.
+  return spec.approval === 'Manual' || !subscriptionsOf(plan, cache).some(isManual);
 }
 
 /** Whether a plan only gives an installed CSV its rights and missing objects again. */

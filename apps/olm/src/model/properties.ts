@@ -1,16 +1,16 @@
-import { parseJson, z } from '@ballast/framework';
+import { type Manifest, parseJson, z } from '@ballast/framework';
 import { type ClusterServiceVersion, propertySchema } from '@ballast/olm-api';
 import { type Capabilities, CapabilityReader } from './capabilities.ts';
 import { apiPropertiesOf } from './csv-apis.ts';
 
-const ANNOTATION = 'operatorframework.io/properties';
+export const PROPERTIES = 'operatorframework.io/properties';
 const annotationSchema = z.object({ properties: z.array(propertySchema) });
 
 const known = new WeakMap<ClusterServiceVersion, Capabilities>();
 
 /** The annotation in which an installed CSV keeps its bundle's properties, and so its package. */
 export function propertiesAnnotation({ propertiesJson }: Capabilities): Record<string, string> {
-  return { [ANNOTATION]: `{"properties":${propertiesJson}}` };
+  return { [PROPERTIES]: `{"properties":${propertiesJson}}` };
 }
 
 /**
@@ -23,11 +23,21 @@ export function capabilitiesOf(csv: ClusterServiceVersion): Capabilities {
   return found;
 }
 
-function read({ metadata: { name, annotations }, spec }: ClusterServiceVersion): Capabilities {
-  const reader = new CapabilityReader();
+/** The package that a CSV's annotation names, before the API server has read the rest. */
+export function annotatedPackageOf(metadata: Manifest['metadata']): string | undefined {
+  return annotated(metadata)?.packageName || undefined;
+}
+
+function read({ metadata, spec }: ClusterServiceVersion): Capabilities {
+  const fromSpec = (): Capabilities => new CapabilityReader().read(metadata.name, apiPropertiesOf(spec));
+  return annotated(metadata) ?? { ...fromSpec(), version: spec.version ?? '' };
+}
+
+function annotated({ name, annotations }: Manifest['metadata']): Capabilities | undefined {
   try {
-    return reader.read(name, annotationSchema.parse(parseJson(annotations?.[ANNOTATION] ?? '')).properties);
+    const { properties } = annotationSchema.parse(parseJson(annotations?.[PROPERTIES] ?? ''));
+    return new CapabilityReader().read(name, properties);
   } catch {
-    return { ...reader.read(name, apiPropertiesOf(spec)), version: spec.version ?? '' };
+    return undefined;
   }
 }

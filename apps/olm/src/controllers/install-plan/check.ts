@@ -57,7 +57,7 @@ export function stepsOf({ crds, csv, rest }: CheckedBundle): ResolvedObject[] {
 
 /** Throws a `TerminalError` if any write would be refused. */
 export async function check(
-  bundle: BundleObjects & { subscription?: Manifest; policy: CrdPolicy; former: WriteContext['former'] },
+  bundle: BundleObjects & { subscriptions: Manifest[]; policy: CrdPolicy; former: WriteContext['former'] },
   planContext: PlanContext,
 ): Promise<CheckedBundle> {
   const { cache, client, membership } = planContext;
@@ -82,7 +82,7 @@ export async function check(
     .filter((name) => !isListed(name))
     .map((name) => manifestOf(ServiceAccount, { metadata: { name } }));
   const generated = permissionsOf(parsed, []).flatMap(({ manifests }) => manifests);
-  const objects = [...others, ...accounts, ...generated, ...(bundle.subscription ? [bundle.subscription] : [])];
+  const objects = [...others, ...accounts, ...generated, ...bundle.subscriptions];
   const checkingObjects = checkObjects(objects, parsed, { ...bundle, discovery }, planContext);
   const checkingLater = mapConcurrent(laterWrites(parsed, membership, cache), async ({ object, needsDryRun }) => {
     const resolved = await resolveKind(object, object.metadata.namespace, discovery);

@@ -24,10 +24,12 @@ import { ConfigMapMetadata } from '../../catalog/sources/settings.ts';
 import { isSigned } from '../../model/grant.ts';
 import { AccountMetadata, RBAC_KINDS, refsOf, watchCsvs } from '../../model/kinds.ts';
 import { membershipIn } from '../../model/membership.ts';
-import { supersedingCsvOf, writtenCsvsOf } from '../../model/plan-progress.ts';
+import { runsManifests, supersedingCsvOf, writtenCsvsOf } from '../../model/plan-progress.ts';
 import { targetsOf } from '../../model/plan-target.ts';
 import type { OlmServices } from '../services/services.ts';
+import type { PlanServices } from './plan-context.ts';
 import { isStillRequested } from './preconditions.ts';
+import { runManifests } from './run-manifests.ts';
 import { type PlannedBundle, runPlan } from './run.ts';
 import { SchemaChecker, TRIAL_GROUP } from './schema-checker.ts';
 
@@ -103,6 +105,7 @@ export function installPlanController(services: OlmServices): Controller {
       ...[Role, ClusterRole].map((kind) => allow(kind, ['escalate', 'bind'], { clusterWide: true })),
     ],
     async reconcile(plan, context) {
+      if (runsManifests(plan, context.cache)) return runManifests(plan, { ...services, schemaChecker }, context);
       const targets = targetsOf(plan);
       if (plan.status?.phase === 'Complete' || targets.length === 0 || isWaiting(plan)) return context.prune();
       const { status, requeueAfter } = context;
@@ -127,7 +130,7 @@ export function installPlanController(services: OlmServices): Controller {
 /** Returns whether the plan is complete. */
 async function reconcilePlan(
   plan: InstallPlan,
-  services: OlmServices & { served: Served; schemaChecker: SchemaChecker },
+  services: PlanServices & { served: Served },
   context: Context,
 ): Promise<boolean> {
   const { cache, status } = context;

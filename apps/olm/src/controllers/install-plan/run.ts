@@ -1,20 +1,15 @@
 import { fieldsOf, type Manifest, type ReconcileContext, TerminalError, timestamp } from '@ballast/framework';
-import { ServiceAccount } from '@ballast/framework/kinds';
-import { type InstallPlan, type PlanStep, type Subscription } from '@ballast/olm-api';
+import type { InstallPlan, PlanStep } from '@ballast/olm-api';
 import { planFailure } from '../../bundle/plan-failure.ts';
 import type { Bundle } from '../../catalog/content/model.ts';
 import type { FetchedBundle } from '../../catalog/sources/fetch-bundle.ts';
-import { restoreTimeLeftMs } from '../../model/installed-record.ts';
-import { accountRefusal, groupAnnotations, type Membership } from '../../model/membership.ts';
-import { componentLabel, operatorName } from '../../model/names.ts';
+import { accountRefusal, type Membership } from '../../model/membership.ts';
 import { dependencySubscription, isManual, type PlanTarget, subscriptionsOf } from '../../model/plan-target.ts';
 import { propertiesAnnotation } from '../../model/properties.ts';
-import type { OlmServices } from '../services/services.ts';
 import { check, type CheckedBundle, stepsOf } from './check.ts';
-import { ACCEPT_CRDS, type CrdPolicy, STRICT_CRDS } from './crd-rules.ts';
 import { execute } from './execute.ts';
+import { crdPolicyFor, labelledCsv, planContextFor, type PlanServices } from './plan-context.ts';
 import { areCurrent, isStillRequested } from './preconditions.ts';
-import type { SchemaChecker } from './schema-checker.ts';
 import type { WriteContext } from './write.ts';
 
 const LATE_CACHE_MS = 100;
@@ -30,40 +25,28 @@ export interface PlannedBundle extends FetchedBundle {
 export async function runPlan(
   plan: InstallPlan,
   parts: readonly PlannedBundle[],
-  services: OlmServices & { schemaChecker: SchemaChecker; membership: Membership },
+  services: PlanServices & { membership: Membership },
   context: ReconcileContext<InstallPlan>,
 ): Promise<boolean> {
-  const { schemaChecker, counters, membership } = services;
-  const { cache, client, status, event } = context;
-  const { namespace } = plan.metadata;
+  const { membership } = services;
+  const { cache, status, event } = context;
   const owners = subscriptionsOf(plan, cache);
   const noAccount = accountRefusal(membership.group, cache);
   if (noAccount) throw new TerminalError('InstallCheckFailed', noAccount.message);
-  const account = membership.group.spec.serviceAccountName;
-  status.set({
-    attenuatedServiceAccountRef: account
-      ? { apiVersion: 'v1', kind: ServiceAccount.kind, namespace, name: account }
-      : undefined,
-  });
+  const planContext = planContextFor(membership, services, context);
 
   const findings: string[] = [];
-  const planContext = {
-    cache,
-    client,
-    membership,
-    schemaChecker,
-    warn: (finding: string) => void findings.push(finding),
-  };
+  const checking = { ...planContext, warn: (finding: string) => void findings.push(finding) };
   const checked: { target: PlanTarget; bundle: CheckedBundle }[] = [];
   for (const part of parts) {
     const { target } = part;
-    const subscription = target.subscription ? undefined : dependencySubscription(target, plan, owners.some(isManual));
+    const subscriptions = target.subscription ? [] : [dependencySubscription(target, plan, owners.some(isManual))];
     const policy = crdPolicyFor(target, owners);
     checked.push({
       target,
       bundle: await check(
-        { ...part.objects, csv: prepareCsv(part, membership), subscription, policy, former: part.former },
-        planContext,
+        { ...part.objects, csv: prepareCsv(part, membership), subscriptions, policy, former: part.former },
+        checking,
       ),
     });
   }
@@ -96,27 +79,12 @@ export async function runPlan(
   status.set({ phase: 'Installing', startTime: plan.status?.startTime ?? timestamp() });
   // Save `startTime` before the first write. After a crash, only that tells a half-done plan from an old, restored one.
   if (parts.length > 1) await status.save();
-  const warn = (warning: string): void => {
-    counters.warnings.inc();
-    event('Warning', 'AppliedWithWarnings', warning);
-  };
   const done: PlanStep[] = [];
   for (const { target, bundle } of checked)
-    done.push(...describeSteps(bundle, target, await execute(bundle, { ...planContext, warn }, key)));
+    done.push(...describeSteps(bundle, target, await execute(bundle, planContext, key)));
   status.set({ phase: 'Complete', plan: done });
   status.condition({ type: 'Installed', status: true, reason: 'AllStepsDone' });
   return true;
-}
-
-/** A new dependency has no Subscription yet, so any Subscription of the plan may accept its CRD changes. */
-function crdPolicyFor({ subscription, csv }: PlanTarget, all: readonly Subscription[]): CrdPolicy {
-  const deciding = all.map(({ metadata }) => metadata).filter(({ name }) => (subscription ?? name) === name);
-  return {
-    strict: deciding.some(({ annotations }) => annotations?.[STRICT_CRDS] === 'true'),
-    accepted: deciding.some(({ annotations }) => annotations?.[ACCEPT_CRDS]?.split(/[\s,]+/).includes(csv)),
-    isRestoring: all.some((one) => restoreTimeLeftMs(one) > 0),
-    subscription: deciding[0]?.name ?? 'NAME',
-  };
 }
 
 /**
@@ -131,14 +99,8 @@ function prepareCsv(
       `The catalog calls the bundle ${bundle.name}, and its CSV is ${csv.metadata.name}. Make them agree.`,
     );
   }
-  const component = componentLabel(operatorName(bundle.packageName, membership.group.metadata.namespace));
-  const labels = { ...csv.metadata.labels, 'olm.managed': 'true', [component]: '' };
-  const annotations = { ...csv.metadata.annotations, ...propertiesAnnotation(bundle), ...groupAnnotations(membership) };
-  return {
-    ...csv,
-    metadata: { ...csv.metadata, labels, annotations },
-    spec: { ...fieldsOf(csv.spec), replaces },
-  };
+  const metadata = { ...csv.metadata, annotations: { ...csv.metadata.annotations, ...propertiesAnnotation(bundle) } };
+  return labelledCsv({ ...csv, metadata, spec: { ...fieldsOf(csv.spec), replaces } }, bundle.packageName, membership);
 }
 
 function describeSteps(bundle: CheckedBundle, { csv, catalog }: PlanTarget, outcomes: readonly string[]): PlanStep[] {

@@ -1,7 +1,7 @@
 import { type CacheReader, jsonEqual, type ReconcileContext } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
 import { plainOwner } from '../../model/ownership.ts';
-import { isRestorePlan, targetsInProgress, writtenCsvsOf } from '../../model/plan-progress.ts';
+import { isRestorePlan, runsManifests, targetsInProgress, writtenCsvsOf } from '../../model/plan-progress.ts';
 import {
   hasTargets,
   isManual,
@@ -60,6 +60,7 @@ export async function reconcilePlan(
 ): Promise<void> {
   const { cache } = context;
   const { namespace, name } = subscription.metadata;
+  if (awaitsManifests(namespace, cache)) return;
   await adoptOriginalPlans(namespace, groups, context);
   const group = groups.find(({ subscriptions }) => subscriptions.includes(name));
   const owners = group ? subscriptionsNamed(group.subscriptions, namespace, cache) : [subscription];
@@ -77,6 +78,7 @@ export async function reconcileRestorePlan(
   context: Context,
 ): Promise<void> {
   const { cache, client } = context;
+  if (awaitsManifests(subscription.metadata.namespace, cache)) return;
   const wanted = { owners: [subscription], targets };
   const open = plansOf(subscription, cache).filter((plan) => isOpen(plan) && isRestorePlan(plan));
   // A plan for two CSVs signs one first, and must be kept for the other.
@@ -90,6 +92,11 @@ export async function reconcileRestorePlan(
     await client.delete(InstallPlan, metadata);
   if (kept) await followOwners(kept, wanted.owners, context);
   else if (targets.length > 0) await createPlan(subscription, wanted, context);
+}
+
+/** What is installed is about to change. A plan of ours would race that one, and pruning it would lose its approval. */
+function awaitsManifests(namespace: string, cache: CacheReader): boolean {
+  return cache.list(InstallPlan, { namespace }).some((plan) => runsManifests(plan, cache));
 }
 
 interface Wanted {

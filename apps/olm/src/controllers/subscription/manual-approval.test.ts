@@ -59,6 +59,15 @@ test('a waiting plan goes ahead once its Subscription is Automatic', async () =>
   await team.succeeded('plain.v2.0.0');
 });
 
+test('a waiting plan that is deleted comes back under a new name, in the next generation', async () => {
+  const team = await tenant();
+  await team.subscribe('plain', MANUAL);
+  const first = await team.waitingPlan('plain');
+  await team.remove(InstallPlan, first.metadata.name);
+  const { status } = await team.until(Subscription, 'plain', (one) => one.status.installPlanGeneration === 2);
+  expect(status.installPlanRef.name).not.toBe(first.metadata.name);
+});
+
 test('a held plan needs approval once its Subscription is Manual', async () => {
   const team = await tenant();
   await cluster.client.create(ConfigMap, { metadata: { namespace: team.namespace, name: 'taken' } });

@@ -139,7 +139,12 @@ async function createPlan(
   { cache, client }: Context,
 ): Promise<void> {
   const { namespace } = subscription.metadata;
-  const generation = Math.max(0, ...cache.list(InstallPlan, { namespace }).map(({ spec }) => spec.generation ?? 0)) + 1;
+  // A deleted plan still counts, so that its successor gets a new name. Clients wait for that name to change.
+  const used = [
+    ...cache.list(InstallPlan, { namespace }).map(({ spec }) => spec.generation ?? 0),
+    ...owners.map(({ status }) => status?.installPlanGeneration ?? 0),
+  ];
+  const generation = Math.max(0, ...used) + 1;
   const surplus = plansOf(subscription, cache)
     .slice(KEPT_PLANS - 1)
     .filter((plan) => !isOpen(plan));

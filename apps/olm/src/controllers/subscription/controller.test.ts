@@ -60,6 +60,7 @@ test('a dependency is installed first, from the preferred catalog, gets a Subscr
   expect(generated).toMatchObject({
     metadata: { annotations: { 'olm.generated-by': plan.metadata.name } },
     spec: { startingCSV: 'gear.v1.0.0' },
+    status: { state: 'AtLatestKnown', installPlanRef: { name: plan.metadata.name } },
   });
   expect([...new Set(plan.status.plan.map(({ resolving }) => resolving))]).toEqual(['gear.v1.0.0', 'clock.v1.0.0']);
   expect((await team.condition('needy', 'ResolutionFailed')).message).toContain(

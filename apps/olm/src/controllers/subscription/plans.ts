@@ -3,6 +3,7 @@ import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-a
 import { plainOwner } from '../../model/ownership.ts';
 import { isRestorePlan, runsManifests, targetsInProgress, writtenCsvsOf } from '../../model/plan-progress.ts';
 import {
+  GENERATED_BY,
   hasTargets,
   isManual,
   planFor,
@@ -38,11 +39,16 @@ function plansOf({ metadata: { namespace, name, uid }, status }: Subscription, c
     .sort((a, b) => (b.spec.generation ?? 0) - (a.spec.generation ?? 0));
 }
 
-/** The plan that a Subscription's status points to: the one that holds it up, or else its latest. */
+/**
+ * The plan that a Subscription's status points to: the one that holds it up, or else its latest. A dependency's first is
+ * the one that made it.
+ */
 export function currentPlanOf(subscription: Subscription, cache: CacheReader): InstallPlan | undefined {
   const plans = plansOf(subscription, cache);
   const open = plans.filter(isOpen);
-  return open.find(isRestorePlan) ?? open[0] ?? plans[0];
+  const { namespace, annotations } = subscription.metadata;
+  const maker = cache.get(InstallPlan, { namespace, name: annotations?.[GENERATED_BY] ?? '' });
+  return open.find(isRestorePlan) ?? open[0] ?? plans[0] ?? maker;
 }
 
 /** Whether a plan may still run. We retry our failed plans; the Go OLM's are over. */

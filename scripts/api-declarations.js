@@ -1,7 +1,7 @@
 // Compiles the packages to declarations in memory, where every type is written out and no function has a body.
 import { join, sep } from 'node:path';
 import ts from 'typescript';
-import { fail } from './node.js';
+import { fail } from './machine.js';
 import { root as workspace } from './workspace.js';
 
 /** A program in which each of our source files holds its declarations. */

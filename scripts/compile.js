@@ -2,7 +2,7 @@
 import { cpSync, globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import ts from 'typescript';
-import { fail } from './node.js';
+import { fail } from './machine.js';
 import { root } from './workspace.js';
 
 const PACKAGES = join(root, 'packages');
@@ -88,6 +88,7 @@ export function compile(names, distOf) {
 }
 
 function addLauncher(folder) {
-  for (const file of ['node.js', 'run-on-node.js']) cpSync(join(root, 'scripts', file), join(folder, file));
+  for (const file of ['conda.js', 'machine.js', 'node.js', 'run-on-node.js'])
+    cpSync(join(root, 'scripts', file), join(folder, file));
   writeFileSync(join(folder, 'ballast.js'), LAUNCHER, { mode: 0o755 });
 }

@@ -1,36 +1,19 @@
 // Finds Node 24. This folder is plain JavaScript because it runs on Node 20, before anything is installed.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import { requireConda } from './conda.js';
+import { cacheFolder, fail, onPath } from './machine.js';
 
 const VERSION = '24.16.0';
 const isNewEnough = (version) => Number(/\d+/.exec(version ?? '')?.[0]) >= 24;
 
-export function fail(message) {
-  console.error(`ballast: ${message}`);
-  process.exit(1);
-}
-
-function onPath(program) {
-  return (process.env.PATH ?? '')
-    .split(delimiter)
-    .map((folder) => join(folder, program))
-    .filter((file) => existsSync(file));
-}
-
 function installNode() {
-  const cache = process.env.BALLAST_CACHE || join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'ballast');
+  const cache = cacheFolder();
   const prefix = join(cache, `node-${VERSION}`);
   const done = join(prefix, '.complete');
   if (!existsSync(done)) {
-    const [conda] = ['micromamba', 'mamba', 'conda'].flatMap(onPath);
-    if (!conda) {
-      fail(
-        `Node 24 is needed, and this is ${process.version}. Install Node 24, or install micromamba ` +
-          '(https://mamba.readthedocs.io), with which Ballast fetches what it needs by itself.',
-      );
-    }
+    const conda = requireConda(`Node 24, in place of this ${process.version},`);
     console.error(`Fetching Node ${VERSION} into ${prefix}`);
     rmSync(prefix, { recursive: true, force: true });
     mkdirSync(cache, { recursive: true });

@@ -1,4 +1,4 @@
-// Runs a program on Node 24, with this process's arguments. The devkit's tarball carries this file and node.js.
+// Runs a program on Node 24, with this process's arguments. The devkit's tarball carries this file and those that it imports.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';

@@ -1,11 +1,14 @@
 // What the npm scripts do, on Node 24 and with the packages installed.
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { fail, useNode24 } from './node.js';
+import { requireKubernetes } from './conda.js';
+import { fail } from './machine.js';
+import { useNode24 } from './node.js';
 import { setVersion } from './version.js';
 import { build, install, markInstalled, root, run } from './workspace.js';
 
 const [name, ...args] = process.argv.slice(2);
+const hasPath = args.length > 0 && !args[0].startsWith('-');
 const ballast = (...words) => run('node', ['dist/ballast.js', ...words]);
 function generate(...flags) {
   ballast('manifests', '--output', 'deploy', ...flags);
@@ -48,7 +51,6 @@ const tasks = {
     console.log(`The tarballs, charts and manifests are in ${output}. Commit the new version, and tag it.`);
   },
   test() {
-    const hasPath = args.length > 0 && !args[0].startsWith('-');
     // Only the tests in e2e/ run the built programs.
     if (hasPath && args.some((arg) => arg.includes('e2e'))) build({ tarballs: true, quiet: true });
     if (hasPath) run('vitest', ['run', '--project', 'tests', ...args]);
@@ -73,6 +75,7 @@ const tasks = {
   e2e: () => run('nx', ['run', 'e2e:e2e', '--output-style=stream', ...args]),
 };
 
+if (name === 'e2e' || (name === 'test' && !hasPath)) requireKubernetes();
 useNode24();
 // npm has then just installed the packages itself. It also runs `prepare` for npx, when it has not.
 if (name === 'prepare' && ['install', 'ci', 'update'].includes(process.env.npm_command)) markInstalled();

@@ -1,7 +1,7 @@
 // Sets one version in every package.json and in the lockfile. The programs and manifests take theirs from there.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fail } from './node.js';
+import { fail } from './machine.js';
 import { markInstalled, root } from './workspace.js';
 
 const read = (file) => JSON.parse(readFileSync(join(root, file), 'utf8'));

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { fail } from './node.js';
+import { fail } from './machine.js';
 
 export const root = fileURLToPath(new URL('..', import.meta.url));
 

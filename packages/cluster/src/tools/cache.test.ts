@@ -38,6 +38,7 @@ test('a program in KUBEBUILDER_ASSETS is used as it is', async () => {
 
 test('a program that cannot be fetched gets a message that says how to get it', async () => {
   vi.stubEnv('PATH', cache);
+  vi.stubEnv('HOME', cache);
   vi.stubEnv('KUBEBUILDER_ASSETS', '');
   await expect(program('etcd')).rejects.toThrow('Missing: etcd. Put it on PATH, or install micromamba');
   await expect(registryProgram()).rejects.toThrow('packages: docker-registry');

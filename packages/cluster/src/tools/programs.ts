@@ -8,8 +8,9 @@ import { condaEnvironment } from './conda.ts';
 import { debianPackages } from './debian.ts';
 import { findProgram } from './path.ts';
 
-/** The version of Kubernetes that is fetched. */
-export const KUBERNETES_VERSION = '1.34.3';
+const ASKED_VERSION = process.env.BALLAST_KUBERNETES_VERSION;
+/** The version of Kubernetes that is fetched. `BALLAST_KUBERNETES_VERSION` names another, such as `1.29.4`. */
+export const KUBERNETES_VERSION: string = ASKED_VERSION || '1.34.3';
 const KREW_VERSION = 'v0.4.3';
 
 const SERVER = ['the Kubernetes servers', `kubernetes-server=${KUBERNETES_VERSION}`] as const;
@@ -35,7 +36,9 @@ const FROM_CONDA = {
 /** The path of a program: from `KUBEBUILDER_ASSETS` or PATH if it is there, and otherwise fetched into the cache. */
 export async function program(name: keyof typeof FROM_CONDA): Promise<string> {
   const [what, spec] = FROM_CONDA[name];
-  return findProgram(name) ?? join(await condaEnvironment(what, [spec]), 'bin', name);
+  // One that is installed may be of any version, and a test of the one that was asked for would pass on it unnoticed.
+  const installed = ASKED_VERSION && spec.startsWith('kubernetes-') && spec.includes('=') ? undefined : findProgram(name);
+  return installed ?? join(await condaEnvironment(what, [spec]), 'bin', name);
 }
 
 async function go(folder: string, ...args: string[]): Promise<void> {

@@ -6,7 +6,7 @@ import * as z from 'zod';
 import { canonicalRegistry, DOCKER_HUB, type ImageReference } from './reference.ts';
 
 /** A registry login. */
-interface Login {
+export interface Login {
   username: string;
   /** With the user name `<token>`, this is an identity token, which only a token server takes. */
   password: string;
@@ -72,7 +72,8 @@ export function dockerKeychain(): Keychain {
   const file = join(process.env.DOCKER_CONFIG ?? join(homedir(), '.docker'), 'config.json');
   const config = existsSync(file) ? parse(dockerConfig, readFileSync(file, 'utf8').trim() || '{}', file) : {};
   return async (image) => {
-    const helper = config.credHelpers?.[image.registry] ?? config.credsStore;
+    const [, helper = config.credsStore] =
+      Object.entries(config.credHelpers ?? {}).find(([key]) => hostAndPathOf(key).host === image.registry) ?? [];
     return (helper ? await askHelper(helper, image.registry) : undefined) ?? loginIn(config.auths ?? {}, image);
   };
 }
@@ -95,11 +96,8 @@ async function askHelper(helper: string, registry: string): Promise<Login | unde
 /** As for the kubelet, a key is a host, which may have wildcards, and an optional path. The longest key wins. */
 function loginIn(table: z.output<typeof entries>, { registry, repository }: ImageReference): Login | undefined {
   const matches = Object.entries(table).flatMap(([key, entry]) => {
-    const [host = '', ...path] = key
-      .replace(/^https?:\/\//, '')
-      .replace(/\/(v[12]\/?)?$/, '')
-      .split('/');
-    const pattern = canonicalRegistry(host).split('*').map(RegExp.escape).join('[^.]*');
+    const { host, path } = hostAndPathOf(key);
+    const pattern = host.split('*').map(RegExp.escape).join('[^.]*');
     const fits =
       new RegExp(`^${pattern}$`).test(registry) && path.every((part, i) => repository.split('/')[i] === part);
     return fits ? [{ entry, rank: path.length * 2 + Number(!host.includes('*')) }] : [];
@@ -109,6 +107,15 @@ function loginIn(table: z.output<typeof entries>, { registry, repository }: Imag
   if (!auth) return username ? { username, password } : undefined;
   const [name = '', ...rest] = Buffer.from(auth, 'base64').toString().split(':');
   return { username: name, password: rest.join(':') };
+}
+
+/** Docker writes Docker Hub's key as `https://index.docker.io/v1/`. */
+function hostAndPathOf(key: string): { host: string; path: string[] } {
+  const [host = '', ...path] = key
+    .replace(/^https?:\/\//, '')
+    .replace(/\/(v[12]\/?)?$/, '')
+    .split('/');
+  return { host: canonicalRegistry(host), path };
 }
 
 /** The parser's own message is left out, since it quotes the text, and the text holds passwords. */

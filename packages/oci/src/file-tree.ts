@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
+import { UnreadableImageError } from './errors.ts';
 
-/** A regular file, whose bytes are at `offset` in a spool file. */
+/** A regular file, whose bytes are at `offset` in a spool file, if they were kept. */
 export interface FileNode {
   type: 'file';
   mode: number;
   size: number;
-  offset: number;
+  offset?: number;
 }
 
 interface Directory {
@@ -31,7 +32,8 @@ const OPAQUE = '.wh..wh..opq';
 
 /** Throws for a name that no file system would take. */
 export function checkPath(path: string): void {
-  if (path.length > MAX_PATH_LENGTH) throw new Error(`A layer has a path longer than ${MAX_PATH_LENGTH} bytes`);
+  if (path.length > MAX_PATH_LENGTH)
+    throw new UnreadableImageError(`A layer has a path longer than ${MAX_PATH_LENGTH} bytes`);
 }
 
 /** Callbacks for memory that a tree takes beyond its layers' entries. Each may throw to enforce a limit. */
@@ -83,6 +85,13 @@ export class FileTree {
     return node?.type === 'file' ? node : undefined;
   }
 
+  /** The regular file at a path, or those beneath it. A loop of links leads to none. */
+  filesAt(path: string): FileNode[] {
+    const top = this.#walk(path, { ignoreLoops: true });
+    const nodes = top?.type === 'directory' ? this.list(path).map((child) => this.file(child)) : [top];
+    return nodes.filter((node) => node?.type === 'file');
+  }
+
   isFolder(path: string): boolean {
     return this.#walk(path)?.type === 'directory';
   }
@@ -110,7 +119,7 @@ export class FileTree {
   #countWalk(path: string): void {
     // A short name costs about as much as one of 32 characters.
     if ((this.#walked += 32 + path.length) > MAX_WALKED)
-      throw new Error(
+      throw new UnreadableImageError(
         `The image's paths and links come to more than the limit of ${MAX_WALKED / 2 ** 20} MiB. Use a smaller image.`,
       );
   }
@@ -145,7 +154,7 @@ export class FileTree {
       }
       if (++hops > MAX_LINK_HOPS) {
         if (ignoreLoops) return undefined;
-        throw new Error(`${path} leads through more than ${MAX_LINK_HOPS} links`);
+        throw new UnreadableImageError(`${path} leads through more than ${MAX_LINK_HOPS} links`);
       }
       this.#countWalk(node.target);
       if (node.target.startsWith('/')) trail = [];

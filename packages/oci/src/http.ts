@@ -30,6 +30,8 @@ export interface HttpRequest {
 }
 
 const MAX_REDIRECTS = 5;
+/** Firewalls in front of registries refuse a request that has none. */
+const USER_AGENT = { 'user-agent': 'ballast' };
 
 /** Sends a request and follows redirects. Credentials never follow one to another origin. */
 export async function send(url: URL, request: HttpRequest, options: NetworkOptions): Promise<IncomingMessage> {
@@ -62,7 +64,8 @@ function sendOnce(url: URL, { method, headers, body }: HttpRequest, options: Net
     proxy: proxy || (isPrivate ? undefined : proxyFor(address, process.env)),
     lookup: checkedLookup,
   });
-  return client.send({ ...address, method, path: url.pathname + url.search, headers, body: body?.(), signal });
+  const path = url.pathname + url.search;
+  return client.send({ ...address, method, path, headers: { ...USER_AGENT, ...headers }, body: body?.(), signal });
 }
 
 /** Checks the very addresses that will be connected to, so that DNS rebinding cannot get past the check. */

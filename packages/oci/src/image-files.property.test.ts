@@ -97,7 +97,7 @@ test('a damaged layer is read within its limit or refused, and never hangs', asy
       }).catch((error) => error);
       if (outcome instanceof Map)
         expect(Math.max(0, ...outcome.values().map(({ length }) => length))).toBeLessThanOrEqual(20_000);
-      else expect(outcome.name).toBe('Error');
+      else expect([outcome.name, outcome.cause?.name ?? 'Error']).toEqual(['UnreadableImageError', 'Error']);
     },
   );
   await fc.assert(property, { ...OPTIONS, numRuns: 600 });

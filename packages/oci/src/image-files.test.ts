@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { constants, gzipSync, zstdCompressSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { UnreadableImageError } from './errors.ts';
 import { ImageFiles } from './image-files.ts';
 import { digestOf } from './manifest.ts';
 import { pullImage } from './pull.ts';
@@ -23,6 +24,7 @@ async function unpack(handle, options, signal) {
   await using files = await ImageFiles.open(await pullImage(image, { signal }), options);
   return { paths: files.list('/'), digest: digestOf((await files.file('/big')?.read()) ?? Buffer.alloc(0)) };
 }
+const unreadable = (text) => ({ name: 'UnreadableImageError', message: expect.stringMatching(text) });
 const WHOLE = { paths: ['/a', '/big', '/c'], digest: digestOf(content) };
 
 /** Offers an image of `layer`, and leaves the reply for that layer to `reply`. */
@@ -72,7 +74,7 @@ describe.each([
   });
 
   test.each([30, 700, 300_000])('is refused when it was cut at byte %i before the push', async (length) => {
-    await expect(unpack(imageOf(layer.subarray(0, length)))).rejects.toThrow(/unexpected end/i);
+    await expect(unpack(imageOf(layer.subarray(0, length)))).rejects.toMatchObject(unreadable(/unexpected end/i));
   });
 
   test('is refused when the connection breaks', async () => {
@@ -87,14 +89,30 @@ describe.each([
   });
 
   test('is refused when it holds no archive', async () => {
-    await expect(unpack(imageOf(compress(content)))).rejects.toThrow(/invalid tar header/i);
+    await expect(unpack(imageOf(compress(content)))).rejects.toMatchObject(unreadable(/invalid tar header/i));
   });
 
   test.each([
     [{ maxBytes: 400_000 }, '400000 bytes'],
     [{ maxEntries: 1 }, '1 files'],
   ])('is refused past %j', async (limits, limit) => {
-    await expect(unpack(imageOf(layer), limits)).rejects.toThrow(`more than the limit of ${limit}`);
+    await expect(unpack(imageOf(layer), limits)).rejects.toMatchObject(unreadable(`more than the limit of ${limit}`));
+  });
+
+  test.each([
+    ['a web page in its place', (response) => response.end('<html>'.repeat(1000))],
+    ['a reply that ends early', (response) => response.end(layer.subarray(0, 300_000))],
+    ['a refusal', (response) => response.writeHead(404).end()],
+  ])('is not blamed for %s', async (_, reply) => {
+    await expect(unpack(tampered(layer, reply))).rejects.not.toBeInstanceOf(UnreadableImageError);
+  });
+
+  test.each(['beforeWrite', 'beforeHold'])('is not blamed for what %s throws', async (hook) => {
+    const full = new Error('full');
+    const refuse = () => {
+      throw full;
+    };
+    await expect(unpack(imageOf(layer), { [hook]: refuse })).rejects.toBe(full);
   });
 });
 

@@ -1,12 +1,13 @@
 export { isLinkLocal, RefusedAddressError } from './addresses.ts';
 export { dockerKeychain, isPullSecret, type Keychain, keychainOf, readPullSecrets } from './credentials.ts';
+export { isRateLimited, RateLimitError, RegistryError, UnreadableImageError } from './errors.ts';
 export { hasPemCertificate } from './http.ts';
 export { type ImageFile, ImageFiles } from './image-files.ts';
 export { createLayer, type Layer, loadLayer, saveLayer } from './layer.ts';
 export { localPlatform, type Platform } from './manifest.ts';
 export { type MirrorRule, mirrorRuleSchema } from './mirrors.ts';
-export { pullImage, type PullOptions, type RemoteImage } from './pull.ts';
+export { pullImage, pullImageIfChanged, type PullOptions, type RemoteImage } from './pull.ts';
 export { type ImageRecipe, pushImage } from './push.ts';
+export { withJitter } from './rate-limits.ts';
 export { formatReference, parseReference } from './reference.ts';
-export { RegistryError } from './repository.ts';
 export { type TarEntry, writeTar } from './tar.ts';

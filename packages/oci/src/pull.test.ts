@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { pullImage } from './pull.ts';
+import { pullImage, pullImageIfChanged } from './pull.ts';
 import { imageOf, serve } from './registry.fixture.ts';
 
 const keychain = () => ({ username: 'me', password: 'secret' });
@@ -24,7 +24,7 @@ test.each(['token', 'access_token'])('trades the password for a %s, once', async
   const tokens = await serve((_, response) => response.end(JSON.stringify({ [field]: 'T' })));
   const { image } = await serve(guarded('Bearer T', `Bearer realm="${tokens.origin}/t",service="s"`));
   await pullImage(image, { keychain });
-  expect(tokens.requests).toEqual([{ url: '/t?service=s&scope=repository%3Atool%3Apull', authorization: BASIC }]);
+  expect(tokens.requests).toMatchObject([{ url: '/t?service=s&scope=repository%3Atool%3Apull', authorization: BASIC }]);
 });
 
 test('trades an identity token in a form, which follows no redirect to another origin', async () => {
@@ -91,4 +91,25 @@ test.each([
 test('refuses a manifest with the wrong digest', async () => {
   const { image } = await serve(imageOf());
   await expect(pullImage(`${image}@${child.digest}`)).rejects.toThrow('arrived with digest');
+});
+
+test.each([
+  ['tells the digest', (digest) => [200, { 'docker-content-digest': digest }], ['HEAD']],
+  ['leaves the digest out, as ECR Public has', () => [200], ['HEAD', 'GET']],
+  ['has no HEAD', () => [405], ['HEAD', 'GET']],
+])('an image is found unchanged on a registry that %s', async (_, head, methods) => {
+  const { image, requests } = await serve((request, response) =>
+    request.method === 'HEAD' ? response.writeHead(...head(digest)).end() : imageOf()(request, response),
+  );
+  const { digest } = await pullImage(image);
+  requests.length = 0;
+  expect(await pullImageIfChanged(image, { digest })).toEqual({ digest });
+  expect(requests.map(({ method }) => method)).toEqual(methods);
+  expect(await pullImageIfChanged(image, child)).toMatchObject({ digest });
+});
+
+test('a known digest is no substitute for the login', async () => {
+  const { image } = await serve(guarded(BASIC, 'Basic realm="x"'));
+  const { digest } = await pullImage(image, { keychain });
+  await expect(pullImageIfChanged(`${image}@${digest}`, { digest })).rejects.toThrow('answered 401: who are you');
 });

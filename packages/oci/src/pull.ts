@@ -13,7 +13,7 @@ import {
   type RunConfig,
 } from './manifest.ts';
 import { type MirrorRule, candidatesOf } from './mirrors.ts';
-import { formatReference, type ImageReference, parseReference } from './reference.ts';
+import { formatReference, parseReference } from './reference.ts';
 import { MAX_DOCUMENT_BYTES, type RegistryOptions, Repository } from './repository.ts';
 
 /** Options of {@link pullImage}. */
@@ -44,12 +44,38 @@ const DOCUMENT_LIMITS = { bytes: MAX_DOCUMENT_BYTES, depth: 200, values: 20_000 
  * Resolves a reference to one image. An image with no index is taken whatever its platform. A registry's refusal is a
  * `RegistryError`; when mirrors were tried, an `AggregateError` holds the error of each.
  */
-export async function pullImage(reference: string, options: PullOptions = {}): Promise<RemoteImage> {
+export function pullImage(reference: string, options: PullOptions = {}): Promise<RemoteImage> {
+  return fromFirstSource(reference, options, async (repository, target) =>
+    resolve(repository, await repository.getManifest(target), options),
+  );
+}
+
+/**
+ * Like {@link pullImage}, but gives `known` back if the reference still leads to its digest. The registry has
+ * then checked the login, and most often has sent no manifest, which is what a pull quota counts.
+ */
+export function pullImageIfChanged<Known extends { digest: string }>(
+  reference: string,
+  known: Known | undefined,
+  options: PullOptions = {},
+): Promise<RemoteImage | Known> {
+  return fromFirstSource(reference, options, async (repository, target) => {
+    if (known && (await repository.peekDigest(target)) === known.digest) return known;
+    const top = await repository.getManifest(target);
+    return known && top.digest === known.digest ? known : resolve(repository, top, options);
+  });
+}
+
+async function fromFirstSource<T>(
+  reference: string,
+  options: PullOptions,
+  pull: (repository: Repository, target: string) => Promise<T>,
+): Promise<T> {
   const candidates = candidatesOf(parseReference(reference), options.mirrors ?? []);
   const failures: { error: unknown; text: string }[] = [];
   for (const place of candidates) {
     try {
-      return await pullFrom(place, options);
+      return await pull(new Repository(place, options), place.digest ?? place.tag ?? 'latest');
     } catch (error) {
       if (candidates.length === 1 || options.signal?.aborted || error instanceof RefusedAddressError) throw error;
       failures.push({ error, text: `${formatReference(place)}: ${messageOf(error)}` });
@@ -61,9 +87,11 @@ export async function pullImage(reference: string, options: PullOptions = {}): P
   );
 }
 
-async function pullFrom(image: ImageReference, options: PullOptions): Promise<RemoteImage> {
-  const repository = new Repository(image, options);
-  const top = await repository.getManifest(image.digest ?? image.tag ?? 'latest');
+async function resolve(
+  repository: Repository,
+  top: { bytes: Buffer; digest: string },
+  options: PullOptions,
+): Promise<RemoteImage> {
   let manifest = parse(manifestSchema, top.bytes, 'manifest');
   for (let depth = 0; 'manifests' in manifest; depth++) {
     if (depth === MAX_INDEX_DEPTH) throw new Error(`Indexes nest deeper than ${MAX_INDEX_DEPTH} levels`);

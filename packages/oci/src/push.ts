@@ -22,7 +22,7 @@ export async function pushImage(
   options: RegistryOptions = {},
 ): Promise<string> {
   const image = parseReference(reference);
-  const repository = new Repository(image, options);
+  const repository = new Repository(image, options, 'pull,push');
   const all = [recipes].flat();
   const manifests = [];
   for (const recipe of all) manifests.push(await pushOne(repository, recipe, all.length === 1 ? image.tag : undefined));

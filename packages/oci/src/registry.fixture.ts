@@ -7,7 +7,7 @@ import { digestOf, MEDIA_TYPES } from './manifest.ts';
 export async function serve(handle) {
   const requests = [];
   const server = createServer((request, response) => {
-    requests.push({ url: request.url, authorization: request.headers.authorization });
+    requests.push({ method: request.method, url: request.url, authorization: request.headers.authorization });
     handle(request, response);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -2,51 +2,60 @@ import { createHash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf } from '@ballast/framework';
+import { codeOf, jsonHash } from '@ballast/framework';
 import { addressOf, basicAuthorization, readAll } from '@ballast/framework/http';
 import * as z from 'zod';
 import { allowsPlainHttp, isTlsRefusal } from './addresses.ts';
-import { type Keychain, TOKEN_USER } from './credentials.ts';
+import type { Keychain } from './credentials.ts';
+import { RegistryError } from './errors.ts';
 import { type HttpRequest, type NetworkOptions, send } from './http.ts';
 import { type Descriptor, digestOf, MANIFEST_TYPES } from './manifest.ts';
+import { RateLimits, retryAfterMs, withJitter } from './rate-limits.ts';
 import { DOCKER_HUB, type ImageReference } from './reference.ts';
+import { tokenIn, tokenRequest, tokenUrlOf } from './token.ts';
 
 /** How to reach a registry and log in to it. */
 export interface RegistryOptions extends NetworkOptions {
   keychain?: Keychain;
-}
-
-/** A registry's error reply, with its HTTP status. */
-export class RegistryError extends Error {
-  override readonly name = 'RegistryError';
-  readonly status: number;
-
-  constructor(status: number, message: string) {
-    super(message);
-    this.status = status;
-  }
+  /** The longest `Retry-After` that a request waits for. A longer one is a `RateLimitError`. Default: 5 s. */
+  maxWaitMs?: number;
 }
 
 /** The distribution specification's limit for a manifest. It serves for tokens and configurations too. */
 export const MAX_DOCUMENT_BYTES = 4 * 1024 * 1024;
 const RETRY_DELAYS_MS = [250, 1000];
-const tokenReply = z.object({ token: z.string().optional(), access_token: z.string().optional() });
+const TRANSIENT = [408, 429, 500, 502, 503, 504];
+const REFUSALS = [400, 401, 403, 404, 405, 501];
+const ACCEPT = { accept: MANIFEST_TYPES.join(', ') };
+const EMPTY_POST = { method: 'POST', headers: { 'content-length': '0' } };
+const RATE_LIMITS = new RateLimits();
 
 /** One repository of a registry, through the OCI distribution API. */
 export class Repository {
   readonly #image: ImageReference;
   readonly #options: RegistryOptions;
+  /** Asked for with every token. A registry makes a new repository only for a token that asks to push. */
+  readonly #scope: string;
   #origin: Promise<string> | undefined;
   #authorization: string | undefined;
 
-  constructor(image: ImageReference, options: RegistryOptions = {}) {
+  constructor(image: ImageReference, options: RegistryOptions = {}, actions: 'pull' | 'pull,push' = 'pull') {
     this.#image = image;
     this.#options = options;
+    this.#scope = `repository:${image.repository}:${actions}`;
+  }
+
+  /** The digest of a manifest, if the registry tells without sending it. Docker Hub counts no pull for that. */
+  async peekDigest(target: string): Promise<string | undefined> {
+    // Only a GET's refusal has a body that explains it, and some registries have no HEAD.
+    const response = await this.#call(`manifests/${target}`, { method: 'HEAD', headers: ACCEPT }, REFUSALS);
+    const digest = response.resume().headers['docker-content-digest'];
+    return response.statusCode === 200 && typeof digest === 'string' ? digest : undefined;
   }
 
   /** Fetches a manifest or an index by tag or digest. One that was asked for by digest is verified. */
   async getManifest(target: string): Promise<{ bytes: Buffer; digest: string }> {
-    const response = await this.#call(`manifests/${target}`, { headers: { accept: MANIFEST_TYPES.join(', ') } });
+    const response = await this.#call(`manifests/${target}`, { headers: ACCEPT });
     const bytes = await readAll(response, MAX_DOCUMENT_BYTES, `Manifest ${target}`);
     const digest = digestOf(bytes);
     if (target.includes(':') && digest !== target) throw new Error(`Manifest ${target} arrived with digest ${digest}`);
@@ -68,11 +77,9 @@ export class Repository {
 
   /** Uploads a blob, unless the repository has it, or can share it with `source` in the same registry. */
   async putBlob({ digest, size }: Descriptor, open: () => Readable, source?: Repository): Promise<void> {
-    const existing = await this.#call(`blobs/${digest}`, { method: 'HEAD' }, [404]);
-    if (existing.resume().statusCode !== 404) return;
-    const from = source && source.#image.registry === this.#image.registry && source.#image.repository;
-    const start = `blobs/uploads/${from ? `?mount=${digest}&from=${from}` : ''}`;
-    const started = await this.#call(start, { method: 'POST', headers: { 'content-length': '0' } });
+    const existing = await this.#call(`blobs/${digest}`, { method: 'HEAD' }, REFUSALS);
+    if (existing.resume().statusCode === 200) return;
+    const started = (source && (await this.#mount(digest, source))) ?? (await this.#call('blobs/uploads/', EMPTY_POST));
     if (started.resume().statusCode === 201) return;
     const upload = new URL(started.headers.location ?? '', await this.#url('blobs/uploads/'));
     upload.search += `${upload.search ? '&' : ''}digest=${digest}`;
@@ -90,55 +97,86 @@ export class Repository {
     return descriptor;
   }
 
-  async #call(path: string | URL, request: HttpRequest, tolerated: number[] = []): Promise<IncomingMessage> {
+  /** Returns `undefined` after a refusal. The specification says to start an upload then, but Harbor answers 401. */
+  async #mount(digest: string, source: Repository): Promise<IncomingMessage | undefined> {
+    const { registry, repository } = source.#image;
+    if (registry !== this.#image.registry) return undefined;
+    const path = `blobs/uploads/?mount=${digest}&from=${repository}`;
+    try {
+      return await this.#call(path, { ...EMPTY_POST, alsoNeeds: source.#scope });
+    } catch (error) {
+      if (error instanceof RegistryError && REFUSALS.includes(error.status)) return undefined;
+      throw error;
+    }
+  }
+
+  async #call(
+    path: string | URL,
+    { alsoNeeds, ...request }: HttpRequest & { alsoNeeds?: string },
+    tolerated: number[] = [],
+  ): Promise<IncomingMessage> {
+    await RATE_LIMITS.check(this.#name, () => this.#caller());
     const url = typeof path === 'string' ? await this.#url(path) : path;
     // An upload's location may be on another host, which must not get this registry's credentials.
     const isSameOrigin = url.origin === (await this.#origin);
-    let response = await this.#sendWithRetries(url, request, isSameOrigin);
+    const attempt = (): Promise<IncomingMessage> => {
+      const authorization = isSameOrigin ? this.#authorization : undefined;
+      return this.#send(url, { ...request, headers: { ...request.headers, ...(authorization && { authorization }) } });
+    };
+    let response = await attempt();
     const challenge = response.headers['www-authenticate'];
     if (response.statusCode === 401 && isSameOrigin && challenge) {
       response.destroy();
-      this.#authorization = await this.#authenticate(challenge);
-      response = await this.#sendWithRetries(url, request, isSameOrigin);
+      this.#authorization = await this.#authenticate(challenge, [this.#scope, ...(alsoNeeds ? [alsoNeeds] : [])]);
+      response = await attempt();
     }
     const status = response.statusCode ?? 0;
     if (status < 300 || tolerated.includes(status)) return response;
-    throw new RegistryError(status, `${this.#image.registry} answered ${status}${await explanation(response)}`);
+    throw await this.#errorOf(response, `${this.#image.registry} answered ${status}`);
   }
 
-  async #sendWithRetries(url: URL, request: HttpRequest, authorized: boolean): Promise<IncomingMessage> {
-    const authorization = authorized ? this.#authorization : undefined;
-    const headers = { ...request.headers, ...(authorization && { authorization }) };
-    const attempt = (): Promise<IncomingMessage> => send(url, { ...request, headers }, this.#options);
+  /** Tries again after a transient failure, unless the server asks for a long wait. */
+  async #send(url: URL, request: HttpRequest): Promise<IncomingMessage> {
+    const { signal, maxWaitMs = 5000 } = this.#options;
     for (const delay of RETRY_DELAYS_MS) {
-      const response = await attempt().catch((error: unknown) => {
+      const response = await send(url, request, this.#options).catch((error: unknown) => {
         if (codeOf(error) !== 'ECONNRESET') throw error;
       });
-      if (response && ![408, 429, 500, 502, 503, 504].includes(response.statusCode ?? 0)) return response;
+      const askedMs = (response && retryAfterMs(response.headers)) ?? 0;
+      if (response && (!TRANSIENT.includes(response.statusCode ?? 0) || askedMs > maxWaitMs)) return response;
       response?.destroy();
-      await sleep(delay, undefined, { signal: this.#options.signal });
+      await sleep(Math.max(withJitter(delay), askedMs), undefined, { signal });
     }
-    return attempt();
+    return send(url, request, this.#options);
+  }
+
+  /** The error for a reply. One that asks for a pause starts it. */
+  async #errorOf(response: IncomingMessage, subject: string): Promise<RegistryError> {
+    const [status, message] = [response.statusCode ?? 0, subject + (await explanation(response))];
+    const askedMs = TRANSIENT.includes(status) ? retryAfterMs(response.headers) : undefined;
+    if (status !== 429 && askedMs === undefined) return new RegistryError(status, message);
+    return RATE_LIMITS.pause(this.#name, await this.#caller(), { status, message, askedMs });
+  }
+
+  get #name(): string {
+    return `${this.#image.registry}/${this.#image.repository}`;
+  }
+
+  /** The proxy and the CAs count too: with its own, a user could forge a 429, and so stop everyone's pulls. */
+  async #caller(): Promise<string> {
+    const { keychain, proxy, ca } = this.#options;
+    return jsonHash({ login: await keychain?.(this.#image), proxy, ca });
   }
 
   /** Turns a `WWW-Authenticate` challenge into an `Authorization` header. */
-  async #authenticate(challenge: string): Promise<string | undefined> {
+  async #authenticate(challenge: string, scopes: readonly string[]): Promise<string | undefined> {
     const login = await this.#options.keychain?.(this.#image);
-    const basic = login && basicAuthorization(login.username, login.password);
-    const fields = new Map([...challenge.matchAll(/(\w+)="([^"]*)"/g)].map(([, name, value = '']) => [name, value]));
-    const realm = /^bearer /i.test(challenge) ? URL.parse(fields.get('realm') ?? '') : null;
-    if (!realm) return basic;
-    realm.searchParams.set('service', fields.get('service') ?? this.#image.registry);
-    realm.searchParams.set('scope', fields.get('scope') ?? `repository:${this.#image.repository}:pull`);
-    const request =
-      login?.username === TOKEN_USER
-        ? refreshRequest(realm, login.password)
-        : { headers: { ...(basic && { authorization: basic }) } };
-    const response = await send(realm, request, this.#options);
-    const status = response.statusCode ?? 0;
-    if (status !== 200) throw new RegistryError(status, `${realm.host} gave no token${await explanation(response)}`);
+    const url = tokenUrlOf(challenge, this.#image.registry, scopes);
+    if (!url) return login && basicAuthorization(login.username, login.password);
+    const response = await this.#send(url, tokenRequest(url, login));
+    if (response.statusCode !== 200) throw await this.#errorOf(response, `${url.host} gave no token`);
     const token = tokenIn(await readAll(response, MAX_DOCUMENT_BYTES, 'The token'));
-    if (!token) throw new Error(`${realm.host} gave no token`);
+    if (!token) throw new Error(`${url.host} gave no token`);
     return `Bearer ${token}`;
   }
 
@@ -159,24 +197,6 @@ export class Repository {
       if (isTlsRefusal(error)) throw error;
       return new URL(`http://${registry}`).origin;
     }
-  }
-}
-
-/** An identity token is traded in an OAuth 2 form. */
-function refreshRequest({ searchParams }: URL, token: string): HttpRequest {
-  const fields = { grant_type: 'refresh_token', client_id: 'ballast', refresh_token: token };
-  const form = new URLSearchParams([...searchParams, ...Object.entries(fields)]).toString();
-  const headers = { 'content-type': 'application/x-www-form-urlencoded', 'content-length': String(form.length) };
-  return { method: 'POST', headers, body: () => Readable.from([form]), isSecret: true };
-}
-
-/** The parser's own error is dropped, since it quotes the reply, which may hold a secret. */
-function tokenIn(reply: Buffer): string | undefined {
-  try {
-    const { token, access_token } = tokenReply.parse(JSON.parse(reply.toString()));
-    return token || access_token;
-  } catch {
-    return undefined;
   }
 }
 

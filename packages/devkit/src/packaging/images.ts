@@ -7,6 +7,7 @@ import {
   type ImageRecipe,
   type Platform,
   pullImage,
+  type PullOptions,
   pushImage,
   type RemoteImage,
 } from '@ballast/oci';
@@ -18,6 +19,11 @@ import type { Program } from './program.ts';
 export const DEFAULT_BASE = 'docker.io/library/node:24-slim';
 const USER = '1001';
 
+/** A command has nothing else to do, so it sits out a registry's pause if that is short enough. */
+function registryOptions(signal: AbortSignal | undefined): PullOptions {
+  return { keychain: dockerKeychain(), maxWaitMs: 60_000, signal };
+}
+
 /** The base image for each platform. */
 export async function pullBases(
   reference: string,
@@ -25,7 +31,7 @@ export async function pullBases(
   signal?: AbortSignal,
 ): Promise<RemoteImage[]> {
   const pull = async (platform: Platform): Promise<RemoteImage> => {
-    const base = await pullImage(reference, { platforms: [platform], keychain: dockerKeychain(), signal });
+    const base = await pullImage(reference, { ...registryOptions(signal), platforms: [platform] });
     if (base.platform.architecture !== platform.architecture)
       throw new Error(`It is not built for ${platform.architecture}`);
     return base;
@@ -39,7 +45,7 @@ export async function pullBases(
 
 /** Pushes with the user's Docker logins, and returns the digest. */
 export function push(reference: string, recipes: ImageRecipe | ImageRecipe[], signal?: AbortSignal): Promise<string> {
-  return pushImage(reference, recipes, { keychain: dockerKeychain(), signal }).catch((cause: unknown) => {
+  return pushImage(reference, recipes, registryOptions(signal)).catch((cause: unknown) => {
     throw new Error(`Cannot push ${reference}: ${messageOf(cause)}`, { cause });
   });
 }

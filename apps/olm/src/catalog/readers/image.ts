@@ -1,20 +1,27 @@
-import { ImageFiles, type RemoteImage } from '@ballast/oci';
+import { posix } from 'node:path';
+import { messageOf } from '@ballast/framework';
+import { ImageFiles, type RemoteImage, UnreadableImageError } from '@ballast/oci';
 import { type BundleObjects, CATALOG_FOLDER_LABEL, MANIFESTS_FOLDER } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../content/builder.ts';
+import { CatalogLimitError } from '../content/limit-error.ts';
 import { FROM_REMOTE, Usage } from '../content/limits.ts';
 import { DISK_SPACE } from '../content/memory.ts';
 import { imageFolder } from './files/folder.ts';
+import { isDataName } from './files/guess-content.ts';
 import { PACKAGE_LABEL, readBundleFolder, readManifests } from './formats/bundle-folder.ts';
 import { BundlePackages } from './formats/bundle-packages.ts';
 import { addTree } from './tree.ts';
 
-/** For an unpacked bundle image, which may have a base image too. */
+/** For the files that are read from a bundle image. */
 const MAX_BUNDLE_BYTES = 256 * 2 ** 20;
 
 const SQLITE_LABEL = 'operators.operatorframework.io.index.database.v1';
 
 /** An image whose content only its own server can read. */
 export class ServerOnlyImageError extends Error {}
+
+/** A failure to fetch or store an image's files, which says nothing about the image. */
+export class DownloadError extends Error {}
 
 /** Adds a catalog image, or a bundle image as a package of one. `folder` overrides the image's label. */
 export async function addImage(
@@ -32,12 +39,13 @@ export async function addImage(
 
   using space = DISK_SPACE.child();
   using memory = builder.usage.memory.child();
-  const maxBytes = root ? FROM_REMOTE.bytes : MAX_BUNDLE_BYTES;
+  // An image that opm has built also holds its server and a cache, which may be far larger than the catalog.
   await using files = await ImageFiles.open(image, {
-    maxBytes,
+    only: root ? [root] : [MANIFESTS_FOLDER, 'metadata'],
+    maxBytes: root ? FROM_REMOTE.bytes : MAX_BUNDLE_BYTES,
     beforeWrite: space.reserve,
     beforeHold: memory.reserve,
-  });
+  }).catch(asDownloadError);
   if (root) {
     // A missing folder would read as an empty catalog, and replace the last good content.
     if (!files.isFolder(root)) throw new Error(`it has no folder ${root}. Put the catalog there, or name its folder`);
@@ -45,6 +53,9 @@ export async function addImage(
     return;
   }
   if (files.list(MANIFESTS_FOLDER).length === 0) throw new Error(unlabelled.message);
+  // The reader looks into the data files beside those two folders, to report content that is misplaced.
+  const beside = files.list('/').filter((path) => posix.dirname(path) === '/' && isDataName(posix.basename(path)));
+  await files.include(beside).catch(asDownloadError);
   using bundles = new BundlePackages(builder);
   const bundle = await readBundleFolder(imageFolder(files, '/'), { usage: builder.usage, memory }, labels);
   bundles.add({ ...bundle, file: reference, image: reference }, 'replaces-mode', reference);
@@ -57,6 +68,11 @@ export async function readBundleImage(image: RemoteImage): Promise<BundleObjects
   using usage = new Usage({ ...FROM_REMOTE, bytes: MAX_BUNDLE_BYTES });
   const { memory } = usage;
   const limits = { maxBytes: MAX_BUNDLE_BYTES, beforeWrite: space.reserve, beforeHold: memory.reserve };
-  await using files = await ImageFiles.open(image, limits);
+  await using files = await ImageFiles.open(image, { ...limits, only: [MANIFESTS_FOLDER] }).catch(asDownloadError);
   return (await readManifests(imageFolder(files, MANIFESTS_FOLDER), { usage, memory })).objects;
+}
+
+function asDownloadError(cause: unknown): never {
+  if (cause instanceof UnreadableImageError || cause instanceof CatalogLimitError) throw cause;
+  throw new DownloadError(messageOf(cause), { cause });
 }

@@ -4,7 +4,7 @@ import {
   readPullSecrets,
   keychainOf,
   parseReference,
-  pullImage,
+  pullImageIfChanged,
   RefusedAddressError,
   type RemoteImage,
 } from '@ballast/oci';
@@ -15,10 +15,14 @@ import { readSettings, SETTINGS } from './settings.ts';
 export class PullError extends Error {}
 
 /** The hosts and pull secrets of one CatalogSource. Its bundles are pulled with the same. */
-interface RegistryAccess {
+export interface RegistryAccess {
   /** Throws unless the source may name this host. */
   checkHost(host: string): void;
-  pull(reference: string): Promise<RemoteImage>;
+  /** Gives `known` back if the reference still leads to its digest. */
+  pullIfChanged<Known extends { digest: string }>(
+    reference: string,
+    known: Known | undefined,
+  ): Promise<RemoteImage | Known>;
 }
 
 export async function accessFor(
@@ -33,13 +37,13 @@ export async function accessFor(
       `catalogs in namespace ${namespace} may not use ${host}. Ask for it to be added to tenantHosts in ConfigMap ${keyOf(SETTINGS)}`,
     );
   };
-  async function pull(reference: string): Promise<RemoteImage> {
+  const pullIfChanged: RegistryAccess['pullIfChanged'] = async (reference, known) => {
     checkHost(parseReference(reference).registry);
     const { secrets, unusable } = await readPullSecrets(spec.secrets ?? [], (name) =>
       client.get(Secret, { namespace, name }),
     );
     try {
-      return await pullImage(reference, { ...network, keychain: keychainOf(secrets), signal });
+      return await pullImageIfChanged(reference, known, { ...network, keychain: keychainOf(secrets), signal });
     } catch (cause) {
       // A refused host must not become a `PullError`, or a pod would pull from it after all.
       if (cause instanceof RefusedAddressError) throw cause;
@@ -47,8 +51,8 @@ export async function accessFor(
         unusable.length > 0 ? `. Namespace ${namespace} has no pull secret ${unusable.join(', ')}: create it` : '';
       throw new PullError(messageOf(cause) + hint, { cause });
     }
-  }
-  return { checkHost, pull };
+  };
+  return { checkHost, pullIfChanged };
 }
 
 /** A pattern is a host, or `*.` and a domain. Without a port it allows any. */

@@ -1,12 +1,12 @@
 import { type Manifest, messageOf, type ReconcileContext, TerminalError } from '@ballast/framework';
-import { formatReference, parseReference } from '@ballast/oci';
+import { formatReference, isRateLimited, parseReference } from '@ballast/oci';
 import type { BundleObjects, CatalogSource, InstallPlan } from '@ballast/olm-api';
 import { normalised } from '../../bundle/normalise.ts';
 import { inlineObjectsOf } from '../content/bundle-content.ts';
 import { type Bundle, describeProblem } from '../content/model.ts';
-import { readBundleImage } from '../readers/image.ts';
 import { accessFor, PullError } from './access.ts';
-import { readFromPod } from './serving-pod.ts';
+import { pullBundle } from './bundle-images.ts';
+import { hasPod, readFromPod } from './serving-pod.ts';
 
 type Context = Pick<ReconcileContext<InstallPlan>, 'apply' | 'cache' | 'client' | 'signal'>;
 
@@ -41,11 +41,13 @@ export async function fetchBundle(wanted: BundleRequest, context: Context): Prom
     digest: reference.digest ?? (pinned ? parseReference(pinned).digest : undefined),
   });
   try {
-    const remote = await (await accessFor(source, context)).pull(exact);
-    return { objects: await readBundleImage(remote), path: formatReference({ ...reference, digest: remote.digest }) };
+    const { objects, digest } = await pullBundle(bundle, exact, await accessFor(source, context));
+    return { objects, path: formatReference({ ...reference, digest }) };
   } catch (error) {
     if (!(error instanceof PullError) || !olmImage || !plan) throw failure(messageOf(error), error);
     const pod = { source, purpose: `${plan.metadata.uid} ${name}`, image: exact, ownServer: { folder: '/', olmImage } };
+    // The kubelet would go on asking a registry that wants a pause.
+    if (isRateLimited(error.cause) && !hasPod(pod, context.cache)) throw failure(error.message, error);
     const reading = await readFromPod(pod, context).catch((cause: unknown) => {
       throw failure(`${error.message}. A pod cannot serve it either: ${messageOf(cause)}`, cause);
     });

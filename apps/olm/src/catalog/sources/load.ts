@@ -8,16 +8,18 @@ import {
   timestamp,
 } from '@ballast/framework';
 import { ConfigMap, Deployment } from '@ballast/framework/kinds';
+import { isRateLimited } from '@ballast/oci';
 import type { CatalogSource } from '@ballast/olm-api';
 import { CatalogBuilder } from '../content/builder.ts';
 import { FROM_CONFIG_MAP, FROM_REMOTE } from '../content/limits.ts';
-import { bySeverity, describeProblem } from '../content/model.ts';
+import { bySeverity, type Catalog, describeProblem } from '../content/model.ts';
 import { addConfigMap } from '../readers/formats/config-map.ts';
 import { addImage, ServerOnlyImageError } from '../readers/image.ts';
 import { accessFor, PullError } from './access.ts';
+import { FailedRead } from './failed-read.ts';
 import { GRPC_PORT, POLLED_AT, servingName } from './pod-manifests.ts';
 import { type Connection, poolOf, readRegistry } from './read-registry.ts';
-import { readFromPod } from './serving-pod.ts';
+import { hasPod, readFromPod } from './serving-pod.ts';
 import type { Content } from './store.ts';
 
 type Context = Pick<ReconcileContext<CatalogSource>, 'apply' | 'cache' | 'client' | 'signal'>;
@@ -29,6 +31,8 @@ interface LoadRequest {
   readBefore: boolean;
   /** Whether the last load succeeded, and this one is a poll. */
   polling: boolean;
+  /** From earlier loads of the same spec. */
+  failure?: FailedRead;
   /** OLM's own image, from which a pod can get a server. */
   olmImage: string | undefined;
 }
@@ -70,14 +74,20 @@ export async function load(request: LoadRequest, context: Context): Promise<Load
   const loaded = await LOADERS[field](request, value, context);
   if ('starting' in loaded || loaded.content === request.before) return loaded;
 
-  const { catalog, digest } = loaded.content;
+  using failing = new DisposableStack();
+  failing.use(loaded.connection);
+  refuseUnusable(loaded.content.catalog);
+  failing.move();
+  if (loaded.content.digest !== request.before?.digest) return loaded;
+  loaded.content.catalog[Symbol.dispose]();
+  return { ...loaded, content: request.before };
+}
+
+/** A catalog may be empty. But if that is because of errors, it would make every package vanish: keep the last good one. */
+function refuseUnusable(catalog: Catalog): Catalog {
   const [problem] = catalog.problems.filter(({ severity }) => severity !== 'warning').sort(bySeverity);
-  // A catalog may be empty. But if that is because of errors, it would make every package vanish: keep the last good
-  // one.
-  const isUnusable = problem && catalog.available.all.length === 0;
-  if (isUnusable || digest === request.before?.digest) catalog[Symbol.dispose]();
-  if (!isUnusable) return digest === request.before?.digest ? { ...loaded, content: request.before } : loaded;
-  loaded.connection?.[Symbol.dispose]();
+  if (!problem || catalog.available.all.length > 0) return catalog;
+  catalog[Symbol.dispose]();
   throw new Error(`it has no usable package. ${describeProblem(problem)}`);
 }
 
@@ -107,18 +117,27 @@ async function fromAddress({ source }: LoadRequest, address: string, context: Co
 }
 
 async function fromImage(request: LoadRequest, reference: string, context: Context): Promise<Loaded | Starting> {
-  const { source, before } = request;
+  const { source, before, failure = new FailedRead() } = request;
   const folder = source.spec.grpcPodConfig?.extractContent?.catalogDir;
   const access = await accessFor(source, context);
+  const held = before?.image && before.image.folder === folder ? { ...before.image, content: before } : undefined;
   try {
-    const image = await access.pull(reference);
-    const [origin, digest] = [`${reference} at ${image.digest}`, `${image.digest} ${folder ?? ''}`];
-    if (digest === before?.digest) return { content: before, origin };
+    const image = await access.pullIfChanged(reference, failure.standing ?? held);
+    if ('error' in image) throw image.error;
+    const { digest } = image;
+    const origin = `${reference} at ${digest}`;
+    if ('content' in image) return { content: image.content, origin };
     const read = (builder: CatalogBuilder): Promise<void> => addImage(builder, image, { reference, folder });
-    const catalog = await CatalogBuilder.build(read, { ...FROM_REMOTE, pool: poolOf(source) });
-    return { content: { catalog, digest }, origin };
+    // A tag that is moved back after a bad push leads to the content that is held.
+    const content = await failure.attempt(digest, async (): Promise<Content> => {
+      if (digest === held?.digest) return held.content;
+      const catalog = refuseUnusable(await CatalogBuilder.build(read, { ...FROM_REMOTE, pool: poolOf(source) }));
+      return { catalog, digest: `${digest} ${folder ?? ''}`, image: { digest, folder } };
+    });
+    return { content, origin };
   } catch (error) {
-    if (!mayFallBackToPod(error, request)) throw error;
+    const isRunning = hasPod({ source, purpose: 'catalog' }, context.cache);
+    if (!mayFallBackToPod(error, { ...request, isRunning })) throw error;
     const fromPod = await throughPod(request, reference, context).catch((cause: unknown) => {
       throw new Error(`${error.message}. A pod cannot serve it either: ${messageOf(cause)}`, { cause });
     });
@@ -128,11 +147,16 @@ async function fromImage(request: LoadRequest, reference: string, context: Conte
 
 /**
  * Whether to have the kubelet pull the image. Never for a refused host, which a pod would get around, nor for an image
- * that OLM has read before: that failure is an outage, and a pod would only add load.
+ * that OLM has read before: that failure is an outage, and a pod would only add load. Nor does one start while the
+ * registry wants a pause.
  */
-export function mayFallBackToPod(error: unknown, { source, readBefore, olmImage }: LoadRequest): error is Error {
+export function mayFallBackToPod(
+  error: unknown,
+  { source, readBefore, olmImage, isRunning }: LoadRequest & { isRunning: boolean },
+): error is Error {
   if (source.spec.grpcPodConfig?.extractContent?.catalogDir && !olmImage) return false;
-  return error instanceof ServerOnlyImageError || (error instanceof PullError && !readBefore);
+  if (error instanceof PullError) return !readBefore && (isRunning || !isRateLimited(error.cause));
+  return error instanceof ServerOnlyImageError;
 }
 
 async function throughPod(

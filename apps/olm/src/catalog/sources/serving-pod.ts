@@ -1,9 +1,21 @@
-import { diagnoseRollout, type Filter, type KubeObject, reachService, type ReconcileContext } from '@ballast/framework';
+import {
+  type CacheReader,
+  diagnoseRollout,
+  type Filter,
+  type KubeObject,
+  reachService,
+  type ReconcileContext,
+} from '@ballast/framework';
 import { Deployment, Pod, Service } from '@ballast/framework/kinds';
 import { type CatalogPod, deploymentFor, GRPC_PORT, serviceFor, SERVING_LABEL, servingName } from './pod-manifests.ts';
 import { poolOf, readRegistry, type RegistryContent } from './read-registry.ts';
 
 export const SERVING_PODS: Filter = { selector: { matchExpressions: [{ key: SERVING_LABEL, operator: 'Exists' }] } };
+
+/** Whether the pod has been asked for already. */
+export function hasPod(pod: Pick<CatalogPod, 'source' | 'purpose'>, cache: CacheReader): boolean {
+  return cache.peek(Deployment, { namespace: pod.source.metadata.namespace, name: servingName(pod) }) !== undefined;
+}
 
 /** Applies the pod's objects, and reads its catalog. Returns `undefined` while it starts, and throws if it cannot. */
 export async function readFromPod(

@@ -7,6 +7,8 @@ import type { Bundle, Catalog, Compatibility } from '../content/model.ts';
 export interface Content {
   catalog: Catalog;
   digest: string;
+  /** Set if OLM read it from an image. */
+  image?: { digest: string; folder: string | undefined };
 }
 
 /** The state of a CatalogSource after its first load, successful or not. */

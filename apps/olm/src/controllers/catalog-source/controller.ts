@@ -3,6 +3,7 @@ import {
   type CacheReader,
   type Controller,
   defineController,
+  exponentialBackoff,
   keyOf,
   type KubeObject,
   messageOf,
@@ -12,7 +13,9 @@ import {
   watch,
 } from '@ballast/framework';
 import { ConfigMap, Deployment, NetworkPolicy, Pod, Secret, Service } from '@ballast/framework/kinds';
+import { withJitter } from '@ballast/oci';
 import { CatalogSource } from '@ballast/olm-api';
+import { FailedRead } from '../../catalog/sources/failed-read.ts';
 import { load, locationOf } from '../../catalog/sources/load.ts';
 import { SERVING_PODS } from '../../catalog/sources/serving-pod.ts';
 import { ConfigMapMetadata, SETTINGS } from '../../catalog/sources/settings.ts';
@@ -41,6 +44,9 @@ export function catalogSourceController({ store, version, olmImage, counters }: 
   const lastLoads = new Map<string, LastLoad>();
   /** The image that OLM last read itself, by CatalogSource. */
   const readDirectly = new Map<string, string | undefined>();
+  /** Each holds only for the inputs that it came from. */
+  const failedReads = new Map<string, { inputs: string; failure: FailedRead }>();
+  const backoff = exponentialBackoff(500, RETRY_MS);
   let wake: (ref: ObjectRef) => void = () => {};
 
   function dropLastLoad(key: string): void {
@@ -54,8 +60,12 @@ export function catalogSourceController({ store, version, olmImage, counters }: 
     const polling = last?.inputs === inputs && !last.lost;
     const before = store.healthOf(source)?.content;
     const readBefore = before !== undefined && readDirectly.get(key) === source.spec.image;
+    const failed = failedReads.get(key);
+    const failure = failed?.inputs === inputs ? failed.failure : new FailedRead();
+    if (failure !== failed?.failure) backoff.forget(key);
+    failedReads.set(key, { inputs, failure });
     dropLastLoad(key);
-    const result = await load({ source, before, readBefore, polling, olmImage }, context);
+    const result = await load({ source, before, readBefore, polling, failure, olmImage }, context);
     if ('starting' in result) {
       context.requeueAfter(RETRY_MS);
       // While a poll's new pod starts, the content from the old pod is still good.
@@ -66,6 +76,7 @@ export function catalogSourceController({ store, version, olmImage, counters }: 
     }
     const lastLoad: LastLoad = { inputs, at: performance.now(), loaded: result };
     lastLoads.set(key, lastLoad);
+    backoff.forget(key);
     readDirectly.set(key, result.inPod ? undefined : source.spec.image);
     result.connection?.onLost(() => {
       lastLoad.lost = true;
@@ -112,12 +123,20 @@ export function catalogSourceController({ store, version, olmImage, counters }: 
       } catch (error) {
         dropLastLoad(key);
         const { reason, message } = failureOf(source, error);
+        const isNew = store.healthOf(source)?.loadError !== message;
         store.record(source, { loadError: message, isInvalid: reason === 'SpecInvalidError' });
         reportLoadFailure(source, { state: 'TRANSIENT_FAILURE', reason, message }, context);
-        if (!(error instanceof TerminalError)) context.requeueAfter(Math.min(RETRY_MS, pollMsOf(source)));
+        if (!(error instanceof TerminalError))
+          context.requeueAfter(withJitter(Math.min(backoff.delayFor(key), pollMsOf(source))));
         // A catalog pod that this load did not apply serves an image that is no longer named or allowed: delete it.
         await context.prune();
-        throw error;
+        if (error instanceof TerminalError || context.signal.aborted) throw error;
+        // A thrown error is retried within milliseconds, which is too soon for someone else's registry.
+        if (isNew) {
+          context.log.warn({ reason }, message);
+          context.event('Warning', reason, message);
+        }
+        return;
       }
       const lastLoad = lastLoads.get(key);
       if (!lastLoad) return;
@@ -129,6 +148,8 @@ export function catalogSourceController({ store, version, olmImage, counters }: 
     forget(ref) {
       dropLastLoad(keyOf(ref));
       readDirectly.delete(keyOf(ref));
+      failedReads.delete(keyOf(ref));
+      backoff.forget(keyOf(ref));
       counters.snapshots.remove({ namespace: ref.namespace ?? '', name: ref.name });
       store.forget(ref);
     },

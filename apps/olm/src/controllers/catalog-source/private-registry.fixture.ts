@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { request as forward } from 'node:http';
+import { createServer as createPlainServer, request as forward } from 'node:http';
 import { createServer } from 'node:https';
 import { createAuthority, issueCertificate } from '@ballast/framework/pki';
 import { onTestFinished } from 'vitest';
@@ -27,6 +27,19 @@ export async function privateFront(registry, hosts = ['127.0.0.1']) {
   );
   front.port = await listening(server);
   front.host = `127.0.0.1:${front.port}`;
+  return front;
+}
+
+/** A front that lists its requests as `METHOD PATH`. While `refusal` holds a status and headers, that is every reply. */
+export async function countingFront(registry) {
+  const front = { requests: [], count: (pattern) => front.requests.filter((one) => pattern.test(one)).length };
+  const server = createPlainServer(({ method, url, headers }, response) => {
+    front.requests.push(`${method} ${url}`);
+    if (front.refusal) return response.writeHead(...front.refusal).end();
+    const relay = (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers));
+    forward(`http://${registry}${url}`, { method, headers }, relay).end();
+  });
+  front.host = `127.0.0.1:${await listening(server)}`;
   return front;
 }
 

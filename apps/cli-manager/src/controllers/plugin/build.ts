@@ -1,16 +1,24 @@
-import { jsonEqual, KeyedLimiter, messageOf } from '@ballast/framework';
+import { jsonEqual, jsonHash, KeyedLimiter, messageOf } from '@ballast/framework';
 import { type ImageFile, ImageFiles, parseReference, type RemoteImage, type TarEntry } from '@ballast/oci';
 import type { PluginPlatform, PluginSpec, Publication, PublishedArchive } from '../../api/plugin.ts';
 import { type PullContext, pullPlatformImage } from './pull.ts';
 import type { Archives } from '../../store/archives.ts';
-import { BuildError } from '../../decisions/plugin/build-error.ts';
+import { BuildError, isFaultOfImage } from '../../decisions/plugin/build-error.ts';
 import { archivePath, binOf, installedPath } from '../../decisions/plugin/validate.ts';
 import { platformWarning } from '../../decisions/plugin/warnings.ts';
+
+/** What came of extracting one platform from an image. */
+export type Outcome = { digest: string } & ({ archive: PublishedArchive } | { error: BuildError });
+
+/** Files beside the wanted ones are kept up to this size, since a program's path is often a link to one of them. */
+const SPARE_BYTES = 2 ** 30;
 
 export interface BuildContext extends PullContext {
   archives: Archives;
   /** Keyed by registry, so that one which stalls holds up no other. */
   limiter: KeyedLimiter;
+  /** Of this Plugin's earlier tries, so that a retry downloads no image to the same end. */
+  outcomes: Map<string, Outcome>;
 }
 
 /** One run over a Plugin's platforms. */
@@ -32,9 +40,10 @@ export async function buildArchives(
 ): Promise<PublishedArchive[]> {
   await using cleanUp = new AsyncDisposableStack();
   let files: ImageFiles | undefined;
+  const only = spec.platforms.flatMap((entry) => entry.files.map(({ from }) => from));
   const unpack = async (image: RemoteImage): Promise<ImageFiles> => {
     await files?.switchTo(image);
-    return (files ??= cleanUp.use(await ImageFiles.open(image)));
+    return (files ??= cleanUp.use(await ImageFiles.open(image, { only, spareBytes: SPARE_BYTES })));
   };
   const before = (earlier?.spec.platforms ?? []).flatMap((entry) => {
     const archive = earlier?.archives.find(({ platform }) => platform === entry.platform);
@@ -48,17 +57,33 @@ export async function buildArchives(
     const field = `spec.platforms[${index}]`;
     const old = before.find((one) => one.entry.platform === entry.platform && context.archives.has(one.archive.sha256));
     const build = async (): Promise<PublishedArchive> => {
-      const image = await pullPlatformImage(entry, field, digests.get(entry.image), context);
+      const digest = digests.get(entry.image);
+      const key = jsonHash({ field, entry, digest });
+      const image = await pullPlatformImage(entry, field, { digest, known: knownOutcome(key, context) }, context);
       digests.set(entry.image, image.digest);
+      if ('error' in image) throw image.error;
+      if ('archive' in image) return image.archive;
       const isSame =
         old?.archive.imageDigest === image.digest &&
         jsonEqual([old.entry.files, old.entry.bin], [entry.files, entry.bin]);
-      return isSame ? old.archive : extract(entry, field, image, { ...context, name, unpack });
+      try {
+        const archive = isSame ? old.archive : await extract(entry, field, image, { ...context, name, unpack });
+        context.outcomes.set(key, { digest: image.digest, archive });
+        return archive;
+      } catch (error) {
+        if (isFaultOfImage(error)) context.outcomes.set(key, { digest: image.digest, error });
+        throw error;
+      }
     };
     const isUntouched = old && isSameVersion && jsonEqual(old.entry, entry);
     built.push(isUntouched ? old.archive : await context.limiter.run(registryOf(entry), build, context.signal));
   }
   return built;
+}
+
+function knownOutcome(key: string, { outcomes, archives }: BuildContext): Outcome | undefined {
+  const outcome = outcomes.get(key);
+  return outcome && ('error' in outcome || archives.has(outcome.archive.sha256)) ? outcome : undefined;
 }
 
 /** Builds what is published, where this replica lacks it. */

@@ -10,13 +10,14 @@ import {
   type ReconcileContext,
   waitFor,
 } from '@ballast/framework';
+import { withJitter } from '@ballast/oci';
 import type { Plugin, Publication } from '../../api/plugin.ts';
 import { BuildError, isUnreproducible, MAX_RETRY_MS } from '../../decisions/plugin/build-error.ts';
 import { publishedBy, validatePlugin } from '../../decisions/plugin/validate.ts';
 import { upgradeWarning, type Warning, warningsOf } from '../../decisions/plugin/warnings.ts';
 import type { Archives } from '../../store/archives.ts';
 import type { KrewIndex } from '../../store/krew-index.ts';
-import { buildArchives, type BuildContext, restoreArchives } from './build.ts';
+import { buildArchives, type BuildContext, type Outcome, restoreArchives } from './build.ts';
 import { copyFromPeers } from './peers.ts';
 import { CANNOT_REBUILD, rebuildWarning } from './rebuild-warning.ts';
 import { watchSecret } from './secret-watch.ts';
@@ -29,6 +30,8 @@ interface Attempt {
   /** Ends its pull, or its watches on Secrets. */
   abort: AbortController;
   isRunning: boolean;
+  /** They carry over while the spec stays the same. */
+  outcomes: Map<string, Outcome>;
   hasTried?: boolean;
   /** Every ready replica has said whether it has the missing archives. */
   peersAnswered?: boolean;
@@ -87,7 +90,9 @@ export class Publisher {
     const { name } = metadata;
     const previous = this.#attempts.get(name);
     previous?.abort.abort();
-    const attempt: Attempt = { ...previous, metadata, abort: new AbortController(), isRunning: true };
+    const isSameSpec = previous?.metadata.uid === metadata.uid && previous.metadata.generation === metadata.generation;
+    const outcomes = isSameSpec ? previous.outcomes : new Map<string, Outcome>();
+    const attempt: Attempt = { ...previous, metadata, outcomes, abort: new AbortController(), isRunning: true };
     this.#attempts.set(name, attempt);
     const secrets = new Map<string, [ObjectRef, string | undefined]>();
     const build: BuildContext = {
@@ -97,6 +102,7 @@ export class Publisher {
       namespace: this.#namespace,
       archives: this.#archives,
       limiter: this.#limiter,
+      outcomes,
       onSecret: (ref, version) => ref.namespace === this.#namespace && secrets.set(keyOf(ref), [ref, version]),
     };
     try {
@@ -107,7 +113,7 @@ export class Publisher {
         attempt.mustCheckRegistry = warning?.reason === CANNOT_REBUILD;
         reportInstalled(name, [...(warning ? [warning] : []), ...warningsOf(served)], context);
       }
-      if (attempt.mustCheckRegistry) context.requeueAfter(this.#backoff.delayFor(name));
+      if (attempt.mustCheckRegistry) context.requeueAfter(withJitter(this.#backoff.delayFor(name)));
       else this.#backoff.forget(name);
     } catch (error) {
       if (attempt.abort.signal.aborted) return;
@@ -196,7 +202,7 @@ export class Publisher {
     status.condition({ type: 'PluginInstalled', status: false, reason, message });
     // An earlier Warning would go on saying that the replicas' copies are served.
     if (!hasArchives) status.removeCondition('Warning');
-    requeueAfter(Math.min(this.#backoff.delayFor(name), MAX_RETRY_MS[reason]));
+    requeueAfter(withJitter(Math.min(this.#backoff.delayFor(name), MAX_RETRY_MS[reason])));
     if (this.awaitsCopy(name)) requeueAfter(MAX_COPY_RETRY_MS);
   }
 }

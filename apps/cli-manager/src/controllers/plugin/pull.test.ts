@@ -1,13 +1,13 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { ConfigMap, Namespace, Secret } from '@ballast/framework/kinds';
-import { pullImage } from '@ballast/oci';
+import { createLayer, pullImage, pushImage } from '@ballast/oci';
 import { proxyTo, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { ImageConfig, ImageDigestMirrorSet, ImageTagMirrorSet } from '../../api/foreign-kinds.ts';
 import { TRUSTED_CA } from '../../api/names.ts';
 import { looseCrdOf } from '../../operator/operator.fixture.ts';
-import { NAMESPACE, pluginFixture } from '../../server/plugin.fixture.ts';
+import { NAMESPACE, pluginFixture, toolImage } from '../../server/plugin.fixture.ts';
 import { privateRegistry } from './registries.fixture.ts';
 
 const cluster = useControlPlane();
@@ -139,4 +139,27 @@ test('mirrors serve tags and digests, each by its own rules', async () => {
   expect(source.requests).toEqual([]);
   await create('unmirrored', { image: `${source.host}/pinned:one` });
   await failsWith('unmirrored', 'ImagePullError', '404');
+});
+
+test('a file that is missing is not looked for again in the same digest, and a moved tag is noticed', async () => {
+  const front = await fixture.proxy();
+  await pushImage(`${fixture.registry}/tool:late`, { layers: [await createLayer([{ path: 'other', content: '' }])] });
+  const first = { platform: 'darwin/amd64', image: `${front.host}/tool:one` };
+  await create('late', first, { image: `${front.host}/tool:late` });
+  await failsWith('late', 'BinaryNotFound', 'has no file at /bin/tool');
+  const count = (part) => front.requests.filter((url) => url.includes(part)).length;
+  await expect.poll(() => count('manifests/late')).toBeGreaterThan(2);
+  // A configuration and a layer of each image.
+  expect(count('/blobs/')).toBe(4);
+  await pushImage(`${fixture.registry}/tool:late`, await toolImage('late'));
+  await works('late');
+});
+
+test('a registry that asks for a pause gets it', async () => {
+  const front = await fixture.proxy();
+  front.intercept = (_, response) => response.writeHead(429, { 'retry-after': '3600' }).end();
+  await create('paused', { image: `${front.host}/tool:one` });
+  await failsWith('paused', 'ImagePullError', 'answered 429. It is not asked again before');
+  await server.running.expectIdle();
+  expect(front.requests).toHaveLength(1);
 });

@@ -10,7 +10,7 @@ import {
   keychainOf,
   parseReference,
   type Platform,
-  pullImage,
+  pullImageIfChanged,
   readPullSecrets,
   type RemoteImage,
 } from '@ballast/oci';
@@ -35,13 +35,16 @@ export interface PullContext {
   onSecret: (ref: ObjectRef, resourceVersion: string | undefined) => void;
 }
 
-/** `field` is the entry's path, for messages. With `digest`, the image's tag is not looked at. */
-export async function pullPlatformImage(
+/**
+ * `field` is the entry's path, for messages. With `digest`, the image's tag is not looked at. It gives `known` back if the
+ * image still has that one's digest.
+ */
+export async function pullPlatformImage<Known extends { digest: string }>(
   entry: PluginPlatform,
   field: string,
-  digest: string | undefined,
+  { digest, known }: { digest: string | undefined; known: Known | undefined },
   context: PullContext,
-): Promise<RemoteImage> {
+): Promise<RemoteImage | Known> {
   const { cache, client, namespace, signal } = context;
   let hint = '';
   try {
@@ -51,7 +54,7 @@ export async function pullPlatformImage(
     const reference = parseReference(entry.image);
     const wanted = { ...reference, digest: reference.digest ?? digest };
     const authorities = [...certificatesOf(entry, field), ...(await trustedCAs(namespace, cache, client))];
-    return await pullImage(formatReference(wanted), {
+    return await pullImageIfChanged(formatReference(wanted), known, {
       platforms: sourcePlatforms(entry.platform),
       keychain: await keychainFor(entry, field, settings, context),
       mirrors: mirrorsFor(

@@ -9,7 +9,7 @@ import type { Warning } from '../../decisions/plugin/warnings.ts';
 
 export const CANNOT_REBUILD = 'CannotRebuild';
 
-/** Why what is published could not be built again. With `askRegistry`, each image's manifest is pulled to find out. */
+/** Why what is published could not be built again. With `askRegistry`, each image is looked up to find out. */
 export async function rebuildWarning(
   { spec, archives }: Publication,
   askRegistry: boolean,
@@ -27,8 +27,9 @@ export async function rebuildWarning(
         entry.imagePullSecret && secretRefusal(entry.imagePullSecret, field, settingsOf(context), namespace);
       if (refusal) return warning('SecretNotAllowed', refusal);
       const digest = archives.find(({ platform }) => platform === entry.platform)?.imageDigest;
+      const wanted = { digest, known: digest ? { digest } : undefined };
       if (askRegistry)
-        await limiter.run(registryOf(entry), () => pullPlatformImage(entry, field, digest, context), signal);
+        await limiter.run(registryOf(entry), () => pullPlatformImage(entry, field, wanted, context), signal);
     }
     return undefined;
   } catch (error) {

@@ -1,4 +1,4 @@
-import { RegistryError } from '@ballast/oci';
+import { RegistryError, UnreadableImageError } from '@ballast/oci';
 
 /** The Go operator's reasons, which users alert on, each with the longest wait before a retry. */
 export const MAX_RETRY_MS = {
@@ -6,7 +6,7 @@ export const MAX_RETRY_MS = {
   InvalidField: 60_000,
   InvalidSecretType: 60_000,
   ImagePullError: 60_000,
-  // These retries download the whole image again.
+  // These retries may download the whole image again.
   ExtractFromImageError: 15 * 60_000,
   BinaryNotFound: 15 * 60_000,
   Sha256ChecksumError: 15 * 60_000,
@@ -22,6 +22,13 @@ export class BuildError extends Error {
     super(message, options);
     this.reason = reason;
   }
+}
+
+/** Whether extracting from the same digest would fail in the same way. */
+export function isFaultOfImage(error: unknown): error is BuildError {
+  return (
+    error instanceof BuildError && (error.reason === 'BinaryNotFound' || error.cause instanceof UnreadableImageError)
+  );
 }
 
 /**

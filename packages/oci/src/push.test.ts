@@ -1,3 +1,4 @@
+import { buffer } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { createLayer } from './layer.ts';
 import { pullImage } from './pull.ts';
@@ -52,4 +53,16 @@ test.each([
 test("a refused push gives the registry's reason, which the reply to a HEAD cannot hold", async () => {
   const { image } = await serve((_, response) => response.writeHead(403).end('{"errors":[{"message":"read only"}]}'));
   await expect(pushImage(image, { layers })).rejects.toThrow('answered 403: read only');
+});
+
+test('the history has an entry for each layer, as Quay requires', async () => {
+  const uploads = [];
+  const { image } = await serve(async (request, response) => {
+    if (request.url.includes('digest=')) uploads.push(await buffer(request));
+    response.writeHead({ HEAD: 404, POST: 202, PUT: 201 }[request.method], { location: '1' }).end();
+  });
+  const base = await pullImage((await serve(imageOf(Buffer.from('base')))).image);
+  await pushImage(image, { base, layers });
+  const { history, rootfs } = JSON.parse(uploads.at(-1));
+  expect([history.map(({ created_by }) => created_by), rootfs.diff_ids.length]).toEqual([['base image', 'ballast'], 2]);
 });

@@ -15,6 +15,9 @@ export interface ImageRecipe {
   platform?: Platform;
 }
 
+/** No real time, so that the same content has the same digest. */
+const CREATED = '1970-01-01T00:00:00Z';
+
 /** Pushes an image, with no daemon, and returns its digest. Several recipes make a multi-platform index. */
 export async function pushImage(
   reference: string,
@@ -38,7 +41,13 @@ async function pushOne(
 ): Promise<Descriptor & { platform: Platform }> {
   const layers = [...(base ? layersOf(base) : []), ...own];
   const rootfs = { type: 'layers', diff_ids: layers.map(({ diffId }) => diffId) };
-  const bytes = Buffer.from(JSON.stringify({ ...platform, config: { ...base?.config, ...config }, rootfs }));
+  // The specification makes it optional, but Quay has refused an image without an entry for each layer.
+  const history = layers.map((layer) => ({
+    created: CREATED,
+    created_by: own.includes(layer) ? 'ballast' : 'base image',
+  }));
+  const described = { created: CREATED, ...platform, config: { ...base?.config, ...config }, rootfs, history };
+  const bytes = Buffer.from(JSON.stringify(described));
   const configBlob = { mediaType: MEDIA_TYPES.config, digest: digestOf(bytes), size: bytes.length };
   for (const layer of layers)
     await repository.putBlob(layer, () => layer.open(), own.includes(layer) ? undefined : base?.repository);

@@ -19,6 +19,7 @@ test.each([
   [{ 'retry-after': '9'.repeat(400) }, 24 * HOUR],
   [{ 'retry-after': '0' }, undefined],
   [{ 'retry-after': 'soon' }, undefined],
+  [{ 'retry-after': '3600 ms' }, undefined],
   [{}, undefined],
 ])('the headers %j ask for %s ms', (headers, ms) => {
   expect(retryAfterMs(headers)).toBe(ms);

@@ -21,7 +21,7 @@ export function withJitter(ms: number): number {
 
 /** The wait that a reply's `Retry-After` asks for. A date is compared with the server's own clock, if it gives that. */
 export function retryAfterMs({ 'retry-after': value = '', date = '' }: IncomingHttpHeaders): number | undefined {
-  const ms = /^\d+(\.\d+)?$/.test(value) ? Number(value) * 1000 : Date.parse(value) - (Date.parse(date) || Date.now());
+  const ms = value.endsWith(' GMT') ? Date.parse(value) - (Date.parse(date) || Date.now()) : Number(value) * 1000;
   return ms > 0 ? Math.min(ms, MAX_ASKED_PAUSE_MS) : undefined;
 }
 

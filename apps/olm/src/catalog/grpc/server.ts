@@ -1,5 +1,5 @@
-import { once } from 'node:events';
-import { isIPv6 } from 'node:net';
+import { type EventEmitter, once } from 'node:events';
+import { isIPv6, type Socket } from 'node:net';
 import { promisify } from 'node:util';
 import { formatJson, messageOf, z } from '@ballast/framework';
 import { fromJsonString, toBinary } from '@bufbuild/protobuf';
@@ -22,19 +22,25 @@ interface RegistryServer extends Disposable {
   port: number;
 }
 
+/** A server for connections that something else has accepted. */
+export interface SocketServer extends Disposable {
+  accept(socket: Socket): void;
+}
+
+/** Decides when a call is answered, by calling `start`. `ended` aborts once its reply is sent, or it is given up. */
+export type Admit = (peer: string, ended: AbortSignal, start: () => void) => void;
+
+interface CallLimits {
+  streams: number;
+  admit: Admit;
+}
+
 const requestSchema = z.record(z.string(), z.string());
-const MAX_STREAMS = 100;
+const STANDALONE: CallLimits = { streams: 100, admit: (_peer, _ended, start) => start() };
 
 /** Serves a catalog over gRPC without TLS, with health and reflection. */
 export async function serveCatalog(catalog: Catalog, host: string, port: number): Promise<RegistryServer> {
-  const server = new Server({
-    'grpc.max_receive_message_length': MESSAGE_LIMITS.requestBytes,
-    'grpc.max_concurrent_streams': MAX_STREAMS,
-    'grpc.enable_channelz': 0,
-  });
-  addRegistry(server, queriesOn(catalog));
-  addHealth(server);
-  addReflection(server, [REGISTRY, HEALTH]);
+  const server = serverFor(catalog, STANDALONE);
   const address = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
   try {
     const bound = await promisify(server.bindAsync.bind(server))(address, ServerCredentials.createInsecure());
@@ -44,7 +50,25 @@ export async function serveCatalog(catalog: Catalog, host: string, port: number)
   }
 }
 
-function addRegistry(server: Server, queries: Record<string, Query>): void {
+export function socketServer(catalog: Catalog, limits: CallLimits): SocketServer {
+  const server = serverFor(catalog, limits);
+  const injector = server.createConnectionInjector(ServerCredentials.createInsecure());
+  return { accept: (socket) => injector.injectConnection(socket), [Symbol.dispose]: () => server.forceShutdown() };
+}
+
+function serverFor(catalog: Catalog, { streams, admit }: CallLimits): Server {
+  const server = new Server({
+    'grpc.max_receive_message_length': MESSAGE_LIMITS.requestBytes,
+    'grpc.max_concurrent_streams': streams,
+    'grpc.enable_channelz': 0,
+  });
+  addRegistry(server, queriesOn(catalog), admit);
+  addHealth(server);
+  addReflection(server, [REGISTRY, HEALTH]);
+  return server;
+}
+
+function addRegistry(server: Server, queries: Record<string, Query>, admit: Admit): void {
   const services = ['api.Registry', 'api.ExperimentalRegistry'].map((name) => serviceOf(REGISTRY, name));
   for (const [name, method] of services.flatMap((service) => Object.entries(service))) {
     const query = queries[name];
@@ -52,7 +76,7 @@ function addRegistry(server: Server, queries: Record<string, Query>): void {
     const responseSerialize = name === 'ExperimentalListPackageCustomSchemas' ? asStruct : method.responseSerialize;
     server.addService(
       { [name]: { ...method, responseSerialize } },
-      { [name]: method.responseStream ? streaming(query) : unary(query) },
+      { [name]: method.responseStream ? streaming(query, admit) : unary(query, admit) },
     );
   }
 }
@@ -62,28 +86,37 @@ function asStruct(object: unknown): Buffer {
   return Buffer.from(toBinary(StructSchema, fromJsonString(StructSchema, formatJson(object))));
 }
 
-function unary(query: Query): handleUnaryCall<unknown, unknown> {
-  return (call, reply) => {
-    try {
-      const [answer] = query(requestSchema.parse(call.request));
-      reply(null, answer);
-    } catch (error) {
-      reply(statusOf(error));
-    }
-  };
+/** grpc-js says `cancelled` at the end of every call, however it ends. */
+function endOf(call: EventEmitter): AbortSignal {
+  const ended = new AbortController();
+  call.once('cancelled', () => ended.abort());
+  return ended.signal;
 }
 
-function streaming(query: Query): handleServerStreamingCall<unknown, unknown> {
+function unary(query: Query, admit: Admit): handleUnaryCall<unknown, unknown> {
+  return (call, reply) =>
+    admit(call.getPeer(), endOf(call), () => {
+      try {
+        const [answer] = query(requestSchema.parse(call.request));
+        reply(null, answer);
+      } catch (error) {
+        reply(statusOf(error));
+      }
+    });
+}
+
+function streaming(query: Query, admit: Admit): handleServerStreamingCall<unknown, unknown> {
   return (call) => {
-    const ended = new AbortController();
-    call.on('cancelled', () => ended.abort());
+    const signal = endOf(call);
     const send = async (): Promise<void> => {
       for (const answer of query(requestSchema.parse(call.request))) {
-        if (!call.write(answer)) await once(call, 'drain', { signal: ended.signal });
+        if (!call.write(answer)) await once(call, 'drain', { signal });
       }
       call.end();
     };
-    send().catch((error: unknown) => call.cancelled || call.emit('error', statusOf(error)));
+    admit(call.getPeer(), signal, () => {
+      send().catch((error: unknown) => call.cancelled || call.emit('error', statusOf(error)));
+    });
   };
 }
 

@@ -2,6 +2,7 @@
 import {
   jsonHash,
   messageOf,
+  type ObjectRef,
   type ReconcileContext,
   type StatusOf,
   TerminalError,
@@ -17,7 +18,7 @@ import { addConfigMap } from '../readers/formats/config-map.ts';
 import { addImage, ServerOnlyImageError } from '../readers/image.ts';
 import { accessFor, PullError } from './access.ts';
 import { FailedRead } from './failed-read.ts';
-import { GRPC_PORT, POLLED_AT, servingName } from './pod-manifests.ts';
+import { POLLED_AT, servingName } from './pod-manifests.ts';
 import { type Connection, poolOf, readRegistry } from './read-registry.ts';
 import { hasPod, readFromPod } from './serving-pod.ts';
 import type { Content } from './store.ts';
@@ -41,9 +42,11 @@ export interface Loaded {
   content: Content;
   /** Where it came from, for people. */
   origin: string;
+  /** Of its own server. */
   address?: string;
   connection?: Connection;
-  inPod?: boolean;
+  /** The Service of the pod that it was read from. */
+  pod?: ObjectRef;
   status?: Partial<StatusOf<CatalogSource>>;
 }
 
@@ -175,7 +178,5 @@ async function throughPod(
   const reading = await readFromPod({ source, purpose: 'catalog', image, ownServer, polledAt }, context);
   if (!reading) return undefined;
   const { connection, ...content } = reading;
-  const registryService = { protocol: 'grpc', serviceName: name, serviceNamespace: namespace, port: String(GRPC_PORT) };
-  const address = `${name}.${namespace}.svc:${GRPC_PORT}`;
-  return { content, connection, address, inPod: true, origin: `${image} through a pod`, status: { registryService } };
+  return { content, connection, pod: { namespace, name }, origin: `${image} through a pod` };
 }

@@ -25,6 +25,13 @@ export function loadDueInMs(source: CatalogSource, inputs: string, last: LastLoa
   return last.at + (last.lost ? MIN_POLL_MS : pollMsOf(source)) - now;
 }
 
+/** Clients see a change of a ConfigMap by `lastUpdateTime`, in whole seconds. So a second one waits for the next second. */
+export function configMapWaitMs({ status }: CatalogSource, version: string | undefined, now: number): number {
+  const { resourceVersion = version, lastUpdateTime = '' } = status?.configMapReference ?? {};
+  const waitMs = Date.parse(lastUpdateTime) + 1000 - now;
+  return resourceVersion !== version && waitMs > 0 && waitMs <= 1000 ? waitMs : 0;
+}
+
 export function pollMsOf({ spec: { sourceType, image, updateStrategy } }: CatalogSource): number {
   if (sourceType !== 'grpc') return Infinity;
   const poll = updateStrategy?.registryPoll;

@@ -3,6 +3,8 @@ import type { CatalogSource } from '@ballast/olm-api';
 import { bySeverity, describeProblem } from '../../catalog/content/model.ts';
 import type { Loaded } from '../../catalog/sources/load.ts';
 import { countOf } from '../../model/text.ts';
+import { type ConnectionFacts, connectionStatus } from './connection.ts';
+import type { LoadFailure } from './loader.ts';
 
 type Context = ReconcileContext<CatalogSource>;
 
@@ -14,13 +16,11 @@ export function reportLoaded(source: CatalogSource, loaded: Loaded, { status }: 
   const poll = source.spec.updateStrategy?.registryPoll;
   const interval = poll?.interval && parseDuration(poll.interval) === undefined ? poll.interval : undefined;
   status.set({
-    connectionState: connectionState(source, 'READY', loaded.address),
     reason: interval && 'InvalidIntervalError',
     message:
       interval &&
       `spec.updateStrategy.registryPoll.interval "${interval}" is not a duration such as 10m, so 15m is used`,
     configMapReference: undefined,
-    registryService: undefined,
     ...loaded.status,
   });
   // A poll that finds nothing new writes nothing.
@@ -38,21 +38,19 @@ export function reportLoaded(source: CatalogSource, loaded: Loaded, { status }: 
   else status.condition({ type: 'ContentValid', status: isValid, reason, message: summary });
 }
 
-export function reportLoadFailure(
-  source: CatalogSource,
-  { state, reason, message: whole }: { state: string; reason: string | undefined; message: string },
-  { status }: Context,
-): void {
+export function reportLoadFailure({ reason, message: whole }: LoadFailure, { status }: Context): void {
   const message = whole.slice(0, MAX_MESSAGE);
-  status.set({ connectionState: connectionState(source, state, source.spec.address), reason, message });
+  status.set({ reason, message });
   status.condition({ type: 'Loaded', status: false, reason: reason ?? 'PodStarting', message });
 }
 
-function connectionState(
-  { status }: CatalogSource,
-  state: string,
-  address: string | undefined,
-): { lastObservedState: string; lastConnect?: string; address?: string } {
-  const { lastObservedState, lastConnect } = status?.connectionState ?? {};
-  return { address, lastObservedState: state, lastConnect: lastObservedState === state ? lastConnect : timestamp() };
+export function reportConnection(
+  source: CatalogSource,
+  facts: ConnectionFacts,
+  problem: string | undefined,
+  { status }: Context,
+): void {
+  status.set(connectionStatus(source.status, facts, Date.now()));
+  const message = `Operators install from it, but other clients have no address for it: ${problem ?? ''}`;
+  status.flag('NotServed', problem ? { reason: 'NoService', message: message.slice(0, MAX_MESSAGE) } : undefined);
 }

@@ -67,9 +67,10 @@ export function keychainOf(secrets: readonly PullSecret[]): Keychain {
   return (image) => tables.map((table) => loginIn(table, image)).find(Boolean);
 }
 
-/** The logins that `docker login` stored for this user, credential helpers included. */
-export function dockerKeychain(): Keychain {
-  const file = join(process.env.DOCKER_CONFIG ?? join(homedir(), '.docker'), 'config.json');
+/** The logins that `docker login` stored for this user, or in another such file, credential helpers included. */
+export function dockerKeychain(
+  file = join(process.env.DOCKER_CONFIG ?? join(homedir(), '.docker'), 'config.json'),
+): Keychain {
   const config = existsSync(file) ? parse(dockerConfig, readFileSync(file, 'utf8').trim() || '{}', file) : {};
   return async (image) => {
     const [, helper = config.credsStore] =

@@ -1,5 +1,5 @@
 export { isLinkLocal, RefusedAddressError } from './addresses.ts';
-export { dockerKeychain, isPullSecret, type Keychain, keychainOf, readPullSecrets } from './credentials.ts';
+export { dockerKeychain, isPullSecret, type Keychain, keychainOf, readPullSecrets, TOKEN_USER } from './credentials.ts';
 export { isRateLimited, RateLimitError, RegistryError, UnreadableImageError } from './errors.ts';
 export { hasPemCertificate } from './http.ts';
 export { type ImageFile, ImageFiles } from './image-files.ts';

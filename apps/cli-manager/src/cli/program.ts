@@ -6,6 +6,7 @@ import { startCommand } from './start.ts';
 
 /** The command line. The operator reads `settings` at each reconcile. */
 export function createProgram(): { program: Command; settings: OperandSettings } {
-  const settings = { image: process.env[IMAGE_VARIABLE] };
+  const imagePullSecrets = process.env.OPERAND_IMAGE_PULL_SECRETS?.match(/[^\s,]+/g) ?? undefined;
+  const settings = { image: process.env[IMAGE_VARIABLE], imagePullSecrets };
   return { settings, program: operatorProgram(createCliManagerOperator(settings)).addCommand(startCommand()) };
 }

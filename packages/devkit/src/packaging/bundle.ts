@@ -2,7 +2,7 @@ import { manifestOf, type OperatorDefinition } from '@ballast/framework';
 import { wiredCrds } from '@ballast/framework/webhook';
 import { type BundlePlace, type CatalogObject, ClusterServiceVersion, formatBundle } from '@ballast/olm-api';
 import { csvMetadataOf, iconOf } from './listing.ts';
-import { deploymentSpecOf } from './manifests.ts';
+import { deploymentSpecOf, type Installable } from './manifests.ts';
 import { ownedApis } from './owned-apis.ts';
 import { webhookDefinitionsOf } from './webhooks.ts';
 
@@ -33,7 +33,7 @@ export function placeOf({ program, channel }: OperatorDefinition): BundlePlace {
 }
 
 /** The files of an operator's `registry+v1` bundle, by path. */
-export function bundleFilesOf(definition: OperatorDefinition, image: string): Map<string, string> {
+export function bundleFilesOf(definition: Installable, image: string): Map<string, string> {
   const { name, program, version, rules } = definition;
   const { annotations, crdDescriptions, ...described } = csvMetadataOf(definition);
   const icon = iconOf(definition);

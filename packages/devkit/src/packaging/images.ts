@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { IMAGE_NODE_FLAGS, messageOf, type OperatorDefinition } from '@ballast/framework';
+import { IMAGE_NODE_FLAGS, messageOf } from '@ballast/framework';
 import { formatDocuments } from '@ballast/framework/yaml';
 import {
   createLayer,
@@ -13,6 +13,7 @@ import {
 } from '@ballast/oci';
 import { bundleAnnotations, CATALOG_FOLDER, CATALOG_FOLDER_LABEL, type CatalogObject } from '@ballast/olm-api';
 import { bundleFilesOf, placeOf } from './bundle.ts';
+import type { Installable } from './manifests.ts';
 import type { Program } from './program.ts';
 
 /** The official Node image. */
@@ -83,7 +84,7 @@ function withNodeOption(env: readonly string[], option: string): string[] {
 }
 
 /** The bundle image of an operator that runs from `image`. */
-export async function bundleImage(definition: OperatorDefinition, image: string): Promise<ImageRecipe> {
+export async function bundleImage(definition: Installable, image: string): Promise<ImageRecipe> {
   const entries = [...bundleFilesOf(definition, image)].map(([path, content]) => ({ path, content }));
   return { layers: [await createLayer(entries)], config: { Labels: bundleAnnotations(placeOf(definition)) } };
 }

@@ -12,9 +12,12 @@ import { withWebhooks } from './webhooks.ts';
 
 const SPREAD = { maxSkew: 1, topologyKey: 'kubernetes.io/hostname', whenUnsatisfiable: 'ScheduleAnyway' };
 
+/** An operator's definition, with what one installation adds to it. */
+export type Installable = OperatorDefinition & { imagePullSecrets?: { name: string }[] };
+
 /** The operator's Deployment. `watched` is the pod field that names the namespaces to watch; without it, all are. */
 export function deploymentSpecOf(
-  definition: OperatorDefinition,
+  definition: Installable,
   image: string,
   watched?: string,
   certificates: CertificateProvider = 'self-made',
@@ -57,6 +60,7 @@ export function deploymentSpecOf(
       metadata: { labels },
       spec: {
         serviceAccountName: name,
+        ...(definition.imagePullSecrets && { imagePullSecrets: definition.imagePullSecrets }),
         securityContext: RESTRICTED_POD,
         topologySpreadConstraints: [{ ...SPREAD, labelSelector: { matchLabels: labels } }],
         containers: [pod.container],
@@ -86,7 +90,7 @@ export function takesNamespaceList({ watches, program }: OperatorDefinition): bo
 
 /** Everything but the CRDs that installs an operator without OLM. A `WATCH_NAMESPACE` in its `env` narrows its rights too. */
 export function manifestsOf(
-  definition: OperatorDefinition,
+  definition: Installable,
   image: string,
   certificates: CertificateProvider = 'self-made',
 ): Manifest[] {

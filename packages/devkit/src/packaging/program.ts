@@ -2,12 +2,13 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { definitionSchema, messageOf, type OperatorDefinition, parseJson, parseWith } from '@ballast/framework';
+import { definitionSchema, messageOf, parseJson, parseWith } from '@ballast/framework';
+import type { Installable } from './manifests.ts';
 
 /** A bundled operator, and what it says of itself. */
 export interface Program {
   file: string;
-  definition: OperatorDefinition;
+  definition: Installable;
 }
 
 /** Our own operators, whose bundles lie beside the `ballast` bundle. */

@@ -5,6 +5,7 @@ import { ClusterServiceVersion } from '@ballast/olm-api';
 import { DEFAULT_BASE, pullBases } from '../packaging/images.ts';
 import { entryOf, Inventory } from './inventory.ts';
 import { step } from './progress.ts';
+import { PullLogin } from './pull-secret.ts';
 import { portForward, type Target } from './target.ts';
 
 interface ExistingOptions {
@@ -12,6 +13,8 @@ interface ExistingOptions {
   context?: string;
   registry: string;
   baseImage?: string;
+  /** A Docker configuration file, or `false` for no login. Default: the user's. */
+  pullSecret?: string | false;
   samples: boolean;
   definitions: readonly OperatorDefinition[];
   signal: AbortSignal;
@@ -22,6 +25,7 @@ export async function checkExistingTarget(options: ExistingOptions, stack: Async
   const { kubeconfig, context, baseImage = DEFAULT_BASE, signal } = options;
   const registry = options.registry.replace(/\/+$/, '');
   parseReference(`${registry}/olm`);
+  const pullLogin = options.pullSecret === false ? undefined : await PullLogin.find(registry, options.pullSecret);
   const client = stack.adopt(createClient({ kubeconfig, context }), (opened) => opened.close());
   step(`Checking context ${client.connection.context.name} at ${client.connection.context.cluster.server}`);
 
@@ -50,6 +54,7 @@ export async function checkExistingTarget(options: ExistingOptions, stack: Async
     client,
     kubeconfig,
     registry: { pushAddress: registry, pullAddress: registry },
+    pullLogin,
     realPods: true,
     disposable: false,
     bases: () => pullBases(baseImage, platforms, signal),

@@ -24,6 +24,7 @@ import type { Program } from '../packaging/program.ts';
 import { publishPrograms } from '../packaging/release.ts';
 import { entryFor, entryOf, type Inventory } from './inventory.ts';
 import { step } from './progress.ts';
+import { PULL_SECRET } from './pull-secret.ts';
 import type { Target } from './target.ts';
 
 /** What each part of `up` works with. */
@@ -47,6 +48,26 @@ export async function publish(
   return `${pullAddress}/${name}@${await push(`${pushAddress}/${name}`, recipes, signal)}`;
 }
 
+/** Puts the registry's login in a namespace that exists, where `down` will find it. */
+export async function sharePullLogin(
+  { target: { pullLogin }, inventory }: Installation,
+  namespace: string,
+): Promise<void> {
+  if (!pullLogin) return;
+  step(`The images are private, so Secret ${namespace}/${PULL_SECRET} gets ${pullLogin.origin}`);
+  await inventory.apply(pullLogin.secretIn(namespace));
+}
+
+/** A bundle is built before it is known whether the images are private. A pod does not mind a missing pull secret. */
+function withPullSecret({ file, definition }: Program): Program {
+  // The CLI Manager's server runs from its operator's image.
+  const env = definition.program === 'cli-manager' && { OPERAND_IMAGE_PULL_SECRETS: PULL_SECRET };
+  return {
+    file,
+    definition: { ...definition, env: { ...definition.env, ...env }, imagePullSecrets: [{ name: PULL_SECRET }] },
+  };
+}
+
 /** Builds the images, runs OLM, and has it install the other operators. */
 export async function installOperators(
   installation: Installation,
@@ -56,17 +77,24 @@ export async function installOperators(
   const { target, inventory, signal } = installation;
   const waiting = { signal, timeoutMs: TIMEOUT_MS };
   step('Building three images, two bundles and a catalog');
-  const { imagesOf, catalog } = await publishPrograms([olm, ...operators], await target.bases(), (name, recipes) =>
+  const programs = [olm, ...operators].map((program) => (target.pullLogin ? withPullSecret(program) : program));
+  const { imagesOf, catalog } = await publishPrograms(programs, await target.bases(), (name, recipes) =>
     publish(installation, name, recipes),
   );
   const image = await publish(installation, `catalog:${olm.definition.version}`, catalog);
+  const images = programs
+    .map(({ definition }) => imagesOf(definition))
+    .flatMap(({ operator, bundle }) => [operator, bundle]);
+  const isPrivate = (await target.pullLogin?.isNeededFor([image, ...images.filter(Boolean)], signal)) === true;
 
   step('Running OLM');
-  await inventory.apply(...olm.definition.crds, ...manifestsOf(olm.definition, imagesOf(olm.definition).operator));
-  await inventory.apply(
-    manifestOf(CatalogSource, { metadata: CATALOG, spec: { sourceType: 'grpc', image, displayName: 'Ballast' } }),
-  );
-  for (const { definition } of operators) await subscribe(inventory, definition);
+  await inventory.apply(...olm.definition.crds, restrictedNamespace(CATALOG.namespace));
+  if (isPrivate) await sharePullLogin(installation, CATALOG.namespace);
+  const own = (isPrivate ? withPullSecret(olm) : olm).definition;
+  await inventory.apply(...manifestsOf(own, imagesOf(own).operator));
+  const spec = { sourceType: 'grpc', image, displayName: 'Ballast', ...(isPrivate && { secrets: [PULL_SECRET] }) };
+  await inventory.apply(manifestOf(CatalogSource, { metadata: CATALOG, spec }));
+  for (const { definition } of operators) await subscribe(installation, definition, isPrivate);
   await waitFor('OLM', () => isRolledOut(target.client, olm.definition), waiting);
 
   step('OLM is installing the operators, from one CatalogSource and two Subscriptions');
@@ -81,7 +109,12 @@ function namespaceOf({ watches, namespace }: OperatorDefinition): string {
   return watches === 'all' ? 'operators' : namespace;
 }
 
-async function subscribe(inventory: Inventory, definition: OperatorDefinition): Promise<void> {
+async function subscribe(
+  installation: Installation,
+  definition: OperatorDefinition,
+  isPrivate: boolean,
+): Promise<void> {
+  const { inventory } = installation;
   const { program: name, channel, watches, crds, leaseName } = definition;
   const namespace = namespaceOf(definition);
   // OLM leaves the Operator object and the CRDs behind on uninstall, so `down` must know of them.
@@ -92,6 +125,7 @@ async function subscribe(inventory: Inventory, definition: OperatorDefinition): 
     manifestOf(OperatorGroup, { metadata: { name, namespace }, spec: { targetNamespaces: [namespace] } }),
   ];
   if (watches === 'own') await inventory.apply(...home);
+  if (isPrivate) await sharePullLogin(installation, namespace);
   const csv = entryFor(ClusterServiceVersion, { name: csvNameOf(definition), namespace });
   await inventory.record(entryFor(Lease, { name: leaseName, namespace }), csv);
   const spec = { name, channel, source: CATALOG.name, sourceNamespace: CATALOG.namespace };

@@ -31,7 +31,7 @@ export function cliManagerSample(externalURL: string): Manifest {
   };
 }
 
-export function pluginSample(image: string): Manifest {
+export function pluginSample(image: string, imagePullSecret?: string): Manifest {
   const files = [{ from: `/${PLUGIN_PATH}`, to: '.' }];
   const platforms = ['linux/amd64', 'linux/arm64', 'darwin/amd64', 'darwin/arm64'];
   return {
@@ -41,7 +41,7 @@ export function pluginSample(image: string): Manifest {
     spec: {
       shortDescription: 'Says hello',
       version: 'v1.0.0',
-      platforms: platforms.map((platform) => ({ platform, image, files, bin: `kubectl-${PLUGIN}` })),
+      platforms: platforms.map((platform) => ({ platform, image, imagePullSecret, files, bin: `kubectl-${PLUGIN}` })),
     },
   };
 }

@@ -1,6 +1,7 @@
 import type { Registry } from '@ballast/cluster';
 import { type Client, forwardService, type ServicePort } from '@ballast/framework';
 import type { RemoteImage } from '@ballast/oci';
+import type { PullLogin } from './pull-secret.ts';
 
 /** A cluster to install on, however it came to be. */
 export interface Target {
@@ -8,6 +9,8 @@ export interface Target {
   kubeconfig: string;
   /** Each address may end in a path, under which our images go. */
   registry: Registry;
+  /** For a registry that may be private. */
+  pullLogin?: PullLogin;
   /** The base of the operators' images, for each platform of the nodes. */
   bases(): Promise<RemoteImage[]>;
   /** Whether pods run. If not, only the operators do, as local processes. */

@@ -20,6 +20,7 @@ interface UpFlags {
   kubeconfig?: string;
   context?: string;
   registry?: string;
+  pullSecret?: string | false;
   baseImage?: string;
   samples?: boolean;
 }
@@ -37,7 +38,12 @@ export function upCommand(): Command {
     )
     .option('--kubeconfig <file>', 'install on this cluster; KUBECONFIG and ~/.kube/config are never used unasked')
     .option('--context <name>', "with --kubeconfig; default: the file's current context")
-    .option('--registry <prefix>', 'with --kubeconfig: where to push images; the cluster must be able to pull from it')
+    .option('--registry <prefix>', 'with --kubeconfig: where to push images; the cluster must be able to reach it')
+    .option(
+      '--pull-secret <file>',
+      'with --kubeconfig: a Docker config.json with the login for the cluster; default: your docker login, if the images are private',
+    )
+    .option('--no-pull-secret', 'with --kubeconfig: give the cluster no login, as when its nodes have their own')
     .option('--samples', 'with --kubeconfig: add a Plugin and a three-node OpenSearch cluster')
     .option('--base-image <reference>', "the base of the operators' images; default: the official Node 24 image")
     .action(up);
@@ -56,6 +62,7 @@ async function up(flags: UpFlags): Promise<void> {
   if (kubeconfig && !registry)
     throw new Error('--kubeconfig needs --registry PREFIX, a registry that this cluster can pull from');
   if (!kubeconfig && (registry || context)) throw new Error('--registry and --context need --kubeconfig FILE');
+  if (!kubeconfig && flags.pullSecret) throw new Error('--pull-secret needs --kubeconfig FILE');
   const signal = shutdownSignal();
   const programs: Programs = await Promise.all([
     readProgram('olm'),

@@ -5,8 +5,9 @@ import { krewClient } from '@ballast/cluster';
 import { abortable, conditionsSchema, Discovery, findCondition, type Manifest, waitFor, z } from '@ballast/framework';
 import { PersistentVolumeClaim } from '@ballast/framework/kinds';
 import { restrictedNamespace } from '../packaging/manifests.ts';
-import { type Installation, TIMEOUT_MS, publish } from './install.ts';
+import { type Installation, TIMEOUT_MS, publish, sharePullLogin } from './install.ts';
 import { step } from './progress.ts';
+import { PULL_SECRET } from './pull-secret.ts';
 import * as samples from './samples.ts';
 import { indexAndFind } from './verify-search.ts';
 
@@ -30,9 +31,10 @@ export async function verifySamples(installation: Installation): Promise<SampleU
 
   const serverUrl = await target.urlOf(samples.PLUGIN_SERVICE);
   const manager = samples.cliManagerSample(serverUrl);
-  const plugin = samples.pluginSample(
-    await publish(installation, `kubectl-${samples.PLUGIN}:1.0.0`, await samples.pluginImage()),
-  );
+  const image = await publish(installation, `kubectl-${samples.PLUGIN}:1.0.0`, await samples.pluginImage());
+  const isPrivate = await target.pullLogin?.isNeededFor([image], signal);
+  if (isPrivate) await sharePullLogin(installation, samples.PLUGIN_SERVICE.namespace);
+  const plugin = samples.pluginSample(image, isPrivate ? PULL_SECRET : undefined);
   await inventory.apply(plugin, manager);
   await waitForCondition(installation, manager, 'Available');
   await waitForCondition(installation, plugin, 'PluginInstalled');

@@ -17,3 +17,14 @@ test.each([
   const { spec } = deploymentOf({ spec: { logLevel } }, { replicas: 2, ...config }, { image: 'operand:1' });
   expect(spec.template.spec.containers[0]).toMatchObject(expected);
 });
+
+test.each([
+  [undefined, undefined],
+  [
+    ['a', 'b'],
+    [{ name: 'a' }, { name: 'b' }],
+  ],
+])('the pull secrets %j reach the pod', (imagePullSecrets, expected) => {
+  const { spec } = deploymentOf({ spec: { logLevel: '' } }, { replicas: 2 }, { image: 'operand:1', imagePullSecrets });
+  expect(spec.template.spec.imagePullSecrets).toEqual(expected);
+});

@@ -14,6 +14,8 @@ import type { Config } from './config.ts';
 
 export interface OperandSettings {
   image: string | undefined;
+  /** Secrets of the server's namespace, for its own image. */
+  imagePullSecrets?: readonly string[];
   /** Only the testing build sets it. */
   plainHttp?: boolean;
 }
@@ -26,7 +28,7 @@ export const ASSET_VALUES = { NAME: OPERAND, PORT: OPERAND_PORT, METRICS_PORT, I
 export function deploymentOf(
   manager: CliManager,
   config: Config,
-  { image = '', plainHttp }: OperandSettings,
+  { image = '', imagePullSecrets, plainHttp }: OperandSettings,
 ): DraftOf<typeof Deployment> {
   const { replicas, resources, proxy = {}, servingInfo: { minTLSVersion, cipherSuites = [] } = {} } = config;
   const draft = assets.deployment({
@@ -55,5 +57,6 @@ export function deploymentOf(
   });
   const pod = draft.spec?.template.spec;
   if (pod) pod.containers = pod.containers.map(configured);
+  if (pod && imagePullSecrets) pod.imagePullSecrets = imagePullSecrets.map((name) => ({ name }));
   return draft;
 }

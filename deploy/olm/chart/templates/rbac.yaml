@@ -418,6 +418,17 @@ rules:
       - patch
       - watch
   - apiGroups:
+      - discovery.k8s.io
+    resources:
+      - endpointslices
+    verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
+      - watch
+  - apiGroups:
       - networking.k8s.io
     resources:
       - networkpolicies

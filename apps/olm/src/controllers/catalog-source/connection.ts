@@ -5,7 +5,7 @@ import { GRPC_PORT } from '../../catalog/sources/pod-manifests.ts';
 
 type Status = StatusOf<CatalogSource>;
 
-export interface ConnectionFacts {
+interface ConnectionFacts {
   state: string;
   /** The Service that answers for the catalog. */
   service?: KubeObject;

@@ -19,7 +19,7 @@ import { reconcileImageTemplate } from './image-template.ts';
 import { CatalogLoader, RETRY_MS } from './loader.ts';
 import { EndpointSlice, RegistryServices, wantsService } from './registry-service.ts';
 import { configMapWaitMs, loadDueInMs } from './schedule.ts';
-import { reportConnection, reportLoaded, reportLoadFailure } from './status.ts';
+import { reportStatus } from './status.ts';
 
 type Context = ReconcileContext<CatalogSource>;
 
@@ -50,24 +50,12 @@ export function catalogSourceController(services: OlmServices): Controller {
     const [loaded, content] = [loader.lastLoadOf(source)?.loaded, store.healthOf(source)?.content];
     // The original OLM's pods go only now that we have the content ourselves. Their Service's name is then free.
     if (loaded) await retireCatalogPods(source, cache, client);
-    const { service, problem } = (await registries?.reconcile(source, content?.catalog, context)) ?? {};
-    if (problem) requeueAfter(RETRY_MS);
-
-    if (failure) reportLoadFailure(failure, context);
-    else if (loaded) reportLoaded(source, loaded, context);
-    if (failure ?? loaded) {
-      const facts = {
-        state: failure?.state ?? 'READY',
-        service: service ?? (loaded?.pod && cache.peek(Service, loaded.pod)),
-        address: loaded?.address,
-        updatedAt: loaded?.status?.configMapReference?.lastUpdateTime,
-        isNew: before !== undefined && before !== content,
-      };
-      reportConnection(source, facts, problem, context);
-    }
+    const serving = (await registries?.reconcile(source, content?.catalog, context)) ?? {};
+    if (serving.problem) requeueAfter(RETRY_MS);
+    reportStatus(source, { ...serving, failure, loaded, isNew: before !== undefined && before !== content }, context);
     // A catalog pod that this load did not apply serves an image that is no longer named or allowed: delete it. After a
     // problem, the catalog's own Service may be unapplied though it is wanted.
-    if (isDue) await context.prune(problem ? [Deployment] : undefined);
+    if (isDue) await context.prune(serving.problem ? [Deployment] : undefined);
     if (failure?.terminal) throw failure.terminal;
     if (loaded && dueInMs() < Infinity) requeueAfter(dueInMs());
   }

@@ -86,23 +86,23 @@ export class CatalogLoader implements Disposable {
     this.#memories.clear();
   }
 
+  /** Drops the last load. `polling` says whether that succeeded on the same inputs. */
+  #begin(key: string, inputs: string): { memory: Memory; polling: boolean } {
+    const earlier = this.#memories.get(key);
+    const same = earlier?.inputs === inputs ? earlier : undefined;
+    const memory = { inputs, failedRead: same?.failedRead ?? new FailedRead(), readDirectly: earlier?.readDirectly };
+    this.#memories.set(key, memory);
+    if (!same) this.#backoff.forget(key);
+    earlier?.last?.loaded.connection?.[Symbol.dispose]();
+    return { memory, polling: same?.last !== undefined && !same.last.lost };
+  }
+
   async #load(source: CatalogSource, inputs: string, context: Context): Promise<LoadFailure | undefined> {
     const { store, counters, olmImage } = this.#services;
     const { metadata, spec } = source;
-    const earlier = this.#memories.get(keyOf(metadata));
-    const same = earlier?.inputs === inputs ? earlier : undefined;
-    const memory: Memory = {
-      inputs,
-      failedRead: same?.failedRead ?? new FailedRead(),
-      readDirectly: earlier?.readDirectly,
-    };
-    this.#memories.set(keyOf(metadata), memory);
-    if (!same) this.#backoff.forget(keyOf(metadata));
-    earlier?.last?.loaded.connection?.[Symbol.dispose]();
-
+    const { memory, polling } = this.#begin(keyOf(metadata), inputs);
     const before = store.healthOf(source)?.content;
     const readBefore = before !== undefined && memory.readDirectly === spec.image;
-    const polling = same?.last !== undefined && !same.last.lost;
     const result = await load({ source, before, readBefore, polling, failure: memory.failedRead, olmImage }, context);
     if ('starting' in result) {
       context.requeueAfter(RETRY_MS);

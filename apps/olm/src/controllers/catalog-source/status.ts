@@ -1,17 +1,45 @@
 import { parseDuration, type ReconcileContext, timestamp } from '@ballast/framework';
+import { Service } from '@ballast/framework/kinds';
 import type { CatalogSource } from '@ballast/olm-api';
 import { bySeverity, describeProblem } from '../../catalog/content/model.ts';
 import type { Loaded } from '../../catalog/sources/load.ts';
 import { countOf } from '../../model/text.ts';
-import { type ConnectionFacts, connectionStatus } from './connection.ts';
+import { connectionStatus } from './connection.ts';
 import type { LoadFailure } from './loader.ts';
+import type { Serving } from './registry-service.ts';
 
 type Context = ReconcileContext<CatalogSource>;
 
 const MAX_PROBLEMS_SHOWN = 3;
 const MAX_MESSAGE = 4000;
 
-export function reportLoaded(source: CatalogSource, loaded: Loaded, { status }: Context): void {
+/** What one reconcile has found. With neither `failure` nor `loaded`, a poll's pod is starting, and the status stands. */
+interface Findings extends Serving {
+  failure: LoadFailure | undefined;
+  loaded: Loaded | undefined;
+  /** Whether the content has just been replaced. */
+  isNew: boolean;
+}
+
+export function reportStatus(source: CatalogSource, findings: Findings, context: Context): void {
+  const { failure, loaded, service, problem, isNew } = findings;
+  const { cache, status } = context;
+  if (failure) reportLoadFailure(failure, context);
+  else if (loaded) reportLoaded(source, loaded, context);
+  else return;
+  const facts = {
+    state: failure?.state ?? 'READY',
+    service: service ?? (loaded?.pod && cache.peek(Service, loaded.pod)),
+    address: loaded?.address,
+    updatedAt: loaded?.status?.configMapReference?.lastUpdateTime,
+    isNew,
+  };
+  status.set(connectionStatus(source.status, facts, Date.now()));
+  const message = `Operators install from it, but OLM cannot serve it to other clients: ${problem ?? ''}`;
+  status.flag('NotServed', problem ? { reason: 'NoService', message: message.slice(0, MAX_MESSAGE) } : undefined);
+}
+
+function reportLoaded(source: CatalogSource, loaded: Loaded, { status }: Context): void {
   const { packages, problems } = loaded.content.catalog;
   const poll = source.spec.updateStrategy?.registryPoll;
   const interval = poll?.interval && parseDuration(poll.interval) === undefined ? poll.interval : undefined;
@@ -38,19 +66,8 @@ export function reportLoaded(source: CatalogSource, loaded: Loaded, { status }: 
   else status.condition({ type: 'ContentValid', status: isValid, reason, message: summary });
 }
 
-export function reportLoadFailure({ reason, message: whole }: LoadFailure, { status }: Context): void {
+function reportLoadFailure({ reason, message: whole }: LoadFailure, { status }: Context): void {
   const message = whole.slice(0, MAX_MESSAGE);
   status.set({ reason, message });
   status.condition({ type: 'Loaded', status: false, reason: reason ?? 'PodStarting', message });
-}
-
-export function reportConnection(
-  source: CatalogSource,
-  facts: ConnectionFacts,
-  problem: string | undefined,
-  { status }: Context,
-): void {
-  status.set(connectionStatus(source.status, facts, Date.now()));
-  const message = `Operators install from it, but other clients have no address for it: ${problem ?? ''}`;
-  status.flag('NotServed', problem ? { reason: 'NoService', message: message.slice(0, MAX_MESSAGE) } : undefined);
 }

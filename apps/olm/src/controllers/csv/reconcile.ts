@@ -120,7 +120,7 @@ async function run(
   // Deployments first, since pods take far longer to start than the rest takes to write.
   const { deployments, changed } = await runDeployments(installation, deploymentsOf(csv, config, caCerts));
   await applyCondition(csv, context);
-  const rollouts = await observeRollouts(installation, deployments);
+  const rollouts = await observeRollouts(installation, { deployments, changed });
   const rolledOut = rollouts.every(({ state }) => state === 'complete');
   const apis = await register(installation, { endpoints, rolledOut, annotations: config.annotations });
 

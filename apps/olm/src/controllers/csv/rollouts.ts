@@ -1,9 +1,10 @@
 // What holds up a CSV's Deployments, and how its status records that.
-import { readRollout, type Rollout } from '@ballast/framework';
+import { isConditionTrue, readRollout, type Rollout, rolloutOf } from '@ballast/framework';
 import { Deployment, Pod } from '@ballast/framework/kinds';
 import type { RequirementStatus } from '@ballast/olm-api';
 import { reportedPodProblem } from '../../model/requirement-status.ts';
 import type { Installation } from './installation.ts';
+import type { Running } from './run-deployments.ts';
 
 // Pods are polled, and only while a rollout is open. To watch them OLM would have to cache every pod of the cluster,
 // or add a label to the pod templates, which would restart every operator.
@@ -14,13 +15,18 @@ export interface NamedRollout extends Rollout {
   name: string;
 }
 
-/** The rollout of each Deployment. Those in trouble come first, since they are the ones to name. */
+/**
+ * The rollout of each Deployment. Those in trouble come first, since they are the ones to name. Once a CSV has
+ * succeeded, a Deployment that is still available is left out: a lost pod or a restart is not a new install.
+ */
 export async function observeRollouts(
   { csv: { status }, context }: Installation,
-  deployments: readonly Deployment[],
+  { deployments, changed }: Running,
 ): Promise<NamedRollout[]> {
+  const isInstalled = status?.phase === 'Succeeded' && !changed;
+  const open = deployments.filter((deployment) => !(isInstalled && isAvailable(deployment)));
   const rollouts = await Promise.all(
-    deployments.map(async (deployment) => {
+    open.map(async (deployment) => {
       const { name } = deployment.metadata;
       const entry = status?.requirementStatus?.find((one) => one.kind === Deployment.kind && one.name === name);
       return { name, ...(await readRollout(context.client, deployment, entry && reportedPodProblem(entry))) };
@@ -29,6 +35,12 @@ export async function observeRollouts(
   if (rollouts.some(({ state }) => state !== 'complete'))
     context.requeueAfter(status?.phase === 'Failed' ? FAILED_POLL_MS : INSTALLING_POLL_MS);
   return [...rollouts.filter(({ podProblem }) => podProblem), ...rollouts.filter(({ podProblem }) => !podProblem)];
+}
+
+/** With `maxUnavailable: 1`, a Deployment of one pod calls itself available without it, so pods are counted too. */
+function isAvailable(deployment: Deployment): boolean {
+  const hasPod = (deployment.status?.availableReplicas ?? 0) > 0;
+  return hasPod && isConditionTrue(deployment, 'Available') && rolloutOf(deployment).state !== 'stalled';
 }
 
 /** An entry of `status.requirementStatus` for each Deployment in trouble. Its first dependent has the cause. */

@@ -1,5 +1,5 @@
-import { timestamp } from '@ballast/framework';
-import { ClusterRoleBinding, Role, RoleBinding, Secret, Service } from '@ballast/framework/kinds';
+import { rolloutOf, timestamp } from '@ballast/framework';
+import { ClusterRoleBinding, Deployment, Role, RoleBinding, Secret, Service } from '@ballast/framework/kinds';
 import { endpointObjectsOf } from '../../bundle/endpoint-objects.ts';
 import { CA_HASH, hashOfCa, secretNameOf, serviceNameOf } from '../../bundle/mounts.ts';
 import { renew } from '../../certificates/renewal.ts';
@@ -59,7 +59,10 @@ async function reconcileCert(
   if (isGood && keys.previous) {
     const { phase, lastTransitionTime = '' } = csv.status ?? {};
     const settledAt = Math.max(Date.parse(lastTransitionTime), datesOf(keys).issuedAt);
-    const leftMs = phase === 'Succeeded' ? settledAt + OVERLAP_MS - Date.now() : OVERLAP_MS;
+    // A CSV can be Succeeded during a rollout, while an old pod still serves the old certificate.
+    const live = cache.peek(Deployment, { namespace, name: deployment });
+    const isRolledOut = phase === 'Succeeded' && live !== undefined && rolloutOf(live).state === 'complete';
+    const leftMs = isRolledOut ? settledAt + OVERLAP_MS - Date.now() : OVERLAP_MS;
     if (leftMs <= 0) keys = { ...keys, previous: '' };
     else requeueAfter(leftMs);
   }

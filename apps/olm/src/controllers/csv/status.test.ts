@@ -1,0 +1,64 @@
+import { defineKind } from '@ballast/framework';
+import { Deployment, Pod } from '@ballast/framework/kinds';
+import { ClusterServiceVersion } from '@ballast/olm-api';
+import { useControlPlane } from '@ballast/testkit';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { createOlm } from '../../operator.ts';
+import { applyByHand } from '../../testing/by-hand.fixture.ts';
+import { olmFixture } from '../../testing/olm.fixture.ts';
+
+const cluster = useControlPlane();
+const { tenant } = olmFixture(cluster);
+const ResourceQuota = defineKind({ group: '', version: 'v1', kind: 'ResourceQuota' });
+let olm;
+
+beforeAll(async () => {
+  olm = await cluster.run(createOlm());
+});
+
+describe('a CSV that has succeeded', () => {
+  const NAME = 'pair.v1.0.0';
+  const isSettled = ({ metadata, status }) =>
+    status?.observedGeneration === metadata.generation &&
+    [status.replicas, status.updatedReplicas, status.availableReplicas].every((count) => count === 2);
+
+  async function pair(maxUnavailable) {
+    const team = await tenant();
+    const edit = (spec) => Object.assign(spec, { replicas: 2, strategy: { rollingUpdate: { maxUnavailable } } });
+    await applyByHand(team, 'pair', { edit });
+    await team.until(Deployment, 'pair', isSettled);
+    return { team, before: (await team.succeeded(NAME)).status };
+  }
+
+  async function losePod(team) {
+    const [name] = await team.names(Pod);
+    await team.remove(Pod, name);
+    await expect.poll(async () => (await team.names(Pod)).filter((other) => other !== name)).toHaveLength(2);
+  }
+
+  function restart({ namespace }) {
+    const template = { metadata: { annotations: { 'kubectl.kubernetes.io/restartedAt': 'today' } } };
+    return cluster.client.patch(Deployment, { namespace, name: 'pair' }, { spec: { template } });
+  }
+
+  test.each([
+    ['loses a pod that it can spare', 1, losePod],
+    ['is restarted', 0, restart],
+  ])('stays so when its Deployment %s', async (_, maxUnavailable, disturb) => {
+    const { team, before } = await pair(maxUnavailable);
+    await disturb(team);
+    await team.until(Deployment, 'pair', isSettled);
+    await olm.settled();
+    expect((await team.get(ClusterServiceVersion, NAME)).status).toEqual(before);
+  });
+
+  test('says so when its Deployment is not available', async () => {
+    const { team } = await pair(0);
+    await team.create(ResourceQuota, 'none', { hard: { pods: '0' } });
+    await team.until(ResourceQuota, 'none', ({ status }) => status?.hard);
+    await team.remove(Pod, (await team.names(Pod))[0]);
+    await team.until(ClusterServiceVersion, NAME, ({ status }) =>
+      status.conditions.some(({ reason }) => reason === 'ComponentUnhealthy'),
+    );
+  });
+});

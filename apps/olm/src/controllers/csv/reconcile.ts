@@ -67,7 +67,10 @@ export async function reconcileCsv(
   const conflict = await services.apiClaims.claim(apisOwnedBy(csv), membership, cache, client);
   if (conflict) await shutDown(csv, context);
   const refusal = conflict ?? specRefusal(csv) ?? ownerConflict(csv, csvs) ?? apiServiceConflict(csv, cache);
-  if (refusal) return { phase: 'Failed', ...refusal };
+  if (refusal) {
+    await recordRequirements(csv, context);
+    return { phase: 'Failed', ...refusal };
+  }
   const hold = upgradeHold(csv, cache);
   if (hold) return { phase: 'Pending', ...hold };
   const noAccount = accountRefusal(membership.group, cache);
@@ -95,17 +98,23 @@ async function annotated(
 
 async function install(installation: Installation, services: OlmServices): Promise<PhaseResult> {
   const { csv, membership, context } = installation;
-  const { cache, client, status, requeueAfter } = context;
+  const { cache, status } = context;
   const key = await services.grantKeys.get(context);
   const inherits = inheritsGrant(csv, membership, key, cache);
   if (inherits) status.set({ grantSignature: key.sign(csv.metadata.uid, grantFor(csv)) });
   // Only a signed grant for this very spec gets RBAC. An edited or hand-made CSV would give its author any right.
   if (inherits || (isSigned(csv, key) && claimsGrant(csv))) await reconcileRbac(installation);
+  const requirements = await recordRequirements(csv, context);
+  return requirementsPhase(requirements) ?? run(installation, services, requirements);
+}
+
+async function recordRequirements(csv: ClusterServiceVersion, context: Context): Promise<RequirementStatus[]> {
+  const { cache, client, status, requeueAfter } = context;
   const discovered = await discoveredRequirements(csv, new Discovery(client));
   if (!discovered.every(isMet)) requeueAfter(RECHECK_MS);
   const requirementStatus = [...discovered, ...cachedRequirements(csv, cache)];
   status.set({ requirementStatus });
-  return requirementsPhase(requirementStatus) ?? run(installation, services, requirementStatus);
+  return requirementStatus;
 }
 
 async function run(

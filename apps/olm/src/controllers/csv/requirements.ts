@@ -4,9 +4,10 @@ import { ClusterServiceVersion, type RequirementStatus } from '@ballast/olm-api'
 import { AccountMetadata, APIService } from '../../model/kinds.ts';
 import { ALL_NAMESPACES } from '../../model/membership.ts';
 import { covers, rulesHeld } from '../../model/rbac-rules.ts';
+import type { Api } from '../../model/requirement.ts';
 import { kubeVersionProblem } from '../../resolver/compatibility.ts';
 
-type Outcome = Pick<RequirementStatus, 'status' | 'message'>;
+type Outcome = Pick<RequirementStatus, 'status' | 'message' | 'uuid'>;
 
 const PRESENT = 'Present';
 
@@ -33,20 +34,24 @@ export async function discoveredRequirements(
     const outcome = checkKubeVersion(spec.minKubeVersion, await discovery.serverVersion());
     requirements.push({ group, version, kind, name: metadata.name, ...outcome });
   }
-  for (const { group, version, kind } of [
-    ...(spec.nativeAPIs ?? []),
-    ...(spec.apiservicedefinitions?.required ?? []),
-  ]) {
-    const apiVersion = group ? `${group}/${version}` : version;
-    const outcome = (await discovery.find({ apiVersion, kind }))
-      ? { status: PRESENT, message: 'The API is served.' }
-      : {
-          status: 'NotPresent',
-          message: `This cluster does not serve ${kind} in ${apiVersion}. Install what provides it.`,
-        };
-    requirements.push({ group, version, kind, name: '', ...outcome });
-  }
+  for (const { group, version, kind } of spec.nativeAPIs ?? [])
+    requirements.push({ group, version, kind, name: '', ...(await checkApi({ group, version, kind }, discovery)) });
+  for (const api of spec.apiservicedefinitions?.required ?? [])
+    requirements.push({ ...apiServiceEntry(api), ...(await checkApi(api, discovery)) });
   return requirements;
+}
+
+function apiServiceEntry(api: Api): Omit<RequirementStatus, keyof Outcome> {
+  const { group, version, kind } = APIService;
+  return { group, version, kind, name: `${api.version}.${api.group}` };
+}
+
+async function checkApi({ group, version, kind }: Api, discovery: Discovery): Promise<Outcome> {
+  const apiVersion = group ? `${group}/${version}` : version;
+  const absence = `This cluster does not serve ${kind} in ${apiVersion}. Install what provides it.`;
+  return (await discovery.find({ apiVersion, kind }))
+    ? { status: PRESENT, message: 'The API is served.' }
+    : { status: 'NotPresent', message: absence };
 }
 
 function checkKubeVersion(minimum: string, server: string): Outcome {
@@ -62,18 +67,13 @@ function checkCrd(cache: CacheReader, name: string, version: string): Outcome {
     return { status: 'NotPresent', message: `CRD ${name} is missing, or does not serve ${version}. Install it.` };
   }
   return isConditionTrue(crd, 'Established') && isConditionTrue(crd, 'NamesAccepted')
-    ? { status: PRESENT, message: 'The CRD is established.' }
+    ? { status: PRESENT, message: 'The CRD is established.', uuid: crd.metadata.uid }
     : { status: 'PresentNotAvailable', message: `CRD ${name} is not established yet.` };
 }
 
 function ownedApiRequirements({ spec }: ClusterServiceVersion): RequirementStatus[] {
-  return (spec.apiservicedefinitions?.owned ?? []).map(({ group, version, deploymentName = '' }) => {
-    const entry = {
-      group: APIService.group,
-      version: APIService.version,
-      kind: APIService.kind,
-      name: `${version}.${group}`,
-    };
+  return (spec.apiservicedefinitions?.owned ?? []).map(({ deploymentName = '', ...api }) => {
+    const entry = apiServiceEntry(api);
     const lack = `The owned APIService ${entry.name} names the Deployment "${deploymentName}", which the CSV lacks. Correct it.`;
     return spec.install.spec?.deployments.some(({ name }) => name === deploymentName)
       ? { ...entry, status: 'DeploymentFound', message: 'The CSV has its Deployment.' }

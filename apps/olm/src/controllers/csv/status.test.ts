@@ -1,11 +1,12 @@
 import { defineKind } from '@ballast/framework';
-import { Deployment, Pod } from '@ballast/framework/kinds';
+import { CustomResourceDefinition, Deployment, Pod } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { createOlm } from '../../operator.ts';
 import { applyByHand } from '../../testing/by-hand.fixture.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
+import { crdOf, owning } from '../../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { tenant } = olmFixture(cluster);
@@ -60,5 +61,37 @@ describe('a CSV that has succeeded', () => {
     await team.until(ClusterServiceVersion, NAME, ({ status }) =>
       status.conditions.some(({ reason }) => reason === 'ComponentUnhealthy'),
     );
+  });
+});
+
+describe('requirementStatus', () => {
+  const entryOf = ({ status }, kind) => status?.requirementStatus?.find((entry) => entry.kind === kind);
+
+  test('has a CRD by its uid, also for the CSV that has lost it to another', async () => {
+    await cluster.apply(crdOf('Lever'));
+    const { name, uid } = (await cluster.client.get(CustomResourceDefinition, { name: 'levers.example.com' })).metadata;
+    const team = await tenant();
+    await applyByHand(team, 'first', owning('Lever'));
+    await applyByHand(team, 'second', owning('Lever'));
+    const csvs = [
+      await team.succeeded('first.v1.0.0'),
+      await team.until(ClusterServiceVersion, 'second.v1.0.0', ({ status }) => status?.reason === 'OwnerConflict'),
+    ];
+    const entry = { group: 'apiextensions.k8s.io', version: 'v1', name, status: 'Present', uuid: uid };
+    expect(csvs.map((csv) => entryOf(csv, CustomResourceDefinition.kind))).toMatchObject([entry, entry]);
+  });
+
+  test('has a required API under the name of its APIService', async () => {
+    const team = await tenant();
+    const required = [{ name: 'dials', group: 'absent.example.com', version: 'v2', kind: 'Dial' }];
+    await applyByHand(team, 'needy', { apiservicedefinitions: { required } });
+    const csv = await team.until(ClusterServiceVersion, 'needy.v1.0.0', ({ status }) => status?.phase === 'Pending');
+    expect(entryOf(csv, 'APIService')).toMatchObject({
+      group: 'apiregistration.k8s.io',
+      version: 'v1',
+      name: 'v2.absent.example.com',
+      status: 'NotPresent',
+      message: expect.stringContaining('Dial'),
+    });
   });
 });

@@ -88,3 +88,17 @@ test('a certificate mount keeps its own path, and another mount on our path give
     { name: 'webhook-cert', mountPath: '/tmp/k8s-webhook-server/serving-certs' },
   ]);
 });
+
+const API_MOUNT = { name: 'apiservice-cert', mountPath: '/apiserver.local.config/certificates' };
+const HOOK_MOUNT = { name: 'webhook-cert', mountPath: '/tmp/k8s-webhook-server/serving-certs' };
+
+test.each([
+  [{ name: 'scratch', mountPath: '/tmp' }, [API_MOUNT, HOOK_MOUNT]],
+  [{ name: 'webhook-cert', mountPath: '/mine' }, [API_MOUNT]],
+  [{ name: 'generated', mountPath: HOOK_MOUNT.mountPath }, [API_MOUNT]],
+  [{ name: 'generated', mountPath: '/apiserver.local.config' }, [HOOK_MOUNT]],
+])('an init container keeps its mount %j, and gains %j', (own, gained) => {
+  const initContainers = [{ name: 'setup', volumeMounts: [own] }];
+  const { spec } = templateWith({}, { initContainers }, {}, new Map([['a', 'pem']]));
+  expect(spec.initContainers[0].volumeMounts).toEqual([own, ...gained]);
+});

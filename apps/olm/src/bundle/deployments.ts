@@ -11,12 +11,13 @@ const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /**
  * The Deployments of a CSV. Its annotations go onto the pods, which is how an operator learns its targets. `caCerts`
- * has the CA of each Deployment that serves webhooks or APIs.
+ * has the CA of each Deployment that serves webhooks or APIs, and `live` those that exist.
  */
 export function deploymentsOf(
   csv: ClusterServiceVersion,
   config: Config,
   caCerts = new Map<string, string>(),
+  live = new Map<string, Deployment>(),
 ): DeploymentDraft[] {
   const { [LAST_APPLIED]: lastApplied, ...annotations } = csv.metadata.annotations ?? {};
   const conditionName = [{ name: 'OPERATOR_CONDITION_NAME', value: csv.metadata.name }];
@@ -31,7 +32,7 @@ export function deploymentsOf(
       spec: { ...spec, template: { ...spec.template, metadata }, revisionHistoryLimit: 1 },
     };
     const authority = caCerts.get(name);
-    const mounted = configured(authority ? withCertificate(plain, authority) : plain, config);
+    const mounted = configured(authority ? withCertificate(plain, authority, live.get(name)) : plain, config);
     const draft = withPod(mounted, (pod) =>
       withoutRepeats({
         ...pod,

@@ -2,7 +2,6 @@
 import { Discovery, hasStatus, OwnershipError } from '@ballast/framework';
 import { ClusterServiceVersion, type RequirementStatus } from '@ballast/olm-api';
 import { configFor } from '../../bundle/config.ts';
-import { deploymentsOf } from '../../bundle/deployments.ts';
 import { apiServiceConflict } from '../../bundle/registration-objects.ts';
 import { specRefusal } from '../../bundle/validate-csv.ts';
 import { csvsIn } from '../../model/chain.ts';
@@ -127,7 +126,7 @@ async function run(
   const endpoints = await reconcileServingCerts(installation, services.certificateLifetimeMs);
   const caCerts = new Map(endpoints.map(({ deployment, keys }) => [deployment, keys.ca]));
   // Deployments first, since pods take far longer to start than the rest takes to write.
-  const { deployments, changed } = await runDeployments(installation, deploymentsOf(csv, config, caCerts));
+  const { deployments, changed } = await runDeployments(installation, config, caCerts);
   await applyCondition(csv, context);
   const rollouts = await observeRollouts(installation, { deployments, changed });
   const rolledOut = rollouts.every(({ state }) => state === 'complete');

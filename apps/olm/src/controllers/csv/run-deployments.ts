@@ -11,7 +11,8 @@ import {
 } from '@ballast/framework';
 import { ConfigMap, Deployment, type DeploymentSpec, Secret } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion, RequirementStatus } from '@ballast/olm-api';
-import { type DeploymentDraft, matchLiveTemplate } from '../../bundle/deployments.ts';
+import type { Config } from '../../bundle/config.ts';
+import { type DeploymentDraft, deploymentsOf, matchLiveTemplate } from '../../bundle/deployments.ts';
 import { childrenOf, isOwnedBy } from '../../model/ownership.ts';
 import type { Installation } from './installation.ts';
 
@@ -22,15 +23,20 @@ export interface Running {
 }
 
 /** Applies a CSV's Deployments, and deletes those that it no longer lists. One whose selector changes is recreated. */
-export async function runDeployments(installation: Installation, drafts: readonly DeploymentDraft[]): Promise<Running> {
+export async function runDeployments(
+  installation: Installation,
+  config: Config,
+  caCerts: Map<string, string>,
+): Promise<Running> {
   const {
     csv,
     context: { cache, client },
   } = installation;
   const running: Running = { deployments: [], changed: false };
+  const existing = await existingDeployments(installation);
+  const drafts = deploymentsOf(csv, config, caCerts, existing);
   for (const draft of drafts) {
-    // One that the original made is not in our cache.
-    const live = cache.peek(Deployment, draft.metadata) ?? (await client.get(Deployment, draft.metadata));
+    const live = existing.get(draft.metadata.name);
     const applied = await applyCleaned(
       installation,
       live && isOwnedBy(live, csv) ? matchLiveTemplate(live, draft) : draft,
@@ -42,6 +48,20 @@ export async function runDeployments(installation: Installation, drafts: readonl
     if (!drafts.some((draft) => draft.metadata.name === metadata.name)) await client.delete(Deployment, metadata);
   }
   return running;
+}
+
+async function existingDeployments({
+  csv,
+  context: { cache, client },
+}: Installation): Promise<Map<string, Deployment>> {
+  const existing = new Map<string, Deployment>();
+  for (const { name } of csv.spec.install.spec?.deployments ?? []) {
+    const ref = { namespace: csv.metadata.namespace, name };
+    // One that the original made is not in our cache.
+    const live = cache.peek(Deployment, ref) ?? (await client.get(Deployment, ref));
+    if (live) existing.set(name, live);
+  }
+  return existing;
 }
 
 export function deploymentsRunBy(csv: ClusterServiceVersion, cache: CacheReader): KubeObject[] {

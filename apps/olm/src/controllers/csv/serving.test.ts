@@ -15,6 +15,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { issueServingCert, servingCertData } from '../../certificates/serving-cert.ts';
 import { APIService, WEBHOOK_KINDS } from '../../model/kinds.ts';
 import { createOlm } from '../../operator.ts';
+import { applyByHand } from '../../testing/by-hand.fixture.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
 import { crdOf, crdWith, installOf, owning, webhookOf } from '../../testing/samples.fixture.ts';
 
@@ -221,4 +222,28 @@ test('an APIService is waited for, and one that is dead does not block deleting 
   await cluster.client.delete(Namespace, { name: team.namespace });
   await expect.poll(() => cluster.client.get(Namespace, { name: team.namespace }), { timeout: 55_000 }).toBeUndefined();
   expect([await team.owned(APIService), await team.owned(ClusterRoleBinding)]).toEqual([[], []]);
+});
+
+// Last, since the OLM that it starts ends with it.
+test('an init container gets the certificate, but a running operator is not restarted for that', async () => {
+  const team = await tenant();
+  const edit = ({ template }) => (template.spec.initContainers = [{ name: 'setup', image: 'localhost/setup:1' }]);
+  await applyByHand(team, 'early', { edit, webhookdefinitions: [webhookOf('early')] });
+  await team.succeeded('early.v1.0.0');
+  const mountsOf = ({ spec }) => spec.template.spec.initContainers[0].volumeMounts?.map(({ name }) => name);
+  const installed = await team.get(Deployment, 'early');
+  expect(mountsOf(installed)).toEqual(['apiservice-cert', 'webhook-cert']);
+
+  await olm.stop();
+  const initContainers = [{ ...installed.spec.template.spec.initContainers[0], volumeMounts: undefined }];
+  const { spec } = await cluster.client.patch(Deployment, installed.metadata, {
+    spec: { template: { spec: { initContainers } } },
+  });
+  olm = await cluster.run(createOlm());
+  await olm.expectIdle();
+  expect((await team.get(Deployment, 'early')).spec).toEqual(spec);
+
+  await team.remove(Secret, 'early-service-cert');
+  await team.until(Deployment, 'early', mountsOf);
+  await team.uninstall('early');
 });

@@ -5,6 +5,7 @@ import { CatalogStore } from './catalog/sources/store.ts';
 import { catalogSourceController } from './controllers/catalog-source/controller.ts';
 import { copyCollector, copyController } from './controllers/copies/controller.ts';
 import { csvController } from './controllers/csv/controller.ts';
+import { orphanCollectors } from './controllers/csv/orphans.ts';
 import { installPlanController } from './controllers/install-plan/controller.ts';
 import { trialCollector } from './controllers/install-plan/schema-checker.ts';
 import { olmConfigController } from './controllers/olm-config/controller.ts';
@@ -48,6 +49,7 @@ export function createOlm(options: OlmOptions = {}): Operator {
       installPlanController(services),
       trialCollector,
       csvController(services),
+      ...orphanCollectors,
       operatorGroupController,
       userRolesController,
       namespaceLabelController,

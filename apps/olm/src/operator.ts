@@ -14,6 +14,7 @@ import { operatorGroupController } from './controllers/operator-group/controller
 import { namespaceLabelController } from './controllers/operator-group/namespace-labels.ts';
 import { userRolesController } from './controllers/operator-group/user-roles.ts';
 import { operatorController } from './controllers/operator/controller.ts';
+import { operatorKeepers } from './controllers/operator/keepers.ts';
 import { packageRegistration } from './controllers/package-service/controller.ts';
 import { ApiClaims } from './controllers/services/api-claims.ts';
 import { ClusterVersion } from './controllers/services/cluster-version.ts';
@@ -57,6 +58,7 @@ export function createOlm(options: OlmOptions = {}): Operator {
       copyCollector,
       operatorConditionController,
       operatorController,
+      ...operatorKeepers,
       olmConfigController,
       packageRegistration(services),
     ],

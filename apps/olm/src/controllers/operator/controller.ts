@@ -11,16 +11,31 @@ import {
 } from '@ballast/framework';
 import { CustomResourceDefinition, Deployment, Secret, Service } from '@ballast/framework/kinds';
 import { InstallPlan, Operator, OperatorCondition, Subscription } from '@ballast/olm-api';
-import { AccountMetadata, APIService, CACHED_CSVS, RBAC_KINDS, refsOf, WEBHOOK_KINDS } from '../../model/kinds.ts';
+import {
+  AccountMetadata,
+  APIService,
+  CACHED_CSVS,
+  NamespaceMetadata,
+  RBAC_KINDS,
+  refsOf,
+  WEBHOOK_KINDS,
+} from '../../model/kinds.ts';
 import { componentLabel, componentLabelsOf } from '../../model/names.ts';
+import { csvOwnersOf } from '../../model/ownership.ts';
 import { compareText } from '../../model/text.ts';
 
 const COMPONENTS: Cached[] = [
   CACHED_CSVS,
   ...[Deployment, Service, Secret].map((kind) => ({ kind, filter: managedBy('olm') })),
-  ...[Subscription, InstallPlan, OperatorCondition, CustomResourceDefinition, AccountMetadata, APIService].map(
-    (kind) => ({ kind }),
-  ),
+  ...[
+    Subscription,
+    InstallPlan,
+    OperatorCondition,
+    CustomResourceDefinition,
+    NamespaceMetadata,
+    AccountMetadata,
+    APIService,
+  ].map((kind) => ({ kind })),
   ...[...RBAC_KINDS, ...Object.values(WEBHOOK_KINDS)].map((kind) => ({ kind })),
 ];
 
@@ -36,14 +51,23 @@ const statusSchema = z.union([
   note.extend({ phase: z.string() }).transform(({ phase, ...rest }) => [{ type: phase, status: 'True', ...rest }]),
 ]);
 
-const byLabel = ({ metadata }: Operator): string[] => [componentLabel(metadata.name)];
+export const byLabel = ({ metadata }: Operator): string[] => [componentLabel(metadata.name)];
 const operatorsOf = (object: KubeObject, cache: CacheReader): ObjectRef[] =>
   componentLabelsOf(object).flatMap((label) => refsOf(cache.lookup(Operator, byLabel, label)));
+
+/** A namespace or account with no owner was labelled by a person or a script, who waits to see it. */
+const operatorsOfUnowned = (object: KubeObject, cache: CacheReader): ObjectRef[] =>
+  csvOwnersOf(object).length === 0 ? operatorsOf(object, cache) : [];
 
 /** Lists each Operator's components in its status. */
 export const operatorController = defineController({
   for: Operator,
-  watches: COMPONENTS.map(({ kind, filter }) => watch(kind, operatorsOf, { filter })),
+  watches: [
+    ...COMPONENTS.map(({ kind, filter }) => watch(kind, operatorsOf, { filter })),
+    ...[NamespaceMetadata, AccountMetadata].map((kind) =>
+      watch<KubeObject>(kind, operatorsOfUnowned, { debounceMs: 0 }),
+    ),
+  ],
   // An install changes a dozen components within moments. They become one write.
   debounceMs: 3000,
   reconcile({ metadata: { name } }, { cache, status }) {

@@ -115,14 +115,16 @@ test("a namespace sees its own catalogs' packages and the global ones, and gets 
 });
 
 test('an item describes its channels, and its icon is never a page', async () => {
-  expect((await get('/namespaces/default/packagemanifests/alpha')).body).toMatchObject({
+  const { body } = await get('/namespaces/default/packagemanifests/alpha');
+  expect(body.status.channels[0].currentCSVDesc).not.toHaveProperty('icon');
+  expect(body).toMatchObject({
     metadata: { labels: { provider: 'Acme', 'operatorframework.io/os.linux': 'supported' } },
     status: {
       defaultChannel: 'stable',
       channels: [
         {
           currentCSV: 'alpha.v1.10.0',
-          currentCSVDesc: { displayName: 'alpha', version: '1.10.0' },
+          currentCSVDesc: { displayName: 'alpha', version: '1.10.0', relatedImages: ['localhost/alpha:1.10.0'] },
           entries: [{ version: '1.10.0' }, { version: '1.0.0' }],
         },
       ],

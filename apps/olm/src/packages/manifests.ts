@@ -36,12 +36,16 @@ export interface PackageManifest {
 
 const texts = z.record(z.string(), z.string()).catch({});
 const iconSchema = z.object({ base64data: z.string().min(1), mediatype: z.string() });
+const images = z.array(z.object({ image: z.string().catch('') })).catch([]);
+const pod = z.object({ containers: images, initContainers: images });
+const deployments = z.array(z.object({ spec: z.object({ template: z.object({ spec: pod }) }) }));
 const csvSchema = z.object({
   metadata: z.object({ labels: texts, annotations: z.unknown().optional() }),
   spec: z.looseObject({
     provider: z.object({ name: z.string().optional(), url: z.string().optional() }).catch({}),
     icon: z.array(iconSchema).catch([]),
-    relatedImages: z.array(z.object({ image: z.string() })).catch([]),
+    relatedImages: images,
+    install: z.object({ spec: z.object({ deployments }) }).catch({ spec: { deployments: [] } }),
   }),
 });
 type CsvDescription = z.output<typeof csvSchema>;
@@ -97,6 +101,14 @@ export function packageManifestOf({ source, owner }: CatalogPackage, namespace: 
   };
 }
 
+/** What a mirror must hold: the images that a CSV lists, and those of its Deployments. */
+function imagesIn({ relatedImages, install }: CsvDescription['spec']): string[] {
+  const pods = install.spec.deployments.map(({ spec }) => spec.template.spec);
+  const all = [...relatedImages, ...pods.flatMap((one) => [...one.initContainers, ...one.containers])];
+  return [...new Set(all.map(({ image }) => image).filter(Boolean))];
+}
+
+/** It has no icon, which would be most of a list's bytes. The subresource `icon` serves that. */
 function describeChannel(owner: Package, channel: Channel, { metadata, spec }: CsvDescription): object {
   const entries = channel.entries
     .flatMap(({ name }) => owner.bundles.get(name) ?? [])
@@ -112,9 +124,8 @@ function describeChannel(owner: Package, channel: Channel, { metadata, spec }: C
       version: head?.version,
       provider: spec.provider,
       annotations: metadata.annotations,
-      icon: spec.icon.length > 0 ? spec.icon : undefined,
       nativeApis: spec.nativeAPIs,
-      relatedImages: spec.relatedImages.map(({ image }) => image),
+      relatedImages: imagesIn(spec),
     },
     deprecation: deprecationOf(channel),
     entries: entries.map((one) => ({ name: one.name, version: one.version, deprecation: deprecationOf(one) })),

@@ -8,6 +8,11 @@ const OPERATOR_PREFIX = 'operators.coreos.com/';
 /** The field managers of the original's two processes. */
 export const ORIGINAL_MANAGERS = ['olm', 'catalog'];
 
+/** Whether an entry of `managedFields` is from this OLM or the original. Our updates have the name of one of those. */
+export function isOlmManager(manager: unknown): boolean {
+  return ORIGINAL_MANAGERS.includes(String(manager));
+}
+
 /** SHA-224 in base 62. */
 export function hash62(text: string): string {
   let digits = '';

@@ -16,3 +16,17 @@ test.each([
   const next = csv('app.v2.0.0', { replaces: 'app.v1.0.0', status: { phase } });
   expect(upgradeHold(next, cacheOf(condition)) !== undefined).toBe(isHeld);
 });
+
+test.each([
+  ['True', undefined, false],
+  ['True', 2, false],
+  ['True', 1, true],
+  ['False', 2, true],
+])('Upgradeable=%s in the status of generation 2, observed at %s, holds: %s', (status, observedGeneration, isHeld) => {
+  const condition = {
+    kind: 'OperatorCondition',
+    metadata: { name: 'app.v1.0.0', namespace: 'own', generation: 2 },
+    status: { conditions: [{ type: 'Upgradeable', status, observedGeneration }] },
+  };
+  expect(upgradeHold(csv('app.v2.0.0', { replaces: 'app.v1.0.0' }), cacheOf(condition)) !== undefined).toBe(isHeld);
+});

@@ -1,4 +1,4 @@
-import { type CacheReader, findCondition } from '@ballast/framework';
+import type { CacheReader } from '@ballast/framework';
 import { Deployment } from '@ballast/framework/kinds';
 import { type ClusterServiceVersion, OperatorCondition } from '@ballast/olm-api';
 import type { Refusal } from './membership.ts';
@@ -16,14 +16,22 @@ export function upgradeHold(csv: ClusterServiceVersion, cache: CacheReader): Ref
   const hasBegun =
     (csv.status?.phase ?? 'Pending') !== 'Pending' || cache.list(Deployment, { ...ownedBy(csv), namespace }).length > 0;
   if (!old || hasBegun) return undefined;
-  const find = (
-    conditions: NonNullable<OperatorCondition['spec']>['overrides'],
-  ): { status?: string; message?: string } | undefined => conditions?.find(({ type }) => type === UPGRADEABLE);
-  const [override, own] = [find(old.spec?.overrides), find(old.spec?.conditions) ?? findCondition(old, UPGRADEABLE)];
-  if (override ? override.status === 'True' : own?.status !== 'False') return undefined;
-  const remedy = override ? 'Change' : 'Wait, or set Upgradeable to True in';
-  return {
-    reason: 'OperatorConditionNotUpgradeable',
-    message: `${old.metadata.name} is not upgradeable: "${(override ?? own)?.message ?? ''}". ${remedy} spec.overrides of its OperatorCondition.`,
-  };
+  const objection = objectionOf(old);
+  return objection
+    ? { reason: 'OperatorConditionNotUpgradeable', message: `${old.metadata.name} ${objection}` }
+    : undefined;
+}
+
+function objectionOf({ metadata: { generation }, spec, status }: OperatorCondition): string | undefined {
+  const [override, inSpec, inStatus] = [spec?.overrides, spec?.conditions, status?.conditions].map((conditions) =>
+    conditions?.find(({ type }) => type === UPGRADEABLE),
+  );
+  const remedy = `${override ? 'Change' : 'Wait, or set Upgradeable to True in'} spec.overrides of its OperatorCondition.`;
+  const answer = override ?? inSpec ?? inStatus;
+  if (!answer) return undefined;
+  if (override ? answer.status !== 'True' : answer.status === 'False')
+    return `is not upgradeable: "${answer.message ?? ''}". ${remedy}`;
+  // An answer that was given for another generation is not known to hold now.
+  const isOutdated = answer === inStatus && (answer.observedGeneration ?? generation) !== generation;
+  return isOutdated ? `has not said whether it is upgradeable for its current generation. ${remedy}` : undefined;
 }

@@ -220,6 +220,42 @@ test('an operator that is not upgradeable keeps running until it, or an override
   await team.succeeded('plain.v2.0.0');
 });
 
+test.each([
+  ['False', 0, 'Migrating'],
+  ['True', 9, 'generation'],
+])('Upgradeable=%s, written to status %i generations ahead, holds an upgrade', async (status, ahead, words) => {
+  const team = await upgradeOf('plain', async ({ succeeded, get }) => {
+    await succeeded('plain.v1.0.0');
+    const { metadata } = await get(OperatorCondition, 'plain.v1.0.0');
+    const observedGeneration = metadata.generation + ahead;
+    const conditions = [{ type: 'Upgradeable', status, reason: 'Busy', message: 'Migrating', observedGeneration }];
+    await cluster.client.patch(OperatorCondition, metadata, { status: { conditions } }, { subresource: 'status' });
+    await olm.settled();
+  });
+  const isHeld = ({ status: now }) => now?.reason === 'OperatorConditionNotUpgradeable';
+  expect((await team.until(ClusterServiceVersion, 'plain.v2.0.0', isHeld)).status.message).toContain(words);
+
+  // An edit of the spec is not the operator's word that it has finished.
+  await team.patch(OperatorCondition, 'plain.v1.0.0', { overrides: [{ type: 'Other', status: 'True' }] });
+  await team.patch(OperatorCondition, 'plain.v1.0.0', { overrides: [{ type: 'Other', status: 'False' }] });
+  await olm.settled();
+  expect((await team.get(OperatorCondition, 'plain.v1.0.0')).status.conditions).toHaveLength(1);
+  await team.patch(OperatorCondition, 'plain.v1.0.0', { overrides: [{ type: 'Upgradeable', status: 'True' }] });
+  await team.succeeded('plain.v2.0.0');
+});
+
+test('an operator that takes Upgradeable=False out of its spec is upgraded', async () => {
+  const conditions = [{ type: 'Upgradeable', status: 'False', reason: 'Busy', message: 'Migrating' }];
+  const team = await upgradeOf('plain', async ({ succeeded, patch, until }) => {
+    await succeeded('plain.v1.0.0');
+    await patch(OperatorCondition, 'plain.v1.0.0', { conditions });
+    await until(OperatorCondition, 'plain.v1.0.0', ({ status }) => status?.conditions);
+  });
+  await inPhase(team, 'plain.v2.0.0', 'Pending');
+  await team.patch(OperatorCondition, 'plain.v1.0.0', { conditions: null });
+  await team.succeeded('plain.v2.0.0');
+});
+
 test("the first pods have the Subscription's config, and follow it and the cluster's proxy", async () => {
   const team = await tenant();
   const envOf = ({ spec }) =>

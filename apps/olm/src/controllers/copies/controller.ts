@@ -13,8 +13,9 @@ import { csvsIn } from '../../model/chain.ts';
 import { copiesOf, sourceOf } from '../../model/copies.ts';
 import { COPIES, CsvCopy, NamespaceMetadata, ORIGINALS, refsOf, watchCsvs } from '../../model/kinds.ts';
 import { mapConcurrent } from '../../model/map-concurrent.ts';
-import { COPY_HASH, copyNamespacesOf, copyOf } from './copy.ts';
-import { copiesWithoutStatus, isEdited, writeCopy } from './write.ts';
+import { copyNamespacesOf, copyOf } from './copy.ts';
+import { type GoodVersions, untouchedCopies } from './inspect.ts';
+import { isOutdated, syncCopy } from './write.ts';
 
 /** Each phase costs a write in every namespace, so a passing phase is copied only once it has lasted this long. */
 const TRANSIENT_PHASE_MS = 10_000;
@@ -30,10 +31,8 @@ const sameName = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] =>
 
 /** Copies each CSV into the namespaces that it serves, so that their users can see it. */
 export function copyController(): Controller {
-  /**
-   * CSVs whose copies are known to have a status. Others are checked once: OLM may have died between create and status.
-   */
-  const complete = new Set<string>();
+  /** For each CSV. A copy at any other version has been written by someone else, and is read to see what changed. */
+  const goodVersions = new Map<string, GoodVersions>();
   return defineController({
     for: ClusterServiceVersion,
     name: 'csv-copies',
@@ -43,10 +42,7 @@ export function copyController(): Controller {
       watch(NamespaceMetadata, everywhere, { when: () => false }),
       watch(OperatorGroup, ({ metadata }, cache) => refsOf(csvsIn(cache, metadata.namespace))),
       watch(OLMConfig, everywhere),
-      watch(CsvCopy, sameName, {
-        filter: COPIES,
-        when: (old, copy) => old.metadata.generation !== copy.metadata.generation,
-      }),
+      watch(CsvCopy, sameName, { filter: COPIES }),
       watchCsvs(sameName, () => false),
     ],
     rights: [
@@ -68,32 +64,28 @@ export function copyController(): Controller {
       }
 
       const key = keyOf(csv.metadata);
-      const unfinished =
-        complete.delete(key) || existing.size === 0
-          ? new Set<string>()
-          : await copiesWithoutStatus(csv.metadata, client);
+      const good =
+        goodVersions.get(key) ??
+        (existing.size > 0 ? await untouchedCopies(csv.metadata, client) : new Map<string, string[]>());
+      goodVersions.set(key, good);
+      for (const namespace of good.keys()) if (!namespaces.has(namespace)) good.delete(namespace);
       const copy = copyOf(csv);
       const { name } = csv.metadata;
       const isDue = (namespace: string): boolean => {
         const metadata = existing.get(namespace)?.metadata;
         if (!metadata)
           return !cache.get(CsvCopy, { namespace, name }) && !cache.get(ClusterServiceVersion, { namespace, name });
-        return (
-          unfinished.has(namespace) ||
-          metadata.labels?.[COPY_HASH] !== copy.draft.metadata.labels?.[COPY_HASH] ||
-          isEdited(metadata)
-        );
+        return isOutdated(metadata, copy) || !good.get(namespace)?.includes(metadata.resourceVersion);
       };
 
       // Stop a long round of writes when the phase changes. The next reconcile starts again.
       const isCurrent = (): boolean => cache.get(ClusterServiceVersion, csv.metadata)?.status?.phase === phase;
       const write = async (namespace: string): Promise<void> => {
-        if (isCurrent()) await writeCopy(copy, namespace, existing.get(namespace), client);
+        if (isCurrent()) good.set(namespace, await syncCopy(copy, namespace, existing.get(namespace), client));
       };
       await mapConcurrent([...namespaces].filter(isDue), write, WRITES_AT_ONCE);
-      if (isCurrent()) complete.add(key);
     },
-    forget: (ref) => void complete.delete(keyOf(ref)),
+    forget: (ref) => void goodVersions.delete(keyOf(ref)),
   });
 }
 

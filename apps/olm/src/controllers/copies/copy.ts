@@ -33,7 +33,7 @@ export function copyNamespacesOf(csv: ClusterServiceVersion, cache: CacheReader)
   return new Set(names.filter((name) => name !== csv.metadata.namespace));
 }
 
-/** Its status has only the phase, so that a change of message or history rewrites no copy. */
+/** Its status has the phase and the times. The hash leaves out the times, so that a change of message rewrites no copy. */
 export function copyOf(csv: ClusterServiceVersion): Copy {
   const { metadata, spec } = csv;
   const without = (all: Record<string, string> = {}, keys: readonly string[]): Record<string, string> =>
@@ -45,10 +45,11 @@ export function copyOf(csv: ClusterServiceVersion): Copy {
     [COPIED_FROM]: metadata.namespace,
   };
   const message = `The operator runs in namespace ${metadata.namespace}, and serves this one too`;
-  const status = { phase: csv.status?.phase, reason: 'Copied', message };
+  const { phase, lastUpdateTime, lastTransitionTime } = csv.status ?? {};
+  const status = { phase, reason: 'Copied', message };
   const hash = jsonHash([labels, annotations, spec, status]).slice(0, 32);
   return {
     draft: { metadata: { name: metadata.name, annotations, labels: { ...labels, [COPY_HASH]: hash } }, spec },
-    status,
+    status: { ...status, lastUpdateTime, lastTransitionTime },
   };
 }

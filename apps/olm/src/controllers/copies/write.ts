@@ -5,102 +5,103 @@ import {
   itemsOf,
   jsonEqual,
   type KubeObject,
-  type ObjectRef,
+  type StatusOf,
   objectPath,
   z,
 } from '@ballast/framework';
 import { ClusterServiceVersion } from '@ballast/olm-api';
-import { COPIED_FROM, CsvCopy } from '../../model/kinds.ts';
-import type { Copy } from './copy.ts';
+import { CsvCopy } from '../../model/kinds.ts';
+import { type Copy, COPY_HASH } from './copy.ts';
+import { isIntact } from './inspect.ts';
 
 const GENERATION = 'ballast.dev/copy-generation';
 
-/** Whether someone has edited a copy's spec: its generation is past the one that our last write recorded. */
-export function isEdited({ generation = 1, labels }: KubeObject['metadata']): boolean {
-  return generation > Number(labels?.[GENERATION] ?? 1);
+/** In a merge patch, clears a status. The type makes sure that no field is missed. */
+const NO_STATUS: Record<keyof StatusOf<ClusterServiceVersion>, null> = {
+  phase: null,
+  reason: null,
+  message: null,
+  lastUpdateTime: null,
+  lastTransitionTime: null,
+  conditions: null,
+  requirementStatus: null,
+  observedGeneration: null,
+  grant: null,
+  grantSignature: null,
+  certsLastUpdated: null,
+  certsRotateAt: null,
+  cleanup: null,
+};
+
+const replySchema = z.object({ metadata: z.object({ resourceVersion: z.string() }) });
+
+/** Whether a copy's source has changed, or its spec was edited: its generation is past the one that we recorded. */
+export function isOutdated({ generation = 1, labels }: KubeObject['metadata'], { draft }: Copy): boolean {
+  return labels?.[COPY_HASH] !== draft.metadata.labels?.[COPY_HASH] || generation > Number(labels?.[GENERATION] ?? 1);
 }
 
-/** An update writes the status first and the hash last, so a crash in between leaves the copy marked as outdated. */
-export async function writeCopy(
+/** Writes a copy unless it is right as it is. Gives the resource versions that need no second look. */
+export async function syncCopy(
+  copy: Copy,
+  namespace: string,
+  live: KubeObject | undefined,
+  client: Client,
+): Promise<string[]> {
+  if (!live) return writeCopy(copy, namespace, live, client);
+  const { metadata } = live;
+  const stored = isOutdated(metadata, copy) ? undefined : await client.get(ClusterServiceVersion, metadata);
+  const versions =
+    stored && isIntact(stored, copy)
+      ? [stored.metadata.resourceVersion]
+      : await writeCopy(copy, namespace, live, client);
+  return [metadata.resourceVersion, ...versions];
+}
+
+/**
+ * Gives the resource versions that its writes made. An update writes the status first and the hash last, so a crash in
+ * between leaves the copy marked as outdated.
+ */
+async function writeCopy(
   { draft, status }: Copy,
   namespace: string,
   live: KubeObject | undefined,
   client: Client,
-): Promise<void> {
+): Promise<string[]> {
   const ref = { namespace, name: draft.metadata.name };
   try {
-    if (!live) {
-      await createCopy({ draft, status }, namespace, client);
-      return;
-    }
-    const cleared = { conditions: null, requirementStatus: null };
+    if (!live) return await createCopy({ draft, status }, namespace, client);
     const stored = await client.patch(
       ClusterServiceVersion,
       ref,
-      { metadata: { uid: live.metadata.uid }, status: { ...cleared, ...status } },
+      { metadata: { uid: live.metadata.uid }, status: { ...NO_STATUS, ...status } },
       { subresource: 'status' },
     );
     const generation = (stored.metadata.generation ?? 1) + Number(!jsonEqual(stored.spec, draft.spec));
     const labels = { ...draft.metadata.labels, [GENERATION]: String(generation) };
-    await client.update(ClusterServiceVersion, {
+    const updated = await client.update(ClusterServiceVersion, {
       ...stored,
       spec: draft.spec,
       metadata: { ...stored.metadata, annotations: draft.metadata.annotations, labels },
     });
+    return [stored.metadata.resourceVersion, updated.metadata.resourceVersion];
   } catch (error) {
     const isTerminating =
       hasStatus(error, 403) &&
       itemsOf(error.details.causes).some((cause) => fieldsOf(cause).reason === 'NamespaceTerminating');
     if (!hasStatus(error, 404) && !isTerminating) throw error;
+    return [];
   }
 }
 
 /** The API server's time goes with the bytes that it handles, so the spec is sent once and never asked back. */
-async function createCopy({ draft, status }: Copy, namespace: string, client: Client): Promise<void> {
+async function createCopy({ draft, status }: Copy, namespace: string, client: Client): Promise<string[]> {
   const { metadata } = await client.create(CsvCopy, { ...draft, metadata: { ...draft.metadata, namespace } });
   const { apiVersion, kind } = ClusterServiceVersion;
-  await client.request({
+  const reply = await client.request({
     method: 'PUT',
     path: objectPath(ClusterServiceVersion, metadata, 'status'),
     accept: 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1',
     body: { apiVersion, kind, status, metadata: { name: metadata.name, resourceVersion: metadata.resourceVersion } },
   });
-}
-
-const pageSchema = z.object({
-  metadata: z.object({ continue: z.string().optional() }),
-  items: z
-    .array(
-      z.object({
-        metadata: z.object({
-          namespace: z.string(),
-          managedFields: z.array(z.object({ subresource: z.string().optional() })).default([]),
-        }),
-      }),
-    )
-    .nullish(),
-});
-
-/**
- * The namespaces whose copy has no status. Only metadata is listed: `managedFields` shows whether status was written.
- */
-export async function copiesWithoutStatus({ namespace, name }: ObjectRef, client: Client): Promise<Set<string>> {
-  const found = new Set<string>();
-  const filter = {
-    labelSelector: `${COPIED_FROM}=${namespace ?? ''}`,
-    fieldSelector: `metadata.name=${name}`,
-    limit: 250,
-  };
-  const accept = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
-  let token: string | undefined;
-  do {
-    const path = `/apis/${ClusterServiceVersion.apiVersion}/${ClusterServiceVersion.plural}`;
-    const page = pageSchema.parse(
-      await client.request({ method: 'GET', path, accept, query: { ...filter, continue: token } }),
-    );
-    for (const { metadata } of page.items ?? [])
-      if (!metadata.managedFields.some(({ subresource }) => subresource)) found.add(metadata.namespace);
-    token = page.metadata.continue;
-  } while (token);
-  return found;
+  return [metadata.resourceVersion, replySchema.parse(reply).metadata.resourceVersion];
 }

@@ -25,14 +25,8 @@ function faultOf(
   if (!spec.install.spec?.deployments.some(({ name }) => name === deploymentName)) {
     return `names the Deployment "${deploymentName ?? ''}", which the CSV lacks. Correct its deploymentName`;
   }
-  // A webhook on these could block OLM's own writes, including the one that removes the webhook.
-  const isForbidden = ({ apiGroups = [], resources = [] }: (typeof rules)[number]): boolean =>
-    apiGroups.includes('*') ||
-    apiGroups.includes('operators.coreos.com') ||
-    (apiGroups.includes('admissionregistration.k8s.io') &&
-      resources.some((one) => /^(\*|(mutating|validating)webhookconfigurations?)(\/|$)/i.test(one)));
-  if (rules.some(isForbidden))
-    return "has a rule for every API group, for OLM's, or for webhook configurations. Narrow it";
+  const forbidden = rules.map(forbiddenTargetOf).find(Boolean);
+  if (forbidden) return `has a rule for ${forbidden}. Narrow it`;
   if (type !== 'ConversionWebhook') return undefined;
   if (spec.installModes?.some((mode) => mode.supported && mode.type !== 'AllNamespaces')) {
     return 'converts a CRD for the whole cluster, so the CSV must support only the install mode AllNamespaces';
@@ -40,6 +34,19 @@ function faultOf(
   const foreign = conversionCRDs.find((crd) => !ownsCrd(csv, crd));
   if (foreign) return `converts ${foreign}, which the CSV does not own. Add that to its owned CRDs`;
   return conversionCRDs.length > 0 ? undefined : 'converts nothing. List a CRD in conversionCRDs';
+}
+
+/** A webhook on these could block OLM's own writes, including the one that removes the webhook. */
+function forbiddenTargetOf({
+  apiGroups = [],
+  resources = [],
+}: NonNullable<WebhookDefinition['rules']>[number]): string | undefined {
+  if (apiGroups.includes('*')) return 'every API group';
+  if (apiGroups.includes('operators.coreos.com')) return "OLM's API group, operators.coreos.com";
+  const isOnWebhooks =
+    apiGroups.includes('admissionregistration.k8s.io') &&
+    resources.some((one) => /^(\*|(mutating|validating)webhookconfigurations?)(\/|$)/i.test(one));
+  return isOnWebhooks ? 'webhook configurations' : undefined;
 }
 
 /** What is wrong with a CSV in itself. */

@@ -41,11 +41,14 @@ test.each([
   [{ install: { strategy: 'helm' } }, 'spec.install.strategy'],
   [{ webhookdefinitions: [hook(), hook()] }, 'is listed twice'],
   [{ webhookdefinitions: [hook({ deploymentName: 'other' })] }, 'which the CSV lacks'],
-  [{ webhookdefinitions: [hook({ rules: [{ apiGroups: ['*'] }] })] }, 'Narrow it'],
-  [{ webhookdefinitions: [hook({ rules: [{ apiGroups: ['operators.coreos.com'] }] })] }, 'Narrow it'],
+  [{ webhookdefinitions: [hook({ rules: [{ apiGroups: ['*'] }] })] }, 'for every API group. Narrow it'],
+  [
+    { webhookdefinitions: [hook({ rules: [{ apiGroups: ['operators.coreos.com'] }] })] },
+    'operators.coreos.com. Narrow it',
+  ],
   [
     { webhookdefinitions: [hook({ rules: [{ apiGroups: ['admissionregistration.k8s.io'], resources: ['*'] }] })] },
-    'Narrow it',
+    'for webhook configurations. Narrow it',
   ],
   [{ webhookdefinitions: [hook({ type: 'ConversionWebhook' })] }, 'only the install mode AllNamespaces'],
   [

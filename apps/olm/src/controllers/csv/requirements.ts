@@ -63,8 +63,10 @@ function checkKubeVersion(minimum: string, server: string): Outcome {
 
 function checkCrd(cache: CacheReader, name: string, version: string): Outcome {
   const crd = cache.get(CustomResourceDefinition, { name });
-  if (!crd?.spec.versions.some((candidate) => candidate.name === version && candidate.served)) {
-    return { status: 'NotPresent', message: `CRD ${name} is missing, or does not serve ${version}. Install it.` };
+  if (!crd) return { status: 'NotPresent', message: `CRD ${name} is missing. Install it.` };
+  if (!crd.spec.versions.some((candidate) => candidate.name === version && candidate.served)) {
+    const message = `CRD ${name} does not serve the version ${version}. Correct that in the CSV, or update the CRD.`;
+    return { status: 'NotPresent', message };
   }
   return isConditionTrue(crd, 'Established') && isConditionTrue(crd, 'NamesAccepted')
     ? { status: PRESENT, message: 'The CRD is established.', uuid: crd.metadata.uid }

@@ -81,6 +81,17 @@ describe('requirementStatus', () => {
     expect(csvs.map((csv) => entryOf(csv, CustomResourceDefinition.kind))).toMatchObject([entry, entry]);
   });
 
+  test('tells a CRD that is missing from one that lacks the version', async () => {
+    const team = await tenant();
+    await applyByHand(team, 'ahead', owning('Pedal', undefined, 'v9'));
+    const saying = (words) =>
+      team.until(ClusterServiceVersion, 'ahead.v1.0.0', ({ status }) => status?.message?.includes(words));
+    await saying('is missing');
+    await cluster.apply(crdOf('Pedal'));
+    const csv = await saying('does not serve the version v9');
+    expect([csv.status.phase, entryOf(csv, CustomResourceDefinition.kind).status]).toEqual(['Pending', 'NotPresent']);
+  });
+
   test('has a required API under the name of its APIService', async () => {
     const team = await tenant();
     const required = [{ name: 'dials', group: 'absent.example.com', version: 'v2', kind: 'Dial' }];

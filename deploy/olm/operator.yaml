@@ -88,6 +88,12 @@ rules:
   - apiGroups:
       - admissionregistration.k8s.io
     resources:
+      - mutatingwebhookconfigurations/status
+    verbs:
+      - patch
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
       - validatingwebhookconfigurations
     verbs:
       - create
@@ -96,6 +102,12 @@ rules:
       - list
       - patch
       - watch
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
+      - validatingwebhookconfigurations/status
+    verbs:
+      - patch
   - apiGroups:
       - apiextensions.k8s.io
     resources:
@@ -124,6 +136,12 @@ rules:
       - list
       - patch
       - watch
+  - apiGroups:
+      - apiregistration.k8s.io
+    resources:
+      - apiservices/status
+    verbs:
+      - patch
   - apiGroups:
       - authentication.k8s.io
     resources:

@@ -89,6 +89,12 @@ rules:
   - apiGroups:
       - admissionregistration.k8s.io
     resources:
+      - mutatingwebhookconfigurations/status
+    verbs:
+      - patch
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
       - validatingwebhookconfigurations
     verbs:
       - create
@@ -97,6 +103,12 @@ rules:
       - list
       - patch
       - watch
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
+      - validatingwebhookconfigurations/status
+    verbs:
+      - patch
   - apiGroups:
       - apiextensions.k8s.io
     resources:
@@ -125,6 +137,12 @@ rules:
       - list
       - patch
       - watch
+  - apiGroups:
+      - apiregistration.k8s.io
+    resources:
+      - apiservices/status
+    verbs:
+      - patch
   - apiGroups:
       - authentication.k8s.io
     resources:

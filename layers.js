@@ -17,7 +17,7 @@ export const LAYERS = {
     'services takeover',
   ],
   'apps/olm/src/catalog': ['sources', 'readers', 'grpc', 'content'],
-  'apps/olm/src/catalog/readers': ['registry', 'formats', 'files'],
+  'apps/olm/src/catalog/readers': ['registry templates', 'formats', 'files'],
   'apps/olm/page': ['installed catalog', 'operands', 'form', 'components', 'data'],
 
   'apps/opensearch-operator/src': ['plan packaging', 'cluster objects', 'context migration', 'client model', 'api'],

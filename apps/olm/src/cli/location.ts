@@ -5,7 +5,9 @@ import { CatalogBuilder } from '../catalog/content/builder.ts';
 import { FROM_REMOTE } from '../catalog/content/limits.ts';
 import { type Catalog, describeProblem, isDataLoss } from '../catalog/content/model.ts';
 import { diskFolder } from '../catalog/readers/files/folder.ts';
+import { namesRegistry } from '../catalog/readers/formats/bundle-image.ts';
 import { addImage } from '../catalog/readers/image.ts';
+import type { Pull } from '../catalog/readers/templates/render.ts';
 import { addTree } from '../catalog/readers/tree.ts';
 import { readRegistry } from '../catalog/sources/read-registry.ts';
 import { plain } from './output.ts';
@@ -20,10 +22,14 @@ export function addLocationFlags(command: Command): Command {
   return command.option('--ca-file <file>', "PEM certificates to trust for an image's registry");
 }
 
-export async function openCatalog(location: string, { caFile }: LocationFlags = {}): Promise<Catalog> {
-  if (existsSync(location)) return CatalogBuilder.build((builder) => addTree(builder, diskFolder(location)));
-  // Without a registry, a mistyped path would be looked for on Docker Hub.
-  if (!/^grpc:\/\/|^(localhost|[\w[][^/]*[.:][^/]*)\/./.test(location)) {
+function pullerFor({ caFile }: LocationFlags): Pull {
+  return (image) => pullImage(image, { keychain: dockerKeychain(), ca: caFile && readFileSync(caFile, 'utf8') });
+}
+
+export async function openCatalog(location: string, flags: LocationFlags = {}): Promise<Catalog> {
+  const pull = pullerFor(flags);
+  if (existsSync(location)) return CatalogBuilder.build((builder) => addTree(builder, diskFolder(location), pull));
+  if (!location.startsWith('grpc://') && !namesRegistry(location)) {
     throw new Error(
       `${location} does not exist. To name an image, start with its registry, as in quay.io/team/catalog:v1.`,
     );
@@ -34,7 +40,7 @@ export async function openCatalog(location: string, { caFile }: LocationFlags = 
       connection[Symbol.dispose]();
       return catalog;
     }
-    const image = await pullImage(location, { keychain: dockerKeychain(), ca: caFile && readFileSync(caFile, 'utf8') });
+    const image = await pull(location);
     return await CatalogBuilder.build((builder) => addImage(builder, image, { reference: location }), FROM_REMOTE);
   } catch (cause) {
     throw new Error(`Cannot read ${location}: ${messageOf(cause)}`, { cause });
@@ -64,4 +70,4 @@ export async function openUsableCatalog(
 }
 
 export const NO_PACKAGE =
-  'holds no package. Name a file-based catalog, bundle folders, package manifests or a catalog ConfigMap.';
+  'holds no package. Name a file-based catalog, a template, bundle folders, package manifests or a catalog ConfigMap.';

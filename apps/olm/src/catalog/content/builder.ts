@@ -80,6 +80,12 @@ export class CatalogBuilder {
     return this.#store(jsonOf(value), file);
   }
 
+  /** The images of the bundles added so far, by package. A package with no bundle is left out. */
+  imagesByPackage(): Map<string, (string | undefined)[]> {
+    const owners = [...this.#packages.values()].filter(({ bundles }) => bundles.size > 0);
+    return new Map(owners.map(({ name, bundles }) => [name, [...bundles.values()].map(({ image }) => image)]));
+  }
+
   report(problem: Problem): void {
     // However many warnings there are, they are no reason to refuse a catalog.
     if (problem.severity !== 'warning' || ++this.#warnings < CATALOG_LIMITS.warnings) this.#record(problem);

@@ -6,6 +6,7 @@ import { inPackage, tryRead } from './files/try-read.ts';
 import { isBundleFolder, readBundleFolder } from './formats/bundle-folder.ts';
 import { addConfigMap } from './formats/config-map.ts';
 import type { FolderFormat, DocumentFormat } from './formats/format.ts';
+import { isTemplate } from './templates/render.ts';
 
 const bundleFolder: FolderFormat = {
   matches: isBundleFolder,
@@ -27,6 +28,11 @@ const configMap: DocumentFormat = {
     tryRead(builder, { file }, () => addConfigMap(builder, fieldsOf(data), file)),
 };
 
+const template: DocumentFormat = {
+  matches: isTemplate,
+  read: ({ document }, { builder, file, content }) => content.templates.push(builder.stash(document, file)),
+};
+
 const fileBased: DocumentFormat = {
   matches: ({ schema }) => typeof schema === 'string' && schema !== '',
   read({ document, json }, { builder, file, content }) {
@@ -45,4 +51,4 @@ const packageManifest: DocumentFormat = {
 
 /** In each list, the first that matches reads it. */
 export const FOLDER_FORMATS = [bundleFolder];
-export const DOCUMENT_FORMATS = [configMap, fileBased, packageManifest];
+export const DOCUMENT_FORMATS = [configMap, template, fileBased, packageManifest];

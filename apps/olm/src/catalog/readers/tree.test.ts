@@ -160,7 +160,8 @@ describe('bundle folders', () => {
   test.each([
     [{ files: { 'manifests/csv.yaml': 'a: [' } }, 'w/2.0.0/manifests/csv.yaml, line'],
     [{ files: { 'manifests/second.yaml': [csvOf('w', '9.0.0')] } }, 'exactly one ClusterServiceVersion'],
-    [{ files: { 'metadata/annotations.yaml': '' } }, 'channels.v1 is missing'],
+    [{ files: { 'metadata/annotations.yaml': '' } }, 'package.v1 is missing'],
+    [{ annotations: { 'operators.operatorframework.io.bundle.channels.v1': '' } }, 'channels.v1 is missing'],
     [{ annotations: { 'operators.operatorframework.io.bundle.channels.v1': 4.1 } }, 'Put its value in quotes'],
     [{ spec: { version: 'two' } }, 'spec.version "two" is not'],
   ])('a broken one costs only itself: %#', async (fault, message) => {

@@ -3,6 +3,7 @@ import { ClusterServiceVersion } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../content/builder.ts';
 import { CatalogLimitError } from '../content/limit-error.ts';
 import { type ByteBudget, sizeOf } from '../content/memory.ts';
+import type { StoredObject } from '../content/model.ts';
 import type { Folder, Listing, SourceFile } from './files/folder.ts';
 import { isDataName, startsLikeCatalog } from './files/guess-content.ts';
 import { type IgnoreRules, INDEX_IGNORE, isHidden, isIgnored, rulesWithin, withRulesOf } from './files/index-ignore.ts';
@@ -13,6 +14,7 @@ import type { FolderContent } from './formats/format.ts';
 import { addPackageManifests, type ObjectGroup } from './formats/package-manifest.ts';
 import { DEFAULT_UPDATE_GRAPH, isCiFile, readUpdateGraph, type UpdateGraph } from './formats/update-graph.ts';
 import { problemsOf, readLooseFile, type UnusedFile } from './loose-files.ts';
+import { addTemplates, type Pull } from './templates/render.ts';
 
 const TREE_LIMITS = { depth: 64, entries: 1_000_000 } as const;
 
@@ -26,11 +28,12 @@ interface Scope {
   gathered?: { groups: ObjectGroup[]; memory: ByteBudget };
 }
 
-/** Adds everything beneath a folder. One tree may hold several formats. */
-export async function addTree(builder: CatalogBuilder, root: Folder): Promise<void> {
+/** Adds everything beneath a folder. One tree may hold several formats. Templates need `pull`, for their images. */
+export async function addTree(builder: CatalogBuilder, root: Folder, pull?: Pull): Promise<void> {
   using bundles = new BundlePackages(builder);
   using unusedMemory = builder.usage.memory.child();
   const unusedFiles: UnusedFile[] = [];
+  const templates: StoredObject[] = [];
   const seen = { entries: 0, fileBased: false };
 
   async function visit(folder: Folder, outer: Scope): Promise<void> {
@@ -44,7 +47,7 @@ export async function addTree(builder: CatalogBuilder, root: Folder): Promise<vo
     using own = builder.usage.memory.child();
     const scope = await scopeOf(builder, folder, listing, outer);
     const memory = outer.gathered?.memory ?? own;
-    const content: FolderContent = { packageManifests: [], objects: [], fileBased: false, memory };
+    const content: FolderContent = { packageManifests: [], objects: [], templates, fileBased: false, memory };
     const unusedHere: UnusedFile[] = [];
     for (const file of await filesToRead(builder, listing, scope)) {
       const unused = await tryRead(builder, { file: file.path }, () => readLooseFile(builder, file, content));
@@ -74,6 +77,7 @@ export async function addTree(builder: CatalogBuilder, root: Folder): Promise<vo
   const scope = { path: root.path, depth: 0, rules: [], updateGraph: DEFAULT_UPDATE_GRAPH };
   await tryRead(builder, { file: root.path }, () => visit(root, scope));
   bundles.finish();
+  await addTemplates(builder, templates, pull);
   for (const problem of unusedFiles.flatMap((unused) => problemsOf(unused, seen.fileBased))) builder.report(problem);
 }
 

@@ -6,6 +6,7 @@ import { DOCUMENT_LIMITS, type Usage } from '../../content/limits.ts';
 import type { ByteBudget } from '../../content/memory.ts';
 import type { SourceFile } from './folder.ts';
 import { type ContentGuess, guessContent } from './guess-content.ts';
+import { refuseMissingSeparator, refuseRepeatInTemplate } from './repeated-keys.ts';
 import { type Segment, splitDocuments } from './split.ts';
 import { FileError } from './try-read.ts';
 
@@ -89,6 +90,7 @@ async function readYaml({ bytes, offset }: Segment, file: SourceFile, budget: Re
   try {
     const documents = parseDocuments(bytes, file.path, budget);
     refuseMissingSeparator(documents, bytes, file.path);
+    refuseRepeatInTemplate(documents, bytes, file.path);
     return documents.map((document) => ({ document, footprint: (budget.footprint - before) / documents.length }));
   } catch (error) {
     // The parser numbers lines from the start of this segment, and users need those of the file.
@@ -103,23 +105,6 @@ async function readYaml({ bytes, offset }: Segment, file: SourceFile, budget: Re
     const isTooLarge = error instanceof Error && error.cause instanceof ReadLimitError;
     return [{ error: `${file.path}${start}${placed}`, ...guess, isCatalog: guess.isCatalog || isTooLarge }];
   }
-}
-
-/** Without `---` between two objects, the keys of the second overwrite those of the first, and it is gone. */
-function refuseMissingSeparator(documents: readonly unknown[], bytes: Buffer, path: string): void {
-  const isRepeated = (key: string): boolean => {
-    let spare = documents.filter((document) => isRecord(document) && key in document).length;
-    if (spare === 0) return false;
-    const line = `\n${key}:`;
-    if (new TextDecoder().decode(bytes.subarray(0, 32)).startsWith(`${key}:`)) spare--;
-    for (let at = bytes.indexOf(line); at >= 0 && spare >= 0; at = bytes.indexOf(line, at + 1)) spare--;
-    return spare < 0;
-  };
-  const keys = [['schema'], ['kind', 'metadata'], ['packageName', 'channels']].find((one) => one.every(isRepeated));
-  if (keys)
-    throw new Error(
-      `${path}: one document has the key ${keys[0] ?? ''} twice. Put a line with --- between its objects`,
-    );
 }
 
 /** Only a fault needs a line number, so the file is read again for it. */

@@ -28,6 +28,12 @@ export const isDataName = (name: string): boolean => /\.(json|jsonl|ndjson|ya?ml
 /** Markdown may quote a catalog without being one. */
 export const isMarkdown = (name: string): boolean => /\.md$/i.test(name);
 
+/** The value of a document's `schema`, whatever the case of that key. */
+export function schemaOf(document: Record<string, unknown>): string {
+  const schema = document[Object.keys(document).find((key) => key.toLowerCase() === 'schema') ?? 'schema'];
+  return typeof schema === 'string' ? schema : '';
+}
+
 /** For text that cannot be parsed. */
 export function guessContent(bytes: Buffer): ContentGuess {
   const text = bytes.toString(bytes[0] === 0xff ? 'utf16le' : 'latin1');

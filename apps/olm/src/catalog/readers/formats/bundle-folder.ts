@@ -35,6 +35,7 @@ type Omission = Pick<Problem, 'file' | 'message'>;
 /** A bundle, with the package and channels that its annotations name. */
 export interface AnnotatedBundle extends FoundBundle {
   packageName: string;
+  /** It may be empty, as a template gives a bundle its channels. */
   channels: string[];
   defaultChannel: string | undefined;
   omissions: Omission[];
@@ -144,20 +145,21 @@ function channelsOf(
     // YAML has already turned 4.10 into 4.1.
     throw new Error(`the annotation ${PREFIX}${suffix} is not text. Put its value in quotes`);
   };
-  const required = (suffix: string): string => {
-    if (text(suffix)) return text(suffix);
-    throw new Error(`the annotation ${PREFIX}${suffix} is missing. Add it to metadata/annotations.yaml`);
-  };
   const format = text('mediatype.v1');
   if (format && format !== 'registry+v1') throw new Error(`its format is ${format}, and only registry+v1 is read`);
-  const channels = required('channels.v1').split(',', CATALOG_LIMITS.channels + 1);
+  const channels = text('channels.v1').split(',', CATALOG_LIMITS.channels + 1);
   if (channels.length > CATALOG_LIMITS.channels)
     throw new Error(`it names more than the limit of ${CATALOG_LIMITS.channels} channels`);
+  if (!text('package.v1')) throw missingAnnotation('package.v1');
   return {
-    packageName: required('package.v1'),
+    packageName: text('package.v1'),
     channels: [...new Set(channels.map((name) => name.trim()).filter(Boolean))],
     defaultChannel: text('channel.default.v1') || undefined,
   };
+}
+
+export function missingAnnotation(suffix: string): Error {
+  return new Error(`the annotation ${PREFIX}${suffix} is missing. Add it to metadata/annotations.yaml`);
 }
 
 /** Turns an entry of `dependencies.yaml`, or of the gRPC API's `dependencies`, into a property. */

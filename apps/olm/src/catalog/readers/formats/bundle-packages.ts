@@ -2,7 +2,7 @@ import type { ChannelEntry } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../../content/builder.ts';
 import { CatalogLimitError } from '../../content/limit-error.ts';
 import { type ByteBudget, sizeOf, sizeOfAll } from '../../content/memory.ts';
-import type { AnnotatedBundle } from './bundle-folder.ts';
+import { type AnnotatedBundle, missingAnnotation } from './bundle-folder.ts';
 import { addBundle, type AddedBundle, addPackage, byVersion, sizeOfSummary } from './convert.ts';
 import { entriesOf, type UpdateGraph } from './update-graph.ts';
 
@@ -27,6 +27,7 @@ export class BundlePackages implements Disposable {
 
   /** `file` is the package's folder, which messages name. */
   add(bundle: AnnotatedBundle, mode: UpdateGraph, file: string): void {
+    if (bundle.channels.length === 0) throw missingAnnotation('channels.v1');
     // A string from the YAML parser is a slice of its file, and would keep all of that in memory.
     const { packageName, ...place } = structuredClone({
       packageName: bundle.packageName,

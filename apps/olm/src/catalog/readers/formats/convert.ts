@@ -77,6 +77,17 @@ export function entryOf({ name, replaces, skips, skipRange }: BundleSummary): Ch
 
 /** Adds the `olm.bundle`, with its manifests inline. */
 export function addBundle(builder: CatalogBuilder, packageName: string, found: FoundBundle): AddedBundle {
+  const { document, member } = convertBundle(builder, packageName, found);
+  builder.add(document, found.file);
+  return member;
+}
+
+/** Makes the `olm.bundle` and reports its faults, and does not add it. */
+export function convertBundle(
+  builder: CatalogBuilder,
+  packageName: string,
+  found: FoundBundle,
+): { document: Record<string, unknown>; member: AddedBundle } {
   const { file, image = '', objects } = found;
   const csv = readCsv(objects.csv);
   const member = summaryOf(found);
@@ -93,10 +104,10 @@ export function addBundle(builder: CatalogBuilder, packageName: string, found: F
     ...new Map(derived.map((property) => [jsonHash(property), property])).values(),
     ...[objects.csv, ...objects.others].map((object) => inlineProperty(formatJson(object))),
   ];
-  builder.add(
-    { schema: 'olm.bundle', package: packageName, name, image, properties, relatedImages: imagesOf(csv) },
-    file,
-  );
+  const relatedImages = imagesOf(csv);
+  // Tools that mirror a catalog copy the images in this list.
+  if (image && !relatedImages.some((one) => one.image === image)) relatedImages.push({ name: '', image });
+  const document = { schema: 'olm.bundle', package: packageName, name, image, properties, relatedImages };
 
   const shipped = new Set(objects.others.filter((object) => apisOfCrd(object).length > 0).map((o) => o.metadata.name));
   for (const crd of new Set(csv.spec.customresourcedefinitions?.owned.map((owned) => owned.name)).difference(shipped)) {
@@ -108,8 +119,11 @@ export function addBundle(builder: CatalogBuilder, packageName: string, found: F
     builder.report({ severity: 'warning', file, packageName, message });
   }
   const { description, icon } = csv.spec;
-  const display = builder.stash({ description, icon: icon.find(({ base64data }) => base64data) }, file);
-  return { ...member, display };
+  const display = builder.stash(
+    { description: description || undefined, icon: icon.find(({ base64data }) => base64data) },
+    file,
+  );
+  return { document, member: { ...member, display } };
 }
 
 /** The property that holds one manifest. */

@@ -3,6 +3,7 @@
 import type { Manifest } from '@ballast/framework';
 import type { CatalogBuilder } from '../../content/builder.ts';
 import type { ByteBudget } from '../../content/memory.ts';
+import type { StoredObject } from '../../content/model.ts';
 import type { ReadDocument } from '../files/documents.ts';
 import type { Listing, Folder } from '../files/folder.ts';
 import type { BundlePackages } from './bundle-packages.ts';
@@ -28,6 +29,8 @@ export interface FolderContent {
   /** Read once the subfolders, which hold their CSVs, have been. */
   packageManifests: { file: string; document: unknown }[];
   objects: Manifest[];
+  /** Rendered when the walk ends. */
+  templates: StoredObject[];
   /** Whether it is part of a file-based catalog, in which every other file is an error. */
   fileBased: boolean;
   /** Counts the package manifests and the objects. */

@@ -2,6 +2,7 @@
 import { isManifest, isRecord } from '@ballast/framework';
 import type { CatalogBuilder } from '../content/builder.ts';
 import type { Problem } from '../content/model.ts';
+import { withCoreVersion } from './files/core-version.ts';
 import { readDocuments, type ReadFailure } from './files/documents.ts';
 import type { SourceFile } from './files/folder.ts';
 import { isDataName, isMarkdown, malformedObjectIn } from './files/guess-content.ts';
@@ -41,7 +42,7 @@ export async function readLooseFile(
       failures.push(result);
       continue;
     }
-    const { document, json, footprint } = result;
+    const [{ json, footprint }, document] = [result, withCoreVersion(result.document)];
     const format = isRecord(document) && DOCUMENT_FORMATS.find(({ matches }) => matches(document));
     if (format) {
       await format.read({ document, json, footprint }, { builder, file, content });

@@ -115,7 +115,7 @@ describe('bundle folders', () => {
     expect([catalog.packages.get('w').defaultChannel, entries('fast').length, entries().length, problems]).toEqual([
       'fast',
       3,
-      1,
+      2,
       [],
     ]);
   });

@@ -14,6 +14,7 @@ import {
 import { parseFailFast } from '../../../model/parse-fail-fast.ts';
 import { CATALOG_LIMITS } from '../../content/limits.ts';
 import type { Problem } from '../../content/model.ts';
+import { withCoreVersion } from '../files/core-version.ts';
 import { type ReadContext, readWhole } from '../files/documents.ts';
 import type { Folder, Listing } from '../files/folder.ts';
 import { isDataName, startsLikeCatalog } from '../files/guess-content.ts';
@@ -63,7 +64,7 @@ export async function readManifests(
   const [found, omissions] = [new Array<Manifest[]>(), unreadFolders(folders)];
   for (const file of files.filter(({ name }) => mayHoldObjects(name))) {
     const documents = await readWhole(file, context, budget);
-    const objects = parsingFile(() => objectsAmong(documents, file.path));
+    const objects = parsingFile(() => objectsAmong(documents.map(withCoreVersion), file.path));
     found.push(objects);
     const message = 'a document is left out, since it is no Kubernetes object. Remove it';
     if (objects.length < documents.length) omissions.push({ file: file.path, message });

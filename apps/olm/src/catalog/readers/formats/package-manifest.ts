@@ -6,7 +6,6 @@ import { apisOfCrd, readCsv } from '../../../model/csv-apis.ts';
 import { parseFailFast } from '../../../model/parse-fail-fast.ts';
 import { listOf } from '../../../model/text.ts';
 import type { CatalogBuilder } from '../../content/builder.ts';
-import { predecessorsOf } from '../../content/channel.ts';
 import { CatalogLimitError } from '../../content/limit-error.ts';
 import { CATALOG_LIMITS } from '../../content/limits.ts';
 import { tryRead } from '../files/try-read.ts';
@@ -15,11 +14,10 @@ import {
   type AddedBundle,
   addPackage,
   type BundleSummary,
-  byVersion,
-  entryOf,
   type FoundBundle,
   summaryOf,
 } from './convert.ts';
+import { statedEntriesOf } from './update-graph.ts';
 
 const packageSchema = z.object({
   packageName: z.string(),
@@ -126,7 +124,12 @@ async function addOne(
       headOf.set(name, currentCSV);
     });
   }
-  const reached = reachedFrom([...headOf.values()], candidates);
+  const entriesIn = (channel: string): ChannelEntry[] => {
+    const head = candidates.get(headOf.get(channel) ?? '');
+    return head ? statedEntriesOf([head], candidates) : [];
+  };
+  const names = new Set(headOf.keys().flatMap((channel) => entriesIn(channel).map(({ name }) => name)));
+  const reached = [...names].flatMap((name) => candidates.get(name) ?? []);
   const members = new Map<string, AddedBundle>();
   for (const { bundle } of reached) {
     const added = await tryRead(builder, { file: bundle.file, packageName }, () =>
@@ -134,17 +137,7 @@ async function addOne(
     );
     if (added) members.set(added.name, added);
   }
-  const entriesIn = (channel: string): ChannelEntry[] =>
-    reachedFrom([headOf.get(channel) ?? ''], candidates)
-      .sort(byVersion)
-      .map(entryOf);
   const defaultChannel = stated || (heads.length === 1 ? heads[0]?.name : undefined) || '';
   addPackage(builder, { name: packageName, file, defaultChannel, channels: [...headOf.keys()], entriesIn, members });
   return reached;
-}
-
-function reachedFrom(heads: readonly string[], candidates: ReadonlyMap<string, Candidate>): Candidate[] {
-  const names = new Set(heads);
-  for (const name of names) for (const older of predecessorsOf(candidates.get(name) ?? {})) if (older) names.add(older);
-  return [...names].flatMap((name) => candidates.get(name) ?? []);
 }

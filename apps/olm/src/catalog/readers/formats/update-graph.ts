@@ -3,6 +3,7 @@ import { formatJson, isRecord } from '@ballast/framework';
 import { ReadBudget } from '@ballast/framework/yaml';
 import type { ChannelEntry } from '@ballast/olm-api';
 import { listOf } from '../../../model/text.ts';
+import { headsOf } from '../../content/channel.ts';
 import { CatalogLimitError } from '../../content/limit-error.ts';
 import { DOCUMENT_LIMITS, type Usage } from '../../content/limits.ts';
 import { readWhole } from '../files/documents.ts';
@@ -42,7 +43,7 @@ export function entriesOf(
   all: ReadonlyMap<string, BundleSummary>,
   mode: UpdateGraph,
 ): ChannelEntry[] {
-  if (mode === 'replaces-mode') return withIntermediates(members, all).sort(byVersion).map(entryOf);
+  if (mode === 'replaces-mode') return statedEntriesOf(members, all);
   const sorted = members.toSorted(byVersion);
   const skipping = mode === 'semver-skippatch' ? skippingPatches(sorted) : sorted;
   // Replacing a skipped version would cut off everything below it.
@@ -73,20 +74,27 @@ function skippingPatches(sorted: readonly BundleSummary[]): BundleSummary[] {
   );
 }
 
-/** A `replaces` chain between two members belongs to the channel, even where it passes through other channels. */
-function withIntermediates(
+/**
+ * A channel by the edges that CSVs state. It has its heads' `replaces` chains, even where those pass through other
+ * channels, and what they skip. A version that is only skipped has been withdrawn, so no edge leads to it.
+ */
+export function statedEntriesOf(
   members: readonly BundleSummary[],
-  byName: ReadonlyMap<string, BundleSummary>,
-): BundleSummary[] {
-  const [found, walked] = [new Set(members), new Set(members)];
-  for (const member of members) {
-    const intermediates: BundleSummary[] = [];
-    let next = byName.get(member.replaces ?? '');
-    for (; next && !walked.has(next); next = byName.get(next.replaces ?? '')) {
-      walked.add(next);
-      intermediates.push(next);
-    }
-    if (next && found.has(next)) for (const step of intermediates) found.add(step);
-  }
-  return [...found];
+  all: ReadonlyMap<string, BundleSummary>,
+): ChannelEntry[] {
+  const named = (names: readonly (string | undefined)[]): BundleSummary[] =>
+    names.flatMap((name) => all.get(name ?? '') ?? []);
+  const chainsFrom = (starts: readonly BundleSummary[]): Set<BundleSummary> => {
+    const found = new Set(starts);
+    for (const { replaces } of found) for (const older of named([replaces])) found.add(older);
+    return found;
+  };
+  const reach = [...chainsFrom(members)];
+  const chains = chainsFrom(named(headsOf(reach).map(({ name }) => name)));
+  const entries = new Set([...chains, ...named([...chains].flatMap(({ skips }) => skips))]);
+  // A member is stranded or in a cycle. Every edge stays, so that validation can say which.
+  if (members.some((member) => !entries.has(member))) return reach.sort(byVersion).map(entryOf);
+  return [...entries]
+    .sort(byVersion)
+    .map((one) => entryOf(chains.has(one) ? one : { ...one, replaces: undefined, skips: [] }));
 }

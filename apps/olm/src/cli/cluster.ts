@@ -3,13 +3,16 @@ import { addKubeconfigFlags, Client, Command, createClient, parseTimeout } from 
 import { Subscription } from '@ballast/olm-api';
 import { listOf } from '../model/text.ts';
 import type { Diagnosis } from '../packages/diagnosis.ts';
+import { type BundleFlags, installBundle, upgradeBundle } from '../packages/install-bundle.ts';
 import { approvePlan, type InstallFlags, type Reporter, subscribe } from '../packages/install.ts';
 import { noSuchSubscription, observe, subscriptionNamed } from '../packages/observe.ts';
 import { uninstall } from '../packages/uninstall.ts';
+import { isBundlePath, namesBundle, openBundle } from './bundle.ts';
 import { follow } from './follow.ts';
+import { addLocationFlags, type LocationFlags } from './location.ts';
 import { outputOption, plain, print, printJson } from './output.ts';
 
-interface Flags {
+interface Flags extends LocationFlags, BundleFlags {
   kubeconfig?: string;
   context?: string;
   namespace?: string;
@@ -17,7 +20,9 @@ interface Flags {
   output?: string;
 }
 
-const report: Reporter = (message) => void print([message]);
+const BUNDLE = 'one bundle from an image or a ./folder';
+
+const report: Reporter = (message) => void print([plain(message)]);
 
 function connect({ kubeconfig, context, namespace }: Flags): { client: Client; namespace: string } {
   const client = createClient({ kubeconfig, context, userAgent: 'olm-cli' });
@@ -29,12 +34,12 @@ export function clusterCommands(): Command[] {
     addKubeconfigFlags(new Command(name))
       .description(description)
       .option('-n, --namespace <name>', "default: the context's");
-  const waiting = (name: string, description: string): Command =>
+  const waiting = (name: string, description: string, argument = '<package>'): Command =>
     command(name, description)
-      .argument('<package>')
+      .argument(argument)
       .option('--timeout <duration>', '0 to not wait; default: 10m', parseTimeout, 600_000);
   return [
-    waiting('install', 'subscribe to a package, and follow its installation')
+    addLocationFlags(waiting('install', `install a package, or ${BUNDLE}, and follow it`, '<package|bundle>'))
       .option('--source <catalog>', 'NAME or NAMESPACE/NAME; default: the preferred one that has the package')
       .option('--channel <name>')
       .option('--starting-csv <name>')
@@ -42,6 +47,11 @@ export function clusterCommands(): Command[] {
       .option('--manual', 'wait for `olm approve` before each step')
       .option('--targets <namespaces>', 'if there is no OperatorGroup yet: "all", or a list; default: its own')
       .action(install),
+    addLocationFlags(
+      waiting('upgrade', `upgrade to ${BUNDLE}, or approve a package's waiting plan`, '<package|bundle>'),
+    )
+      .option('--force', 'even if the bundle replaces another version than the installed one')
+      .action(upgrade),
     command('list', 'list the operators')
       .option('-A, --all-namespaces')
       .addOption(outputOption('text', 'json'))
@@ -53,7 +63,7 @@ export function clusterCommands(): Command[] {
     waiting('approve', "approve an operator's waiting plan, and follow it").action(approve),
     waiting('uninstall', 'remove an operator, and keep its CRDs and their objects')
       .option('--force', 'even if another requires it')
-      .action((name: string, flags: Flags & { force?: boolean }) => {
+      .action((name: string, flags: Flags) => {
         const { client, namespace } = connect(flags);
         return uninstall(client, { namespace, name }, flags, report);
       }),
@@ -61,9 +71,28 @@ export function clusterCommands(): Command[] {
 }
 
 async function install(name: string, flags: Flags & InstallFlags): Promise<void> {
+  const { source, channel, startingCsv, versionRange } = flags;
+  if (namesBundle(name)) {
+    if (source ?? channel ?? startingCsv ?? versionRange)
+      throw new Error('--source, --channel, --starting-csv and --version-range are for a package, not a bundle.');
+    return runBundle(installBundle, name, flags);
+  }
+  if (!source && isBundlePath(name))
+    throw new Error(`${name} is a bundle's folder here. Write ./${name} for that, or pass --source for the package.`);
   const { client, namespace } = connect(flags);
   const subscription = await subscribe(client, { namespace, name }, flags, report);
   if (flags.timeout > 0) await follow(client, subscription, flags.timeout);
+}
+
+function upgrade(name: string, flags: Flags): Promise<void> {
+  return namesBundle(name) ? runBundle(upgradeBundle, name, flags) : approve(name, flags);
+}
+
+async function runBundle(act: typeof installBundle, location: string, flags: Flags): Promise<void> {
+  const { client, namespace } = connect(flags);
+  const bundle = await openBundle(location, flags);
+  const subscription = await act(client, { namespace, bundle }, flags, report);
+  if (flags.timeout > 0) await follow(client, subscription, flags.timeout, bundle.name);
 }
 
 type Report = Diagnosis & Record<'namespace' | 'name' | 'package' | 'channel' | 'csv', string>;

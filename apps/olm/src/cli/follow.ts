@@ -1,19 +1,29 @@
 import { type Client, keyOf, pause } from '@ballast/framework';
 import { Subscription } from '@ballast/olm-api';
+import { diagnoseFor } from '../packages/diagnosis.ts';
 import { observe } from '../packages/observe.ts';
 import { plain, print } from './output.ts';
 const POLL_MS = 250;
 /** How long a state must be Stuck to count. A passing one, such as an OperatorGroup not yet cached, looks the same. */
 const STUCK_MS = 3000;
 
-/** Prints each change until the operator is ready or needs approval. It throws if it is stuck, or time runs out. */
-export async function follow(client: Client, { metadata }: Subscription, timeoutMs: number): Promise<void> {
+/**
+ * Prints each change until the operator is ready or needs approval. It throws if it is stuck, or time runs out. With
+ * `wanted`, only that CSV counts.
+ */
+export async function follow(
+  client: Client,
+  { metadata }: Subscription,
+  timeoutMs: number,
+  wanted?: string,
+): Promise<void> {
   const deadline = performance.now() + timeoutMs;
   let [printed, since] = ['', 0];
   for (;;) {
     const subscription = await client.get(Subscription, metadata);
     if (!subscription) throw new Error(`Subscription ${keyOf(metadata)} has been deleted.`);
-    const { state, summary } = (await observe(client, subscription)).diagnosis;
+    const observed = await observe(client, subscription);
+    const { state, summary } = wanted ? diagnoseFor(wanted, observed) : observed.diagnosis;
     // The Subscription shows a finished plan's CSV a moment after the plan does.
     const isBehind = state === 'Ready' && subscription.status?.state !== 'AtLatestKnown';
     const hasChanged = summary !== printed && !isBehind;

@@ -22,7 +22,7 @@ export function addLocationFlags(command: Command): Command {
   return command.option('--ca-file <file>', "PEM certificates to trust for an image's registry");
 }
 
-function pullerFor({ caFile }: LocationFlags): Pull {
+export function pullerFor({ caFile }: LocationFlags): Pull {
   return (image) => pullImage(image, { keychain: dockerKeychain(), ca: caFile && readFileSync(caFile, 'utf8') });
 }
 

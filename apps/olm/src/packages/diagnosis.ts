@@ -30,6 +30,18 @@ export function diagnose(observed: Observed): Diagnosis {
   return { state, summary, cause, notes };
 }
 
+/** Where the way to one CSV stands. Until OLM has a plan for it, the state of the CSV before it says nothing. */
+export function diagnoseFor(wanted: string, observed: Observed): Pick<Diagnosis, 'state' | 'summary'> {
+  const { subscription, plan, csv } = observed;
+  const isPlanned = plan?.status?.phase !== 'Complete' && plan?.spec.clusterServiceVersionNames.includes(wanted);
+  if (isPlanned || csv?.metadata.name === wanted) return diagnose(observed);
+  const obstacle = ['ResolutionFailed', 'UpgradeHeldBack']
+    .map((type) => findCondition(subscription, type))
+    .find((condition) => condition?.status === 'True');
+  if (obstacle) return { state: 'Stuck', summary: obstacle.message ?? '' };
+  return csv ? { state: 'Progressing', summary: `Waiting for OLM to take up ${wanted}.` } : diagnose({ subscription });
+}
+
 type StateSummary = [Diagnosis['state'], string, PodProblemCause?];
 
 function planState({ subscription, plan, csv }: Observed): StateSummary | undefined {

@@ -39,25 +39,38 @@ export async function subscribe(
     return existing;
   }
   const source = await sourceFor(client, { namespace, name }, flags.source);
-  const [group] = await client.list(OperatorGroup, { namespace });
-  // A second OperatorGroup would fail every CSV in the namespace, and new targets would move its other operators.
-  if (group && targets)
-    throw new Error(
-      `Namespace ${namespace} has the OperatorGroup ${group.metadata.name}, which decides the targets. Leave out --targets.`,
-    );
-  if (!group) {
-    if (!(await client.get(Namespace, { name: namespace })))
-      await client.create(Namespace, { metadata: { name: namespace } });
-    const targetNamespaces = targets === 'all' ? undefined : (targets?.split(/[\s,]+/).filter(Boolean) ?? [namespace]);
-    await client.create(OperatorGroup, { metadata: { namespace, name: namespace }, spec: { targetNamespaces } });
-    report(`Made an OperatorGroup for ${targetNamespaces ? listOf(targetNamespaces) : 'all namespaces'}.`);
-  }
+  await ensureGroup(client, { namespace, targets }, report);
   const installPlanApproval = manual ? 'Manual' : 'Automatic';
   const from = { source: source.name, sourceNamespace: source.namespace };
   const spec = { name, ...from, channel, startingCSV, versionRange, installPlanApproval };
   const created = await client.create(Subscription, { metadata: { namespace, name }, spec });
   report(`Subscribed to ${name}, from catalog ${keyOf(source)}.`);
   return created;
+}
+
+/** Reads `--targets`. All namespaces are `undefined`. */
+export function targetsFor(targets: string | undefined, namespace: string): string[] | undefined {
+  return targets === 'all' ? undefined : (targets?.split(/[\s,]+/).filter(Boolean) ?? [namespace]);
+}
+
+/** Creates the namespace and its OperatorGroup, if missing. */
+export async function ensureGroup(
+  client: Client,
+  { namespace, targets, labels }: { namespace: string; targets?: string; labels?: Record<string, string> },
+  report: Reporter,
+): Promise<void> {
+  const [group] = await client.list(OperatorGroup, { namespace });
+  // A second OperatorGroup would fail every CSV in the namespace, and new targets would move its other operators.
+  if (group && targets)
+    throw new Error(
+      `Namespace ${namespace} has the OperatorGroup ${group.metadata.name}, which decides the targets. Leave out --targets.`,
+    );
+  if (group) return;
+  if (!(await client.get(Namespace, { name: namespace })))
+    await client.create(Namespace, { metadata: { name: namespace } });
+  const targetNamespaces = targetsFor(targets, namespace);
+  await client.create(OperatorGroup, { metadata: { namespace, name: namespace, labels }, spec: { targetNamespaces } });
+  report(`Made an OperatorGroup for ${targetNamespaces ? listOf(targetNamespaces) : 'all namespaces'}.`);
 }
 
 async function sourceFor(

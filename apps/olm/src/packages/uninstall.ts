@@ -5,6 +5,7 @@ import { ORIGINALS } from '../model/kinds.ts';
 import { capabilitiesOf } from '../model/properties.ts';
 import { testFor } from '../model/requirement.ts';
 import { listOf } from '../model/text.ts';
+import { hasBundleObjects, removeBundleCatalog } from './bundle-catalog.ts';
 import type { Reporter } from './install.ts';
 import { noSuchSubscription, subscriptionNamed } from './observe.ts';
 
@@ -19,6 +20,13 @@ export async function uninstall(
     client.list(ClusterServiceVersion, { ...ORIGINALS, namespace });
   const all = await installed();
   const subscriptions = await client.list(Subscription, { namespace });
+  const isGone = !subscriptionNamed(subscriptions, name) && !all.some((csv) => isNamed(csv, name));
+  // An interrupted command may have left only what was made for a lone bundle.
+  if (isGone && (await hasBundleObjects(client, { namespace, name }))) {
+    await removeBundleCatalog(client, { namespace, name }, report);
+    report(`Uninstalled ${name}.`);
+    return;
+  }
   const { subscription, isOfOperator } = planUninstall({ namespace, name }, { subscriptions, csvs: all }, flags.force);
   // The Subscription goes first, or OLM would put the CSV back.
   if (subscription) {
@@ -35,9 +43,15 @@ export async function uninstall(
   };
   if (!(await deleteAll()) && flags.timeout > 0)
     await waitFor('OLM to clean up', deleteAll, { timeoutMs: flags.timeout, intervalMs: 250 });
+  const packageName = subscription?.spec.name ?? all.filter(isOfOperator).map(capabilitiesOf)[0]?.packageName;
+  if (packageName) await removeBundleCatalog(client, { namespace, name: packageName }, report);
   const owned = all.filter(isOfOperator).flatMap(({ spec }) => spec.customresourcedefinitions?.owned ?? []);
   const crds = owned.map((crd) => crd.name);
   report(`Uninstalled ${name}.${crds.length > 0 ? ` Kept, with their objects: ${listOf(crds)}.` : ''}`);
+}
+
+function isNamed(csv: ClusterServiceVersion, name: string): boolean {
+  return [capabilitiesOf(csv).packageName, csv.metadata.name].includes(name);
 }
 
 /** Says what to delete. It throws if OLM would only install the operator again. */
@@ -48,8 +62,7 @@ export function planUninstall(
 ): { subscription: Subscription | undefined; isOfOperator: (csv: ClusterServiceVersion) => boolean } {
   const subscription = subscriptionNamed(subscriptions, ref.name);
   const name = subscription?.spec.name ?? ref.name;
-  const isOfOperator = (csv: ClusterServiceVersion): boolean =>
-    [capabilitiesOf(csv).packageName, csv.metadata.name].includes(name);
+  const isOfOperator = (csv: ClusterServiceVersion): boolean => isNamed(csv, name);
   const leaving = csvs.filter(isOfOperator).map(capabilitiesOf);
   const staying = csvs.filter((csv) => !isOfOperator(csv)).map(capabilitiesOf);
   // After an interrupted uninstall, only the CSV is left.

@@ -6,6 +6,7 @@ import { inPackage, tryRead } from './files/try-read.ts';
 import { isBundleFolder, readBundleFolder } from './formats/bundle-folder.ts';
 import { addConfigMap } from './formats/config-map.ts';
 import type { FolderFormat, DocumentFormat } from './formats/format.ts';
+import { PACKED_KEY } from './formats/packed-catalog.ts';
 import { isTemplate } from './templates/render.ts';
 
 const bundleFolder: FolderFormat = {
@@ -23,7 +24,7 @@ const bundleFolder: FolderFormat = {
 
 const configMap: DocumentFormat = {
   matches: ({ kind, data }) =>
-    kind === 'ConfigMap' && isRecord(data) && 'packages' in data && 'clusterServiceVersions' in data,
+    kind === 'ConfigMap' && isRecord(data) && 'packages' in data && ('clusterServiceVersions' in data || PACKED_KEY in data),
   read: ({ document: { data } }, { builder, file }) =>
     tryRead(builder, { file }, () => addConfigMap(builder, fieldsOf(data), file)),
 };

@@ -1,4 +1,4 @@
-// A catalog in a ConfigMap: three keys, each with a YAML list in a string.
+// A catalog in a ConfigMap: three keys, each with a YAML list in a string. A fourth may hold a file-based catalog.
 import { isManifest, isRecord, type Manifest } from '@ballast/framework';
 import { parseDocuments, ReadBudget } from '@ballast/framework/yaml';
 import { ClusterServiceVersion } from '@ballast/olm-api';
@@ -7,6 +7,7 @@ import type { CatalogBuilder } from '../../content/builder.ts';
 import { DOCUMENT_LIMITS } from '../../content/limits.ts';
 import { FileError, parsingFile } from '../files/try-read.ts';
 import { addPackageManifests } from './package-manifest.ts';
+import { addPackedCatalog, PACKED_KEY } from './packed-catalog.ts';
 
 const KEYS = ['packages', 'clusterServiceVersions', 'customResourceDefinitions'];
 
@@ -36,10 +37,12 @@ export async function addConfigMap(
   const csvs = objectsIn('clusterServiceVersions', { apiVersion, kind }).map((csv) => ({ ...csv, kind }));
   const manifests = listIn('packages').map((document) => ({ file, document }));
   memory.reserve(budget.footprint);
-  const unknown = Object.keys(data).filter((key) => !KEYS.includes(key));
+  const unknown = Object.keys(data).filter((key) => ![...KEYS, PACKED_KEY].includes(key));
   if (unknown.length > 0) {
     const message = `only the keys ${listOf(KEYS)} are read, and not ${listOf(unknown, 'or')}`;
     builder.report({ severity: 'warning', file, message });
   }
   await addPackageManifests(builder, manifests, [{ file, objects: [...csvs, ...crds], isShared: true }]);
+  const packed = data[PACKED_KEY];
+  if (typeof packed === 'string') await addPackedCatalog(builder, packed, file);
 }

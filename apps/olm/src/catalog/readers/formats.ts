@@ -24,7 +24,10 @@ const bundleFolder: FolderFormat = {
 
 const configMap: DocumentFormat = {
   matches: ({ kind, data }) =>
-    kind === 'ConfigMap' && isRecord(data) && 'packages' in data && ('clusterServiceVersions' in data || PACKED_KEY in data),
+    kind === 'ConfigMap' &&
+    isRecord(data) &&
+    'packages' in data &&
+    ('clusterServiceVersions' in data || PACKED_KEY in data),
   read: ({ document: { data } }, { builder, file }) =>
     tryRead(builder, { file }, () => addConfigMap(builder, fieldsOf(data), file)),
 };

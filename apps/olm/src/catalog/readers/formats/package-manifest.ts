@@ -9,14 +9,7 @@ import type { CatalogBuilder } from '../../content/builder.ts';
 import { CatalogLimitError } from '../../content/limit-error.ts';
 import { CATALOG_LIMITS } from '../../content/limits.ts';
 import { tryRead } from '../files/try-read.ts';
-import {
-  addBundle,
-  type AddedBundle,
-  addPackage,
-  type BundleSummary,
-  type FoundBundle,
-  summaryOf,
-} from './convert.ts';
+import { addBundle, type AddedBundle, addPackage, type BundleSummary, type FoundBundle, summaryOf } from './convert.ts';
 import { statedEntriesOf } from './update-graph.ts';
 
 const packageSchema = z.object({

@@ -120,6 +120,11 @@ test('in a folder, a template is rendered unless other files have its package', 
   expect([bundlesOf(same), same.problems]).toEqual([['w.v1.0.0'], [expect.stringMatching(/^warning .*name it alone/)]]);
 });
 
+test('a kind of template that is not read is an error', async () => {
+  const { problems } = await render([{ schema: 'olm.template.substitutes', entries: [] }]);
+  expect(problems).toEqual([expect.stringMatching(/^unreadable .*only olm.template.basic and olm.semver are read/)]);
+});
+
 test("a template in a catalog's image makes OLM pull nothing", async () => {
   const template = semver([image('1.1.0')]);
   const files = [['configs/t.yaml', formatDocuments(template)]];

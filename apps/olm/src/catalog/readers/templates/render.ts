@@ -2,11 +2,13 @@
 import { fieldsOf, messageOf } from '@ballast/framework';
 import type { RemoteImage } from '@ballast/oci';
 import { mapConcurrent } from '../../../model/map-concurrent.ts';
+import { listOf } from '../../../model/text.ts';
 import type { CatalogBuilder } from '../../content/builder.ts';
 import { CatalogLimitError } from '../../content/limit-error.ts';
 import type { StoredObject } from '../../content/model.ts';
 import { schemaOf } from '../files/guess-content.ts';
 import { tryRead } from '../files/try-read.ts';
+import type { AnnotatedBundle } from '../formats/bundle-folder.ts';
 import { readAnnotatedImage } from '../formats/bundle-image.ts';
 import { convertBundle } from '../formats/convert.ts';
 import { basicTemplate } from './basic.ts';
@@ -23,7 +25,7 @@ const KINDS = new Map([
 ]);
 
 export function isTemplate(document: Record<string, unknown>): boolean {
-  return KINDS.has(schemaOf(document));
+  return /^olm\.(semver$|template\.)/.test(schemaOf(document));
 }
 
 /**
@@ -36,12 +38,6 @@ export async function addTemplates(
   pull: Pull | undefined,
 ): Promise<void> {
   const present = builder.imagesByPackage();
-  const isPresent = async ({ packages, images: [image] }: Template, file: string, from: Pull): Promise<boolean> => {
-    if (present.size === 0) return false;
-    if (packages.length > 0 || !image) return packages.some((name) => present.has(name));
-    if (present.values().some((images) => images.includes(image))) return true;
-    return present.has((await pullBundle(builder, image, file, from)).packageName);
-  };
   for (const stored of templates) {
     const [{ file }, document] = [stored, fieldsOf(stored.read())];
     const leaveAsItIs = (reason: string): void => {
@@ -50,14 +46,27 @@ export async function addTemplates(
       builder.report({ severity, file, message: `the template is not rendered, since ${reason}` });
     };
     await tryRead(builder, { file }, async () => {
+      const parse = KINDS.get(schemaOf(document));
       if (!pull) return leaveAsItIs('it is in an image. Put the output of `olm catalog render` there');
-      const template = KINDS.get(schemaOf(document))?.(document);
+      if (!parse) return leaveAsItIs(`only ${listOf(KINDS.keys())} are read. Render it with opm`);
+      const template = parse(document);
       // Maintainers keep a template beside what it was rendered to. Both together would define everything twice.
-      if (template && (await isPresent(template, file, pull)))
-        leaveAsItIs('other files have its package. To render it, name it alone');
-      else if (template) await addTemplate(builder, template, file, pull);
+      const packageOf = (image: string): Promise<string> => withBundle(builder, image, pull, (one) => one.packageName);
+      if (present.size > 0 && (await isRenderedIn(present, template, packageOf)))
+        return leaveAsItIs('other files have its package. To render it, name it alone');
+      await addTemplate(builder, template, file, pull);
     });
   }
+}
+
+/** It reads an image only if neither a name nor an image that the catalog already has can tell. */
+async function isRenderedIn(
+  present: ReadonlyMap<string, readonly (string | undefined)[]>,
+  { packages, images: [image] }: Template,
+  packageOf: (image: string) => Promise<string>,
+): Promise<boolean> {
+  if (packages.length > 0 || !image) return packages.some((name) => present.has(name));
+  return present.values().some((images) => images.includes(image)) || present.has(await packageOf(image));
 }
 
 /** Adds all of it or nothing. With a bundle missing, the others would get edges that pass over it. */
@@ -75,15 +84,26 @@ async function pullBundle(
   file: string,
   pull: Pull,
 ): Promise<PulledBundle & { stored: StoredObject }> {
-  using memory = builder.usage.memory.child();
-  try {
-    const { omissions, ...found } = await readAnnotatedImage(await pull(image), { usage: builder.usage, memory });
+  return withBundle(builder, image, pull, ({ omissions, ...found }) => {
     // A string from the YAML parser is a slice of its file, and would keep all of that in memory.
     const [packageName, place] = [structuredClone(found.packageName), `${file}, image ${image}`];
     for (const { file: path, message } of omissions)
       builder.report({ severity: 'warning', packageName, file: `${place}, ${path}`, message });
     const { document, member } = convertBundle(builder, packageName, { ...found, file: place, image });
     return { ...member, packageName, image, stored: builder.stash(document, place) };
+  });
+}
+
+/** The bundle's manifests count as in memory until `use` returns. Any error names the image. */
+async function withBundle<T>(
+  { usage }: CatalogBuilder,
+  image: string,
+  pull: Pull,
+  use: (bundle: AnnotatedBundle) => T,
+): Promise<T> {
+  using memory = usage.memory.child();
+  try {
+    return use(await readAnnotatedImage(await pull(image), { usage, memory }));
   } catch (cause) {
     if (cause instanceof CatalogLimitError) throw cause;
     throw new Error(`the image ${image} cannot be read as a bundle: ${messageOf(cause)}`, { cause });

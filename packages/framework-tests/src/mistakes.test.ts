@@ -210,7 +210,7 @@ describe('status', () => {
       },
     });
     await create();
-    await condition('ReconcileError').toMatchObject({ message: text('status.note') });
+    await condition('ReconcileError').toMatchObject({ message: text('note: Invalid value') });
     const [stored, runsSoFar] = [await read(), runs];
     expect(stored.status).toEqual({
       theirs: 'kept',
@@ -228,7 +228,7 @@ describe('status', () => {
     const refusal = () => cluster.client.patch(Gadget, metadata, { status }, { subresource: 'status' }).catch((e) => e);
     const errors = await Promise.all(Array.from({ length: 30 }, refusal));
     expect([...new Set(errors.map(({ message }) => message))]).toEqual([
-      expect.stringMatching(/"one" is invalid: \[status.note: .*, status.observedGeneration: .*, status.theirs: .*\]$/),
+      expect.stringMatching(/"one" is invalid: \[(status\.|)note: .*, \1observedGeneration: .*, \1theirs: .*\]$/),
     ]);
     expect(new Set(errors.map((error) => JSON.stringify(error.details))).size).toBe(1);
   });

@@ -6,6 +6,7 @@ test.each([
   ['status.note', [{ field: 'note' }]],
   ['status.pools[2].size', [{ field: 'pools' }]],
   ['status.conditions[1].reason', [{ field: 'conditions', condition: 'Bad' }]],
+  ['conditions[1].reason', [{ field: 'conditions', condition: 'Bad' }]],
   ['status', []],
   ['spec.size', []],
 ])('a refusal of %s leaves out %j', (field, expected) => {

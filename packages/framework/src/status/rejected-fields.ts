@@ -13,9 +13,11 @@ export interface StatusField {
 /** The parts of a status that the server has refused it for. */
 export function rejectedFields(error: unknown, sent: Fields): StatusField[] {
   return causesOf(error).flatMap((cause) => {
-    const [, field, index] = /^status\.([^.[]+)(?:\[(\d+)\])?/.exec(cause.field) ?? [];
+    const [, prefix, field, index] = /^(status\.)?([^.[]+)(?:\[(\d+)\])?/.exec(cause.field) ?? [];
+    // Kubernetes 1.29 leaves out the prefix for a field that fails its schema.
+    if (!field || !(prefix ?? Object.hasOwn(sent, field))) return [];
     const condition = field === 'conditions' ? conditionsOf(sent)[Number(index)]?.type : undefined;
-    return field ? [{ field, condition }] : [];
+    return [{ field, condition }];
   });
 }
 

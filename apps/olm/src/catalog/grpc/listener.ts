@@ -2,7 +2,7 @@
 import { createServer, type Socket } from 'node:net';
 import { KeyedLimiter, listen, untilAborted } from '@ballast/framework';
 import type { Catalog } from '../content/model.ts';
-import type { Admit, SocketServer } from './server.ts';
+import type { Admit, Denial, SocketServer } from './server.ts';
 
 /** docs/catalogs.md states each of these. */
 export const LISTENER_LIMITS = {
@@ -27,12 +27,12 @@ export class CatalogListener implements Disposable {
     { noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS },
     (socket) => this.#accept(socket),
   );
-  #catalog: Catalog;
+  #catalog: Catalog | Denial;
   #server: Promise<SocketServer> | undefined;
   readonly port: Promise<number>;
 
   /** Listens on a free port. Default `host`: every interface. */
-  constructor(catalog: Catalog, host?: string) {
+  constructor(catalog: Catalog | Denial, host?: string) {
     this.#catalog = catalog;
     // An error after the start, such as a lack of descriptors, affects only the connection that met it.
     this.#listener.on('error', () => {}).maxConnections = LISTENER_LIMITS.connections;
@@ -40,7 +40,7 @@ export class CatalogListener implements Disposable {
   }
 
   /** New content ends every connection, as a catalog pod's restart does. That is how clients learn of it. */
-  serve(catalog: Catalog): void {
+  serve(catalog: Catalog | Denial): void {
     if (catalog === this.#catalog) return;
     this.#catalog = catalog;
     this.#hangUp();

@@ -30,6 +30,13 @@ export interface SocketServer extends Disposable {
 /** Decides when a call is answered, by calling `start`. `ended` aborts once its reply is sent, or it is given up. */
 export type Admit = (peer: string, ended: AbortSignal, start: () => void) => void;
 
+/** In place of a catalog: health and reflection answer, and each query is refused with these words. */
+export interface Denial {
+  denied: string;
+}
+
+class Denied extends Error {}
+
 interface CallLimits {
   streams: number;
   admit: Admit;
@@ -50,28 +57,29 @@ export async function serveCatalog(catalog: Catalog, host: string, port: number)
   }
 }
 
-export function socketServer(catalog: Catalog, limits: CallLimits): SocketServer {
+export function socketServer(catalog: Catalog | Denial, limits: CallLimits): SocketServer {
   const server = serverFor(catalog, limits);
   const injector = server.createConnectionInjector(ServerCredentials.createInsecure());
   return { accept: (socket) => injector.injectConnection(socket), [Symbol.dispose]: () => server.forceShutdown() };
 }
 
-function serverFor(catalog: Catalog, { streams, admit }: CallLimits): Server {
+function serverFor(catalog: Catalog | Denial, { streams, admit }: CallLimits): Server {
   const server = new Server({
     'grpc.max_receive_message_length': MESSAGE_LIMITS.requestBytes,
     'grpc.max_concurrent_streams': streams,
     'grpc.enable_channelz': 0,
   });
-  addRegistry(server, queriesOn(catalog), admit);
+  addRegistry(server, catalog, admit);
   addHealth(server);
   addReflection(server, [REGISTRY, HEALTH]);
   return server;
 }
 
-function addRegistry(server: Server, queries: Record<string, Query>, admit: Admit): void {
+function addRegistry(server: Server, catalog: Catalog | Denial, admit: Admit): void {
+  const queries = 'denied' in catalog ? {} : queriesOn(catalog);
   const services = ['api.Registry', 'api.ExperimentalRegistry'].map((name) => serviceOf(REGISTRY, name));
   for (const [name, method] of services.flatMap((service) => Object.entries(service))) {
-    const query = queries[name];
+    const query = 'denied' in catalog ? denying(catalog) : queries[name];
     if (!query) throw new Error(`Nothing answers ${method.path}`);
     const responseSerialize = name === 'ExperimentalListPackageCustomSchemas' ? asStruct : method.responseSerialize;
     server.addService(
@@ -79,6 +87,12 @@ function addRegistry(server: Server, queries: Record<string, Query>, admit: Admi
       { [name]: method.responseStream ? streaming(query, admit) : unary(query, admit) },
     );
   }
+}
+
+function denying({ denied }: Denial): Query {
+  return () => {
+    throw new Denied(denied);
+  };
 }
 
 /** The loader's own encoder does not take plain JSON for a `Struct`. */
@@ -121,5 +135,6 @@ function streaming(query: Query, admit: Admit): handleServerStreamingCall<unknow
 }
 
 function statusOf(error: unknown): Partial<StatusObject> {
+  if (error instanceof Denied) return { code: status.PERMISSION_DENIED, details: error.message };
   return { code: error instanceof NotFound ? status.NOT_FOUND : status.INTERNAL, details: messageOf(error) };
 }

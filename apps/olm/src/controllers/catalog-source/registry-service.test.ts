@@ -1,7 +1,7 @@
 // No kube-proxy runs here, so a client follows the status to the Service and its endpoint, and dials that port on loopback.
 import { hostname } from 'node:os';
 import { findCondition, ownerReference } from '@ballast/framework';
-import { ConfigMap, Pod, Service } from '@ballast/framework/kinds';
+import { ConfigMap, Pod, Secret, Service } from '@ballast/framework/kinds';
 import { formatDocuments } from '@ballast/framework/yaml';
 import { CatalogSource } from '@ballast/olm-api';
 import { freePort, useControlPlane } from '@ballast/testkit';
@@ -40,8 +40,11 @@ beforeAll(async () => {
   olm = await start();
 });
 
-async function ready(team, name, spec) {
-  await team.create(CatalogSource, name, { sourceType: 'grpc', ...spec });
+const OPEN = { 'ballast.dev/serve': 'true' };
+
+async function ready(team, name, spec, annotations = OPEN) {
+  const metadata = { namespace: team.namespace, name, annotations };
+  await cluster.client.create(CatalogSource, { metadata, spec: { sourceType: 'grpc', ...spec } });
   onTestFinished(() => team.remove(CatalogSource, name));
   return team.inState(name, 'READY');
 }
@@ -83,6 +86,31 @@ test("each catalog answers at the original's address with its own content, and t
   await olm.expectIdle();
 });
 
+test("a tenant's catalog, and one with a pull secret, give out no content until they are annotated", async () => {
+  const [team, spec] = [await tenant(), await imageOf('g')];
+  const inOlm = async (name, more) => {
+    const metadata = { namespace: 'olm', name };
+    await cluster.client.create(CatalogSource, { metadata, spec: { sourceType: 'grpc', ...spec, ...more } });
+    onTestFinished(() => cluster.client.delete(CatalogSource, metadata));
+    await expect.poll(() => cluster.client.get(CatalogSource, metadata)).toHaveProperty('status.registryService.port');
+    return cluster.client.get(CatalogSource, metadata);
+  };
+  await cluster.client.create(Secret, {
+    metadata: { namespace: 'olm', name: 'login' },
+    type: 'kubernetes.io/dockerconfigjson',
+    stringData: { '.dockerconfigjson': '{"auths":{}}' },
+  });
+  expect(await bundlesAt(await inOlm('public'))).toEqual(['g.v1.0.0']);
+  const own = await ready(team, 'own', spec, {});
+  for (const source of [own, await inOlm('licensed', { secrets: ['login'] })])
+    await expect(bundlesAt(source)).rejects.toThrow('annotate its CatalogSource ballast.dev/serve=true');
+
+  await cluster.client.patch(CatalogSource, own.metadata, { metadata: { annotations: OPEN } });
+  await expect.poll(() => bundlesAt(own)).toEqual(['g.v1.0.0']);
+  await cluster.client.patch(CatalogSource, own.metadata, { metadata: { annotations: null } });
+  await expect.poll(() => bundlesAt(own).catch(String)).toContain('this catalog is private');
+});
+
 test("after each change of a ConfigMap, both times move, and a catalog that reads this one's address follows", async () => {
   const team = await tenant();
   await putContent(team, '1.0.0');
@@ -119,7 +147,10 @@ test("someone else's Service is left alone, the original's is replaced, and any 
     expect(await bundlesAt(await ready(team, name, spec))).toEqual(['c.v1.0.0']);
   expect(await team.get(Service, 'taken')).toEqual(theirs);
 
-  const old = await team.create(CatalogSource, 'old', { sourceType: 'grpc' });
+  const old = await cluster.client.create(CatalogSource, {
+    metadata: { namespace: team.namespace, name: 'old', annotations: OPEN },
+    spec: { sourceType: 'grpc' },
+  });
   const ownerReferences = [ownerReference(old, { controller: false })];
   await cluster.client.create(Service, {
     metadata: { namespace: team.namespace, name: 'old', ownerReferences },

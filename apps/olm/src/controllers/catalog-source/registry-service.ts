@@ -31,8 +31,9 @@ export const EndpointSlice = defineKind<KubeObject & SliceFields, Draft & SliceF
   kind: 'EndpointSlice',
 });
 
-/** With the value `false`, a CatalogSource is not served. */
+/** With `true`, any pod may read a CatalogSource's content. With `false`, it has no address at all. */
 const SERVE = 'ballast.dev/serve';
+const PRIVATE = { denied: `this catalog is private. To let any pod read it, annotate its CatalogSource ${SERVE}=true` };
 const LABELS = { 'ballast.dev/catalog-api': 'true' };
 const SERVICE_NAME = /^[a-z]([a-z\d-]{0,61}[a-z\d])?$/;
 
@@ -47,6 +48,12 @@ export function wantsService({ metadata, spec }: CatalogSource): boolean {
   return metadata.annotations?.[SERVE] !== 'false' && (spec.sourceType !== 'grpc' || Boolean(spec.image));
 }
 
+/** The registry API has no login. A tenant's catalog, or one that needs a pull secret, would leak to every other tenant. */
+function isPublic({ metadata, spec }: CatalogSource): boolean {
+  const isGlobal = metadata.namespace === GLOBAL_CATALOG_NAMESPACE;
+  return metadata.annotations?.[SERVE] === 'true' || (isGlobal && !spec.secrets?.length);
+}
+
 /** The listeners of all catalogs, and the objects that lead to them. */
 export class RegistryServices implements Disposable {
   readonly #listeners = new Map<string, { uid: string; listener: CatalogListener }>();
@@ -58,9 +65,10 @@ export class RegistryServices implements Disposable {
     if (!catalog || !wantsService(source) || this.#listeners.get(keyOf(metadata))?.uid !== metadata.uid)
       this.forget(metadata);
     if (!catalog || !wantsService(source)) return {};
-    const listener = this.#listeners.get(keyOf(metadata))?.listener ?? new CatalogListener(catalog);
+    const served = isPublic(source) ? catalog : PRIVATE;
+    const listener = this.#listeners.get(keyOf(metadata))?.listener ?? new CatalogListener(served);
     this.#listeners.set(keyOf(metadata), { uid: metadata.uid, listener });
-    listener.serve(catalog);
+    listener.serve(served);
     try {
       const port = await listener.port.catch((error: unknown) => {
         this.forget(metadata);

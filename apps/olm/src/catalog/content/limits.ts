@@ -16,6 +16,9 @@ export const CATALOG_LIMITS = {
   channels: 1000,
 } as const;
 
+/** For the files that are read from a bundle image. */
+export const MAX_BUNDLE_BYTES = 256 * MIB;
+
 /** The limits that depend on where a catalog comes from. */
 export interface Quota {
   /** Both what is read, and what is kept on disk. */

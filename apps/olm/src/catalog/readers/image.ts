@@ -1,19 +1,15 @@
-import { posix } from 'node:path';
 import { messageOf } from '@ballast/framework';
 import { ImageFiles, type RemoteImage, UnreadableImageError } from '@ballast/oci';
 import { type BundleObjects, CATALOG_FOLDER_LABEL, MANIFESTS_FOLDER } from '@ballast/olm-api';
 import type { CatalogBuilder } from '../content/builder.ts';
 import { CatalogLimitError } from '../content/limit-error.ts';
-import { FROM_REMOTE, Usage } from '../content/limits.ts';
+import { FROM_REMOTE, MAX_BUNDLE_BYTES, Usage } from '../content/limits.ts';
 import { DISK_SPACE } from '../content/memory.ts';
 import { imageFolder } from './files/folder.ts';
-import { isDataName } from './files/guess-content.ts';
 import { PACKAGE_LABEL, readBundleFolder, readManifests } from './formats/bundle-folder.ts';
+import { BUNDLE_IMAGE_FOLDERS, dataFilesBeside } from './formats/bundle-image.ts';
 import { BundlePackages } from './formats/bundle-packages.ts';
 import { addTree } from './tree.ts';
-
-/** For the files that are read from a bundle image. */
-const MAX_BUNDLE_BYTES = 256 * 2 ** 20;
 
 const SQLITE_LABEL = 'operators.operatorframework.io.index.database.v1';
 
@@ -41,7 +37,7 @@ export async function addImage(
   using memory = builder.usage.memory.child();
   // An image that opm has built also holds its server and a cache, which may be far larger than the catalog.
   await using files = await ImageFiles.open(image, {
-    only: root ? [root] : [MANIFESTS_FOLDER, 'metadata'],
+    only: root ? [root] : BUNDLE_IMAGE_FOLDERS,
     maxBytes: root ? FROM_REMOTE.bytes : MAX_BUNDLE_BYTES,
     beforeWrite: space.reserve,
     beforeHold: memory.reserve,
@@ -53,9 +49,7 @@ export async function addImage(
     return;
   }
   if (files.list(MANIFESTS_FOLDER).length === 0) throw new Error(unlabelled.message);
-  // The reader looks into the data files beside those two folders, to report content that is misplaced.
-  const beside = files.list('/').filter((path) => posix.dirname(path) === '/' && isDataName(posix.basename(path)));
-  await files.include(beside).catch(asDownloadError);
+  await files.include(dataFilesBeside(files)).catch(asDownloadError);
   using bundles = new BundlePackages(builder);
   const bundle = await readBundleFolder(imageFolder(files, '/'), { usage: builder.usage, memory }, labels);
   bundles.add({ ...bundle, file: reference, image: reference }, 'replaces-mode', reference);

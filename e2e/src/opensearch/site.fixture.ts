@@ -45,7 +45,11 @@ export function siteOf(client, namespace, group) {
     statusOf: async (path, call) => (await search.call(path, call)).status,
     condition: async (type = 'Ready') => findCondition(await operations.get(), type),
     uids: async () => Object.fromEntries((await search.pods()).map(({ metadata }) => [metadata.name, metadata.uid])),
-    events: async (reason) => (await client.list(Event, { namespace })).filter((event) => event.reason === reason),
+    /** Oldest first. A list comes in the order of their names, which are random. */
+    events: async (reason) =>
+      (await client.list(Event, { namespace }))
+        .filter((event) => event.reason === reason)
+        .sort((a, b) => a.metadata.resourceVersion - b.metadata.resourceVersion),
     nodes: (columns = 'name') => search.ask(`/_cat/nodes?format=json&s=name&h=${columns}`),
     logOf: async (pod) =>
       String(

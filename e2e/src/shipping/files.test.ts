@@ -148,7 +148,9 @@ describe('the API server', () => {
       parseDocuments(text, page).map((object) => ({ page, object })),
     ),
   );
-  test.each(examples)('accepts the $object.kind of $page', ({ object }) => accepts(object));
+  // A document with a `schema` is a catalog's, and never goes to the API server.
+  const manifests = examples.filter(({ object }) => !object.schema);
+  test.each(manifests)('accepts the $object.kind of $page', ({ object }) => accepts(object));
 
   test.each(['cli-manager', 'opensearch-operator'])('accepts the CSV of %s, and its examples', async (app) => {
     const [csv] = objectsIn('deploy', app, 'bundle/manifests', `${app}.clusterserviceversion.yaml`);

@@ -37,8 +37,7 @@ const FROM_CONDA = {
 export async function program(name: keyof typeof FROM_CONDA): Promise<string> {
   const [what, spec] = FROM_CONDA[name];
   // One that is installed may be of any version, and a test of the one that was asked for would pass on it unnoticed.
-  const installed =
-    ASKED_VERSION && spec.startsWith('kubernetes-') && spec.includes('=') ? undefined : findProgram(name);
+  const installed = ASKED_VERSION && spec.endsWith(`=${ASKED_VERSION}`) ? undefined : findProgram(name);
   return installed ?? join(await condaEnvironment(what, [spec]), 'bin', name);
 }
 

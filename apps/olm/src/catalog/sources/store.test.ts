@@ -35,3 +35,17 @@ test.each([
   );
   expect(store.isLoading(cache, 'team')).toBe(isLoading);
 });
+
+test.each([
+  ['team', ['team'], true],
+  ['other', ['other'], false],
+  ['olm', [undefined], true],
+])('a change of a catalog in %s wakes only those who see it', (namespace, woken, isSeen) => {
+  const [store, source, wakes] = [new CatalogStore(), sourceIn(namespace), []];
+  const cache = { list: (kind, filter) => (kind === CatalogSource && filter.namespace === namespace ? [source] : []) };
+  store.record(source, { content });
+  store.changes((_, only) => [only])((ref) => wakes.push(ref), cache);
+  const before = store.revisionFor(cache, 'team');
+  store.record(source, { loadError: 'down' });
+  expect([wakes, store.revisionFor(cache, 'team') !== before]).toEqual([woken, isSeen]);
+});

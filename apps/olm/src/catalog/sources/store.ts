@@ -29,13 +29,15 @@ const EXCLUDE_GLOBAL = 'olm.operatorframework.io/exclude-global-namespace-resolu
 /** The loaded catalogs. Two CatalogSources never share content, or one tenant could read another's private image. */
 export class CatalogStore {
   readonly compatibilityFromImages = new WeakMap<Bundle, Compatibility>();
-  readonly #entries = new Map<string, Health & { uid: string }>();
-  readonly #listeners = new Set<() => void>();
+  readonly #entries = new Map<string, Health & { uid: string; revision: number }>();
+  readonly #listeners = new Set<(namespace: string) => void>();
   #revision = 0;
 
-  /** Grows with every change. */
-  get revision(): number {
-    return this.#revision;
+  /** Changes with each catalog that the namespace sees, and with no other. */
+  revisionFor(cache: CacheReader, namespace: string): string {
+    return visibleSources(cache, namespace)
+      .map(({ metadata }) => this.#entries.get(keyOf(metadata))?.revision)
+      .join();
   }
 
   healthOf({ metadata }: CatalogSource): Health | undefined {
@@ -55,20 +57,22 @@ export class CatalogStore {
     const before = this.#entries.get(keyOf(source.metadata));
     if (before?.uid === uid && before.content === content && before.loadError === loadError) return;
     if (before?.content !== content) before?.content?.catalog[Symbol.dispose]();
-    this.#entries.set(keyOf(source.metadata), { uid, content, loadError, isInvalid });
-    this.#changed();
+    this.#entries.set(keyOf(source.metadata), { uid, content, loadError, isInvalid, revision: ++this.#revision });
+    this.#changed(source.metadata);
   }
 
   forget(ref: ObjectRef): void {
     this.#entries.get(keyOf(ref))?.content?.catalog[Symbol.dispose]();
-    if (this.#entries.delete(keyOf(ref))) this.#changed();
+    if (this.#entries.delete(keyOf(ref))) this.#changed(ref);
   }
 
   /** Records the install modes and `minKubeVersion` found in a bundle's image, for the next resolution. */
-  recordCompatibility(bundle: Bundle, compatibility: Compatibility): void {
-    if (this.compatibilityFromImages.has(bundle)) return;
+  recordCompatibility({ metadata }: CatalogSource, bundle: Bundle, compatibility: Compatibility): void {
+    const entry = this.#entries.get(keyOf(metadata));
+    if (!entry || this.compatibilityFromImages.has(bundle)) return;
     this.compatibilityFromImages.set(bundle, compatibility);
-    this.#changed();
+    entry.revision = ++this.#revision;
+    this.#changed(metadata);
   }
 
   /** A catalog for use in namespace `from`. This keeps tenants out of each other's catalogs. */
@@ -87,18 +91,18 @@ export class CatalogStore {
     return content ? { source, catalog: content.catalog } : { problem: `${name} cannot be read: ${loadError}` };
   }
 
-  /** Wakes the objects that `affected` names at each change. */
-  changes(affected: (cache: CacheReader) => readonly ObjectRef[]): Source {
+  /** Wakes the objects that `affected` names at each change. It is given the namespace of a tenant's catalog. */
+  changes(affected: (cache: CacheReader, namespace?: string) => readonly ObjectRef[]): Source {
     return (wake, cache) => {
-      const listener = (): void => affected(cache).forEach((ref) => wake(ref));
+      const listener = (namespace: string): void =>
+        affected(cache, namespace === GLOBAL_CATALOG_NAMESPACE ? undefined : namespace).forEach((ref) => wake(ref));
       this.#listeners.add(listener);
       return () => this.#listeners.delete(listener);
     };
   }
 
-  #changed(): void {
-    this.#revision++;
-    for (const listener of this.#listeners) listener();
+  #changed({ namespace = '' }: ObjectRef): void {
+    for (const listener of this.#listeners) listener(namespace);
   }
 }
 

@@ -189,7 +189,7 @@ async function fetchBundles(
     const former = replacedBundleObjects(old, lookup.source, plan.metadata.namespace, context);
     bundles.push({ ...fetched, target, bundle, former });
     // A catalog may not say that a bundle cannot run on this cluster. The resolver learns that here, and chooses again.
-    if (bundle.image) store.recordCompatibility(bundle, compatibilityOf(fetched.objects.csv.spec));
+    if (bundle.image) store.recordCompatibility(lookup.source, bundle, compatibilityOf(fetched.objects.csv.spec));
   }
   await context.prune();
   return bundles;

@@ -31,7 +31,7 @@ export class Resolutions {
     const { store, version, counters } = this.#dependencies;
     const kubeVersion = await version.get(client);
     const request = { ...requestFor(membership, cache, store), kubeVersion };
-    const fingerprint = `${store.revision} ${fingerprintOf(request)}`;
+    const fingerprint = `${store.revisionFor(cache, request.namespace)} ${fingerprintOf(request)}`;
     let known = this.#cached.get(request.namespace);
     if (known?.fingerprint !== fingerprint) {
       const ended = counters.resolutions.startTimer();

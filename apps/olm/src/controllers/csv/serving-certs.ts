@@ -1,10 +1,10 @@
-import { rolloutOf, timestamp } from '@ballast/framework';
+import { keyOf, rolloutOf, timestamp } from '@ballast/framework';
 import { ClusterRoleBinding, Deployment, Role, RoleBinding, Secret, Service } from '@ballast/framework/kinds';
 import { endpointObjectsOf } from '../../bundle/endpoint-objects.ts';
 import { CA_HASH, hashOfCa, secretNameOf, serviceNameOf } from '../../bundle/mounts.ts';
 import { renew } from '../../certificates/renewal.ts';
 import { datesOf, type ServingCert, servingCertData, servingCertIn } from '../../certificates/serving-cert.ts';
-import { childMeta, isOwnedBy } from '../../model/ownership.ts';
+import { childMeta, csvOwnersOf } from '../../model/ownership.ts';
 import type { Installation } from './installation.ts';
 
 /** A Deployment that serves webhooks or APIs, with its certificate. */
@@ -54,7 +54,9 @@ async function reconcileCert(
   ];
   const secret = cache.peek(Secret, metadata) ?? (await client.get(Secret, metadata));
   const old = servingCertIn(secret, service);
-  const isGood = old && isOwnedBy(secret, csv) && Date.now() < datesOf(old).renewAt;
+  // The Go OLM's Secret has only an owner reference. A new certificate would restart its operator.
+  const isOfCsv = secret && csvOwnersOf(secret).some((owner) => keyOf(owner) === keyOf(csv.metadata));
+  const isGood = old && isOfCsv && Date.now() < datesOf(old).renewAt;
   let keys = isGood ? old : await renew(service, old, { cache, writer, lifetimeMs });
   if (isGood && keys.previous) {
     const { phase, lastTransitionTime = '' } = csv.status ?? {};

@@ -22,6 +22,7 @@ import { conflictMessage, HAND_OVER, isHandedOver, liveOwnersOf, ownershipOf } f
 import { replacesChainOf } from '../../model/chain.ts';
 import { COPIED_FROM, CsvCopy } from '../../model/kinds.ts';
 import { childLabels, csvOwnersOf, labelledOwner } from '../../model/ownership.ts';
+import { isUnownedRbac, unownedPatch } from './unowned.ts';
 
 export type Outcome = 'Created' | 'Present';
 
@@ -102,13 +103,25 @@ async function patchFor(
   if (ownership !== 'foreign' && !rebinds(resolved, live)) {
     const patch = sharingPatch(object, live, owner, writing.cache);
     if (ownership === 'shared') return patch;
-    // Another operator's object is shared only if it is identical. With no field set lists are replaced, so a wider
-    // role differs.
-    const replaced = contentOf(upgradePatch(object, live, undefined));
-    const result = await writing.client.patch(kind, object.metadata, replaced, { dryRun: true });
-    if (jsonEqual(contentOf(result), contentOf(live))) return { metadata: patch.metadata };
+    // Another operator's object is shared only if it is identical.
+    if (await isIdentical(resolved, live, writing)) return { metadata: patch.metadata };
   }
-  throw planFailure(conflictMessage(live, ownership, owner));
+  if (ownership !== 'foreign' || !isUnownedRbac(live)) throw planFailure(conflictMessage(live, ownership, owner));
+  const patch = unownedPatch({ wanted: object, live, old: await formerOf(live, writing) }, owner, writing.cache);
+  if (patch) return patch;
+  if (!rebinds(resolved, live) && (await isIdentical(resolved, live, writing))) return {};
+  throw planFailure(conflictMessage(live, 'otherOperator', owner));
+}
+
+/** With no field set lists are replaced, so a wider role differs. */
+async function isIdentical({ kind, object }: ResolvedObject, live: Live, { client }: WriteContext): Promise<boolean> {
+  const replaced = contentOf(upgradePatch(object, live, undefined));
+  return jsonEqual(contentOf(await client.patch(kind, object.metadata, replaced, { dryRun: true })), contentOf(live));
+}
+
+/** An object as the bundle that is being replaced has it. */
+async function formerOf(live: Live, { former }: WriteContext): Promise<Manifest | undefined> {
+  return (await former()).find(({ kind, metadata }) => kind === live.kind && metadata.name === live.metadata.name);
 }
 
 /** Whether this CSV's bundle, or its successor's, has written an object. Whatever differs now is then someone's edit. */
@@ -132,13 +145,11 @@ async function upgradeOf(
   object: Manifest,
   live: Live,
   owner: ClusterServiceVersion,
-  { former }: WriteContext,
+  writing: WriteContext,
 ): Promise<Record<string, unknown>> {
   const changesData = ['data', 'binaryData'].some((field) => !jsonEqual(live[field], object[field]));
-  const isSameObject = ({ kind, metadata }: Manifest): boolean =>
-    kind === live.kind && metadata.name === live.metadata.name;
   // The field set has no values, so only the old bundle can tell a user's edit from what it wrote itself.
-  const old = hasFullFieldSet(live) && !changesData ? undefined : (await former()).find(isSameObject);
+  const old = hasFullFieldSet(live) && !changesData ? undefined : await formerOf(live, writing);
   const whole = upgradePatch(
     owned(object, live, owner),
     live,

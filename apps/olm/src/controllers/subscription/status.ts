@@ -6,6 +6,9 @@ import { targetsOf } from '../../model/plan-target.ts';
 
 type Context = ReconcileContext<Subscription>;
 
+/** Only the Go OLM sets these. One that it left would stay true for ever. */
+const ORIGINAL_CONDITIONS = ['BundleUnpacking', 'BundleUnpackFailed', 'InstallPlanMissing'];
+
 export function reportPlan(
   { metadata, spec }: Subscription,
   plan: InstallPlan | undefined,
@@ -30,6 +33,7 @@ export function reportPlan(
   });
   context.status.setOnChange({ lastUpdated: timestamp() });
   flagPlan(plan, phase, context);
+  for (const type of ORIGINAL_CONDITIONS) context.status.removeCondition(type);
 }
 
 function flagPlan(plan: InstallPlan | undefined, phase: string, context: Context): void {

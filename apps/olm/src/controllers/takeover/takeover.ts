@@ -20,8 +20,11 @@ export const ORIGINAL_CATALOG_PODS: Filter = {
   selector: { matchExpressions: [{ key: 'olm.catalogSource', operator: 'Exists' }] },
 };
 
-/** A tenant must not be able to stop OLM by naming a Deployment, so only these namespaces count. */
-const OLM_NAMESPACES = [GLOBAL_CATALOG_NAMESPACE, 'openshift-operator-lifecycle-manager'];
+/**
+ * Those of the original's release, its chart and OpenShift. No other counts, or a tenant could stop OLM by naming a
+ * Deployment.
+ */
+const OLM_NAMESPACES = [GLOBAL_CATALOG_NAMESPACE, 'operator-lifecycle-manager', 'openshift-operator-lifecycle-manager'];
 
 function runningOriginal(cache: CacheReader): string | undefined {
   const running = OLM_NAMESPACES.flatMap((namespace) =>

@@ -27,6 +27,7 @@ import { membershipIn } from '../../model/membership.ts';
 import { runsManifests, supersedingCsvOf, writtenCsvsOf } from '../../model/plan-progress.ts';
 import { targetsOf } from '../../model/plan-target.ts';
 import type { OlmServices } from '../services/services.ts';
+import { reportComplete, reportSuperseded } from './completion.ts';
 import type { PlanServices } from './plan-context.ts';
 import { isStillRequested } from './preconditions.ts';
 import { runManifests } from './run-manifests.ts';
@@ -138,11 +139,9 @@ async function reconcilePlan(
   const superseding = supersedingCsvOf(plan, cache);
   // A restored plan has no status. If the cluster is at or past its versions, running it again would downgrade CRDs.
   if (plan.spec.approved && (superseding || writtenCsvsOf(plan, cache).every((csv) => csv && isSigned(csv, key)))) {
-    status.set({
-      phase: 'Complete',
-      message: superseding && `${superseding} is installed, so there was nothing to write.`,
-    });
-    status.condition({ type: 'Installed', status: true, reason: superseding ? 'Superseded' : 'AllStepsDone' });
+    status.set({ message: undefined });
+    if (superseding) reportSuperseded(status, superseding);
+    else reportComplete(status);
     await context.prune();
     return true;
   }

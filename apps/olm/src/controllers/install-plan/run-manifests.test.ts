@@ -86,7 +86,8 @@ test('a bundle in the steps is installed with its rights, and its status says wh
     stepOf(object(Secret, 'pull'), 'pump.v1.0.0', { manifest: '' }),
     stepOf(generated, 'pump.v1.0.0'),
   ]);
-  const { plan: steps } = await inPhase(team, 'Complete');
+  const { plan: steps, conditions } = await inPhase(team, 'Complete');
+  expect(conditions).toMatchObject([{ type: 'Installed', status: 'True', reason: '', message: '' }]);
   expect(steps.map(({ status }) => status)).toEqual(['Created', 'Created', 'Created', 'NotCreated', 'NotCreated']);
   await team.succeeded('pump.v1.0.0');
   expect([await team.names(Secret), (await team.owned(ClusterRole)).length]).toEqual([['key'], 1]);

@@ -19,6 +19,7 @@ import { supersederOf } from '../../model/plan-progress.ts';
 import { GENERATED_BY, subscriptionsOf } from '../../model/plan-target.ts';
 import { annotatedPackageOf } from '../../model/properties.ts';
 import { check, checkObjects, type PlanContext, stageOf, stepsOf } from './check.ts';
+import { reportComplete, reportSuperseded } from './completion.ts';
 import { execute, executeObjects } from './execute.ts';
 import { writeOwnerless } from './ownerless.ts';
 import { crdPolicyFor, labelledCsv, planContextFor, type PlanServices } from './plan-context.ts';
@@ -77,11 +78,7 @@ async function install(
   const csvs = steps.map(({ object }) => object).filter(({ kind }) => kind === ClusterServiceVersion.kind);
   // An old plan may have been restored. Running it would put back old CRDs.
   const [superseder] = csvs.flatMap((csv) => supersederOf(csv, namespace, cache) ?? []);
-  if (superseder) {
-    status.set({ phase: 'Complete', message: `${superseder} is installed, so there was nothing to write.` });
-    status.condition({ type: 'Installed', status: true, reason: 'Superseded' });
-    return;
-  }
+  if (superseder) return reportSuperseded(status, superseder);
 
   const findings: string[] = [];
   const checking = { ...planContext, warn: (finding: string) => void findings.push(finding) };
@@ -103,8 +100,8 @@ async function install(
     const outcome = outcomes.get(describe({ kind: kindOf(step), metadata: step.resource }));
     return { ...step, status: outcome ?? 'NotCreated' };
   };
-  status.set({ phase: 'Complete', message: findings.join(' ') || undefined, plan: plan.status?.plan?.map(finished) });
-  status.condition({ type: 'Installed', status: true, reason: 'AllStepsDone' });
+  status.set({ message: findings.join(' ') || undefined, plan: plan.status?.plan?.map(finished) });
+  reportComplete(status);
 }
 
 /** A second Subscription to a dependency would stop the namespace's resolution. */

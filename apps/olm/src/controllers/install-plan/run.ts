@@ -7,6 +7,7 @@ import { accountRefusal, type Membership } from '../../model/membership.ts';
 import { dependencySubscription, isManual, type PlanTarget, subscriptionsOf } from '../../model/plan-target.ts';
 import { propertiesAnnotation } from '../../model/properties.ts';
 import { check, type CheckedBundle, stepsOf } from './check.ts';
+import { reportComplete } from './completion.ts';
 import { execute } from './execute.ts';
 import { crdPolicyFor, labelledCsv, planContextFor, type PlanServices } from './plan-context.ts';
 import { areCurrent, isStillRequested } from './preconditions.ts';
@@ -82,8 +83,8 @@ export async function runPlan(
   const done: PlanStep[] = [];
   for (const { target, bundle } of checked)
     done.push(...describeSteps(bundle, target, await execute(bundle, planContext, key)));
-  status.set({ phase: 'Complete', plan: done });
-  status.condition({ type: 'Installed', status: true, reason: 'AllStepsDone' });
+  status.set({ plan: done });
+  reportComplete(status);
   return true;
 }
 

@@ -98,14 +98,18 @@ test('steps wait for the CSV that they name, and then belong to it, which gains 
   const ownerReferences = [
     { apiVersion: ClusterServiceVersion.apiVersion, kind: 'ClusterServiceVersion', name: 'late' },
   ];
+  const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'runner', ownerReferences } };
   const untyped = { metadata: { name: 'settings', ownerReferences }, data: { a: 'b' } };
-  await plan(team, [stepOf(untyped, '', { kind: 'ConfigMap' }), stepOf(crdOf('Valve'), 'late')]);
+  await plan(team, [stepOf(untyped, '', { kind: 'ConfigMap' }), stepOf(crdOf('Valve'), 'late'), stepOf(account)]);
   const waiting = await team.until(InstallPlan, 'by-hand', ({ status }) => status?.message);
   expect(waiting.status).toMatchObject({ phase: 'Installing', message: expect.stringContaining('/late. Create it.') });
 
-  await team.create(ClusterServiceVersion, 'late', csvOf('late', '1.0.0').spec);
+  const { metadata } = await team.create(ClusterServiceVersion, 'late', csvOf('late', '1.0.0').spec);
   expect((await inPhase(team, 'Complete')).message).toBeUndefined();
   expect((await team.get(ConfigMap, 'settings')).metadata.labels['olm.owner']).toBe('late');
+  expect((await team.get(ServiceAccount, 'runner')).metadata.ownerReferences).toEqual([
+    { ...ownerReferences[0], uid: metadata.uid },
+  ]);
   const crd = await cluster.client.get(CustomResourceDefinition, { name: 'valves.example.com' });
   expect(Object.values(crd.metadata.annotations)).toContain(`${team.namespace}/late`);
   expect([(await team.get(ClusterServiceVersion, 'late')).status?.grant, await team.owned(ClusterRole)]).toEqual([

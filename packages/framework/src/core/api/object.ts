@@ -94,5 +94,11 @@ export function groupOf(apiVersion: string): string {
 /** A reference that has its carrier garbage-collected with `owner`, in the same namespace. Default: as controller. */
 export function ownerReference(owner: KubeObject, { controller = true } = {}): OwnerReference {
   const { apiVersion, kind, metadata } = owner;
-  return { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller, blockOwnerDeletion: controller };
+  return {
+    apiVersion,
+    kind,
+    name: metadata.name,
+    uid: metadata.uid,
+    ...(controller && { controller, blockOwnerDeletion: true }),
+  };
 }

@@ -1,4 +1,4 @@
-import { crdOf, defineResource, manifestOf, z } from '@ballast/framework';
+import { crdOf, defineResource, manifestOf, ownerReference, z } from '@ballast/framework';
 import { ConfigMap, CustomResourceDefinition, Namespace, StorageClass } from '@ballast/framework/kinds';
 import { useControlPlane } from '@ballast/testkit';
 import { expect, test, vi } from 'vitest';
@@ -50,6 +50,26 @@ test('down removes its namespace though an operator writes a deleted object of o
   await uninstall(cluster.client).finally(() => spy.mockRestore());
   expect(await names(Namespace)).not.toContain('rewritten');
 });
+
+// The garbage collector looks for new kinds every 30 s, so it lags behind a `down` that comes right after `up`.
+test('down waits for the dependents of what it deleted, and keeps one that has another owner', async () => {
+  const kinds = ['Child', 'Joint', 'Parent'].map((kind) => resource(kind, 'owned.example.com'));
+  const [Child, Joint, Parent] = kinds;
+  const inventory = await Inventory.read(cluster.client);
+  await inventory.apply(...kinds.map(crdOf), manifestOf(Parent, { metadata: { name: 'ours' }, spec: {} }));
+  const ours = await cluster.client.get(Parent, { name: 'ours' });
+  const theirs = await cluster.client.create(Namespace, { metadata: { name: 'co-owner' } });
+  const ownedBy = (...owners) => ({
+    metadata: { name: 'x', ownerReferences: owners.map((owner) => ownerReference(owner, { controller: false })) },
+    spec: {},
+  });
+  await cluster.apply(manifestOf(Child, ownedBy(ours)), manifestOf(Joint, ownedBy(ours, theirs)));
+
+  await uninstall(cluster.client);
+  const left = (await names(CustomResourceDefinition)).filter((name) => name.endsWith('.owned.example.com'));
+  expect(left).toEqual(['joints.owned.example.com']);
+  expect(await names(Joint)).toEqual(['x']);
+}, 120_000);
 
 test('an object is listed under every version of its group, and under no other group', async () => {
   const inventory = await Inventory.read(cluster.client);

@@ -39,6 +39,11 @@ function groupOf({ apiVersion }: Entry): string {
   return apiVersion.replace(/\/?[^/]+$/, '');
 }
 
+/** Whether two entries name one object. The version of its API does not matter: each is a view of the same object. */
+export function isSame(one: Entry, other: Entry): boolean {
+  return describe(one) === describe(other) && groupOf(one) === groupOf(other);
+}
+
 /** What `up` made, in order. It is kept in the cluster, and written before each object, so a crash loses no entry. */
 export class Inventory {
   readonly #client: Client;
@@ -60,9 +65,9 @@ export class Inventory {
     return this.#entries;
   }
 
-  /** Whether `up` made the object. The version of its API does not matter: each is a view of the same object. */
+  /** Whether `up` made the object. */
   has(entry: Entry): boolean {
-    return this.#entries.some((known) => describe(known) === describe(entry) && groupOf(known) === groupOf(entry));
+    return this.#entries.some((known) => isSame(known, entry));
   }
 
   /** Whether the object exists, and `up` did not make it. */

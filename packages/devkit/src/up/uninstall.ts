@@ -1,6 +1,6 @@
 import { type Client, defineKind, Discovery, isNotFound, type KubeObject, waitFor } from '@ballast/framework';
 import { CustomResourceDefinition, Namespace } from '@ballast/framework/kinds';
-import { describe, type Entry, entryOf, Inventory } from './inventory.ts';
+import { describe, type Entry, entryOf, Inventory, isSame } from './inventory.ts';
 import { step } from './progress.ts';
 
 /** What Kubernetes or an operator leaves in any namespace, and no one would miss. */
@@ -20,7 +20,12 @@ export async function uninstall(client: Client, signal?: AbortSignal): Promise<v
   const isForeign = (object: KubeObject): boolean => !inventory.has(entryOf(object));
   const kept: Entry[] = [];
   const emptied: Promise<unknown>[] = [];
-  for (const entry of inventory.entries.toReversed()) {
+  const entries = inventory.entries.toReversed();
+  for (const [index, entry] of entries.entries()) {
+    if (isCrd(entry) && !isCrd(entries[index - 1])) {
+      const deleted = entries.slice(0, index).filter((earlier) => !kept.includes(earlier));
+      await waitForDependents(deleted, entries.slice(index).filter(isCrd), client, signal);
+    }
     const kind = await discovery.find(entry);
     if (!kind || !(await client.get(kind, entry))) continue;
     // Deleting a CRD or a namespace deletes all that it holds, which may be a user's data.
@@ -43,13 +48,38 @@ export async function uninstall(client: Client, signal?: AbortSignal): Promise<v
   step(kept.length > 0 ? 'Removed the rest of what ballast up made' : 'Removed all that ballast up made');
 }
 
-/** The objects that deleting this one would take with it. */
-async function contentsOf({ kind, name }: Entry, client: Client, discovery: Discovery): Promise<KubeObject[]> {
-  if (kind === CustomResourceDefinition.kind) {
-    const spec = (await client.get(CustomResourceDefinition, { name }))?.spec;
-    const version = spec?.versions.find(({ served }) => served)?.name;
-    return spec && version ? client.list(defineKind({ ...spec.names, group: spec.group, version })) : [];
+const isCrd = (entry: Entry | undefined): boolean => entry?.kind === CustomResourceDefinition.kind;
+
+/**
+ * Waits until the garbage collector has taken the custom resources that only `deleted` objects owned. It learns of a new
+ * kind up to 30 s late. Until then they would pass for someone else's, and once their owner's CRD is gone they stay for good.
+ */
+async function waitForDependents(deleted: Entry[], crds: Entry[], client: Client, signal?: AbortSignal): Promise<void> {
+  const isGarbage = ({ metadata: { namespace, ownerReferences = [] } }: KubeObject): boolean =>
+    ownerReferences.length > 0 &&
+    ownerReferences.every((owner) =>
+      deleted.some((entry) => isSame(entry, { ...owner, namespace: entry.namespace && namespace })),
+    );
+  for (const crd of crds) {
+    const areCollected = async (): Promise<true> => {
+      const left = (await instancesOf(crd, client)).find(isGarbage);
+      if (left) throw new Error(`${describe(entryOf(left))} is still there; look at its finalizers`);
+      return true;
+    };
+    await waitFor('the garbage collector', areCollected, { signal, timeoutMs: TIMEOUT_MS });
   }
+}
+
+async function instancesOf({ name }: Entry, client: Client): Promise<KubeObject[]> {
+  const spec = (await client.get(CustomResourceDefinition, { name }))?.spec;
+  const version = spec?.versions.find(({ served }) => served)?.name;
+  return spec && version ? client.list(defineKind({ ...spec.names, group: spec.group, version })) : [];
+}
+
+/** The objects that deleting this one would take with it. */
+async function contentsOf(entry: Entry, client: Client, discovery: Discovery): Promise<KubeObject[]> {
+  const { kind, name } = entry;
+  if (isCrd(entry)) return instancesOf(entry, client);
   if (kind !== Namespace.kind) return [];
   const kinds = (await discovery.allKinds()).filter(
     ({ namespaced, verbs }) => namespaced && verbs.includes('delete') && verbs.includes('list'),

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
-import { describeUnless, run, whyNoRealPods } from '@ballast/testkit';
+import { Pod } from '@ballast/framework/kinds';
+import { describeUnless, run, useRealCluster, whyNoRealPods } from '@ballast/testkit';
 import { expect, test } from 'vitest';
 import {
   BALLAST,
@@ -60,5 +61,21 @@ describeUnless(whyNoRealPods(), 'starting and stopping', () => {
     stop(up.pid);
     await expectGone(up, state, before);
     expect(up.output()).toContain('Stopped before everything was up');
+  });
+});
+
+describeUnless(whyNoRealPods(), "the node's cgroups", () => {
+  const cluster = useRealCluster();
+
+  test.each([
+    ['32Mi', 137],
+    ['256Mi', 0],
+  ])('a pod that takes 100 MiB under a limit of %s exits with %i', async (memory, exitCode) => {
+    const metadata = { namespace: 'default', name: `limit-${memory.toLowerCase()}` };
+    const command = ['dd', 'if=/dev/zero', 'of=/dev/null', 'bs=100M', 'count=1'];
+    const containers = [{ name: 'dd', image: 'busybox', command, resources: { limits: { memory } } }];
+    await cluster.client.create(Pod, { metadata, spec: { restartPolicy: 'Never', containers } });
+    const ending = async () => (await cluster.client.get(Pod, metadata)).status.containerStatuses?.[0].state.terminated;
+    await expect.poll(ending, { timeout: 120_000 }).toMatchObject({ exitCode });
   });
 });

@@ -37,8 +37,10 @@ export function machineState() {
     routes: read('/proc/net/route'),
     interfaces: existsSync('/sys/class/net') ? readdirSync('/sys/class/net') : [],
     settings: settings.map((setting) => read(`/proc/sys/${setting}`)),
+    controllers: read('/sys/fs/cgroup/cgroup.subtree_control'),
     paths: globSync([
       '/sys/fs/cgroup/{,*/}k8s.io',
+      '/sys/fs/cgroup/ballast-*',
       '/var/lib/{cni,kubelet}',
       '/var/log/pods',
       '/run/containerd',

@@ -1,19 +1,24 @@
-// containerd gives each container a cgroup, `k8s.io/<id>`, on the machine's own hierarchies. These outlive the
-// sandbox. Other runtimes keep theirs in the same place, so we remove only the ids that our containerd recorded.
+// Under cgroup v1, containerd gives each container a cgroup, `k8s.io/<id>`, on the machine's own hierarchies. These
+// outlive the sandbox. Other runtimes keep theirs in the same place, so we remove only the ids that our containerd recorded.
 import { existsSync } from 'node:fs';
 import { readdir, readFile, rmdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf, waitFor } from '@ballast/framework';
 
-const ROOT = '/sys/fs/cgroup';
+export const CGROUP_ROOT = '/sys/fs/cgroup';
 const RECORD = 'cgroup-parents';
 
 const listed = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);
 
-/** Where `k8s.io` would be: in the root for cgroup v2, and in each hierarchy for v1. */
+/** Whether the machine has cgroup v2 alone. A hybrid one keeps its controllers in v1. */
+export function isUnified(root: string = CGROUP_ROOT): boolean {
+  return existsSync(join(root, 'cgroup.controllers'));
+}
+
+/** Where `k8s.io` would be in each hierarchy. */
 async function parents(): Promise<string[]> {
-  const hierarchies = existsSync(join(ROOT, 'cgroup.controllers')) ? [''] : await listed(ROOT);
-  return hierarchies.map((hierarchy) => join(ROOT, hierarchy, 'k8s.io'));
+  const hierarchies = isUnified() ? [] : await listed(CGROUP_ROOT);
+  return hierarchies.map((hierarchy) => join(CGROUP_ROOT, hierarchy, 'k8s.io'));
 }
 
 /** Notes which parents do not exist yet, since only those are ours to remove. */
@@ -28,13 +33,14 @@ export async function removeContainerCgroups(folder: string): Promise<void> {
   const cri = join(folder, 'containerd', 'io.containerd.grpc.v1.cri');
   const ids = [...(await listed(join(cri, 'sandboxes'))), ...(await listed(join(cri, 'containers')))];
   for (const parent of await parents()) {
-    for (const id of ids) await waitFor(`cgroup ${join(parent, id)} to empty`, () => remove(join(parent, id)));
+    for (const id of ids) await waitFor(`cgroup ${join(parent, id)} to empty`, () => removeIfEmpty(join(parent, id)));
   }
   // One that is busy has been taken up by someone else's containers.
-  for (const parent of record.split('\n').filter(Boolean)) await remove(parent);
+  for (const parent of record.split('\n').filter(Boolean)) await removeIfEmpty(parent);
 }
 
-async function remove(cgroup: string): Promise<boolean> {
+/** Removes a cgroup, unless it still has processes or children. */
+export async function removeIfEmpty(cgroup: string): Promise<boolean> {
   try {
     await rmdir(cgroup);
     return true;

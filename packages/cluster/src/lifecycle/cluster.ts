@@ -16,6 +16,7 @@ import {
 } from '@ballast/framework';
 import { ServiceAccount } from '@ballast/framework/kinds';
 import { removeContainerCgroups } from './cgroups.ts';
+import { removeNodeCgroup } from './node-cgroup.ts';
 import { Supervisor } from '../process/supervisor.ts';
 
 /** An image registry, which has one address from this machine and may have another from the cluster. */
@@ -101,6 +102,7 @@ export async function assembleCluster<Parts extends Pick<Cluster, 'client' | 'ku
 /** Deletes a cluster's folder, whatever it holds, and its containers' cgroups. Its processes must have ended. */
 export async function clearFolder(folder: string): Promise<void> {
   await removeContainerCgroups(folder);
+  await removeNodeCgroup(folder);
   await rm(folder, { recursive: true, force: true, maxRetries: 5 });
 }
 

@@ -1,5 +1,4 @@
 import { spawnSync } from 'node:child_process';
-import { accessSync, constants } from 'node:fs';
 import { abortable, isConditionTrue, waitFor } from '@ballast/framework';
 import { Node } from '@ballast/framework/kinds';
 import { pushImage } from '@ballast/oci';
@@ -11,6 +10,7 @@ import { launchRegistry } from '../addons/registry.ts';
 import { findProgram } from '../tools/path.ts';
 import { nodePackages, program, registryProgram } from '../tools/programs.ts';
 import { recordCgroupParents } from '../lifecycle/cgroups.ts';
+import { whyNoCgroups } from './cgroup-support.ts';
 import { launchContainerd, launchNode, PAUSE_IMAGE, REGISTRY_ADDRESS, REGISTRY_PORT } from './node.ts';
 import { NODE_ADDRESS, NODE_NAME, Sandbox } from './sandbox.ts';
 
@@ -31,17 +31,13 @@ export function whyNoRealPods(): string | undefined {
   if (!findProgram('apt-get')) return 'this is not Debian or Ubuntu';
   const probe = spawnSync('unshare', ['--net', '--mount', '--pid', '--fork', '--mount-proc', 'true']);
   if (probe.status !== 0) return 'unshare cannot make namespaces here';
-  try {
-    // Under cgroup v1 the root is a read-only folder of writable hierarchies.
-    accessSync('/sys/fs/cgroup/cgroup.procs', constants.W_OK);
-  } catch {
-    if (spawnSync('test', ['-w', '/sys/fs/cgroup/memory']).status !== 0) return 'cgroups are read-only here';
-  }
-  return undefined;
+  return whyNoCgroups();
 }
 
 /** Starts a whole cluster, sealed in namespaces of its own. It needs Linux and root: see {@link whyNoRealPods}. */
 export async function startRealCluster(options: ClusterOptions = {}): Promise<RealCluster> {
+  const whyNot = whyNoRealPods();
+  if (whyNot) throw new Error(`Real pods cannot run, since ${whyNot}.`);
   const programs = (['etcd', 'kube-apiserver', 'kubelet', 'coredns'] as const).map(program);
   const [packages] = await abortable(Promise.all([nodePackages(), registryProgram(), ...programs]), options.signal);
   return assembleCluster(options, async (context) => {

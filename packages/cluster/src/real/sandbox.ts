@@ -4,7 +4,9 @@ import { mkdir, symlink } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { listen, waitFor, workerEntry } from '@ballast/framework';
+import { CGROUP_ROOT, isUnified } from '../lifecycle/cgroups.ts';
 import type { ClusterContext } from '../lifecycle/cluster.ts';
+import { NodeCgroup, removeNodeCgroup } from '../lifecycle/node-cgroup.ts';
 import type { Launcher, StartOptions } from '../process/supervisor.ts';
 import { exitOf } from '../process/tied.ts';
 import { cacheFolder } from '../tools/cache.ts';
@@ -24,6 +26,11 @@ const INIT = `
 set -eu
 busybox=$1 folder=$2
 "$busybox" hostname ${NODE_NAME}
+# Under cgroup v2, a new mount shows only the node's own cgroup.
+if [ -e ${CGROUP_ROOT}/cgroup.controllers ]; then
+  "$busybox" umount -l ${CGROUP_ROOT}
+  "$busybox" mount -t cgroup2 cgroup2 ${CGROUP_ROOT}
+fi
 "$busybox" mount --make-rshared /
 for path in ${OVERMOUNTED.join(' ')}; do
   mkdir -p "$folder/covers$path"
@@ -56,10 +63,11 @@ export class Sandbox implements Launcher {
   readonly #env: NodeJS.ProcessEnv;
   #relay: ChildProcess | undefined;
 
-  private constructor(context: ClusterContext, holder: number, env: NodeJS.ProcessEnv) {
+  private constructor(context: ClusterContext, holder: number, env: NodeJS.ProcessEnv, cgroup?: NodeCgroup) {
     const namespaces = ['--net', '--mount', '--uts', `--pid=/proc/${holder}/ns/pid_for_children`];
     this.#context = context;
-    this.#enter = [systemProgram('nsenter', 'util-linux'), `--target=${holder}`, ...namespaces, '--'];
+    const nsenter = [systemProgram('nsenter', 'util-linux'), `--target=${holder}`, ...namespaces];
+    this.#enter = cgroup ? cgroup.join([...nsenter, '--cgroup', '--']) : [...nsenter, '--'];
     this.#env = env;
   }
 
@@ -75,13 +83,17 @@ export class Sandbox implements Launcher {
     const namespaces = ['--net', '--mount', '--pid', '--uts'];
     const unshare = [systemProgram('unshare', 'util-linux'), ...namespaces, '--fork', '--mount-proc'];
     const init = ['/bin/sh', '-c', INIT, 'init', unpackedProgram(packages, 'busybox'), folder];
-    const holder = supervisor.start('sandbox', [...unshare, ...init], { stdin: 'pipe' });
+    onStop(() => removeNodeCgroup(folder));
+    const cgroup = isUnified() ? await NodeCgroup.create(folder) : undefined;
+    const argv = [...unshare, ...init];
+    const holder = supervisor.start('sandbox', cgroup?.unshare(argv) ?? argv, { stdin: 'pipe' });
     onStop(() => {
       holder.stdin?.destroy();
       return exitOf(holder);
     });
     await waitFor('the namespaces', () => existsSync(join(folder, 'sandbox-ready')), { signal, intervalMs: 20 });
-    return new Sandbox(context, holder.pid ?? 0, await environmentFor(folder, packages));
+    await cgroup?.enableControllers();
+    return new Sandbox(context, holder.pid ?? 0, await environmentFor(folder, packages), cgroup);
   }
 
   /** The command line that runs `argv` inside. */

@@ -33,7 +33,7 @@ interface LocalOptions {
 export async function startLocalTarget(options: LocalOptions, stack: AsyncDisposableStack): Promise<Target> {
   const whyNotReal = whyNoRealPods();
   if (options.mode === 'real' && whyNotReal)
-    throw new Error(`--mode real needs Debian or Ubuntu and root, and ${whyNotReal}.`);
+    throw new Error(`--mode real needs Debian or Ubuntu, root and cgroups, and ${whyNotReal}.`);
   if (options.mode === 'k3s' && !hasDocker())
     throw new Error('--mode k3s needs Docker, and no engine answers. Start one.');
   const mode = options.mode ?? (whyNotReal ? (hasDocker() ? 'k3s' : 'simulated') : 'real');

@@ -29,6 +29,12 @@ export function recordOf(subscription: Subscription): z.output<typeof recordSche
   return record?.packageName === subscription.spec.name ? record : undefined;
 }
 
+/** The CSV that a Subscription installed while it followed another package. */
+export function formerCsvOf(subscription: Subscription): string | undefined {
+  const record = jsonAnnotation(subscription, RECORD, recordSchema);
+  return record?.packageName === subscription.spec.name ? undefined : record?.name;
+}
+
 export async function recordInstalled(
   subscription: Subscription,
   csv: ClusterServiceVersion,

@@ -108,10 +108,11 @@ export class CandidatePool {
 
   #addRoot(subscription: SubscriptionRequest): void {
     const { name, packageName, source } = subscription;
-    const installed = this.present.find(({ operator, foreign }) => !foreign && operator.packageName === packageName);
+    const own = this.present.find(({ operator, foreign }) => !foreign && operator.packageName === packageName);
     try {
       if ('problem' in source)
         throw source.unloaded ? new UnreadableCatalogError(source.problem, source.unloaded) : new Error(source.problem);
+      const installed = own ?? this.#formerOperatorOf(subscription, source);
       if (installed) installed.ownSource = source;
       const outOfRange = rangeTest(subscription);
       // A deleted CSV comes back even outside `versionRange`, or a running operator would be lost by accident.
@@ -133,6 +134,17 @@ export class CandidatePool {
       const reason = `is not within reach, since Subscription ${name} follows that package and has a fault.`;
       this.#reserved.set(packageName, { reason, remedy: `Correct Subscription ${name}.` });
     }
+  }
+
+  /** The operator of the package that a Subscription used to follow, if its new package has a successor to that. */
+  #formerOperatorOf(subscription: SubscriptionRequest, source: Source): Candidate | undefined {
+    const former = this.present.find(({ operator, foreign }) => !foreign && operator.name === subscription.formerCSV);
+    if (!former || this.#request.subscriptions.some(({ packageName }) => packageName === former.operator.packageName))
+      return undefined;
+    if (optionsFor(subscription, source, former.operator).length === 0) return undefined;
+    // The successor removes it. Without this key both could be chosen, and its dependants would be left with nothing.
+    former.uniqueKeys = [...former.uniqueKeys, packageKey(subscription.packageName)];
+    return former;
   }
 
   #candidate({ bundle, channel }: AvailableBundle, source: Source, obstacle: Obstacle | undefined): Candidate {

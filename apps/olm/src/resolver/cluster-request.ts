@@ -5,7 +5,7 @@ import type { Release } from '../catalog/content/channel.ts';
 import { type CatalogStore, visibleSources } from '../catalog/sources/store.ts';
 import type { Capabilities } from '../model/capabilities.ts';
 import { csvsIn } from '../model/chain.ts';
-import { recordOf } from '../model/installed-record.ts';
+import { formerCsvOf, recordOf } from '../model/installed-record.ts';
 import { latestCsvsIn } from '../model/installed.ts';
 import { covers, installModeRefusal, type Membership, membershipIn, modesFor, overlap } from '../model/membership.ts';
 import { targetsInProgress } from '../model/plan-progress.ts';
@@ -36,7 +36,17 @@ export function requestFor(membership: Membership, cache: CacheReader, store: Ca
       unloaded: unloaded.map(keyOf).find((key) => key === keyOf(ref)),
     };
     const last = lastInstalled(subscription, source);
-    return { name: subscription.metadata.name, packageName, channel, startingCSV, last, versionRange, source };
+    const formerCSV = formerCsvOf(subscription);
+    return {
+      name: subscription.metadata.name,
+      packageName,
+      channel,
+      startingCSV,
+      last,
+      formerCSV,
+      versionRange,
+      source,
+    };
   };
 
   // A plan in progress counts as complete. Half of it would look like a broken dependency, and get a second plan.

@@ -24,6 +24,8 @@ export interface SubscriptionRequest {
   startingCSV?: string;
   /** The version that it last installed. If the CSV is gone, any other could be a downgrade or skip a migration. */
   last?: Release;
+  /** The CSV of another package that it installed, before its `spec.name` was changed. */
+  formerCSV?: string;
   versionRange?: string;
 }
 

@@ -49,6 +49,31 @@ async function resolved(...args) {
   return { plans: plansOf(groups), groups, ...Object.fromEntries(outcomes) };
 }
 
+describe('a Subscription that is changed to another package', () => {
+  const heir = (edge) =>
+    operator('b', { 1: [] }).map((one) => (one.entries ? { ...one, entries: [{ name: 'b.v1.0.0', ...edge }] } : one));
+  const old = [operator('a', { 1: [] }), operator('user', { 1: [needs('a', '1.x')] })];
+  const moved = { packageName: 'b', formerCSV: 'a.v1.0.0' };
+
+  test.each([
+    ['replaces', { replaces: 'a.v1.0.0' }, [moved], 'a.v1.0.0'],
+    ['skips', { skips: ['a.v1.0.0'] }, [moved], 'a.v1.0.0'],
+    ['only a skipRange', { skipRange: '<9.0.0' }, [moved], undefined],
+    ['no edge', {}, [moved], undefined],
+    ['a Subscription to the old package', { replaces: 'a.v1.0.0' }, [moved, 'a'], undefined],
+    ['a CSV that it did not install', { replaces: 'a.v1.0.0' }, ['b'], undefined],
+  ])('with %s', async (_, edge, subscriptions, replaces) => {
+    const { groups } = await resolved([...old, heir(edge)], subscriptions, { installed: ['a1'] });
+    expect(groups).toMatchObject([{ steps: [{ bundle: { name: 'b.v1.0.0' }, replaces }] }]);
+  });
+
+  test('stays while another operator needs the old one', async () => {
+    const packages = [...old, heir({ replaces: 'a.v1.0.0' })];
+    const { plans, b } = await resolved(packages, [moved, 'user'], { installed: ['a1', 'user1'] });
+    expect([plans, b.heldBack]).toEqual([[], expect.stringContaining('user.v1.0.0')]);
+  });
+});
+
 describe('one package', () => {
   const chain = [operator('a', { 1: [], 2: [], 3: [] })];
 

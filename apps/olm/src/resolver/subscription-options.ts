@@ -1,6 +1,6 @@
 // The bundles that a Subscription would accept as its next step, best first.
 import { keyOf } from '@ballast/framework';
-import { type Release, successorsIn, usableChannels } from '../catalog/content/channel.ts';
+import { predecessorsOf, type Release, successorsIn, usableChannels } from '../catalog/content/channel.ts';
 import { type AvailableBundle, type Channel, type Package, readErrorFor } from '../catalog/content/model.ts';
 import type { Capabilities } from '../model/capabilities.ts';
 import { listOf } from '../model/text.ts';
@@ -33,7 +33,12 @@ export function optionsFor(
     cause ? new UnreadableCatalogError(unknown, keyOf(source)) : new Error(message);
   const owner = packageFor(packageName, source, notFound);
   const channels = channelsFor(channel, owner, notFound);
-  if (installed) return successorsOf(installed, owner, channels);
+  if (installed?.packageName === packageName) return successorsOf(installed, owner, channels);
+  // Versions of two packages cannot be compared, so a skipRange never leads from one to the other.
+  if (installed)
+    return availableAmong(owner, channels, ({ installable }) =>
+      installable.filter((entry) => predecessorsOf(entry).includes(installed.name)),
+    );
   if (last) return reinstallOptions(last, owner, channels, notFound);
 
   const available = availableAmong(owner, channels, ({ entries, installable }) =>

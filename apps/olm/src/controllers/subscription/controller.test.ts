@@ -1,5 +1,5 @@
 import { findCondition } from '@ballast/framework';
-import { Deployment } from '@ballast/framework/kinds';
+import { ConfigMap, Deployment } from '@ballast/framework/kinds';
 import { CatalogSource, ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
@@ -118,6 +118,37 @@ test('a version range installs unattended, is never left, and can be widened', a
     'plain',
     (one) => !findCondition(one, 'UpgradeHeldBack') && !findCondition(one, 'Deprecated'),
   );
+});
+
+test('a Subscription that is changed to a package which replaces its CSV upgrades to it, and keeps its objects', async () => {
+  const shared = {
+    others: () => [
+      crdOf('Lamp'),
+      { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'wick' }, data: { a: 'b' } },
+    ],
+    properties: () => [provides('Lamp')],
+    spec: () => ({
+      customresourcedefinitions: { owned: [{ name: 'lamps.example.com', version: 'v1', kind: 'Lamp' }] },
+    }),
+  };
+  const entries = [{ name: 'lantern.v1.0.0', replaces: 'candle.v2.0.0' }];
+  const lantern = (await publish('lantern', ['1.0.0'], shared)).map((one) => (one.entries ? { ...one, entries } : one));
+  await global('lights', {
+    image: await pushCatalog('lights', [...(await publish('candle', ['2.0.0'], shared)), ...lantern]),
+  });
+  const team = await tenant();
+  await team.subscribe('candle', { source: 'lights' });
+  await team.succeeded('candle.v2.0.0');
+  const { uid } = (await team.get(ConfigMap, 'wick')).metadata;
+
+  await team.patch(Subscription, 'candle', { name: 'lantern' });
+  await team.succeeded('lantern.v1.0.0');
+  await expect.poll(() => team.names(ClusterServiceVersion)).toEqual(['lantern.v1.0.0']);
+  await team.until(Subscription, 'candle', ({ status }) => status.installedCSV === 'lantern.v1.0.0');
+  expect((await team.get(ConfigMap, 'wick')).metadata).toMatchObject({
+    uid,
+    labels: { 'olm.owner': 'lantern.v1.0.0' },
+  });
 });
 
 test('install modes that only the bundle image states are respected too', async () => {

@@ -111,7 +111,7 @@ test('steps wait for the CSV that they name, and then belong to it, which gains 
     { ...ownerReferences[0], uid: metadata.uid },
   ]);
   const crd = await cluster.client.get(CustomResourceDefinition, { name: 'valves.example.com' });
-  expect(Object.values(crd.metadata.annotations)).toContain(`${team.namespace}/late`);
+  expect(Object.values(crd.metadata.annotations)).toEqual([`${team.namespace}/late`]);
   expect([(await team.get(ClusterServiceVersion, 'late')).status?.grant, await team.owned(ClusterRole)]).toEqual([
     undefined,
     [],

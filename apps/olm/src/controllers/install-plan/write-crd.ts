@@ -34,7 +34,8 @@ export function writeCrd(
   const own = Object.entries(crd.metadata.annotations ?? {}).filter(([name]) => !name.startsWith(INSTALLED_ALONGSIDE));
   const marks = {
     ...Object.fromEntries([...own, installedAlongside(csv)]),
-    ...(isRecord(crd.spec) && { [WRITTEN_BY]: `${packageName} ${version}` }),
+    // Versions can be compared only within a package, and a CSV that was made by hand has none.
+    ...(isRecord(crd.spec) && packageName && { [WRITTEN_BY]: `${packageName} ${version}` }),
   };
   const labels = { ...crd.metadata.labels, ...operatorLabels(csv) };
   const { name } = crd.metadata;

@@ -17,7 +17,7 @@ export interface LeaseOptions {
   durationMs?: number;
   /** How long a holder goes on without a renewal. Default: 10 s. */
   renewDeadlineMs?: number;
-  /** Default: 2 s. */
+  /** How often the holder renews, and the longest that others wait between looks. Default: 2 s. */
   retryMs?: number;
   /** How long renewals go on while the main thread is blocked. Past that it counts as hung. Default: 60 s. */
   maxBlockedMs?: number;
@@ -65,10 +65,8 @@ export class LeaderElector {
    * the lease is lost. The lease is released only after `work` has returned. Throws if the lease was lost.
    */
   async lead(work: (signal: AbortSignal) => Promise<void>, signal: AbortSignal): Promise<void> {
-    const { name, retryMs, renewDeadlineMs } = this.#options;
-    while (!signal.aborted && !(await this.#acquire(renewDeadlineMs))) {
-      await pause(retryMs * (1 + 1.2 * Math.random()), signal);
-    }
+    const { name, renewDeadlineMs } = this.#options;
+    while (!signal.aborted && !(await this.#acquire(renewDeadlineMs))) await pause(this.#nextTryInMs(), signal);
     if (!this.isLeader) return;
     this.#log.info({ lease: name }, 'Became the leader');
 
@@ -87,6 +85,13 @@ export class LeaderElector {
       await this.#release();
     }
     lost.signal.throwIfAborted();
+  }
+
+  /** A silent holder's lease is tried the moment that it ends, and not at the next look after that. */
+  #nextTryInMs(): number {
+    const { lease, since = 0 } = this.#seen ?? {};
+    const leftMs = since + (lease?.spec?.leaseDurationSeconds ?? 0) * 1000 - performance.now();
+    return Math.min(this.#options.retryMs * (0.5 + Math.random() / 2), leftMs > 0 ? leftMs + 1 : Infinity);
   }
 
   async #renew(standby: StandbyRenewer, finished: AbortSignal): Promise<void> {

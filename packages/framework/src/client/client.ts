@@ -66,6 +66,8 @@ interface ClientScope {
   beforeWrite?: () => void;
   /** Hears of every call but a watch, as it begins. */
   onRequest?: (reply: Promise<unknown>) => void;
+  /** Called when any call but a watch has ended, however it did. */
+  onReply?: () => void;
   /** Awaited before each write. It stops the write by rejecting. */
   prepareWrite?: () => Promise<unknown> | undefined;
   /** Awaited after each write, so that a cache can show it. */
@@ -123,7 +125,9 @@ export class Client {
   request(request: ApiRequest): Promise<unknown> {
     const prepared = request.method === 'GET' ? undefined : this.#scope.prepareWrite?.();
     const reply = prepared ? prepared.then(() => this.#send(request)) : this.#send(request);
-    this.#scope.onRequest?.(reply);
+    const { onRequest, onReply } = this.#scope;
+    onRequest?.(reply);
+    if (onReply) reply.then(onReply, onReply);
     // A new promise, so that a failure which the caller ignores still counts as unhandled.
     return reply.then();
   }

@@ -99,7 +99,7 @@ export interface ControllerOptions<T extends KubeObject> {
   sources?: readonly Source[];
   /** Rights beyond those that follow from the fields above. See `allow`. */
   rights?: readonly Right[];
-  /** How many objects are reconciled at once. Default: 4. */
+  /** How many objects are reconciled at once. See also an operator's `isolateNamespaces`. Default: 4. */
   workers?: number;
   /**
    * Reconciles an object this long after the first event of a burst. Later events merge into that reconcile and never

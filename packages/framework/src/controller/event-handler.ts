@@ -5,7 +5,9 @@ import { keyOf, type KubeObject, type ObjectRef, refOf } from '../core/api/objec
 import { errorFields } from '../core/values/errors.ts';
 import { fieldOf } from '../core/values/field-paths.ts';
 import { logOnce } from '../observability/log-once.ts';
-import type { Priority, WorkQueue } from '../queue/work-queue.ts';
+import type { Priority } from '../queue/backlog.ts';
+import type { WorkQueue } from '../queue/work-queue.ts';
+import { HotObjects } from './hot-objects.ts';
 import type { RunnerOptions, Runtime } from './runner.ts';
 import type { WatchListener } from './watch.ts';
 import { type Causes, WriteFights } from './write-fights.ts';
@@ -29,6 +31,7 @@ export class EventHandler implements WatchListener {
   readonly #runtime: Runtime;
   readonly #queue: WorkQueue;
   readonly #fights: WriteFights;
+  readonly #hot: HotObjects | undefined;
   readonly #inFlight = new Map<string, InFlight>();
   readonly #warn: (text: string, object: string) => void;
 
@@ -37,6 +40,7 @@ export class EventHandler implements WatchListener {
     this.#runtime = runtime;
     this.#queue = queue;
     this.#fights = new WriteFights(controller.for.kind);
+    this.#hot = runtime.isolateNamespaces ? new HotObjects() : undefined;
     this.#warn = logOnce((text, object) => runtime.log.warn({ object }, text));
   }
 
@@ -56,6 +60,7 @@ export class EventHandler implements WatchListener {
     const key = namespaced ? keyOf(ref) : ref.name;
     if (namespaced && !ref.namespace) this.#warn(`A watch or a source names a ${kind} with no namespace. Add it.`, key);
     if (cause?.origin === this.originOf(key)) return;
+    if (cause) this.#hot?.note(key, cause);
     const inFlight = this.#inFlight.get(key);
     if (cause?.replayed) this.add(key, this.#isBehind(cause.current) ? 'normal' : 'low');
     else if (inFlight && cause?.current) {
@@ -103,7 +108,7 @@ export class EventHandler implements WatchListener {
     const waitMs = cause ? this.#fights.woken(key, cause) : 0;
     if (waitMs > Math.max(0, debounceMs)) return this.#queue.addAfter(key, waitMs);
     this.adds++;
-    this.#queue.addDebounced(key, debounceMs);
+    this.#queue.addDebounced(key, Math.max(debounceMs, this.#hot?.debounceMsOf(key) ?? 0));
   }
 
   #reportFight(key: string, fought: string): void {

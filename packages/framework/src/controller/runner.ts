@@ -5,12 +5,14 @@ import type { Cache } from '../cache/cache.ts';
 import type { Informer } from '../cache/informer.ts';
 import type { Client, Write } from '../client/client.ts';
 import { MANAGED_BY, managedBy } from '../core/api/filter.ts';
-import { keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
+import { keyOf, type KubeObject, type ObjectRef, refOf } from '../core/api/object.ts';
 import { TerminalError } from '../core/values/errors.ts';
 import { logOnce } from '../observability/log-once.ts';
 import type { Metrics, ReconcileResult, RecordResult } from '../observability/metrics.ts';
 import { untilAborted } from '../process/wait.ts';
+import { keyBackoff } from '../queue/rate-limiter.ts';
 import { WorkQueue } from '../queue/work-queue.ts';
+import { type Job, WorkerPool } from '../queue/worker-pool.ts';
 import type { EventRecorder } from '../status/event-recorder.ts';
 import { FieldManagers } from './children/field-managers.ts';
 import { ownersOf } from './children/owner-links.ts';
@@ -35,6 +37,7 @@ export interface Runtime {
   log: Logger;
   /** Whether this process holds the lease at this instant. Always true without leader election. */
   isLeader: () => boolean;
+  isolateNamespaces?: boolean;
   dryRun?: DryRunContext;
 }
 
@@ -49,11 +52,17 @@ export type RunnerOptions<T extends KubeObject> = ControllerOptions<T> &
 interface Active {
   run: ReconcileCall;
   writes: Write[];
+  job?: Job;
 }
 
 /** Reconciles that need no request never return to the event loop, so probes, signals and replies would wait. */
 const MAX_TURN_MS = 5;
+/** With isolated namespaces, a controller that has one worker for each still serves several at once. */
+const MIN_SHARED_WORKERS = 4;
 const STUCK = 'A reconcile ignores its aborted signal. Pass context.signal to every call that can wait.';
+
+/** An object that has no namespace is a group of its own. */
+const groupOf = (key: string): string => refOf(key).namespace ?? key;
 
 /** Joins one controller's watches, queue and workers. */
 export class ControllerRunner<T extends KubeObject> {
@@ -61,7 +70,8 @@ export class ControllerRunner<T extends KubeObject> {
   readonly #runtime: Runtime;
   readonly #watches: Watch[];
   readonly #informers: Informer[];
-  readonly #queue = new WorkQueue();
+  readonly #queue: WorkQueue;
+  readonly #pool: WorkerPool;
   readonly #requeues: Requeues;
   readonly #handler: EventHandler;
   readonly #state: ControllerState<T>;
@@ -77,6 +87,11 @@ export class ControllerRunner<T extends KubeObject> {
     const log = runtime.log.child({ controller: name });
     this.#options = options;
     this.#runtime = { ...runtime, log };
+    const { isolateNamespaces } = runtime;
+    const poolSize = isolateNamespaces ? Math.max(workers, MIN_SHARED_WORKERS) : workers;
+    // The default limit on all retries together would let failing namespaces delay the others' retries.
+    this.#queue = isolateNamespaces ? new WorkQueue(keyBackoff(), { groupOf, maxHeld: workers }) : new WorkQueue();
+    this.#pool = new WorkerPool(poolSize);
     this.#requeues = new Requeues(this.#queue, log);
     this.#handler = new EventHandler(options, this.#runtime, this.#queue);
     const exits = finalizer && filter?.selector && new SelectorExits(kind, filter, finalizer.name, this.#runtime);
@@ -101,7 +116,7 @@ export class ControllerRunner<T extends KubeObject> {
       depth: () => this.#queue.depth + this.#queue.debouncing,
       active: () => this.#active.size,
       adds: () => this.#handler.adds,
-      workers,
+      workers: poolSize,
     });
   }
 
@@ -114,12 +129,12 @@ export class ControllerRunner<T extends KubeObject> {
       ...this.#informers.map((informer) => informer.onServedChange(() => this.wakeAll())),
       ...(this.#options.sources ?? []).map((source) => source((ref) => this.#handler.wake(ref), cache)),
     ];
-    const workers = Array.from({ length: this.#options.workers }, () => this.#work(signal));
+    const dispatching = this.#dispatch(signal);
     await untilAborted(signal);
     for (const stop of stops) stop();
     this.#queue.shutDown();
     for (const { run } of this.#active.values()) run.abort(signal.reason);
-    await Promise.all(workers);
+    await dispatching;
     for (const { run } of this.#active.values()) await run.working;
   }
 
@@ -143,14 +158,26 @@ export class ControllerRunner<T extends KubeObject> {
     for (const [object, { run }] of this.#active) if (run.signal.aborted) this.#runtime.log.error({ object }, STUCK);
   }
 
-  async #work(signal: AbortSignal): Promise<void> {
-    for (let key = await this.#queue.take(); key !== undefined && !signal.aborted; key = await this.#queue.take()) {
-      const began = performance.now();
-      const result = await this.#process(key, signal);
-      const now = performance.now();
-      this.#recordResult(result, (now - began) / 1000);
-      if (now > this.#turnEndsAt) await (this.#nextTurn ??= this.#yield());
+  async #dispatch(signal: AbortSignal): Promise<void> {
+    const running = new Set<Promise<unknown>>();
+    for (;;) {
+      await this.#pool.vacancy();
+      const key = await this.#queue.take();
+      if (key === undefined || signal.aborted) break;
+      const work: Promise<unknown> = this.#work(key, signal).then(() => running.delete(work));
+      running.add(work);
     }
+    await Promise.all(running);
+  }
+
+  async #work(key: string, signal: AbortSignal): Promise<void> {
+    const job = this.#pool.begin(this.#runtime.isolateNamespaces ? groupOf(key) : undefined);
+    const began = performance.now();
+    const result = await this.#process(key, job, signal);
+    const now = performance.now();
+    this.#recordResult(result, (now - began) / 1000);
+    if (now > this.#turnEndsAt) await (this.#nextTurn ??= this.#yield());
+    job.end();
   }
 
   async #yield(): Promise<void> {
@@ -158,8 +185,8 @@ export class ControllerRunner<T extends KubeObject> {
     [this.#nextTurn, this.#turnEndsAt] = [undefined, performance.now() + MAX_TURN_MS];
   }
 
-  async #process(key: string, stopping: AbortSignal): Promise<ReconcileResult> {
-    const [active, requeue] = [this.#begin(key), this.#requeues.begin(key)];
+  async #process(key: string, job: Job, stopping: AbortSignal): Promise<ReconcileResult> {
+    const [active, requeue] = [{ ...this.#begin(key), job }, this.#requeues.begin(key)];
     this.#active.set(key, active);
     this.#handler.begin(key);
     try {
@@ -202,10 +229,11 @@ export class ControllerRunner<T extends KubeObject> {
     this.#queue.done(key);
   }
 
-  #reconcile(key: string, { run, writes }: Active, requeueAfter: ReconcileRequest['requeueAfter']): Promise<void> {
+  #reconcile(key: string, { run, writes, job }: Active, requeueAfter: ReconcileRequest['requeueAfter']): Promise<void> {
     const warn = (text: string): void => this.#warn(text, key);
     const client = this.#runtime.client.scoped({
       signal: run.signal,
+      onReply: job?.advance,
       onWarning: (text) => warn(`The API server warns: ${text}`),
       afterWrite: (write) => {
         writes.push(write);

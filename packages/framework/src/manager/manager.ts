@@ -85,7 +85,8 @@ export class Manager {
       },
     });
     const shared = { client: this.#client, cache: this.#cache, events: this.#events, metrics: this.metrics };
-    const runtime = { ...shared, operator: operator.name, controllers: operator.controllers, log, isLeader };
+    const { controllers, isolateNamespaces } = operator;
+    const runtime = { ...shared, operator: operator.name, controllers, isolateNamespaces, log, isLeader };
     this.#runners = operator.controllers.map((one) => ({
       runner: one.createRunner(runtime),
       everyReplica: one.everyReplica,

@@ -40,6 +40,11 @@ interface OperatorOptions {
   resources?: readonly Resource[];
   /** Default: `<name>-lock`. */
   leaseName?: string;
+  /**
+   * Keeps one namespace from delaying the others. Namespaces take turns, and a reconcile that hangs gives its worker
+   * back. A controller's `workers` is then a firm limit only within a namespace. Default: false.
+   */
+  isolateNamespaces?: boolean;
   /** How it is shipped. Everything has a default. */
   packaging?: Partial<Packaging>;
 }
@@ -50,10 +55,11 @@ export type Operator = Required<Omit<OperatorOptions, 'webhooks'>> & Pick<Operat
 /** Describes an operator, for `runOperator` or a `Manager`. It throws if the name is not a DNS label. */
 export function defineOperator(options: OperatorOptions): Operator {
   const { name, controllers, tasks = [], webhooks, leaseName = `${name}-lock`, packaging = {} } = options;
+  const { isolateNamespaces = false } = options;
   if (!/^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name)) {
     throw new Error(`Operator name "${name}" must be up to 63 lower-case letters, digits and dashes`);
   }
   const listed = options.resources ?? controllers.map(({ kind }) => kind).filter(isResource);
   const resources = [...new Set([...(webhooks?.resources ?? []), ...listed])];
-  return { name, controllers, tasks, webhooks, resources, leaseName, packaging };
+  return { name, controllers, tasks, webhooks, resources, leaseName, isolateNamespaces, packaging };
 }

@@ -34,8 +34,13 @@ export function tokenBucket(perSecond: number, burst: number): RateLimiter {
   };
 }
 
-/** client-go's default: the slower of 5 ms doubling to 1000 s for each key, and 10 a second after a burst of 100. */
+/** 5 ms, doubling to 1000 s. */
+export function keyBackoff(): RateLimiter {
+  return exponentialBackoff(5, 1_000_000);
+}
+
+/** client-go's default: the slower of {@link keyBackoff}, and 10 a second after a burst of 100. */
 export function defaultRateLimiter(): RateLimiter {
-  const [perKey, overall] = [exponentialBackoff(5, 1_000_000), tokenBucket(10, 100)];
+  const [perKey, overall] = [keyBackoff(), tokenBucket(10, 100)];
   return { ...perKey, delayFor: (key) => Math.max(perKey.delayFor(key), overall.delayFor(key)) };
 }

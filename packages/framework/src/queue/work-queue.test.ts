@@ -156,3 +156,27 @@ test('an event during a run is not lost to the debounce, and shutdown drops the 
   queue.shutDown();
   expect(vi.getTimerCount()).toBe(0);
 });
+
+const byNamespace = (maxHeld) => new WorkQueue(undefined, { groupOf: (key) => key.split('/')[0], maxHeld });
+
+test('groups take turns, and a fresh key passes the backlog of its own group and of others', async () => {
+  const queue = byNamespace(4);
+  for (const key of ['c/old', 'd/old']) queue.add(key, 'low');
+  for (const key of ['a/1', 'a/2', 'a/3', 'b/1', 'b/2', 'd/1']) queue.add(key);
+  expect(await drain(queue)).toEqual(['a/1', 'b/1', 'd/1', 'a/2', 'b/2', 'a/3', 'c/old', 'd/old']);
+});
+
+test('a group at its limit is passed over, and goes on when one of its keys is done', async () => {
+  const [queue, taken] = [byNamespace(2), []];
+  for (const key of ['a/1', 'a/2', 'a/3']) queue.add(key);
+  for (let worker = 0; worker < 4; worker++) void queue.take().then((key) => taken.push(key));
+  for (const key of ['a/4', 'b/1']) queue.add(key);
+  await vi.runAllTimersAsync();
+  expect([taken, queue.depth]).toEqual([['a/1', 'a/2', 'b/1'], 2]);
+  queue.add('a/1');
+  queue.done('a/1');
+  await vi.runAllTimersAsync();
+  expect(taken.slice(3)).toEqual(['a/3']);
+  queue.done('a/2');
+  expect(await drain(queue)).toEqual(['a/4', 'a/1']);
+});

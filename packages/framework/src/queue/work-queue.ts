@@ -1,33 +1,21 @@
 import { MAX_DELAY_MS } from '../process/wait.ts';
+import { Backlog, type Priority } from './backlog.ts';
 import { defaultRateLimiter, type RateLimiter } from './rate-limiter.ts';
 
-/** How long a low key waits before it stops giving way to every other. */
-const AGE_MS = 1000;
-
-/** `low` is for work that is probably nothing, such as the backlog at start-up. */
-export type Priority = 'normal' | 'low';
-
-/** Keys in first-in order, with the time at which each began to wait. */
-class Lane {
-  readonly since = new Map<string, number>();
-  /** A Map's iterator sees later additions, and spares each take a scan over the deleted front. */
-  readonly #cursor = this.since.keys();
-  #front: string | undefined;
-
-  get front(): string | undefined {
-    if (this.#front === undefined && this.since.size > 0) this.#front = this.#cursor.next().value;
-    return this.#front;
-  }
-
-  add(key: string): void {
-    if (!this.since.has(key)) this.since.set(key, Math.floor(performance.now()));
-  }
-
-  remove(key: string): void {
-    this.since.delete(key);
-    if (key === this.#front) this.#front = undefined;
-  }
+/** How keys take turns by group, such as a namespace. */
+interface Grouping {
+  groupOf: (key: string) => string;
+  /** How many keys of one group may be held at once. */
+  maxHeld: number;
 }
+
+interface Group {
+  backlog: Backlog;
+  held: number;
+}
+
+/** The one group of a queue that has no grouping. */
+const ALL = '';
 
 /** One timer for each key. Of several delays for a key, the one that ends first wins. */
 class Timers {
@@ -60,15 +48,18 @@ class Timers {
 }
 
 /**
- * Keys in first-in order, normal ones before low ones. A low key that has aged takes turns with the normal ones, so
- * nothing starves, and a fresh change still waits behind at most one key of a backlog.
+ * Keys in the order of a {@link Backlog}. With a grouping, each group has its own, and the groups take turns.
  *
  * A key waits at most once and is never held by two workers; adding it while it is held causes exactly one more run.
  */
 export class WorkQueue {
   readonly #limiter: RateLimiter;
-  readonly #lanes = { normal: new Lane(), low: new Lane() };
-  #lastTaken: Priority = 'low';
+  readonly #groupOf: Grouping['groupOf'];
+  readonly #maxHeld: number;
+  readonly #groups = new Map<string, Group>();
+  /** The groups that have a key which may run. */
+  readonly #turns = new Backlog();
+  readonly #waiting = new Set<string>();
   readonly #held = new Set<string>();
   readonly #addedWhileHeld = new Map<string, Priority>();
   readonly #delayed = new Timers();
@@ -76,13 +67,15 @@ export class WorkQueue {
   readonly #takers: ((key: string | undefined) => void)[] = [];
   #shutDown = false;
 
-  constructor(limiter: RateLimiter = defaultRateLimiter()) {
+  constructor(limiter: RateLimiter = defaultRateLimiter(), grouping?: Grouping) {
     this.#limiter = limiter;
+    this.#groupOf = grouping?.groupOf ?? (() => ALL);
+    this.#maxHeld = grouping?.maxHeld ?? Infinity;
   }
 
   /** The number of keys that wait for a worker. */
   get depth(): number {
-    return this.#lanes.normal.since.size + this.#lanes.low.since.size;
+    return this.#waiting.size;
   }
 
   /** The number of keys that wait out a debounce. None of them is counted in {@link depth}. */
@@ -108,8 +101,7 @@ export class WorkQueue {
    * Unlike {@link addAfter}, the wait is dropped if the key is queued sooner for any reason.
    */
   addDebounced(key: string, delayMs: number): void {
-    const { normal, low } = this.#lanes;
-    if (delayMs <= 0 || normal.since.has(key) || low.since.has(key)) this.add(key);
+    if (delayMs <= 0 || this.#waiting.has(key)) this.add(key);
     else if (!this.#shutDown) this.#debounced.set(key, delayMs, () => this.add(key));
   }
 
@@ -125,19 +117,19 @@ export class WorkQueue {
 
   /** Waits for a key and holds it until {@link done}. Gives `undefined` once the queue is shut down and empty. */
   take(): Promise<string | undefined> {
-    const priority = this.#nextPriority();
-    const key = this.#lanes[priority].front;
-    if (key !== undefined) {
-      this.#lastTaken = priority;
-      this.#lanes[priority].remove(key);
-      this.#held.add(key);
-    }
+    const key = this.#next();
     if (key !== undefined || this.#shutDown) return Promise.resolve(key);
     return new Promise((resolve) => this.#takers.push(resolve));
   }
 
   done(key: string): void {
-    this.#held.delete(key);
+    const name = this.#groupOf(key);
+    const group = this.#groups.get(name);
+    if (!group || !this.#held.delete(key)) return;
+    group.held--;
+    this.#lineUp(name, group);
+    const next = this.#takers.length > 0 ? this.#next() : undefined;
+    if (next !== undefined) this.#takers.shift()?.(next);
     const priority = this.#addedWhileHeld.get(key);
     this.#addedWhileHeld.delete(key);
     if (priority) this.#offer(key, priority);
@@ -151,26 +143,39 @@ export class WorkQueue {
     for (const taker of this.#takers.splice(0)) taker(undefined);
   }
 
-  #nextPriority(): Priority {
-    const { normal, low } = this.#lanes;
-    if (normal.since.size === 0) return 'low';
-    const since = low.front === undefined ? undefined : low.since.get(low.front);
-    return this.#lastTaken === 'normal' && since !== undefined && performance.now() - since >= AGE_MS
-      ? 'low'
-      : 'normal';
-  }
-
   #offer(key: string, priority: Priority): void {
-    const { normal, low } = this.#lanes;
+    const name = this.#groupOf(key);
+    const group = this.#groups.get(name) ?? { backlog: new Backlog(), held: 0 };
+    this.#groups.set(name, group);
     // The coming run sees every event so far, so it replaces the debounced one, at that one's priority.
     const wasDebounced = this.#debounced.cancel(key);
-    const taker = this.#takers.shift();
+    const taker = group.held < this.#maxHeld ? this.#takers.shift() : undefined;
     if (taker) {
+      group.held++;
       this.#held.add(key);
       taker(key);
-    } else if (priority === 'normal' || wasDebounced) {
-      low.remove(key);
-      normal.add(key);
-    } else if (!normal.since.has(key)) low.add(key);
+      return;
+    }
+    this.#waiting.add(key);
+    group.backlog.add(key, wasDebounced ? 'normal' : priority);
+    this.#lineUp(name, group);
+  }
+
+  #next(): string | undefined {
+    const name = this.#turns.take();
+    const group = name === undefined ? undefined : this.#groups.get(name);
+    const key = group?.backlog.take();
+    if (name === undefined || !group || key === undefined) return undefined;
+    group.held++;
+    this.#waiting.delete(key);
+    this.#held.add(key);
+    this.#lineUp(name, group);
+    return key;
+  }
+
+  /** Puts a group in line if one of its keys may run, and drops it if it has none. */
+  #lineUp(name: string, { backlog: { priority }, held }: Group): void {
+    if (priority && held < this.#maxHeld) this.#turns.add(name, priority);
+    else if (!priority && held === 0 && name !== ALL) this.#groups.delete(name);
   }
 }

@@ -26,6 +26,8 @@ interface UnpackOptions {
   beforeWrite?: (bytes: number) => void;
   /** The same, before memory is taken for file names or decompression. The sizes are estimates. */
   beforeHold?: (bytes: number) => void;
+  /** Awaited for each piece of a layer, so that the caller can slow the unpacking down. */
+  pace?: () => Promise<void> | undefined;
 }
 
 /** A regular file of an image. */
@@ -177,6 +179,7 @@ export class ImageFiles implements AsyncDisposable {
     const limit = STREAMED_FACTOR * this.#options.maxBytes;
     return {
       maxCheckedBytes: this.#options.maxBytes,
+      pace: async () => this.#options.pace?.(),
       onWindow: (bytes) => this.#countWindow(bytes),
       onBytes: (bytes) => {
         if ((used.streamed += bytes) > limit) throw this.#tooLarge(`${limit} bytes, with the files that are not read`);

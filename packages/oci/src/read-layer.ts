@@ -14,6 +14,8 @@ export interface LayerReader {
   /** Called for each piece of the archive, uncompressed. */
   onBytes: (bytes: number) => void;
   onWindow: (bytes: number) => void;
+  /** Awaited for each such piece. */
+  pace: () => Promise<void>;
   /** The largest malformed layer that is downloaded to its end, to learn whether it was pushed like that. */
   maxCheckedBytes: number;
 }
@@ -47,6 +49,7 @@ export async function readLayer(repository: Repository, layer: Descriptor, reade
   async function* plain(): AsyncGenerator<Buffer> {
     for await (const chunk of decompress(download(), (bytes) => counting(reader.onWindow, bytes))) {
       counting(reader.onBytes, chunk.length);
+      await reader.pace().catch((error: unknown) => blame('other', error));
       yield chunk;
     }
   }

@@ -9,7 +9,7 @@ import { ALL_NAMESPACES, type Membership, membershipIn } from '../model/membersh
 import { type PlanTarget, targetsOf } from '../model/plan-target.ts';
 import { requestFor } from '../resolver/cluster-request.ts';
 import { targetFor } from '../resolver/request.ts';
-import { resolve } from '../resolver/resolve.ts';
+import { resolveAsync } from '../resolver/resolve.ts';
 import type { CrdChange, Preview } from './contract.ts';
 import { crdChange } from './crd-changes.ts';
 import { compareGrants, grantsOf } from './permissions.ts';
@@ -55,7 +55,7 @@ export async function previewInstall(
     return refused(`Namespace ${namespace} already has a Subscription to ${packageName}.`);
   const loaded = request.sources.find((one) => keyOf(one) === keyOf(source.metadata));
   const catalog = loaded ?? { problem: `${source.metadata.name} is not loaded.` };
-  const { groups, outcomes } = resolve({
+  const { groups, outcomes } = await resolveAsync({
     ...request,
     subscriptions: [...request.subscriptions, { name: PREVIEWED, packageName, channel, source: catalog }],
   });

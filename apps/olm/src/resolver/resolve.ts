@@ -1,5 +1,5 @@
 // Decides what a namespace installs or upgrades next. A Subscription that cannot be met fails alone.
-import { setImmediate } from 'node:timers/promises';
+import { MAIN_THREAD, SLICE_MS } from '../catalog/content/time-slices.ts';
 import { CandidatePool, type Root } from './candidate-pool.ts';
 import type { Candidate, Goal } from './candidate.ts';
 import { explain } from './explain.ts';
@@ -16,7 +16,6 @@ interface Change {
   type: 'upgrade' | 'repair' | 'install';
 }
 
-const TIME_SLICE_MS = 10;
 const TOO_HARD =
   `Its dependencies allow too many combinations: the search ended at its limit of ${SEARCH_LIMITS.steps} steps or ` +
   `${SEARCH_LIMITS.choices} operators. Narrow it with spec.channel or spec.versionRange, or subscribe to the ` +
@@ -28,14 +27,15 @@ export function resolve(request: Request): Resolution {
   for (let step = work.next(); ; step = work.next()) if (step.done) return step.value;
 }
 
-/** {@link resolve}, in slices of 10 ms. A long search would otherwise fail probes and lose the leader's lease. */
+/** {@link resolve}, in the namespace's slices of time. Most requests end within the first, for which none waits. */
 export async function resolveAsync(request: Request, signal?: AbortSignal): Promise<Resolution> {
   const work = resolving(request);
-  for (let began = performance.now(), step = work.next(); ; step = work.next()) {
+  const began = performance.now();
+  for (let step = work.next(); ; step = work.next()) {
     if (step.done) return step.value;
-    if (performance.now() - began < TIME_SLICE_MS) continue;
-    await setImmediate(undefined, { signal });
-    began = performance.now();
+    if (performance.now() - began < SLICE_MS) continue;
+    await MAIN_THREAD.turnFor(request.namespace);
+    signal?.throwIfAborted();
   }
 }
 
@@ -65,6 +65,8 @@ function* resolving(request: Request): Pausable<Resolution> {
   function* accept(batch: readonly Change[]): Pausable<void> {
     const [first] = batch;
     if (!first) return;
+    // Many short searches add up, though none of them is long enough to pause.
+    yield;
     const result = yield* attempt(pool, metNeeds, [...accepted, ...batch]);
     if (typeof result === 'object' && 'chosen' in result) {
       accepted.push(...batch);

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { formatJson, messageOf, parseJson } from '@ballast/framework';
 import { ReadBudget } from '@ballast/framework/yaml';
 import { type CatalogObject, catalogObjectSchema, checkCsvSize, CSV_LIMITS } from '@ballast/olm-api';
@@ -34,8 +33,8 @@ export class CatalogBuilder {
   #warnings = 0;
 
   private constructor(quota: Quota) {
-    this.#spool = new Spool(quota.bytes);
     this.usage = new Usage(quota);
+    this.#spool = new Spool(this.usage.share.disk, quota.bytes);
   }
 
   /** Builds a catalog from what `fill` adds. If that throws, its disk space and memory budget are released. */
@@ -148,11 +147,10 @@ export class CatalogBuilder {
 
   async #finish(): Promise<Catalog> {
     const packages = new Map([...this.#packages].sort(([a], [b]) => compareText(a, b)));
-    for (const owner of packages.values())
+    for (const owner of packages.values()) {
+      await this.usage.share.pace();
       for (const problem of linkPackage(owner, this.#deprecations.get(owner.name) ?? [])) this.report(problem);
-    for (const owner of [...packages.values()].filter(({ channels }) => channels.size > FEW_CHANNELS)) {
-      checkHeadSizes(owner);
-      await setImmediate();
+      if (owner.channels.size > FEW_CHANNELS) checkHeadSizes(owner);
     }
     const [spool, { usage }] = [this.#spool, this];
     return {

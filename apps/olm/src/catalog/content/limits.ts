@@ -1,7 +1,8 @@
 // The limits of one catalog. docs/catalogs.md states each of these.
 import { type ReadLimits, YAML_LIMITS } from '@ballast/framework/yaml';
 import { CatalogLimitError } from './limit-error.ts';
-import { ALL_CATALOGS, ByteBudget, memoryLimit } from './memory.ts';
+import { ByteBudget, mebibytes } from './memory.ts';
+import { EVERYTHING, type Share } from './shares.ts';
 
 const MIB = 2 ** 20;
 
@@ -24,8 +25,8 @@ export interface Quota {
   /** Both what is read, and what is kept on disk. */
   bytes: number;
   memory: number;
-  /** The shared budget that its memory also counts against. Default: `ALL_CATALOGS`. */
-  pool?: ByteBudget;
+  /** Its namespace's, against which it also counts. Default: `EVERYTHING`. */
+  pool?: Share;
 }
 
 export const FROM_DISK: Quota = { bytes: 4096 * MIB, memory: Infinity };
@@ -35,14 +36,16 @@ export const FROM_CONFIG_MAP: Quota = { bytes: 256 * MIB, memory: 256 * MIB };
 /** What a catalog has used of its quota. */
 export class Usage implements Disposable {
   readonly memory: ByteBudget;
+  readonly share: Share;
   readonly #maxBytes: number;
   #bytes = 0;
   #documents = 0;
 
-  constructor({ bytes, memory, pool = ALL_CATALOGS }: Quota) {
+  constructor({ bytes, memory, pool = EVERYTHING }: Quota) {
     this.#maxBytes = bytes;
-    const limit = memoryLimit(memory, (words) => `It needs more than ${words}. Split it.`);
-    this.memory = new ByteBudget(pool, limit);
+    this.share = pool;
+    const refusal = `It needs more than the limit of ${mebibytes(memory)} of memory. Split it.`;
+    this.memory = new ByteBudget(pool.memory, { bytes: memory, refusal });
   }
 
   /** Counts what is read, even if it is not kept. Through symlinks, a small tree can be endless to read. */

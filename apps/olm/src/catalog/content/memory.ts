@@ -1,6 +1,5 @@
 // If one catalog exhausted the heap, OLM would die for every tenant. So whatever a catalog keeps in memory, even only
 // while it loads, is first reserved from a budget. Sizes are estimates that err upward.
-import { getHeapStatistics } from 'node:v8';
 import { CatalogLimitError } from './limit-error.ts';
 
 interface Limit {
@@ -9,14 +8,21 @@ interface Limit {
   refusal: string;
 }
 
+/** What a budget draws from. */
+export interface Pool {
+  /** Throws a `CatalogLimitError` if they do not fit. */
+  reserve(bytes: number): void;
+  release(bytes: number): void;
+}
+
 /** Bytes of memory or disk, which count against this limit and each ancestor's. Disposing releases them. */
-export class ByteBudget implements Disposable {
-  readonly #parent: ByteBudget | undefined;
+export class ByteBudget implements Pool, Disposable {
+  readonly #parent: Pool | undefined;
   readonly #limit: Limit | undefined;
   #bytes = 0;
   #isDisposed = false;
 
-  constructor(parent: ByteBudget | undefined, limit?: Limit) {
+  constructor(parent: Pool | undefined, limit?: Limit) {
     this.#parent = parent;
     this.#limit = limit;
   }
@@ -34,35 +40,20 @@ export class ByteBudget implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    this.#release(this.#bytes);
+    this.release(this.#bytes);
     this.#isDisposed = true;
   }
 
-  #release(bytes: number): void {
+  release(bytes: number): void {
     if (this.#isDisposed) return;
     this.#bytes -= bytes;
-    if (this.#parent) this.#parent.#release(bytes);
+    this.#parent?.release(bytes);
   }
 }
 
-/** A limit on memory, with `refusal` given the limit in words. */
-export function memoryLimit(bytes: number, refusal: (limit: string) => string): Limit {
-  return { bytes, refusal: refusal(`the limit of ${Math.round(bytes / 2 ** 20)} MiB of memory`) };
+export function mebibytes(bytes: number): string {
+  return `${Math.round(bytes / 2 ** 20)} MiB`;
 }
-
-const HEAP_BYTES = getHeapStatistics().heap_size_limit;
-const shared = (bytes: number, who: string): Limit =>
-  memoryLimit(bytes, (limit) => `${who} together pass ${limit}. Remove one, make it smaller, or give OLM more memory.`);
-
-/** The other half is for parsing, and for the rest of OLM. */
-export const ALL_CATALOGS = new ByteBudget(undefined, shared(HEAP_BYTES / 2, 'All catalogs'));
-/** A part of that, so that tenants' catalogs cannot leave the global ones without memory. */
-export const TENANTS_CATALOGS = new ByteBudget(ALL_CATALOGS, shared(HEAP_BYTES / 3, 'The catalogs of all tenants'));
-/** For all catalogs and unpacked images. It is below the volume's size, since a full volume evicts the pod. */
-export const DISK_SPACE = new ByteBudget(undefined, {
-  bytes: 5 * 2 ** 30,
-  refusal: 'All catalogs together pass the limit of 5 GiB. Remove one, or make it smaller.',
-});
 
 /** Estimates the bytes that strings, and the references to them, take. */
 export function sizeOf(...texts: readonly (string | null | undefined)[]): number {

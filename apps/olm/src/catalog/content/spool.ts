@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseDocuments } from '@ballast/framework/yaml';
 import { CatalogLimitError } from './limit-error.ts';
-import { ByteBudget, DISK_SPACE } from './memory.ts';
+import { ByteBudget, type Pool } from './memory.ts';
 import type { StoredObject } from './model.ts';
 
 /** An append-only temporary file. It is unlinked at once, so that a crash leaves nothing behind. */
@@ -13,10 +13,10 @@ export class Spool implements Disposable {
   #descriptor: number | undefined;
   #size = 0;
 
-  constructor(maxBytes: number) {
+  constructor(disk: Pool, maxBytes: number) {
     const path = join(tmpdir(), `catalog-${randomUUID()}`);
     const refusal = `The catalog is larger than the limit of ${maxBytes / 2 ** 20} MiB. Split it.`;
-    this.#space = new ByteBudget(DISK_SPACE, { bytes: maxBytes, refusal });
+    this.#space = new ByteBudget(disk, { bytes: maxBytes, refusal });
     this.#descriptor = openSync(path, 'ax+', 0o600);
     unlinkSync(path);
   }

@@ -4,7 +4,8 @@ import { type BundleObjects, CATALOG_FOLDER_LABEL, MANIFESTS_FOLDER } from '@bal
 import type { CatalogBuilder } from '../content/builder.ts';
 import { CatalogLimitError } from '../content/limit-error.ts';
 import { FROM_REMOTE, MAX_BUNDLE_BYTES, Usage } from '../content/limits.ts';
-import { DISK_SPACE } from '../content/memory.ts';
+import { ByteBudget } from '../content/memory.ts';
+import type { Share } from '../content/shares.ts';
 import { imageFolder } from './files/folder.ts';
 import { PACKAGE_LABEL, readBundleFolder, readManifests } from './formats/bundle-folder.ts';
 import { BUNDLE_IMAGE_FOLDERS, dataFilesBeside } from './formats/bundle-image.ts';
@@ -33,7 +34,8 @@ export async function addImage(
   const unlabelled = new ServerOnlyImageError(`it has no label ${CATALOG_FOLDER_LABEL}, and it is not a bundle`);
   if (!root && runnable && !labels[PACKAGE_LABEL]) throw unlabelled;
 
-  using space = DISK_SPACE.child();
+  const { disk, pace } = builder.usage.share;
+  using space = new ByteBudget(disk);
   using memory = builder.usage.memory.child();
   // An image that opm has built also holds its server and a cache, which may be far larger than the catalog.
   await using files = await ImageFiles.open(image, {
@@ -41,6 +43,7 @@ export async function addImage(
     maxBytes: root ? FROM_REMOTE.bytes : MAX_BUNDLE_BYTES,
     beforeWrite: space.reserve,
     beforeHold: memory.reserve,
+    pace,
   }).catch(asDownloadError);
   if (root) {
     // A missing folder would read as an empty catalog, and replace the last good content.
@@ -57,11 +60,16 @@ export async function addImage(
 }
 
 /** The objects in a bundle image. */
-export async function readBundleImage(image: RemoteImage): Promise<BundleObjects> {
-  using space = DISK_SPACE.child();
-  using usage = new Usage({ ...FROM_REMOTE, bytes: MAX_BUNDLE_BYTES });
+export async function readBundleImage(image: RemoteImage, share: Share): Promise<BundleObjects> {
+  using space = new ByteBudget(share.disk);
+  using usage = new Usage({ ...FROM_REMOTE, bytes: MAX_BUNDLE_BYTES, pool: share });
   const { memory } = usage;
-  const limits = { maxBytes: MAX_BUNDLE_BYTES, beforeWrite: space.reserve, beforeHold: memory.reserve };
+  const limits = {
+    maxBytes: MAX_BUNDLE_BYTES,
+    beforeWrite: space.reserve,
+    beforeHold: memory.reserve,
+    pace: share.pace,
+  };
   await using files = await ImageFiles.open(image, { ...limits, only: [MANIFESTS_FOLDER] }).catch(asDownloadError);
   return (await readManifests(imageFolder(files, MANIFESTS_FOLDER), { usage, memory })).objects;
 }

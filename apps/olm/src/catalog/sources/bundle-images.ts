@@ -2,6 +2,7 @@
 import { formatJson } from '@ballast/framework';
 import type { BundleObjects } from '@ballast/olm-api';
 import type { Bundle } from '../content/model.ts';
+import type { Share } from '../content/shares.ts';
 import { readBundleImage } from '../readers/image.ts';
 import type { RegistryAccess } from './access.ts';
 import { FailedRead } from './failed-read.ts';
@@ -20,7 +21,12 @@ const failures = new WeakMap<Bundle, FailedRead>();
 const kept = new Map<Bundle, BundleImage & { length: number; expiry: NodeJS.Timeout }>();
 
 /** Reads a bundle's image. One that was read a moment ago is only checked with the registry. */
-export async function pullBundle(bundle: Bundle, reference: string, access: RegistryAccess): Promise<BundleImage> {
+export async function pullBundle(
+  bundle: Bundle,
+  reference: string,
+  access: RegistryAccess,
+  share: Share,
+): Promise<BundleImage> {
   const failure = failures.get(bundle) ?? new FailedRead();
   failures.set(bundle, failure);
   const known = kept.get(bundle) ?? failure.standing;
@@ -31,7 +37,10 @@ export async function pullBundle(bundle: Bundle, reference: string, access: Regi
     return image;
   }
   drop(bundle);
-  const read = { digest: image.digest, objects: await failure.attempt(image.digest, () => readBundleImage(image)) };
+  const read = {
+    digest: image.digest,
+    objects: await failure.attempt(image.digest, () => readBundleImage(image, share)),
+  };
   keep(bundle, read);
   return read;
 }

@@ -4,6 +4,7 @@ import type { BundleObjects, CatalogSource, InstallPlan } from '@ballast/olm-api
 import { normalised } from '../../bundle/normalise.ts';
 import { inlineObjectsOf } from '../content/bundle-content.ts';
 import { type Bundle, describeProblem } from '../content/model.ts';
+import { shareOf } from '../content/shares.ts';
 import { accessFor, PullError } from './access.ts';
 import { pullBundle } from './bundle-images.ts';
 import { hasPod, readFromPod } from './serving-pod.ts';
@@ -41,7 +42,8 @@ export async function fetchBundle(wanted: BundleRequest, context: Context): Prom
     digest: reference.digest ?? (pinned ? parseReference(pinned).digest : undefined),
   });
   try {
-    const { objects, digest } = await pullBundle(bundle, exact, await accessFor(source, context));
+    const share = shareOf(source.metadata.namespace, context.signal);
+    const { objects, digest } = await pullBundle(bundle, exact, await accessFor(source, context), share);
     return { objects, path: formatReference({ ...reference, digest }) };
   } catch (error) {
     if (!(error instanceof PullError) || !olmImage || !plan) throw failure(messageOf(error), error);

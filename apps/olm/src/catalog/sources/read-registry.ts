@@ -1,7 +1,7 @@
-import { type CatalogSource, GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
+import type { CatalogSource } from '@ballast/olm-api';
 import { CatalogBuilder } from '../content/builder.ts';
 import { FROM_REMOTE } from '../content/limits.ts';
-import { ALL_CATALOGS, type ByteBudget, TENANTS_CATALOGS } from '../content/memory.ts';
+import { type Share, shareOf } from '../content/shares.ts';
 import { addRegistry } from '../readers/registry/registry.ts';
 import type { Content } from './store.ts';
 
@@ -14,16 +14,16 @@ export interface RegistryContent extends Content {
   connection: Connection;
 }
 
-/** The memory that a CatalogSource's content counts against. */
-export function poolOf({ metadata }: CatalogSource): ByteBudget {
-  return metadata.namespace === GLOBAL_CATALOG_NAMESPACE ? ALL_CATALOGS : TENANTS_CATALOGS;
+/** What a CatalogSource's content counts against. */
+export function poolOf({ metadata }: CatalogSource): Share {
+  return shareOf(metadata.namespace);
 }
 
 /** Reads the whole catalog of a gRPC server. `name` stands for it in messages. */
 export async function readRegistry(
   address: string,
   name: string,
-  { signal, pool }: { signal?: AbortSignal; pool?: ByteBudget } = {},
+  { signal, pool }: { signal?: AbortSignal; pool?: Share } = {},
 ): Promise<RegistryContent> {
   // Most installations never need gRPC, which costs 10 MiB.
   const { RegistryClient } = await import('../grpc/client.ts');

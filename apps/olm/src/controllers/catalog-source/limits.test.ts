@@ -113,7 +113,7 @@ test.each([
   [
     'entries that add up',
     () => times(30, (n) => listed({ channelName: `c${n}`, replaces: 'x'.repeat(2 ** 21) })),
-    'catalogs of all tenants together pass',
+    'of memory. Remove one, make this one smaller',
   ],
   ['no bundle of its package', () => [], 'has package w, but lists no bundle of it in channel a'],
 ])('a server with %s is refused', async (_, bundles, refusal) => {

@@ -35,6 +35,7 @@ export async function* readDocuments(file: SourceFile, usage: Usage, budget?: Re
   let errors = 0;
   try {
     for await (const segment of splitDocuments(file.open())) {
+      await usage.share.pace();
       const left = budget ?? new ReadBudget(DOCUMENT_LIMITS);
       const results = readJson(segment.bytes, left) ?? (await readYaml(segment, file, left));
       usage.read(segment.bytes.length, results.length || 1);

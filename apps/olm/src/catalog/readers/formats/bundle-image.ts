@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { ImageFiles, type RemoteImage } from '@ballast/oci';
 import { CATALOG_FOLDER_LABEL, MANIFESTS_FOLDER } from '@ballast/olm-api';
 import { MAX_BUNDLE_BYTES } from '../../content/limits.ts';
-import { DISK_SPACE } from '../../content/memory.ts';
+import { ByteBudget } from '../../content/memory.ts';
 import type { ReadContext } from '../files/documents.ts';
 import { imageFolder } from '../files/folder.ts';
 import { isDataName } from '../files/guess-content.ts';
@@ -24,7 +24,7 @@ export function namesRegistry(reference: string): boolean {
 export async function readAnnotatedImage(image: RemoteImage, context: ReadContext): Promise<AnnotatedBundle> {
   const labels = image.config.Labels ?? {};
   if (labels[CATALOG_FOLDER_LABEL]) throw new Error("it is a catalog's image. Name a bundle's");
-  using space = DISK_SPACE.child();
+  using space = new ByteBudget(context.usage.share.disk);
   const limits = { maxBytes: MAX_BUNDLE_BYTES, beforeWrite: space.reserve, beforeHold: context.memory.reserve };
   await using files = await ImageFiles.open(image, { ...limits, only: BUNDLE_IMAGE_FOLDERS });
   await files.include(dataFilesBeside(files));

@@ -33,6 +33,7 @@ export async function addConfigMap(
       return [];
     });
   const { apiVersion, kind } = ClusterServiceVersion;
+  await builder.usage.share.pace();
   const crds = objectsIn('customResourceDefinitions', {});
   const csvs = objectsIn('clusterServiceVersions', { apiVersion, kind }).map((csv) => ({ ...csv, kind }));
   const manifests = listIn('packages').map((document) => ({ file, document }));

@@ -34,6 +34,7 @@ export async function addRegistry(builder: CatalogBuilder, place: RegistryTarget
   const headOf = (packageName: string, csvName = ''): Head =>
     headSchema.parse(heads.get(`${packageName} ${csvName}`)?.read() ?? {});
   for await (const reply of client.call('ListBundles', {}, signal)) {
+    await builder.usage.share.pace();
     builder.usage.read(0, 1);
     addToDigest(reply);
     const message = bundleSchema.parse(reply);

@@ -1,0 +1,56 @@
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { TimeSlices } from './time-slices.ts';
+
+let [slices, order, workedMs] = [];
+
+beforeEach(() => {
+  vi.useFakeTimers();
+  [slices, order, workedMs] = [new TimeSlices(), [], 0];
+  // Work blocks the thread, so the clock moves and no timer fires.
+  const now = performance.now.bind(performance);
+  vi.spyOn(performance, 'now').mockImplementation(() => now() + workedMs);
+});
+afterEach(() => vi.useRealTimers());
+
+async function work(namespace, steps, stepMs = 5) {
+  for (let step = 0; step < steps; step++) {
+    await slices.turnFor(namespace);
+    order.push(namespace);
+    workedMs += stepMs;
+  }
+}
+
+test('namespaces take turns of one slice', async () => {
+  void [work('a', 2), work('b', 2, 1), work('c', 2), work('olm', 2)];
+  await vi.runAllTimersAsync();
+  expect(order.join(' ')).toBe('a b b c olm a c olm');
+});
+
+test('a tenant within its allowance passes those that are past theirs', async () => {
+  for (let index = 0; index < 5; index++) void work(`heavy-${index}`, 6, 100);
+  while (order.length < 5 * 4) await vi.advanceTimersToNextTimerAsync();
+  order = [];
+  void work('light', 3);
+  await vi.runAllTimersAsync();
+  expect(order.slice(0, 3)).toEqual(['light', 'light', 'light']);
+});
+
+test.each([
+  [['olm'], 100, 1],
+  [['a'], 100, 0.25],
+  [['a', 'b', 'c'], 100, 0.25],
+  [['a'], 1000, 0.25],
+])('long work of %j, in steps of %d ms, gets %d of the time', async (namespaces, stepMs, part) => {
+  const began = performance.now();
+  for (const namespace of namespaces) void work(namespace, 40, stepMs);
+  await vi.runAllTimersAsync();
+  expect(workedMs / (performance.now() - began)).toBeCloseTo(part, 1);
+});
+
+test('after a step that could not be sliced, the thread is left free for a while', async () => {
+  void [work('a', 1, 3000), work('b', 1, 3000)];
+  await vi.advanceTimersByTimeAsync(400);
+  expect(order).toEqual(['a']);
+  await vi.runAllTimersAsync();
+  expect(order).toEqual(['a', 'b']);
+});

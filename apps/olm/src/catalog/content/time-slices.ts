@@ -1,0 +1,76 @@
+// Reading catalogs and resolving run on the thread that also reconciles, and answers probes. So they run in slices.
+import { GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
+
+export const SLICE_MS = 5;
+/** What a tenant may use at full speed. Ordinary catalogs and resolutions need far less. */
+const ALLOWANCE_MS = 250;
+/** The part of passing time that a tenant gets back. Fifty that each take just this much use a tenth of the thread. */
+const REFILL = 1 / 500;
+/** So that a tenant is back within its allowance after 25 s of rest, however much it has used. */
+const MAX_USED_MS = ALLOWANCE_MS + 50;
+/** After a slice of a tenant that is past its allowance, all such tenants rest this many times as long. */
+const REST_FACTOR = 3;
+/** One huge document cannot be sliced. No slice follows it for a while, or fifty tenants' would leave no time between. */
+const OVERRUN = { fromMs: 200, pauseMs: 500 };
+
+/** Gives one namespace at a time a slice, in turn. Tenants past their allowance come last, and share a quarter of the time. */
+export class TimeSlices {
+  readonly #waiting = new Map<string, PromiseWithResolvers<undefined>>();
+  /** When each tenant will have its whole allowance again. */
+  readonly #refilledAt = new Map<string, number>();
+  #slice: { namespace: string; began: number } | undefined;
+  #restsUntil = 0;
+  #pausedUntil = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #isDue = false;
+
+  /** Await it before each step. It gives nothing while the namespace's slice lasts. */
+  turnFor(namespace: string): Promise<undefined> | undefined {
+    const slice = this.#slice;
+    if (slice?.namespace === namespace && performance.now() < slice.began + SLICE_MS) return undefined;
+    const turn = this.#waiting.get(namespace) ?? Promise.withResolvers();
+    this.#waiting.set(namespace, turn);
+    if (!slice || slice.namespace === namespace) this.#endSlice();
+    return turn.promise;
+  }
+
+  #endSlice(): void {
+    const [slice, now] = [this.#slice, performance.now()];
+    this.#slice = undefined;
+    clearTimeout(this.#timer);
+    if (slice && slice.namespace !== GLOBAL_CATALOG_NAMESPACE) {
+      const [spentMs, usedMs] = [now - slice.began, this.#usedMs(slice.namespace)];
+      if (usedMs + spentMs > ALLOWANCE_MS) this.#restsUntil = Math.max(this.#restsUntil, now) + REST_FACTOR * spentMs;
+      if (spentMs > OVERRUN.fromMs) this.#pausedUntil = now + OVERRUN.pauseMs;
+      this.#refilledAt.set(slice.namespace, now + Math.min(usedMs + spentMs, MAX_USED_MS) / REFILL);
+    }
+    // Replies, probes and timers run between two slices.
+    if (!this.#isDue) setImmediate(() => this.#beginSlice());
+    this.#isDue = true;
+  }
+
+  #beginSlice(): void {
+    const now = performance.now();
+    this.#isDue = false;
+    const within = this.#waiting.entries().find(([namespace]) => this.#usedMs(namespace) < ALLOWANCE_MS);
+    const next = within ?? this.#waiting.entries().next().value;
+    if (!next) return this.#forgetRefilled(now);
+    const waitMs = Math.max(this.#pausedUntil, within ? 0 : this.#restsUntil) - now;
+    this.#timer = setTimeout(() => this.#endSlice(), waitMs > 0 ? waitMs : SLICE_MS);
+    if (waitMs > 0) return;
+    const [namespace, turn] = next;
+    this.#slice = { namespace, began: now };
+    this.#waiting.delete(namespace);
+    turn.resolve(undefined);
+  }
+
+  #usedMs(namespace: string): number {
+    return Math.max(0, (this.#refilledAt.get(namespace) ?? 0) - performance.now()) * REFILL;
+  }
+
+  #forgetRefilled(now: number): void {
+    for (const [namespace, at] of this.#refilledAt) if (at < now) this.#refilledAt.delete(namespace);
+  }
+}
+
+export const MAIN_THREAD = new TimeSlices();

@@ -277,16 +277,6 @@ rules:
     verbs:
       - patch
   - apiGroups:
-      - packages.operators.coreos.com
-    resources:
-      - packagemanifests
-      - packagemanifests/icon
-      - packagemanifests/details
-      - packagemanifests/preview
-    verbs:
-      - get
-      - list
-  - apiGroups:
       - policy
     resources:
       - poddisruptionbudgets

@@ -118,7 +118,10 @@ describeUnless(whyNoRealPods(), 'OLM in a pod, whose certificates last a minute'
     await cluster.client.create(RoleBinding, {
       metadata: { namespace: 'default', name: 'visitor' },
       roleRef,
-      subjects: [{ kind: 'User', name: 'visitor' }],
+      subjects: [
+        { kind: 'User', name: 'visitor' },
+        { kind: 'ServiceAccount', namespace: 'olm', name: 'olm' },
+      ],
     });
     await expect.poll(() => list('--as', 'visitor', '-l', 'catalog=main'), PATIENCE).toContain('server');
   });

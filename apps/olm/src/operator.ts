@@ -3,6 +3,7 @@ import * as api from '@ballast/olm-api';
 import manifest from '../package.json' with { type: 'json' };
 import { CatalogStore } from './catalog/sources/store.ts';
 import { catalogSourceController } from './controllers/catalog-source/controller.ts';
+import { catalogReadiness } from './controllers/catalog-source/standby.ts';
 import { copyCollector, copyController } from './controllers/copies/controller.ts';
 import { csvController } from './controllers/csv/controller.ts';
 import { orphanCollectors } from './controllers/csv/orphans.ts';
@@ -44,6 +45,7 @@ export function createOlm(options: OlmOptions = {}): Operator {
   const { packagePort } = options;
   return defineOperator({
     name: 'olm',
+    isolateNamespaces: true,
     controllers: [
       catalogSourceController(services),
       subscriptionController(services),
@@ -64,6 +66,7 @@ export function createOlm(options: OlmOptions = {}): Operator {
     ],
     tasks: [
       singleOlmGuard,
+      catalogReadiness(services.store),
       metricsTask(services.counters),
       ...(packagePort === undefined ? [] : [packageServer(services.store, packagePort)]),
     ],

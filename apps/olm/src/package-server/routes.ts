@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { formatJson, matchesSelector } from '@ballast/framework';
 import { ICON_TYPES } from '../packages/contract.ts';
-import { packagesIn } from '../packages/list.ts';
+import { catchUp, packagesIn } from '../packages/list.ts';
 import {
   type CatalogPackage,
   iconOf,
@@ -24,9 +24,7 @@ interface Call {
   authorize: (access: Access) => Promise<void>;
 }
 
-export interface Reply {
-  /** Default: 200. */
-  code?: number;
+interface Reply {
   contentType: string;
   body: Iterable<string | Buffer> | AsyncIterable<string | Buffer>;
 }
@@ -45,6 +43,7 @@ export async function route({ method, url, accept, authorize }: Call, context: V
   }
   if (!isResource || (name && !namespace)) return json(discovery(url.pathname.replace(/\/$/, '')));
   await authorize({ verb: name ? 'get' : 'list', namespace, name, subresource });
+  await catchUp(namespace, context.cache, context.store);
   const query = url.searchParams;
   if (namespace && (query.get('for') === 'console' || (subresource ?? 'icon') !== 'icon'))
     return json(await viewOf({ namespace, name: name && decodeURIComponent(name), subresource, query }, context));

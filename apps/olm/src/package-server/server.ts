@@ -17,8 +17,7 @@ import {
   type FrontProxy,
   readFrontProxy,
 } from './delegated-auth.ts';
-import { forwardToReplica } from './forward.ts';
-import { type Reply, route } from './routes.ts';
+import { route } from './routes.ts';
 
 const KEY_RELOAD_MS = 500;
 const LIMITS = { maxHeaderSize: 256 * 1024, requestTimeout: 30_000, connections: 1000 };
@@ -86,14 +85,9 @@ async function respond(
       accept: request.headers.accept ?? '',
       authorize: (access: Access) => authorize(user, access, client),
     };
-    const forward = async (error: unknown): Promise<Reply> => {
-      const reply = error instanceof StatusError && error.code === 503 && (await forwardToReplica(request, context));
-      if (!reply) throw error;
-      return { code: reply.statusCode, contentType: reply.headers['content-type'] ?? '', body: reply };
-    };
-    const { code = 200, contentType, body } = await route(call, context).catch(forward);
+    const { contentType, body } = await route(call, context);
     // A catalog's icon may be an SVG with a script, which must not run in a browser that opens it.
-    response.writeHead(code, {
+    response.writeHead(200, {
       'content-type': contentType,
       'content-security-policy': 'sandbox',
       'x-content-type-options': 'nosniff',

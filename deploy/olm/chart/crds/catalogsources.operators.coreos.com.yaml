@@ -171,6 +171,9 @@ spec:
                       type: string
                   required:
                     - lastObservedState
+                contentDigest:
+                  type: string
+                  description: The content that OLM last read. No replica acts on older content.
                 latestImageRegistryPoll:
                   type: string
                 registryService:

@@ -52,6 +52,7 @@ export const CatalogSource = defineResource({
     message: text,
     conditions: conditionsSchema.optional(),
     connectionState: z.object({ lastObservedState: z.string(), address: text, lastConnect: text }).optional(),
+    contentDigest: text.describe('The content that OLM last read. No replica acts on older content.'),
     latestImageRegistryPoll: text,
     registryService: z
       .object({ protocol: text, serviceName: text, serviceNamespace: text, port: text, createdAt: text })

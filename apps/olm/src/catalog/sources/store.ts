@@ -21,6 +21,13 @@ interface Health {
   isInvalid?: boolean;
 }
 
+interface Entry extends Health {
+  uid: string;
+  revision: number;
+  /** What status recorded when the load began. The content is no older than that. */
+  readAfter: string | undefined;
+}
+
 /** A catalog that a namespace may use, or why it cannot. `loading` is set until its first load has ended. */
 export type CatalogLookup = { source: CatalogSource; catalog: Catalog } | { problem: string; loading?: boolean };
 
@@ -29,7 +36,7 @@ const EXCLUDE_GLOBAL = 'olm.operatorframework.io/exclude-global-namespace-resolu
 /** The loaded catalogs. Two CatalogSources never share content, or one tenant could read another's private image. */
 export class CatalogStore {
   readonly compatibilityFromImages = new WeakMap<Bundle, Compatibility>();
-  readonly #entries = new Map<string, Health & { uid: string; revision: number }>();
+  readonly #entries = new Map<string, Entry>();
   readonly #listeners = new Set<(namespace: string) => void>();
   #revision = 0;
 
@@ -40,7 +47,18 @@ export class CatalogStore {
       .join();
   }
 
-  healthOf({ metadata }: CatalogSource): Health | undefined {
+  /** Nothing while the source is loading. That includes a replica which lacks what an earlier leader has acted on. */
+  healthOf(source: CatalogSource): Health | undefined {
+    const [entry, recorded] = [this.#entryOf(source), source.status?.contentDigest];
+    return !recorded || recorded === entry?.readAfter || recorded === digestOf(entry?.content) ? entry : undefined;
+  }
+
+  /** The content that is held, even if status records newer. Show it, but never act on it. */
+  heldFor(source: CatalogSource): Content | undefined {
+    return this.#entryOf(source)?.content;
+  }
+
+  #entryOf({ metadata }: CatalogSource): Entry | undefined {
     const entry = this.#entries.get(keyOf(metadata));
     // A CatalogSource that was made again under the same name must not inherit the old one's content.
     return entry?.uid === metadata.uid ? entry : undefined;
@@ -51,14 +69,15 @@ export class CatalogStore {
     return visibleSources(cache, namespace).some((source) => !this.healthOf(source));
   }
 
-  /** Records the result of a load. Without new content, the last good content stays. */
+  /** Records the result of a load. Without new content, the last good content stays, unless status records newer. */
   record(source: CatalogSource, { content = this.healthOf(source)?.content, loadError, isInvalid }: Health): void {
-    const { uid } = source.metadata;
-    const before = this.#entries.get(keyOf(source.metadata));
-    if (before?.uid === uid && before.content === content && before.loadError === loadError) return;
+    const { metadata, status } = source;
+    const [before, usable] = [this.#entries.get(keyOf(metadata)), this.healthOf(source)];
+    const isSame = before && usable && before.content === content && before.loadError === loadError;
     if (before?.content !== content) before?.content?.catalog[Symbol.dispose]();
-    this.#entries.set(keyOf(source.metadata), { uid, content, loadError, isInvalid, revision: ++this.#revision });
-    this.#changed(source.metadata);
+    const marks = { uid: metadata.uid, revision: isSame ? before.revision : ++this.#revision };
+    this.#entries.set(keyOf(metadata), { ...marks, readAfter: status?.contentDigest, content, loadError, isInvalid });
+    if (!isSame) this.#changed(metadata);
   }
 
   forget(ref: ObjectRef): void {
@@ -104,6 +123,11 @@ export class CatalogStore {
   #changed({ namespace = '' }: ObjectRef): void {
     for (const listener of this.#listeners) listener(namespace);
   }
+}
+
+/** As `status.contentDigest` has it. Only an image's digest has a colon. */
+export function digestOf(content: Content | undefined): string | undefined {
+  return content?.image?.digest ?? content?.digest;
 }
 
 /** A namespace's own catalogs and then the global ones, by name. */

@@ -45,7 +45,7 @@ export function catalogSourceController(services: OlmServices): Controller {
     const { cache, client, requeueAfter } = context;
     const inputs = inputsOf(source, cache);
     const dueInMs = (): number => loadDueInMs(source, inputs, loader.lastLoadOf(source), performance.now());
-    const [isDue, before] = [dueInMs() <= 0, store.healthOf(source)?.content];
+    const [isDue, before] = [dueInMs() <= 0 || !store.healthOf(source), store.heldFor(source)];
     const failure = isDue ? await loader.refresh(source, inputs, context) : undefined;
     const [loaded, content] = [loader.lastLoadOf(source)?.loaded, store.healthOf(source)?.content];
     // The original OLM's pods go only now that we have the content ourselves. Their Service's name is then free.
@@ -60,9 +60,19 @@ export function catalogSourceController(services: OlmServices): Controller {
     if (loaded && dueInMs() < Infinity) requeueAfter(dueInMs());
   }
 
+  /** A standby does not poll. It reads again when status shows that the leader has. */
+  async function follow(source: CatalogSource, context: Context): Promise<void> {
+    const inputs = `${inputsOf(source, context.cache)} following ${source.status?.contentDigest ?? ''}`;
+    const last = loader.lastLoadOf(source);
+    const dueInMs =
+      last?.inputs === inputs && !last.lost ? Infinity : loadDueInMs(source, inputs, last, performance.now());
+    if (dueInMs <= 0) await loader.refresh(source, inputs, context);
+    else if (dueInMs < Infinity) context.requeueAfter(dueInMs);
+  }
+
   return defineController({
     for: CatalogSource,
-    // A registry that does not answer blocks a worker for minutes.
+    everyReplica: true,
     workers: 16,
     owns: [Deployment, Service, EndpointSlice],
     watches: [
@@ -86,6 +96,7 @@ export function catalogSourceController(services: OlmServices): Controller {
       allow(NetworkPolicy, ['list', 'delete']),
     ],
     async reconcile(stored, context) {
+      if (!context.isLeader()) return follow(stored, context);
       const source = await reconcileImageTemplate(stored, version, context);
       const waitMs = configMapWaitMs(source, contentVersionOf(source, context.cache), Date.now());
       if (waitMs > 0) context.requeueAfter(waitMs);

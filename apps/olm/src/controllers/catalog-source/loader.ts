@@ -13,6 +13,7 @@ import { FailedRead } from '../../catalog/sources/failed-read.ts';
 import { load, locationOf } from '../../catalog/sources/load.ts';
 import type { OlmServices } from '../services/services.ts';
 import { type LastLoad, pollMsOf } from './schedule.ts';
+import { loadAsStandby } from './standby.ts';
 
 type Context = ReconcileContext<CatalogSource>;
 
@@ -101,13 +102,15 @@ export class CatalogLoader implements Disposable {
     const { store, counters, olmImage } = this.#services;
     const { metadata, spec } = source;
     const { memory, polling } = this.#begin(keyOf(metadata), inputs);
-    const before = store.healthOf(source)?.content;
+    const before = store.heldFor(source);
     const readBefore = before !== undefined && memory.readDirectly === spec.image;
-    const result = await load({ source, before, readBefore, polling, failure: memory.failedRead, olmImage }, context);
+    const request = { source, before, readBefore, polling, failure: memory.failedRead, olmImage };
+    const result = await (context.isLeader() ? load : loadAsStandby)(request, context);
     if ('starting' in result) {
       context.requeueAfter(RETRY_MS);
       // While a poll's new pod starts, the content from the old pod is still good.
-      if (before && !store.healthOf(source)?.loadError) return undefined;
+      const health = store.healthOf(source);
+      if (health?.content && !health.loadError) return undefined;
       store.record(source, { loadError: result.starting });
       return { state: 'CONNECTING', reason: undefined, message: result.starting };
     }

@@ -30,11 +30,15 @@ export async function privateFront(registry, hosts = ['127.0.0.1']) {
   return front;
 }
 
-/** A front that lists its requests as `METHOD PATH`. While `refusal` holds a status and headers, that is every reply. */
+/**
+ * A front that lists its requests as `METHOD PATH`. While `refusal` holds a status and headers, that is every reply.
+ * Replies wait for the promise `held`.
+ */
 export async function countingFront(registry) {
   const front = { requests: [], count: (pattern) => front.requests.filter((one) => pattern.test(one)).length };
-  const server = createPlainServer(({ method, url, headers }, response) => {
+  const server = createPlainServer(async ({ method, url, headers }, response) => {
     front.requests.push(`${method} ${url}`);
+    await front.held;
     if (front.refusal) return response.writeHead(...front.refusal).end();
     const relay = (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers));
     forward(`http://${registry}${url}`, { method, headers }, relay).end();

@@ -3,6 +3,7 @@ import { Service } from '@ballast/framework/kinds';
 import type { CatalogSource } from '@ballast/olm-api';
 import { bySeverity, describeProblem } from '../../catalog/content/model.ts';
 import type { Loaded } from '../../catalog/sources/load.ts';
+import { digestOf } from '../../catalog/sources/store.ts';
 import { countOf } from '../../model/text.ts';
 import { connectionStatus } from './connection.ts';
 import type { LoadFailure } from './loader.ts';
@@ -48,6 +49,7 @@ function reportLoaded(source: CatalogSource, loaded: Loaded, { status }: Context
     message:
       interval &&
       `spec.updateStrategy.registryPoll.interval "${interval}" is not a duration such as 10m, so 15m is used`,
+    contentDigest: digestOf(loaded.content),
     configMapReference: undefined,
     ...loaded.status,
   });

@@ -5,13 +5,13 @@ import { renew } from '../../certificates/renewal.ts';
 import { caBundleOf, datesOf, servingCertData, servingCertIn } from '../../certificates/serving-cert.ts';
 import { APIService } from '../../model/kinds.ts';
 import { NO_OWNER_LABELS, plainOwner } from '../../model/ownership.ts';
-import { PACKAGES, SUBRESOURCES } from '../../packages/manifests.ts';
+import { PACKAGES } from '../../packages/manifests.ts';
 import type { OlmServices } from '../services/services.ts';
 
 export const PACKAGE_PORT = 5443;
 export const PACKAGE_SERVICE = { namespace: GLOBAL_CATALOG_NAMESPACE, name: 'olm-packages' };
 export const PACKAGE_SECRET = { ...PACKAGE_SERVICE, name: 'olm-packages-cert' };
-export const REPLICA_LABELS = { name: 'olm' };
+const REPLICA_LABELS = { name: 'olm' };
 
 const API = { name: `${PACKAGES.version}.${PACKAGES.group}` };
 
@@ -28,14 +28,7 @@ export function packageRegistration({ packagePort, certificateLifetimeMs: lifeti
     filter: PACKAGE_SERVICE,
     owns: [Secret],
     watches: [watch(APIService, ({ metadata }) => (metadata.name === API.name ? [PACKAGE_SERVICE] : []))],
-    rights: [
-      ...REVIEW_RULES.map((rule) => ({ rule, clusterWide: true })),
-      // A standby replica forwards requests to the leader, as OLM's own account.
-      {
-        rule: { apiGroups: [PACKAGES.group], resources: [PACKAGES.plural, ...SUBRESOURCES], verbs: ['get', 'list'] },
-        clusterWide: true,
-      },
-    ],
+    rights: REVIEW_RULES.map((rule) => ({ rule, clusterWide: true })),
     async reconcile(_, { apply, cache, client, requeueAfter }) {
       // An API that nothing answers would break discovery for the whole cluster.
       if (packagePort === undefined) return;

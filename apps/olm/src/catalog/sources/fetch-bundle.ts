@@ -26,14 +26,24 @@ export interface FetchedBundle {
   throughPod?: boolean;
 }
 
+/** A bundle image that cannot be read yet. Each reason is also a condition of the Go OLM's Subscriptions. */
+export class BundleReadError extends Error {
+  readonly reason: 'BundleUnpacking' | 'BundleUnpackFailed';
+
+  constructor(reason: BundleReadError['reason'], message: string, options: ErrorOptions) {
+    super(message, options);
+    this.reason = reason;
+  }
+}
+
 /** The digest is pinned when the plan is first checked. A moved tag would otherwise install what nobody approved. */
 export async function fetchBundle(wanted: BundleRequest, context: Context): Promise<FetchedBundle> {
   const { plan, bundle, source, olmImage } = wanted;
   const { name, image } = bundle;
   // Beside an image, a catalog may hold only the CSV, for display.
   if (!image) return { objects: inlineObjectsOf(bundle), path: '' };
-  const failure = (reason: string, cause: unknown): Error =>
-    new Error(`Cannot read the bundle image ${image}: ${reason}`, { cause });
+  const failure = (text: string, cause: unknown, reason: BundleReadError['reason'] = 'BundleUnpackFailed'): Error =>
+    new BundleReadError(reason, `Cannot read the bundle image ${image}: ${text}`, { cause });
   const reference = parseReference(image);
   const pinned = plan?.status?.bundleLookups?.find(({ identifier }) => identifier === name)?.path;
   // Only the digest comes from the plan's status. Whoever can edit that must not choose the registry or repository.
@@ -53,7 +63,7 @@ export async function fetchBundle(wanted: BundleRequest, context: Context): Prom
     const reading = await readFromPod(pod, context).catch((cause: unknown) => {
       throw failure(`${error.message}. A pod cannot serve it either: ${messageOf(cause)}`, cause);
     });
-    if (!reading) throw failure(`${error.message}. A pod is starting, to serve it instead`, error);
+    if (!reading) throw failure(`${error.message}. A pod is starting, to serve it instead`, error, 'BundleUnpacking');
     using catalog = reading.catalog;
     reading.connection[Symbol.dispose]();
     const [served] = catalog.available.all;

@@ -18,7 +18,12 @@ import { ClusterRole, CustomResourceDefinition, Deployment, Pod, Role, Service }
 import { CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '@ballast/olm-api';
 import { BUNDLE_KINDS } from '../../bundle/kinds.ts';
 import { compatibilityOf } from '../../catalog/content/bundle-content.ts';
-import { fetchBundle, type FetchedBundle, replacedBundleObjects } from '../../catalog/sources/fetch-bundle.ts';
+import {
+  BundleReadError,
+  fetchBundle,
+  type FetchedBundle,
+  replacedBundleObjects,
+} from '../../catalog/sources/fetch-bundle.ts';
 import { SERVING_PODS } from '../../catalog/sources/serving-pod.ts';
 import { ConfigMapMetadata } from '../../catalog/sources/settings.ts';
 import { isSigned } from '../../model/grant.ts';
@@ -119,7 +124,8 @@ export function installPlanController(services: OlmServices): Controller {
         const refused = error instanceof TerminalError;
         const message = messageOf(error);
         status.set({ phase: refused ? 'Failed' : plan.spec.approved ? 'Installing' : 'Planning', message });
-        status.condition({ type: 'Installed', status: false, reason: refused ? error.reason : 'Retrying', message });
+        const reason = refused || error instanceof BundleReadError ? error.reason : 'Retrying';
+        status.condition({ type: 'Installed', status: false, reason, message });
         requeueAfter(RETRY_MS);
         throw error;
       }

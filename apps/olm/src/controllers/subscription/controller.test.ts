@@ -5,10 +5,10 @@ import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { createOlm } from '../../operator.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
-import { crdOf, needs, provides, requires } from '../../testing/samples.fixture.ts';
+import { crdOf, needs, packageOf, provides, requires } from '../../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
-const { pushCatalog, publish, tenant } = olmFixture(cluster);
+const { hostOf, pushCatalog, publish, tenant } = olmFixture(cluster);
 let olm;
 
 const gears = [{ name: 'gears.example.com', version: 'v1', kind: 'Gear' }];
@@ -149,6 +149,26 @@ test('a Subscription that is changed to a package which replaces its CSV upgrade
     uid,
     labels: { 'olm.owner': 'lantern.v1.0.0' },
   });
+});
+
+test('a bundle image that cannot be read is reported as the original does, until it can', async () => {
+  const image = `${await hostOf()}/late:1.0.0`;
+  await global('early', {
+    image: await pushCatalog(
+      'early',
+      packageOf('late', ['1.0.0'], () => ({ image })),
+    ),
+  });
+  const team = await tenant();
+  await team.subscribe('late', { source: 'early' });
+  expect(await team.condition('late', 'BundleUnpackFailed')).toMatchObject({
+    reason: 'BundleUnpackFailed',
+    message: expect.stringContaining(image),
+  });
+
+  await publish('late', ['1.0.0']);
+  await team.succeeded('late.v1.0.0');
+  await team.until(Subscription, 'late', (one) => !findCondition(one, 'BundleUnpackFailed'));
 });
 
 test('install modes that only the bundle image states are respected too', async () => {

@@ -6,9 +6,6 @@ import { targetsOf } from '../../model/plan-target.ts';
 
 type Context = ReconcileContext<Subscription>;
 
-/** Only the Go OLM sets these. One that it left would stay true for ever. */
-const ORIGINAL_CONDITIONS = ['BundleUnpacking', 'BundleUnpackFailed', 'InstallPlanMissing'];
-
 export function reportPlan(
   { metadata, spec }: Subscription,
   plan: InstallPlan | undefined,
@@ -33,13 +30,16 @@ export function reportPlan(
   });
   context.status.setOnChange({ lastUpdated: timestamp() });
   flagPlan(plan, phase, context);
-  for (const type of ORIGINAL_CONDITIONS) context.status.removeCondition(type);
+  // Only the Go OLM sets this. One that it left would stay true for ever.
+  context.status.removeCondition('InstallPlanMissing');
 }
 
 function flagPlan(plan: InstallPlan | undefined, phase: string, context: Context): void {
   const message = plan?.status?.message;
   const failure = findCondition(plan, 'Installed')?.reason ?? 'InstallPlanFailed';
   context.status.flag('InstallPlanFailed', phase === 'Failed' ? { reason: failure, message } : undefined);
+  for (const reason of ['BundleUnpacking', 'BundleUnpackFailed'])
+    context.status.flag(reason, failure === reason ? { reason, message } : undefined);
   context.status.flag(
     'InstallPlanPending',
     ['Failed', 'Complete'].includes(phase) ? undefined : { reason: phase, message },

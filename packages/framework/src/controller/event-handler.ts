@@ -82,6 +82,15 @@ export class EventHandler implements WatchListener {
     if (part === 'map') this.wakeAll();
   }
 
+  /** Whether a key that was taken is to run later instead. It is then back in the queue. */
+  postpones(key: string): boolean {
+    const waitMs = this.#hot?.admit(key) ?? 0;
+    if (waitMs === 0) return false;
+    this.#queue.done(key);
+    this.#queue.addAfter(key, waitMs);
+    return true;
+  }
+
   /** Call when a reconcile begins. */
   begin(key: string): void {
     this.#inFlight.set(key, { causes: this.#fights.takeCauses(key), wokenBy: new Map() });
@@ -108,7 +117,7 @@ export class EventHandler implements WatchListener {
     const waitMs = cause ? this.#fights.woken(key, cause) : 0;
     if (waitMs > Math.max(0, debounceMs)) return this.#queue.addAfter(key, waitMs);
     this.adds++;
-    this.#queue.addDebounced(key, Math.max(debounceMs, this.#hot?.debounceMsOf(key) ?? 0));
+    this.#queue.addDebounced(key, debounceMs);
   }
 
   #reportFight(key: string, fought: string): void {

@@ -13,12 +13,13 @@ test.each([
   { title: 'one edit each of many objects', everyMs: 100, uidOf: String, isHot: false },
   { title: "another namespace's edits", everyMs: 100, key: 'b/one', isHot: false },
 ])('$title slow a key: $isHot', ({ everyMs, step = 1, uidOf = () => 'one', key = 'a/one', isHot }) => {
-  const [hot, seen] = [new HotObjects(), new Set()];
+  const hot = new HotObjects();
+  let runs = 0;
   for (let turn = 1; turn <= 200; turn++, vi.advanceTimersByTime(everyMs)) {
     hot.note(key, { previous: at(1 + turn * step, uidOf(turn)), current: at(1 + (turn + 1) * step, uidOf(turn)) });
-    if (turn > 30) seen.add(hot.debounceMsOf(key));
+    if (hot.admit(key) === 0) runs++;
   }
-  expect([...seen, hot.debounceMsOf('a/other')]).toEqual([isHot ? 5000 : 0, 0]);
+  expect([runs, hot.admit('a/other'), hot.admit('a/other')]).toEqual([isHot ? 25 + 4 : 200, 0, 0]);
   vi.advanceTimersByTime(10_000);
-  expect(hot.debounceMsOf(key)).toBe(0);
+  expect([hot.admit(key), hot.admit(key)]).toEqual([0, 0]);
 });

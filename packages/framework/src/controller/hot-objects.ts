@@ -8,10 +8,12 @@ const MAX_EDITS = 25;
 /** Finds objects whose spec is edited without pause, so that what they wake is reconciled once in a window. */
 export class HotObjects {
   /** The generation that each object had before its first edit in this window, by uid. */
-  #firstGenerations = new Map<string | undefined, number>();
+  readonly #firstGenerations = new Map<string | undefined, number>();
   /** The keys that were found hot in this window, and in the one before. */
   #hot = [new Set<string>(), new Set<string>()];
   #windowEndsAt = 0;
+  /** When each hot key may next run. */
+  readonly #nextRuns = new Map<string, number>();
 
   /** Notes that a change wakes a key. */
   note(key: string, { previous, current }: Change<KubeObject>): void {
@@ -24,17 +26,24 @@ export class HotObjects {
     if (now - first > MAX_EDITS) this.#hot[0]?.add(key);
   }
 
-  /** It holds for every event of the key, since each reconcile acts on the latest edit, and so causes the next event. */
-  debounceMsOf(key: string): number {
+  /**
+   * How long a key must wait, or 0, which counts as a run. It holds whatever has queued the key: each reconcile acts on
+   * the latest edit, and so causes the next event, conflict or requeue.
+   */
+  admit(key: string): number {
     this.#turnWindow();
-    return this.#hot.some((keys) => keys.has(key)) ? WINDOW_MS : 0;
+    if (!this.#hot.some((keys) => keys.has(key))) return 0;
+    const waitMs = Math.max(0, (this.#nextRuns.get(key) ?? 0) - performance.now());
+    if (waitMs === 0) this.#nextRuns.set(key, performance.now() + WINDOW_MS);
+    return waitMs;
   }
 
   #turnWindow(): void {
     const now = performance.now();
     if (now < this.#windowEndsAt) return;
     this.#hot = [new Set(), ...this.#hot.slice(0, now < this.#windowEndsAt + WINDOW_MS ? 1 : 0)];
-    this.#firstGenerations = new Map();
+    this.#firstGenerations.clear();
+    for (const [key, at] of this.#nextRuns) if (at < now) this.#nextRuns.delete(key);
     this.#windowEndsAt = now + WINDOW_MS;
   }
 }

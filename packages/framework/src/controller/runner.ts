@@ -164,6 +164,7 @@ export class ControllerRunner<T extends KubeObject> {
       await this.#pool.vacancy();
       const key = await this.#queue.take();
       if (key === undefined || signal.aborted) break;
+      if (this.#handler.postpones(key)) continue;
       const work: Promise<unknown> = this.#work(key, signal).then(() => running.delete(work));
       running.add(work);
     }

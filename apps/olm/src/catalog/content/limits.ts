@@ -26,7 +26,7 @@ export interface Quota {
   bytes: number;
   memory: number;
   /** Its namespace's, against which it also counts. Default: `EVERYTHING`. */
-  pool?: Share;
+  share?: Share;
 }
 
 export const FROM_DISK: Quota = { bytes: 4096 * MIB, memory: Infinity };
@@ -41,11 +41,11 @@ export class Usage implements Disposable {
   #bytes = 0;
   #documents = 0;
 
-  constructor({ bytes, memory, pool = EVERYTHING }: Quota) {
+  constructor({ bytes, memory, share = EVERYTHING }: Quota) {
     this.#maxBytes = bytes;
-    this.share = pool;
+    this.share = share;
     const refusal = `It needs more than the limit of ${mebibytes(memory)} of memory. Split it.`;
-    this.memory = new ByteBudget(pool.memory, { bytes: memory, refusal });
+    this.memory = new ByteBudget(share.memory, { bytes: memory, refusal });
   }
 
   /** Counts what is read, even if it is not kept. Through symlinks, a small tree can be endless to read. */

@@ -27,7 +27,7 @@ test('tenants that take all the disk they can leave room for a small tenant and 
   const build = (namespace) =>
     CatalogBuilder.build((builder) => packageOf('a', ['1.0.0']).forEach((one) => builder.add(one, 'a.json')), {
       ...FROM_REMOTE,
-      pool: shareOf(namespace),
+      share: shareOf(namespace),
     });
   using taken = new DisposableStack();
   for (let index = 0; index < 50; index++) {

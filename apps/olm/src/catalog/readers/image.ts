@@ -62,7 +62,7 @@ export async function addImage(
 /** The objects in a bundle image. */
 export async function readBundleImage(image: RemoteImage, share: Share): Promise<BundleObjects> {
   using space = new ByteBudget(share.disk);
-  using usage = new Usage({ ...FROM_REMOTE, bytes: MAX_BUNDLE_BYTES, pool: share });
+  using usage = new Usage({ ...FROM_REMOTE, bytes: MAX_BUNDLE_BYTES, share });
   const { memory } = usage;
   const limits = {
     maxBytes: MAX_BUNDLE_BYTES,

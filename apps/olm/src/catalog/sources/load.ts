@@ -14,12 +14,13 @@ import type { CatalogSource } from '@ballast/olm-api';
 import { CatalogBuilder } from '../content/builder.ts';
 import { FROM_CONFIG_MAP, FROM_REMOTE } from '../content/limits.ts';
 import { bySeverity, type Catalog, describeProblem } from '../content/model.ts';
+import { shareOf } from '../content/shares.ts';
 import { addConfigMap } from '../readers/formats/config-map.ts';
 import { addImage, ServerOnlyImageError } from '../readers/image.ts';
 import { accessFor, PullError } from './access.ts';
 import { FailedRead } from './failed-read.ts';
 import { POLLED_AT, servingName } from './pod-manifests.ts';
-import { type Connection, poolOf, readRegistry } from './read-registry.ts';
+import { type Connection, readRegistry } from './read-registry.ts';
 import { hasPod, readFromPod } from './serving-pod.ts';
 import type { Content } from './store.ts';
 
@@ -94,14 +95,18 @@ function refuseUnusable(catalog: Catalog): Catalog {
   throw new Error(`it has no usable package. ${describeProblem(problem)}`);
 }
 
-async function fromConfigMap({ source, before }: LoadRequest, name: string, { client }: Context): Promise<Loaded> {
+async function fromConfigMap(
+  { source, before }: LoadRequest,
+  name: string,
+  { client, signal }: Context,
+): Promise<Loaded> {
   const { namespace } = source.metadata;
   const stored = await client.get(ConfigMap, { namespace, name });
   if (!stored) throw new Error(`namespace ${namespace} has no such ConfigMap. Create it`);
   const { data = {}, metadata } = stored;
   if (data.packages === undefined) throw new Error('it has no key "packages". Add the catalog to it');
   const [origin, digest] = [`ConfigMap ${name}`, jsonHash(data)];
-  const quota = { ...FROM_CONFIG_MAP, pool: poolOf(source) };
+  const quota = { ...FROM_CONFIG_MAP, share: shareOf(namespace, signal) };
   const content =
     digest === before?.digest
       ? before
@@ -114,8 +119,9 @@ async function fromConfigMap({ source, before }: LoadRequest, name: string, { cl
 
 async function fromAddress({ source }: LoadRequest, address: string, context: Context): Promise<Loaded> {
   const { signal } = context;
+  const share = shareOf(source.metadata.namespace, signal);
   (await accessFor(source, context)).checkHost(address.replace(/^dns:\/\/\//, ''));
-  const { connection, ...content } = await readRegistry(address, address, { signal, pool: poolOf(source) });
+  const { connection, ...content } = await readRegistry(address, address, { signal, share });
   return { content, connection, address, origin: address };
 }
 
@@ -134,7 +140,8 @@ async function fromImage(request: LoadRequest, reference: string, context: Conte
     // A tag that is moved back after a bad push leads to the content that is held.
     const content = await failure.attempt(digest, async (): Promise<Content> => {
       if (digest === held?.digest) return held.content;
-      const catalog = refuseUnusable(await CatalogBuilder.build(read, { ...FROM_REMOTE, pool: poolOf(source) }));
+      const quota = { ...FROM_REMOTE, share: shareOf(source.metadata.namespace, context.signal) };
+      const catalog = refuseUnusable(await CatalogBuilder.build(read, quota));
       return { catalog, digest: `${digest} ${folder ?? ''}`, image: { digest, folder } };
     });
     return { content, origin };

@@ -1,7 +1,6 @@
-import type { CatalogSource } from '@ballast/olm-api';
 import { CatalogBuilder } from '../content/builder.ts';
 import { FROM_REMOTE } from '../content/limits.ts';
-import { type Share, shareOf } from '../content/shares.ts';
+import type { Share } from '../content/shares.ts';
 import { addRegistry } from '../readers/registry/registry.ts';
 import type { Content } from './store.ts';
 
@@ -14,16 +13,11 @@ export interface RegistryContent extends Content {
   connection: Connection;
 }
 
-/** What a CatalogSource's content counts against. */
-export function poolOf({ metadata }: CatalogSource): Share {
-  return shareOf(metadata.namespace);
-}
-
 /** Reads the whole catalog of a gRPC server. `name` stands for it in messages. */
 export async function readRegistry(
   address: string,
   name: string,
-  { signal, pool }: { signal?: AbortSignal; pool?: Share } = {},
+  { signal, share }: { signal?: AbortSignal; share?: Share } = {},
 ): Promise<RegistryContent> {
   // Most installations never need gRPC, which costs 10 MiB.
   const { RegistryClient } = await import('../grpc/client.ts');
@@ -33,7 +27,7 @@ export async function readRegistry(
   const read = async (builder: CatalogBuilder): Promise<void> => {
     digest = await addRegistry(builder, { client, file: name, signal });
   };
-  const catalog = await CatalogBuilder.build(read, { ...FROM_REMOTE, pool });
+  const catalog = await CatalogBuilder.build(read, { ...FROM_REMOTE, share });
   stack.move();
   return { catalog, digest, connection: client };
 }

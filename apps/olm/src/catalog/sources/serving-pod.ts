@@ -7,8 +7,9 @@ import {
   type ReconcileContext,
 } from '@ballast/framework';
 import { Deployment, Pod, Service } from '@ballast/framework/kinds';
+import { shareOf } from '../content/shares.ts';
 import { type CatalogPod, deploymentFor, GRPC_PORT, serviceFor, SERVING_LABEL, servingName } from './pod-manifests.ts';
-import { poolOf, readRegistry, type RegistryContent } from './read-registry.ts';
+import { readRegistry, type RegistryContent } from './read-registry.ts';
 
 export const SERVING_PODS: Filter = { selector: { matchExpressions: [{ key: SERVING_LABEL, operator: 'Exists' }] } };
 
@@ -32,7 +33,10 @@ export async function readFromPod(
   using stack = new DisposableStack();
   const route = stack.adopt(await reachService(client, { namespace, name, port: GRPC_PORT }), (one) => one.close());
   const address = `${route.host}:${route.port}`;
-  const { connection, ...content } = await readRegistry(address, pod.image, { signal, pool: poolOf(pod.source) });
+  const { connection, ...content } = await readRegistry(address, pod.image, {
+    signal,
+    share: shareOf(namespace, signal),
+  });
   stack.use(connection);
   return { ...content, connection: Object.assign(stack.move(), { onLost: connection.onLost.bind(connection) }) };
 }

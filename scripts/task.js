@@ -61,6 +61,7 @@ const tasks = {
     const suites = {
       widgets: (flags) => run('node', ['e2e/src/bench/main.ts', ...flags]),
       olm: (flags) => run('node', ['e2e/src/bench/olm.ts', ...flags]),
+      tenants: (flags) => run('node', ['e2e/src/bench/olm-tenants.ts', ...flags]),
       'cli-manager': (flags) => run('node', ['e2e/src/bench/cli-manager.ts', ...flags]),
       opensearch: (flags) => run('node', ['e2e/src/bench/opensearch.ts', ...flags]),
       catalog(flags) {

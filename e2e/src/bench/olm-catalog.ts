@@ -20,18 +20,21 @@ export function deploymentSpec(
 
 export function catalogObjects(image: string): object[] {
   const lengths = [['single', 1] as const, ['chain', HOPS + 1] as const, ...FLEET.map((name) => [name, 1] as const)];
-  return lengths.flatMap(([name, length]) => {
-    const versions = Array.from({ length }, (_, patch) => `1.0.${patch}`);
-    const entries = versions.map((version, patch) => ({
-      name: `${name}.v${version}`,
-      replaces: patch > 0 ? `${name}.v1.0.${patch - 1}` : undefined,
-    }));
-    return [
-      { schema: 'olm.package', name, defaultChannel: 'stable' },
-      { schema: 'olm.channel', package: name, name: 'stable', entries },
-      ...versions.map((version) => bundle(name, version, image)),
-    ];
-  });
+  return lengths.flatMap(([name, length]) => packageObjects(name, length, image));
+}
+
+/** A package whose versions, from 1.0.0, each replace the one before. */
+export function packageObjects(name: string, length: number, image: string): object[] {
+  const versions = Array.from({ length }, (_, patch) => `1.0.${patch}`);
+  const entries = versions.map((version, patch) => ({
+    name: `${name}.v${version}`,
+    replaces: patch > 0 ? `${name}.v1.0.${patch - 1}` : undefined,
+  }));
+  return [
+    { schema: 'olm.package', name, defaultChannel: 'stable' },
+    { schema: 'olm.channel', package: name, name: 'stable', entries },
+    ...versions.map((version) => bundle(name, version, image)),
+  ];
 }
 
 function bundle(name: string, version: string, image: string): object {

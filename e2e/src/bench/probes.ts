@@ -13,13 +13,25 @@ export function peakMiB(pid: number): number {
   return Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 }
 
+/** The sum of the samples whose line matches, in Prometheus's text format. */
+export function sumOf(metrics: string, pattern: RegExp): number {
+  return metrics
+    .split('\n')
+    .filter((line) => pattern.test(line))
+    .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+}
+
+export async function serverMetrics(client: Client): Promise<string> {
+  return String(await client.request({ method: 'GET', path: '/metrics', accept: 'text/plain' }));
+}
+
 /** The write requests, refused ones included, that the API server has counted for these kinds. */
 export async function countWrites(client: Client, kinds: readonly Pick<Kind, 'plural'>[]): Promise<number> {
-  return String(await client.request({ method: 'GET', path: '/metrics', accept: 'text/plain' }))
-    .split('\n')
-    .filter((line) => /^apiserver_request_total.*verb="(POST|PUT|PATCH|APPLY|DELETE)"/.test(line))
-    .filter((line) => kinds.some(({ plural }) => line.includes(`,resource="${plural}"`)))
-    .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+  const resources = kinds.map(({ plural }) => plural).join('|');
+  const writes = new RegExp(
+    `^apiserver_request_total.*,resource="(${resources})".*verb="(POST|PUT|PATCH|APPLY|DELETE)"`,
+  );
+  return sumOf(await serverMetrics(client), writes);
 }
 
 /** Resolves once a test of the mirrored values holds. It is checked at each event, so nothing is polled. */

@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { Cache, createLogger, editable } from '@ballast/framework';
+import { Cache, createLogger, editable, trim } from '@ballast/framework';
 import { ConfigMap, Secret } from '@ballast/framework/kinds';
 import { useControlPlane } from '@ballast/testkit';
 import { expect, test } from 'vitest';
@@ -8,9 +8,9 @@ import { testSignal } from './gadget.fixture.ts';
 
 const cluster = useControlPlane();
 
-async function cached(filter) {
+async function cached(filter, trims) {
   const [namespace, signal, logs] = [await cluster.namespace(), testSignal(), []];
-  const cache = new Cache(createLogger('info', { write: (line) => logs.push(JSON.parse(line)) }), [namespace]);
+  const cache = new Cache(createLogger('info', { write: (line) => logs.push(JSON.parse(line)) }), [namespace], trims);
   for (const kind of [ConfigMap, Secret]) cache.include(kind, filter);
   void cache.run(cluster.client, signal);
   await cache.synced(signal);
@@ -81,4 +81,39 @@ test('a read outside what is watched throws, where a miss would pass for absence
   expect(() => cache.get(ConfigMap, ref('two'))).toThrow('outside what is watched');
   expect(() => cache.list(ConfigMap, { namespace: 'default' })).toThrow('outside what is watched');
   expect(cache.peek(ConfigMap, elsewhere)).toBeUndefined();
+});
+
+test('a list by name or label, and a lookup with a limit, read only what they give', async () => {
+  const { cache, ref, create } = await cached();
+  for (const name of ['a', 'b', 'c', 'd']) await create(name);
+  const writer = cluster.client.scoped({ afterWrite: cache.observe });
+  for (const name of ['a', 'b', 'c'])
+    await writer.patch(ConfigMap, ref(name), { metadata: { labels: { tier: 'web', team: name } } });
+  const all = () => ['all'];
+  const teams = { key: 'team', operator: 'In', values: ['a', 'b'] };
+  for (const [read, count] of [
+    [() => cache.list(ConfigMap, { name: 'd' }), 1],
+    [() => cache.list(ConfigMap, { selector: { matchLabels: { tier: 'web', team: 'b' } } }), 1],
+    [() => cache.list(ConfigMap, { selector: { matchLabels: { tier: 'web' }, matchExpressions: [teams] } }), 2],
+    [() => cache.lookup(ConfigMap, all, 'all', 3), 3],
+  ]) {
+    for (let use = 0; use < 2; use++) expect(read()).toHaveLength(count);
+    const before = cache.objectsRead().get('ConfigMap');
+    expect([read().length, cache.objectsRead().get('ConfigMap') - before]).toEqual([count, count]);
+  }
+  const notA = { matchExpressions: [{ key: 'team', operator: 'NotIn', values: ['a'] }] };
+  expect(namesOf(cache.list(ConfigMap, { selector: notA }))).toEqual(expect.arrayContaining(['b', 'c', 'd']));
+});
+
+test('a trim decides what is cached of events and replies, and an object that it throws for is cached whole', async () => {
+  const keep = (map) => ({ ...map, data: { size: map.data.size.trim() } });
+  const { cache, logs, ref, create } = await cached(undefined, [trim(ConfigMap, keep)]);
+  await create('watched', { size: '1', rest: 'long' });
+  await create('odd', { rest: 'long' });
+  const writer = cluster.client.scoped({ afterWrite: cache.observe });
+  const reply = await writer.create(ConfigMap, { metadata: ref('written'), data: { size: '2', rest: 'long' } });
+  const data = ['watched', 'odd', 'written'].map((name) => cache.get(ConfigMap, ref(name)).data);
+  expect(data).toEqual([{ size: '1' }, { rest: 'long' }, { size: '2' }]);
+  expect(reply.data.rest).toBe('long');
+  expect(logs).toContainEqual(expect.objectContaining({ object: expect.stringMatching(/\/odd$/) }));
 });

@@ -47,6 +47,7 @@ export { allow } from './operator/rights.ts';
 export { Cache, type CacheReader } from './cache/cache.ts';
 export type { Index } from './cache/indexed-map.ts';
 export type { Change } from './cache/store.ts';
+export { trim, type Trim } from './cache/trim.ts';
 export { exponentialBackoff } from './queue/rate-limiter.ts';
 
 // Children.

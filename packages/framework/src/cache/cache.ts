@@ -6,10 +6,12 @@ import { isOfKind, type Kind } from '../core/api/kind.ts';
 import { type Draft, keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
 import { formatSelector } from '../core/api/selector.ts';
 import { MAX_DELAY_MS, untilAborted } from '../process/wait.ts';
+import { candidatesFor } from './candidates.ts';
 import { GuardedIndexes } from './guarded-indexes.ts';
 import type { Index } from './indexed-map.ts';
 import { Informer } from './informer.ts';
 import { type Change, isNewer } from './store.ts';
+import type { Trim } from './trim.ts';
 
 /** Reads from memory. They see this process's own writes. The objects are frozen: change an `editable` copy. */
 export interface CacheReader {
@@ -27,13 +29,15 @@ export interface CacheReader {
   peek<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Frozen<T> | undefined;
   /** Whether an object with this metadata would be cached. */
   covers(kind: Kind, object: Pick<Draft, 'metadata'>): boolean;
-  /** The cached objects that pass the filter, in no fixed order. It throws for a namespace that is not watched. */
+  /**
+   * The cached objects that pass the filter, in no fixed order. A namespace, a name or a label's value is found through
+   * an index. It throws for a namespace that is not watched.
+   */
   list<T extends KubeObject>(kind: Kind<T>, filter?: Filter): Frozen<T>[];
-  /** The cached objects for which `index` gives `value`. */
-  lookup<T extends KubeObject>(kind: Kind<T>, index: Index<Frozen<T>>, value: string): Frozen<T>[];
+  /** The cached objects for which `index` gives `value`: all, or any `limit` of them. */
+  lookup<T extends KubeObject>(kind: Kind<T>, index: Index<Frozen<T>>, value: string, limit?: number): Frozen<T>[];
 }
 
-const byNamespace: Index<KubeObject> = ({ metadata }) => [metadata.namespace ?? ''];
 const idOf = ({ apiVersion, plural }: Kind, metadataOnly?: boolean): string =>
   `${apiVersion}/${plural}${metadataOnly ? ' metadata' : ''}`;
 
@@ -44,9 +48,12 @@ export class Cache implements CacheReader {
   /** By kind, then by filter. */
   readonly #informers = new Map<string, Map<string, Informer>>();
   readonly #indexes: GuardedIndexes;
+  readonly #trims: readonly Trim[];
+  readonly #objectsRead = new Map<Informer, number>();
 
   /** With `namespaces`, namespaced kinds are watched only there. */
-  constructor(log: Logger, namespaces: readonly string[] = []) {
+  constructor(log: Logger, namespaces: readonly string[] = [], trims: readonly Trim[] = []) {
+    this.#trims = trims;
     this.#log = log;
     this.#indexes = new GuardedIndexes(log);
     this.#namespaces = namespaces;
@@ -57,10 +64,11 @@ export class Cache implements CacheReader {
     checkFilter(kind, filter);
     const informers = this.#informers.get(idOf(kind, kind.metadataOnly)) ?? new Map<string, Informer>();
     this.#informers.set(idOf(kind, kind.metadataOnly), informers);
+    const trim = this.#trims.find((one) => idOf(one.kind, one.kind.metadataOnly) === idOf(kind, kind.metadataOnly));
     const limited = kind.namespaced && !filter.namespace && this.#namespaces.length > 0;
     return (limited ? this.#namespaces : [filter.namespace]).map((namespace) => {
       const id = JSON.stringify([kind.optional, namespace, filter.name, formatSelector(filter.selector ?? {})]);
-      const informer = informers.get(id) ?? new Informer(kind, { ...filter, namespace }, this.#log);
+      const informer = informers.get(id) ?? new Informer(kind, { ...filter, namespace }, this.#log, trim);
       informers.set(id, informer);
       return informer;
     });
@@ -146,29 +154,40 @@ export class Cache implements CacheReader {
 
   list<T extends KubeObject>(kind: Kind<T>, filter: Filter = {}): Frozen<T>[] {
     checkFilter(kind, filter);
-    const namespace = kind.namespaced && filter.namespace;
+    const namespace = kind.namespaced ? filter.namespace : undefined;
     if (namespace) this.#watching(kind, { namespace });
-    return this.#collect(kind, filter, ({ objects }) =>
-      namespace ? objects.lookup(byNamespace, namespace) : objects.values(),
-    );
+    return this.#collect(kind, filter, ({ objects }) => candidatesFor({ ...filter, namespace }, objects));
   }
 
-  lookup<T extends KubeObject>(kind: Kind<T>, index: Index<Frozen<T>>, value: string): Frozen<T>[] {
+  lookup<T extends KubeObject>(kind: Kind<T>, index: Index<Frozen<T>>, value: string, limit?: number): Frozen<T>[] {
     const guarded = this.#indexes.of(index);
-    return this.#collect(kind, {}, ({ objects }) => objects.lookup(guarded, value));
+    return this.#collect(kind, {}, ({ objects }) => objects.lookup(guarded, value), limit);
+  }
+
+  /** By kind, how many objects `list` and `lookup` have gone through. A scan shows here long before it shows in CPU. */
+  objectsRead(): Map<string, number> {
+    const counts = new Map<string, number>();
+    for (const [{ kind, objects }, read] of this.#objectsRead)
+      counts.set(kind.kind, (counts.get(kind.kind) ?? 0) + read + objects.scanned);
+    return counts;
   }
 
   #collect<T extends KubeObject>(
     kind: Kind<T>,
     filter: Filter,
     read: (informer: Informer) => Iterable<KubeObject>,
+    limit = Infinity,
   ): Frozen<T>[] {
     const found = new Map<string, KubeObject>();
     for (const informer of this.#informersOf(kind)) {
+      let count = this.#objectsRead.get(informer) ?? 0;
       for (const object of read(informer)) {
+        if (found.size >= limit) break;
         const key = keyOf(object.metadata);
         if (supersedes(object, found.get(key))) found.set(key, object);
+        count++;
       }
+      this.#objectsRead.set(informer, count);
     }
     const objects: unknown[] = [...found.values()].filter((object) => matchesFilter(filter, object));
     return objects.filter((object) => isCached(kind, object));

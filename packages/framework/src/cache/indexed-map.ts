@@ -8,6 +8,8 @@ type Buckets<T> = Map<string, Set<T>>;
  * function, so one that is written inline costs no memory.
  */
 export class IndexedMap<T> {
+  /** How many objects were gone through for want of a built index. */
+  scanned = 0;
   readonly #objects = new Map<string, T>();
   readonly #usedOnce = new WeakSet<Index<T>>();
   readonly #buckets = new WeakMap<Index<T>, Buckets<T>>();
@@ -40,12 +42,13 @@ export class IndexedMap<T> {
   }
 
   /** `index` must not throw. */
-  lookup(index: Index<T>, value: string): Iterable<T> {
+  lookup(index: Index<T>, value: string): ReadonlySet<T> {
+    if (!this.#buckets.has(index)) this.scanned += this.#objects.size;
     if (!this.#usedOnce.has(index)) {
       this.#usedOnce.add(index);
-      return [...this.#objects.values()].filter((object) => index(object).includes(value));
+      return new Set(this.#objects.values().filter((object) => index(object).includes(value)));
     }
-    return (this.#buckets.get(index) ?? this.#build(index)).get(value) ?? [];
+    return (this.#buckets.get(index) ?? this.#build(index)).get(value) ?? new Set();
   }
 
   #build(index: Index<T>): Buckets<T> {

@@ -4,12 +4,13 @@ import { type Client, endsList, type Snapshot, type WatchEvent, type Write } fro
 import { decode } from '../client/decode.ts';
 import { type Filter, matchesFilter } from '../core/api/filter.ts';
 import { editable, freeze } from '../core/api/frozen.ts';
-import type { Kind } from '../core/api/kind.ts';
-import type { KubeObject } from '../core/api/object.ts';
+import { isOfKind, type Kind } from '../core/api/kind.ts';
+import { keyOf, type KubeObject } from '../core/api/object.ts';
 import { errorFields, messageOf } from '../core/values/errors.ts';
 import { pause } from '../process/wait.ts';
 import type { IndexedMap } from './indexed-map.ts';
 import { type Change, isDecimal, isNewer, Store } from './store.ts';
+import type { Trim } from './trim.ts';
 
 const FIRST_RETRY_MS = 200;
 const MAX_RETRY_MS = 15_000;
@@ -23,6 +24,7 @@ export class Informer<T extends KubeObject = KubeObject> {
   readonly kind: Kind<T>;
   readonly filter: Filter;
   readonly #log: Logger;
+  readonly #trim: Trim | undefined;
   readonly #store = new Store<T>();
   readonly #handlers = new Set<(change: Change<T>) => void>();
   readonly #firstList = Promise.withResolvers<undefined>();
@@ -34,14 +36,15 @@ export class Informer<T extends KubeObject = KubeObject> {
   #failedStreams = 0;
   #attempt = new AbortController();
 
-  constructor(kind: Kind<T>, filter: Filter, log: Logger) {
+  constructor(kind: Kind<T>, filter: Filter, log: Logger, trim?: Trim) {
+    this.#trim = trim;
     this.kind = kind;
     this.filter = filter;
     this.#log = log;
   }
 
   /** The cached objects. They are frozen. */
-  get objects(): Pick<IndexedMap<T>, 'get' | 'values' | 'lookup'> {
+  get objects(): Pick<IndexedMap<T>, 'get' | 'values' | 'lookup' | 'scanned'> {
     return this.#store.objects;
   }
 
@@ -74,8 +77,8 @@ export class Informer<T extends KubeObject = KubeObject> {
     else if (!isDecimal(write.object.metadata.resourceVersion)) return this.#listAgain();
     else {
       // The writer keeps the reply, and may change it.
-      const object = freeze(decode(this.kind, editable(write.object)));
-      this.#store.wrote(object, matchesFilter(this.filter, object), write.origin);
+      const object = decode(this.kind, editable(write.object));
+      this.#store.wrote(this.#kept(object), matchesFilter(this.filter, object), write.origin);
     }
     return undefined;
   }
@@ -116,7 +119,8 @@ export class Informer<T extends KubeObject = KubeObject> {
     if (this.#needsList || (await this.#serverWentBack(client))) {
       if (this.#failedStreams < 2 && (await this.#stream(client))) return;
       const finishList = this.#beginList();
-      finishList(await client.snapshot(this.kind, this.filter));
+      const list = await client.snapshot(this.kind, this.filter);
+      finishList({ ...list, items: list.items.map((item) => this.#kept(item)) });
     }
     await client.watch(this.kind, { ...this.filter, resourceVersion: this.#store.version }, this.#onEvent);
   }
@@ -132,7 +136,7 @@ export class Informer<T extends KubeObject = KubeObject> {
     try {
       await client.watch(this.kind, this.filter, (event) => {
         if (!list.items) this.#onEvent(event);
-        else if (event.type === 'ADDED') list.items.push(event.object);
+        else if (event.type === 'ADDED') list.items.push(this.#kept(event.object));
         else if (endsList(event)) {
           finishList({ items: list.items, resourceVersion: event.object.metadata.resourceVersion });
           [list.items, this.#failedStreams] = [undefined, 0];
@@ -152,10 +156,25 @@ export class Informer<T extends KubeObject = KubeObject> {
   }
 
   readonly #onEvent = (event: WatchEvent<T>): void => {
-    freeze(event.object);
-    const change = this.#store.watched(event);
+    const change = this.#store.watched(
+      event.type === 'BOOKMARK' ? event : { ...event, object: this.#kept(event.object) },
+    );
     if (change) this.#report(change);
   };
+
+  /** An object as it is cached. One that cannot be trimmed is kept whole, or it would seem not to exist. */
+  #kept(whole: T): T {
+    let kept: unknown;
+    try {
+      kept = this.#trim?.keep(whole);
+    } catch (error) {
+      const about = { kind: this.kind.kind, object: keyOf(whole.metadata), ...errorFields(error) };
+      this.#log.error(about, 'A trim function threw, so this object is cached whole. Have it handle this object.');
+    }
+    const object = isOfKind(this.kind, kept) ? kept : whole;
+    freeze(object);
+    return object;
+  }
 
   /** After etcd is restored, a watch from our newer version would wait in silence and miss changes. */
   async #serverWentBack(client: Client): Promise<boolean> {
@@ -174,7 +193,7 @@ export class Informer<T extends KubeObject = KubeObject> {
       const servedChanged = served !== this.#served;
       this.#served = served;
       this.#needsList = !served || this.#awaitingNextList.length > waiting;
-      for (const change of this.#store.replace(freeze(items), resourceVersion)) this.#report(change);
+      for (const change of this.#store.replace(items, resourceVersion)) this.#report(change);
       if (servedChanged) for (const handler of this.#servingHandlers) handler();
       this.#firstList.resolve(undefined);
       for (const resolve of this.#awaitingNextList.splice(0, waiting)) resolve();

@@ -72,8 +72,11 @@ export interface ReconcileContext<T extends KubeObject> {
   signal: AbortSignal;
 }
 
-/** Work from outside the cluster. It starts with the controller, and returns a function that stops it. */
-export type Source = (wake: (ref: ObjectRef) => void, cache: CacheReader) => () => void;
+/**
+ * Work from outside the cluster. It starts with the controller, and returns a function that stops it. Objects that are
+ * woken with `low` give way to fresh changes.
+ */
+export type Source = (wake: (ref: ObjectRef, priority?: 'low') => void, cache: CacheReader) => () => void;
 
 /** What {@link defineController} takes. */
 export interface ControllerOptions<T extends KubeObject> {

@@ -70,6 +70,11 @@ export class EventHandler implements WatchListener {
     } else this.#addFor(key, cause, debounceMs);
   }
 
+  wakeFromSource(ref: ObjectRef, priority?: 'low'): void {
+    if (priority === 'low') this.add(this.#controller.for.namespaced ? keyOf(ref) : ref.name, priority);
+    else this.wake(ref);
+  }
+
   wakeAll(): void {
     const { for: kind, filter } = this.#controller;
     for (const { metadata } of this.#runtime.cache.list(kind, filter)) this.add(keyOf(metadata), 'low');

@@ -127,7 +127,9 @@ export class ControllerRunner<T extends KubeObject> {
     const stops = [
       ...this.#watches.map((source) => source.subscribe(cache, this.#handler)),
       ...this.#informers.map((informer) => informer.onServedChange(() => this.wakeAll())),
-      ...(this.#options.sources ?? []).map((source) => source((ref) => this.#handler.wake(ref), cache)),
+      ...(this.#options.sources ?? []).map((source) =>
+        source((ref, priority) => this.#handler.wakeFromSource(ref, priority), cache),
+      ),
     ];
     const dispatching = this.#dispatch(signal);
     await untilAborted(signal);

@@ -36,11 +36,12 @@ export interface WatchOptions<T> {
 
 /**
  * Wakes the objects that `map` names whenever an object of `kind` changes. For an update `map` sees both the old and
- * the new object, so whatever lost the object is woken as well as whatever gained it.
+ * the new object, so whatever lost the object is woken as well as whatever gained it. It is also given
+ * the whole change, in which an addition has no `previous` and a deletion no `current`.
  */
 export function watch<T extends KubeObject>(
   kind: Kind<T>,
-  map: (object: Frozen<T>, cache: CacheReader) => readonly ObjectRef[],
+  map: (object: Frozen<T>, cache: CacheReader, change: Change<Frozen<T>>) => readonly ObjectRef[],
   { filter = {}, when, debounceMs }: WatchOptions<T> = {},
 ): Watch {
   const matters = (change: Change<Frozen<T>>, listener: WatchListener): boolean => {
@@ -67,7 +68,7 @@ export function watch<T extends KubeObject>(
         const refs = new Map<string, ObjectRef>();
         try {
           for (const object of [change.previous, change.current])
-            for (const ref of object ? map(object, cache) : []) refs.set(keyOf(ref), ref);
+            for (const ref of object ? map(object, cache, change) : []) refs.set(keyOf(ref), ref);
         } catch (error) {
           listener.failed('map', error, change);
         }

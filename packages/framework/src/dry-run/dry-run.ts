@@ -55,7 +55,7 @@ export async function dryRun<T extends KubeObject>(
   { client: real, kind, ref, edit, log = createLogger('error', process.stderr) }: DryRunOptions<T>,
 ): Promise<DryRunResult<T>> {
   const [recorder, ending] = [new WriteRecorder(), new AbortController()];
-  const cache = new TolerantCache(log, ref.namespace ? [ref.namespace] : []);
+  const cache = new TolerantCache(log, ref.namespace ? [ref.namespace] : [], operator.trims);
   const client = real.scoped({ intercept: recorder.intercept, afterWrite: cache.observe });
   const [calls, events] = [new Set<string>(), new Map<string, EventInfo>()];
   const shared = { operator: operator.name, controllers: operator.controllers, client, cache, log };

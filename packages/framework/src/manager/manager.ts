@@ -74,7 +74,7 @@ export class Manager {
     this.#operator = operator;
     this.#options = options;
     this.#log = log;
-    this.#cache = new Cache(log, namespaces);
+    this.#cache = new Cache(log, namespaces, operator.trims);
     this.#elector = leaderElection && new LeaderElector(this.#unlimitedClient, lease, log);
     this.#events = new EventRecorder(plain, operator.name, log);
     this.#client = plain.scoped({
@@ -91,6 +91,12 @@ export class Manager {
       runner: one.createRunner(runtime),
       everyReplica: one.everyReplica,
     }));
+    this.metrics.sampled(
+      'ballast_cache_objects_read_total',
+      'Cached objects that lists and lookups went through',
+      () => [...this.#cache.objectsRead()].map(([kind, count]) => [{ kind }, count]),
+      ['kind'],
+    );
     this.metrics.sampled('leader_election_master_status', '1 on the leader', () => [
       [{ name: lease.name }, Number(isLeader())],
     ]);

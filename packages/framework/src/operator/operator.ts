@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { CacheReader } from '../cache/cache.ts';
+import type { Trim } from '../cache/trim.ts';
 import type { Client } from '../client/client.ts';
 import type { Controller } from '../controller/controller.ts';
 import { isResource, type Resource } from '../core/schema/resource.ts';
@@ -38,6 +39,8 @@ interface OperatorOptions {
   webhooks?: Webhooks;
   /** The resources whose CRDs it ships, beside those that its webhooks convert. Default: those that its controllers are for. */
   resources?: readonly Resource[];
+  /** The kinds of which only a part is cached. See `trim`. */
+  trims?: readonly Trim[];
   /** Default: `<name>-lock`. */
   leaseName?: string;
   /**
@@ -55,11 +58,11 @@ export type Operator = Required<Omit<OperatorOptions, 'webhooks'>> & Pick<Operat
 /** Describes an operator, for `runOperator` or a `Manager`. It throws if the name is not a DNS label. */
 export function defineOperator(options: OperatorOptions): Operator {
   const { name, controllers, tasks = [], webhooks, leaseName = `${name}-lock`, packaging = {} } = options;
-  const { isolateNamespaces = false } = options;
+  const { trims = [], isolateNamespaces = false } = options;
   if (!/^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name)) {
     throw new Error(`Operator name "${name}" must be up to 63 lower-case letters, digits and dashes`);
   }
   const listed = options.resources ?? controllers.map(({ kind }) => kind).filter(isResource);
   const resources = [...new Set([...(webhooks?.resources ?? []), ...listed])];
-  return { name, controllers, tasks, webhooks, resources, leaseName, isolateNamespaces, packaging };
+  return { name, controllers, tasks, webhooks, resources, trims, leaseName, isolateNamespaces, packaging };
 }

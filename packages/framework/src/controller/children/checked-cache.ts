@@ -52,7 +52,7 @@ export function checkedCache(
     serves: (kind) => cache.serves(kind),
     covers: (kind, object) => cache.covers(kind, object),
     list: (kind, filter) => cache.list(kind, filter),
-    lookup: (kind, index, value) => cache.lookup(kind, index, value),
+    lookup: (kind, index, value, limit) => cache.lookup(kind, index, value, limit),
   };
   const confirmMisses = (): Promise<unknown> | undefined => {
     if (misses.size > 0) checks = Promise.all([checks, ...misses.values().map(confirm)]);

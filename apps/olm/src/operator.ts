@@ -25,6 +25,7 @@ import { Resolutions } from './controllers/services/resolutions.ts';
 import type { OlmOptions } from './controllers/services/services.ts';
 import { subscriptionController } from './controllers/subscription/controller.ts';
 import { singleOlmGuard } from './controllers/takeover/takeover.ts';
+import { TRIMS } from './model/trims.ts';
 import { packageServer } from './package-server/server.ts';
 import { ALERTS } from './packaging/alerts.ts';
 import { EXTRA_OBJECTS } from './packaging/extra-objects.ts';
@@ -70,6 +71,7 @@ export function createOlm(options: OlmOptions = {}): Operator {
       metricsTask(services.counters),
       ...(packagePort === undefined ? [] : [packageServer(services.store, packagePort)]),
     ],
+    trims: TRIMS,
     resources: [
       api.CatalogSource,
       api.Subscription,

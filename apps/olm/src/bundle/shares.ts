@@ -1,9 +1,9 @@
 // Records which install added which rules and subjects to a shared role or binding, so that an uninstall removes its
 // own and no other's.
 import { type CacheReader, type KubeObject, z } from '@ballast/framework';
-import type { ClusterServiceVersion } from '@ballast/olm-api';
+import { ClusterServiceVersion } from '@ballast/olm-api';
 import { installIdOf } from '../model/adoption.ts';
-import { csvsIn } from '../model/chain.ts';
+import { isInstalled } from '../model/chain.ts';
 import { jsonAnnotation } from '../model/fields.ts';
 import { componentLabelsOf } from '../model/names.ts';
 import { capabilitiesOf } from '../model/properties.ts';
@@ -29,6 +29,8 @@ export function sharesAnnotation(shares: Shares): Record<string, string> {
   return { [SHARES]: JSON.stringify(shares) };
 }
 
+const byPackage = (csv: ClusterServiceVersion): string[] => [capabilitiesOf(csv).packageName];
+
 /**
  * The entries that only this CSV's install needs. If another install has left no record, it may need any, so there are
  * none.
@@ -39,13 +41,13 @@ export function exclusiveEntries(
   csv: ClusterServiceVersion,
   cache: CacheReader,
 ): Share {
-  const [install, labels] = [installIdOf(csv), componentLabelsOf(live)];
-  const users = csvsIn(cache).filter(
-    (one) =>
-      capabilitiesOf(one).packageName === capabilitiesOf(csv).packageName ||
-      componentLabelsOf(one).some((label) => labels.includes(label)),
-  );
-  if (users.map(installIdOf).some((user) => user !== install && !shares[user])) return shareOf();
+  const install = installIdOf(csv);
+  if (!shares[install]) return shareOf();
+  const users = [
+    ...cache.lookup(ClusterServiceVersion, byPackage, capabilitiesOf(csv).packageName),
+    ...componentLabelsOf(live).flatMap((label) => cache.lookup(ClusterServiceVersion, componentLabelsOf, label)),
+  ];
+  if (users.filter(isInstalled).some((user) => !shares[installIdOf(user)])) return shareOf();
   const others = Object.entries(shares).flatMap(([key, share]) => (key === install ? [] : share));
   const sole = (list: keyof Share): string[] =>
     (shares[install]?.[list] ?? []).filter((entry) => !others.some((share) => share[list].includes(entry)));

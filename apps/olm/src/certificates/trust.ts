@@ -1,7 +1,14 @@
 // The CA bundles of everything through which the API server calls one Service.
-import type { CacheReader, Client, KubeObject, ObjectRef } from '@ballast/framework';
+import {
+  type CacheReader,
+  type Client,
+  keyOf,
+  type KubeObject,
+  type ObjectOf,
+  type ObjectRef,
+} from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
-import { APIService, type ServiceReference, WEBHOOK_KINDS } from '../model/kinds.ts';
+import { APIService, WEBHOOK_KINDS, type WebhookKind } from '../model/kinds.ts';
 
 export interface Caller {
   /** In base64. */
@@ -9,17 +16,22 @@ export interface Caller {
   trust(bundle: string, client: Client): Promise<KubeObject>;
 }
 
+const keysOf = (service: ObjectRef | undefined): string[] => (service ? [keyOf(service)] : []);
+const byWebhookService = ({ metadata, webhooks }: ObjectOf<WebhookKind>): string[] =>
+  metadata.labels?.['olm.owner'] === undefined ? [] : keysOf(webhooks?.[0]?.clientConfig.service);
+const byApiService = ({ spec }: APIService): string[] => keysOf(spec.service);
+const byConversionService = ({ spec }: CustomResourceDefinition): string[] =>
+  keysOf(spec.conversion?.webhook?.clientConfig?.service);
+
 /**
  * The webhook configurations, APIServices and CRDs that call a Service. Users' own webhook configurations are left
  * alone.
  */
 export function callersOf(service: Required<ObjectRef>, cache: CacheReader): Caller[] {
-  const isThisService = (other: Pick<ServiceReference, 'name' | 'namespace'> | undefined): boolean =>
-    other?.name === service.name && other.namespace === service.namespace;
-  const ours = { selector: { matchExpressions: [{ key: 'olm.owner', operator: 'Exists' }] } };
+  const key = keyOf(service);
   const webhooks = Object.values(WEBHOOK_KINDS).flatMap((kind) =>
-    cache.list(kind, ours).flatMap(({ metadata, webhooks: all = [] }): Caller[] => {
-      if (all.length === 0 || !all.every(({ clientConfig }) => isThisService(clientConfig.service))) return [];
+    cache.lookup(kind, byWebhookService, key).flatMap(({ metadata, webhooks: all = [] }): Caller[] => {
+      if (!all.every(({ clientConfig }) => keysOf(clientConfig.service).includes(key))) return [];
       const trust = (caBundle: string, client: Client): Promise<KubeObject> =>
         client.patch(kind, metadata, {
           metadata: { resourceVersion: metadata.resourceVersion },
@@ -28,20 +40,17 @@ export function callersOf(service: Required<ObjectRef>, cache: CacheReader): Cal
       return [{ bundles: all.map(({ clientConfig }) => clientConfig.caBundle ?? ''), trust }];
     }),
   );
-  const apis = cache
-    .list(APIService)
-    .filter(({ spec }) => isThisService(spec.service))
-    .map(({ metadata, spec }): Caller => ({
-      bundles: [spec.caBundle ?? ''],
-      trust: (caBundle, client) => client.patch(APIService, metadata, { spec: { caBundle } }),
-    }));
-  const crds = cache.list(CustomResourceDefinition).flatMap(({ metadata, spec }): Caller[] => {
+  const apis = cache.lookup(APIService, byApiService, key).map(({ metadata, spec }): Caller => ({
+    bundles: [spec.caBundle ?? ''],
+    trust: (caBundle, client) => client.patch(APIService, metadata, { spec: { caBundle } }),
+  }));
+  const crds = cache.lookup(CustomResourceDefinition, byConversionService, key).map(({ metadata, spec }): Caller => {
     const clientConfig = spec.conversion?.webhook?.clientConfig;
     const trust = (caBundle: string, client: Client): Promise<KubeObject> =>
       client.patch(CustomResourceDefinition, metadata, {
         spec: { conversion: { webhook: { clientConfig: { caBundle } } } },
       });
-    return isThisService(clientConfig?.service) ? [{ bundles: [clientConfig?.caBundle ?? ''], trust }] : [];
+    return { bundles: [clientConfig?.caBundle ?? ''], trust };
   });
   return [...webhooks, ...apis, ...crds];
 }

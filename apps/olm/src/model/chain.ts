@@ -1,11 +1,21 @@
 import type { CacheReader } from '@ballast/framework';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 
-/** The CSVs that are installed in a namespace, or in all: not copies, and not those being deleted. */
-export function csvsIn(cache: CacheReader, namespace?: string): ClusterServiceVersion[] {
-  return cache
-    .list(ClusterServiceVersion, { namespace })
-    .filter(({ metadata, status }) => status?.reason !== 'Copied' && !metadata.deletionTimestamp);
+/** False for a copy, and for a CSV that is being deleted. */
+export function isInstalled({ metadata, status }: ClusterServiceVersion): boolean {
+  return status?.reason !== 'Copied' && !metadata.deletionTimestamp;
+}
+
+/** The CSVs that are installed in a namespace. */
+export function csvsIn(cache: CacheReader, namespace: string): ClusterServiceVersion[] {
+  return cache.list(ClusterServiceVersion, { namespace }).filter(isInstalled);
+}
+
+const byName = ({ metadata }: ClusterServiceVersion): string[] => [metadata.name];
+
+/** A few of the CSVs that have this name. A thousand tenants may have one each. */
+export function someCsvsNamed(name: string, cache: CacheReader): ClusterServiceVersion[] {
+  return cache.lookup(ClusterServiceVersion, byName, name, 4);
 }
 
 /** The CSVs that replace this one, directly or through others, nearest first. */

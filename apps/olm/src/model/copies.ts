@@ -10,3 +10,7 @@ const bySource = (copy: KubeObject): string[] => [keyOf(sourceOf(copy))];
 export function copiesOf(source: ObjectRef, cache: CacheReader): KubeObject[] {
   return cache.lookup(CsvCopy, bySource, keyOf(source));
 }
+
+export function hasCopies(source: ObjectRef, cache: CacheReader): boolean {
+  return cache.lookup(CsvCopy, bySource, keyOf(source), 1).length > 0;
+}

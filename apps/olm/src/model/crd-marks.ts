@@ -1,29 +1,74 @@
-// The annotations that say which bundles brought a CRD.
+// The labels and annotations that say which bundles brought a CRD. Each install has its own, as with the Go OLM, until
+// the CRD is crowded. From then on each bundle has one: otherwise every install would rewrite a CRD that grows with the
+// tenants, and none would fit once its annotations reach 256 KiB.
 
-import { type CacheReader, refOf } from '@ballast/framework';
+import { type CacheReader, jsonHash, keyOf, refOf } from '@ballast/framework';
 import type { CustomResourceDefinition } from '@ballast/framework/kinds';
-import { ClusterServiceVersion } from '@ballast/olm-api';
+import { ClusterServiceVersion, InstallPlan } from '@ballast/olm-api';
 import { isHandedOver } from './adoption.ts';
-import { replacesChainOf } from './chain.ts';
+import { replacesChainOf, someCsvsNamed } from './chain.ts';
+import { grantFor } from './grant.ts';
 import { componentLabelsOf, fnv } from './names.ts';
 import { isOlmManaged } from './ownership.ts';
 import { capabilitiesOf } from './properties.ts';
 import { isNewer } from './version-order.ts';
 
-export const INSTALLED_ALONGSIDE = 'operatorframework.io/installed-alongside-';
+const INSTALLED_ALONGSIDE = 'operatorframework.io/installed-alongside-';
+const INSTALLED_WIDELY = 'ballast.dev/installed-widely-';
+/** A CRD with the labels of this many Operators is crowded. */
+export const MAX_MARKED = 32;
 /** `PACKAGE VERSION` of the bundle whose spec a CRD has. It is on the CRD, since a restore may bring the CSV later. */
 export const WRITTEN_BY = 'ballast.dev/bundle-version';
 
-/** The annotation that says that a CRD came in a CSV's bundle. */
-export function installedAlongside({
-  metadata: { namespace, name },
-}: ClusterServiceVersion): [key: string, value: string] {
-  return [INSTALLED_ALONGSIDE + fnv(`${namespace}/${name}`), `${namespace}/${name}`];
+type Mark = [key: string, value: string];
+
+function installedAlongside({ metadata }: ClusterServiceVersion): Mark {
+  return [INSTALLED_ALONGSIDE + fnv(keyOf(metadata)), keyOf(metadata)];
 }
 
-/** The CSVs, as `NAMESPACE/NAME`, whose bundles held a CRD. */
-export function installers(crd: CustomResourceDefinition): [annotation: string, csv: string][] {
-  return Object.entries(crd.metadata.annotations ?? {}).filter(([name]) => name.startsWith(INSTALLED_ALONGSIDE));
+/** The key covers the APIs that the CSV owns, so another tenant's CSV gains nothing by taking the same name. */
+function installedWidely(csv: ClusterServiceVersion): Mark {
+  return [INSTALLED_WIDELY + jsonHash([csv.metadata.name, grantFor(csv)]).slice(0, 32), csv.metadata.name];
+}
+
+export function isMark(annotation: string): boolean {
+  return annotation.startsWith(INSTALLED_ALONGSIDE) || annotation.startsWith(INSTALLED_WIDELY);
+}
+
+export function isCrowded(crd: CustomResourceDefinition | undefined): boolean {
+  return crd !== undefined && componentLabelsOf(crd).length >= MAX_MARKED;
+}
+
+/** The annotation that says that a CRD came in a CSV's bundle. */
+export function markFor(csv: ClusterServiceVersion, live: CustomResourceDefinition | undefined): Mark {
+  return isCrowded(live) ? installedWidely(csv) : installedAlongside(csv);
+}
+
+/** Whether a CRD came in a CSV's bundle. */
+export function cameWith(csv: ClusterServiceVersion, { metadata }: CustomResourceDefinition): boolean {
+  return [installedAlongside, installedWidely].some((mark) => metadata.annotations?.[mark(csv)[0]]);
+}
+
+/** Each value names a CSV whose bundle held the CRD: as `NAMESPACE/NAME`, or as `NAME` for any number of namespaces. */
+function marksOf(crd: CustomResourceDefinition): Mark[] {
+  return Object.entries(crd.metadata.annotations ?? {}).filter(([key]) => isMark(key));
+}
+
+function csvsMarked([, value]: Mark, cache: CacheReader): ClusterServiceVersion[] {
+  const ref = refOf(value);
+  return ref.namespace ? [cache.get(ClusterServiceVersion, ref) ?? []].flat() : someCsvsNamed(value, cache);
+}
+
+const byAwaitedCsv = ({ metadata: { namespace }, spec, status }: InstallPlan): string[] =>
+  status?.phase === 'Complete' || !spec.approved
+    ? []
+    : spec.clusterServiceVersionNames.flatMap((name) => [name, keyOf({ namespace, name })]);
+
+/** The annotations of CSVs that have gone. A plan marks a CRD before it writes its CSV, so that one has not. */
+export function staleMarksOf(crd: CustomResourceDefinition, cache: CacheReader): string[] {
+  return marksOf(crd)
+    .filter((mark) => csvsMarked(mark, cache).length + cache.lookup(InstallPlan, byAwaitedCsv, mark[1], 1).length === 0)
+    .map(([key]) => key);
 }
 
 /**
@@ -34,7 +79,7 @@ export function isAheadOf(csv: ClusterServiceVersion, live: CustomResourceDefini
   const { namespace } = csv.metadata;
   const own = capabilitiesOf(csv);
   const [packageName, version = ''] = live.metadata.annotations?.[WRITTEN_BY]?.split(' ') ?? [];
-  const others = installers(live).flatMap(([, ref]) => cache.get(ClusterServiceVersion, refOf(ref)) ?? []);
+  const others = marksOf(live).flatMap((mark) => csvsMarked(mark, cache));
   // A channel may upgrade to a lower version number, so a version that this CSV replaces is not later.
   const replaced = [...replacesChainOf(csv, cache)]
     .flatMap((name) => cache.get(ClusterServiceVersion, { namespace, name }) ?? [])
@@ -51,12 +96,12 @@ export function isAheadOf(csv: ClusterServiceVersion, live: CustomResourceDefini
 
 /** A CRD with none of OLM's marks was made by hand or by Helm. Changing it could break whoever did. */
 export function isForeignCrd(live: CustomResourceDefinition, csv: ClusterServiceVersion): boolean {
-  const isMarked = installers(live).length > 0 || isOlmManaged(live) || componentLabelsOf(live).length > 0;
+  const isMarked = marksOf(live).length > 0 || isOlmManaged(live) || componentLabelsOf(live).length > 0;
   return !isMarked && !isHandedOver(live, csv);
 }
 
 /** Whether only this namespace's bundles have brought a CRD. */
 export function isOnlyOf(namespace: string, crd: CustomResourceDefinition): boolean {
-  const csvs = installers(crd).map(([, ref]) => refOf(ref));
+  const csvs = marksOf(crd).map(([, ref]) => refOf(ref));
   return csvs.length > 0 && csvs.every((csv) => csv.namespace === namespace);
 }

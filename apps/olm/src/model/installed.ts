@@ -1,9 +1,11 @@
 // Which version of each package a namespace has.
 import type { CacheReader } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { csvsIn, successorsOf } from './chain.ts';
+import { csvsIn } from './chain.ts';
 import { oldestFirst } from './kinds.ts';
+import { installModeRefusal, type Membership } from './membership.ts';
 import { capabilitiesOf } from './properties.ts';
+import { isRejectedByGroup } from './provided-apis.ts';
 import { isNewer } from './version-order.ts';
 
 /**
@@ -12,14 +14,22 @@ import { isNewer } from './version-order.ts';
  */
 export function latestCsvsIn(cache: CacheReader, namespace: string): ClusterServiceVersion[] {
   const csvs = csvsIn(cache, namespace);
-  const ends = csvs.filter((csv) => successorsOf(csv, csvs).length === 0).sort(oldestFirst);
+  const replaced = new Set(
+    csvs.flatMap(({ metadata, spec }) => (spec.replaces === metadata.name ? [] : spec.replaces)),
+  );
+  const ends = csvs.filter(({ metadata }) => !replaced.has(metadata.name)).sort(oldestFirst);
+  const byPackage = Map.groupBy(ends.map(capabilitiesOf), ({ packageName }) => packageName);
   return ends.filter((csv) => {
     const { packageName, version } = capabilitiesOf(csv);
-    return (
-      !packageName ||
-      !ends.map(capabilitiesOf).some((one) => one.packageName === packageName && isNewer(one.version, version))
-    );
+    return !packageName || !byPackage.get(packageName)?.some((one) => isNewer(one.version, version));
   });
+}
+
+/** The latest CSVs that are members of their group. Overlapping groups must reckon with these. */
+export function membersOf(membership: Membership, cache: CacheReader): ClusterServiceVersion[] {
+  return latestCsvsIn(cache, membership.group.metadata.namespace).filter(
+    (csv) => !isRejectedByGroup(csv) && !installModeRefusal(csv, membership),
+  );
 }
 
 export function installedCsvOf(

@@ -1,8 +1,9 @@
 import {
   type DraftMeta,
   type CacheReader,
-  type Filter,
+  type Frozen,
   isSavedCopy,
+  keyOf,
   type Kind,
   type KubeObject,
   type ObjectRef,
@@ -34,13 +35,20 @@ export function childMeta(csv: ClusterServiceVersion, name: string, namespace?: 
   return { name, namespace, labels: childLabels(csv), ownerReferences };
 }
 
-export function ownedBy({ metadata }: ClusterServiceVersion): Filter {
-  return { selector: { matchLabels: ownerLabels(metadata) } };
+const byOwner = (object: KubeObject): string[] => labelledOwner(object).map(keyOf);
+
+/** The objects of a cached kind whose labels name a CSV as their owner. */
+export function labelledFor<T extends KubeObject>(
+  csv: ClusterServiceVersion,
+  kind: Kind<T>,
+  cache: CacheReader,
+): Frozen<T>[] {
+  return cache.lookup(kind, byOwner, keyOf(csv.metadata));
 }
 
-/** A CSV's objects of a cached kind, without the copies that users have saved under other names, labels and all. */
+/** The same, without the copies that users have saved under other names, labels and all. */
 export function childrenOf(csv: ClusterServiceVersion, kind: Kind, cache: CacheReader): KubeObject[] {
-  return cache.list(kind, ownedBy(csv)).filter((object) => !isSavedCopy(object));
+  return labelledFor(csv, kind, cache).filter((object) => !isSavedCopy(object));
 }
 
 /** The CSV that an object's owner labels name, if any. */

@@ -7,6 +7,15 @@ import { installedCsvOf, latestCsvsIn } from './installed.ts';
 import { isManual, type PlanTarget, subscriptionsOf, targetsOf } from './plan-target.ts';
 import { annotatedPackageOf, capabilitiesOf } from './properties.ts';
 
+const EVERYWHERE = '';
+const byUnfinished = ({ metadata, status }: InstallPlan): string[] =>
+  status?.phase === 'Complete' ? [] : [EVERYWHERE, metadata.namespace];
+
+/** The plans that are not complete, in one namespace or in all. */
+export function unfinishedPlans(cache: CacheReader, namespace = EVERYWHERE): InstallPlan[] {
+  return cache.lookup(InstallPlan, byUnfinished, namespace);
+}
+
 /**
  * For each target, its CSV if that is installed. A restore plan may also be for the CSV that the installed one
  * replaces.
@@ -65,5 +74,5 @@ export function isInProgress(plan: InstallPlan, cache: CacheReader): boolean {
 }
 
 export function targetsInProgress(cache: CacheReader, namespace: string): PlanTarget[] {
-  return cache.list(InstallPlan, { namespace }).flatMap((plan) => (isInProgress(plan, cache) ? targetsOf(plan) : []));
+  return unfinishedPlans(cache, namespace).flatMap((plan) => (isInProgress(plan, cache) ? targetsOf(plan) : []));
 }

@@ -1,10 +1,12 @@
 // Two operators must never own one API in the same namespace, or they would fight over its objects. A group claims its
 // APIs in an annotation, and the first claim wins.
 import { type CacheReader, keyOf } from '@ballast/framework';
-import { type ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
-import { type Membership, overlap, type Refusal } from './membership.ts';
+import { ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
+import { isInstalled } from './chain.ts';
+import { ALL_NAMESPACES, type Membership, overlap, type Refusal } from './membership.ts';
+import { neighboursOf } from './neighbours.ts';
 import { apiName } from './requirement.ts';
-import { listOf } from './text.ts';
+import { compareText, listOf } from './text.ts';
 
 export const PROVIDED_APIS = 'olm.providedAPIs';
 
@@ -35,6 +37,14 @@ export function ownsCrd({ spec }: ClusterServiceVersion, crd: string): boolean {
   return spec.customresourcedefinitions?.owned?.some(({ name }) => name === crd) === true;
 }
 
+const crdsOwnedBy = ({ spec }: ClusterServiceVersion): string[] =>
+  spec.customresourcedefinitions?.owned?.map(({ name }) => name) ?? [];
+
+/** The installed CSVs, of every namespace, that own a CRD. */
+export function ownersOfCrd(crd: string, cache: CacheReader): ClusterServiceVersion[] {
+  return cache.lookup(ClusterServiceVersion, crdsOwnedBy, crd).filter(isInstalled);
+}
+
 export function claimsOf({ metadata }: OperatorGroup): string[] {
   return (metadata.annotations?.[PROVIDED_APIS] ?? '').split(/[\s,]+/).filter(Boolean);
 }
@@ -46,7 +56,10 @@ export function apiConflict(apis: readonly string[], ours: Membership, cache: Ca
   // Two groups claim one API if their targets came to overlap later. The static group wins, and then the older.
   const rank = ({ metadata, spec }: OperatorGroup): string =>
     `${spec.staticProvidedAPIs ? 0 : 1} ${metadata.creationTimestamp ?? ''} ${keyOf(metadata)}`;
-  for (const other of apis.length > 0 ? cache.list(OperatorGroup) : []) {
+  const rivals = ours.targets.includes(ALL_NAMESPACES)
+    ? apis.flatMap((api) => cache.lookup(OperatorGroup, claimsOf, api))
+    : neighboursOf(group, cache, ours.targets);
+  for (const other of rivals.sort((a, b) => compareText(rank(a), rank(b)))) {
     const lost = claimsOf(other).filter(
       (api) => apis.includes(api) && (!claimed.includes(api) || rank(other) < rank(group)),
     );

@@ -1,33 +1,16 @@
 import type { CacheReader, ObjectRef } from '@ballast/framework';
-import {
-  ClusterRole,
-  ClusterRoleBinding,
-  type PolicyRule,
-  Role,
-  RoleBinding,
-  type Subject,
-} from '@ballast/framework/kinds';
+import { ClusterRole, type PolicyRule, Role } from '@ballast/framework/kinds';
+import { bindingsOf } from './bindings.ts';
 import type { Permission } from './generated-rbac.ts';
 import { ALL_NAMESPACES } from './membership.ts';
 
 /** The rules that a service account holds in a namespace, or across the cluster for `ALL_NAMESPACES`. */
 export function rulesHeld(cache: CacheReader, account: Required<ObjectRef>, namespace: string): PolicyRule[] {
-  const local = namespace === ALL_NAMESPACES ? [] : cache.list(RoleBinding, { namespace });
-  return [...cache.list(ClusterRoleBinding), ...local]
-    .filter(({ subjects = [], metadata }) => subjects.some((subject) => includes(subject, account, metadata.namespace)))
-    .flatMap(({ roleRef: { kind, name } }) =>
-      kind === Role.kind
-        ? (cache.get(Role, { name, namespace })?.rules ?? [])
-        : (cache.get(ClusterRole, { name })?.rules ?? []),
-    );
-}
-
-function includes(subject: Subject, { name, namespace }: Required<ObjectRef>, bindingNamespace?: string): boolean {
-  if (subject.kind === 'ServiceAccount')
-    return subject.name === name && (subject.namespace ?? bindingNamespace) === namespace;
-  if (subject.kind === 'User') return subject.name === `system:serviceaccount:${namespace}:${name}`;
-  return ['system:authenticated', 'system:serviceaccounts', `system:serviceaccounts:${namespace}`].includes(
-    subject.name,
+  const local = namespace === ALL_NAMESPACES ? [] : bindingsOf(account, namespace, cache);
+  return [...bindingsOf(account, undefined, cache), ...local].flatMap(({ roleRef: { kind, name } }) =>
+    kind === Role.kind
+      ? (cache.get(Role, { name, namespace })?.rules ?? [])
+      : (cache.get(ClusterRole, { name })?.rules ?? []),
   );
 }
 

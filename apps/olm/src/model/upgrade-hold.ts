@@ -2,7 +2,7 @@ import type { CacheReader } from '@ballast/framework';
 import { Deployment } from '@ballast/framework/kinds';
 import { type ClusterServiceVersion, OperatorCondition } from '@ballast/olm-api';
 import type { Refusal } from './membership.ts';
-import { ownedBy } from './ownership.ts';
+import { labelledFor } from './ownership.ts';
 
 const UPGRADEABLE = 'Upgradeable';
 
@@ -14,7 +14,8 @@ export function upgradeHold(csv: ClusterServiceVersion, cache: CacheReader): Ref
   const { namespace } = csv.metadata;
   const old = csv.spec.replaces && cache.get(OperatorCondition, { namespace, name: csv.spec.replaces });
   const hasBegun =
-    (csv.status?.phase ?? 'Pending') !== 'Pending' || cache.list(Deployment, { ...ownedBy(csv), namespace }).length > 0;
+    (csv.status?.phase ?? 'Pending') !== 'Pending' ||
+    labelledFor(csv, Deployment, cache).some(({ metadata }) => metadata.namespace === namespace);
   if (!old || hasBegun) return undefined;
   const objection = objectionOf(old);
   return objection

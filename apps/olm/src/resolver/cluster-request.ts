@@ -4,13 +4,12 @@ import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import type { Release } from '../catalog/content/channel.ts';
 import { type CatalogStore, visibleSources } from '../catalog/sources/store.ts';
 import type { Capabilities } from '../model/capabilities.ts';
-import { csvsIn } from '../model/chain.ts';
 import { formerCsvOf, recordOf } from '../model/installed-record.ts';
-import { latestCsvsIn } from '../model/installed.ts';
-import { covers, installModeRefusal, type Membership, membershipIn, modesFor, overlap } from '../model/membership.ts';
+import { latestCsvsIn, membersOf } from '../model/installed.ts';
+import { covers, type Membership, membershipIn, modesFor, overlap } from '../model/membership.ts';
+import { namespacesOf, neighboursOf } from '../model/neighbours.ts';
 import { targetsInProgress } from '../model/plan-progress.ts';
 import { capabilitiesOf } from '../model/properties.ts';
-import { isRejectedByGroup } from '../model/provided-apis.ts';
 import { compareText } from '../model/text.ts';
 import { parseRange } from '../model/version-range.ts';
 import type { ForeignOperator, Request, Source, SubscriptionRequest } from './request.ts';
@@ -114,20 +113,17 @@ function oldestFirst(subscriptions: Subscription[]): Subscription[] {
 }
 
 function foreignOperatorsOf(ours: Membership, cache: CacheReader): ForeignOperator[] {
-  const namespaces = new Set(csvsIn(cache).map(({ metadata }) => metadata.namespace));
-  namespaces.delete(ours.group.metadata.namespace);
-  return [...namespaces].flatMap((namespace) => {
+  return namespacesOf(neighboursOf(ours.group, cache, ours.targets)).flatMap((namespace) => {
     const theirs = membershipIn(cache, namespace);
     if (!theirs || 'reason' in theirs || !overlap(ours, theirs)) return [];
-    const members = latestCsvsIn(cache, namespace).filter(
-      (csv) => !isRejectedByGroup(csv) && !installModeRefusal(csv, theirs),
-    );
-    return members.map(capabilitiesOf).map((operator) => ({
-      ...operator,
-      namespace,
-      serves: covers(theirs, ours),
-      // Its requirements bind us only if our operators watch every namespace that it does.
-      requirements: covers(ours, theirs) ? operator.requirements : [],
-    }));
+    return membersOf(theirs, cache)
+      .map(capabilitiesOf)
+      .map((operator) => ({
+        ...operator,
+        namespace,
+        serves: covers(theirs, ours),
+        // Its requirements bind us only if our operators watch every namespace that it does.
+        requirements: covers(ours, theirs) ? operator.requirements : [],
+      }));
   });
 }

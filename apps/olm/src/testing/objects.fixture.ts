@@ -26,7 +26,10 @@ export function cacheOf(...objects) {
     list,
     get: (kind, { name, namespace }) =>
       list(kind, { namespace: kind.namespaced ? namespace : undefined }).find(({ metadata }) => metadata.name === name),
-    lookup: (kind, index, value) => list(kind).filter((object) => index(object).includes(value)),
+    lookup: (kind, index, value, limit) =>
+      list(kind)
+        .filter((object) => index(object).includes(value))
+        .slice(0, limit),
   };
 }
 

@@ -20,15 +20,25 @@ function copiesAreDisabled(cache: CacheReader): boolean {
   return cache.get(OLMConfig, { name: 'cluster' })?.spec?.features?.disableCopiedCSVs === true;
 }
 
-/** The namespaces that get a copy of a CSV. It is `undefined` while its group's targets are not known. */
-export function copyNamespacesOf(csv: ClusterServiceVersion, cache: CacheReader): Set<string> | undefined {
+/** The targets in which a CSV is advertised, as in a group's status. It is `undefined` while they are not known. */
+export function copyTargetsOf(csv: ClusterServiceVersion, cache: CacheReader): string[] | undefined {
   const membership = membershipIn(cache, csv.metadata.namespace);
   if (!membership) return undefined;
-  const isGlobal = !('reason' in membership) && membership.targets.includes(ALL_NAMESPACES);
-  if ('reason' in membership || isRejectedByGroup(csv) || (isGlobal && copiesAreDisabled(cache))) return new Set();
-  const namespaces = isGlobal
-    ? cache.list(NamespaceMetadata)
-    : membership.targets.flatMap((name) => cache.get(NamespaceMetadata, { name }) ?? []);
+  if ('reason' in membership || isRejectedByGroup(csv)) return [];
+  return membership.targets.includes(ALL_NAMESPACES) && copiesAreDisabled(cache) ? [] : membership.targets;
+}
+
+/** The namespaces that get a copy of a CSV: all of them, or those that are `among` some. */
+export function copyNamespacesOf(
+  csv: ClusterServiceVersion,
+  cache: CacheReader,
+  among?: readonly string[],
+): Set<string> | undefined {
+  const targets = copyTargetsOf(csv, cache);
+  if (!targets) return undefined;
+  const named = targets.includes(ALL_NAMESPACES) ? among : (among?.filter((name) => targets.includes(name)) ?? targets);
+  const namespaces =
+    named?.flatMap((name) => cache.get(NamespaceMetadata, { name }) ?? []) ?? cache.list(NamespaceMetadata);
   const names = namespaces.filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => metadata.name);
   return new Set(names.filter((name) => name !== csv.metadata.namespace));
 }

@@ -1,7 +1,7 @@
 import { Deployment } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { csvsIn, replacesChainOf } from '../../model/chain.ts';
-import { copiesOf } from '../../model/copies.ts';
+import { hasCopies } from '../../model/copies.ts';
 import { endConversions } from './conversions.ts';
 import type { Context } from './installation.ts';
 import { revokeTargetRbac } from './rbac.ts';
@@ -23,7 +23,7 @@ export async function cleanUp(given: ClusterServiceVersion, context: Context): P
   await unregister(csv, context);
   await endConversions(csv, context);
   await cleanUpRbac(csv, context);
-  if (copiesOf(csv.metadata, cache).length > 0) {
+  if (hasCopies(csv.metadata, cache)) {
     requeueAfter(COPIES_CHECK_MS);
     return;
   }

@@ -9,11 +9,12 @@ import {
   Service,
   ServiceAccount,
 } from '@ballast/framework/kinds';
-import { ClusterServiceVersion, InstallPlan, OperatorCondition } from '@ballast/olm-api';
+import { ClusterServiceVersion, type InstallPlan, OperatorCondition } from '@ballast/olm-api';
 import { csvsIn } from '../../model/chain.ts';
 import { recordedGrant } from '../../model/grant.ts';
 import { COPIES, CsvCopy, ORIGINALS, RBAC_KINDS, REGISTRATIONS } from '../../model/kinds.ts';
 import { CLEANUP_FINALIZER } from '../../model/ownership.ts';
+import { unfinishedPlans } from '../../model/plan-progress.ts';
 import { targetsOf } from '../../model/plan-target.ts';
 import type { OlmServices } from '../services/services.ts';
 import { isOriginalPackageServer, ORIGINAL_DEPLOYMENTS } from '../takeover/takeover.ts';
@@ -76,9 +77,6 @@ export function csvController(services: OlmServices): Controller {
 /** While a plan is still writing a new CSV's RBAC, reporting it as missing would only be noise. */
 function awaitsItsPlan({ metadata: { namespace, name }, status }: ClusterServiceVersion, cache: CacheReader): boolean {
   const isWriting = (plan: InstallPlan): boolean =>
-    plan.spec.approved &&
-    plan.status?.phase !== 'Complete' &&
-    !plan.status?.message &&
-    targetsOf(plan).some(({ csv }) => csv === name);
-  return !status?.grant && !status?.phase && cache.list(InstallPlan, { namespace }).some(isWriting);
+    plan.spec.approved && !plan.status?.message && targetsOf(plan).some(({ csv }) => csv === name);
+  return !status?.grant && !status?.phase && unfinishedPlans(cache, namespace).some(isWriting);
 }

@@ -8,6 +8,7 @@ import { conflictMessage, isHandedOver } from '../../model/adoption.ts';
 import { csvsIn } from '../../model/chain.ts';
 import { isOlmManaged } from '../../model/ownership.ts';
 import { ownsCrd } from '../../model/provided-apis.ts';
+import { wholeCrd } from '../../model/trims.ts';
 import type { Context, Installation } from './installation.ts';
 
 export async function reconcileConversions(
@@ -31,7 +32,7 @@ export async function reconcileConversions(
 export async function endConversions(csv: ClusterServiceVersion, { cache, client }: Context): Promise<void> {
   const others = csvsIn(cache, csv.metadata.namespace).filter(({ metadata }) => metadata.uid !== csv.metadata.uid);
   for (const [name] of conversionsOf(csv)) {
-    const crd = cache.get(CustomResourceDefinition, { name });
+    const crd = await wholeCrd(name, { cache, client });
     if (crd?.spec.conversion?.webhook?.clientConfig?.service?.namespace !== csv.metadata.namespace) continue;
     const spec = specWithoutWebhook(crd, others);
     const { resourceVersion } = crd.metadata;

@@ -9,7 +9,7 @@ import {
 import { caBundleOf } from '../../certificates/serving-cert.ts';
 import { csvsIn, predecessorsOf } from '../../model/chain.ts';
 import { APIService, REGISTRATIONS } from '../../model/kinds.ts';
-import { childrenOf, isOwnedBy } from '../../model/ownership.ts';
+import { childrenOf, labelledFor } from '../../model/ownership.ts';
 import { reconcileConversions } from './conversions.ts';
 import type { Context, Installation } from './installation.ts';
 import type { Endpoint } from './serving-certs.ts';
@@ -42,13 +42,12 @@ export async function register(
   const kept = new Set<string>();
   for (const { kind, draft } of admissionWebhooksOf(csv, membership, bundles)) {
     // The Go OLM gave its configurations random names. Reusing the name keeps the webhook from being called twice.
-    const selector = { matchLabels: { [GENERATE_NAME]: draft.metadata.labels?.[GENERATE_NAME] ?? '' } };
-    const inherited = cache
-      .list(kind, { selector })
+    const inherited = [csv, ...predecessors]
+      .flatMap((one) => labelledFor(one, kind, cache))
       .filter(
-        (live) =>
-          live.webhooks?.[0]?.name === draft.webhooks[0]?.name &&
-          [csv, ...predecessors].some((one) => isOwnedBy(live, one)),
+        ({ metadata, webhooks }) =>
+          metadata.labels?.[GENERATE_NAME] === (draft.metadata.labels?.[GENERATE_NAME] ?? '') &&
+          webhooks?.[0]?.name === draft.webhooks[0]?.name,
       );
     const [name = draft.metadata.name] = inherited.map(({ metadata }) => metadata.name).sort();
     kept.add((await put(kind, { ...draft, metadata: { ...draft.metadata, name } })).metadata.uid);

@@ -24,7 +24,7 @@ import { type Fields, removing } from '../../model/fields.ts';
 import { installedCsvOf } from '../../model/installed.ts';
 import { RBAC_KINDS } from '../../model/kinds.ts';
 import { componentLabelsOf, isComponentOf, ORIGINAL_MANAGERS } from '../../model/names.ts';
-import { csvOwnersOf, NO_OWNER_LABELS, ownedBy } from '../../model/ownership.ts';
+import { csvOwnersOf, labelledFor, NO_OWNER_LABELS } from '../../model/ownership.ts';
 import { capabilitiesOf } from '../../model/properties.ts';
 import type { Context } from './installation.ts';
 
@@ -39,7 +39,7 @@ export async function cleanUpRbac(csv: ClusterServiceVersion, context: Context):
     csvOwnersOf(live).some((ref) => ref.namespace === namespace && ref.name === name);
   for (const kind of RBAC_KINDS) {
     const local = kind.namespaced ? cache.list<KubeObject>(kind, { namespace }).filter(isReferenced) : [];
-    for (const live of new Set([...cache.list<KubeObject>(kind, ownedBy(csv)), ...local]))
+    for (const live of new Set([...labelledFor<KubeObject>(csv, kind, cache), ...local]))
       await deleteOrRelease(kind, { ...live }, csv, context);
   }
   if (!installedCsvOf(capabilitiesOf(csv).packageName, namespace, cache)) await removeShares(csv, context);

@@ -12,11 +12,11 @@ import { CustomResourceDefinition, ServiceAccount } from '@ballast/framework/kin
 import { type BundleObjects, ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { normalised, type ResolvedObject, resolveKind } from '../../bundle/normalise.ts';
 import { failingPlanOnRefusal, planFailure } from '../../bundle/plan-failure.ts';
-import { apiServiceConflict } from '../../bundle/registration-objects.ts';
+import { apiServiceConflict, apiServicesOf } from '../../bundle/registration-objects.ts';
 import { specRefusal } from '../../bundle/validate-csv.ts';
 import { adoptionConflict } from '../../model/adoption.ts';
 import { accountsOf, permissionsOf } from '../../model/generated-rbac.ts';
-import { COPIED_FROM } from '../../model/kinds.ts';
+import { APIService, COPIED_FROM } from '../../model/kinds.ts';
 import { mapConcurrent } from '../../model/map-concurrent.ts';
 import { installModeRefusal, type Membership, scopedUser } from '../../model/membership.ts';
 import { CLEANUP_FINALIZER } from '../../model/ownership.ts';
@@ -35,6 +35,8 @@ export interface PlanContext {
   membership: Membership;
   schemaChecker: SchemaChecker;
   warn: (message: string) => void;
+  /** Runs one object's check. If that fails, a change to the object retries the plan. */
+  checking: <T>(object: Manifest, check: () => Promise<T>) => Promise<T>;
 }
 
 /** A CSV's objects, whose every write has passed a dry run. */
@@ -72,9 +74,16 @@ export async function check(
   const refusal =
     installModeRefusal(parsed, membership) ??
     specRefusal(parsed) ??
-    apiConflict(apisOwnedBy(parsed), membership, cache) ??
-    apiServiceConflict(parsed, cache);
+    apiConflict(apisOwnedBy(parsed), membership, cache);
   if (refusal) throw planFailure(refusal.message);
+  await mapConcurrent(
+    apiServicesOf(parsed, () => undefined),
+    (draft) =>
+      planContext.checking(manifestOf(APIService, draft), () => {
+        const conflict = apiServiceConflict(parsed, cache);
+        return conflict ? Promise.reject(planFailure(conflict.message)) : Promise.resolve();
+      }),
+  );
 
   const isListed = (name: string): boolean =>
     name === 'default' || others.some(({ kind, metadata }) => kind === ServiceAccount.kind && metadata.name === name);
@@ -87,9 +96,11 @@ export async function check(
   const checkingLater = mapConcurrent(laterWrites(parsed, membership, cache), async ({ object, needsDryRun }) => {
     const resolved = await resolveKind(object, object.metadata.namespace, discovery);
     if (needsDryRun) await failingPlanOnRefusal(object, () => dryRunCreate(resolved, writer));
-    const live = await client.get(resolved.kind, resolved.object.metadata);
-    const conflict = live && adoptionConflict(live, parsed, cache);
-    if (conflict) throw planFailure(conflict);
+    await planContext.checking(resolved.object, async () => {
+      const live = await client.get(resolved.kind, resolved.object.metadata);
+      const conflict = live && adoptionConflict(live, parsed, cache);
+      if (conflict) throw planFailure(conflict);
+    });
   });
   // The first refusal in this order is reported, whichever came first.
   await Promise.allSettled([checkingObjects, checkingLater]);
@@ -114,7 +125,7 @@ export async function checkObjects(
   const checkingCrds = mapConcurrent(objects.filter(isCrd), async (object) => {
     const resolved = await resolveKind(object, namespace, discovery);
     const terms = { ...planContext, writer, csv: parsed, scoped: user !== undefined, policy };
-    const write = await checkCrd(resolved.object, terms);
+    const write = await planContext.checking(resolved.object, () => checkCrd(resolved.object, terms));
     if (write.writer === 'account')
       await failingPlanOnRefusal(object, () => writeCrd(write, parsed, { cache, client: writer, dryRun: true }));
     return { ...resolved, ...write };
@@ -123,8 +134,9 @@ export async function checkObjects(
     objects.filter((object) => !isCrd(object)),
     async (object) => {
       const resolved = await resolveKind(object, namespace, discovery);
-      await failingPlanOnRefusal(object, () =>
-        writeObject(resolved, parsed, { client: writer, reader: client, cache, former, dryRun: true }),
+      const writing = { client: writer, reader: client, cache, former, dryRun: true };
+      await planContext.checking(resolved.object, () =>
+        failingPlanOnRefusal(object, () => writeObject(resolved, parsed, writing)),
       );
       return resolved;
     },

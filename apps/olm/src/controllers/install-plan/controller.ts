@@ -1,21 +1,16 @@
 import {
   allow,
-  type CacheReader,
   type Controller,
   defineController,
   defineKind,
   isConflict,
-  jsonEqual,
   keyOf,
-  type KubeObject,
   messageOf,
-  type ObjectRef,
   type ReconcileContext,
   TerminalError,
-  watch,
 } from '@ballast/framework';
 import { ClusterRole, CustomResourceDefinition, Deployment, Pod, Role, Service } from '@ballast/framework/kinds';
-import { CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '@ballast/olm-api';
+import { CatalogSource, ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
 import { BUNDLE_KINDS } from '../../bundle/kinds.ts';
 import { compatibilityOf } from '../../catalog/content/bundle-content.ts';
 import {
@@ -27,17 +22,18 @@ import {
 import { SERVING_PODS } from '../../catalog/sources/serving-pod.ts';
 import { ConfigMapMetadata } from '../../catalog/sources/settings.ts';
 import { isSigned } from '../../model/grant.ts';
-import { AccountMetadata, RBAC_KINDS, refsOf, watchCsvs } from '../../model/kinds.ts';
 import { membershipIn } from '../../model/membership.ts';
 import { runsManifests, supersedingCsvOf, writtenCsvsOf } from '../../model/plan-progress.ts';
 import { targetsOf } from '../../model/plan-target.ts';
 import type { OlmServices } from '../services/services.ts';
 import { reportComplete, reportSuperseded } from './completion.ts';
+import { Obstacles } from './obstacles.ts';
 import type { PlanServices } from './plan-context.ts';
 import { isStillRequested } from './preconditions.ts';
 import { runManifests } from './run-manifests.ts';
 import { type PlannedBundle, runPlan } from './run.ts';
 import { SchemaChecker, TRIAL_GROUP } from './schema-checker.ts';
+import { planWatches, unfinished } from './watches.ts';
 
 type Context = ReconcileContext<InstallPlan>;
 
@@ -49,51 +45,18 @@ type Served = Map<string, Map<string | undefined, FetchedBundle>>;
 
 const RETRY_MS = 30_000;
 
-const unfinished = (cache: CacheReader, namespace?: string): ObjectRef[] =>
-  cache
-    .list(InstallPlan, { namespace })
-    .flatMap(({ metadata, status }) => (status?.phase === 'Complete' ? [] : [metadata]));
-
-const byPhase = ({ status }: InstallPlan): string[] => [status?.phase ?? ''];
-const failed = (cache: CacheReader): InstallPlan[] => cache.lookup(InstallPlan, byPhase, 'Failed');
-const unfinishedInNamespace = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] =>
-  unfinished(cache, metadata.namespace);
-const planningInNamespace = ({ metadata: { namespace } }: KubeObject, cache: CacheReader): ObjectRef[] =>
-  refsOf(cache.lookup(InstallPlan, byPhase, 'Planning').filter(({ metadata }) => metadata.namespace === namespace));
-const failedForRights = (_: KubeObject, cache: CacheReader): ObjectRef[] =>
-  refsOf(
-    failed(cache).filter(({ metadata }) =>
-      cache.list(OperatorGroup, { namespace: metadata.namespace }).some(({ spec }) => spec.serviceAccountName),
-    ),
-  );
-
 const everythingIn = (group: string): ReturnType<typeof defineKind> =>
   defineKind({ group, version: 'v1', kind: '*', plural: '*', namespaced: false });
 
 /** Checks each plan as a whole, waits for its approval, and carries it out. A failed plan is tried again. */
 export function installPlanController(services: OlmServices): Controller {
   const served: Served = new Map();
-  const schemaChecker = new SchemaChecker();
+  const [schemaChecker, obstacles] = [new SchemaChecker(), new Obstacles()];
   return defineController({
     for: InstallPlan,
     owns: [Deployment, Service],
     workers: 8,
-    // A failed plan is retried at an interval anyway. These watches retry it at once when its cause may be fixed.
-    watches: [
-      watch(OperatorGroup, (_, cache) => refsOf(failed(cache))),
-      watch(OperatorGroup, unfinishedInNamespace, {
-        when: (old, group) => !jsonEqual([old.spec, old.status], [group.spec, group.status]),
-      }),
-      watch(Subscription, unfinishedInNamespace, {
-        when: (old, now) => !jsonEqual([old.spec, old.metadata.annotations], [now.spec, now.metadata.annotations]),
-      }),
-      watch(CustomResourceDefinition, ({ spec }, cache) => (spec.group === TRIAL_GROUP ? [] : refsOf(failed(cache)))),
-      watchCsvs(
-        (csv, cache) => [...refsOf(failed(cache)), ...planningInNamespace(csv, cache)],
-        () => false,
-      ),
-      ...[...RBAC_KINDS, AccountMetadata].map((kind) => watch<KubeObject>(kind, failedForRights)),
-    ],
+    watches: planWatches(obstacles),
     reads: [CatalogSource, ConfigMapMetadata, { kind: Pod, filter: SERVING_PODS }],
     sources: [services.store.changes(unfinished)],
     rights: [
@@ -111,13 +74,15 @@ export function installPlanController(services: OlmServices): Controller {
       ...[Role, ClusterRole].map((kind) => allow(kind, ['escalate', 'bind'], { clusterWide: true })),
     ],
     async reconcile(plan, context) {
-      if (runsManifests(plan, context.cache)) return runManifests(plan, { ...services, schemaChecker }, context);
+      obstacles.forget(plan.metadata);
+      if (runsManifests(plan, context.cache))
+        return runManifests(plan, { ...services, schemaChecker, obstacles }, context);
       const targets = targetsOf(plan);
       if (plan.status?.phase === 'Complete' || targets.length === 0 || isWaiting(plan)) return context.prune();
       const { status, requeueAfter } = context;
       status.set({ catalogSources: [...new Set(targets.map(({ catalog }) => catalog.name))] });
       try {
-        if (await reconcilePlan(plan, { ...services, served, schemaChecker }, context))
+        if (await reconcilePlan(plan, { ...services, served, schemaChecker, obstacles }, context))
           served.delete(keyOf(plan.metadata));
       } catch (error) {
         if (isConflict(error)) throw error;
@@ -130,7 +95,10 @@ export function installPlanController(services: OlmServices): Controller {
         throw error;
       }
     },
-    forget: (ref) => void served.delete(keyOf(ref)),
+    forget(ref) {
+      served.delete(keyOf(ref));
+      obstacles.forget(ref);
+    },
   });
 }
 

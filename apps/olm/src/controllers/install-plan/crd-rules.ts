@@ -16,10 +16,11 @@ import { failingPlanOnRefusal, planFailure } from '../../bundle/plan-failure.ts'
 import { conversionsOf } from '../../bundle/registration-objects.ts';
 import { conflictMessage } from '../../model/adoption.ts';
 import { csvsIn, predecessorsOf } from '../../model/chain.ts';
-import { installedAlongside, isAheadOf, isForeignCrd, isOnlyOf } from '../../model/crd-marks.ts';
+import { cameWith, isAheadOf, isCrowded, isForeignCrd, isOnlyOf, WRITTEN_BY } from '../../model/crd-marks.ts';
 import { APIService } from '../../model/kinds.ts';
-import { ownsCrd } from '../../model/provided-apis.ts';
+import { ownersOfCrd } from '../../model/provided-apis.ts';
 import { listOf } from '../../model/text.ts';
+import { wholeCrd } from '../../model/trims.ts';
 import { impactOf } from './crd-impact.ts';
 import type { SchemaChecker } from './schema-checker.ts';
 import { type CrdWrite, writeCrd } from './write-crd.ts';
@@ -62,15 +63,18 @@ const shapeSchema = z.object({ versions: z.array(z.object({ name: z.string() }))
 export async function checkCrd(given: Manifest, check: CrdCheck): Promise<CrdWrite & { writer: CrdWriter }> {
   const { cache, csv } = check;
   const { apiVersion, kind, metadata } = given;
-  const live = cache.get(CustomResourceDefinition, metadata);
+  const live = await wholeCrd(metadata.name, check);
   // CRDs are written before the CSV. If that exists, this step is done, and any difference is a user's edit that must
   // stay.
-  const isDone =
-    live?.metadata.annotations?.[installedAlongside(csv)[0]] && cache.get(ClusterServiceVersion, csv.metadata);
+  const isDone = live && cameWith(csv, live) && cache.get(ClusterServiceVersion, csv.metadata);
   if (isDone) return { object: given, live, writer: 'nobody' };
   const object = live && isAheadOf(csv, live, cache) ? { apiVersion, kind, metadata: { name: metadata.name } } : given;
-  return { object, live, writer: await writerOf({ object, live }, check) };
+  const writer = await writerOf({ object, live }, check);
+  if (writer === 'marks') return { object: { apiVersion, kind, metadata: object.metadata }, live, writer: 'olm' };
+  return { object, live, writer };
 }
+
+const byGroup = ({ spec }: APIService): string[] => [spec.group];
 
 /**
  * Whose rights create a scoped tenant's new CRD. The user roles for a CRD in an aggregated API's group would give every
@@ -79,15 +83,13 @@ export async function checkCrd(given: Manifest, check: CrdCheck): Promise<CrdWri
 export function creatorOf(crd: Manifest, cache: CacheReader): 'account' | 'olm' {
   const { group } = fieldsOf(crd.spec);
   const isTaken = cache
-    .list(APIService)
-    .some(
-      ({ metadata, spec }) =>
-        spec.group === group && metadata.labels?.['kube-aggregator.kubernetes.io/automanaged'] !== 'true',
-    );
+    .lookup(APIService, byGroup, String(group))
+    .some(({ metadata }) => metadata.labels?.['kube-aggregator.kubernetes.io/automanaged'] !== 'true');
   return isTaken ? 'account' : 'olm';
 }
 
-async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
+/** `marks` means that OLM need write only labels and annotations. */
+async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter | 'marks'> {
   const { cache, client, csv, scoped } = check;
   const { object: crd, live } = write;
   const shape = shapeSchema.safeParse(crd.spec).data;
@@ -105,12 +107,22 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter> {
   const isUnchanged = jsonEqual(live.spec, next.spec);
   const converts = conversionsOf(csv).some(([name]) => name === crd.metadata.name);
   if (isForeign && (!isUnchanged || converts)) throw planFailure(conflictMessage(live, 'foreign', csv));
-  if (isUnchanged) return isOurs && !isForeign ? 'olm' : 'nobody';
+  if (isUnchanged) return isOurs && !isForeign ? markerOf(live, next, csv) : 'nobody';
   // Check the tenant's rights first. The findings name objects, which it must not see for a CRD that it may not change.
   if (!isOurs)
     await failingPlanOnRefusal(crd, () => writeCrd(write, csv, { cache, client: check.writer, dryRun: true }));
   await checkUpgrade(live, next, check);
   return isOurs ? 'olm' : 'account';
+}
+
+/** What is left to write of a CRD whose spec stays as it is. */
+function markerOf(
+  live: CustomResourceDefinition,
+  next: CustomResourceDefinition,
+  csv: ClusterServiceVersion,
+): CrdWriter | 'marks' {
+  if (isCrowded(live) && cameWith(csv, live)) return 'nobody';
+  return live.metadata.annotations?.[WRITTEN_BY] === next.metadata.annotations?.[WRITTEN_BY] ? 'marks' : 'olm';
 }
 
 async function checkUpgrade(
@@ -121,10 +133,10 @@ async function checkUpgrade(
   const { name } = live.metadata;
   const predecessors = predecessorsOf(csv, [...csvsIn(cache, csv.metadata.namespace), csv]);
   const replaced = predecessors.map(({ metadata }) => keyOf(metadata));
-  const others = csvsIn(cache)
-    .filter((other) => ownsCrd(other, name))
+  const others = ownersOfCrd(name, cache)
     .map(({ metadata }) => keyOf(metadata))
-    .filter((key) => key !== keyOf(csv.metadata) && !replaced.includes(key));
+    .filter((key) => key !== keyOf(csv.metadata) && !replaced.includes(key))
+    .sort();
   const because = others.length > 0 ? `It is also owned by ${listOf(others)}` : `The Subscription has ${STRICT_CRDS}`;
   const isStrict = policy.strict || others.length > 0;
   const lost = live.spec.versions.find((old) => old.served && !isServed(next, old.name));

@@ -9,17 +9,19 @@ import type { PlanTarget } from '../../model/plan-target.ts';
 import type { OlmServices } from '../services/services.ts';
 import type { PlanContext } from './check.ts';
 import { ACCEPT_CRDS, type CrdPolicy, STRICT_CRDS } from './crd-rules.ts';
+import type { Obstacles } from './obstacles.ts';
 import type { SchemaChecker } from './schema-checker.ts';
 
-export type PlanServices = OlmServices & { schemaChecker: SchemaChecker };
+export type PlanServices = OlmServices & { schemaChecker: SchemaChecker; obstacles: Obstacles };
 
 /**
  * Also says in status whose rights the plan runs with. That field is never read, since a forged one could name any
  * account.
  */
 export function planContextFor(
+  plan: InstallPlan,
   membership: Membership,
-  { schemaChecker, counters }: PlanServices,
+  { schemaChecker, obstacles, counters }: PlanServices,
   { cache, client, status, event }: ReconcileContext<InstallPlan>,
 ): PlanContext {
   const { metadata, spec } = membership.group;
@@ -31,7 +33,14 @@ export function planContextFor(
     counters.warnings.inc();
     event('Warning', 'AppliedWithWarnings', warning);
   };
-  return { cache, client, membership, schemaChecker, warn };
+  return {
+    cache,
+    client,
+    membership,
+    schemaChecker,
+    warn,
+    checking: (object, check) => obstacles.during(plan.metadata, object, check),
+  };
 }
 
 /** A new dependency has no Subscription yet, so any Subscription of the plan may accept its CRD changes. */

@@ -56,7 +56,7 @@ export async function runManifests(plan: InstallPlan, services: PlanServices, co
   const startTime = plan.status?.startTime ?? timestamp();
   status.set({ startTime });
   try {
-    await install(plan, planContextFor(usable, services, context), services, context);
+    await install(plan, planContextFor(plan, usable, services, context), services, context);
   } catch (error) {
     if (!(error instanceof TerminalError)) throw error;
     const isOver = Date.now() - Date.parse(startTime) >= GRACE_MS;

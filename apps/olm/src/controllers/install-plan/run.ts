@@ -34,7 +34,7 @@ export async function runPlan(
   const owners = subscriptionsOf(plan, cache);
   const noAccount = accountRefusal(membership.group, cache);
   if (noAccount) throw new TerminalError('InstallCheckFailed', noAccount.message);
-  const planContext = planContextFor(membership, services, context);
+  const planContext = planContextFor(plan, membership, services, context);
 
   const findings: string[] = [];
   const checking = { ...planContext, warn: (finding: string) => void findings.push(finding) };

@@ -1,8 +1,12 @@
 import { defineController, watch } from '@ballast/framework';
-import { OLMConfig } from '@ballast/olm-api';
-import { csvsIn } from '../../model/chain.ts';
-import { copiesOf } from '../../model/copies.ts';
+import { ClusterServiceVersion, OLMConfig } from '@ballast/olm-api';
+import { isInstalled } from '../../model/chain.ts';
+import { hasCopies } from '../../model/copies.ts';
 import { CACHED_CSVS, COPIES, CsvCopy } from '../../model/kinds.ts';
+import { ALL_NAMESPACES } from '../../model/membership.ts';
+
+const byTargets = ({ metadata }: ClusterServiceVersion): string[] =>
+  metadata.annotations?.['olm.targetNamespaces'] === ALL_NAMESPACES ? [ALL_NAMESPACES] : [];
 
 /** Says when the copies of operators for all namespaces have gone. */
 export const olmConfigController = defineController({
@@ -17,9 +21,9 @@ export const olmConfigController = defineController({
       status.condition({ type, status: false, reason: 'CopiedCSVsEnabled', message });
       return;
     }
-    const remain = csvsIn(cache).some(
-      ({ metadata }) => metadata.annotations?.['olm.targetNamespaces'] === '' && copiesOf(metadata, cache).length > 0,
-    );
+    const remain = cache
+      .lookup(ClusterServiceVersion, byTargets, ALL_NAMESPACES)
+      .some((csv) => isInstalled(csv) && hasCopies(csv.metadata, cache));
     const message = `The copies of operators for all namespaces ${remain ? 'are being deleted' : 'have gone'}`;
     status.condition({ type, status: !remain, reason: 'CopiedCSVsDisabled', message });
   },

@@ -2,7 +2,7 @@
 import { type CacheReader, type DraftOf, type KubeObject } from '@ballast/framework';
 import { ClusterRole, CustomResourceDefinition, type PolicyRule } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { installedAlongside } from '../../model/crd-marks.ts';
+import { cameWith } from '../../model/crd-marks.ts';
 import { APIService } from '../../model/kinds.ts';
 import { aggregationLabel } from '../../model/names.ts';
 import { isOwnedBy, plainOwner } from '../../model/ownership.ts';
@@ -15,7 +15,7 @@ export function apiRolesOf(csv: ClusterServiceVersion, cache: CacheReader): Draf
   const drafts: DraftOf<typeof ClusterRole>[] = [];
   for (const { name, version, kind } of csv.spec.customresourcedefinitions?.owned ?? []) {
     const crd = cache.get(CustomResourceDefinition, { name });
-    if (!crd?.metadata.annotations?.[installedAlongside(csv)[0]]) continue;
+    if (!crd || !cameWith(csv, crd)) continue;
     const place = { prefix: `${name}-${version}`, api: { group: crd.spec.group, version, kind }, owner: crd };
     const { group: apiGroup, plural } = CustomResourceDefinition;
     const readCrd = { apiGroups: [apiGroup], resources: [plural], resourceNames: [name], verbs: ['get'] };

@@ -4,6 +4,7 @@ import {
   defineController,
   formatSelector,
   type KubeObject,
+  matchesSelector,
   type ObjectRef,
   timestamp,
   watch,
@@ -19,13 +20,31 @@ import { setClaims } from '../services/api-claims.ts';
 const inSameNamespace = ({ metadata: { namespace } }: KubeObject, cache: CacheReader): ObjectRef[] =>
   refsOf(cache.list(OperatorGroup, { namespace }));
 
+const ANY_LABELS = '';
+
+/** By labels of which a namespace needs one to match the group's selector. */
+function bySelectedLabel({ spec: { selector = {} } }: OperatorGroup): string[] {
+  const { matchLabels = {}, matchExpressions = [] } = selector;
+  const required = Object.entries(matchLabels).map(([key, value]) => ({ key, values: [value] }));
+  const [first] = [...required, ...matchExpressions.filter(({ operator }) => operator === 'In')];
+  if (!first) return matchExpressions.length > 0 ? [ANY_LABELS] : [];
+  return (first.values ?? []).map((value) => `${first.key}=${value}`);
+}
+
+function selecting({ metadata: { labels = {} } }: KubeObject, cache: CacheReader): ObjectRef[] {
+  const groups = [ANY_LABELS, ...Object.entries(labels).map(([key, value]) => `${key}=${value}`)].flatMap((label) =>
+    cache.lookup(OperatorGroup, bySelectedLabel, label),
+  );
+  return refsOf(groups.filter(({ spec }) => matchesSelector(spec.selector ?? {}, labels)));
+}
+
 /**
  * Reconciles each group's target namespaces and conditions, and drops its claims on APIs that no member owns any more.
  */
 export const operatorGroupController = defineController({
   for: OperatorGroup,
   watches: [
-    watch(NamespaceMetadata, (_, cache) => refsOf(cache.list(OperatorGroup).filter(({ spec }) => spec.selector))),
+    watch(NamespaceMetadata, selecting),
     watch(OperatorGroup, inSameNamespace, { when: () => false }),
     watch(AccountMetadata, inSameNamespace, { when: () => false }),
     watchCsvs(

@@ -16,13 +16,22 @@ import { APIService, refsOf, watchCsvs } from '../../model/kinds.ts';
 import { mapConcurrent } from '../../model/map-concurrent.ts';
 import { aggregationLabel, hash62 } from '../../model/names.ts';
 import { isOlmManaged, labelledOwner, plainOwner } from '../../model/ownership.ts';
-import { claimsOf } from '../../model/provided-apis.ts';
+import { claimsOf, ownersOfCrd } from '../../model/provided-apis.ts';
 import { apiRolesOf } from './api-roles.ts';
 
-const groupsIn = (namespace: string | undefined, cache: CacheReader): ObjectRef[] =>
+const groupsIn = (namespace: string, cache: CacheReader): ObjectRef[] =>
   refsOf(cache.list(OperatorGroup, { namespace }));
-const isForUsers = ({ metadata }: KubeObject): boolean =>
-  metadata.ownerReferences !== undefined && !metadata.labels?.['olm.owner'];
+
+/** The groups that keep the users' role for an API. Its owner reference names the CRD or the APIService. */
+function keepersOf({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] {
+  const owners = metadata.labels?.['olm.owner'] ? [] : (metadata.ownerReferences ?? []);
+  const csvs = owners.flatMap(({ kind, name }) => {
+    const api = kind === APIService.kind ? cache.get(APIService, { name }) : undefined;
+    return api ? labelledOwner(api) : ownersOfCrd(name, cache).map((csv) => csv.metadata);
+  });
+  return csvs.flatMap(({ namespace }) => groupsIn(namespace, cache));
+}
+
 const isRunning = ({ status }: ClusterServiceVersion): boolean =>
   status?.phase === 'Installing' || status?.phase === 'Succeeded';
 
@@ -45,9 +54,7 @@ export const userRolesController = defineController({
         old.status?.phase !== csv.status?.phase || old.status?.grantSignature !== csv.status?.grantSignature,
     ),
     watch(APIService, (api, cache) => labelledOwner(api).flatMap(({ namespace }) => groupsIn(namespace, cache))),
-    watch(ClusterRole, (role, cache) => (isForUsers(role) ? groupsIn(undefined, cache) : []), {
-      filter: managedBy('olm'),
-    }),
+    watch(ClusterRole, keepersOf, { filter: managedBy('olm') }),
   ],
   reads: [CustomResourceDefinition],
   async reconcile(group, { apply, cache }) {

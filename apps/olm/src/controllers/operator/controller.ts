@@ -1,7 +1,9 @@
 import {
   type Cached,
   type CacheReader,
+  type Change,
   defineController,
+  jsonEqual,
   keyOf,
   type KubeObject,
   managedBy,
@@ -10,7 +12,8 @@ import {
   z,
 } from '@ballast/framework';
 import { CustomResourceDefinition, Deployment, Secret, Service } from '@ballast/framework/kinds';
-import { InstallPlan, Operator, OperatorCondition, Subscription } from '@ballast/olm-api';
+import { ClusterServiceVersion, InstallPlan, Operator, OperatorCondition, Subscription } from '@ballast/olm-api';
+import { cameWith, isCrowded } from '../../model/crd-marks.ts';
 import {
   AccountMetadata,
   APIService,
@@ -22,6 +25,7 @@ import {
 } from '../../model/kinds.ts';
 import { componentLabel, componentLabelsOf } from '../../model/names.ts';
 import { csvOwnersOf } from '../../model/ownership.ts';
+import { ownersOfCrd } from '../../model/provided-apis.ts';
 import { compareText } from '../../model/text.ts';
 
 const COMPONENTS: Cached[] = [
@@ -52,18 +56,39 @@ const statusSchema = z.union([
 ]);
 
 export const byLabel = ({ metadata }: Operator): string[] => [componentLabel(metadata.name)];
-const operatorsOf = (object: KubeObject, cache: CacheReader): ObjectRef[] =>
-  componentLabelsOf(object).flatMap((label) => refsOf(cache.lookup(Operator, byLabel, label)));
+const operatorsLabelled = (labels: readonly string[], cache: CacheReader): ObjectRef[] =>
+  labels.flatMap((label) => refsOf(cache.lookup(Operator, byLabel, label)));
+
+const statusOf = (object: KubeObject): unknown => ('status' in object ? object.status : undefined);
+const statusChanged = (old: KubeObject, now: KubeObject): boolean => !jsonEqual(statusOf(old), statusOf(now));
+
+/** When one more tenant comes to share an object, the others have nothing new to list. */
+function operatorsOf(object: KubeObject, cache: CacheReader, { previous, current }: Change<KubeObject>): ObjectRef[] {
+  if (
+    !previous ||
+    !current ||
+    statusChanged(previous, current) ||
+    previous.metadata.generation !== current.metadata.generation
+  )
+    return operatorsLabelled(componentLabelsOf(object), cache);
+  const [before, after] = [new Set(componentLabelsOf(previous)), new Set(componentLabelsOf(current))];
+  return operatorsLabelled([...before.symmetricDifference(after)], cache);
+}
+
+/** A crowded CRD lacks the labels of its later Operators. */
+const operatorsOfCrowded = (crd: CustomResourceDefinition, cache: CacheReader): ObjectRef[] =>
+  isCrowded(crd) ? operatorsLabelled(ownersOfCrd(crd.metadata.name, cache).flatMap(componentLabelsOf), cache) : [];
 
 /** A namespace or account with no owner was labelled by a person or a script, who waits to see it. */
 const operatorsOfUnowned = (object: KubeObject, cache: CacheReader): ObjectRef[] =>
-  csvOwnersOf(object).length === 0 ? operatorsOf(object, cache) : [];
+  csvOwnersOf(object).length === 0 ? operatorsLabelled(componentLabelsOf(object), cache) : [];
 
 /** Lists each Operator's components in its status. */
 export const operatorController = defineController({
   for: Operator,
   watches: [
     ...COMPONENTS.map(({ kind, filter }) => watch(kind, operatorsOf, { filter })),
+    watch(CustomResourceDefinition, operatorsOfCrowded, { when: statusChanged }),
     ...[NamespaceMetadata, AccountMetadata].map((kind) =>
       watch<KubeObject>(kind, operatorsOfUnowned, { debounceMs: 0 }),
     ),
@@ -77,13 +102,24 @@ export const operatorController = defineController({
   },
 });
 
+function crowdedCrdsOf(label: string, cache: CacheReader): KubeObject[] {
+  return cache
+    .lookup(ClusterServiceVersion, componentLabelsOf, label)
+    .flatMap((csv) =>
+      (csv.spec.customresourcedefinitions?.owned ?? [])
+        .flatMap(({ name }) => cache.get(CustomResourceDefinition, { name }) ?? [])
+        .filter((crd) => isCrowded(crd) && cameWith(csv, crd)),
+    );
+}
+
 function referencesTo(
   label: string,
   cache: CacheReader,
 ): NonNullable<NonNullable<Operator['status']>['components']>['refs'] {
-  const plans = cache.list(InstallPlan, { selector: { matchLabels: { [label]: '' } } });
+  const plans = cache.lookup(InstallPlan, componentLabelsOf, label);
   const older = new Set<KubeObject>(plans.sort((a, b) => (b.spec.generation ?? 0) - (a.spec.generation ?? 0)).slice(1));
-  return COMPONENTS.flatMap(({ kind }) => cache.lookup(kind, componentLabelsOf, label))
+  const labelled = COMPONENTS.flatMap(({ kind }) => cache.lookup(kind, componentLabelsOf, label));
+  return [...new Set([...labelled, ...crowdedCrdsOf(label, cache)])]
     .filter((object) => !older.has(object))
     .sort((a, b) => compareText(a.kind, b.kind) || compareText(keyOf(a.metadata), keyOf(b.metadata)))
     .map((object) => {

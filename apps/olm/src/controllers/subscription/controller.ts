@@ -11,7 +11,14 @@ import {
   type ReconcileContext,
   watch,
 } from '@ballast/framework';
-import { CatalogSource, InstallPlan, Operator, OperatorGroup, Subscription } from '@ballast/olm-api';
+import {
+  CatalogSource,
+  GLOBAL_CATALOG_NAMESPACE,
+  InstallPlan,
+  Operator,
+  OperatorGroup,
+  Subscription,
+} from '@ballast/olm-api';
 import type { Catalog } from '../../catalog/content/model.ts';
 import { isSigned } from '../../model/grant.ts';
 import { recordInstalled, restoreTimeLeftMs } from '../../model/installed-record.ts';
@@ -22,6 +29,7 @@ import { isRejectedByGroup } from '../../model/provided-apis.ts';
 import { VERSION_RECHECK_MS } from '../services/cluster-version.ts';
 import type { OlmServices } from '../services/services.ts';
 import { propagateApproval } from './approval.ts';
+import { affectedByCsv, affectedByGroup } from './neighbours.ts';
 import { ensureOperator } from './operator-object.ts';
 import { currentPlanOf, reconcilePlan, reconcileRestorePlan } from './plans.ts';
 import { restoreTargetsOf } from './restore.ts';
@@ -31,7 +39,6 @@ type Context = ReconcileContext<Subscription>;
 
 const all = (cache: CacheReader, namespace?: string): ObjectRef[] =>
   cache.list(Subscription, { namespace }).map(({ metadata }) => metadata);
-const everywhere = (_: KubeObject, cache: CacheReader): ObjectRef[] => all(cache);
 const inSameNamespace = ({ metadata }: KubeObject, cache: CacheReader): ObjectRef[] => all(cache, metadata.namespace);
 
 /** Resolves each namespace, and makes one InstallPlan for each upgrade step of each group of dependent operators. */
@@ -71,17 +78,28 @@ export function subscriptionController({ store, counters, resolutions, grantKeys
       watch(InstallPlan, inSameNamespace),
       watch(Subscription, inSameNamespace, { when: generationChanged }),
       watchCsvs(inSameNamespace),
-      // An operator of another namespace may provide an API here, or rely on one of ours.
       watchCsvs(
-        everywhere,
+        affectedByCsv,
         (old, csv) => generationChanged(old, csv) || isRejectedByGroup(old) !== isRejectedByGroup(csv),
       ),
-      watch(OperatorGroup, everywhere, { when: (old, group) => !jsonEqual(old.status, group.status) }),
+      watch(OperatorGroup, affectedByGroup, { when: (old, group) => !jsonEqual(old.status, group.status) }),
       watch(OperatorGroup, inSameNamespace),
       watch(Operator, ({ metadata }, cache) => all(cache, metadata.name.replace(/^.*\./, '')), { when: () => false }),
-      watch(CatalogSource, everywhere, { when: generationChanged }),
+      watch(
+        CatalogSource,
+        ({ metadata: { namespace } }, cache) =>
+          all(cache, namespace === GLOBAL_CATALOG_NAMESPACE ? undefined : namespace),
+        { when: generationChanged },
+      ),
     ],
-    sources: [store.changes(all)],
+    // A catalog that loads or changes wakes every tenant. Those that have no operator yet go first.
+    sources: [
+      (wake, cache) =>
+        store.changes(all)(
+          (ref) => wake(ref, cache.get(Subscription, ref)?.status?.installedCSV ? 'low' : undefined),
+          cache,
+        ),
+    ],
     rights: [
       allow(InstallPlan, ['create', 'patch', 'delete']),
       allow(Subscription, ['patch']),

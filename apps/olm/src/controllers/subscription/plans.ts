@@ -1,7 +1,13 @@
 import { type CacheReader, jsonEqual, type ReconcileContext } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
 import { plainOwner } from '../../model/ownership.ts';
-import { isRestorePlan, runsManifests, targetsInProgress, writtenCsvsOf } from '../../model/plan-progress.ts';
+import {
+  isRestorePlan,
+  runsManifests,
+  targetsInProgress,
+  unfinishedPlans,
+  writtenCsvsOf,
+} from '../../model/plan-progress.ts';
 import {
   GENERATED_BY,
   hasTargets,
@@ -102,7 +108,7 @@ export async function reconcileRestorePlan(
 
 /** What is installed is about to change. A plan of ours would race that one, and pruning it would lose its approval. */
 function awaitsManifests(namespace: string, cache: CacheReader): boolean {
-  return cache.list(InstallPlan, { namespace }).some((plan) => runsManifests(plan, cache));
+  return unfinishedPlans(cache, namespace).some((plan) => runsManifests(plan, cache));
 }
 
 interface Wanted {
@@ -166,7 +172,7 @@ async function adoptOriginalPlans(
   { cache, client }: Context,
 ): Promise<void> {
   const ownersOf = (group: Group): Subscription[] => subscriptionsNamed(group.subscriptions, namespace, cache);
-  const open = cache.list(InstallPlan, { namespace }).filter(isOpen);
+  const open = unfinishedPlans(cache, namespace).filter(isOpen);
   for (const plan of open.filter((one) => targetsOf(one).length === 0)) {
     const fitting = groups.filter(({ steps }) =>
       steps.every(({ bundle }) => plan.spec.clusterServiceVersionNames.includes(bundle.name)),

@@ -1,14 +1,15 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { TimeSlices } from './time-slices.ts';
 
-let [slices, order, workedMs] = [];
+let [slices, order, workedMs, starvedMs] = [];
 
 beforeEach(() => {
   vi.useFakeTimers();
-  [slices, order, workedMs] = [new TimeSlices(), [], 0];
+  [slices, order, workedMs, starvedMs] = [new TimeSlices(), [], 0, 0];
   // Work blocks the thread, so the clock moves and no timer fires.
   const now = performance.now.bind(performance);
-  vi.spyOn(performance, 'now').mockImplementation(() => now() + workedMs);
+  vi.spyOn(performance, 'now').mockImplementation(() => now() + workedMs + starvedMs);
+  vi.spyOn(process, 'threadCpuUsage').mockImplementation(() => ({ user: workedMs * 1000, system: 0 }));
 });
 afterEach(() => vi.useRealTimers());
 
@@ -53,4 +54,15 @@ test('after a step that could not be sliced, the thread is left free for a while
   expect(order).toEqual(['a']);
   await vi.runAllTimersAsync();
   expect(order).toEqual(['a', 'b']);
+});
+
+test('a tenant is not slowed for time in which others had the processor', async () => {
+  const began = Date.now();
+  const starved = async () => {
+    for (let step = 0; step < 10; step++, starvedMs += 1000) await slices.turnFor('a');
+    return Date.now() - began;
+  };
+  const waitedMs = starved();
+  await vi.runAllTimersAsync();
+  expect(await waitedMs).toBeLessThan(15);
 });

@@ -13,12 +13,25 @@ const REST_FACTOR = 3;
 /** One huge document cannot be sliced. No slice follows it for a while, or fifty tenants' would leave no time between. */
 const OVERRUN = { fromMs: 200, pauseMs: 500 };
 
+interface Slice {
+  namespace: string;
+  began: number;
+  /** Of its own steps. The clock would also count what else the thread does, and a busy node's other pods. */
+  cpuMs: number;
+}
+
+function threadCpuMs(): number {
+  const { user, system } = process.threadCpuUsage();
+  return (user + system) / 1000;
+}
+
 /** Gives one namespace at a time a slice, in turn. Tenants past their allowance come last, and share a quarter of the time. */
 export class TimeSlices {
   readonly #waiting = new Map<string, PromiseWithResolvers<undefined>>();
   /** When each tenant will have its whole allowance again. */
   readonly #refilledAt = new Map<string, number>();
-  #slice: { namespace: string; began: number } | undefined;
+  #slice: Slice | undefined;
+  #stepBegan: number | undefined;
   #restsUntil = 0;
   #pausedUntil = 0;
   #timer: NodeJS.Timeout | undefined;
@@ -27,19 +40,36 @@ export class TimeSlices {
   /** Await it before each step. It gives nothing while the namespace's slice lasts. */
   turnFor(namespace: string): Promise<undefined> | undefined {
     const slice = this.#slice;
-    if (slice?.namespace === namespace && performance.now() < slice.began + SLICE_MS) return undefined;
+    if (slice?.namespace === namespace && performance.now() < slice.began + SLICE_MS) {
+      this.#beginStep();
+      return undefined;
+    }
     const turn = this.#waiting.get(namespace) ?? Promise.withResolvers();
     this.#waiting.set(namespace, turn);
     if (!slice || slice.namespace === namespace) this.#endSlice();
     return turn.promise;
   }
 
+  /** A step lasts until the caller waits for I/O. A tick that a microtask asks for runs after all other microtasks. */
+  #beginStep(): void {
+    if (this.#stepBegan !== undefined) return;
+    this.#stepBegan = threadCpuMs();
+    void Promise.resolve().then(() => process.nextTick(() => this.#endStep()));
+  }
+
+  #endStep(): void {
+    if (this.#slice && this.#stepBegan !== undefined) this.#slice.cpuMs += threadCpuMs() - this.#stepBegan;
+    this.#stepBegan = undefined;
+  }
+
   #endSlice(): void {
+    this.#endStep();
     const [slice, now] = [this.#slice, performance.now()];
     this.#slice = undefined;
     clearTimeout(this.#timer);
     if (slice && slice.namespace !== GLOBAL_CATALOG_NAMESPACE) {
-      const [spentMs, usedMs] = [now - slice.began, this.#usedMs(slice.namespace)];
+      // Downloading and unpacking go on between the steps, so a slice counts in full.
+      const [spentMs, usedMs] = [Math.max(slice.cpuMs, SLICE_MS), this.#usedMs(slice.namespace)];
       if (usedMs + spentMs > ALLOWANCE_MS) this.#restsUntil = Math.max(this.#restsUntil, now) + REST_FACTOR * spentMs;
       if (spentMs > OVERRUN.fromMs) this.#pausedUntil = now + OVERRUN.pauseMs;
       this.#refilledAt.set(slice.namespace, now + Math.min(usedMs + spentMs, MAX_USED_MS) / REFILL);
@@ -59,8 +89,9 @@ export class TimeSlices {
     this.#timer = setTimeout(() => this.#endSlice(), waitMs > 0 ? waitMs : SLICE_MS);
     if (waitMs > 0) return;
     const [namespace, turn] = next;
-    this.#slice = { namespace, began: now };
+    this.#slice = { namespace, began: now, cpuMs: 0 };
     this.#waiting.delete(namespace);
+    this.#beginStep();
     turn.resolve(undefined);
   }
 

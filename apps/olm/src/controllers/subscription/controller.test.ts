@@ -109,6 +109,10 @@ test('a version range installs unattended, is never left, and can be widened', a
   await team.subscribe('plain', { versionRange: '1.x' });
   await team.succeeded('plain.v1.1.0');
   expect((await team.condition('plain', 'UpgradeHeldBack')).message).toContain('plain.v2.0.0 is outside');
+  expect(await team.condition('plain', 'BundleDeprecated')).toMatchObject({
+    reason: '',
+    message: 'olm.bundle/plain.v1.1.0: Move on',
+  });
   expect((await team.condition('plain', 'Deprecated')).message).toBe('olm.bundle/plain.v1.1.0: Move on');
   expect(await plansIn(team)).toEqual(['plain.v1.1.0']);
   await team.patch(Subscription, 'plain', { versionRange: '<3.0.0' });

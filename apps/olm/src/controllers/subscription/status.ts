@@ -82,6 +82,7 @@ export function reportCatalogs(
   });
 }
 
+/** These have no reason, as in the Go OLM. */
 export function reportDeprecations(
   { spec }: Subscription,
   owner: Package | undefined,
@@ -99,6 +100,6 @@ export function reportDeprecations(
   ].map(({ type, subject, text }) => ({ type, message: csv && text && `${subject}: ${text}` }));
   const all = notes.flatMap(({ message }) => message || []).join('; ');
   for (const { type, message } of [...notes, { type: 'Deprecated', message: all }]) {
-    context.status.flag(type, message ? { reason: 'Deprecated', message } : undefined);
+    context.status.flag(type, message ? { reason: '', message } : undefined);
   }
 }

@@ -1,6 +1,8 @@
 // Upgrades a bundle's object in place. What the last bundle had and this one lacks goes, and what others added stays.
 // Server-side apply is not used, because it refuses unknown and repeated fields that published bundles have.
 import { fieldsOf, isList, isRecord, itemsOf, type Manifest } from '@ballast/framework';
+import type { Fields } from '../model/fields.ts';
+import { isOlmManager } from '../model/names.ts';
 import { identityIn, SHARED_LISTS } from './field-set.ts';
 
 /** The merge patch that turns `live` into `wanted`. `fieldSet` is the last bundle's, if that is known. */
@@ -52,19 +54,32 @@ function merged({ wanted, live, before }: Versions, path: string, isKnown: boole
 }
 
 /** Takes out of a patch the data that a user has edited, unless the new bundle has changed that value too. */
-export function keepingUserEdits(
-  patch: Record<string, unknown>,
-  live: Manifest,
-  old: Manifest,
-): Record<string, unknown> {
-  const spared = ['data', 'binaryData'].flatMap((field) => {
+export function keepingUserEdits(patch: Fields, live: Manifest, old: Manifest): Fields {
+  return sparing(patch, live, (field, key, value) => {
     const [now, before] = [fieldsOf(live[field]), fieldsOf(old[field])];
-    const isEdited = (key: string): boolean => key in now && key in before && now[key] !== before[key];
+    return key in now && key in before && now[key] !== before[key] && (value === null || value === before[key]);
+  });
+}
+
+/** The same where the old bundle is not known. All data stays that `managedFields` shows another to have written. */
+export function keepingOthersData(patch: Fields, live: Manifest, managedFields: readonly Fields[]): Fields {
+  const others = managedFields.filter(({ manager }) => !isOlmManager(manager));
+  return sparing(patch, live, (field, key) =>
+    others.some(({ fieldsV1 }) => `f:${key}` in fieldsOf(fieldsOf(fieldsV1)[`f:${field}`])),
+  );
+}
+
+function sparing(
+  patch: Fields,
+  live: Manifest,
+  isSpared: (field: string, key: string, value: unknown) => boolean,
+): Fields {
+  const spared = ['data', 'binaryData'].flatMap((field) => {
     const changes =
       patch[field] === null
-        ? Object.keys(now).map((key) => [key, null] as const)
+        ? Object.keys(fieldsOf(live[field])).map((key) => [key, null] as const)
         : Object.entries(fieldsOf(patch[field]));
-    const kept = changes.filter(([key, value]) => !isEdited(key) || (value !== null && value !== before[key]));
+    const kept = changes.filter(([key, value]) => !isSpared(field, key, value));
     return kept.length < changes.length ? [[field, Object.fromEntries(kept)] as const] : [];
   });
   return { ...patch, ...Object.fromEntries(spared) };

@@ -280,6 +280,21 @@ describe('what a user added', () => {
     expect((await team.get(ConfigMap, 'map')).data).toEqual({ blank: 'mine' });
   });
 
+  test('an edited value survives a deleted CSV, which comes back', async () => {
+    const team = await tenant();
+    await team.subscribe('shrinking', { versionRange: '1.x' });
+    const { metadata } = await team.succeeded('shrinking.v1.0.0');
+    await cluster.client.patch(ConfigMap, { ...team, name: 'used' }, { data: { a: 'mine' } });
+    await team.remove(ClusterServiceVersion, metadata.name);
+    await team.until(
+      ClusterServiceVersion,
+      metadata.name,
+      (csv) => csv.metadata.uid !== metadata.uid && csv.status?.grant,
+    );
+    expect((await team.get(ConfigMap, 'used')).data).toEqual({ a: 'mine' });
+    await team.uninstall('shrinking');
+  });
+
   test('stays in a dropped object that OLM has no record of', async () => {
     const metadata = { annotations: { 'ballast.dev/bundle-fields': null } };
     const team = await upgraded('unrecorded', async (patch) => {

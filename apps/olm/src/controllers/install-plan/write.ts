@@ -3,6 +3,7 @@ import {
   type CacheReader,
   type Client,
   fieldsOf,
+  getManaged,
   isConflict,
   isNotFound,
   isOfKind,
@@ -14,13 +15,15 @@ import {
 import { ServiceAccount } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { fieldSetOf, hasFullFieldSet, recordedFieldSet, withFieldSet } from '../../bundle/field-set.ts';
-import { keepingUserEdits, upgradePatch } from '../../bundle/merge.ts';
+import { keepingOthersData, keepingUserEdits, upgradePatch } from '../../bundle/merge.ts';
 import type { ResolvedObject } from '../../bundle/normalise.ts';
 import { describe, planFailure } from '../../bundle/plan-failure.ts';
 import { accountPatch, contentOf, ownerPatch, sharingPatch } from '../../bundle/sharing.ts';
 import { conflictMessage, HAND_OVER, isHandedOver, liveOwnersOf, ownershipOf } from '../../model/adoption.ts';
 import { replacesChainOf } from '../../model/chain.ts';
+import type { Fields } from '../../model/fields.ts';
 import { COPIED_FROM, CsvCopy } from '../../model/kinds.ts';
+import { isOlmManager } from '../../model/names.ts';
 import { childLabels, csvOwnersOf, labelledOwner } from '../../model/ownership.ts';
 import { isUnownedRbac, unownedPatch } from './unowned.ts';
 
@@ -97,7 +100,7 @@ async function patchFor(
   const { kind, object } = resolved;
   if (isWrittenFor(live, owner, writing.cache)) return { metadata: ownerPatch(live, owner) };
   const ownership = ownershipOf(live, owner, writing.cache);
-  if (ownership === 'ours') return upgradeOf(object, live, owner, writing);
+  if (ownership === 'ours') return upgradeOf(resolved, live, owner, writing);
   if (kind.kind === ServiceAccount.kind)
     return { ...accountPatch(object, live), ...(ownership !== 'foreign' && { metadata: ownerPatch(live, owner) }) };
   if (ownership !== 'foreign' && !rebinds(resolved, live)) {
@@ -120,6 +123,18 @@ async function isIdentical({ kind, object }: ResolvedObject, live: Live, { clien
 }
 
 /** An object as the bundle that is being replaced has it. */
+/** An object's `managedFields`. One that OLM never wrote, and that a user has handed over, is meant to be overwritten. */
+async function editorsOf(
+  kind: ResolvedObject['kind'],
+  live: Live,
+  owner: ClusterServiceVersion,
+  { reader }: WriteContext,
+): Promise<Fields[]> {
+  const { managedFields = [] } = (await getManaged(reader, kind, live.metadata)) ?? {};
+  const wasOurs = recordedFieldSet(live) !== undefined || managedFields.some(({ manager }) => isOlmManager(manager));
+  return wasOurs || !isHandedOver(live, owner) ? managedFields : [];
+}
+
 async function formerOf(live: Live, { former }: WriteContext): Promise<Manifest | undefined> {
   return (await former()).find(({ kind, metadata }) => kind === live.kind && metadata.name === live.metadata.name);
 }
@@ -142,7 +157,7 @@ function rebinds({ kind, object }: ResolvedObject, { roleRef }: Live): boolean {
 }
 
 async function upgradeOf(
-  object: Manifest,
+  { kind, object }: ResolvedObject,
   live: Live,
   owner: ClusterServiceVersion,
   writing: WriteContext,
@@ -155,7 +170,9 @@ async function upgradeOf(
     live,
     old && !hasFullFieldSet(live) ? fieldSetOf(old) : recordedFieldSet(live),
   );
-  const patch = old ? keepingUserEdits(whole, live, old) : whole;
+  const patch = old
+    ? keepingUserEdits(whole, live, old)
+    : keepingOthersData(whole, live, changesData ? await editorsOf(kind, live, owner, writing) : []);
   // Replacing an immutable object would lose what users put in it, so the user must do that.
   if (live.immutable && !jsonEqual(contentOf(fieldsOf(withMergePatch(live, patch))), contentOf(live)))
     throw planFailure(

@@ -31,7 +31,12 @@ function installedWidely(csv: ClusterServiceVersion): Mark {
   return [INSTALLED_WIDELY + jsonHash([csv.metadata.name, grantFor(csv)]).slice(0, 32), csv.metadata.name];
 }
 
-export function isMark(annotation: string): boolean {
+/** A manifest's annotations, without those that only OLM may set. Other namespaces' plans trust them. */
+export function withoutMarks(annotations: Record<string, string> = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(annotations).filter(([name]) => !isMark(name) && name !== WRITTEN_BY));
+}
+
+function isMark(annotation: string): boolean {
   return annotation.startsWith(INSTALLED_ALONGSIDE) || annotation.startsWith(INSTALLED_WIDELY);
 }
 

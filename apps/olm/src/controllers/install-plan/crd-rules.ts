@@ -4,6 +4,7 @@ import {
   type Client,
   fieldsOf,
   isOfKind,
+  itemsOf,
   jsonEqual,
   keyOf,
   type Manifest,
@@ -11,6 +12,7 @@ import {
 } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
+import { riskOf } from '../../bundle/crd-schemas.ts';
 import { droppedStoredVersions, isServed, riskyMovesOf } from '../../bundle/crd-upgrade.ts';
 import { failingPlanOnRefusal, planFailure } from '../../bundle/plan-failure.ts';
 import { conversionsOf } from '../../bundle/registration-objects.ts';
@@ -68,10 +70,32 @@ export async function checkCrd(given: Manifest, check: CrdCheck): Promise<CrdWri
   // stay.
   const isDone = live && cameWith(csv, live) && cache.get(ClusterServiceVersion, csv.metadata);
   if (isDone) return { object: given, live, writer: 'nobody' };
-  const object = live && isAheadOf(csv, live, cache) ? { apiVersion, kind, metadata: { name: metadata.name } } : given;
+  const isAhead = live && isAheadOf(csv, live, cache);
+  if (isAhead) checkLater(given, live, check);
+  const object = isAhead ? { apiVersion, kind, metadata: { name: metadata.name } } : given;
   const writer = await writerOf({ object, live }, check);
   if (writer === 'marks') return { object: { apiVersion, kind, metadata: object.metadata }, live, writer: 'olm' };
   return { object, live, writer };
+}
+
+/** Another namespace's bundle may call itself a later version, and have any schema. */
+function checkLater(given: Manifest, live: CustomResourceDefinition, check: CrdCheck): void {
+  const { csv, policy } = check;
+  const drops = itemsOf(fieldsOf(given.spec).versions)
+    .map(fieldsOf)
+    .some(({ name, schema }) => {
+      const kept = live.spec.versions.find((version) => version.name === name);
+      return kept && riskOf(fieldsOf(schema).openAPIV3Schema, kept.schema?.openAPIV3Schema).mayPrune;
+    });
+  if (drops && !policy.accepted && !isOnlyOf(csv.metadata.namespace, live))
+    throw planFailure(
+      `CRD ${live.metadata.name} is from a later version in another namespace, and would drop values of ${csv.metadata.name}. Install that version, or ${acceptanceOf(check)}`,
+    );
+}
+
+function acceptanceOf({ csv: { metadata }, policy }: CrdCheck): string {
+  const command = `kubectl annotate --overwrite -n ${metadata.namespace} subscription.${Subscription.group} ${policy.subscription}`;
+  return `accept that with \`${command} ${ACCEPT_CRDS}=${metadata.name}\`.`;
 }
 
 const byGroup = ({ spec }: APIService): string[] => [spec.group];
@@ -85,7 +109,18 @@ export function creatorOf(crd: Manifest, cache: CacheReader): 'account' | 'olm' 
   const isTaken = cache
     .lookup(APIService, byGroup, String(group))
     .some(({ metadata }) => metadata.labels?.['kube-aggregator.kubernetes.io/automanaged'] !== 'true');
-  return isTaken ? 'account' : 'olm';
+  return isTaken || receiverOf(crd.spec) ? 'account' : 'olm';
+}
+
+/**
+ * A conversion webhook that the API server can call. It gets the objects of every namespace, so only a tenant's own
+ * rights may set one. A Service with no CA is a bundle's placeholder.
+ */
+function receiverOf(spec: unknown): unknown {
+  const config = fieldsOf(
+    ['conversion', 'webhook', 'clientConfig'].reduce((parent, key) => fieldsOf(parent)[key], spec),
+  );
+  return config.url || config.caBundle ? config : undefined;
 }
 
 /** `marks` means that OLM need write only labels and annotations. */
@@ -102,7 +137,8 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter | '
   }
   const next = await failingPlanOnRefusal(crd, () => writeCrd(write, csv, { cache, client, dryRun: true }));
   if (!live || !isOfKind(CustomResourceDefinition, next)) return scoped ? creatorOf(crd, cache) : 'olm';
-  const isOurs = !scoped || isOnlyOf(csv.metadata.namespace, live);
+  const redirects = receiverOf(next.spec) !== undefined && !jsonEqual(receiverOf(next.spec), receiverOf(live.spec));
+  const isOurs = !scoped || (isOnlyOf(csv.metadata.namespace, live) && !redirects);
   const isForeign = isForeignCrd(live, csv);
   const isUnchanged = jsonEqual(live.spec, next.spec);
   const converts = conversionsOf(csv).some(([name]) => name === crd.metadata.name);
@@ -128,8 +164,9 @@ function markerOf(
 async function checkUpgrade(
   live: CustomResourceDefinition,
   next: CustomResourceDefinition,
-  { cache, client, schemaChecker, csv, policy, warn }: CrdCheck,
+  check: CrdCheck,
 ): Promise<void> {
+  const { cache, client, schemaChecker, csv, policy, warn } = check;
   const { name } = live.metadata;
   const predecessors = predecessorsOf(csv, [...csvsIn(cache, csv.metadata.namespace), csv]);
   const replaced = predecessors.map(({ metadata }) => keyOf(metadata));
@@ -150,8 +187,7 @@ async function checkUpgrade(
   const harm = (await impactOf(upgrade, schemaChecker, client)).join(' ');
   // With a conversion webhook the objects may be fine after all, so the user may still accept.
   if (harm && isStrict && !isConverted) throw planFailure(`${harm} ${because}, so correct or delete them first.`);
-  const command = `kubectl annotate --overwrite -n ${csv.metadata.namespace} subscription.${Subscription.group} ${policy.subscription}`;
-  const acceptance = `accept that with \`${command} ${ACCEPT_CRDS}=${csv.metadata.name}\`.`;
+  const acceptance = acceptanceOf(check);
   if (harm && !policy.accepted) throw planFailure(`${harm} Correct them, or ${acceptance}`);
   if (harm) warn(harm);
   else if (policy.isRestoring && !policy.accepted && riskyMovesOf(upgrade).length > 0)

@@ -96,6 +96,7 @@ beforeAll(async () => {
         editNew: fields({ pools: listOf({ name: text }) }),
       }),
     ),
+    evolving('ahead', 'Ahead', { editOld: fields({ a: text }), editNew: fields({ b: text }) }),
     evolving('wider', 'Wider', { editOld: fields({ a: text }), editNew: fields({ a: text, b: text }) }),
     evolving('moved', 'Moved', {
       editOld: fields({ a: text }),
@@ -213,6 +214,22 @@ test('nor is it for an object that fails the old schema in the same way', async 
   await cluster.client.patch(CustomResourceDefinition, { name: 'faultys.example.com' }, { spec });
   await team.upgrade();
   await team.succeeded('faulty.v2.0.0');
+});
+
+test("another namespace's later version, which lacks a field, holds an install until that is accepted", async () => {
+  const [first, team] = [await tenant(), await tenant()];
+  await first.subscribe('ahead');
+  await first.succeeded('ahead.v2.0.0');
+  await team.subscribe('ahead', { versionRange: '1.x' });
+  expect((await team.condition('ahead', 'InstallPlanFailed')).message).toContain('would drop values of ahead.v1.0.0');
+  await cluster.client.patch(
+    Subscription,
+    { ...team, name: 'ahead' },
+    { metadata: { annotations: { [ACCEPT_CRDS]: 'ahead.v1.0.0' } } },
+  );
+  await team.succeeded('ahead.v1.0.0');
+  const crd = await cluster.client.get(CustomResourceDefinition, { name: 'aheads.example.com' });
+  expect(crd.metadata.annotations['ballast.dev/bundle-version']).toBe('ahead 2.0.0');
 });
 
 test('a schema that only adds fields costs no list', async () => {

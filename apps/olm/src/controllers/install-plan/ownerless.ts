@@ -6,6 +6,7 @@ import { Subscription } from '@ballast/olm-api';
 import type { ResolvedObject } from '../../bundle/normalise.ts';
 import { describe, failingPlanOnRefusal, planFailure } from '../../bundle/plan-failure.ts';
 import { contentOf } from '../../bundle/sharing.ts';
+import { withoutMarks } from '../../model/crd-marks.ts';
 import type { PlanContext } from './check.ts';
 import { creatorOf } from './crd-rules.ts';
 import { writerOf } from './execute.ts';
@@ -23,7 +24,8 @@ export function writeOwnerless(
     const live = await context.client.get(kind, object.metadata);
     if (!live) {
       const labels = { ...object.metadata.labels, 'olm.managed': 'true' };
-      const draft = { ...object, metadata: { ...object.metadata, labels } };
+      const annotations = withoutMarks(object.metadata.annotations);
+      const draft = { ...object, metadata: { ...object.metadata, labels, annotations } };
       await (dryRun ? dryRunCreate({ kind, object: draft }, client) : client.create(kind, draft));
       return 'Created';
     }

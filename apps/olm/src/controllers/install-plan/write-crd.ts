@@ -10,7 +10,7 @@ import {
 } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
-import { isCrowded, isMark, markFor, staleMarksOf, WRITTEN_BY } from '../../model/crd-marks.ts';
+import { isCrowded, markFor, staleMarksOf, withoutMarks, WRITTEN_BY } from '../../model/crd-marks.ts';
 import { removing } from '../../model/fields.ts';
 import { operatorLabels } from '../../model/ownership.ts';
 import { capabilitiesOf } from '../../model/properties.ts';
@@ -31,9 +31,9 @@ export async function writeCrd(
   { cache, client, dryRun }: { cache: CacheReader; client: Client; dryRun?: boolean },
 ): Promise<unknown> {
   const { packageName, version } = capabilitiesOf(csv);
-  const own = Object.entries(crd.metadata.annotations ?? {}).filter(([name]) => !isMark(name));
   const marks = {
-    ...Object.fromEntries([...own, markFor(csv, live)]),
+    ...withoutMarks(crd.metadata.annotations),
+    ...Object.fromEntries([markFor(csv, live)]),
     // Versions can be compared only within a package, and a CSV that was made by hand has none.
     ...(isRecord(crd.spec) && packageName && { [WRITTEN_BY]: `${packageName} ${version}` }),
   };

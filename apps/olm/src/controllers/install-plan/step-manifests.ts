@@ -107,6 +107,8 @@ async function unpack(pointer: Pointer, plan: InstallPlan, client: Client): Prom
     throw planFailure(`${source} is outside this namespace and ${GLOBAL_CATALOG_NAMESPACE}. Copy it here.`);
   const map = await client.get(ConfigMap, pointer);
   if (!map) throw planFailure(`${source}, which held the bundle, has gone. Delete the plan, to have it made again.`);
+  if (!map.metadata.annotations?.['olm.sourceImage'])
+    throw planFailure(`${source} is not a bundle that the original OLM unpacked. Put the manifests into the steps.`);
   let left = MAX_UNPACKED_BYTES;
   const inflate = (value: string): Buffer => {
     // One base64 is the API's own, and the other the Go OLM's.
@@ -115,7 +117,7 @@ async function unpack(pointer: Pointer, plan: InstallPlan, client: Client): Prom
     left -= file.length;
     return file;
   };
-  const isPacked = map.metadata.annotations?.['olm.contentEncoding'] === 'gzip+base64';
+  const isPacked = map.metadata.annotations['olm.contentEncoding'] === 'gzip+base64';
   return Object.entries((isPacked ? map.binaryData : map.data) ?? {}).flatMap(([key, value]) => {
     try {
       return parseDocuments(isPacked ? inflate(value) : value, key).filter(isManifest);

@@ -1,3 +1,4 @@
+import { rootCertificates } from 'node:tls';
 import { gzipSync } from 'node:zlib';
 import { findCondition, manifestOf, ownerReference } from '@ballast/framework';
 import {
@@ -12,7 +13,7 @@ import {
 } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '@ballast/olm-api';
 import { useControlPlane } from '@ballast/testkit';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { createOlm } from '../../operator.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
 import { crdOf, crdWith, csvOf, kindOf, owning, RULE } from '../../testing/samples.fixture.ts';
@@ -140,6 +141,14 @@ test.each([
   ['another object than the step names', [stepOf(mine, '', { name: 'other' })], 'plan[1].resource.manifest is not'],
   ['text that is no manifest', [stepOf(mine, '', { manifest: '{"a": [' })], 'status.plan[1].resource.manifest'],
   ["another tenant's bundle", [stepOf(mine, '', { manifest: pointer('default') })], 'outside this namespace'],
+  [
+    'one object twice',
+    [
+      stepOf(object(ConfigMap, 'twice', { data: { a: '1' } })),
+      stepOf(object(ConfigMap, 'twice', { data: { a: '2' } })),
+    ],
+    'ConfigMap twice is in the plan twice',
+  ],
   ['a bundle that has gone', [stepOf(mine, '', { manifest: pointer('olm') })], 'olm/unpacked, which held the bundle'],
 ])('%s fails the plan with nothing written', async (_, steps, message) => {
   const team = await tenant();
@@ -172,6 +181,91 @@ test("the group's account limits the steps, whichever account the status names",
   );
 });
 
+test('a ConfigMap that holds no unpacked bundle is not read', async () => {
+  await cluster.client.create(ConfigMap, {
+    metadata: { namespace: 'olm', name: 'settings' },
+    data: { a: JSON.stringify(mine) },
+  });
+  const manifest = JSON.stringify({ ...JSON.parse(pointer('olm')), name: 'settings' });
+  expect(await refusal(await tenant(), [stepOf(mine, '', { manifest })])).toContain('olm/settings is not a bundle');
+});
+
+test('a step cannot sign an installed CSV for other rights', async () => {
+  const team = await tenant();
+  await plan(team, [stepOf(csvOf('kiln', '1.0.0'))], { name: 'first' });
+  const { status, spec } = await team.succeeded('kiln.v1.0.0');
+  const install = { ...spec.install, spec: { deployments: spec.install.spec.deployments } };
+  expect(await refusal(team, [stepOf(csvOf('kiln', '1.0.0', { install }))])).toContain('exists with other');
+  expect((await team.get(ClusterServiceVersion, 'kiln.v1.0.0')).status.grant).toBe(status.grant);
+});
+
+test('an upgrade keeps the values that a user has edited, though the old bundle is not known', async () => {
+  const team = await tenant();
+  const steps = (version, spec) => [
+    stepOf(csvOf('loom', version, spec)),
+    stepOf(object(ConfigMap, 'values', { data: { edited: 'default', plain: version } })),
+    stepOf(object(Secret, 'login', { stringData: { password: 'default' } }), '', { kind: 'BundleSecret' }),
+  ];
+  await plan(team, steps('1.0.0'), { name: 'first' });
+  await team.succeeded('loom.v1.0.0');
+  await cluster.client.patch(ConfigMap, { ...team, name: 'values' }, { data: { edited: 'mine' } });
+  await cluster.client.patch(Secret, { ...team, name: 'login' }, { stringData: { password: 'mine' } });
+  await plan(team, steps('2.0.0', { replaces: 'loom.v1.0.0' }));
+  await inPhase(team, 'Complete');
+  expect((await team.get(ConfigMap, 'values')).data).toEqual({ edited: 'mine', plain: '2.0.0' });
+  expect(atob((await team.get(Secret, 'login')).data.password)).toBe('mine');
+});
+
+describe("a scoped tenant's CRD, which another may come to use", () => {
+  async function scoped() {
+    const team = await tenant({ grouped: false });
+    await team.create(ServiceAccount, 'installer');
+    await team.create(OperatorGroup, 'group', { targetNamespaces: [team.namespace], serviceAccountName: 'installer' });
+    return team;
+  }
+  function converted(kind, clientConfig) {
+    const crd = crdOf(kind);
+    return {
+      ...crd,
+      spec: {
+        ...crd.spec,
+        conversion: { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig } },
+      },
+    };
+  }
+
+  test.each([
+    ['a URL', { url: 'https://127.0.0.1:1' }],
+    ['a trusted Service', { service: { namespace: 'a', name: 'b' }, caBundle: btoa(rootCertificates[0]) }],
+  ])('needs its own rights to send objects to %s, new or changed', async (_, clientConfig) => {
+    const [team, other] = [await scoped(), await scoped()];
+    expect(await refusal(team, [stepOf(converted('Siphon', clientConfig))])).toContain(
+      'cannot create resource "customresourcedefinitions"',
+    );
+
+    const kind = clientConfig.url ? 'Hose' : 'Pipe';
+    await other.create(ClusterServiceVersion, 'one', csvOf('one', '1.0.0').spec);
+    await other.create(ClusterServiceVersion, 'two', csvOf('two', '1.0.0').spec);
+    await plan(other, [stepOf(crdOf(kind), 'one')], { name: 'first' });
+    await inPhase(other, 'Complete', 'first');
+    expect(await refusal(other, [stepOf(converted(kind, clientConfig), 'two')])).toContain(
+      'cannot patch resource "customresourcedefinitions"',
+    );
+  });
+
+  test("cannot carry OLM's marks", async () => {
+    const [team, crd] = [await scoped(), crdOf('Stamp')];
+    const annotations = {
+      'ballast.dev/bundle-version': 'vault 9.0.0',
+      'operatorframework.io/installed-alongside-1': 'a/b',
+      a: 'b',
+    };
+    await plan(team, [stepOf({ ...crd, metadata: { ...crd.metadata, annotations } })]);
+    await inPhase(team, 'Complete');
+    expect((await cluster.client.get(CustomResourceDefinition, crd.metadata)).metadata.annotations).toEqual({ a: 'b' });
+  });
+});
+
 test('a plan waits for an OperatorGroup, however long that takes', async () => {
   const team = await tenant({ grouped: false });
   await plan(team, [stepOf(mine)], { status: { startTime: LONG_AGO } });
@@ -190,7 +284,11 @@ test('a waiting plan of the original runs from its unpacked bundle once approved
   const files = [csvOf('mill', '1.0.0', owning('Mill')), crdOf('Mill')];
   const packed = (file) => btoa(gzipSync(JSON.stringify(file)).toString('base64'));
   await cluster.client.create(ConfigMap, {
-    metadata: { namespace, name: 'unpacked', annotations: { 'olm.contentEncoding': 'gzip+base64' } },
+    metadata: {
+      namespace,
+      name: 'unpacked',
+      annotations: { 'olm.contentEncoding': 'gzip+base64', 'olm.sourceImage': 'mill:1' },
+    },
     binaryData: Object.fromEntries(files.map((file) => [`${file.kind}.yaml`, packed(file)])),
   });
   const manifest = JSON.stringify({

@@ -4,6 +4,7 @@ import {
   type CacheReader,
   Discovery,
   fieldsOf,
+  jsonEqual,
   keyOf,
   type Manifest,
   type ReconcileContext,
@@ -13,7 +14,7 @@ import {
 import { ClusterServiceVersion, type InstallPlan, type PlanStep, Subscription } from '@ballast/olm-api';
 import { normalised, type ResolvedObject, resolveKind } from '../../bundle/normalise.ts';
 import { describe, planFailure } from '../../bundle/plan-failure.ts';
-import type { GrantKey } from '../../model/grant.ts';
+import { grantFor, type GrantKey } from '../../model/grant.ts';
 import { accountRefusal, membershipIn } from '../../model/membership.ts';
 import { supersederOf } from '../../model/plan-progress.ts';
 import { GENERATED_BY, subscriptionsOf } from '../../model/plan-target.ts';
@@ -78,7 +79,10 @@ async function install(
   const csvs = steps.map(({ object }) => object).filter(({ kind }) => kind === ClusterServiceVersion.kind);
   // An old plan may have been restored. Running it would put back old CRDs.
   const [superseder] = csvs.flatMap((csv) => supersederOf(csv, namespace, cache) ?? []);
-  if (superseder) return reportSuperseded(status, superseder);
+  if (superseder) {
+    reportSuperseded(status, superseder);
+    return;
+  }
 
   const findings: string[] = [];
   const checking = { ...planContext, warn: (finding: string) => void findings.push(finding) };
@@ -135,6 +139,10 @@ async function checkBatch(
   if (csv) {
     const labelled = labelledCsv(csv, annotatedPackageOf(csv.metadata), membership);
     const bundle = await check({ ...terms, csv: labelled, others, subscriptions }, context);
+    const live = cache.get(ClusterServiceVersion, { namespace, name: csv.metadata.name });
+    // The plan signs the step's rights. If the CSV has others, OLM would no longer keep those up.
+    if (live && grantFor(live) !== grantFor(bundle.parsed))
+      throw planFailure(`${describe(csv)} exists with other permissions. Delete it, or take it out of the plan.`);
     return { objects: stepsOf(bundle), write: (writing, key) => execute(bundle, writing, key) };
   }
 
@@ -148,6 +156,10 @@ async function checkBatch(
 }
 
 async function checkOwnerless(given: readonly Manifest[], discovery: Discovery, context: PlanContext): Promise<Batch> {
+  const [twice] = [...Map.groupBy(given, describe).values()].flatMap(([first, ...rest]) =>
+    rest.filter((one) => !jsonEqual(one, first)),
+  );
+  if (twice) throw planFailure(`${describe(twice)} is in the plan twice, with other content. Remove one of the steps.`);
   const objects: ResolvedObject[] = [];
   for (const object of given.toSorted((a, b) => stageOf(a) - stageOf(b)))
     objects.push(await resolveKind(object, context.membership.group.metadata.namespace, discovery));

@@ -193,7 +193,7 @@ test('an object that a looser CRD let in gets a condition, and disturbs no other
   await expect.poll(invalid).toBeUndefined();
 });
 
-test('after a restart, an edit that was missed goes before the backlog', async () => {
+test('after a restart, an edit and a new object that were missed go before the backlog', async () => {
   const order = [];
   const reconcile = ({ metadata }) => void order.push(metadata.name);
   const { namespace, running, start, create, read } = await runGadgets(cluster, { workers: 1, reconcile });
@@ -201,7 +201,8 @@ test('after a restart, an edit that was missed goes before the backlog', async (
   await expect.poll(() => read('c')).toHaveProperty('status');
   await running.stop();
   await cluster.client.patch(Gadget, { namespace, name: 'c' }, { spec: { size: 2 } });
+  await create('d');
   order.length = 0;
   await start();
-  await expect.poll(() => order).toEqual(['c', 'a', 'b']);
+  await expect.poll(() => order).toEqual(['c', 'd', 'a', 'b']);
 });

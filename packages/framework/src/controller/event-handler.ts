@@ -2,6 +2,7 @@ import type { Change } from '../cache/store.ts';
 import type { Write } from '../client/client.ts';
 import { isOfKind } from '../core/api/kind.ts';
 import { keyOf, type KubeObject, type ObjectRef, refOf } from '../core/api/object.ts';
+import { isResource } from '../core/schema/resource.ts';
 import { errorFields } from '../core/values/errors.ts';
 import { fieldOf } from '../core/values/field-paths.ts';
 import { logOnce } from '../observability/log-once.ts';
@@ -110,9 +111,11 @@ export class EventHandler implements WatchListener {
     for (const { cause, dueAt } of wokenBy?.values() ?? []) this.#addFor(key, cause, dueAt - performance.now());
   }
 
-  /** Whether an object shows an edit or a deletion that no reconcile has handled, as one made while we were down. */
+  /** Whether an object shows a creation, an edit or a deletion that no reconcile has handled, as one made while we were down. */
   #isBehind(object: KubeObject | undefined): boolean {
-    if (!isOfKind(this.#controller.for, object)) return false;
+    const { for: kind } = this.#controller;
+    if (!isOfKind(kind, object)) return false;
+    if (isResource(kind) && kind.definition.status && fieldOf(object, ['status']) === undefined) return true;
     const observed = fieldOf(object, ['status', 'observedGeneration']);
     const { generation, deletionTimestamp } = object.metadata;
     return deletionTimestamp !== undefined || (observed !== undefined && observed !== generation);

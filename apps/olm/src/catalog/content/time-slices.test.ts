@@ -37,16 +37,24 @@ test('a tenant within its allowance passes those that are past theirs', async ()
 });
 
 test.each([
-  [['olm'], 100, 1],
-  [['a'], 100, 0.25],
-  [['a', 'b', 'c'], 100, 0.25],
-  [['a'], 1000, 0.25],
-])('long work of %j, in steps of %d ms, gets %d of the time', async (namespaces, stepMs, part) => {
-  const began = performance.now();
-  for (const namespace of namespaces) void work(namespace, 40, stepMs);
-  await vi.runAllTimersAsync();
-  expect(workedMs / (performance.now() - began)).toBeCloseTo(part, 1);
-});
+  [['olm'], 'team', 100, 1],
+  [['a'], undefined, 100, 1],
+  [['a'], 'a', 100, 1],
+  [['a'], 'team', 100, 0.25],
+  [['a', 'b', 'c'], 'team', 100, 0.25],
+  [['a'], 'team', 1000, 0.25],
+])(
+  'long work of %j, while %s is served, in steps of %d ms, gets %d of the time',
+  async (namespaces, served, stepMs, part) => {
+    const began = performance.now();
+    for (const namespace of namespaces) void work(namespace, 40, stepMs);
+    while (order.length < 40 * namespaces.length) {
+      if (served) slices.noteDemand(served);
+      await vi.advanceTimersToNextTimerAsync();
+    }
+    expect(workedMs / (performance.now() - began)).toBeCloseTo(part, 1);
+  },
+);
 
 test('after a step that could not be sliced, the thread is left free for a while', async () => {
   void [work('a', 1, 3000), work('b', 1, 3000)];

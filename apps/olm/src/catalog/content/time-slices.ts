@@ -10,12 +10,15 @@ const REFILL = 1 / 500;
 const MAX_USED_MS = ALLOWANCE_MS + 50;
 /** After a slice of a tenant that is past its allowance, all such tenants rest this many times as long. */
 const REST_FACTOR = 3;
+/** They rest only for this long after another namespace was served. It covers the rest of an install. */
+const DEMAND_MS = 10_000;
 /** One huge document cannot be sliced. No slice follows it for a while, or fifty tenants' would leave no time between. */
 const OVERRUN = { fromMs: 200, pauseMs: 500 };
 
 interface Slice {
   namespace: string;
   began: number;
+  cpuBefore: number;
   /** Of its own steps. The clock would also count what else the thread does, and a busy node's other pods. */
   cpuMs: number;
 }
@@ -25,17 +28,26 @@ function threadCpuMs(): number {
   return (user + system) / 1000;
 }
 
-/** Gives one namespace at a time a slice, in turn. Tenants past their allowance come last, and share a quarter of the time. */
+/**
+ * Gives one namespace at a time a slice, in turn. Tenants past their allowance come last, and while
+ * others are being served, they share a quarter of the time.
+ */
 export class TimeSlices {
   readonly #waiting = new Map<string, PromiseWithResolvers<undefined>>();
   /** When each tenant will have its whole allowance again. */
   readonly #refilledAt = new Map<string, number>();
   #slice: Slice | undefined;
   #stepBegan: number | undefined;
+  #demand = { namespace: '', until: 0 };
   #restsUntil = 0;
   #pausedUntil = 0;
   #timer: NodeJS.Timeout | undefined;
   #isDue = false;
+
+  /** Says that a namespace is being served, so that tenants past their allowance leave it time. */
+  noteDemand(namespace: string): void {
+    if (this.#usedMs(namespace) < ALLOWANCE_MS) this.#demand = { namespace, until: performance.now() + DEMAND_MS };
+  }
 
   /** Await it before each step. It gives nothing while the namespace's slice lasts. */
   turnFor(namespace: string): Promise<undefined> | undefined {
@@ -68,9 +80,12 @@ export class TimeSlices {
     this.#slice = undefined;
     clearTimeout(this.#timer);
     if (slice && slice.namespace !== GLOBAL_CATALOG_NAMESPACE) {
-      // Downloading and unpacking go on between the steps, so a slice counts in full.
-      const [spentMs, usedMs] = [Math.max(slice.cpuMs, SLICE_MS), this.#usedMs(slice.namespace)];
-      if (usedMs + spentMs > ALLOWANCE_MS) this.#restsUntil = Math.max(this.#restsUntil, now) + REST_FACTOR * spentMs;
+      // Downloading and unpacking go on between the steps, so those count too, up to the slice's length.
+      const spentMs = Math.max(slice.cpuMs, Math.min(threadCpuMs() - slice.cpuBefore, SLICE_MS));
+      const usedMs = this.#usedMs(slice.namespace);
+      const isWanted = now < this.#demand.until && this.#demand.namespace !== slice.namespace;
+      if (isWanted && usedMs + spentMs > ALLOWANCE_MS)
+        this.#restsUntil = Math.max(this.#restsUntil, now) + REST_FACTOR * (now - slice.began);
       if (spentMs > OVERRUN.fromMs) this.#pausedUntil = now + OVERRUN.pauseMs;
       this.#refilledAt.set(slice.namespace, now + Math.min(usedMs + spentMs, MAX_USED_MS) / REFILL);
     }
@@ -89,7 +104,7 @@ export class TimeSlices {
     this.#timer = setTimeout(() => this.#endSlice(), waitMs > 0 ? waitMs : SLICE_MS);
     if (waitMs > 0) return;
     const [namespace, turn] = next;
-    this.#slice = { namespace, began: now, cpuMs: 0 };
+    this.#slice = { namespace, began: now, cpuBefore: threadCpuMs(), cpuMs: 0 };
     this.#waiting.delete(namespace);
     this.#beginStep();
     turn.resolve(undefined);

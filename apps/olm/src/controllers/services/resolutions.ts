@@ -1,5 +1,6 @@
 // What each namespace's Subscriptions ask for now. Plans are made from that, and checked against it before they write.
 import type { CacheReader, Client } from '@ballast/framework';
+import { MAIN_THREAD } from '../../catalog/content/time-slices.ts';
 import type { CatalogStore } from '../../catalog/sources/store.ts';
 import type { Membership } from '../../model/membership.ts';
 import { fingerprintOf, requestFor } from '../../resolver/cluster-request.ts';
@@ -29,6 +30,7 @@ export class Resolutions {
     { cache, client, signal }: { cache: CacheReader; client: Client; signal: AbortSignal },
   ): Promise<Resolution> {
     const { store, version, counters } = this.#dependencies;
+    MAIN_THREAD.noteDemand(membership.group.metadata.namespace);
     const kubeVersion = await version.get(client);
     const request = { ...requestFor(membership, cache, store), kubeVersion };
     const fingerprint = `${store.revisionFor(cache, request.namespace)} ${fingerprintOf(request)}`;

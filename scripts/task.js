@@ -58,10 +58,16 @@ const tasks = {
   },
   bench() {
     build({ quiet: true });
+    const withReplicas = (file) => (flags) => {
+      run('node', ['scripts/bundle.js', 'apps/olm/src/bench-main.ts', 'dist/bench/olm.js']);
+      run('node', [file, ...flags]);
+    };
     const suites = {
       widgets: (flags) => run('node', ['e2e/src/bench/main.ts', ...flags]),
       olm: (flags) => run('node', ['e2e/src/bench/olm.ts', ...flags]),
       tenants: (flags) => run('node', ['e2e/src/bench/olm-tenants.ts', ...flags]),
+      neighbours: withReplicas('e2e/src/bench/neighbours.ts'),
+      failover: withReplicas('e2e/src/bench/failover.ts'),
       'cli-manager': (flags) => run('node', ['e2e/src/bench/cli-manager.ts', ...flags]),
       opensearch: (flags) => run('node', ['e2e/src/bench/opensearch.ts', ...flags]),
       catalog(flags) {

@@ -1,4 +1,5 @@
 import {
+  allow,
   createLogger,
   defineController,
   defineOperator,
@@ -35,6 +36,19 @@ test('with no opt-in, an object costs one apply and one status write, and its de
   await expect.poll(() => get(ConfigMap, gadgets.ref)).toBeUndefined();
   await gadgets.running.expectIdle();
   expect(requests).toEqual(['PATCH', 'PATCH']);
+});
+
+test("a status write is not refused for the reconciler's own patch of its object", async () => {
+  const codes = [];
+  const onResponse = (_, code, path) => path.endsWith('/one/status') && codes.push(code);
+  const reconcile = ({ metadata }, { client }) =>
+    client.patch(Gadget, metadata, { metadata: { labels: { seen: '' } } });
+  const rights = [allow(Gadget, ['patch'])];
+  const gadgets = await runGadgets(cluster, { rights, reconcile }, { transport: { onResponse } });
+  await gadgets.create();
+  await handled(gadgets.read, 1);
+  await gadgets.running.settled();
+  expect(codes).toEqual(['200']);
 });
 
 describe('prune', () => {

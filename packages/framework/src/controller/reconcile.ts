@@ -106,7 +106,8 @@ export class Reconciliation<T extends KubeObject> {
     const { for: kind, finalizer, observeGeneration = true } = options;
     const { deletionTimestamp: deleting, finalizers = [] } = object.metadata;
     const cleaning = deleting && finalizer && finalizers.includes(finalizer.name) ? finalizer : undefined;
-    const status = new StatusWriter({ client: request.ownClient, kind, object }, this.#runtime.isLeader);
+    const { cache, isLeader } = this.#runtime;
+    const status = new StatusWriter({ client: request.ownClient, kind, object, cache }, isLeader);
     const subject = { object, status, cache: this.#cache.reader, state: this.#state };
     const context = createContext(options, subject, this.#runtime, request);
     if (given.unknownField) request.warn(`${given.unknownField} is not in the ${kind.kind} schema, and is ignored`);

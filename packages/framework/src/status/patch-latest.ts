@@ -1,3 +1,5 @@
+import type { CacheReader } from '../cache/cache.ts';
+import { isNewer } from '../cache/store.ts';
 import { isConflict, isNotFound } from '../client/api-error.ts';
 import type { Client, WriteOptions } from '../client/client.ts';
 import type { Kind } from '../core/api/kind.ts';
@@ -11,6 +13,8 @@ export interface Target<T extends KubeObject> {
   client: Client;
   kind: Kind<T>;
   object: T;
+  /** Where a newer version may be found. Starting from that spares a write that would be refused. */
+  cache?: Pick<CacheReader, 'peek'>;
 }
 
 /**
@@ -18,11 +22,15 @@ export interface Target<T extends KubeObject> {
  * it reads the object live and asks again, four times in all. Returns `undefined` if the object has gone.
  */
 export async function patchLatest<T extends KubeObject>(
-  { client, kind, object }: Target<T>,
+  { client, kind, object, cache }: Target<T>,
   patchFor: (latest: T) => { metadata?: object; status?: unknown } | undefined,
   options?: WriteOptions & { fieldManager?: string },
 ): Promise<T | undefined> {
-  let latest: T | undefined = object;
+  const cached: T | undefined = cache?.peek(kind, object.metadata);
+  const isBehind =
+    cached?.metadata.uid === object.metadata.uid &&
+    isNewer(cached.metadata.resourceVersion, object.metadata.resourceVersion);
+  let latest: T | undefined = isBehind && patchFor(object) ? cached : object;
   // Another uid is another object under the same name.
   for (let attempt = 0; latest?.metadata.uid === object.metadata.uid; attempt++) {
     const patch = patchFor(latest);

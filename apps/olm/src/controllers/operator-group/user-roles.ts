@@ -9,15 +9,20 @@ import {
   watch,
 } from '@ballast/framework';
 import { ClusterRole, CustomResourceDefinition } from '@ballast/framework/kinds';
-import { type ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
+import { type ClusterServiceVersion, InstallPlan, OperatorGroup } from '@ballast/olm-api';
 import { csvsIn } from '../../model/chain.ts';
 import { claimsGrant } from '../../model/grant.ts';
 import { APIService, refsOf, watchCsvs } from '../../model/kinds.ts';
 import { mapConcurrent } from '../../model/map-concurrent.ts';
 import { aggregationLabel, hash62 } from '../../model/names.ts';
 import { isOlmManaged, labelledOwner, plainOwner } from '../../model/ownership.ts';
+import { unfinishedPlans } from '../../model/plan-progress.ts';
 import { claimsOf, ownersOfCrd } from '../../model/provided-apis.ts';
 import { apiRolesOf } from './api-roles.ts';
+
+const GATHER_MS = 1000;
+/** A plan that takes longer holds back no role. */
+const MAX_GATHER_MS = 5000;
 
 const groupsIn = (namespace: string, cache: CacheReader): ObjectRef[] =>
   refsOf(cache.list(OperatorGroup, { namespace }));
@@ -45,8 +50,8 @@ export const userRolesController = defineController({
   for: OperatorGroup,
   name: 'user-roles',
   owns: [ClusterRole],
-  // Each write makes Kubernetes rewrite admin, edit and view, so the changes of one install are written together.
-  debounceMs: 1000,
+  // Each write makes Kubernetes rewrite admin, edit and view, so the changes of installs that run at once are written together.
+  debounceMs: GATHER_MS,
   watches: [
     watchCsvs(
       ({ metadata }, cache) => groupsIn(metadata.namespace, cache),
@@ -56,13 +61,25 @@ export const userRolesController = defineController({
     watch(APIService, (api, cache) => labelledOwner(api).flatMap(({ namespace }) => groupsIn(namespace, cache))),
     watch(ClusterRole, keepersOf, { filter: managedBy('olm') }),
   ],
-  reads: [CustomResourceDefinition],
-  async reconcile(group, { apply, cache }) {
+  reads: [CustomResourceDefinition, InstallPlan],
+  async reconcile(group, { apply, cache, requeueAfter }) {
+    if (isInstalling(group.metadata.namespace, cache)) {
+      requeueAfter(GATHER_MS);
+      return;
+    }
     await mapConcurrent(rolesOf(group, cache), (draft) =>
       apply(ClusterRole, draft, { owned: draft.aggregationRule !== undefined, adopt: isOriginals }),
     );
   },
 });
+
+/** Whether more APIs are about to come. */
+function isInstalling(namespace: string, cache: CacheReader): boolean {
+  return unfinishedPlans(cache, namespace).some(({ metadata, spec, status }) => {
+    const ageMs = Date.now() - Date.parse(metadata.creationTimestamp ?? '');
+    return spec.approved && !status?.message && Math.abs(ageMs) < MAX_GATHER_MS;
+  });
+}
 
 function rolesOf(group: OperatorGroup, cache: CacheReader): DraftOf<typeof ClusterRole>[] {
   const drafts = [

@@ -1,8 +1,10 @@
 // What OLM caches of objects that it has no part in. A cluster may have far more of those than of its own.
 import { type CacheReader, type Client, type KubeObject, metadataOnly, trim, type Trim } from '@ballast/framework';
 import { ConfigMap, CustomResourceDefinition } from '@ballast/framework/kinds';
+import { ClusterServiceVersion } from '@ballast/olm-api';
 import { RBAC_KINDS } from './kinds.ts';
 import { csvOwnersOf } from './ownership.ts';
+import { withSharedSpec } from './shared-specs.ts';
 
 /** Every label and annotation that either OLM reads or writes begins with one of these. */
 const OLM_KEY = /^(olm\.|operators\.coreos\.com\/|operatorframework\.io\/|ballast\.dev\/)/;
@@ -29,6 +31,7 @@ export const TRIMS: Trim[] = [
   // Their rules and subjects stay, since they may be what gives an operator its rights.
   ...RBAC_KINDS.map((kind) => trim<KubeObject>(kind, (object) => (concernsOlm(object) ? object : bare(object)))),
   trim(CustomResourceDefinition, (crd) => (concernsOlm(crd) ? crd : withoutSchemas(crd))),
+  trim(ClusterServiceVersion, withSharedSpec),
   trim(metadataOnly(ConfigMap), bare),
 ];
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { cacheOf, csv, restored, subscription } from '../testing/objects.fixture.ts';
 import { csvOf } from '../testing/samples.fixture.ts';
-import { withProxy } from './config.ts';
+import { configFor, withProxy } from './config.ts';
 import { deploymentsOf } from './deployments.ts';
 
 function templateWith(config, pod = {}, container = {}, caCerts) {
@@ -101,4 +102,26 @@ test.each([
   const initContainers = [{ name: 'setup', volumeMounts: [own] }];
   const { spec } = templateWith({}, { initContainers }, {}, new Map([['a', 'pem']]));
   expect(spec.initContainers[0].volumeMounts).toEqual([own, ...gained]);
+});
+
+const named = (name) => ({ config: { annotations: { from: name } } });
+const renamed = restored('app.v1.0.0', { spec: { name: 'next', ...named('renamed') } });
+const unrecorded = subscription('next', named('renamed'));
+
+test.each([
+  ['one that recorded it', [renamed], 'renamed'],
+  ['one whose status alone names it', [{ ...unrecorded, status: { lastInstalledCSV: 'app.v1.0.0' } }], 'renamed'],
+  ['one whose CSV is to replace it', [unrecorded, csv('next.v2.0.0', { replaces: 'app.v1.0.0' })], 'renamed'],
+  ['one that never had it', [unrecorded], undefined],
+  [
+    'a younger one to its own package',
+    [
+      { ...renamed, status: { installedCSV: 'app.v1.0.0' } },
+      subscription('app', named('own'), { name: 'z', creationTimestamp: '2999-01-01T00:00:00Z' }),
+    ],
+    'own',
+  ],
+])('the config of a CSV, beside Subscriptions to other packages: %s', (_, objects, from) => {
+  const running = csv('app.v1.0.0');
+  expect(configFor(running, cacheOf(running, ...objects)).annotations?.from).toBe(from);
 });

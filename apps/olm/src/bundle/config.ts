@@ -9,6 +9,8 @@ import {
   type PodSpec,
 } from '@ballast/framework/kinds';
 import { type ClusterServiceVersion, Subscription } from '@ballast/olm-api';
+import { csvsIn } from '../model/chain.ts';
+import { formerPackagesOf } from '../model/former-packages.ts';
 import { oldestFirst } from '../model/kinds.ts';
 import { capabilitiesOf } from '../model/properties.ts';
 
@@ -17,11 +19,12 @@ export type Config = NonNullable<Subscription['spec']['config']>;
 /** The configuration for a CSV. Its Subscription is found by package, so that the first pods already have it. */
 export function configFor(csv: ClusterServiceVersion, cache: CacheReader): Config {
   const { namespace, name } = csv.metadata;
-
-  const [subscription] = cache
-    .list(Subscription, { namespace })
-    .filter(({ spec, status }) => spec.name === capabilitiesOf(csv).packageName || status?.installedCSV === name)
-    .sort(oldestFirst);
+  const { packageName } = capabilitiesOf(csv);
+  const subscriptions = cache.list(Subscription, { namespace }).sort(oldestFirst);
+  const hasInstalled = (one: Subscription): boolean =>
+    one.status?.installedCSV === name ||
+    formerPackagesOf(one, { subscriptions, csvs: csvsIn(cache, namespace) }).includes(packageName);
+  const subscription = subscriptions.find(({ spec }) => spec.name === packageName) ?? subscriptions.find(hasInstalled);
   return withProxy(subscription?.spec.config ?? {}, cache.get(ClusterProxy, { name: 'cluster' })?.status);
 }
 

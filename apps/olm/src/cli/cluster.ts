@@ -5,7 +5,7 @@ import { listOf } from '../model/text.ts';
 import type { Diagnosis } from '../packages/diagnosis.ts';
 import { type BundleFlags, installBundle, upgradeBundle } from '../packages/install-bundle.ts';
 import { approvePlan, type InstallFlags, type Reporter, subscribe } from '../packages/install.ts';
-import { noSuchSubscription, observe, subscriptionNamed } from '../packages/observe.ts';
+import { installedNameOf, noSuchSubscription, observe, subscriptionNamed } from '../packages/observe.ts';
 import { uninstall } from '../packages/uninstall.ts';
 import { isBundlePath, namesBundle, openBundle } from './bundle.ts';
 import { follow } from './follow.ts';
@@ -104,9 +104,12 @@ async function findSubscription(client: Client, namespace: string, name: string)
 
 async function reportsOn(client: Client, subscriptions: readonly Subscription[]): Promise<Report[]> {
   const reports = subscriptions.map(async (subscription) => {
-    const { metadata, spec, status } = subscription;
-    const { diagnosis } = await observe(client, subscription);
-    const about = { package: spec.name, channel: spec.channel ?? '', csv: status?.installedCSV ?? '' };
+    const { metadata, spec } = subscription;
+    const [{ diagnosis }, csv = ''] = await Promise.all([
+      observe(client, subscription),
+      installedNameOf(client, subscription),
+    ]);
+    const about = { package: spec.name, channel: spec.channel ?? '', csv };
     return { namespace: metadata.namespace, name: metadata.name, ...about, ...diagnosis };
   });
   return Promise.all(reports);

@@ -1,7 +1,11 @@
 import type { Client, ObjectRef } from '@ballast/framework';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
+import { formerPackagesOf } from '../model/former-packages.ts';
+import { ORIGINALS } from '../model/kinds.ts';
+import { capabilitiesOf } from '../model/properties.ts';
 import { listOf } from '../model/text.ts';
 import { diagnose, type Diagnosis, type Observed } from './diagnosis.ts';
+import { unlessStatus } from './status-error.ts';
 
 /** The Subscription of this name, or else the one to this package. */
 export function subscriptionNamed(all: readonly Subscription[], name: string): Subscription | undefined {
@@ -26,4 +30,18 @@ export async function observe(
     installedCSV ? client.get(ClusterServiceVersion, { namespace, name: installedCSV }) : undefined,
   ]);
   return { subscription, plan, csv, diagnosis: diagnose({ subscription, plan, csv }) };
+}
+
+/** The name of a Subscription's CSV. After a change of `spec.name`, that is the old package's until the new has one. */
+export async function installedNameOf(client: Client, subscription: Subscription): Promise<string | undefined> {
+  const { metadata, status } = subscription;
+  if (status?.installedCSV) return status.installedCSV;
+  const { namespace } = metadata;
+  const [subscriptions, csvs] = await Promise.all([
+    client.list(Subscription, { namespace }).catch(unlessStatus(403)),
+    client.list(ClusterServiceVersion, { ...ORIGINALS, namespace }).catch(unlessStatus(403)),
+  ]);
+  if (!subscriptions || !csvs) return undefined;
+  const former = formerPackagesOf(subscription, { subscriptions, csvs });
+  return csvs.map(capabilitiesOf).find(({ packageName }) => former.includes(packageName))?.name;
 }

@@ -24,6 +24,7 @@ import { ClusterServiceVersion, InstallPlan, OperatorCondition, OperatorGroup, S
 import { HAND_OVER } from '../../model/adoption.ts';
 import { csvsIn } from '../../model/chain.ts';
 import { accountsOf } from '../../model/generated-rbac.ts';
+import { formerCsvOf } from '../../model/installed-record.ts';
 import {
   AccountMetadata,
   APIService,
@@ -107,6 +108,9 @@ function csvsWithClaimedApis(group: OperatorGroup, cache: CacheReader): ObjectRe
 
 const byListedTarget = ({ spec }: OperatorGroup): string[] => spec.targetNamespaces ?? [];
 
+/** A Subscription's config, and what decides which CSVs get it. */
+const configInputsOf = (one: Subscription): unknown => [one.spec.config, one.spec.name, formerCsvOf(one)];
+
 export const CSV_WATCHES: Watch[] = [
   watchCsvs(relatedCsvs),
   // An APIService is free once its CSV has gone.
@@ -130,7 +134,7 @@ export const CSV_WATCHES: Watch[] = [
       cache.lookup(OperatorGroup, byListedTarget, metadata.name).flatMap((group) => inSameNamespace(group, cache)),
     { when: () => false },
   ),
-  watch(Subscription, inSameNamespace, { when: (old, now) => !jsonEqual(old.spec.config, now.spec.config) }),
+  watch(Subscription, inSameNamespace, { when: (old, now) => !jsonEqual(configInputsOf(old), configInputsOf(now)) }),
   watch(
     OperatorCondition,
     ({ metadata }, cache) => [

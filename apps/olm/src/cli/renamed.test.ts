@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Deployment } from '@ballast/framework/kinds';
-import { Subscription } from '@ballast/olm-api';
+import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { run, useControlPlane } from '@ballast/testkit';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { createOlm } from '../operator.ts';
@@ -42,5 +42,11 @@ describe('while a Subscription names another package than it installed', { timeo
     await patch(Subscription, 'theirs', { name: 'old' });
     await expect.poll(database).toBe('theirs');
     expect(await olm('list')).toMatch(/typo +- +- +Stuck/);
+  });
+
+  test('`olm uninstall` removes its operator', async () => {
+    const { olm, names } = await renamed();
+    await olm('uninstall', 'mine');
+    expect([await names(Subscription), await names(ClusterServiceVersion)]).toEqual([[], []]);
   });
 });

@@ -9,6 +9,7 @@ function installed(packageName, ...more) {
   return csv;
 }
 const SUBSCRIPTION = { metadata: { name: 'mine' }, spec: { name: 'gear' } };
+const RENAMED = { ...SUBSCRIPTION, spec: { name: 'cog' }, status: { lastInstalledCSV: 'gear.v1.0.0' } };
 
 function deletions({ name = 'gear', subscriptions = [SUBSCRIPTION], others = [], force }) {
   const csvs = [installed('gear', provides('Gear')), installed('bystander'), ...others];
@@ -19,6 +20,16 @@ function deletions({ name = 'gear', subscriptions = [SUBSCRIPTION], others = [],
 test.each([
   ['by its package', {}, ['mine', 'gear.v1.0.0']],
   ['by its Subscription', { name: 'mine' }, ['mine', 'gear.v1.0.0']],
+  [
+    'by the package that its Subscription has moved to',
+    { name: 'cog', subscriptions: [RENAMED] },
+    ['mine', 'gear.v1.0.0'],
+  ],
+  [
+    'no former package that another Subscription follows',
+    { name: 'mine', subscriptions: [RENAMED, { ...SUBSCRIPTION, metadata: { name: 'theirs' } }] },
+    ['mine'],
+  ],
   ['after an interruption', { subscriptions: [] }, ['gear.v1.0.0']],
   ['by the name of a CSV with no Subscription', { name: 'bystander.v1.0.0' }, ['bystander.v1.0.0']],
   ['by force', { others: [installed('clock', requires('Gear'))], force: true }, ['mine', 'gear.v1.0.0']],
@@ -34,6 +45,11 @@ test.each([
 test.each([
   ['an unknown name', { name: 'other' }, 'no Subscription to other. Name mine'],
   ['a dependency', { others: [installed('clock', needs('gear', '1.x'))] }, 'required by clock.v1.0.0'],
+  [
+    'a former package that is a dependency',
+    { name: 'mine', subscriptions: [RENAMED], others: [installed('clock', needs('gear', '1.x'))] },
+    'required by clock.v1.0.0',
+  ],
   [
     'a CSV that its Subscription would bring back',
     { name: 'gear.v1.0.0' },

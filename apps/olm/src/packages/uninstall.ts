@@ -1,6 +1,7 @@
 import { type Client, keyOf, type ObjectRef, waitFor } from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import type { Capabilities } from '../model/capabilities.ts';
+import { formerPackagesOf } from '../model/former-packages.ts';
 import { ORIGINALS } from '../model/kinds.ts';
 import { capabilitiesOf } from '../model/properties.ts';
 import { testFor } from '../model/requirement.ts';
@@ -43,8 +44,9 @@ export async function uninstall(
   };
   if (!(await deleteAll()) && flags.timeout > 0)
     await waitFor('OLM to clean up', deleteAll, { timeoutMs: flags.timeout, intervalMs: 250 });
-  const packageName = subscription?.spec.name ?? all.filter(isOfOperator).map(capabilitiesOf)[0]?.packageName;
-  if (packageName) await removeBundleCatalog(client, { namespace, name: packageName }, report);
+  const packages = all.filter(isOfOperator).map((csv) => capabilitiesOf(csv).packageName);
+  for (const packageName of new Set([subscription?.spec.name, ...packages]))
+    if (packageName) await removeBundleCatalog(client, { namespace, name: packageName }, report);
   const owned = all.filter(isOfOperator).flatMap(({ spec }) => spec.customresourcedefinitions?.owned ?? []);
   const crds = owned.map((crd) => crd.name);
   report(`Uninstalled ${name}.${crds.length > 0 ? ` Kept, with their objects: ${listOf(crds)}.` : ''}`);
@@ -62,7 +64,9 @@ export function planUninstall(
 ): { subscription: Subscription | undefined; isOfOperator: (csv: ClusterServiceVersion) => boolean } {
   const subscription = subscriptionNamed(subscriptions, ref.name);
   const name = subscription?.spec.name ?? ref.name;
-  const isOfOperator = (csv: ClusterServiceVersion): boolean => isNamed(csv, name);
+  const former = subscription ? formerPackagesOf(subscription, { subscriptions, csvs }) : [];
+  const isOfOperator = (csv: ClusterServiceVersion): boolean =>
+    isNamed(csv, name) || former.includes(capabilitiesOf(csv).packageName);
   const leaving = csvs.filter(isOfOperator).map(capabilitiesOf);
   const staying = csvs.filter((csv) => !isOfOperator(csv)).map(capabilitiesOf);
   // After an interrupted uninstall, only the CSV is left.

@@ -6,16 +6,18 @@ import { run, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { createOlm } from '../operator.ts';
 import { olmFixture } from '../testing/olm.fixture.ts';
-import { crdOf, needs, owning } from '../testing/samples.fixture.ts';
+import { crdOf, needs, owning, packageOf } from '../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
-const { offer, publish } = olmFixture(cluster);
+const { hostOf, offer, publish } = olmFixture(cluster);
 const olm = (...args) =>
   run([process.execPath, join(import.meta.dirname, '../main.ts'), ...args, '--kubeconfig', cluster.started.kubeconfig]);
 
 beforeAll(async () => {
   await cluster.run(createOlm());
+  const image = `${await hostOf()}/never-pushed:1`;
   await offer(
+    packageOf('missing', ['1.0.0'], () => ({ image })),
     publish('gear', ['1.0.0', '2.0.0'], { others: () => [crdOf('Gear')], spec: () => owning('Gear') }),
     publish('clock', ['1.0.0'], { properties: () => [needs('gear', '2.x')] }),
     publish('needy', ['1.0.0'], { properties: () => [needs('absent', '1.x')] }),
@@ -54,4 +56,11 @@ test('says why one is stuck', async () => {
     `needy: Stuck\n  Package needy cannot be installed. ${reason}`,
   );
   await expect(olm('approve', 'other', '-n', 'stuck')).rejects.toThrow('has no Subscription to other. Name needy.');
+});
+
+test('a missing bundle image ends an install, and is stuck', { timeout: 120_000 }, async () => {
+  await expect(olm('install', 'missing', '-n', 'gone', '--timeout', '40s')).rejects.toThrow(
+    /never-pushed.*\nOLM goes on trying/,
+  );
+  await expect(olm('status', '-n', 'gone')).rejects.toThrow('missing: Stuck\n  Cannot read the bundle image');
 });

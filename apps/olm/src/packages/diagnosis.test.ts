@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { diagnose } from './diagnosis.ts';
+import { diagnose, diagnoseFor } from './diagnosis.ts';
 
 const planIn = (phase, approved = false) => ({
   metadata: { name: 'p' },
@@ -18,6 +18,11 @@ const running = csvIn('Succeeded');
 test.each([
   ['a new Subscription', { subscription: subscriptionWith() }, 'Progressing'],
   ['a failed resolution', { subscription: subscriptionWith(condition('ResolutionFailed')), csv: running }, 'Stuck'],
+  [
+    'an image that a pod is fetching',
+    { subscription: subscriptionWith(condition('BundleUnpacking')), plan: planIn('Installing', true) },
+    'Progressing',
+  ],
   ['a held upgrade', { subscription: subscriptionWith(condition('UpgradeHeldBack')), csv: running }, 'Ready'],
   ['a waiting plan', { plan: planIn('RequiresApproval'), csv: running }, 'NeedsApproval'],
   ['a plan that was just approved', { plan: planIn('RequiresApproval', true) }, 'Progressing'],
@@ -33,4 +38,14 @@ test.each([
   ['a failed CSV', { csv: csvIn('Failed', 'UnsupportedOperatorGroup') }, 'Stuck'],
 ])('the state with %s', (_, observed, state) => {
   expect(diagnose({ subscription: subscriptionWith({}), ...observed }).state).toBe(state);
+});
+
+test.each([
+  ['an approved plan', { plan: planIn('Installing', true) }],
+  ['an upgrade that is not approved', { plan: planIn('Planning'), csv: running }],
+  ['no plan, as under the original OLM', { csv: running }],
+])('a bundle image that cannot be read is stuck, with %s', (_, more) => {
+  const observed = { subscription: subscriptionWith(condition('BundleUnpackFailed')), ...more };
+  const stuck = { state: 'Stuck', summary: 'why' };
+  expect([diagnose(observed), diagnoseFor('a.v2', observed)]).toMatchObject([stuck, stuck]);
 });

@@ -19,6 +19,15 @@ export interface Diagnosis {
   notes: string[];
 }
 
+/** OLM retries these, so no plan says Failed, yet they last until someone acts. */
+const FAILURES = ['ResolutionFailed', 'BundleUnpackFailed'];
+
+/** The message of the first of these conditions that is true. */
+function messageOfFirst(subscription: Subscription, types: readonly string[]): string | undefined {
+  const condition = types.map((type) => findCondition(subscription, type)).find((one) => one?.status === 'True');
+  return condition && (condition.message ?? '');
+}
+
 export function diagnose(observed: Observed): Diagnosis {
   const { subscription } = observed;
   const notes = ['UpgradeHeldBack', 'CatalogSourcesUnhealthy', 'Deprecated']
@@ -35,10 +44,8 @@ export function diagnoseFor(wanted: string, observed: Observed): Pick<Diagnosis,
   const { subscription, plan, csv } = observed;
   const isPlanned = plan?.status?.phase !== 'Complete' && plan?.spec.clusterServiceVersionNames.includes(wanted);
   if (isPlanned || csv?.metadata.name === wanted) return diagnose(observed);
-  const obstacle = ['ResolutionFailed', 'UpgradeHeldBack']
-    .map((type) => findCondition(subscription, type))
-    .find((condition) => condition?.status === 'True');
-  if (obstacle) return { state: 'Stuck', summary: obstacle.message ?? '' };
+  const obstacle = messageOfFirst(subscription, [...FAILURES, 'UpgradeHeldBack']);
+  if (obstacle !== undefined) return { state: 'Stuck', summary: obstacle };
   return csv ? { state: 'Progressing', summary: `Waiting for OLM to take up ${wanted}.` } : diagnose({ subscription });
 }
 
@@ -46,8 +53,8 @@ type StateSummary = [Diagnosis['state'], string, PodProblemCause?];
 
 function planState({ subscription, plan, csv }: Observed): StateSummary | undefined {
   const { metadata, status } = subscription;
-  const failure = findCondition(subscription, 'ResolutionFailed');
-  if (failure?.status === 'True') return ['Stuck', failure.message ?? ''];
+  const failure = messageOfFirst(subscription, FAILURES);
+  if (failure !== undefined) return ['Stuck', failure];
   if (!status) return ['Progressing', 'OLM has not looked at it yet. If that lasts, check that OLM is running.'];
   const { phase, message = '' } = plan?.status ?? {};
   if (!plan || phase === 'Complete') return csv ? undefined : ['Progressing', 'It is being resolved.'];

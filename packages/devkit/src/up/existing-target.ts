@@ -55,6 +55,7 @@ export async function checkExistingTarget(options: ExistingOptions, stack: Async
     kubeconfig,
     registry: { pushAddress: registry, pullAddress: registry },
     pullLogin,
+    refusesLogin: options.pullSecret === false,
     realPods: true,
     disposable: false,
     bases: () => pullBases(baseImage, platforms, signal),

@@ -26,6 +26,7 @@ import { entryFor, entryOf, type Inventory } from './inventory.ts';
 import { step } from './progress.ts';
 import { PULL_SECRET } from './pull-secret.ts';
 import type { Target } from './target.ts';
+import { withdrawPullLogin } from './withdraw-login.ts';
 
 /** What each part of `up` works with. */
 export interface Installation {
@@ -94,6 +95,8 @@ export async function installOperators(
   await inventory.apply(...manifestsOf(own, imagesOf(own).operator));
   const spec = { sourceType: 'grpc', image, displayName: 'Ballast', ...(isPrivate && { secrets: [PULL_SECRET] }) };
   await inventory.apply(manifestOf(CatalogSource, { metadata: CATALOG, spec }));
+  // Only now has the catalog stopped naming the Secret.
+  if (target.refusesLogin) await withdrawPullLogin(target.client, inventory);
   for (const { definition } of operators) await subscribe(installation, definition, isPrivate);
   await waitFor('OLM', () => isRolledOut(target.client, olm.definition), waiting);
 

@@ -21,6 +21,7 @@ const entrySchema = z.object({
 /** One object that `up` made, or had an operator make. */
 export type Entry = z.output<typeof entrySchema>;
 
+export const FIELD_MANAGER = 'ballast';
 const RECORD = { namespace: 'kube-system', name: 'ballast-up' };
 
 export function entryFor({ apiVersion, kind }: Pick<Entry, 'apiVersion' | 'kind'>, ref: ObjectRef): Entry {
@@ -91,7 +92,7 @@ export class Inventory {
       const entry = entryOf(manifest);
       if (this.has(entry)) {
         const kind = await waitFor(`the API ${manifest.apiVersion}`, () => this.#discovery.find(manifest));
-        await this.#client.apply(kind, manifest, { fieldManager: 'ballast' });
+        await this.#client.apply(kind, manifest, { fieldManager: FIELD_MANAGER });
       } else if (entry.kind !== Namespace.kind)
         throw new Error(`${describe(entry)} exists, and is not ours to change.`);
     }
@@ -99,7 +100,7 @@ export class Inventory {
 
   async replace(entries: Entry[]): Promise<void> {
     const configMap = { metadata: RECORD, data: { objects: JSON.stringify(entries) } };
-    if (entries.length > 0) await this.#client.apply(ConfigMap, configMap, { fieldManager: 'ballast' });
+    if (entries.length > 0) await this.#client.apply(ConfigMap, configMap, { fieldManager: FIELD_MANAGER });
     else await this.#client.delete(ConfigMap, RECORD);
     this.#entries = entries;
   }

@@ -11,6 +11,8 @@ export interface Target {
   registry: Registry;
   /** For a registry that may be private. */
   pullLogin?: PullLogin;
+  /** Whether the user asked that the cluster hold no login. */
+  refusesLogin?: boolean;
   /** The base of the operators' images, for each platform of the nodes. */
   bases(): Promise<RemoteImage[]>;
   /** Whether pods run. If not, only the operators do, as local processes. */

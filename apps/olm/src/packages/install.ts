@@ -61,9 +61,9 @@ export async function ensureGroup(
 ): Promise<void> {
   const [group] = await client.list(OperatorGroup, { namespace });
   // A second OperatorGroup would fail every CSV in the namespace, and new targets would move its other operators.
-  if (group && targets)
+  if (group && targets && !hasTargets(group, targetsFor(targets, namespace)))
     throw new Error(
-      `Namespace ${namespace} has the OperatorGroup ${group.metadata.name}, which decides the targets. Leave out --targets.`,
+      `Namespace ${namespace} has the OperatorGroup ${group.metadata.name}, which has other targets. Leave out --targets.`,
     );
   if (group) return;
   if (!(await client.get(Namespace, { name: namespace })))
@@ -71,6 +71,14 @@ export async function ensureGroup(
   const targetNamespaces = targetsFor(targets, namespace);
   await client.create(OperatorGroup, { metadata: { namespace, name: namespace, labels }, spec: { targetNamespaces } });
   report(`Made an OperatorGroup for ${targetNamespaces ? listOf(targetNamespaces) : 'all namespaces'}.`);
+}
+
+/** By its spec, since a group that was just made has no status. What a selector matches may change. */
+function hasTargets({ spec }: OperatorGroup, wanted: readonly string[] = []): boolean {
+  const listed = new Set(spec.targetNamespaces);
+  const { matchLabels = {}, matchExpressions = [] } = spec.selector ?? {};
+  if (listed.size === 0 && Object.keys(matchLabels).length + matchExpressions.length > 0) return false;
+  return listed.symmetricDifference(new Set(wanted)).size === 0;
 }
 
 async function sourceFor(

@@ -78,6 +78,22 @@ describe('a bundle with no catalog', { timeout: 180_000 }, () => {
     expect(await olm('upgrade', 'step')).toContain('step.v3.0.0 is running');
   });
 
+  test('is not downgraded while its CSV is missing', async () => {
+    const { olm, get, remove, until, namespace } = await user();
+    await olm('install', folder('lost', '2.0.0'), '--manual');
+    await olm('approve', 'lost');
+    await remove(ClusterServiceVersion, 'lost.v2.0.0');
+    await until(Subscription, 'lost', ({ status }) => !status.installedCSV);
+    const [stored, older] = [await get(ConfigMap, 'lost-bundle'), folder('lost', '1.0.0')];
+    await expect(olm('upgrade', older, '--timeout', '0')).rejects.toThrow(
+      'is not newer than the installed lost.v2.0.0',
+    );
+    await expect(olm('install', older)).rejects.toThrow(`${namespace} has lost.v2.0.0 installed`);
+    await expect(olm('upgrade', folder('lost', '4.0.0', { replaces: 'lost.v3.0.0' }))).rejects.toThrow('--force');
+    expect(await get(ConfigMap, 'lost-bundle')).toEqual(stored);
+    expect(await olm('upgrade', folder('lost', '3.0.0'))).toContain('for lost.v3.0.0, awaits');
+  });
+
   test("changes and deletes nothing that is someone else's", async () => {
     const { olm, get, made, namespace, subscribe, succeeded } = await user({ grouped: true });
     const theirs = await cluster.client.create(ConfigMap, { metadata: { namespace, name: 'base-bundle' }, data: {} });

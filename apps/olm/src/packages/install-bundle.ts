@@ -4,6 +4,7 @@ import { ClusterServiceVersion, GLOBAL_CATALOG_NAMESPACE, OperatorGroup, Subscri
 import { edgeFrom, type Release } from '../catalog/content/channel.ts';
 import { entryOf } from '../catalog/readers/formats/convert.ts';
 import { packCatalog } from '../catalog/readers/formats/packed-catalog.ts';
+import { recordOf } from '../model/installed-record.ts';
 import { ORIGINALS } from '../model/kinds.ts';
 import { ALL_NAMESPACES, modesFor } from '../model/membership.ts';
 import { capabilitiesOf } from '../model/properties.ts';
@@ -39,6 +40,8 @@ interface Found {
   catalog: BundleCatalog;
   subscription: Subscription | undefined;
   installed: Release | undefined;
+  /** The version that OLM goes on from. The Subscription remembers it when its CSV has been deleted. */
+  reached: Release | undefined;
 }
 
 /** Running it again completes one that was interrupted. */
@@ -51,10 +54,10 @@ export async function installBundle(
   if (namespace === GLOBAL_CATALOG_NAMESPACE)
     throw new Error(`A catalog in namespace ${namespace} would offer the bundle to every namespace. Use another.`);
   const found = await find(client, namespace, bundle);
-  const { catalog, subscription, installed } = found;
-  if (installed && installed.name !== bundle.name) {
+  const { catalog, subscription, reached } = found;
+  if (reached && reached.name !== bundle.name) {
     const remedy = subscription ? 'Use `olm upgrade`' : 'Uninstall it first';
-    throw new Error(`Namespace ${namespace} has ${installed.name} installed. ${remedy}.`);
+    throw new Error(`Namespace ${namespace} has ${reached.name} installed. ${remedy}.`);
   }
   const packed = await contentFor(bundle, found);
   if (!subscription) {
@@ -77,16 +80,16 @@ export async function upgradeBundle(
   report: Reporter,
 ): Promise<Subscription> {
   const found = await find(client, namespace, bundle);
-  const { catalog, subscription, installed } = found;
+  const { catalog, subscription, reached } = found;
   if (!subscription)
     throw new Error(`Namespace ${namespace} has no Subscription to ${bundle.packageName}. Use \`olm install\`.`);
-  if (installed && installed.name !== bundle.name) {
-    if (!isNewer(bundle.version, installed.version))
-      throw new Error(`${bundle.name} is not newer than the installed ${installed.name}. Raise its spec.version.`);
+  if (reached && reached.name !== bundle.name) {
+    if (!isNewer(bundle.version, reached.version))
+      throw new Error(`${bundle.name} is not newer than the installed ${reached.name}. Raise its spec.version.`);
     // The version in between may migrate data.
-    if (bundle.replaces && !force && !edgeFrom(installed, entryOf(bundle)))
+    if (bundle.replaces && !force && !edgeFrom(reached, entryOf(bundle)))
       throw new Error(
-        `${bundle.name} replaces ${bundle.replaces}, and ${installed.name} is installed. Upgrade to that first, or pass --force.`,
+        `${bundle.name} replaces ${bundle.replaces}, and ${reached.name} is installed. Upgrade to that first, or pass --force.`,
       );
   }
   await saveBundleCatalog(client, catalog, await contentFor(bundle, found));
@@ -109,7 +112,9 @@ async function find(client: Client, namespace: string, { packageName, name }: Lo
     .map(capabilitiesOf)
     .filter((one) => one.packageName === packageName || one.name === name)
     .reduce<Release | undefined>((best, one) => (best && !isNewer(one.version, best.version) ? best : one), undefined);
-  return { catalog, subscription, installed };
+  const record = subscription && recordOf(subscription);
+  const reached = record && (!installed || isNewer(record.version, installed.version)) ? record : installed;
+  return { catalog, subscription, installed, reached };
 }
 
 async function contentFor(bundle: LoneBundle, { catalog, subscription, installed }: Found): Promise<string> {

@@ -7,7 +7,7 @@ import { isBundleFolder, readBundleFolder } from './formats/bundle-folder.ts';
 import { addConfigMap } from './formats/config-map.ts';
 import type { FolderFormat, DocumentFormat } from './formats/format.ts';
 import { PACKED_KEY } from './formats/packed-catalog.ts';
-import { isTemplate } from './templates/render.ts';
+import { isTemplate } from './templates/is-template.ts';
 
 const bundleFolder: FolderFormat = {
   matches: isBundleFolder,

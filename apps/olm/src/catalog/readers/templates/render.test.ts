@@ -133,3 +133,26 @@ test("a template in a catalog's image makes OLM pull nothing", async () => {
     problems: [expect.stringMatching(/^unreadable .*not rendered, since it is in an image/)],
   });
 });
+
+const ENTRIES = [{ schema: 'olm.bundle', image: 'example.com/w:1' }];
+
+test.each([
+  { schema: 'olm.templates.basic', entries: [] },
+  { schema: 'olm.tempalte.basic', entries: ENTRIES },
+  { Schema: 'basic', Entries: [{ Schema: 'olm.package', Name: 'w' }] },
+  { schema: 'olm.Semver' },
+  { schema: 'olm.smever', Stable: { Bundles: [{ Image: 'example.com/w:1' }] } },
+])('the misspelt template %j is an error', async (template) => {
+  expect((await render([template])).problems).toEqual([expect.stringMatching(/^unreadable .*Correct its schema/)]);
+});
+
+test('documents of other schemas pass through a catalog', async () => {
+  const own = [
+    { schema: 'olm.notes', entries: [{ schema: 'example.note' }] },
+    { schema: 'example.template', stable: true },
+  ];
+  expect(await render(own)).toEqual({ objects: own, problems: [] });
+  const alike = { schema: 'example.archive', entries: ENTRIES };
+  const { objects, problems } = await render([...packageOf('w', ['1.0.0']), ...own, alike]);
+  expect([objects.slice(3), problems]).toEqual([[...own, alike], [expect.stringMatching(/^warning /)]]);
+});

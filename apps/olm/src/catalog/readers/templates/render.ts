@@ -24,10 +24,6 @@ const KINDS = new Map([
   ['olm.semver', semverTemplate],
 ]);
 
-export function isTemplate(document: Record<string, unknown>): boolean {
-  return /^olm\.(semver$|template\.)/.test(schemaOf(document));
-}
-
 /**
  * Adds a tree's templates, once the rest of it is read. Only the command line gives `pull`: in a cluster, a catalog's
  * content must not choose the hosts that OLM calls while it loads.
@@ -48,7 +44,8 @@ export async function addTemplates(
     await tryRead(builder, { file }, async () => {
       const parse = KINDS.get(schemaOf(document));
       if (!pull) return leaveAsItIs('it is in an image. Put the output of `olm catalog render` there');
-      if (!parse) return leaveAsItIs(`only ${listOf(KINDS.keys())} are read. Render it with opm`);
+      if (!parse)
+        return leaveAsItIs(`only ${listOf(KINDS.keys())} are read. Correct its schema, or render it with opm`);
       const template = parse(document);
       // Maintainers keep a template beside what it was rendered to. Both together would define everything twice.
       const packageOf = (image: string): Promise<string> => withBundle(builder, image, pull, (one) => one.packageName);

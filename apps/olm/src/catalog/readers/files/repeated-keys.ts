@@ -19,9 +19,9 @@ export function refuseMissingSeparator(documents: readonly unknown[], bytes: Buf
     );
 }
 
-/** In a semver template, a second `Stable:`, or an `Image:` with no dash before it, would drop bundles. */
+/** In a template, a second `entries:` or `Stable:`, or an `Image:` with no dash before it, would drop bundles. */
 export function refuseRepeatInTemplate([document]: readonly unknown[], bytes: Buffer, path: string): void {
-  if (!isRecord(document) || schemaOf(document) !== 'olm.semver') return;
+  if (!isRecord(document) || !['olm.semver', 'olm.template.basic'].includes(schemaOf(document))) return;
   const read = Map.groupBy(keysIn(document), (key) => key);
   for (const [, key = ''] of new TextDecoder().decode(bytes).matchAll(/^[ -]*(\w+):(?!\S)/gm)) {
     if (read.get(key)?.length === 0)
@@ -30,7 +30,9 @@ export function refuseRepeatInTemplate([document]: readonly unknown[], bytes: Bu
   }
 }
 
+/** Includes what only looks like a key, since a description may quote YAML. */
 function keysIn(value: unknown): string[] {
+  if (typeof value === 'string') return value.match(/\b\w+(?=:(?!\S))/g) ?? [];
   if (isList(value)) return value.flatMap(keysIn);
   return isRecord(value) ? Object.entries(value).flatMap(([key, inner]) => [key, ...keysIn(inner)]) : [];
 }

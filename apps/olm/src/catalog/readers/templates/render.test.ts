@@ -105,10 +105,28 @@ test.each([
     () => `Schema: olm.semver\nFast:\n  Bundles:\n  - Image: ${image('1.0.0')}\n    Image: ${image('1.1.0')}`,
   ],
   ['entries[0]: package: it is read from', () => basic({ schema: 'olm.bundle', package: 'w', image: image('1.0.0') })],
+  ['the key entries twice', () => `schema: olm.template.basic\nentries:\n- schema: a\nentries:\n- schema: b`],
+  [
+    'twice. Join the two, or start a new item',
+    () => `schema: olm.template.basic\nentries:\n- schema: olm.channel\n  entries:\n  - name: a\n    name: b`,
+  ],
+  [
+    'the key image twice',
+    () =>
+      `schema: olm.template.basic\nentries:\n- schema: olm.bundle\n  image: ${image('1.0.0')}\n  image: ${image('1.1.0')}`,
+  ],
   ['entries[0].schema', () => basic({ image: image('1.0.0') })],
   ['limit of 10000 images', () => basic(...Array(10_001).fill({ schema: 'olm.bundle', image: image('1.0.0') }))],
 ])('a template gives nothing, and says: %s', async (message, template) => {
   expect(await render(template())).toEqual({ objects: [], problems: [expect.stringContaining(message)] });
+});
+
+test.each(['|', '>', '"'])('text after %s in a basic template may look like keys', async (style) => {
+  const text = `${style}\n    entries:\n    name: a\n    - name: b\n    schema: c${style === '"' ? style : ''}`;
+  const { problems, objects } = await render(
+    `schema: olm.template.basic\nentries:\n- schema: notes\n  name: w\n  text: ${text}\n`,
+  );
+  expect([problems, objects.length]).toEqual([[], 1]);
 });
 
 test('in a folder, a template is rendered unless other files have its package', async () => {

@@ -4,7 +4,8 @@ import { mirrorOperator } from './mirror.fixture.ts';
 import { mirrorFixture } from './mirror-setup.fixture.ts';
 
 // Without its watch cache the API server streams lists from any etcd, and forgets what etcd forgets.
-const cluster = useControlPlane({ apiServerFlags: { 'watch-cache': false } });
+// Some versions stream none unless the feature gate is set.
+const cluster = useControlPlane({ apiServerFlags: { 'watch-cache': false, 'feature-gates': 'WatchList=true' } });
 
 const ofType = (type) => (request) => request.type === type;
 const isList = ({ type, path, query }) =>

@@ -108,7 +108,9 @@ describe('requests', () => {
 
   test('that succeed but lose their reply are made good', async () => {
     const { mirrors, proxy, running } = await behindProxy();
-    const losses = proxy.inject({ type: 'lose-reply' }, { when: ofType('write') });
+    // An Event is sent again in the background, seconds later, which would count against an idle operator.
+    const when = ({ type, path }) => type === 'write' && !path.includes('/events');
+    const losses = proxy.inject({ type: 'lose-reply' }, { when });
     await mirrors.change();
     await mirrors.recovered(running);
     expect(losses.hits.length).toBeGreaterThan(4);

@@ -706,7 +706,7 @@ spec:
           resources:
             requests:
               cpu: 20m
-              memory: 224Mi
+              memory: 512Mi
             limits:
               memory: 2Gi
           securityContext:

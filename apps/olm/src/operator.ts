@@ -92,7 +92,7 @@ export function createOlm(options: OlmOptions = {}): Operator {
       namespace: api.GLOBAL_CATALOG_NAMESPACE,
       imageEnv: [IMAGE_VARIABLE],
       replicas: 2,
-      resources: { requests: { cpu: '20m', memory: '224Mi' }, limits: { memory: '2Gi' } },
+      resources: { requests: { cpu: '20m', memory: '512Mi' }, limits: { memory: '2Gi' } },
       alerts: ALERTS,
       scratchSize: '6Gi',
       extraObjects: EXTRA_OBJECTS,

@@ -16,7 +16,7 @@ replicaCount: 2
 resources:
   requests:
     cpu: 20m
-    memory: 224Mi
+    memory: 512Mi
   limits:
     memory: 2Gi
 

@@ -24,6 +24,7 @@ export type Figures = Map<string, number>;
 /** Longer than any of OLM's debounces, so that all of a change's work is counted. */
 const QUIET_MS = 3500;
 const QUIET_CPU = 0.1;
+const BATCH = 50;
 const REST_SECONDS = 30;
 const TENANTS_KINDS =
   `clusterserviceversions subscriptions installplans operators operatorgroups operatorconditions roles rolebindings
@@ -108,8 +109,10 @@ export async function runTenants(
     )();
     olm.start();
     for (const size of sizes) {
-      await tenants.add(size - tenants.count);
-      await tenants.installed();
+      while (tenants.count < size) {
+        await tenants.add(Math.min(BATCH, size - tenants.count));
+        await tenants.installed();
+      }
       if (size === sizes.at(-1)) await tenants.addRoles(roles);
       const sized = { ...scene, note: (name: string, value: number) => note(`${name}@${size}`, value) };
       sized.note('memory', olm.sum(peakMiB));

@@ -1,29 +1,31 @@
 import type { Change } from '../cache/store.ts';
 import { type KubeObject, refOf } from '../core/api/object.ts';
 
-const WINDOW_MS = 5000;
-/** In one window. A rollout or an upgrade makes far fewer. */
-const MAX_EDITS = 25;
+/** An object may be edited this many times at once, and once a second beyond that. Rollouts and upgrades need far fewer. */
+const BURST = 20;
+const EDIT_MS = 1000;
+const INTERVAL_MS = 5000;
 
-/** Finds objects whose spec is edited without pause, so that what they wake is reconciled once in a window. */
+/** Finds objects whose spec is edited without pause, so that what they wake is reconciled only at an interval. */
 export class HotObjects {
-  /** The generation that each object had before its first edit in this window, by uid. */
-  readonly #firstGenerations = new Map<string | undefined, number>();
-  /** The keys that were found hot in this window, and in the one before. */
-  #hot = [new Set<string>(), new Set<string>()];
-  #windowEndsAt = 0;
-  /** When each hot key may next run. */
-  readonly #nextRuns = new Map<string, number>();
+  /** By uid: the last edit that was counted, and when the object will have its whole burst again. */
+  readonly #edits = new Map<string | undefined, { generation: number; refilledAt: number }>();
+  readonly #hotKeys = new Map<string, { until: number; nextRunAt: number }>();
+  #sweptAt = 0;
 
   /** Notes that a change wakes a key. */
-  note(key: string, { previous, current }: Change<KubeObject>): void {
-    const [before, now] = [previous?.metadata.generation, current?.metadata.generation];
+  note(key: string, { previous, current, origin }: Change<KubeObject>): void {
+    const { uid, namespace, generation } = current?.metadata ?? {};
+    if (origin || !previous || !generation || generation === previous.metadata.generation) return;
     // An object of one namespace must not slow the keys of another.
-    if (!before || !now || before === now || current?.metadata.namespace !== refOf(key).namespace) return;
-    this.#turnWindow();
-    const first = this.#firstGenerations.get(current?.metadata.uid) ?? before;
-    this.#firstGenerations.set(current?.metadata.uid, first);
-    if (now - first > MAX_EDITS) this.#hot[0]?.add(key);
+    if (namespace !== refOf(key).namespace) return;
+    const now = performance.now();
+    this.#sweep(now);
+    const known = this.#edits.get(uid);
+    const owedMs = Math.max(0, (known?.refilledAt ?? 0) - now) + (known?.generation === generation ? 0 : EDIT_MS);
+    this.#edits.set(uid, { generation, refilledAt: now + Math.min(owedMs, BURST * EDIT_MS + INTERVAL_MS) });
+    if (owedMs > BURST * EDIT_MS)
+      this.#hotKeys.set(key, { nextRunAt: 0, ...this.#hotKeys.get(key), until: now + INTERVAL_MS });
   }
 
   /**
@@ -31,19 +33,17 @@ export class HotObjects {
    * the latest edit, and so causes the next event, conflict or requeue.
    */
   admit(key: string): number {
-    this.#turnWindow();
-    if (!this.#hot.some((keys) => keys.has(key))) return 0;
-    const waitMs = Math.max(0, (this.#nextRuns.get(key) ?? 0) - performance.now());
-    if (waitMs === 0) this.#nextRuns.set(key, performance.now() + WINDOW_MS);
-    return waitMs;
+    const [hot, now] = [this.#hotKeys.get(key), performance.now()];
+    if (!hot || now >= hot.until) return 0;
+    if (now < hot.nextRunAt) return hot.nextRunAt - now;
+    hot.nextRunAt = now + INTERVAL_MS;
+    return 0;
   }
 
-  #turnWindow(): void {
-    const now = performance.now();
-    if (now < this.#windowEndsAt) return;
-    this.#hot = [new Set(), ...this.#hot.slice(0, now < this.#windowEndsAt + WINDOW_MS ? 1 : 0)];
-    this.#firstGenerations.clear();
-    for (const [key, at] of this.#nextRuns) if (at < now) this.#nextRuns.delete(key);
-    this.#windowEndsAt = now + WINDOW_MS;
+  #sweep(now: number): void {
+    if (now < this.#sweptAt + INTERVAL_MS) return;
+    this.#sweptAt = now;
+    for (const [uid, { refilledAt }] of this.#edits) if (refilledAt < now) this.#edits.delete(uid);
+    for (const [key, { until }] of this.#hotKeys) if (until < now) this.#hotKeys.delete(key);
   }
 }

@@ -106,6 +106,7 @@ const after = await usage();
 const rateOf = (name: keyof typeof after): number => (after[name] - before[name]) / (after.seconds - before.seconds);
 const among = await measure('among', Number(values.installs));
 const gaps = renewals.map((at, index) => (renewals[index + 1] ?? performance.now()) - at);
+const hasExited = (olm.process.exitCode ?? olm.process.signalCode) !== null;
 
 console.log(`${describeNode()}\n${neighbours.length} neighbours: ${String(values.kinds)}`);
 printVerdicts([
@@ -120,5 +121,6 @@ printVerdicts([
   ["The neighbours' cost to OLM: cores", rateOf('cpu')],
   ['Reconciles a second', rateOf('reconciles')],
   ['Requests a second', rateOf('requests')],
-  ['Peak memory (MiB)', peakMiB(pid)],
+  ['Peak memory (MiB)', hasExited ? Number.NaN : peakMiB(pid)],
+  ['Exits of OLM, whose reason is printed above', Number(hasExited), { atMost: 0 }],
 ]);

@@ -40,9 +40,9 @@ test.each([
   [['olm'], 'team', 100, 1],
   [['a'], undefined, 100, 1],
   [['a'], 'a', 100, 1],
-  [['a'], 'team', 100, 0.25],
-  [['a', 'b', 'c'], 'team', 100, 0.25],
-  [['a'], 'team', 1000, 0.25],
+  [['a'], 'team', 100, 0.125],
+  [['a', 'b', 'c'], 'team', 100, 0.125],
+  [['a'], 'team', 1000, 0.125],
 ])(
   'long work of %j, while %s is served, in steps of %d ms, gets %d of the time',
   async (namespaces, served, stepMs, part) => {

@@ -9,7 +9,7 @@ const REFILL = 1 / 500;
 /** So that a tenant is back within its allowance after 25 s of rest, however much it has used. */
 const MAX_USED_MS = ALLOWANCE_MS + 50;
 /** After a slice of a tenant that is past its allowance, all such tenants rest this many times as long. */
-const REST_FACTOR = 3;
+const REST_FACTOR = 7;
 /** They rest only for this long after another namespace was served. It covers the rest of an install. */
 const DEMAND_MS = 10_000;
 /** One huge document cannot be sliced. No slice follows it for a while, or fifty tenants' would leave no time between. */
@@ -30,7 +30,7 @@ function threadCpuMs(): number {
 
 /**
  * Gives one namespace at a time a slice, in turn. Tenants past their allowance come last, and while
- * others are being served, they share a quarter of the time.
+ * others are being served, they share an eighth of the time.
  */
 export class TimeSlices {
   readonly #waiting = new Map<string, PromiseWithResolvers<undefined>>();

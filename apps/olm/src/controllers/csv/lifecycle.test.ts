@@ -290,6 +290,8 @@ test('an Operator lists its components and comes back, deleted rights return, an
   await expect.poll(() => cluster.client.get(Operator, ref)).toBeDefined();
   for (const { metadata } of await team.owned(Role)) await team.remove(Role, metadata.name);
   await expect.poll(() => team.owned(Role)).toHaveLength(2);
+  await team.remove(ServiceAccount, 'plain');
+  await expect.poll(() => team.get(ServiceAccount, 'plain')).toBeDefined();
 
   const labels = { namespace: team.namespace };
   expect([

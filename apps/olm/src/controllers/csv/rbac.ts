@@ -19,12 +19,12 @@ import { isHeld } from '../../model/rbac-rules.ts';
 import type { Installation } from './installation.ts';
 
 /** Writes the accounts and rights that are missing, as after the group has gained a target. */
-export async function reconcileRbac({ csv, membership, context: { cache }, put }: Installation): Promise<void> {
+export async function reconcileRbac({ csv, membership, context: { cache }, writer, put }: Installation): Promise<void> {
   const { namespace } = csv.metadata;
   for (const name of accountsOf(csv).filter(
     (one) => one !== 'default' && !cache.get(AccountMetadata, { namespace, name: one }),
   )) {
-    await put(ServiceAccount, { metadata: childMeta(csv, name, namespace) });
+    await writer.create(ServiceAccount, { metadata: childMeta(csv, name, namespace) });
   }
   for (const permission of permissionsOf(csv, activeTargets(membership.targets, cache))) {
     if (isHeld(permission, namespace, cache)) continue;

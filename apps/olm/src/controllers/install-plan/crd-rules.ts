@@ -138,7 +138,11 @@ async function writerOf(write: CrdWrite, check: CrdCheck): Promise<CrdWriter | '
   const next = await failingPlanOnRefusal(crd, () => writeCrd(write, csv, { cache, client, dryRun: true }));
   if (!live || !isOfKind(CustomResourceDefinition, next)) return scoped ? creatorOf(crd, cache) : 'olm';
   const redirects = receiverOf(next.spec) !== undefined && !jsonEqual(receiverOf(next.spec), receiverOf(live.spec));
-  const isOurs = !scoped || (isOnlyOf(csv.metadata.namespace, live) && !redirects);
+  const { namespace } = csv.metadata;
+  // A scoped tenant that uses a CRD as it is leaves no mark on it.
+  const isShared = (): boolean =>
+    ownersOfCrd(live.metadata.name, cache).some(({ metadata }) => metadata.namespace !== namespace);
+  const isOurs = !scoped || (isOnlyOf(namespace, live) && !redirects && !isShared());
   const isForeign = isForeignCrd(live, csv);
   const isUnchanged = jsonEqual(live.spec, next.spec);
   const converts = conversionsOf(csv).some(([name]) => name === crd.metadata.name);

@@ -253,6 +253,31 @@ describe("a scoped tenant's CRD, which another may come to use", () => {
     );
   });
 
+  test('needs its own rights to change once another tenant uses it', async () => {
+    const [first, second] = [await scoped(), await scoped()];
+    const steps = (version, fields, spec) => [
+      stepOf(
+        csvOf('sieve', version, {
+          ...owning('Sieve'),
+          install: { strategy: 'deployment', spec: { deployments: [] } },
+          ...spec,
+        }),
+      ),
+      stepOf(crdWith('Sieve', undefined, fields)),
+    ];
+    for (const team of [first, second]) {
+      await cluster.client.create(RoleBinding, {
+        metadata: { namespace: team.namespace, name: 'installer' },
+        roleRef: { apiGroup: Role.group, kind: 'ClusterRole', name: 'cluster-admin' },
+        subjects: [{ kind: 'ServiceAccount', name: 'installer', namespace: team.namespace }],
+      });
+      await plan(team, steps('1.0.0', { a: { type: 'string' } }), { name: 'first' });
+      await inPhase(team, 'Complete', 'first');
+    }
+    const upgrade = steps('2.0.0', { a: { type: 'string', default: 'chosen' } }, { replaces: 'sieve.v1.0.0' });
+    expect(await refusal(first, upgrade)).toContain('cannot patch resource "customresourcedefinitions"');
+  });
+
   test("cannot carry OLM's marks", async () => {
     const [team, crd] = [await scoped(), crdOf('Stamp')];
     const annotations = {

@@ -31,7 +31,7 @@ interface Memory {
   inputs: string;
   failedRead: FailedRead;
   last?: LastLoad;
-  /** The image that OLM last read itself. */
+  /** The source's uid, and the image that OLM last read itself. */
   readDirectly?: string;
 }
 
@@ -103,7 +103,8 @@ export class CatalogLoader implements Disposable {
     const { metadata, spec } = source;
     const { memory, polling } = this.#begin(keyOf(metadata), inputs);
     const before = store.heldFor(source);
-    const readBefore = before !== undefined && memory.readDirectly === spec.image;
+    const image = `${metadata.uid} ${spec.image ?? ''}`;
+    const readBefore = memory.readDirectly === image;
     const request = { source, before, readBefore, polling, failure: memory.failedRead, olmImage };
     const result = await (context.isLeader() ? load : loadAsStandby)(request, context);
     if ('starting' in result) {
@@ -115,7 +116,7 @@ export class CatalogLoader implements Disposable {
       return { state: 'CONNECTING', reason: undefined, message: result.starting };
     }
     const last: LastLoad = { inputs, at: performance.now(), loaded: result };
-    Object.assign(memory, { last, readDirectly: result.pod ? undefined : spec.image });
+    Object.assign(memory, { last, readDirectly: result.pod ? undefined : image });
     this.#backoff.forget(keyOf(metadata));
     result.connection?.onLost(() => {
       last.lost = true;

@@ -5,6 +5,7 @@ import { request } from 'node:https';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { waitFor } from '@ballast/framework';
+import { Deployment } from '@ballast/framework/kinds';
 import { CatalogSource, InstallPlan } from '@ballast/olm-api';
 import { freePort, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -106,6 +107,10 @@ test('a new leader that cannot get the content which status records does not act
   await subscribe();
   expect((await team.condition('c', 'ResolutionFailed')).message).toContain('cannot be read');
   expect(await team.names(InstallPlan)).toEqual([]);
+  // Nor does it start a pod, whose node may hold an older image under that tag.
+  const asked = front.requests.length;
+  await expect.poll(() => front.requests.length).toBeGreaterThan(asked + 2);
+  expect(await team.names(Deployment)).toEqual([]);
   front.refusal = undefined;
   await team.succeeded('c.v2.0.0');
   await team.uninstall('c');

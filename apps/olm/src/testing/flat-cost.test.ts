@@ -122,6 +122,11 @@ test('an install does not write a crowded CRD, and still has it as a component, 
     (await cluster.client.get(Operator, { name: `shared.${namespace}` })).status?.components;
   await expect.poll(async () => (await components())?.refs).toContainEqual(expect.objectContaining(CRD));
 
+  await cluster.client.patch(CustomResourceDefinition, CRD, { metadata: { labels: removing(names) } });
+  await olm.expectIdle();
+  expect((await components()).refs).toContainEqual(expect.objectContaining(CRD));
+  await cluster.client.patch(CustomResourceDefinition, CRD, { metadata: { labels } });
+
   // The roles are kept up when the installs that have marks of their own have gone.
   const { annotations } = (await cluster.client.get(CustomResourceDefinition, CRD)).metadata;
   const own = Object.keys(annotations).filter((key) => key.includes('installed-alongside'));

@@ -13,7 +13,7 @@ import {
 } from '@ballast/framework';
 import { CustomResourceDefinition, Deployment, Secret, Service } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, InstallPlan, Operator, OperatorCondition, Subscription } from '@ballast/olm-api';
-import { cameWith, isCrowded } from '../../model/crd-marks.ts';
+import { cameWith } from '../../model/crd-marks.ts';
 import {
   AccountMetadata,
   APIService,
@@ -102,13 +102,14 @@ export const operatorController = defineController({
   },
 });
 
-function crowdedCrdsOf(label: string, cache: CacheReader): KubeObject[] {
+/** A CRD that many share has no label for each. */
+function crdsOf(label: string, cache: CacheReader): KubeObject[] {
   return cache
     .lookup(ClusterServiceVersion, componentLabelsOf, label)
     .flatMap((csv) =>
       (csv.spec.customresourcedefinitions?.owned ?? [])
         .flatMap(({ name }) => cache.get(CustomResourceDefinition, { name }) ?? [])
-        .filter((crd) => isCrowded(crd) && cameWith(csv, crd)),
+        .filter((crd) => cameWith(csv, crd)),
     );
 }
 
@@ -119,7 +120,7 @@ function referencesTo(
   const plans = cache.lookup(InstallPlan, componentLabelsOf, label);
   const older = new Set<KubeObject>(plans.sort((a, b) => (b.spec.generation ?? 0) - (a.spec.generation ?? 0)).slice(1));
   const labelled = COMPONENTS.flatMap(({ kind }) => cache.lookup(kind, componentLabelsOf, label));
-  return [...new Set([...labelled, ...crowdedCrdsOf(label, cache)])]
+  return [...new Set([...labelled, ...crdsOf(label, cache)])]
     .filter((object) => !older.has(object))
     .sort((a, b) => compareText(a.kind, b.kind) || compareText(keyOf(a.metadata), keyOf(b.metadata)))
     .map((object) => {

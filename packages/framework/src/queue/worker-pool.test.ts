@@ -41,3 +41,20 @@ test.each([
   pool.begin(group);
   expect(await isVacantAfter(pool, 50)).toBe(isSooner);
 });
+
+test.each([
+  ['is slow for several groups', ['a', 'b', 'c'], 1000, false],
+  ['is slow for one group', ['a', 'a', 'a'], 1000, true],
+  ['has let several groups time out', ['a', 'b', 'c'], 30_000, true],
+])(
+  'when the server %s, a silent job keeps its worker only while that is so for all',
+  async (_, groups, ms, givesWay) => {
+    const pool = new WorkerPool(1);
+    const jobs = groups.map((group) => pool.begin(group));
+    await vi.advanceTimersByTimeAsync(ms);
+    for (const job of jobs) [job.advance, job.end].forEach((step) => step());
+    pool.begin('d');
+    expect(await isVacantAfter(pool, 2000)).toBe(givesWay);
+    expect(await isVacantAfter(pool, 4000)).toBe(true);
+  },
+);

@@ -3,6 +3,10 @@ const STALL_MS = 500;
 /** The same for a group that has stalled lately. Fifty of those, all retrying, would otherwise hold every worker. */
 const REPEAT_STALL_MS = 50;
 const REMEMBER_MS = 5 * 60_000;
+/** An answer that comes sooner than this was only late. */
+const HANG_MS = 8000;
+/** With late answers for so many groups in this time, the server is slow for all. Then no job gives its worker back. */
+const [SLOW_GROUPS, SLOW_MS] = [3, 5000];
 
 /** One job's hold on a worker. */
 export interface Job {
@@ -18,6 +22,7 @@ export interface Job {
 export class WorkerPool {
   readonly #size: number;
   readonly #stalledLately = new Map<string, NodeJS.Timeout>();
+  readonly #answeredLate = new Map<string, NodeJS.Timeout>();
   #busy = 0;
   #onVacancy: (() => void) | undefined;
 
@@ -39,18 +44,27 @@ export class WorkerPool {
       if (this.#busy < this.#size) this.#onVacancy?.();
     };
     const timers: NodeJS.Timeout[] = [];
-    if (group !== undefined) {
-      const stall = (): void => {
-        this.#remember(group);
+    const giveWayAfter = (ms: number, stalled?: string): void => {
+      const timer = setTimeout(() => {
+        if (this.#answeredLate.size >= SLOW_GROUPS) return void timer.refresh();
+        if (stalled !== undefined) remember(this.#stalledLately, stalled, REMEMBER_MS);
         hold(false);
-      };
-      timers.push(setTimeout(stall, STALL_MS));
-      if (this.#stalledLately.has(group)) timers.push(setTimeout(hold, REPEAT_STALL_MS, false));
-    }
+      }, ms);
+      timers.push(timer);
+    };
+    if (group !== undefined) giveWayAfter(STALL_MS, group);
+    if (group !== undefined && this.#stalledLately.has(group)) giveWayAfter(REPEAT_STALL_MS);
     hold(true);
+    let heardAt = performance.now();
     return {
-      advance() {
+      advance: () => {
         if (hasEnded) return;
+        const silentMs = performance.now() - heardAt;
+        heardAt += silentMs;
+        if (group !== undefined && silentMs >= STALL_MS && silentMs < HANG_MS) {
+          remember(this.#answeredLate, group, SLOW_MS);
+          forget(this.#stalledLately, group);
+        }
         hold(true);
         for (const timer of timers) timer.refresh();
       },
@@ -61,9 +75,14 @@ export class WorkerPool {
       },
     };
   }
+}
 
-  #remember(group: string): void {
-    clearTimeout(this.#stalledLately.get(group));
-    this.#stalledLately.set(group, setTimeout(() => this.#stalledLately.delete(group), REMEMBER_MS).unref());
-  }
+function remember(groups: Map<string, NodeJS.Timeout>, group: string, ms: number): void {
+  forget(groups, group);
+  groups.set(group, setTimeout(() => groups.delete(group), ms).unref());
+}
+
+function forget(groups: Map<string, NodeJS.Timeout>, group: string): void {
+  clearTimeout(groups.get(group));
+  groups.delete(group);
 }

@@ -13,7 +13,7 @@ import {
 } from '@ballast/framework';
 import { CustomResourceDefinition, Deployment, Secret, Service } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, InstallPlan, Operator, OperatorCondition, Subscription } from '@ballast/olm-api';
-import { cameWith } from '../../model/crd-marks.ts';
+import { cameWith, isCrowded } from '../../model/crd-marks.ts';
 import {
   AccountMetadata,
   APIService,

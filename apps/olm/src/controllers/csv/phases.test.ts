@@ -38,6 +38,15 @@ test.each([
 });
 
 test.each([
+  ['Succeeded', 'Deleting'],
+  ['Failed', 'Replacing'],
+])('behind a version that is being replaced and had %s, the oldest is %s', (past, expected) => {
+  const chain = ['Replacing', 'Replacing', 'Installing'].map((phase, index) => version(index + 1, phase));
+  chain[1].status.conditions = [{ phase: past }, { phase: 'Replacing' }];
+  expect(chain.map((csv) => replacementPhase(csv, chain)?.phase)).toEqual([expected, 'Replacing', undefined]);
+});
+
+test.each([
   [{ install: { strategy: 'helm' } }, 'spec.install.strategy'],
   [{ webhookdefinitions: [hook(), hook()] }, 'is listed twice'],
   [{ webhookdefinitions: [hook({ deploymentName: 'other' })] }, 'which the CSV lacks'],

@@ -17,6 +17,13 @@ const HISTORY_LENGTH = 20;
 const RETIRE_AFTER_MS = 1500;
 const INSTALL_MS = 5 * 60_000;
 
+/** When a CSV came to run. In a quick chain it is soon replaced itself, and the rights of all before it must still go. */
+function succeededAt({ status }: ClusterServiceVersion): string | undefined {
+  const past = status?.phase === 'Replacing' ? (status.conditions ?? []) : [];
+  const entry = [status, ...past].find((one) => one?.phase === 'Succeeded');
+  return entry && (entry.lastTransitionTime ?? '');
+}
+
 /** Whether another CSV has taken over. A broken CSV can be replaced like any other. */
 export function replacementPhase(
   csv: ClusterServiceVersion,
@@ -27,7 +34,7 @@ export function replacementPhase(
   if (!next) return undefined;
   // The oldest goes first, so that the rest of the chain stays linked.
   const isOldest = !csvs.some(({ metadata }) => metadata.name === csv.spec.replaces);
-  return isOldest && successors.some(({ status }) => status?.phase === 'Succeeded')
+  return isOldest && successors.some((one) => succeededAt(one) !== undefined)
     ? { phase: 'Deleting', reason: 'Replaced', message: `Replaced by ${next.metadata.name}` }
     : { phase: 'Replacing', reason: 'BeingReplaced', message: `Being replaced by ${next.metadata.name}` };
 }
@@ -39,8 +46,7 @@ export function retirementDelayMs(
   now: number,
 ): number {
   if (csv.status?.phase === 'Deleting' || replacementPhase(csv, csvs)?.phase !== 'Deleting') return 0;
-  const successor = successorsOf(csv, csvs).find(({ status }) => status?.phase === 'Succeeded');
-  const ageMs = now - Date.parse(successor?.status?.lastTransitionTime ?? '');
+  const ageMs = now - Date.parse(successorsOf(csv, csvs).map(succeededAt).find(Boolean) ?? '');
   return ageMs >= 0 ? Math.max(0, RETIRE_AFTER_MS - ageMs) : 0;
 }
 

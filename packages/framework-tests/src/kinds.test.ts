@@ -103,8 +103,11 @@ test('a fresh edit passes the backlog of a start', async () => {
     workers: 1,
     reconcile: ({ metadata }) => gate.open.then(() => order.push(metadata.name)),
   });
-  await running.stop();
   for (let index = 10; index < 40; index++) await create(`old-${index}`);
+  await expect.poll(() => new Set(order).size).toBe(30);
+  await running.settled();
+  await running.stop();
+  order.length = 0;
   const { promise, resolve } = Promise.withResolvers();
   gate.open = promise;
   const restarted = await start();

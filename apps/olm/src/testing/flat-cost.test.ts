@@ -76,6 +76,10 @@ test('one more install costs the same with more tenants and Roles, and reads non
     await Promise.all(Array.from({ length: 25 }, create));
   }
   await olm.expectIdle();
+  // The earlier installs' delayed reconciles would read their own tenants.
+  let before;
+  const isStill = async () => before === (before = (await counts()).reconciles);
+  await expect.poll(isStill, { interval: 2500 }).toBe(true);
 
   const others = new Set(teams.map(({ namespace }) => namespace));
   const reads = ['list', 'lookup'].map((method) => vi.spyOn(Cache.prototype, method));

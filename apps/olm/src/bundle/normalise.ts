@@ -47,10 +47,15 @@ function withoutStringData({ stringData, ...secret }: Manifest): Manifest {
     : secret;
 }
 
+/** Where a CRD's spec sends objects for conversion. */
+export function conversionConfigOf(spec: unknown): unknown {
+  return ['conversion', 'webhook', 'clientConfig'].reduce((parent, key) => fieldsOf(parent)[key], spec);
+}
+
 /** Old kubebuilder wrote a newline as the conversion webhook's CA. Today's API servers never establish such a CRD. */
 function withoutPlaceholderCa(crd: Manifest): Manifest {
   const copy = structuredClone(crd);
-  const config = ['conversion', 'webhook', 'clientConfig'].reduce((parent, key) => fieldsOf(parent)[key], copy.spec);
+  const config = conversionConfigOf(copy.spec);
   if (!isRecord(config) || typeof config.caBundle !== 'string') return crd;
   if (!Buffer.from(config.caBundle, 'base64').includes('BEGIN CERTIFICATE')) delete config.caBundle;
   return copy;

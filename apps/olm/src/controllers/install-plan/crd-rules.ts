@@ -14,6 +14,7 @@ import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import { riskOf } from '../../bundle/crd-schemas.ts';
 import { droppedStoredVersions, isServed, riskyMovesOf } from '../../bundle/crd-upgrade.ts';
+import { conversionConfigOf } from '../../bundle/normalise.ts';
 import { failingPlanOnRefusal, planFailure } from '../../bundle/plan-failure.ts';
 import { conversionsOf } from '../../bundle/registration-objects.ts';
 import { conflictMessage } from '../../model/adoption.ts';
@@ -117,9 +118,7 @@ export function creatorOf(crd: Manifest, cache: CacheReader): 'account' | 'olm' 
  * rights may set one. A Service with no CA is a bundle's placeholder.
  */
 function receiverOf(spec: unknown): unknown {
-  const config = fieldsOf(
-    ['conversion', 'webhook', 'clientConfig'].reduce((parent, key) => fieldsOf(parent)[key], spec),
-  );
+  const config = fieldsOf(conversionConfigOf(spec));
   return config.url || config.caBundle ? config : undefined;
 }
 

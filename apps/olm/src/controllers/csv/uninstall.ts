@@ -23,7 +23,7 @@ import { HAND_OVER, installIdOf, liveOwnersOf } from '../../model/adoption.ts';
 import { type Fields, removing } from '../../model/fields.ts';
 import { installedCsvOf } from '../../model/installed.ts';
 import { RBAC_KINDS } from '../../model/kinds.ts';
-import { componentLabelsOf, isComponentOf, ORIGINAL_MANAGERS } from '../../model/names.ts';
+import { componentLabelsOf, isComponentOf, isOlmManager } from '../../model/names.ts';
 import { csvOwnersOf, labelledFor, NO_OWNER_LABELS } from '../../model/ownership.ts';
 import { capabilitiesOf } from '../../model/properties.ts';
 import type { Context } from './installation.ts';
@@ -144,7 +144,7 @@ async function isWrittenByOthers(kind: Kind, live: KubeObject & Manifest, { clie
 /** Whether `managedFields` shows that a person or their tool wrote content, and not only metadata or status. */
 export function hasOtherWriter(kind: string, managedFields: readonly Fields[] = []): boolean {
   return managedFields.some(({ manager, subresource, fieldsV1 }) => {
-    if (subresource || ORIGINAL_MANAGERS.includes(String(manager))) return false;
+    if (subresource || isOlmManager(manager)) return false;
     const { 'f:metadata': metadata, ...content } = fieldsOf(fieldsV1);
     // A restore tool owns every field, our label included, and controllers fill in accounts and roles. Neither is a
     // user's edit.

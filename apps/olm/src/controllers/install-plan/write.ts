@@ -122,7 +122,6 @@ async function isIdentical({ kind, object }: ResolvedObject, live: Live, { clien
   return jsonEqual(contentOf(await client.patch(kind, object.metadata, replaced, { dryRun: true })), contentOf(live));
 }
 
-/** An object as the bundle that is being replaced has it. */
 /** An object's `managedFields`. One that OLM never wrote, and that a user has handed over, is meant to be overwritten. */
 async function editorsOf(
   kind: ResolvedObject['kind'],
@@ -135,6 +134,7 @@ async function editorsOf(
   return wasOurs || !isHandedOver(live, owner) ? managedFields : [];
 }
 
+/** An object as the bundle that is being replaced has it. */
 async function formerOf(live: Live, { former }: WriteContext): Promise<Manifest | undefined> {
   return (await former()).find(({ kind, metadata }) => kind === live.kind && metadata.name === live.metadata.name);
 }

@@ -9,6 +9,7 @@ const REMIND_MS = 60_000;
 
 interface Streak {
   count: number;
+  error?: unknown;
   recorded?: { message: string; at: number };
 }
 
@@ -44,12 +45,19 @@ export class Failures {
   add(key: string, error: unknown): void {
     if (error instanceof TerminalError) {
       this.#log.warn({ object: key, reason: error.reason, cause: errorFields(error).cause }, error.message);
-      this.#streaks.set(key, { count: 0 });
+      this.#streaks.set(key, { count: 0, error });
       return;
     }
     const level = this.isTransientConflict(key, error) ? 'debug' : 'error';
     this.#log[level]({ object: key, ...errorFields(error) }, 'Reconcile failed');
-    this.#streakOf(key).count++;
+    const streak = this.#streakOf(key);
+    streak.count++;
+    streak.error = error;
+  }
+
+  /** Each failing key, with its last error. */
+  latest(): [key: string, error: unknown][] {
+    return [...this.#streaks].flatMap(([key, { error }]) => (error === undefined ? [] : [[key, error]]));
   }
 
   /** How soon to look again at something that only a user can put right: a second, doubling to half a minute. */

@@ -42,7 +42,10 @@ export interface Runtime {
 }
 
 /** A controller that is ready to run. */
-export type Runner = Pick<ControllerRunner<KubeObject>, 'run' | 'wakeAll' | 'reconcileOnce' | 'reportStuck'>;
+export type Runner = Pick<
+  ControllerRunner<KubeObject>,
+  'run' | 'wakeAll' | 'reconcileOnce' | 'reportStuck' | 'skipDelays' | 'failing'
+>;
 
 /** A controller's options, with the defaults that its runner needs. */
 export type RunnerOptions<T extends KubeObject> = ControllerOptions<T> &
@@ -144,6 +147,16 @@ export class ControllerRunner<T extends KubeObject> {
   wakeAll(): void {
     this.#handler.wakeAll();
     for (const key of this.#state.exits?.keys.keys() ?? []) this.#handler.add(key, 'low');
+  }
+
+  /** Queues each key that waits for a retry, a requeue or a debounce, so that a test need not wait for time. */
+  skipDelays(): void {
+    this.#queue.skipDelays();
+  }
+
+  /** The keys whose last reconcile failed, each with its error. */
+  failing(): [key: string, error: unknown][] {
+    return this.#state.failures.latest();
   }
 
   /** Reconciles one object now, outside the queue, and throws what its reconciler throws. */

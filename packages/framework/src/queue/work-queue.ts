@@ -42,8 +42,9 @@ class Timers {
     return this.#pending.delete(key);
   }
 
-  cancelAll(): void {
-    for (const key of this.#pending.keys()) this.cancel(key);
+  /** Returns the keys that had a timer. */
+  cancelAll(): string[] {
+    return [...this.#pending.keys()].filter((key) => this.cancel(key));
   }
 }
 
@@ -108,6 +109,11 @@ export class WorkQueue {
   /** Adds a key after the delay that its failures have earned. */
   addRateLimited(key: string): void {
     this.addAfter(key, this.#limiter.delayFor(key));
+  }
+
+  /** Adds every delayed and debounced key now. */
+  skipDelays(): void {
+    for (const key of [...this.#delayed.cancelAll(), ...this.#debounced.cancelAll()]) this.add(key);
   }
 
   /** Clears a key's failures. */

@@ -26,7 +26,7 @@ export interface Connection {
 export interface ConnectOptions {
   /** A kubeconfig file. Default: `KUBECONFIG`, then the pod's service account, then `~/.kube/config`. */
   kubeconfig?: string;
-  /** Default: the file's current context. */
+  /** Default: the file's current context. With one, the pod's service account is never used. */
   context?: string;
 }
 
@@ -37,11 +37,16 @@ const REREAD_MS = 60_000;
 export function loadConnection({ kubeconfig, context }: ConnectOptions = {}): Connection {
   if (kubeconfig) return connectionTo(readKubeconfig([kubeconfig], context));
   const listed = (process.env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
-  if (listed.length === 0 && process.env.KUBERNETES_SERVICE_HOST) return connectionTo(podContext(), true);
+  // Whoever names a context means a kubeconfig's. The pod's own cluster may be quite another.
+  const usesPod = listed.length === 0 && context === undefined && process.env.KUBERNETES_SERVICE_HOST;
+  if (usesPod) return connectionTo(podContext(), true);
   const candidates = listed.length > 0 ? listed : [join(homedir(), '.kube', 'config')];
   const files = candidates.filter((file) => existsSync(file));
   if (files.length === 0) {
-    throw new Error(`No kubeconfig at ${candidates.join(' or ')}. Set KUBECONFIG, or pass --kubeconfig FILE.`);
+    const purpose = context === undefined ? '' : `, to find context ${JSON.stringify(context)} in`;
+    throw new Error(
+      `No kubeconfig at ${candidates.join(' or ')}${purpose}. Set KUBECONFIG, or pass --kubeconfig FILE.`,
+    );
   }
   return connectionTo(readKubeconfig(files, context));
 }

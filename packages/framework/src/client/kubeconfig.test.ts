@@ -74,3 +74,13 @@ test('with no kubeconfig, no address is guessed', () => {
   vi.stubEnv('KUBECONFIG', join(folder, 'absent'));
   expect(() => loadConnection()).toThrow('Set KUBECONFIG, or pass --kubeconfig FILE');
 });
+
+test('a context that is named never falls back to the current one, or to the pod', () => {
+  vi.stubEnv('KUBECONFIG', save('named', config({})));
+  expect(() => loadConnection({ context: 'typo' })).toThrow('has no context "typo"');
+  expect(() => loadConnection({ context: '' })).toThrow('has no context ""');
+  vi.stubEnv('KUBECONFIG', '');
+  vi.stubEnv('KUBERNETES_SERVICE_HOST', '127.0.0.1');
+  vi.stubEnv('HOME', folder);
+  expect(() => loadConnection({ context: 'staging' })).toThrow(/No kubeconfig .* context "staging"/);
+});

@@ -9,10 +9,12 @@ import type { Operator } from '../operator/operator.ts';
 import { WEBHOOK_CERT_FOLDER, WEBHOOK_PORT, withWebhookServer } from '../operator/webhooks.ts';
 import { shutdownSignal } from '../process/shutdown.ts';
 import { parseTimeout } from './arguments.ts';
+import { booleanOf } from './setting-text.ts';
 
 /** The values of the flags that {@link addManagerFlags} adds, and of the webhook flags. */
 export interface ManagerFlags {
   kubeconfig?: string;
+  context?: string;
   leaderElect?: boolean;
   leaderElectionNamespace?: string;
   metricsBindAddress?: string;
@@ -36,6 +38,7 @@ export interface ManagerFlags {
 export function addManagerFlags(command: Command): Command {
   return command
     .option('--kubeconfig <file>', "default: KUBECONFIG, the pod's service account, or ~/.kube/config")
+    .option('--context <name>', "default: the kubeconfig's current one")
     .option(
       '--leader-elect [boolean]',
       'act only while holding a Lease, so that several replicas can run',
@@ -77,13 +80,15 @@ export function addWebhookFlags(command: Command): Command {
 
 /** Runs an operator as the flags say, until the process is asked to stop. It rejects as `Manager.run` does. */
 export async function runManager(operator: Operator, flags: ManagerFlags): Promise<void> {
-  const connection = loadConnection({ kubeconfig: flags.kubeconfig });
+  const settings = operator.settings?.read(flags);
+  const connection = loadConnection({ kubeconfig: flags.kubeconfig, context: flags.context });
   // Outside a pod, several operators share one machine's ports.
   const [metrics, probes] = connection.inCluster ? [':8080', ':8081'] : ['0', '0'];
   const namespace = flags.leaderElectionNamespace ?? connection.context.namespace;
   const { kubeApiQps: perSecond, kubeApiBurst: burst } = flags;
   const manager = new Manager(withWebhookFlags(operator, flags, connection.inCluster), {
     connection,
+    settings,
     log: createLogger(flags.logLevel),
     namespaces: flags.watchNamespace?.split(/[\s,]+/).filter(Boolean),
     transport: perSecond ? { rateLimit: { perSecond, burst: burst ?? Math.max(1, 2 * perSecond) } } : undefined,
@@ -112,8 +117,9 @@ function withWebhookFlags(operator: Operator, flags: ManagerFlags, inCluster: bo
 
 /** Go programs take `--flag=false`, and users' Deployments say so. */
 function parseBoolean(text: string): boolean {
-  if (!/^(1|t|true|0|f|false)$/i.test(text)) throw new InvalidArgumentError('Write true or false.');
-  return /^[1t]/i.test(text);
+  const value = booleanOf(text);
+  if (value === undefined) throw new InvalidArgumentError('Write true or false.');
+  return value;
 }
 
 function parsePositive(text: string): number {

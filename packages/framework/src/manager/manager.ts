@@ -5,13 +5,15 @@ import { Cache } from '../cache/cache.ts';
 import { Client } from '../client/client.ts';
 import type { Connection } from '../client/connection.ts';
 import { Transport, type TransportOptions } from '../client/transport.ts';
+import { createOperatorContext, type OperatorContext } from '../controller/operator-context.ts';
 import type { Runner } from '../controller/runner.ts';
 import { type BindAddress, listen } from '../http/listen.ts';
 import { logOnce } from '../observability/log-once.ts';
 import { createLogger } from '../observability/logger.ts';
 import { Metrics } from '../observability/metrics.ts';
 import { metricsServiceOf } from '../operator/metrics-scraper.ts';
-import type { Operator, TaskContext } from '../operator/operator.ts';
+import type { Operator, Task, TaskContext } from '../operator/operator.ts';
+import type { GivenSettings } from '../process/settings.ts';
 import { routeUnhandledRejections } from '../process/unhandled-rejections.ts';
 import { pause, untilAborted } from '../process/wait.ts';
 import { EventRecorder } from '../status/event-recorder.ts';
@@ -22,6 +24,8 @@ import { MetricsGuard } from './metrics-guard.ts';
 /** How a {@link Manager} runs. */
 export interface ManagerOptions {
   connection: Connection;
+  /** The operator's own settings, by name. A manager reads no flag or variable itself. Default: their defaults. */
+  settings?: GivenSettings;
   /** Default: JSON lines at level `info`. */
   log?: Logger;
   /** The namespaces to watch. Default: all. */
@@ -40,7 +44,7 @@ export interface ManagerOptions {
   transport?: TransportOptions;
   /** Fails if the caches are not full by then. Default: 10 minutes. */
   syncTimeoutMs?: number;
-  /** How long reconciles get to return after they are aborted. Default: 10 s. */
+  /** How long reconciles and tasks get to return after they are aborted. Default: 10 s. */
   shutdownGraceMs?: number;
 }
 
@@ -50,6 +54,7 @@ export class Manager {
   readonly #operator: Operator;
   readonly #options: ManagerOptions;
   readonly #log: Logger;
+  readonly #shared: OperatorContext;
   readonly #client: Client;
   /** For the lease and for reviews, which must neither wait for the rate limit nor use it up. */
   readonly #unlimitedClient: Client;
@@ -62,6 +67,7 @@ export class Manager {
 
   constructor(operator: Operator, options: ManagerOptions) {
     const { connection, namespaces, leaderElection, log = createLogger() } = options;
+    this.#shared = createOperatorContext(operator, this.metrics, options.settings);
     const onResponse = (method: string, status: string, path: string): void => {
       this.metrics.countRequest(method, status);
       options.transport?.onResponse?.(method, status, path);
@@ -84,9 +90,17 @@ export class Manager {
         if (!isLeader()) throw new LeaseLostError(`Not writing, since this process does not hold ${lease.name}`);
       },
     });
-    const shared = { client: this.#client, cache: this.#cache, events: this.#events, metrics: this.metrics };
+    const parts = { client: this.#client, cache: this.#cache, events: this.#events, metrics: this.metrics };
     const { controllers, isolateNamespaces } = operator;
-    const runtime = { ...shared, operator: operator.name, controllers, isolateNamespaces, log, isLeader };
+    const runtime = {
+      ...parts,
+      shared: this.#shared,
+      operator: operator.name,
+      controllers,
+      isolateNamespaces,
+      log,
+      isLeader,
+    };
     this.#runners = operator.controllers.map((one) => ({
       runner: one.createRunner(runtime),
       everyReplica: one.everyReplica,
@@ -114,7 +128,7 @@ export class Manager {
 
   /**
    * Runs until `signal` aborts, and resolves when everything has stopped. It rejects if a task fails, or if the lease
-   * is lost while a controller depends on it; the process should then exit. A manager runs only once.
+   * is lost while a controller or a task depends on it; the process should then exit. A manager runs only once.
    */
   async run(signal: AbortSignal): Promise<void> {
     const [failed, finished] = [new AbortController(), new AbortController()];
@@ -127,15 +141,15 @@ export class Manager {
     try {
       await this.#listen(servers, stopping);
       const guarded = (part: Promise<void>): Promise<void> => part.catch((error: unknown) => failed.abort(error));
-      const parts = this.#startTasks(true, stopping).map(guarded);
+      const parts = this.#startTasks(({ beforeCaches }) => beforeCaches, stopping).map(guarded);
       await guarded(this.#prepare(stopping));
       if (!stopping.aborted) {
         this.#synced = true;
         this.#started.resolve(undefined);
         this.#log.info({ operator: this.#operator.name }, 'Started');
-        const tasks = this.#startTasks(false, stopping);
+        const tasks = this.#startTasks(({ beforeCaches, leaderOnly }) => !beforeCaches && !leaderOnly, stopping);
         const everywhere = this.#runners.filter((one) => one.everyReplica).map(({ runner }) => runner.run(stopping));
-        parts.push(...[...tasks, ...everywhere, this.#campaign(stopping)].map(guarded));
+        parts.push(...[...tasks, ...everywhere, this.#campaign(stopping, guarded)].map(guarded));
       }
       await untilAborted(stopping);
       await this.#withinGrace(Promise.all(parts));
@@ -163,22 +177,31 @@ export class Manager {
   }
 
   #context(signal: AbortSignal): TaskContext {
-    return { client: this.#client, cache: this.#cache, metrics: this.metrics, log: this.#log, signal };
+    return { ...this.#shared, client: this.#client, cache: this.#cache, metrics: this.metrics, log: this.#log, signal };
   }
 
-  #startTasks(beforeCaches: boolean, signal: AbortSignal): Promise<void>[] {
-    return this.#operator.tasks
-      .filter((task) => (task.beforeCaches ?? false) === beforeCaches)
-      .map(async (task) => task.run(this.#context(signal)));
+  #startTasks(isDue: (task: Task) => boolean | undefined, signal: AbortSignal): Promise<void>[] {
+    return this.#operator.tasks.filter(isDue).map(async (task) => {
+      try {
+        await task.run(this.#context(signal));
+      } catch (error) {
+        // A call that is given the signal rejects when it aborts, and that is no failure.
+        const isAbort = error === signal.reason || (error instanceof Error && error.cause === signal.reason);
+        if (!signal.aborted || !isAbort) throw error;
+      }
+    });
   }
 
-  async #campaign(signal: AbortSignal): Promise<void> {
+  async #campaign(signal: AbortSignal, guarded: (part: Promise<void>) => Promise<void>): Promise<void> {
     const leaderOnly = this.#runners.filter(({ everyReplica }) => !everyReplica);
+    const needsLease = leaderOnly.length > 0 || this.#operator.tasks.some((task) => task.leaderOnly);
     const lead = async (leading: AbortSignal): Promise<void> => {
       setMaxListeners(0, leading);
-      const running = Promise.all([untilAborted(leading), ...leaderOnly.map(({ runner }) => runner.run(leading))]);
-      await Promise.race([running, untilAborted(leading)]);
-      // Releasing the lease while a reconcile still runs would let two leaders write. If one is stuck, it expires instead.
+      const tasks = this.#startTasks((task) => task.leaderOnly && !leading.aborted, leading);
+      // A part that fails stops the operator, and the others must still end before the lease is released.
+      const running = Promise.all([...tasks, ...leaderOnly.map(({ runner }) => runner.run(leading))].map(guarded));
+      await untilAborted(leading);
+      // Releasing the lease while work still runs would let two leaders write. If one is stuck, it expires instead.
       await (signal.aborted ? running : this.#withinGrace(running));
     };
     if (!this.#elector) return lead(signal);
@@ -189,8 +212,8 @@ export class Manager {
     };
     while (!signal.aborted) {
       await this.#elector.lead(takeOver, signal).catch((error: unknown) => {
-        // With no leader-only controller, losing the lease is harmless, and a server goes on serving through the outage.
-        if (leaderOnly.length > 0 || !(error instanceof LeaseLostError)) throw error;
+        // With no leader-only work, losing the lease is harmless, and a server goes on serving through the outage.
+        if (needsLease || !(error instanceof LeaseLostError)) throw error;
       });
     }
   }

@@ -3,6 +3,7 @@ import type { PolicyRule } from '../core/api/kinds.ts';
 import { isManifest, type Manifest } from '../core/api/object.ts';
 import { opaque, stringMap } from '../core/schema/fields.ts';
 import { crdsOf } from '../core/schema/resource.ts';
+import type { SettingSpec } from '../process/settings.ts';
 import type { Operator } from './operator.ts';
 import { rulesOf } from './rights.ts';
 import { webhookSpecSchema } from './webhooks.ts';
@@ -107,6 +108,7 @@ export const definitionSchema = packagingSchema.extend({
   name: z.string(),
   leaseName: z.string(),
   crds: manifests,
+  settings: z.array(opaque<SettingSpec>()).default([]),
   webhooks: z.array(webhookSpecSchema).default([]),
   rules: z.object({ watched: rules, cluster: rules, optional: rules.default([]), own: rules }),
 });
@@ -116,7 +118,7 @@ export type OperatorDefinition = z.output<typeof definitionSchema>;
 
 /** An operator's CRDs, RBAC and packaging, with defaults. It throws for a schema that a CRD cannot express. */
 export function definitionOf(operator: Operator): OperatorDefinition {
-  const { name, leaseName, resources, webhooks, packaging } = operator;
+  const { name, leaseName, resources, settings, webhooks, packaging } = operator;
   return {
     name,
     leaseName,
@@ -138,6 +140,7 @@ export function definitionOf(operator: Operator): OperatorDefinition {
     extraObjects: [],
     ...packaging,
     crds: crdsOf(resources),
+    settings: [...(settings?.specs ?? [])],
     webhooks: [...(webhooks?.specs ?? [])],
     rules: rulesOf(operator),
   };

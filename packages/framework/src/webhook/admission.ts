@@ -1,7 +1,9 @@
 import type { Logger } from 'pino';
+import { Registry } from 'prom-client';
 import * as z from 'zod';
 import type { Client } from '../client/client.ts';
 import type { Right } from '../controller/controller.ts';
+import type { OperatorContext } from '../controller/operator-context.ts';
 import { checkFilter } from '../core/api/filter.ts';
 import { isOfKind, type Kind } from '../core/api/kind.ts';
 import type { LabelSelector } from '../core/api/kinds.ts';
@@ -18,7 +20,7 @@ import { BadRequest, type CallContext, type Route } from './route.ts';
 type Operation = 'CREATE' | 'UPDATE' | 'DELETE';
 
 /** What a validator or a mutator works with. Every member may be taken out by destructuring. */
-export interface AdmissionContext<T extends KubeObject> {
+export interface AdmissionContext<T extends KubeObject> extends OperatorContext {
   operation: Operation;
   /** On an update, the object as it is stored. */
   previous: T | undefined;
@@ -162,7 +164,7 @@ async function admit<T extends KubeObject>(
   { for: kind, guardsRemovals }: AdmissionOptions<T>,
   handle: Handler<T>,
   review: unknown,
-  { client, log, signal }: CallContext,
+  { client, log, signal, settings, metric }: CallContext,
 ): Promise<object> {
   const parsed = reviewSchema.safeParse(review);
   if (!parsed.success) throw new BadRequest(400, `This is not an AdmissionReview: ${describeIssues(parsed.error)}`);
@@ -177,6 +179,8 @@ async function admit<T extends KubeObject>(
     previous,
     dryRun,
     user,
+    settings,
+    metric: dryRun ? uncounted(metric) : metric,
     deny: (reason) => reasons.push(reason),
     // A warning travels in a header, and the API server drops one that has a control character.
     warn: (text) => warnings.push(text.replace(/\p{Cc}+/gu, ' ')),
@@ -193,6 +197,15 @@ async function admit<T extends KubeObject>(
   }
   const encoded = Buffer.from(formatJson(patch)).toString('base64');
   return { uid, allowed: true, warnings, ...(patch.length > 0 && { patchType: 'JSONPatch', patch: encoded }) };
+}
+
+/** Gives instruments that nobody scrapes. It still refuses a metric that the operator does not list. */
+function uncounted(real: OperatorContext['metric']): OperatorContext['metric'] {
+  const registry = new Registry();
+  return (metric) => {
+    real(metric);
+    return metric.instrumentIn(registry);
+  };
 }
 
 function refuseWrite(): never {

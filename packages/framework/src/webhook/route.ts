@@ -1,9 +1,10 @@
 import type { Logger } from 'pino';
 import type { Client } from '../client/client.ts';
+import type { OperatorContext } from '../controller/operator-context.ts';
 import type { WebhookSpec } from '../operator/webhooks.ts';
 
 /** What one call is answered with. */
-export interface CallContext {
+export interface CallContext extends OperatorContext {
   client: Client;
   log: Logger;
   /** Aborts when the API server stops waiting. */

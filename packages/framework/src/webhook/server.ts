@@ -4,10 +4,11 @@ import { createServer, type Server } from 'node:https';
 import type { Logger } from 'pino';
 import { Counter, Histogram } from 'prom-client';
 import type { Client } from '../client/client.ts';
+import type { OperatorContext } from '../controller/operator-context.ts';
 import { errorFields, messageOf } from '../core/values/errors.ts';
 import { formatJson } from '../core/values/json-text.ts';
 import { type BindAddress, listen } from '../http/listen.ts';
-import type { Metrics } from '../observability/metrics.ts';
+import type { TaskContext } from '../operator/operator.ts';
 import type { Certificate } from '../pki/certificates.ts';
 import { withRejectionHandler } from '../process/unhandled-rejections.ts';
 import { readJson } from './body.ts';
@@ -24,16 +25,21 @@ export class WebhookServer {
   readonly #routes: ReadonlyMap<string, Route>;
   readonly #client: Client;
   readonly #log: Logger;
+  readonly #shared: OperatorContext;
   readonly #server: Server;
   readonly #calls: Counter;
   readonly #latency: Histogram;
   #draining = false;
 
-  constructor(routes: readonly Route[], { client, log, metrics }: { client: Client; log: Logger; metrics: Metrics }) {
+  constructor(
+    routes: readonly Route[],
+    { client, log, metrics, settings, metric }: Omit<TaskContext, 'cache' | 'signal'>,
+  ) {
     const registers = [metrics.registry];
     this.#routes = new Map(routes.map((route) => [`/${route.spec.id}`, route]));
     this.#client = client;
     this.#log = log;
+    this.#shared = { settings, metric };
     this.#calls = new Counter({
       name: 'controller_runtime_webhook_requests_total',
       help: 'Webhook calls, by HTTP status',
@@ -100,7 +106,7 @@ export class WebhookServer {
       if (request.method !== 'POST') throw new BadRequest(405, 'A webhook takes only POST');
       const review = await readJson(request, route.maxBodyBytes);
       const answer = await withRejectionHandler(onUnhandled, () =>
-        route.answer(review, { client: this.#client.scoped({ signal }), log, signal }),
+        route.answer(review, { ...this.#shared, client: this.#client.scoped({ signal }), log, signal }),
       );
       send(200, 'application/json', formatJson(answer));
     } catch (error) {

@@ -4,7 +4,7 @@ import { isSameKind, type Kind } from '../core/api/kind.ts';
 import { type KubeObject, refOf } from '../core/api/object.ts';
 import { hasConditions, isResource } from '../core/schema/resource.ts';
 import { TerminalError } from '../core/values/errors.ts';
-import { addFinalizer, removeFinalizer } from '../status/finalizers.ts';
+import { addFinalizer, removeFinalizers } from '../status/finalizers.ts';
 import { StatusWriter } from '../status/status-writer.ts';
 import { type CheckedCache, checkedCache } from './children/checked-cache.ts';
 import type { FieldManagers } from './children/field-managers.ts';
@@ -13,6 +13,7 @@ import { collectOrphans } from './children/prune.ts';
 import { createContext } from './context.ts';
 import type { ControllerOptions } from './controller.ts';
 import type { Failures } from './failures.ts';
+import { finalizerNamesOf } from './finalizer-names.ts';
 import { type ConditionScope, describeFailure, READY, reportOutcome } from './outcome.ts';
 import { type ReconcileCall, ReconcileTimeout } from './reconcile-call.ts';
 import type { Runtime } from './runner.ts';
@@ -89,23 +90,39 @@ export class Reconciliation<T extends KubeObject> {
   async #prepare(object: T): Promise<{ stored: T; given: Validated<T> } | undefined> {
     const { for: kind, finalizer } = this.#options;
     const given = validate(kind, object);
-    if (!finalizer || given.error) return { stored: object, given };
-    const { finalizers = [], deletionTimestamp } = object.metadata;
-    // Adding the finalizer and cleaning up are the leader's work, whose write then wakes a follower.
-    const needsLeader = finalizers.includes(finalizer.name) === (deletionTimestamp !== undefined);
+    const held = this.#heldBy(object);
+    if (finalizer ? given.error : held.length === 0) return { stored: object, given };
+    const isDeleting = object.metadata.deletionTimestamp !== undefined;
+    // Changing finalizers and cleaning up are the leader's work, whose write then wakes a follower.
+    const needsLeader = isDeleting ? held.length > 0 : held.length !== 1 || held[0] !== finalizer?.name;
     if (needsLeader && !this.#runtime.isLeader()) return undefined;
     const target = { client: this.#request.ownClient, kind, object };
-    const stored = await addFinalizer(target, finalizer.name, {
-      fieldManager: this.#state.exits?.fieldManager,
-    }).catch((error: unknown) => this.#fail(object, new StatusWriter(target, this.#runtime.isLeader), error));
+    const stored = await this.#settleFinalizers(object).catch((error: unknown) =>
+      this.#fail(object, new StatusWriter(target, this.#runtime.isLeader), error),
+    );
     return stored && { stored, given: stored === object ? given : validate(kind, stored) };
+  }
+
+  /** Adds the finalizer in place of the retired ones, or with none only removes those. Gives nothing once it has gone. */
+  async #settleFinalizers(object: T): Promise<T | undefined> {
+    const [{ for: kind, finalizer }, { client, ownClient }] = [this.#options, this.#request];
+    const replaces = finalizerNamesOf(this.#options).filter((name) => name !== finalizer?.name);
+    const fieldManager = this.#state.exits?.fieldManager;
+    if (finalizer) return addFinalizer({ client: ownClient, kind, object }, finalizer.name, { fieldManager, replaces });
+    // This write may end a deletion, and must then wake the key, for `forget`.
+    const stored = await removeFinalizers({ client, kind, object }, replaces);
+    return stored?.metadata.deletionTimestamp ? undefined : stored;
+  }
+
+  #heldBy({ metadata: { finalizers = [] } }: T): string[] {
+    return finalizerNamesOf(this.#options).filter((name) => finalizers.includes(name));
   }
 
   async #reconcile(object: T, given: Validated<T>): Promise<void> {
     const [options, request] = [this.#options, this.#request];
     const { for: kind, finalizer, observeGeneration = true } = options;
-    const { deletionTimestamp: deleting, finalizers = [] } = object.metadata;
-    const cleaning = deleting && finalizer && finalizers.includes(finalizer.name) ? finalizer : undefined;
+    const deleting = object.metadata.deletionTimestamp;
+    const cleaning = deleting && this.#heldBy(object).length > 0 ? finalizer : undefined;
     const { cache, isLeader } = this.#runtime;
     const status = new StatusWriter({ client: request.ownClient, kind, object, cache }, isLeader);
     const subject = { object, status, cache: this.#cache.reader, state: this.#state };
@@ -126,7 +143,8 @@ export class Reconciliation<T extends KubeObject> {
       if (!deleting || this.#state.failures.has(request.key))
         reportOutcome(options, status, this.#conditionScope(object, status));
       await this.#save(status);
-      if (cleaning && isCleanedUp) await removeFinalizer({ client: request.client, kind, object }, cleaning.name);
+      if (cleaning && isCleanedUp)
+        await removeFinalizers({ client: request.client, kind, object }, finalizerNamesOf(options));
     } catch (error) {
       await this.#fail(object, status, error);
     }

@@ -9,6 +9,8 @@ import { errorFields } from '../core/values/errors.ts';
 import { fieldOf } from '../core/values/field-paths.ts';
 import { jsonHash } from '../core/values/json-hash.ts';
 import { pause } from '../process/wait.ts';
+import type { ControllerOptions } from './controller.ts';
+import { finalizerNamesOf } from './finalizer-names.ts';
 import type { Runtime } from './runner.ts';
 
 const RETRY_MS = 5000;
@@ -23,21 +25,22 @@ export class SelectorExits<T extends KubeObject> {
   readonly keys = new Map<string, boolean>();
   readonly #kind: Kind<T>;
   readonly filter: Filter;
-  readonly finalizer: string;
+  /** Its current name, and the retired ones. */
+  readonly #names: readonly string[];
   readonly #runtime: Runtime;
 
-  constructor(kind: Kind<T>, filter: Filter, finalizer: string, runtime: Runtime) {
+  constructor(kind: Kind<T>, filter: Filter, names: string | readonly string[], runtime: Runtime) {
     this.fieldManager = `${runtime.operator}/selector-${jsonHash(formatSelector(filter.selector ?? {})).slice(0, 8)}`;
     this.#kind = kind;
     this.filter = filter;
-    this.finalizer = finalizer;
+    this.#names = [names].flat();
     this.#runtime = runtime;
   }
 
   /** Reports those that left while the operator was down, and then each that leaves, until `signal` aborts. */
   follow(wake: (key: string) => void, signal: AbortSignal): void {
     const note = ({ metadata }: KubeObject, wasOurs = false): void => {
-      if (!metadata.finalizers?.includes(this.finalizer)) return;
+      if (!metadata.finalizers?.some((name) => this.#names.includes(name))) return;
       this.keys.set(keyOf(metadata), wasOurs || this.keys.get(keyOf(metadata)) === true);
       wake(keyOf(metadata));
     };
@@ -54,14 +57,19 @@ export class SelectorExits<T extends KubeObject> {
     const { isLeader, events } = this.#runtime;
     if (!this.keys.has(key) || !isLeader()) return undefined;
     const { object, managedFields = [] } = (await getManaged(client, this.#kind, refOf(key))) ?? {};
-    if (object?.metadata.finalizers?.includes(this.finalizer) && !matchesFilter(this.filter, object)) {
-      if (!this.keys.get(key) && !ownsFinalizer(this, { object, managedFields })) this.#reportForeign(object);
+    const { fieldManager, filter } = this;
+    const finalizers = object?.metadata.finalizers ?? [];
+    const held = finalizers.filter((name) => this.#names.includes(name));
+    if (object && held.length > 0 && !matchesFilter(filter, object)) {
+      const isOurs = (finalizer: string): boolean =>
+        ownsFinalizer({ fieldManager, filter, finalizer }, { object, managedFields });
+      if (!this.keys.get(key) && !held.every(isOurs)) this.#reportForeign(object, held.join(', '));
       else if (object.metadata.deletionTimestamp) return object;
       else {
-        const { resourceVersion, finalizers } = object.metadata;
-        const metadata = { resourceVersion, finalizers: finalizers.filter((name) => name !== this.finalizer) };
+        const { resourceVersion } = object.metadata;
+        const metadata = { resourceVersion, finalizers: finalizers.filter((name) => !held.includes(name)) };
         await client.patch(this.#kind, object.metadata, { metadata });
-        const message = `Its labels no longer match the controller's selector. ${this.finalizer} is removed, and nothing is cleaned up.`;
+        const message = `Its labels no longer match the controller's selector. ${held.join(', ')} is removed, and nothing is cleaned up.`;
         events.record(object, { type: 'Normal', reason: 'Released', message });
       }
     }
@@ -69,8 +77,8 @@ export class SelectorExits<T extends KubeObject> {
     return undefined;
   }
 
-  #reportForeign(object: KubeObject): void {
-    const message = `${this.finalizer} is left to the controller whose selector covers this object. If there is none, label the object for this one.`;
+  #reportForeign(object: KubeObject, finalizer: string): void {
+    const message = `${finalizer} is left to the controller whose selector covers this object. If there is none, label the object for this one.`;
     this.#runtime.log.info({ object: keyOf(object.metadata) }, message);
     if (object.metadata.deletionTimestamp)
       this.#runtime.events.record(object, { type: 'Warning', reason: 'OutsideSelector', message });
@@ -98,12 +106,21 @@ export class SelectorExits<T extends KubeObject> {
   }
 }
 
+/** Only a controller with a selector and a finalizer, current or retired, has objects to let go. */
+export function selectorExitsOf<T extends KubeObject>(
+  options: ControllerOptions<T>,
+  runtime: Runtime,
+): SelectorExits<T> | undefined {
+  const [{ for: kind, filter }, names] = [options, finalizerNamesOf(options)];
+  return filter?.selector && names.length > 0 ? new SelectorExits(kind, filter, names, runtime) : undefined;
+}
+
 /**
  * Whether the finalizer on an object outside a controller's selector is that controller's. Shards share its name, and
  * removing another shard's would skip that shard's clean-up.
  */
 export function ownsFinalizer(
-  { fieldManager, filter, finalizer }: Pick<SelectorExits<KubeObject>, 'fieldManager' | 'filter' | 'finalizer'>,
+  { fieldManager, filter, finalizer }: { fieldManager: string; filter: Filter; finalizer: string },
   { object, managedFields }: ManagedObject<KubeObject>,
 ): boolean {
   const path = ['f:metadata', 'f:finalizers', `v:${JSON.stringify(finalizer)}`];

@@ -8,6 +8,7 @@ import {
   defineController,
   defineOperator,
   defineResource,
+  Discovery,
   listen,
   metadataOnly,
   optional,
@@ -15,6 +16,7 @@ import {
   watch,
   z,
 } from '@ballast/framework';
+import * as builtIn from '@ballast/framework/kinds';
 import { ConfigMap, CustomResourceDefinition, Namespace, Secret } from '@ballast/framework/kinds';
 import { useControlPlane } from '@ballast/testkit';
 import { expect, onTestFinished, test } from 'vitest';
@@ -31,6 +33,21 @@ const clientWith = (change, options) => {
   onTestFinished(() => client.close());
   return client;
 };
+
+test('the built-in kinds are those that the API server serves', async () => {
+  const discovery = new Discovery(cluster.client);
+  const minor = Number((await discovery.serverVersion()).split('.')[1]);
+  const later = [
+    [30, /^ValidatingAdmissionPolicy/],
+    [33, /^(IPAddress|ServiceCIDR)$/],
+    [34, /^(DeviceClass|ResourceClaim|ResourceSlice|VolumeAttributesClass)/],
+  ];
+  const isDue = ({ kind }) => !later.some(([since, names]) => minor < since && names.test(kind));
+  const facts = (kinds) => kinds.map((one) => [one.apiVersion, one.kind, one.plural, one.namespaced].join()).sort();
+  const served = (await discovery.allKinds()).filter(({ group }) => !group.endsWith('example.com'));
+  expect(facts(Object.values(builtIn).filter((kind) => !kind.optional && isDue(kind)))).toEqual(facts(served));
+  expect([builtIn.Event.group, builtIn.EventsV1Event.group]).toEqual(['', 'events.k8s.io']);
+});
 
 test('a child of an optional kind is made when its CRD comes, and again after it has gone and come back', async () => {
   const Route = resource('Route');

@@ -42,11 +42,12 @@ interface KindNames {
 
 /** Describes a kind that someone else defines. Nothing checks its objects against `T`. See also `defineResource`. */
 export function defineKind<T extends KubeObject, D extends Draft = Draft>(names: KindNames): Kind<T, D> {
-  const { group, version, kind, plural = pluralOf(kind), namespaced = true } = names;
+  const { group, version, kind, plural = regularPlural(kind), namespaced = true } = names;
   return { group, version, kind, plural, namespaced, apiVersion: group ? `${group}/${version}` : version };
 }
 
-function pluralOf(kind: string): string {
+/** The default plural in a CRD of ours. It must never change: a CRD of another name would have none of the objects. */
+export function regularPlural(kind: string): string {
   const word = kind.toLowerCase();
   if (/(s|x|z|ch|sh)$/.test(word)) return `${word}es`;
   return /[^aeiou]y$/.test(word) ? `${word.slice(0, -1)}ies` : `${word}s`;

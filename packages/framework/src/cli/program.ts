@@ -24,6 +24,7 @@ export async function runProgram(program: Command): Promise<void> {
 function operatorCommand(name: string, operator: Operator): Command {
   const command = addManagerFlags(new Command(name).description('run the controllers'));
   if (operator.webhooks) addWebhookFlags(command);
+  operator.settings?.addFlags(command);
   return command.action((flags: ManagerFlags) => runManager(operator, flags));
 }
 

@@ -19,10 +19,12 @@ import { ownersOf } from './children/owner-links.ts';
 import type { Controller, ControllerOptions, DryRunContext } from './controller.ts';
 import { EventHandler } from './event-handler.ts';
 import { Failures } from './failures.ts';
+import type { OperatorContext } from './operator-context.ts';
 import { type ControllerState, type ReconcileRequest, Reconciliation } from './reconcile.ts';
 import { ReconcileCall, unawaitedError } from './reconcile-call.ts';
 import { Requeues } from './requeues.ts';
-import { SelectorExits } from './selector-exits.ts';
+import { selectorExitsOf } from './selector-exits.ts';
+import { runSources } from './sources.ts';
 import { type Cached, orFinalizerRemoved, watch, type Watch } from './watch.ts';
 
 /** What a manager shares among its controllers. */
@@ -34,6 +36,8 @@ export interface Runtime {
   cache: Cache;
   events: Pick<EventRecorder, 'record'>;
   metrics: Metrics;
+  /** The author's own settings and metrics. */
+  shared: OperatorContext;
   log: Logger;
   /** Whether this process holds the lease at this instant. Always true without leader election. */
   isLeader: () => boolean;
@@ -97,7 +101,7 @@ export class ControllerRunner<T extends KubeObject> {
     this.#pool = new WorkerPool(poolSize);
     this.#requeues = new Requeues(this.#queue, log);
     this.#handler = new EventHandler(options, this.#runtime, this.#queue);
-    const exits = finalizer && filter?.selector && new SelectorExits(kind, filter, finalizer.name, this.#runtime);
+    const exits = selectorExitsOf(options, this.#runtime);
     const all = runtime.controllers.map(({ appliesAs }) => appliesAs);
     const managers = new FieldManagers(runtime.operator, options.appliesAs ?? name, all);
     const selected = [{ kind, filter }, ...cached]
@@ -130,16 +134,16 @@ export class ControllerRunner<T extends KubeObject> {
     const stops = [
       ...this.#watches.map((source) => source.subscribe(cache, this.#handler)),
       ...this.#informers.map((informer) => informer.onServedChange(() => this.wakeAll())),
-      ...(this.#options.sources ?? []).map((source) =>
-        source((ref, priority) => this.#handler.wakeFromSource(ref, priority), cache),
-      ),
     ];
+    const wake = (ref: ObjectRef, priority?: 'low'): void => this.#handler.wakeFromSource(ref, priority);
+    const host = { ...this.#runtime, wake, wakeAll: () => this.wakeAll() };
+    const sourcing = runSources(this.#options.sources ?? [], host, signal);
     const dispatching = this.#dispatch(signal);
     await untilAborted(signal);
     for (const stop of stops) stop();
     this.#queue.shutDown();
     for (const { run } of this.#active.values()) run.abort(signal.reason);
-    await dispatching;
+    await Promise.all([dispatching, sourcing]);
     for (const { run } of this.#active.values()) await run.working;
   }
 

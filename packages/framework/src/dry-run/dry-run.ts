@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { Cache } from '../cache/cache.ts';
 import type { Informer } from '../cache/informer.ts';
 import type { Client } from '../client/client.ts';
+import { createOperatorContext } from '../controller/operator-context.ts';
 import type { Runtime } from '../controller/runner.ts';
 import type { Filter } from '../core/api/filter.ts';
 import { isSameKind, type Kind, optional } from '../core/api/kind.ts';
@@ -10,6 +11,7 @@ import { jsonEqual } from '../core/values/json.ts';
 import { createLogger } from '../observability/logger.ts';
 import { Metrics } from '../observability/metrics.ts';
 import type { Operator } from '../operator/operator.ts';
+import type { GivenSettings } from '../process/settings.ts';
 import type { EventInfo } from '../status/event-recorder.ts';
 import { type RecordedChange, WriteRecorder } from './write-recorder.ts';
 
@@ -20,6 +22,8 @@ interface DryRunOptions<T extends KubeObject> {
   ref: ObjectRef;
   /** Gives the object as if it had been edited. The server checks the edit. Default: as it is stored. */
   edit?: (stored: T) => T;
+  /** The operator's own settings, by name. Default: their defaults. */
+  settings?: GivenSettings;
   /** Default: errors go to standard error. */
   log?: Logger;
 }
@@ -52,16 +56,18 @@ class TolerantCache extends Cache {
  */
 export async function dryRun<T extends KubeObject>(
   operator: Operator,
-  { client: real, kind, ref, edit, log = createLogger('error', process.stderr) }: DryRunOptions<T>,
+  { client: real, kind, ref, edit, settings, log = createLogger('error', process.stderr) }: DryRunOptions<T>,
 ): Promise<DryRunResult<T>> {
   const [recorder, ending] = [new WriteRecorder(), new AbortController()];
   const cache = new TolerantCache(log, ref.namespace ? [ref.namespace] : [], operator.trims);
   const client = real.scoped({ intercept: recorder.intercept, afterWrite: cache.observe });
   const [calls, events] = [new Set<string>(), new Map<string, EventInfo>()];
   const shared = { operator: operator.name, controllers: operator.controllers, client, cache, log };
+  const metrics = new Metrics();
   const runtime: Runtime = {
     ...shared,
-    metrics: new Metrics(),
+    metrics,
+    shared: createOperatorContext(operator, metrics, settings),
     isLeader: () => true,
     events: { record: (_, event) => void events.set(event.reason + event.message, event) },
     dryRun: { record: (call) => void calls.add(call) },

@@ -159,7 +159,7 @@ export class Informer<T extends KubeObject = KubeObject> {
     const change = this.#store.watched(
       event.type === 'BOOKMARK' ? event : { ...event, object: this.#kept(event.object) },
     );
-    if (change) this.#report(change);
+    if (change) this.#report(Object.assign(change, { managedFields: event.managedFields }));
   };
 
   /** An object as it is cached. One that cannot be trimmed is kept whole, or it would seem not to exist. */

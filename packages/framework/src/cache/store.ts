@@ -11,6 +11,8 @@ export interface Change<T> {
   origin?: string;
   /** Set when the object was already cached, and is only being shown to a new subscriber. */
   replayed?: boolean;
+  /** Who owns which field of `current`, if a watch event said so. */
+  managedFields?: unknown;
 }
 
 /** Writes of ours to one object that the watch has not delivered yet. */

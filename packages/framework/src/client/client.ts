@@ -21,6 +21,8 @@ export interface Snapshot<T> {
 export interface WatchEvent<T> {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
   object: T;
+  /** Who owns which field. The object itself lacks them. */
+  managedFields?: unknown;
 }
 
 /** Whether an event is the bookmark that ends the objects of a streaming list. */
@@ -225,7 +227,8 @@ export class Client {
       if (type !== 'ADDED' && type !== 'MODIFIED' && type !== 'DELETED' && type !== 'BOOKMARK') {
         throw new ApiError(isRecord(object) && typeof object.code === 'number' ? object.code : 500, object ?? line);
       }
-      onEvent({ type, object: decode(kind, object) });
+      const { managedFields } = fieldsOf(fieldsOf(object).metadata);
+      onEvent({ type, object: decode(kind, object), managedFields });
     });
   }
 

@@ -36,9 +36,9 @@ export function allow(kind: Kind, verbs: readonly Verb[], options: AllowOptions 
   return { rule: { apiGroups: [kind.group], resources, resourceNames: names, verbs: [...verbs] }, clusterWide };
 }
 
-/** The RBAC that follows from an operator's controllers, webhooks and lease, in a fixed order. */
-export function rulesOf({ controllers, webhooks, leaseName }: Operator): Rules {
-  const rights = [...controllers.flatMap(rightsOf), ...(webhooks?.rights ?? [])];
+/** The RBAC that follows from an operator's controllers, tasks, webhooks and lease, in a fixed order. */
+export function rulesOf({ controllers, tasks, webhooks, leaseName }: Operator): Rules {
+  const rights = [...controllers.flatMap(rightsOf), ...[...tasks, webhooks].flatMap((part) => part?.rights ?? [])];
   const lease = [allow(Lease, ['create']), allow(Lease, ['get', 'update'], { names: [leaseName] })];
   const optional = controllers.flatMap(({ cached }) => cached).filter(({ kind }) => kind.ifAllowed);
   return {

@@ -6,18 +6,30 @@ import {
   isConditionTrue,
   type Manifest,
   manifestOf,
+  messageOf,
   type OperatorDefinition,
   rbacManifests,
+  type ServedKind,
   waitFor,
 } from '@ballast/framework';
 import { CustomResourceDefinition, Namespace } from '@ballast/framework/kinds';
+import { webhookManifests, wiredCrds } from '@ballast/framework/webhook';
+import { type LocalWebhooks, localWebhooks } from './local-webhooks.ts';
+
+/** How to start one version of an operator. */
+interface Launch {
+  kubeconfig: string;
+  flags: string[];
+  /** Called once the operator has been started. */
+  afterStart?(signal: AbortSignal): Promise<void>;
+}
 
 /** Where an operator runs while it is being written. */
 export interface DevCluster {
   /** Aborts if the cluster dies. */
   failure?: AbortSignal;
-  /** Installs what this version of the operator needs, and returns the kubeconfig that it should run with. */
-  prepare(definition: OperatorDefinition): Promise<string>;
+  /** Installs what this version of the operator needs. */
+  prepare(definition: OperatorDefinition): Promise<Launch>;
   stop(): Promise<void> | void;
 }
 
@@ -29,37 +41,65 @@ export async function localDevCluster(signal: AbortSignal): Promise<DevCluster> 
   console.error(`To use it from another terminal:\n\n  export KUBECONFIG=${cluster.kubeconfig}\n`);
   const installed = new Set<string>();
   const sampled = new Set<string>();
-  const prepare = async (definition: OperatorDefinition): Promise<string> => {
-    const { name, namespace, crds, examples, watches } = definition;
-    await installCrds(client, crds, signal);
+  let server: LocalWebhooks | undefined;
+  let configurations: Manifest[] = [];
+  const prepare = async (definition: OperatorDefinition): Promise<Launch> => {
+    const { name, namespace, crds } = definition;
+    const webhooks = definition.webhooks.length > 0 ? (server ??= await localWebhooks(folder)) : undefined;
+    // While the operator is down, a webhook on Namespaces or Roles would refuse the writes below.
+    for (const manifest of configurations.splice(0))
+      await client.delete(await kindOf(client, manifest, signal), manifest.metadata);
+    await installCrds(client, webhooks ? wiredCrds(definition, webhooks.target) : crds, signal);
     const known = installed.size;
     for (const { metadata } of crds) installed.add(metadata.name);
     if (installed.size > known) await refreshDiscovery(cluster, known > 0, signal);
     const home = manifestOf(Namespace, { metadata: { name: namespace } });
     for (const manifest of [home, ...rbacManifests(definition)]) await apply(client, manifest, signal);
-    // Once each, so that a restart does not undo the user's own edits to a sample.
-    for (const example of examples) {
-      const id = `${example.kind} ${example.metadata.name}`;
-      if (sampled.has(id)) continue;
-      const metadata = { namespace: watches === 'own' ? namespace : 'default', ...example.metadata };
-      await apply(client, { ...example, metadata }, signal);
-      sampled.add(id);
-      console.error(`Created the sample ${id}`);
-    }
-    return saveKubeconfig(folder, await contextOf(client, { name, namespace }));
+    const kubeconfig = await saveKubeconfig(folder, await contextOf(client, { name, namespace }));
+    configurations = webhooks ? webhookManifests(definition, webhooks.target) : [];
+    for (const manifest of configurations) await apply(client, manifest, signal);
+    const afterStart = async (running: AbortSignal): Promise<void> => {
+      await webhooks?.untilServed(running);
+      await createSamples(client, definition, sampled, running);
+    };
+    return { kubeconfig, flags: webhooks?.flags ?? [], afterStart };
   };
   return { failure, prepare, stop: () => cluster.stop() };
 }
 
 /** A cluster that the user named. It gets the CRDs and nothing else, and the operator runs as the user. */
-export function existingDevCluster(kubeconfig: string, signal: AbortSignal): DevCluster {
-  const client = createClient({ kubeconfig });
+export function existingDevCluster(kubeconfig: string, context: string | undefined, signal: AbortSignal): DevCluster {
+  const client = createClient({ kubeconfig, context });
   console.error(`Using the cluster at ${client.connection.context.cluster.server}. The CRDs stay there afterwards.`);
-  const prepare = async ({ crds }: OperatorDefinition): Promise<string> => {
+  const prepare = async ({ crds, webhooks }: OperatorDefinition): Promise<Launch> => {
+    if (webhooks.length > 0) console.error('Its webhooks are not served, since that cluster cannot call this machine.');
     await installCrds(client, crds, signal);
-    return kubeconfig;
+    // By name, so that the operator stays on this cluster when the user switches the file's current context.
+    return { kubeconfig, flags: ['--context', client.connection.context.name] };
   };
   return { prepare, stop: () => client.close() };
+}
+
+/** Creates each sample once, so that a restart does not undo the user's own edits to it. */
+async function createSamples(
+  client: Client,
+  { examples, watches, namespace }: OperatorDefinition,
+  sampled: Set<string>,
+  signal: AbortSignal,
+): Promise<void> {
+  for (const example of examples) {
+    const id = `${example.kind} ${example.metadata.name}`;
+    if (sampled.has(id)) continue;
+    const metadata = { namespace: watches === 'own' ? namespace : 'default', ...example.metadata };
+    try {
+      await apply(client, { ...example, metadata }, signal);
+      sampled.add(id);
+      console.error(`Created the sample ${id}`);
+    } catch (error) {
+      signal.throwIfAborted();
+      console.error(`The sample ${id} was refused: ${messageOf(error)}`);
+    }
+  }
 }
 
 /**
@@ -86,9 +126,12 @@ async function installCrds(client: Client, crds: readonly Manifest[], signal: Ab
   }
 }
 
+function kindOf(client: Client, manifest: Manifest, signal: AbortSignal): Promise<ServedKind> {
+  return waitFor(`${manifest.kind} to be served`, () => new Discovery(client).find(manifest), { signal });
+}
+
 async function apply(client: Client, manifest: Manifest, signal: AbortSignal): Promise<void> {
-  const discovery = new Discovery(client);
-  const kind = await waitFor(`${manifest.kind} to be served`, () => discovery.find(manifest), { signal });
+  const kind = await kindOf(client, manifest, signal);
   const metadata = kind.namespaced ? manifest.metadata : { ...manifest.metadata, namespace: undefined };
   await client.apply(kind, { ...manifest, metadata }, { fieldManager: 'ballast-dev' });
 }

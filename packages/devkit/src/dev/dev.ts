@@ -10,32 +10,47 @@ import { existingDevCluster, localDevCluster, type DevCluster } from './dev-clus
 const SETTLE_MS = 100;
 const GRACE_MS = 5000;
 
+interface DevOptions {
+  kubeconfig?: string;
+  context?: string;
+  logLevel: string;
+}
+
 /** `ballast dev`. */
 export function devCommand(): Command {
   return new Command('dev')
     .description('run an operator from its source on a local control plane, and restart it on each save')
-    .argument('[entry]', 'the file that calls runOperator; its folder is watched', 'src/main.ts')
+    .argument('[entry]', 'the file that calls runOperator; its folder is watched. Default: src/main.ts')
+    .argument('[flags...]', "the operator's own, such as its settings")
     .option('--kubeconfig <file>', 'use this cluster instead; KUBECONFIG and ~/.kube/config are never read')
+    .option('--context <name>', 'in that file; default: the current one')
     .option('--log-level <level>', "the operator's log level", 'info')
-    .action(async (path: string, { kubeconfig, logLevel }: { kubeconfig?: string; logLevel: string }) => {
-      const entry = resolve(path);
-      if (!existsSync(entry)) throw new Error(`${entry} does not exist. Name the file that calls runOperator.`);
-      const interrupted = shutdownSignal();
-      try {
-        const cluster = kubeconfig
-          ? existingDevCluster(resolve(kubeconfig), interrupted)
-          : await localDevCluster(interrupted);
-        await rerunOnSave({ entry, cluster, logLevel }, interrupted).finally(() => cluster.stop());
-      } catch (error) {
-        if (!interrupted.aborted) throw error;
-      }
-    });
+    .allowUnknownOption()
+    .action(
+      async (_entry: unknown, _flags: unknown, { kubeconfig, context, logLevel }: DevOptions, { args }: Command) => {
+        const [path = 'src/main.ts', ...own] = args[0]?.startsWith('-') ? [undefined, ...args] : args;
+        const entry = resolve(path);
+        if (!existsSync(entry)) throw new Error(`${entry} does not exist. Name the file that calls runOperator.`);
+        if (context !== undefined && !kubeconfig)
+          throw new Error('--context needs --kubeconfig, to say which file has it.');
+        const interrupted = shutdownSignal();
+        try {
+          const cluster = kubeconfig
+            ? existingDevCluster(resolve(kubeconfig), context, interrupted)
+            : await localDevCluster(interrupted);
+          const flags = ['--log-level', logLevel, ...own];
+          await rerunOnSave({ entry, cluster, flags }, interrupted).finally(() => cluster.stop());
+        } catch (error) {
+          if (!interrupted.aborted) throw error;
+        }
+      },
+    );
 }
 
 interface RunOptions {
   entry: string;
   cluster: DevCluster;
-  logLevel: string;
+  flags: string[];
 }
 
 async function rerunOnSave(run: RunOptions, interrupted: AbortSignal): Promise<void> {
@@ -52,22 +67,32 @@ async function rerunOnSave(run: RunOptions, interrupted: AbortSignal): Promise<v
   failure?.throwIfAborted();
 }
 
-async function runUntil(outdated: AbortSignal, { entry, cluster, logLevel }: RunOptions): Promise<void> {
+async function runUntil(outdated: AbortSignal, { entry, cluster, flags }: RunOptions): Promise<void> {
   const { definition } = await readProgram(entry);
   outdated.throwIfAborted();
-  const kubeconfig = await cluster.prepare(definition);
+  const launch = await cluster.prepare(definition);
   outdated.throwIfAborted();
   const { name, args, env, watches, namespace } = definition;
-  console.error(`Running ${name}`);
-  const child = spawnTied([process.execPath, entry, ...args, '--kubeconfig', kubeconfig, '--log-level', logLevel], {
+  const { kubeconfig } = launch;
+  const child = spawnTied([process.execPath, entry, ...args, ...flags, '--kubeconfig', kubeconfig, ...launch.flags], {
     stdio: ['ignore', 'inherit', 'inherit'],
     // KUBECONFIG too, so that no kubectl or client that the operator starts reaches the user's current context.
     env: { ...env, ...(watches === 'own' && { WATCH_NAMESPACE: namespace }), ...process.env, KUBECONFIG: kubeconfig },
   });
-  await Promise.race([exitOf(child), untilAborted(outdated)]);
+  const exited = new AbortController();
+  const exit = exitOf(child).then(() => exited.abort());
+  const running = AbortSignal.any([outdated, exited.signal]);
+  try {
+    await launch.afterStart?.(running);
+    console.error(`Running ${name}`);
+    await untilAborted(running);
+  } catch (error) {
+    if (!running.aborted) throw error;
+  } finally {
+    child.kill();
+    const timer = setTimeout(() => killTied(child), GRACE_MS);
+    await exit;
+    clearTimeout(timer);
+  }
   if (!outdated.aborted) throw new Error(`${name} has exited (${child.exitCode ?? child.signalCode})`);
-  child.kill();
-  const timer = setTimeout(() => killTied(child), GRACE_MS);
-  await exitOf(child);
-  clearTimeout(timer);
 }

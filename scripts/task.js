@@ -64,6 +64,7 @@ const tasks = {
     };
     const suites = {
       widgets: (flags) => run('node', ['e2e/src/bench/main.ts', ...flags]),
+      dev: () => run('node', ['e2e/src/bench/dev.ts']),
       olm: (flags) => run('node', ['e2e/src/bench/olm.ts', ...flags]),
       tenants: (flags) => run('node', ['e2e/src/bench/olm-tenants.ts', ...flags]),
       neighbours: withReplicas('e2e/src/bench/neighbours.ts'),

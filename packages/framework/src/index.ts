@@ -40,8 +40,9 @@ export type {
   DryRunContext,
   ReconcileContext,
   Right,
-  Source,
 } from './controller/controller.ts';
+export type { OperatorContext } from './controller/operator-context.ts';
+export type { Source, SourceContext } from './controller/sources.ts';
 export { type Cached, generationChanged, type Watch, watch, type WatchOptions } from './controller/watch.ts';
 export { allow } from './operator/rights.ts';
 export { Cache, type CacheReader } from './cache/cache.ts';
@@ -78,6 +79,9 @@ export { isPodReady, RESTRICTED_CONTAINER, RESTRICTED_POD } from './core/api/wor
 
 // Running an operator.
 export { defineOperator, type Operator, type Task, type TaskContext } from './operator/operator.ts';
+export { defineSettings } from './cli/settings.ts';
+export type { Settings, SettingSpec } from './process/settings.ts';
+export { defineCounter, defineGauge, defineHistogram, type Metric } from './observability/own-metrics.ts';
 export { operatorProgram, runOperator, runProgram } from './cli/program.ts';
 export { addManagerFlags, type ManagerFlags, runManager } from './cli/flags.ts';
 export { addKubeconfigFlags, parsePort, parseTimeout } from './cli/arguments.ts';

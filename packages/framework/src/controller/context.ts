@@ -26,7 +26,7 @@ interface Subject<T extends KubeObject> {
 export function createContext<T extends KubeObject>(
   { for: ownerKind, owns, writeEvents }: ControllerOptions<T>,
   { object, status, cache, state: { managers, pruneExempt, failures } }: Subject<T>,
-  { operator, events, log, isLeader, dryRun }: Runtime,
+  { operator, events, log, isLeader, dryRun, shared }: Runtime,
   { key, run, client, ownClient, requeueAfter }: ReconcileRequest,
 ): ReconcileContext<T> {
   const record = (note: EventInfo): void => {
@@ -77,6 +77,8 @@ export function createContext<T extends KubeObject>(
     requeueAfter,
     isLeader,
     dryRun,
+    settings: shared.settings,
+    metric: shared.metric,
     get log() {
       return log.child({ object: key });
     },

@@ -10,9 +10,12 @@ import type { Draft, KubeObject, ObjectRef } from '../core/api/object.ts';
 import type { Union } from '../core/api/union.ts';
 import type { StatusWriter } from '../status/status-writer.ts';
 import type { Contents, CopyOptions } from './children/copy.ts';
+import { checkRetired, finalizerNamesOf } from './finalizer-names.ts';
 import { withLogLevel } from './log-level.ts';
+import type { OperatorContext } from './operator-context.ts';
 import { withResync } from './resync.ts';
 import { ControllerRunner, type Runner, type Runtime } from './runner.ts';
+import type { Source } from './sources.ts';
 import type { Cached, Watch } from './watch.ts';
 
 /** Options of a reconciler's `apply`. */
@@ -30,7 +33,7 @@ export interface DryRunContext {
 }
 
 /** What a reconciler works with. Every member may be taken out by destructuring. */
-export interface ReconcileContext<T extends KubeObject> {
+export interface ReconcileContext<T extends KubeObject> extends OperatorContext {
   /**
    * Makes a child object hold every field of `draft`, and returns it. It sends nothing if that is already so.
    * The namespace defaults to the parent's. The parent owns the child, and is reconciled when the child changes.
@@ -72,12 +75,6 @@ export interface ReconcileContext<T extends KubeObject> {
   signal: AbortSignal;
 }
 
-/**
- * Work from outside the cluster. It starts with the controller, and returns a function that stops it. Objects that are
- * woken with `low` give way to fresh changes.
- */
-export type Source = (wake: (ref: ObjectRef, priority?: 'low') => void, cache: CacheReader) => () => void;
-
 /** What {@link defineController} takes. */
 export interface ControllerOptions<T extends KubeObject> {
   /** The kind that this controller reconciles. */
@@ -99,6 +96,7 @@ export interface ControllerOptions<T extends KubeObject> {
   watches?: readonly Watch[];
   /** Kinds that it reads from the cache, and that never wake it. */
   reads?: readonly (Kind | Cached)[];
+  /** Events from outside the cluster that wake it. */
   sources?: readonly Source[];
   /** Rights beyond those that follow from the fields above. See `allow`. */
   rights?: readonly Right[];
@@ -143,10 +141,15 @@ export interface ControllerOptions<T extends KubeObject> {
    * invalid, reading it throws. An object that leaves `filter.selector` and lives on is let go with no clean-up.
    */
   finalizer?: { name: string; cleanUp(object: Frozen<T>, context: ReconcileContext<T>): Promise<void> | void };
+  /**
+   * Names that its finalizer once had. Each is swapped for `finalizer.name`, or gets `cleanUp` if its object is already
+   * being deleted. With no `finalizer` they are only removed.
+   */
+  retiredFinalizers?: readonly string[];
   /** Called in place of `reconcile` for an object that is being deleted and that our finalizer does not hold. */
   whileDeleting?(object: Frozen<T>, context: ReconcileContext<T>): Promise<void> | void;
-  /** Called when an object has gone, to drop what is kept in memory for it. */
-  forget?(ref: ObjectRef): Promise<void> | void;
+  /** Called when an object has gone, to drop what is kept in memory for it, such as a metric's series. */
+  forget?(ref: ObjectRef, context: OperatorContext): Promise<void> | void;
 }
 
 /** An RBAC rule that an operator needs. Make one with `allow`. */
@@ -167,6 +170,8 @@ export interface Controller {
   readonly cached: readonly Cached[];
   readonly rights: readonly Right[];
   readonly hasFinalizer: boolean;
+  readonly finalizerName: string | undefined;
+  readonly retiredFinalizers: readonly string[];
   readonly writesStatus: boolean;
   readonly everyReplica: boolean;
   /** For the manager. */
@@ -187,6 +192,7 @@ export function defineController<T extends KubeObject>(options: ControllerOption
   if (!(timeoutMs > 0)) refuse('timeoutMs must be above 0, or Infinity for no limit', timeoutMs);
   for (const { debounceMs: ms = 0 } of [options, ...watches])
     if (!(Number.isFinite(ms) && ms >= 0)) refuse('debounceMs must be a finite number from 0', ms);
+  checkRetired(name, options);
   const cached = [...watches, ...reads.map((read): Cached => ('plural' in read ? { kind: read } : read))];
   return {
     name,
@@ -198,7 +204,9 @@ export function defineController<T extends KubeObject>(options: ControllerOption
     rights,
     everyReplica,
     writesStatus: options.writesStatus ?? true,
-    hasFinalizer: options.finalizer !== undefined,
+    hasFinalizer: finalizerNamesOf(options).length > 0,
+    finalizerName: options.finalizer?.name,
+    retiredFinalizers: options.retiredFinalizers ?? [],
     createRunner(runtime) {
       const extended = withResync(withLogLevel(options, runtime.log), runtime.log);
       return new ControllerRunner({ ...extended, name, workers, timeoutMs }, cached, runtime);

@@ -1,5 +1,8 @@
+import { isSameKind } from '../core/api/kind.ts';
+import type { Controller } from './controller.ts';
+
 /** The options of a controller that name finalizers. */
-export interface FinalizerOptions {
+interface FinalizerOptions {
   finalizer?: { name: string };
   retiredFinalizers?: readonly string[];
 }
@@ -17,5 +20,17 @@ export function checkRetired(controller: string, { finalizer, retiredFinalizers 
     const problem =
       (name === finalizer?.name && 'its current finalizer') || (KUBERNETES_OWN.test(name) && "Kubernetes' own");
     if (problem) throw new Error(`Controller ${controller}: ${name} is ${problem}. Take it out of retiredFinalizers.`);
+  }
+}
+
+/** Throws if one controller retires what another still adds. They would fight, and the other's clean-up be skipped. */
+export function checkNoneInUse(controllers: readonly Controller[]): void {
+  for (const { name, kind, retiredFinalizers } of controllers) {
+    const user = controllers.find(
+      (one) => isSameKind(one.kind, kind) && retiredFinalizers.includes(one.finalizerName ?? ''),
+    );
+    if (!user) continue;
+    const problem = `${String(user.finalizerName)} is the finalizer of controller ${user.name}`;
+    throw new Error(`Controller ${name}: ${problem}. Take it out of retiredFinalizers.`);
   }
 }

@@ -219,9 +219,9 @@ export class Reconciliation<T extends KubeObject> {
   }
 
   async #forget(): Promise<void> {
-    const [options, { operator, cache, isLeader }] = [this.#options, this.#runtime];
+    const [options, { operator, cache, isLeader, shared }] = [this.#options, this.#runtime];
     const owner = { kind: options.for, ref: refOf(this.#request.key) };
-    if (options.forget) await this.#request.run.perform(() => options.forget?.(owner.ref));
+    if (options.forget) await this.#request.run.perform(() => options.forget?.(owner.ref, shared));
     const pruner = { client: this.#request.ownClient, cache, operator };
     if (isLeader()) await collectOrphans(pruner, owner, options.owns ?? [], this.#request.requeueAfter);
   }

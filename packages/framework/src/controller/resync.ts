@@ -1,7 +1,8 @@
 import type { Logger } from 'pino';
 import type { KubeObject } from '../core/api/object.ts';
 import { MAX_DELAY_MS } from '../process/wait.ts';
-import type { ControllerOptions, Source } from './controller.ts';
+import type { ControllerOptions } from './controller.ts';
+import type { Source } from './sources.ts';
 
 const FAST_MS = 60_000;
 

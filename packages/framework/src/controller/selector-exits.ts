@@ -29,11 +29,11 @@ export class SelectorExits<T extends KubeObject> {
   readonly #names: readonly string[];
   readonly #runtime: Runtime;
 
-  constructor(kind: Kind<T>, filter: Filter, names: string | readonly string[], runtime: Runtime) {
+  constructor(kind: Kind<T>, filter: Filter, names: readonly string[], runtime: Runtime) {
     this.fieldManager = `${runtime.operator}/selector-${jsonHash(formatSelector(filter.selector ?? {})).slice(0, 8)}`;
     this.#kind = kind;
     this.filter = filter;
-    this.#names = [names].flat();
+    this.#names = names;
     this.#runtime = runtime;
   }
 

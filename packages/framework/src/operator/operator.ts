@@ -3,6 +3,7 @@ import type { CacheReader } from '../cache/cache.ts';
 import type { Trim } from '../cache/trim.ts';
 import type { Client } from '../client/client.ts';
 import type { Controller, Right } from '../controller/controller.ts';
+import { checkNoneInUse } from '../controller/finalizer-names.ts';
 import type { OperatorContext } from '../controller/operator-context.ts';
 import { isResource, type Resource } from '../core/schema/resource.ts';
 import type { Metrics } from '../observability/metrics.ts';
@@ -82,6 +83,7 @@ export function defineOperator(options: OperatorOptions): Operator {
   }
   const repeated = metrics.find((metric) => metrics.some((other) => other !== metric && other.name === metric.name));
   if (repeated) throw new Error(`Operator ${name}: two metrics are named ${repeated.name}. Rename one.`);
+  checkNoneInUse(controllers);
   const listed = options.resources ?? controllers.map(({ kind }) => kind).filter(isResource);
   const resources = [...new Set([...(webhooks?.resources ?? []), ...listed])];
   const parts = { controllers, tasks, settings, metrics, webhooks, resources, trims };

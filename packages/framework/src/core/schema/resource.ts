@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { conditionsOf } from '../api/conditions.ts';
-import { defineKind, type Kind } from '../api/kind.ts';
+import { defineKind, type Kind, regularPlural } from '../api/kind.ts';
 import type { Draft, KubeObject, Manifest, NamespacedObject } from '../api/object.ts';
+import { type Scale, scaleOf, selectableFieldsOf } from './field-paths.ts';
 import { type CelRule, VALIDATIONS } from './rules.ts';
 import { toStructural } from './structural.ts';
 
@@ -32,6 +33,10 @@ export interface ResourceOptions<Spec extends z.ZodType, Status extends z.ZodObj
   categories?: string[];
   description?: string;
   columns?: PrinterColumn[];
+  /** Lets `kubectl scale` and autoscalers set the number of replicas. */
+  scale?: Scale;
+  /** Up to eight fields that a field selector may name, such as `.spec.color`. It needs Kubernetes 1.31. */
+  selectableFields?: string[];
   /** CEL rules on the whole object, which see `self.spec`, `self.status` and `self.metadata.name`. */
   rules?: CelRule<{ spec: unknown; status: unknown }>[];
   /** Marks this version as deprecated. Clients show the text. */
@@ -66,7 +71,8 @@ export function defineResource<
   (S extends 'Cluster' ? KubeObject : NamespacedObject) & SpecField<z.output<Spec>> & { status?: z.output<Status> },
   Draft & SpecField<z.input<Spec>>
 > {
-  return { ...defineKind({ ...definition, namespaced: definition.scope !== 'Cluster' }), definition };
+  const { plural = regularPlural(definition.kind) } = definition;
+  return { ...defineKind({ ...definition, plural, namespaced: definition.scope !== 'Cluster' }), definition };
 }
 
 /** Whether a kind was made by {@link defineResource}. */
@@ -140,6 +146,8 @@ function versionOf({ version, kind, definition }: Resource, storage: boolean): o
     rules = [],
     deprecationWarning,
     admitsNoSpec,
+    scale,
+    selectableFields,
   } = definition;
   const root = z.object({
     apiVersion: z.string().optional(),
@@ -154,7 +162,8 @@ function versionOf({ version, kind, definition }: Resource, storage: boolean): o
     served: true,
     storage,
     ...(deprecationWarning && { deprecated: true, deprecationWarning }),
-    subresources: status && { status: {} },
+    subresources: (status ?? scale) && { status: {}, ...(scale && { scale: scaleOf(scale, schema, kind) }) },
+    ...(selectableFields && { selectableFields: selectableFieldsOf(selectableFields, schema, kind) }),
     additionalPrinterColumns: columns?.map((column) => ({ type: 'string', ...column })),
     schema: { openAPIV3Schema: schema },
   };

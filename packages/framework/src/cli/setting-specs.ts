@@ -29,6 +29,11 @@ function keywordsSchema(): z.ZodType<SettingSpec['schema']> {
   });
 }
 
+/** Gives `--api-url` for `apiURL`. */
+export function flagOf(name: string): string {
+  return `--${name.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g, '-').toLowerCase()}`;
+}
+
 /** Describes settings. It throws for one that text cannot give, or whose flag or variable is taken. */
 export function specsOf(
   shape: Readonly<Record<string, z.ZodType>>,
@@ -43,8 +48,8 @@ export function specsOf(
       throw new Error(`Setting ${name}: ${problem}`);
     };
     if (!/^[a-z][a-zA-Z\d]*$/.test(name)) refuse('write its name in camelCase, such as maxSize.');
-    const words = name.split(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/);
-    const [flag, env] = [`--${words.join('-').toLowerCase()}`, variables[name] ?? words.join('_').toUpperCase()];
+    const flag = flagOf(name);
+    const env = variables[name] ?? flag.slice(2).replaceAll('-', '_').toUpperCase();
     if (flag.startsWith('--no-')) refuse(`${flag} would read as the opposite of another flag. Name what it turns on.`);
     if (taken.has(flag)) refuse(`the flag ${flag} is taken. Give the setting another name.`);
     if (!/^[A-Za-z_]\w*$/.test(env)) refuse(`"${env}" is no variable's name. Use letters, digits and underscores.`);

@@ -65,6 +65,7 @@ test.each([
   [['--tier', 'warm'], {}, 'expected one of "hot"|"cold"'],
   [['--zones', '["a"'], {}, 'Write a list, with commas between or as JSON.'],
   [['--tier=', '--tags=a'], {}, /^--tier .*\n--tags is "a": Write a JSON object.$/],
+  [['--pin=1234'], {}, /^--pin is a secret, and other processes can read flags. Set PIN instead.$/],
   [[], { PIN: 'hunter2' }, /^PIN: Write a whole number.$/],
 ])('%j with %j is refused', (args, env, message) => {
   expect(() => valuesOf(args, env)).toThrow(message);

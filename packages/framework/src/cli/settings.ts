@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { describeIssues, parseWith } from '../core/schema/parse.ts';
 import { formatJson } from '../core/values/json-text.ts';
 import type { GivenSettings, Settings, SettingSpec } from '../process/settings.ts';
-import { specsOf } from './setting-specs.ts';
+import { flagOf, specsOf } from './setting-specs.ts';
 import { formOf, valueOfText } from './setting-text.ts';
 
 type Shape = Readonly<Record<string, z.ZodType>>;
@@ -41,10 +41,13 @@ export function defineSettings<S extends Shape>(
 function addFlags(command: Command, specs: readonly SettingSpec[]): Command {
   const secrets = specs.filter(({ flag }) => !flag).map((spec) => `  ${spec.env}  ${helpOf(spec)}`);
   for (const spec of specs) {
-    if (!spec.flag) continue;
     const { type } = spec.schema;
-    const option = new Option(`${spec.flag} ${type === 'boolean' ? '[boolean]' : `<${type}>`}`, helpOf(spec));
-    command.addOption(option.helpGroup('Settings:'));
+    const option = new Option(`${flagOf(spec.name)} ${type === 'boolean' ? '[boolean]' : `<${type}>`}`, helpOf(spec));
+    // The error for an unknown flag would print the secret.
+    const refuse = (): never => {
+      throw new Error(`${flagOf(spec.name)} is a secret, and other processes can read flags. Set ${spec.env} instead.`);
+    };
+    command.addOption(spec.flag ? option.helpGroup('Settings:') : option.hideHelp().argParser(refuse));
   }
   return secrets.length > 0
     ? command.addHelpText('after', `\nSecret settings, from the environment only:\n${secrets.join('\n')}`)

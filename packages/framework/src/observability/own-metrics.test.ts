@@ -23,7 +23,8 @@ test.each([
   const left = async () => [...new Set((await registry.metrics()).match(/name="\w",part="\w"/g))];
   const labels = {};
   for (const [name, part] of ['ax', 'ay', 'bx', 'by']) instrument[record](Object.assign(labels, { name, part }), 1);
-  instrument.remove({ name: 'a' });
+  instrument.remove({ name: 'a', uid: 'no label' });
+  instrument.remove({ nmae: 'b' });
   instrument.remove({ name: undefined });
   expect(await left()).toEqual(['name="b",part="x"', 'name="b",part="y"']);
   instrument.remove({ part: 'x', name: 'b' });

@@ -104,8 +104,10 @@ function trackSeries(
       return copy;
     },
     remove(labels) {
-      const wanted = Object.entries(labels);
-      for (const id of names.every((name) => name in labels) ? [idOf(labels)] : known.keys()) {
+      // An object's metadata will do for its namespace and name.
+      const wanted = Object.entries(labels).filter(([name]) => names.includes(name));
+      if (wanted.length === 0 && Object.keys(labels).length > 0) return;
+      for (const id of wanted.length === names.length ? [idOf(labels)] : known.keys()) {
         const series = known.get(id);
         if (!series || !wanted.every(([name, value]) => series[name] === value)) continue;
         metric.remove(series);

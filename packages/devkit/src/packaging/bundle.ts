@@ -4,7 +4,7 @@ import { type BundlePlace, type CatalogObject, ClusterServiceVersion, formatBund
 import { csvMetadataOf, iconOf } from './listing.ts';
 import { deploymentSpecOf, disruptionBudgetsOf, type Installable } from './manifests.ts';
 import { ownedApis } from './owned-apis.ts';
-import { webhookDefinitionsOf } from './webhooks.ts';
+import { bundleObstacleOf, webhookDefinitionsOf } from './webhooks.ts';
 
 /** Where an operator's images are. */
 export interface Images {
@@ -13,8 +13,8 @@ export interface Images {
 }
 
 /** Whether OLM can install it, which it cannot do for itself. */
-export function hasBundle({ program }: OperatorDefinition): boolean {
-  return program !== 'olm';
+export function hasBundle(definition: OperatorDefinition): boolean {
+  return definition.program !== 'olm' && !bundleObstacleOf(definition);
 }
 
 /** The name of an operator's CSV, which is its bundle's name too. */

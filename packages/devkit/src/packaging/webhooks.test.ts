@@ -4,6 +4,7 @@ import { defineConversion, defineMutator, defineValidator, defineWebhooks } from
 import { parseDocuments } from '@ballast/framework/yaml';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { expect, test } from 'vitest';
+import { bundleFilesOf } from './bundle.ts';
 import { deployFiles } from './deploy-folder.ts';
 
 const [stored, served] = ['v2', 'v1'].map((version) =>
@@ -96,4 +97,28 @@ test.each([
   [{ webhooks: [defineValidator({ for: Pod, name: 'a'.repeat(50), validate() {} })] }, 'a shorter name'],
 ])('refuses definition %#', (options, message) => {
   expect(() => generate(options)).toThrow(message);
+});
+
+test('matchConditions reach the manifests and the chart, and leave the operator with no bundle', () => {
+  const matchConditions = [{ name: 'named', expression: 'object.metadata.name != "a: b"' }];
+  const webhooks = defineWebhooks([defineValidator({ for: Pod, matchConditions, validate() {} })]);
+  const definition = definitionSchema.parse(
+    definitionOf(defineOperator({ name: 'things', controllers: [], webhooks })),
+  );
+  const files = deployFiles([definition], 'registry.test');
+  for (const path of ['things/operator.yaml', 'things/chart/templates/others.yaml']) {
+    const objects = parseDocuments(files.get(path), path);
+    expect(objects.find((object) => object.webhooks).webhooks).toMatchObject([{ matchConditions }]);
+  }
+  expect([...files.keys()].filter((path) => /bundle|catalog/.test(path))).toEqual([]);
+  expect(() => bundleFilesOf(definition, 'image')).toThrow('validate-pod has matchConditions, which OLM would drop');
+});
+
+test.each([
+  [[{ name: 'two words', expression: 'true' }], 'matchConditions[0].name must be'],
+  [[{ name: 'blank', expression: ' ' }], 'matchConditions[0].expression is empty'],
+  [Array(2).fill({ name: 'same', expression: 'true' }), 'has two named same'],
+  [Array(65).fill({ name: 'many', expression: 'true' }), 'at most 64'],
+])('refuses matchConditions %#', (matchConditions, message) => {
+  expect(() => defineValidator({ for: Pod, matchConditions, validate() {} })).toThrow(message);
 });

@@ -38,10 +38,20 @@ export function withWebhooks(
   };
 }
 
-/** A CSV's `webhookdefinitions`. It throws for what OLM would refuse. */
+/** Why an operator gets no bundle, if it gets none. OLM would drop `matchConditions`, and send the requests that they exclude. */
+export function bundleObstacleOf({ program, webhooks }: OperatorDefinition): string | undefined {
+  const spec = webhooks.find((one) => one.type !== 'conversion' && one.matchConditions?.length);
+  if (!spec) return undefined;
+  const remedy = 'For OLM, use an objectSelector or a check in the handler instead.';
+  return `${program} can have no OLM bundle: its webhook ${spec.id} has matchConditions, which OLM would drop. ${remedy}`;
+}
+
+/** A CSV's `webhookdefinitions`. It throws for what OLM would refuse or drop. */
 export function webhookDefinitionsOf(definition: OperatorDefinition): WebhookDefinitions {
   const { name, watches, webhooks } = definition;
   if (webhooks.length === 0) return undefined;
+  const obstacle = bundleObstacleOf(definition);
+  if (obstacle) throw new Error(obstacle);
   if (watches === 'own' && hasConversionWebhook(definition)) {
     throw new Error(
       `${name}: OLM installs a conversion webhook only for all namespaces. Set packaging.watches to "all".`,
@@ -57,7 +67,7 @@ export function webhookDefinitionsOf(definition: OperatorDefinition): WebhookDef
         `OLM puts "${generateName}" in a label, which takes 63 characters. Give the webhook a shorter name.`,
       );
     }
-    const { type, id, namespaceSelector, ...settings } = spec;
+    const { type, id, namespaceSelector, matchConditions, ...settings } = spec;
     return { type: CSV_TYPES[type], ...common, ...ADMISSION_DEFAULTS, ...settings };
   });
 }

@@ -25,6 +25,7 @@ export const webhookSpecSchema = z.discriminatedUnion('type', [
     timeoutSeconds: z.int(),
     objectSelector: opaque<LabelSelector>().optional(),
     namespaceSelector: opaque<LabelSelector>().optional(),
+    matchConditions: z.array(z.object({ name: z.string(), expression: z.string() })).optional(),
     reinvocationPolicy: z.enum(['Never', 'IfNeeded']).optional(),
   }),
 ]);

@@ -14,6 +14,7 @@ import { TerminalError } from '../core/values/errors.ts';
 import { formatJson } from '../core/values/json-text.ts';
 import { onlyUnblocksDeletion } from './deletion-updates.ts';
 import { jsonPatch, type PatchStep } from './json-patch.ts';
+import { checkMatchConditions, type MatchCondition } from './match-conditions.ts';
 import { BadRequest, type CallContext, type Route } from './route.ts';
 
 /** What is being done to an object. */
@@ -49,6 +50,8 @@ interface AdmissionOptions<T extends KubeObject> {
   objectSelector?: LabelSelector;
   /** Only namespaces with these labels. OLM uses its OperatorGroup instead. */
   namespaceSelector?: LabelSelector;
+  /** Only requests for which each CEL expression is true. OLM cannot install an operator that has these. */
+  matchConditions?: readonly MatchCondition[];
   /** What becomes of a request when the handler throws or cannot be reached. Default: `Fail`. */
   failurePolicy?: 'Fail' | 'Ignore';
   /** From 1 to 30. Default: 10. */
@@ -144,12 +147,15 @@ function defineAdmission<T extends KubeObject>(
     throw new Error(`Webhook ${name}: timeoutSeconds must be a whole number from 1 to 30`);
   }
   for (const selector of [objectSelector, namespaceSelector]) if (selector) checkFilter(kind, { selector });
+  const matchConditions = options.matchConditions && [...options.matchConditions];
+  checkMatchConditions(name, matchConditions ?? []);
+  const scope = { objectSelector, namespaceSelector, matchConditions };
   const id = `${type === 'validating' ? 'validate' : 'mutate'}-${name}`;
   const rules = [
     { apiGroups: [kind.group], apiVersions: [kind.version], resources: [kind.plural], operations: [...operations] },
   ];
   return {
-    spec: { type, id, rules, failurePolicy, timeoutSeconds, objectSelector, namespaceSelector, reinvocationPolicy },
+    spec: { type, id, rules, failurePolicy, timeoutSeconds, ...scope, reinvocationPolicy },
     rights,
     maxBodyBytes: MAX_BODY_BYTES,
     answer: async (review, context) => ({

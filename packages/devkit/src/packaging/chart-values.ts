@@ -1,5 +1,6 @@
 import type { OperatorDefinition } from '@ballast/framework';
 import { takesNamespaceList } from './manifests.ts';
+import { settingSchemas, settingsComment } from './settings.ts';
 
 type ChartValue = [key: string, comment: string, initial: unknown, jsonSchema: object];
 
@@ -32,6 +33,9 @@ export function valuesOf(definition: OperatorDefinition, image: string, watched:
   ];
   if (takesNamespaceList(definition))
     rows.push(['watchNamespaces', 'Watch only these, with a Role in each. Empty for all.', watched, names]);
+  // Under one key, an author's names can never clash with the values above.
+  if (definition.settings.length > 0)
+    rows.push(['settings', settingsComment(definition), {}, only(settingSchemas(definition))]);
   return rows;
 }
 

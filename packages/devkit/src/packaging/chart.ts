@@ -6,6 +6,7 @@ import { formatDocuments } from '@ballast/framework/yaml';
 import { valuesOf, valuesSchemaOf } from './chart-values.ts';
 import { deploymentSpecOf, outlivesOperator, manifestsOf, takesNamespaceList } from './manifests.ts';
 import { monitoringOf } from './monitoring.ts';
+import { settingsTemplate } from './settings.ts';
 
 /** A placeholder for a Helm template action. Each is piped to `toJson`, so that no value can break out of its field. */
 const action = (pipeline: string): string => `HELM_${Buffer.from(pipeline).toString('hex')}`;
@@ -13,11 +14,12 @@ const value = (name: string): string => action(`$.Values.${name}`);
 const IMAGE = action('printf "%s:%s" $.Values.image.repository (toString $.Values.image.tag)');
 const yaml = (objects: readonly object[]): string => formatDocuments(objects).replace(/^---\n/, '');
 
-function template(objects: readonly object[]): string {
+/** `moreEnv` has the lines that take the place of the list item `MORE_ENV`. */
+function template(objects: readonly object[], moreEnv: readonly string[] = []): string {
   return `---\n${yaml(objects)}`
     .replaceAll('{{', '{{ "{{" }}')
-    .replace(/HELM_([\da-f]+)/g, (_, hex: string) => `{{ ${Buffer.from(hex, 'hex').toString()} | toJson }}`)
-    .replace(/^( *)- MORE_ENV$/m, '$1{{- range $.Values.env }}\n$1- {{ toJson . }}\n$1{{- end }}');
+    .replace(/^( *)- MORE_ENV$/m, (_, indent: string) => moreEnv.map((line) => indent + line).join('\n'))
+    .replace(/HELM_([\da-f]+)/g, (_, hex: string) => `{{ ${Buffer.from(hex, 'hex').toString()} | toJson }}`);
 }
 
 /** The chart's files, by path, but for its CRDs. */
@@ -46,7 +48,7 @@ export function chartFilesOf(
     ['Chart.yaml', formatDocuments([{ apiVersion: 'v2', name, version, appVersion: version, description }])],
     ['values.yaml', values.map(([key, comment, initial]) => `\n# ${comment}\n${yaml([{ [key]: initial }])}`).join('')],
     ['values.schema.json', `${formatJson(valuesSchemaOf(values), 2)}\n`],
-    ['templates/deployment.yaml', (isRelocatable ? '' : guard) + template([deploymentOf(definition, certificates)])],
+    ['templates/deployment.yaml', (isRelocatable ? '' : guard) + deploymentTemplate(definition, certificates)],
     ['templates/rbac.yaml', takesNamespaceList(definition) ? namespacedRbacTemplate(definition) : template(rbac)],
     [
       'templates/monitoring.yaml',
@@ -79,19 +81,25 @@ function namespacedRbacTemplate(definition: OperatorDefinition): string {
   ].join('');
 }
 
-function deploymentOf(definition: OperatorDefinition, certificates: CertificateProvider): object {
+function deploymentTemplate(definition: OperatorDefinition, certificates: CertificateProvider): string {
   const { name, namespace, watches } = definition;
   const spec = deploymentSpecOf(definition, IMAGE, watches === 'own' ? 'metadata.namespace' : undefined, certificates);
   const { metadata, spec: pod } = spec.template;
   const list = { name: 'WATCH_NAMESPACE', value: action('join "," $.Values.watchNamespaces') };
+  const isSetting = (variable: { name: string }): boolean =>
+    definition.settings.some(({ env }) => env === variable.name);
   const containers = pod?.containers.map(({ env = [], ...container }) => ({
     ...container,
     imagePullPolicy: value('image.pullPolicy'),
     resources: value('resources'),
-    env: [...env, ...(takesNamespaceList(definition) ? [list] : []), 'MORE_ENV'],
+    env: [
+      ...env.filter((variable) => !isSetting(variable)),
+      ...(takesNamespaceList(definition) ? [list] : []),
+      'MORE_ENV',
+    ],
   }));
   const placement = ['imagePullSecrets', 'nodeSelector', 'tolerations', 'affinity', 'priorityClassName'];
-  return {
+  const deployment = {
     apiVersion: Deployment.apiVersion,
     kind: Deployment.kind,
     metadata: { name, namespace },
@@ -104,4 +112,6 @@ function deploymentOf(definition: OperatorDefinition, certificates: CertificateP
       },
     },
   };
+  const usersEnv = ['{{- range $.Values.env }}', '- {{ toJson . }}', '{{- end }}'];
+  return template([deployment], [...settingsTemplate(definition, IMAGE), ...usersEnv]);
 }

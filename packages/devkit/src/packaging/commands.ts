@@ -9,6 +9,8 @@ import { manifestsOf, takesNamespaceList } from './manifests.ts';
 import { OWN_PROGRAMS, readProgram } from './program.ts';
 import { referenceOf } from './reference.ts';
 import { release } from './release.ts';
+import { missingSettingsNote } from './settings.ts';
+import { bundleObstacleOf } from './webhooks.ts';
 
 const OPERATOR = `a bundled operator, or one of: ${OWN_PROGRAMS.join(', ')}`;
 /** No one else can publish under this name, so an unedited manifest never pulls a stranger's image. */
@@ -40,6 +42,8 @@ function manifestsCommand(): Command {
       const programs = await Promise.all(names.map(readProgram));
       const definitions = programs.map(({ definition }) => withWatchNamespaces(definition, watchNamespace));
       const certificates = certManager ? 'cert-manager' : 'self-made';
+      for (const one of definitions)
+        warn(missingSettingsNote(one, "its Deployment's env"), output && bundleObstacleOf(one));
       if (output) return syncFolder(output, deployFiles(definitions, registry, certificates), check);
       if (check) throw new Error('--check needs --output FOLDER');
       const objects = definitions.flatMap((one) => [
@@ -84,6 +88,7 @@ function bundleCommand(): Command {
     .action(async (name: string, { image, output, tag }: { image: string; output?: string; tag?: string }) => {
       if (!output && !tag) throw new Error('Say where the bundle goes, with --output FOLDER or --tag REFERENCE');
       const { definition } = await readProgram(name);
+      warn(missingSettingsNote(definition, "its Subscription's spec.config.env"));
       if (output) await writeFiles(output, bundleFilesOf(definition, image));
       if (tag) console.log(`${tag}@${await push(tag, await bundleImage(definition, image))}`);
     });
@@ -99,6 +104,7 @@ function releaseCommand(): Command {
     .option('--platform <list>', 'those of the nodes', 'linux/amd64,linux/arm64')
     .action(async (names: string[], flags: Record<'registry' | 'output' | 'baseImage' | 'platform', string>) => {
       const programs = await Promise.all(names.map(readProgram));
+      warn(...programs.map(({ definition }) => bundleObstacleOf(definition)));
       const bases = await pullBases(flags.baseImage, flags.platform.split(',').map(parsePlatform));
       console.log((await release(programs, bases, flags)).join('\n'));
     });
@@ -115,6 +121,11 @@ function referenceCommand(): Command {
       const pages = programs.map(({ definition }) => [`${definition.program}.md`, referenceOf(definition)] as const);
       await syncFolder(output, new Map(pages), check);
     });
+}
+
+/** On standard error, since the manifests may be piped to kubectl. */
+function warn(...notes: (string | undefined)[]): void {
+  for (const note of notes) if (note) console.error(note);
 }
 
 function parsePlatform(text: string): Platform {

@@ -2,6 +2,7 @@
 import { formatJson, type OperatorDefinition } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { ownedApis } from './owned-apis.ts';
+import { missingSettingsNote } from './settings.ts';
 import { hasConversionWebhook } from './webhooks.ts';
 
 type Spec = ClusterServiceVersion['spec'];
@@ -42,7 +43,9 @@ export function csvMetadataOf(definition: OperatorDefinition): CsvMetadata {
       ...(hidden.length > 0 && { 'operators.operatorframework.io/internal-objects': JSON.stringify(hidden) }),
     },
     displayName,
-    description: about,
+    description: [about, missingSettingsNote(definition, "its Subscription's spec.config.env")]
+      .filter(Boolean)
+      .join('\n\n'),
     provider: provider ? { name: provider } : undefined,
     keywords,
     installModes: MODES.map((type) => ({ type, supported: supported.includes(type) })),

@@ -129,3 +129,62 @@ describe('under a looser CRD', () => {
     expect((await read('two')).metadata.finalizers).toBeUndefined();
   });
 });
+
+describe('a retired finalizer', () => {
+  const [OLD, THEIRS] = ['example.com/old', 'example.com/theirs'];
+
+  /** Starts a controller on objects that an earlier version left. Those named `going` are being deleted. */
+  async function upgraded(controller, objects) {
+    const gadgets = await runGadgets(cluster, { reconcile() {}, retiredFinalizers: [OLD], ...controller });
+    await gadgets.running.stop();
+    const { namespace } = gadgets;
+    for (const [name, finalizers, labels] of objects) {
+      await cluster.client.create(Gadget, { metadata: { namespace, name, finalizers, labels }, spec: { size: 1 } });
+      if (name.startsWith('going')) await cluster.client.delete(Gadget, { namespace, name });
+    }
+    const finalizers = async () =>
+      Object.fromEntries(
+        (await cluster.client.list(Gadget, { namespace })).map(({ metadata }) => [metadata.name, metadata.finalizers]),
+      );
+    return { running: await gadgets.start(), finalizers };
+  }
+
+  test('holds a deletion until the clean-up succeeds, and goes together with the new name', async () => {
+    const cleanUp = vi.fn(() => Promise.reject(new Error('not yet')));
+    const { finalizers } = await upgraded({ finalizer: { name: FINALIZER, cleanUp } }, [
+      ['going-old', [OLD]],
+      ['going-both', [OLD, THEIRS, FINALIZER]],
+      ['both', [FINALIZER, OLD]],
+    ]);
+    await expect.poll(() => cleanUp.mock.calls.length).toBeGreaterThan(4);
+    expect(await finalizers()).toMatchObject({ 'going-old': [OLD], 'going-both': [OLD, THEIRS, FINALIZER] });
+    cleanUp.mockResolvedValue(undefined);
+    await expect.poll(finalizers).toEqual({ 'going-both': [THEIRS], both: [FINALIZER] });
+  });
+
+  test('is only removed by a controller that has none', async () => {
+    const forget = vi.fn();
+    const { running, finalizers } = await upgraded({ forget }, [
+      ['going-old', [OLD]],
+      ['going-shared', [OLD, THEIRS]],
+      ['kept', [THEIRS, OLD]],
+    ]);
+    await expect.poll(finalizers).toEqual({ 'going-shared': [THEIRS], kept: [THEIRS] });
+    await running.expectIdle();
+    expect(forget.mock.calls.map(([{ name }]) => name)).toContain('going-old');
+  });
+
+  test("is settled on objects that have left the selector, but not on another shard's", async () => {
+    const cleanUp = vi.fn();
+    const filter = { selector: { matchLabels: { shard: 'a' } } };
+    const { running, finalizers } = await upgraded({ filter, finalizer: { name: FINALIZER, cleanUp } }, [
+      ['going-left', [OLD]],
+      ['left', [OLD, THEIRS]],
+      ['elsewhere', [OLD], { shard: 'b' }],
+    ]);
+    await expect.poll(finalizers).toEqual({ left: [THEIRS], elsewhere: [OLD] });
+    await running.settled();
+    expect((await finalizers()).elsewhere).toEqual([OLD]);
+    expect(cleanUp.mock.calls.map(([{ metadata }]) => metadata.name)).toEqual(['going-left']);
+  });
+});

@@ -69,6 +69,54 @@ describe('leader election', () => {
     },
   );
 
+  /** Runs a replica that has a leader-only task for each of `runs`. */
+  const replica = (lease, ...runs) =>
+    cluster.run(
+      defineOperator({ name: 'sweeper', controllers: [], tasks: runs.map((run) => ({ leaderOnly: true, run })) }),
+      { connection: cluster.client.connection, leaderElection: { ...lease, ...QUICK } },
+    );
+
+  test.each(['is stopped', 'has another task that fails'])(
+    "a follower's task starts only when the task of a leader that %s has returned",
+    async (how) => {
+      const [lease, steps] = [await newLease(), []];
+      const [failure, windingDown] = [Promise.withResolvers(), Promise.withResolvers()];
+      const sweep = async ({ signal }) => {
+        steps.push('started');
+        await untilAborted(signal);
+        steps.push('aborted');
+        await windingDown.promise;
+        signal.throwIfAborted();
+      };
+      const leader = await replica(lease, sweep, ({ signal }) => Promise.race([failure.promise, untilAborted(signal)]));
+      await expect.poll(() => steps).toEqual(['started']);
+      await replica(lease, async () => void steps.push('taken over'));
+      const { holderIdentity } = await specOf(lease);
+
+      if (how === 'is stopped') void leader.stop();
+      else failure.reject(new Error('broken'));
+      await expect.poll(() => steps).toContain('aborted');
+      for (let renewals = 0; renewals < 2; renewals++) {
+        const { renewTime } = await specOf(lease);
+        await expect.poll(async () => (await specOf(lease)).renewTime).not.toBe(renewTime);
+      }
+      expect([steps, await specOf(lease)]).toMatchObject([['started', 'aborted'], { holderIdentity }]);
+
+      windingDown.resolve();
+      await expect.poll(() => steps).toEqual(['started', 'aborted', 'taken over']);
+      expect(await leader.finished.catch(({ message }) => message)).toBe(how === 'is stopped' ? undefined : 'broken');
+    },
+  );
+
+  test("losing the lease aborts a leader's task, and stops its manager", async () => {
+    const [lease, started] = [await newLease(), Promise.withResolvers()];
+    const running = await replica(lease, ({ signal }) => (started.resolve(signal), untilAborted(signal)));
+    const signal = await started.promise;
+    await cluster.client.patch(Lease, lease, { spec: { holderIdentity: 'other', leaseDurationSeconds: 600 } });
+    await expect(running.finished).rejects.toThrow(LeaseLostError);
+    expect(signal.aborted).toBe(true);
+  });
+
   test('a manager that loses its lease aborts its work, refuses writes, and fails', async () => {
     let attempt;
     const controller = {

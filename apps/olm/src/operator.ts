@@ -20,10 +20,11 @@ import { packageRegistration } from './controllers/package-service/controller.ts
 import { ApiClaims } from './controllers/services/api-claims.ts';
 import { ClusterVersion } from './controllers/services/cluster-version.ts';
 import { GrantKeyStore } from './controllers/services/grant-key.ts';
-import { Counters, metricsTask } from './controllers/services/metrics.ts';
+import { Counters, metricsTask, PlanWarnings, Upgrades } from './controllers/services/metrics.ts';
 import { Resolutions } from './controllers/services/resolutions.ts';
 import { RunningPlans } from './controllers/services/running-plans.ts';
 import type { OlmOptions } from './controllers/services/services.ts';
+import { OlmSettings } from './controllers/services/settings.ts';
 import { subscriptionController } from './controllers/subscription/controller.ts';
 import { singleOlmGuard } from './controllers/takeover/takeover.ts';
 import { uninstallController } from './controllers/uninstall/controller.ts';
@@ -50,6 +51,8 @@ export function createOlm(options: OlmOptions = {}): Operator {
   return defineOperator({
     name: 'olm',
     isolateNamespaces: true,
+    settings: OlmSettings,
+    metrics: [Upgrades, PlanWarnings],
     controllers: [
       catalogSourceController(services),
       subscriptionController(services),

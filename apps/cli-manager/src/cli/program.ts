@@ -7,8 +7,7 @@ import { startCommand } from './start.ts';
 
 /** The command line. The operator reads `settings` at each reconcile. */
 export function createProgram(): { program: Command; settings: OperandSettings } {
-  const imagePullSecrets = process.env.OPERAND_IMAGE_PULL_SECRETS?.match(/[^\s,]+/g) ?? undefined;
-  const settings = { image: process.env[IMAGE_VARIABLE], imagePullSecrets };
+  const settings = { image: process.env[IMAGE_VARIABLE] };
   const program = operatorProgram(createCliManagerOperator(settings));
   return { settings, program: program.addCommand(startCommand()).addCommand(importCommand()) };
 }

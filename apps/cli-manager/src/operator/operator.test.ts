@@ -28,6 +28,16 @@ describe('the operator', () => {
     await condition(CliManager, manager, 'Degraded').toMatchObject({ status: 'True', reason: 'NoOperandImage' });
   });
 
+  test("gives the operand the pull secrets of the operator's environment", async () => {
+    const withSecrets = operator();
+    const given = withSecrets.settings.read({}, { OPERAND_IMAGE_PULL_SECRETS: 'a, b c' });
+    await cluster.run(withSecrets, { settings: given });
+    await cluster.client.apply(CliManager, { metadata: manager, spec: {} }, { fieldManager: 'test' });
+    await expect
+      .poll(async () => (await get(Deployment))?.spec.template.spec.imagePullSecrets)
+      .toEqual([{ name: 'a' }, { name: 'b' }, { name: 'c' }]);
+  });
+
   test('deploys the operand, then writes nothing when idle or after a restart', async () => {
     const first = await start({ logLevel: 'Debug', externalURL: 'http://localhost:1234/' });
     await rolledOut();

@@ -3,6 +3,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { CliManager } from '../api/cli-manager.ts';
 import { Plugin } from '../api/plugin.ts';
 import { cliManagerController, IMAGE_VARIABLE } from '../controllers/cli-manager/controller.ts';
+import { OperatorSettings } from '../controllers/cli-manager/settings.ts';
 import type { OperandSettings } from '../decisions/operand/deployment.ts';
 import { createPluginServer } from '../server/server.ts';
 import { EXAMPLES, LISTING } from './listing.ts';
@@ -17,6 +18,7 @@ export function createCliManagerOperator(settings: OperandSettings): Operator {
   return defineOperator({
     name: NAME,
     controllers: [cliManagerController(settings, { ...rules, cluster: [...rules.cluster, ...REVIEW_RULES] })],
+    settings: OperatorSettings,
     leaseName: `${NAME}-lock`,
     resources: [CliManager, Plugin],
     packaging: {

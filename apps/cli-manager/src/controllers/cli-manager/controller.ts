@@ -44,6 +44,7 @@ import { type Context, TAKE_OVER } from './context.ts';
 import { DISCOVERY_RULES, reconcileMonitoring, SCRAPER } from './monitoring.ts';
 import { GRANTED, GRANTING_RIGHTS, NamespaceMetadata, reconcileGrants, revokeGrants } from './namespace-grants.ts';
 import { reconcileExposure, reconcileServices } from './networking.ts';
+import { OperatorSettings } from './settings.ts';
 
 export const IMAGE_VARIABLE = 'RELATED_IMAGE_OPERAND_IMAGE';
 const SINGLETON = 'cluster';
@@ -149,7 +150,8 @@ async function deploy(manager: CliManager, settings: OperandSettings, rules: Rul
     metadata: { name: TRUSTED_CA.name, labels: { 'config.openshift.io/inject-trusted-cabundle': 'true' } },
   });
   const generations = manager.status?.generations;
-  const deployment = await apply(Deployment, deploymentOf(manager, config, settings), {
+  const imagePullSecrets = context.settings(OperatorSettings).operandImagePullSecrets;
+  const deployment = await apply(Deployment, deploymentOf(manager, config, { ...settings, imagePullSecrets }), {
     ...TAKE_OVER,
     exact: ['spec.template.spec'],
     lastGeneration: lastGenerationOf(generations, Deployment, { name: OPERAND, namespace }),

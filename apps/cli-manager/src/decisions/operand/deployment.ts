@@ -57,6 +57,6 @@ export function deploymentOf(
   });
   const pod = draft.spec?.template.spec;
   if (pod) pod.containers = pod.containers.map(configured);
-  if (pod && imagePullSecrets) pod.imagePullSecrets = imagePullSecrets.map((name) => ({ name }));
+  if (pod && imagePullSecrets?.length) pod.imagePullSecrets = imagePullSecrets.map((name) => ({ name }));
   return draft;
 }

@@ -16,6 +16,7 @@ import { COPIES, CsvCopy, ORIGINALS, RBAC_KINDS, REGISTRATIONS } from '../../mod
 import { CLEANUP_FINALIZER } from '../../model/ownership.ts';
 import { unfinishedPlans } from '../../model/plan-progress.ts';
 import { targetsOf } from '../../model/plan-target.ts';
+import { Upgrades } from '../services/metrics.ts';
 import type { OlmServices } from '../services/services.ts';
 import { isOriginalPackageServer, ORIGINAL_DEPLOYMENTS } from '../takeover/takeover.ts';
 import { cleanUp } from './cleanup.ts';
@@ -68,7 +69,7 @@ export function csvController(services: OlmServices): Controller {
       await status.save();
       // Only a CSV whose successor has succeeded gets here. What the successor has not adopted is deleted with it.
       if (result.phase === 'Deleting' && (await client.delete(ClusterServiceVersion, csv.metadata)))
-        services.counters.upgrades.inc();
+        context.metric(Upgrades).inc({});
     },
     finalizer: { name: CLEANUP_FINALIZER, cleanUp },
   });

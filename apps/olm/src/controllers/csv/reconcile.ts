@@ -118,15 +118,12 @@ async function install(
   // Only a signed grant for this very spec gets RBAC. An edited or hand-made CSV would give its author any right.
   if (inherits || (isSigned(csv, key) && claimsGrant(csv))) await reconcileRbac(installation);
   const requirements = await recordRequirements(csv, context);
-  return (
-    requirementsPhase(requirements) ??
-    (isPaused ? runPaused(installation, services) : run(installation, services, requirements))
-  );
+  return requirementsPhase(requirements) ?? (isPaused ? runPaused(installation) : run(installation, requirements));
 }
 
 /** Certificates are still renewed, or a long pause would end with expired ones. The pods roll to them when it ends. */
-async function runPaused(installation: Installation, services: OlmServices): Promise<PhaseResult | undefined> {
-  await reconcileServingCerts(installation, services.certificateLifetimeMs);
+async function runPaused(installation: Installation): Promise<PhaseResult | undefined> {
+  await reconcileServingCerts(installation);
   return pausedPhase(installation.csv, unavailableDeployments(installation));
 }
 
@@ -139,14 +136,10 @@ async function recordRequirements(csv: ClusterServiceVersion, context: Context):
   return requirementStatus;
 }
 
-async function run(
-  installation: Installation,
-  services: OlmServices,
-  requirements: RequirementStatus[],
-): Promise<PhaseResult> {
+async function run(installation: Installation, requirements: RequirementStatus[]): Promise<PhaseResult> {
   const { csv, context } = installation;
   const config = configFor(csv, context.cache);
-  const endpoints = await reconcileServingCerts(installation, services.certificateLifetimeMs);
+  const endpoints = await reconcileServingCerts(installation);
   const caCerts = new Map(endpoints.map(({ deployment, keys }) => [deployment, keys.ca]));
   // Deployments first, since pods take far longer to start than the rest takes to write.
   const { deployments, changed } = await runDeployments(installation, config, caCerts);

@@ -5,6 +5,7 @@ import { CA_HASH, hashOfCa, secretNameOf, serviceNameOf } from '../../bundle/mou
 import { renew } from '../../certificates/renewal.ts';
 import { datesOf, type ServingCert, servingCertData, servingCertIn } from '../../certificates/serving-cert.ts';
 import { childMeta, csvOwnersOf } from '../../model/ownership.ts';
+import { OlmSettings } from '../services/settings.ts';
 import type { Installation } from './installation.ts';
 
 /** A Deployment that serves webhooks or APIs, with its certificate. */
@@ -18,11 +19,9 @@ export interface Endpoint {
 const OVERLAP_MS = 60_000;
 
 /** Gives each such Deployment its Service, its rights and a certificate. Each CSV gets a new CA. */
-export async function reconcileServingCerts(
-  installation: Installation,
-  lifetimeMs: number | undefined,
-): Promise<Endpoint[]> {
+export async function reconcileServingCerts(installation: Installation): Promise<Endpoint[]> {
   const { csv, context, put } = installation;
+  const lifetimeMs = context.settings(OlmSettings).certificateLifetime;
   const endpoints: Endpoint[] = [];
   for (const { deployment, service, role, bindings, delegation } of endpointObjectsOf(csv, context.cache)) {
     await put(Service, service);

@@ -6,6 +6,7 @@ import { restoreTimeLeftMs } from '../../model/installed-record.ts';
 import { groupAnnotations, type Membership } from '../../model/membership.ts';
 import { componentLabel, operatorName } from '../../model/names.ts';
 import type { PlanTarget } from '../../model/plan-target.ts';
+import { PlanWarnings } from '../services/metrics.ts';
 import type { OlmServices } from '../services/services.ts';
 import type { PlanContext } from './check.ts';
 import { ACCEPT_CRDS, type CrdPolicy, STRICT_CRDS } from './crd-rules.ts';
@@ -21,8 +22,8 @@ export type PlanServices = OlmServices & { schemaChecker: SchemaChecker; obstacl
 export function planContextFor(
   plan: InstallPlan,
   membership: Membership,
-  { schemaChecker, obstacles, counters }: PlanServices,
-  { cache, client, status, event }: ReconcileContext<InstallPlan>,
+  { schemaChecker, obstacles }: PlanServices,
+  { cache, client, status, event, metric }: ReconcileContext<InstallPlan>,
 ): PlanContext {
   const { metadata, spec } = membership.group;
   const account = { apiVersion: 'v1', kind: ServiceAccount.kind, namespace: metadata.namespace };
@@ -30,7 +31,7 @@ export function planContextFor(
     attenuatedServiceAccountRef: spec.serviceAccountName ? { ...account, name: spec.serviceAccountName } : undefined,
   });
   const warn = (warning: string): void => {
-    counters.warnings.inc();
+    metric(PlanWarnings).inc({});
     event('Warning', 'AppliedWithWarnings', warning);
   };
   return {

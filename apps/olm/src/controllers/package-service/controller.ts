@@ -7,6 +7,7 @@ import { APIService } from '../../model/kinds.ts';
 import { NO_OWNER_LABELS, plainOwner } from '../../model/ownership.ts';
 import { PACKAGES } from '../../packages/manifests.ts';
 import type { OlmServices } from '../services/services.ts';
+import { OlmSettings } from '../services/settings.ts';
 
 export const PACKAGE_PORT = 5443;
 export const PACKAGE_SERVICE = { namespace: GLOBAL_CATALOG_NAMESPACE, name: 'olm-packages' };
@@ -21,7 +22,7 @@ export const packageService: Manifest = manifestOf(Service, {
 });
 
 /** Reconciles the package server's certificate and APIService, while it has a Service and a port. */
-export function packageRegistration({ packagePort, certificateLifetimeMs: lifetimeMs }: OlmServices): Controller {
+export function packageRegistration({ packagePort }: OlmServices): Controller {
   return defineController({
     for: Service,
     name: 'package-server',
@@ -29,9 +30,10 @@ export function packageRegistration({ packagePort, certificateLifetimeMs: lifeti
     owns: [Secret],
     watches: [watch(APIService, ({ metadata }) => (metadata.name === API.name ? [PACKAGE_SERVICE] : []))],
     rights: REVIEW_RULES.map((rule) => ({ rule, clusterWide: true })),
-    async reconcile(_, { apply, cache, client, requeueAfter }) {
+    async reconcile(_, { apply, cache, client, requeueAfter, settings }) {
       // An API that nothing answers would break discovery for the whole cluster.
       if (packagePort === undefined) return;
+      const lifetimeMs = settings(OlmSettings).certificateLifetime;
       const old = servingCertIn(cache.get(Secret, PACKAGE_SECRET), PACKAGE_SERVICE);
       const keys =
         old && Date.now() < datesOf(old).renewAt

@@ -1,15 +1,16 @@
 // The original's metrics. Gauges are read from the caches at each scrape, so a series goes with its object.
-import type { CacheReader, Sample, Task } from '@ballast/framework';
+import { type CacheReader, defineCounter, type Sample, type Task } from '@ballast/framework';
 import { CatalogSource, ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
 import { Counter, Summary } from 'prom-client';
 
+export const Upgrades = defineCounter({ name: 'csv_upgrade_count', help: 'CSVs that were replaced' });
+export const PlanWarnings = defineCounter({
+  name: 'installplan_warnings_total',
+  help: 'Warnings from the API server while plans were carried out',
+});
+
+/** What services count, which outlive any one reconcile. */
 export class Counters {
-  readonly upgrades = new Counter({ name: 'csv_upgrade_count', help: 'CSVs that were replaced', registers: [] });
-  readonly warnings = new Counter({
-    name: 'installplan_warnings_total',
-    help: 'Warnings from the API server while plans were carried out',
-    registers: [],
-  });
   readonly snapshots = new Counter({
     name: 'catalog_source_snapshots_total',
     help: 'Times that new content was read',
@@ -30,7 +31,7 @@ export class Counters {
 export function metricsTask(counters: Counters): Task {
   return {
     run({ cache, metrics }) {
-      for (const metric of [counters.upgrades, counters.warnings, counters.snapshots, counters.resolutions]) {
+      for (const metric of [counters.snapshots, counters.resolutions]) {
         metrics.registry.registerMetric<string>(metric);
       }
       for (const [name, [help, labelNames, read]] of Object.entries(sampled(cache, counters)))

@@ -9,8 +9,6 @@ import type { RunningPlans } from './running-plans.ts';
 export interface OlmOptions {
   /** OLM's own image, if it runs in a cluster. */
   olmImage?: string;
-  /** Of the certificates that it issues. Default: 730 days. */
-  certificateLifetimeMs?: number;
   /** The port of the PackageManifest API. Default: it is not served. */
   packagePort?: number;
   /** How long that API goes on answering after OLM is told to stop. Default: not at all. */

@@ -1,5 +1,9 @@
-import { dryRun } from '@ballast/framework';
-import { ConfigMap } from '@ballast/framework/kinds';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { defineCounter, defineSettings, dryRun, formatKubeconfig, z } from '@ballast/framework';
+import { ConfigMap, Lease } from '@ballast/framework/kinds';
+import { defineValidator, defineWebhooks } from '@ballast/framework/webhook';
+import { parseDocuments } from '@ballast/framework/yaml';
 import { freePort, runWithWebhooks, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { heartbeatOperator } from './leader-task.ts';
@@ -93,4 +97,39 @@ test('only a large Order reaches the webhook', async () => {
   await expect(create(Order, { name: 'large' }, { count: 101 })).rejects.toThrow('only buyers');
   await create(Order, { name: 'small' }, { count: 100 });
   expect(await running.metric('controller_runtime_webhook_requests_total')).toBe(1);
+});
+
+test('a webhook has settings and metrics, and counts no dry run', async () => {
+  const settings = defineSettings({ limit: z.int() });
+  const Seen = defineCounter({ name: 'orders_total', help: 'Orders' });
+  const limited = defineValidator({
+    for: Order,
+    validate({ spec }, context) {
+      context.metric(Seen).inc({});
+      if (spec.count > context.settings(settings).limit) context.deny('too many');
+    },
+  });
+  const operator = { ...orderOperator, settings, metrics: [Seen], webhooks: defineWebhooks([limited]) };
+  const running = await runWithWebhooks(cluster, operator, { settings: { limit: 5 } });
+  const draft = { metadata: { name: 'six', namespace: 'default' }, spec: { count: 6 } };
+  for (const dryRun of [true, false])
+    await expect(cluster.client.create(Order, draft, { dryRun })).rejects.toThrow('too many');
+  expect(await running.metric('orders_total')).toBe(1);
+});
+
+test('a process takes its settings from its flags, and its cluster from --context', async () => {
+  const namespace = await cluster.namespace();
+  const { context } = cluster.client.connection;
+  const [file] = parseDocuments(formatKubeconfig({ ...context, name: 'meant', namespace }), 'kubeconfig');
+  file.clusters.push({ name: 'closed', cluster: { server: `https://127.0.0.1:${await freePort()}` } });
+  file.contexts.push({ name: 'closed', context: { cluster: 'closed' } });
+  const kubeconfig = join(cluster.started.folder, 'two-contexts');
+  writeFileSync(kubeconfig, JSON.stringify({ ...file, 'current-context': 'closed' }));
+  const main = join(import.meta.dirname, 'site-process.fixture.ts');
+  const flags = [`--kubeconfig=${kubeconfig}`, '--context=meant', '--leader-elect', `--watch-namespace=${namespace}`];
+  await cluster.spawn([main, ...flags, '--domain=flag.test'], context);
+
+  const ref = await create(Site, { name: 'www', namespace });
+  await polled(Site, ref).toMatchObject({ status: { url: `https://www.${namespace}.flag.test` } });
+  expect(await cluster.client.get(Lease, { namespace, name: 'site-operator-lock' })).toBeDefined();
 });

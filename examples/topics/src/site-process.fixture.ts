@@ -1,0 +1,4 @@
+import { runOperator } from '@ballast/framework';
+import { siteOperator } from './settings.ts';
+
+await runOperator(siteOperator);

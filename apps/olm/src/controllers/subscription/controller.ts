@@ -108,10 +108,11 @@ export function subscriptionController({ store, counters, resolutions, grantKeys
     ],
     // A catalog that loads or changes wakes every tenant. Those that have no operator yet go first.
     sources: [
-      (wake, cache) =>
+      (wake, cache, context) =>
         store.changes(all)(
           (ref) => wake(ref, cache.get(Subscription, ref)?.status?.installedCSV ? 'low' : undefined),
           cache,
+          context,
         ),
     ],
     rights: [

@@ -91,10 +91,17 @@ export class WorkQueue {
     else if (this.#addedWhileHeld.get(key) !== 'normal') this.#addedWhileHeld.set(key, priority);
   }
 
-  /** Of several delays for one key the earliest wins. An immediate add leaves a delayed one in place. */
-  addAfter(key: string, delayMs: number): void {
-    if (delayMs <= 0) this.add(key);
-    else if (!this.#shutDown) this.#delayed.set(key, delayMs, () => this.add(key));
+  /**
+   * Of several delays for one key the earliest wins, and its `onDue` is called as it ends. An immediate add leaves a
+   * delayed one in place.
+   */
+  addAfter(key: string, delayMs: number, onDue?: (key: string) => void): void {
+    const add = (): void => {
+      onDue?.(key);
+      this.add(key);
+    };
+    if (delayMs <= 0) add();
+    else if (!this.#shutDown) this.#delayed.set(key, delayMs, add);
   }
 
   /**
@@ -107,8 +114,8 @@ export class WorkQueue {
   }
 
   /** Adds a key after the delay that its failures have earned. */
-  addRateLimited(key: string): void {
-    this.addAfter(key, this.#limiter.delayFor(key));
+  addRateLimited(key: string, onDue?: (key: string) => void): void {
+    this.addAfter(key, this.#limiter.delayFor(key), onDue);
   }
 
   /** Adds every delayed and debounced key now. */

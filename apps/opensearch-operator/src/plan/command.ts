@@ -21,7 +21,7 @@ import { ADOPT, CLUSTER_KINDS, isPaused, type OpenSearchCluster, PAUSED } from '
 import { awaitsApproval } from '../cluster/adoption/ownership.ts';
 import type { ReconcileListener, ReconcileResult } from '../cluster/status/result.ts';
 import type { ClusterContext } from '../context/cluster-context.ts';
-import { describeDryRun } from './describe.ts';
+import { describeNodes } from './describe.ts';
 
 interface Flags {
   namespace?: string;
@@ -89,7 +89,8 @@ async function plan(name: string, flags: Flags, createOperator: CreateOperator):
   const { refusal, failures, notices, rollout } = last.result;
   const lines = [
     ...(refusal ? [`Refused: ${refusal.message}`] : []),
-    ...describeDryRun(result, rollout?.facts),
+    ...result.lines,
+    ...(rollout?.facts ? describeNodes(rollout.facts, result.changes) : []),
     ...failures.map(({ message }) => `Would fail: ${message}`),
   ];
   const unknown = 'Nothing would change in Kubernetes. What would be sent to OpenSearch is not known.';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { due, factsOf } from '../cluster/rollout/facts.fixture.ts';
-import { describeDryRun } from './describe.ts';
+import { describeNodes } from './describe.ts';
 
 const upTo = (most) => `budget   up to ${most} pods at once, where each shard keeps a copy and the quorum holds`;
 const three = { 'm-1': due, 'd-1': due, 'd-0': due };
@@ -12,5 +12,5 @@ test.each([
   [9, { 'd-1': due }, ['restart  d-1']],
   [9, {}, []],
 ])('says how many pods may restart at once, with a budget of %i', (budget, nodes, lines) => {
-  expect(describeDryRun({ changes: [], calls: [] }, factsOf({ budget, nodes }))).toEqual(lines);
+  expect(describeNodes(factsOf({ budget, nodes }), [])).toEqual(lines);
 });

@@ -4,6 +4,7 @@ import { formatJson } from '../core/values/json-text.ts';
 import { definitionOf } from '../operator/definition.ts';
 import type { Operator } from '../operator/operator.ts';
 import { addManagerFlags, addWebhookFlags, type ManagerFlags, runManager } from './flags.ts';
+import { planCommand } from './plan-command.ts';
 
 /**
  * Runs a command line, and turns an error into one message and exit code 1. The process then ends, whatever is still
@@ -42,6 +43,7 @@ export function operatorProgram(operator: Operator): Command {
     .command('definition')
     .description("print the operator's CRDs, rights and packaging as JSON")
     .action(() => console.log(formatJson(definitionOf(operator))));
+  program.addCommand(planCommand(operator), { hidden: true });
   return program.description(description).version(version, '--version');
 }
 

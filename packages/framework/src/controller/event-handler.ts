@@ -10,6 +10,7 @@ import type { Priority } from '../queue/backlog.ts';
 import type { WorkQueue } from '../queue/work-queue.ts';
 import { HotObjects } from './hot-objects.ts';
 import type { RunnerOptions, Runtime } from './runner.ts';
+import type { Sweep, Tracer } from './tracer.ts';
 import type { WatchListener } from './watch.ts';
 import { type Causes, WriteFights } from './write-fights.ts';
 
@@ -31,12 +32,14 @@ export class EventHandler implements WatchListener {
   readonly #controller: Target;
   readonly #runtime: Runtime;
   readonly #queue: WorkQueue;
+  readonly #tracer: Tracer;
   readonly #fights: WriteFights;
   readonly #hot: HotObjects | undefined;
   readonly #inFlight = new Map<string, InFlight>();
   readonly #warn: (text: string, object: string) => void;
 
-  constructor(controller: Target, runtime: Runtime, queue: WorkQueue) {
+  constructor(controller: Target, runtime: Runtime, queue: WorkQueue, tracer: Tracer) {
+    this.#tracer = tracer;
     this.#controller = controller;
     this.#runtime = runtime;
     this.#queue = queue;
@@ -63,22 +66,31 @@ export class EventHandler implements WatchListener {
     if (cause?.origin === this.originOf(key)) return;
     if (cause) this.#hot?.note(key, cause);
     const inFlight = this.#inFlight.get(key);
-    if (cause?.replayed) this.add(key, this.#isBehind(cause.current) ? 'normal' : 'low');
-    else if (inFlight && cause?.current) {
+    if (cause?.replayed) {
+      this.#tracer.swept(key, 'start-up');
+      this.add(key, this.#isBehind(cause.current) ? 'normal' : 'low');
+    } else if (inFlight && cause?.current) {
       const state = stateOf(cause.current);
       const dueAt = Math.min(performance.now() + debounceMs, inFlight.wokenBy.get(state)?.dueAt ?? Infinity);
       inFlight.wokenBy.set(state, { cause, dueAt });
     } else this.#addFor(key, cause, debounceMs);
   }
 
-  wakeFromSource(ref: ObjectRef, priority?: 'low'): void {
-    if (priority === 'low') this.add(this.#controller.for.namespaced ? keyOf(ref) : ref.name, priority);
+  wakeFromSource(ref: ObjectRef, priority: 'low' | undefined, isResync: boolean): void {
+    const key = this.#controller.for.namespaced ? keyOf(ref) : ref.name;
+    if (isResync) this.#tracer.swept(key, 'resync');
+    else this.#tracer.woken(key, 'a source');
+    if (priority === 'low') this.add(key, priority);
     else this.wake(ref);
   }
 
-  wakeAll(): void {
+  wakeAll(sweep: Sweep = 'a wake-up of every object'): void {
     const { for: kind, filter } = this.#controller;
-    for (const { metadata } of this.#runtime.cache.list(kind, filter)) this.add(keyOf(metadata), 'low');
+    for (const { metadata } of this.#runtime.cache.list(kind, filter)) {
+      const key = keyOf(metadata);
+      this.#tracer.swept(key, sweep);
+      this.add(key, 'low');
+    }
   }
 
   failed(part: 'when' | 'map', error: unknown, { previous, current = previous }: Change<KubeObject>): void {
@@ -93,7 +105,7 @@ export class EventHandler implements WatchListener {
     const waitMs = this.#hot?.admit(key) ?? 0;
     if (waitMs === 0) return false;
     this.#queue.done(key);
-    this.#queue.addAfter(key, waitMs);
+    this.#queue.addAfter(key, waitMs, this.#afterWait);
     return true;
   }
 
@@ -122,11 +134,14 @@ export class EventHandler implements WatchListener {
   }
 
   #addFor(key: string, cause: Change<KubeObject> | undefined, debounceMs: number): void {
+    if (cause) this.#tracer.woken(key, cause);
     const waitMs = cause ? this.#fights.woken(key, cause) : 0;
-    if (waitMs > Math.max(0, debounceMs)) return this.#queue.addAfter(key, waitMs);
+    if (waitMs > Math.max(0, debounceMs)) return this.#queue.addAfter(key, waitMs, this.#afterWait);
     this.adds++;
     this.#queue.addDebounced(key, debounceMs);
   }
+
+  readonly #afterWait = (key: string): void => this.#tracer.woken(key, 'the end of a wait for changing too often');
 
   #reportFight(key: string, fought: string): void {
     const { cache, events, log } = this.#runtime;

@@ -8,9 +8,11 @@ const MAX_OVERDUE_MS = 1000;
 export class Requeues {
   readonly #queue: WorkQueue;
   readonly #log: Logger;
+  readonly #onDue: (key: string) => void;
   readonly #backoff = exponentialBackoff(1, Infinity);
 
-  constructor(queue: WorkQueue, log: Logger) {
+  constructor(queue: WorkQueue, log: Logger, onDue: (key: string) => void) {
+    this.#onDue = onDue;
     this.#queue = queue;
     this.#log = log;
   }
@@ -23,8 +25,8 @@ export class Requeues {
           throw new TypeError(`requeueAfter takes a number of milliseconds, and was given ${String(ms)}`);
         const { soonestMs = Infinity } = requests;
         requests.soonestMs = Math.min(ms, soonestMs);
-        if (ms >= 1) this.#queue.addAfter(key, ms);
-        else if (soonestMs >= 1) this.#queue.addAfter(key, this.#overdueDelay(key, ms));
+        if (ms >= 1) this.#queue.addAfter(key, ms, this.#onDue);
+        else if (soonestMs >= 1) this.#queue.addAfter(key, this.#overdueDelay(key, ms), this.#onDue);
       },
       end: (hasWritten) => {
         const { soonestMs = Infinity } = requests;

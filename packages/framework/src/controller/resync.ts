@@ -6,6 +6,9 @@ import type { Source } from './sources.ts';
 
 const FAST_MS = 60_000;
 
+/** The sources that {@link withResync} has made, which the history tells from an author's own. */
+export const RESYNCS = /* @__PURE__ */ new WeakSet<Source>();
+
 /** Adds a source that wakes every object at the interval of the `resyncMs` option. */
 export function withResync<T extends KubeObject>(options: ControllerOptions<T>, log: Logger): ControllerOptions<T> {
   const { for: kind, filter, resyncMs, sources = [] } = options;
@@ -24,5 +27,6 @@ export function withResync<T extends KubeObject>(options: ControllerOptions<T>, 
     }, resyncMs);
     return () => clearInterval(timer);
   };
+  RESYNCS.add(resync);
   return { ...options, sources: [...sources, resync] };
 }

@@ -7,6 +7,7 @@ import type { Client, Write } from '../client/client.ts';
 import { MANAGED_BY, managedBy } from '../core/api/filter.ts';
 import { keyOf, type KubeObject, type ObjectRef, refOf } from '../core/api/object.ts';
 import { TerminalError } from '../core/values/errors.ts';
+import { History } from '../observability/history.ts';
 import { logOnce } from '../observability/log-once.ts';
 import type { Metrics, ReconcileResult, RecordResult } from '../observability/metrics.ts';
 import { untilAborted } from '../process/wait.ts';
@@ -23,9 +24,11 @@ import type { OperatorContext } from './operator-context.ts';
 import { type ControllerState, type ReconcileRequest, Reconciliation } from './reconcile.ts';
 import { ReconcileCall, unawaitedError } from './reconcile-call.ts';
 import { Requeues } from './requeues.ts';
+import { RESYNCS } from './resync.ts';
 import { selectorExitsOf } from './selector-exits.ts';
 import { runSources } from './sources.ts';
-import { type Cached, orFinalizerRemoved, watch, type Watch } from './watch.ts';
+import { type Sweep, Tracer } from './tracer.ts';
+import { type Cached, orFinalizerRemoved, watch, type Watch, type WatchListener } from './watch.ts';
 
 /** What a manager shares among its controllers. */
 export interface Runtime {
@@ -43,17 +46,26 @@ export interface Runtime {
   isLeader: () => boolean;
   isolateNamespaces?: boolean;
   dryRun?: DryRunContext;
+  /** Where reconciles are remembered for `ballast why`. */
+  history?: History;
 }
 
 /** A controller that is ready to run. */
 export type Runner = Pick<
   ControllerRunner<KubeObject>,
-  'run' | 'wakeAll' | 'reconcileOnce' | 'reportStuck' | 'skipDelays' | 'failing'
+  'run' | 'wakeAll' | 'reconcileOnce' | 'follow' | 'reportStuck' | 'skipDelays' | 'failing'
 >;
 
 /** A controller's options, with the defaults that its runner needs. */
 export type RunnerOptions<T extends KubeObject> = ControllerOptions<T> &
   Required<Pick<ControllerOptions<T>, 'name' | 'workers' | 'timeoutMs'>>;
+
+/** What a reconcile outside the queue has done, whether or not it failed. */
+export interface Attempt {
+  writes: Write[];
+  /** The soonest requeue that it asked for. */
+  requeueMs?: number;
+}
 
 /** A reconcile that is under way. */
 interface Active {
@@ -81,6 +93,7 @@ export class ControllerRunner<T extends KubeObject> {
   readonly #pool: WorkerPool;
   readonly #requeues: Requeues;
   readonly #handler: EventHandler;
+  readonly #tracer: Tracer;
   readonly #state: ControllerState<T>;
   readonly #recordResult: RecordResult;
   readonly #active = new Map<string, Active>();
@@ -99,8 +112,9 @@ export class ControllerRunner<T extends KubeObject> {
     // The default limit on all retries together would let failing namespaces delay the others' retries.
     this.#queue = isolateNamespaces ? new WorkQueue(keyBackoff(), { groupOf, maxHeld: workers }) : new WorkQueue();
     this.#pool = new WorkerPool(poolSize);
-    this.#requeues = new Requeues(this.#queue, log);
-    this.#handler = new EventHandler(options, this.#runtime, this.#queue);
+    this.#tracer = new Tracer(runtime.history ?? new History(), name, kind);
+    this.#requeues = new Requeues(this.#queue, log, (key) => this.#tracer.woken(key, 'requeueAfter'));
+    this.#handler = new EventHandler(options, this.#runtime, this.#queue, this.#tracer);
     const exits = selectorExitsOf(options, this.#runtime);
     const all = runtime.controllers.map(({ appliesAs }) => appliesAs);
     const managers = new FieldManagers(runtime.operator, options.appliesAs ?? name, all);
@@ -130,26 +144,36 @@ export class ControllerRunner<T extends KubeObject> {
   /** Reconciles until `signal` aborts, and resolves when the last reconcile has returned. */
   async run(signal: AbortSignal): Promise<void> {
     const { cache } = this.#runtime;
-    this.#state.exits?.follow((key) => this.#handler.add(key), signal);
+    const { for: kind, filter } = this.#options;
+    this.#state.exits?.follow((key) => {
+      this.#tracer.woken(key, "itself left the controller's selector");
+      this.#handler.add(key);
+    }, signal);
+    const watched = cache.include(kind, filter);
     const stops = [
+      this.#tracer.announce((key) =>
+        watched.some(({ filter: { namespace } }) => !namespace || namespace === refOf(key).namespace),
+      ),
       ...this.#watches.map((source) => source.subscribe(cache, this.#handler)),
-      ...this.#informers.map((informer) => informer.onServedChange(() => this.wakeAll())),
+      ...this.#informers.map((informer) => informer.onServedChange(() => this.wakeAll('a watched kind came or went'))),
     ];
-    const wake = (ref: ObjectRef, priority?: 'low'): void => this.#handler.wakeFromSource(ref, priority);
-    const host = { ...this.#runtime, wake, wakeAll: () => this.wakeAll() };
-    const sourcing = runSources(this.#options.sources ?? [], host, signal);
+    const sourcing = [false, true].map((isResync) => {
+      const sources = (this.#options.sources ?? []).filter((source) => RESYNCS.has(source) === isResync);
+      const wake = (ref: ObjectRef, priority?: 'low'): void => this.#handler.wakeFromSource(ref, priority, isResync);
+      return runSources(sources, { ...this.#runtime, wake, wakeAll: () => this.wakeAll() }, signal);
+    });
     const dispatching = this.#dispatch(signal);
     await untilAborted(signal);
     for (const stop of stops) stop();
     this.#queue.shutDown();
     for (const { run } of this.#active.values()) run.abort(signal.reason);
-    await Promise.all([dispatching, sourcing]);
+    await Promise.all([dispatching, ...sourcing]);
     for (const { run } of this.#active.values()) await run.working;
   }
 
   /** Queues every object, behind fresh changes. */
-  wakeAll(): void {
-    this.#handler.wakeAll();
+  wakeAll(sweep?: Sweep): void {
+    this.#handler.wakeAll(sweep);
     for (const key of this.#state.exits?.keys.keys() ?? []) this.#handler.add(key, 'low');
   }
 
@@ -163,13 +187,28 @@ export class ControllerRunner<T extends KubeObject> {
     return this.#state.failures.latest();
   }
 
-  /** Reconciles one object now, outside the queue, and throws what its reconciler throws. */
-  async reconcileOnce(ref: ObjectRef, signal: AbortSignal): Promise<void> {
+  /** Reconciles one object now, outside the queue, and throws what its reconciler throws. It fills in `attempt`. */
+  reconcileOnce(ref: ObjectRef, attempt: Attempt, timeoutMs = Infinity): Promise<void> {
     const key = keyOf(ref);
-    const active = this.#begin(key);
-    const abort = (): void => active.run.abort(signal.reason);
-    signal.addEventListener('abort', abort);
-    await this.#reconcile(key, active, () => {}).finally(() => signal.removeEventListener('abort', abort));
+    const { run } = this.#begin(key, Math.min(timeoutMs, this.#options.timeoutMs));
+    return this.#reconcile(key, { run, writes: attempt.writes }, (ms) => {
+      attempt.requeueMs = Math.min(ms, attempt.requeueMs ?? Infinity);
+    });
+  }
+
+  /** For use in place of {@link run}: calls `wake` for each object that a change in the cache would wake. */
+  follow(wake: (ref: ObjectRef) => void): void {
+    const { for: kind, filter } = this.#options;
+    const listener: WatchListener = {
+      wake: ({ name, namespace }, { origin }) => {
+        const ref = kind.namespaced ? { name, namespace } : { name };
+        if (origin !== this.#handler.originOf(keyOf(ref))) wake(ref);
+      },
+      failed: (part) => {
+        if (part === 'map') for (const { metadata } of this.#runtime.cache.list(kind, filter)) wake(metadata);
+      },
+    };
+    for (const source of this.#watches) source.subscribe(this.#runtime.cache, listener);
   }
 
   /** Logs each reconcile that is still under way though its signal has aborted. */
@@ -209,12 +248,15 @@ export class ControllerRunner<T extends KubeObject> {
     const [active, requeue] = [{ ...this.#begin(key), job }, this.#requeues.begin(key)];
     this.#active.set(key, active);
     this.#handler.begin(key);
+    this.#tracer.begin(key, this.#queue.depth + this.#queue.debouncing === 0);
     try {
       await this.#reconcile(key, active, requeue.after);
       this.#queue.forget(key);
       this.#state.failures.forget(key);
+      this.#tracer.succeeded(key, requeue.soonestMs);
       return requeue.soonestMs === undefined ? 'success' : 'requeue_after';
     } catch (error) {
+      this.#tracer.failed(key, error);
       return stopping.aborted ? 'error' : this.#failed(key, error);
     } finally {
       requeue.end(active.writes.length > 0);
@@ -225,8 +267,8 @@ export class ControllerRunner<T extends KubeObject> {
     }
   }
 
-  #begin(key: string): Active {
-    const [{ log }, { timeoutMs }] = [this.#runtime, this.#options];
+  #begin(key: string, timeoutMs = this.#options.timeoutMs): Active {
+    const { log } = this.#runtime;
     const run = new ReconcileCall({
       timeoutMs,
       onSlow: () => log.warn({ object: key }, 'A reconcile has lasted a minute, and holds a worker'),
@@ -257,7 +299,7 @@ export class ControllerRunner<T extends KubeObject> {
       onWarning: (text) => warn(`The API server warns: ${text}`),
       afterWrite: (write) => {
         writes.push(write);
-        return this.#runtime.cache.observe(write);
+        return this.#observe(key, write);
       },
     });
     const ownClient = client.scoped({ origin: this.#handler.originOf(key) });
@@ -265,12 +307,26 @@ export class ControllerRunner<T extends KubeObject> {
     return new Reconciliation(this.#options, this.#runtime, this.#state, request).run();
   }
 
+  /** Shows a write in the cache, and in the history. */
+  #observe(key: string, write: Write): Promise<void> {
+    const { cache } = this.#runtime;
+    const isCached = 'object' in write && cache.holds(write.kind);
+    const cached = (): KubeObject | undefined => (isCached ? cache.peek(write.kind, write.object.metadata) : undefined);
+    const previous = cached();
+    const observed = cache.observe(write);
+    this.#tracer.wrote(key, write, { previous, current: cached() });
+    return observed;
+  }
+
+  readonly #retried = (key: string): void => this.#tracer.woken(key, 'a retry');
+
   #failed(key: string, error: unknown): ReconcileResult {
     this.#state.failures.add(key, error);
     if (error instanceof TerminalError) this.#queue.forget(key);
     // The object in the way is not watched, so the backoff would notice its removal late.
-    else if (error instanceof OwnershipError) this.#queue.addAfter(key, this.#state.failures.recheckMs(key));
-    else this.#queue.addRateLimited(key);
+    else if (error instanceof OwnershipError)
+      this.#queue.addAfter(key, this.#state.failures.recheckMs(key), this.#retried);
+    else this.#queue.addRateLimited(key, this.#retried);
     return error instanceof TerminalError ? 'terminal' : 'error';
   }
 }

@@ -1,7 +1,7 @@
 import { readdirSync, statSync, watch } from 'node:fs';
 import { join } from 'node:path';
 
-const isIgnored = (name: string): boolean => /^(\..*|node_modules|dist|deploy|bundle|vendor)$/.test(name);
+const isIgnored = (name: string): boolean => /^(\..*|node_modules|dist|deploy|bundle|release|vendor)$/.test(name);
 const isSource = (name: string): boolean => /\.([cm]?[jt]s|json|ya?ml)$/.test(name) && !/\.(test|fixture)\./.test(name);
 const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 

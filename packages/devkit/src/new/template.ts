@@ -89,6 +89,7 @@ function scripts(name: string, { ballast, program }: { ballast: string; program:
     manifests: afterBuild(`manifests ${program} --output deploy`),
     image: afterBuild(`image ${program}`),
     bundle: afterBuild(`bundle ${program} --output bundle --image localhost/ballast/${name}:$npm_package_version`),
+    release: afterBuild(`release ${program} --catalog ${name}-catalog`),
   };
 }
 
@@ -105,6 +106,8 @@ npm run dev     # runs it on a local control plane, and restarts it on each save
 
 \`npm run dev\` never uses your current kube context. For a cluster of yours: \`npm run dev -- --kubeconfig FILE\`.
 
+To add to it, run \`npx ballast new resource KIND\`, \`controller KIND\` or \`webhook KIND\`.
+
 ## Shipping it
 
 \`\`\`sh
@@ -114,7 +117,8 @@ kubectl apply --server-side -f deploy/${name}/crds -f deploy/${name}/namespaces.
 kubectl apply -k deploy/${name}
 \`\`\`
 
-For OLM, \`npm run bundle -- --image IMAGE\` writes \`bundle/\`, and with \`--tag REFERENCE\` also pushes it.
+For OLM, \`npm run release -- --registry REGISTRY\` pushes the image, its bundle, and \`REGISTRY/${name}-catalog:latest\`
+for a CatalogSource. \`npm run bundle -- --image IMAGE\` only writes \`bundle/\`.
 `;
 
 const STANDALONE_NOTES = `

@@ -100,14 +100,17 @@ function releaseCommand(): Command {
     .argument('[operators...]', OPERATOR, [...OWN_PROGRAMS])
     .requiredOption('--registry <prefix>', 'where to push')
     .option('--output <folder>', 'where to write', 'release')
+    .option('--catalog <name>', "the catalog's image, which will list these operators alone", 'catalog')
     .option('--base-image <reference>', 'an image with Node 24', DEFAULT_BASE)
     .option('--platform <list>', 'those of the nodes', 'linux/amd64,linux/arm64')
-    .action(async (names: string[], flags: Record<'registry' | 'output' | 'baseImage' | 'platform', string>) => {
-      const programs = await Promise.all(names.map(readProgram));
-      warn(...programs.map(({ definition }) => bundleObstacleOf(definition)));
-      const bases = await pullBases(flags.baseImage, flags.platform.split(',').map(parsePlatform));
-      console.log((await release(programs, bases, flags)).join('\n'));
-    });
+    .action(
+      async (names: string[], flags: Record<'registry' | 'output' | 'catalog' | 'baseImage' | 'platform', string>) => {
+        const programs = await Promise.all(names.map(readProgram));
+        warn(...programs.map(({ definition }) => bundleObstacleOf(definition)));
+        const bases = await pullBases(flags.baseImage, flags.platform.split(',').map(parsePlatform));
+        console.log((await release(programs, bases, flags)).join('\n'));
+      },
+    );
 }
 
 function referenceCommand(): Command {

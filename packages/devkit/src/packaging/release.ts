@@ -40,7 +40,7 @@ export async function publishPrograms(
 export async function release(
   programs: readonly Program[],
   bases: readonly RemoteImage[],
-  { registry, output }: { registry: string; output: string },
+  { registry, output, catalog: catalogName }: Record<'registry' | 'output' | 'catalog', string>,
 ): Promise<string[]> {
   const pushed: string[] = [];
   const publish: Publish = async (name, recipes) => {
@@ -63,6 +63,7 @@ export async function release(
   // A pre-release does not move that tag.
   const version = definitions.find(hasBundle)?.version;
   if (version)
-    for (const tag of version.includes('-') ? [version] : [version, 'latest']) await publish(`catalog:${tag}`, catalog);
+    for (const tag of version.includes('-') ? [version] : [version, 'latest'])
+      await publish(`${catalogName}:${tag}`, catalog);
   return pushed;
 }

@@ -63,6 +63,16 @@ export function ignoreStatus(...statuses: number[]): (error: unknown) => undefin
   };
 }
 
+/** For `catch`: adds to a refusal by RBAC the declaration that grants the call. */
+export function namingRight(declaration: string): (error: unknown) => never {
+  return (error) => {
+    // Admission also refuses with 403, and no right would help there.
+    if (hasStatus(error, 403) && / cannot \w+ resource /.test(error.message))
+      error.message += `. Add ${declaration} to the controller's rights.`;
+    throw error;
+  };
+}
+
 /** Whether a delete found another object under the name. Only the server's text tells this from a version conflict. */
 export const isUidMismatch = (error: unknown): boolean => isConflict(error) && error.message.includes('UID');
 

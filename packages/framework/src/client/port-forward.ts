@@ -7,8 +7,8 @@ import { isRecord } from '../core/values/json.ts';
 import { listen } from '../http/listen.ts';
 import type { Client } from './client.ts';
 import type { Connection, Credentials } from './connection.ts';
-import { toClientNodeConfig } from './kubeconfig.ts';
-import { httpClientFor, identityHeaders, renewed } from './server-access.ts';
+import { renewed } from './server-access.ts';
+import { webSocketConfig } from './web-socket.ts';
 
 /** One port of a Service. */
 export interface ServicePort {
@@ -90,14 +90,7 @@ async function tunnelAs(
   socket: Socket,
 ): Promise<void> {
   const { PortForward } = await import('./client-node.ts');
-  const config = await toClientNodeConfig({ ...connection.context, user: {} });
-  // client-node would log in again for each connection, and has its own rules for proxies and trust.
-  config.applyToHTTPSOptions = (options) => {
-    options.agent = httpClientFor(connection, credentials).agent;
-    options.headers = identityHeaders(connection, credentials);
-    return Promise.resolve();
-  };
-  const forwarder = new PortForward(config);
+  const forwarder = new PortForward(await webSocketConfig(connection, credentials));
   const errors = new PassThrough().once('data', () => socket.destroy());
   const opened = await forwarder.portForward(namespace, pod, [port], socket, errors, socket);
   const webSocket = typeof opened === 'function' ? opened() : opened;

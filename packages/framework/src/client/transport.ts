@@ -30,6 +30,8 @@ export interface ApiRequest {
   impersonate?: string;
   /** Called with each warning that the server sends. */
   onWarning?: (text: string) => void;
+  /** Makes each attempt in place of the HTTP request, for a call over a WebSocket. */
+  perform?: (request: ApiRequest, credentials: Credentials) => Promise<unknown>;
 }
 
 /** How a client calls the API server. */
@@ -103,7 +105,7 @@ export class Transport {
       request.signal?.throwIfAborted();
       request.beforeSend?.();
       try {
-        return await this.#attempt(request, credentials, onLine);
+        return await (request.perform?.(request, credentials) ?? this.#attempt(request, credentials, onLine));
       } catch (error) {
         request.signal?.throwIfAborted();
         if (error instanceof ApiError && error.status === 401 && mayRenew) {
@@ -166,7 +168,8 @@ function warningsIn({ headers: { warning } }: IncomingMessage): string[] {
   return [...quoted].map(([, text = '']) => text.replace(/\\(.)/g, '$1'));
 }
 
-function interpret({ statusCode: status = 0, headers }: IncomingMessage, bytes: Buffer): unknown {
+/** The body of a reply. It throws an `ApiError` for a refusal. */
+export function interpret({ statusCode: status = 0, headers }: IncomingMessage, bytes: Buffer): unknown {
   const text = bytes.toString();
   const body: unknown = text !== '' && headers['content-type']?.includes('json') ? parseJson(text) : text;
   if (status < 300) return body;

@@ -1,6 +1,6 @@
 import type { Controller, Right } from '../controller/controller.ts';
-import type { Kind } from '../core/api/kind.ts';
-import { Event, Lease, type PolicyRule } from '../core/api/kinds.ts';
+import { isSameKind, type Kind } from '../core/api/kind.ts';
+import { Event, Lease, Pod, type PolicyRule } from '../core/api/kinds.ts';
 import { isResource } from '../core/schema/resource.ts';
 import type { Operator } from './operator.ts';
 
@@ -29,11 +29,27 @@ export interface Rules {
 
 const READ: Verb[] = ['get', 'list', 'watch'];
 
-/** An RBAC rule for calls through `client`. It holds in the watched namespaces, unless the kind is cluster-scoped. */
-export function allow(kind: Kind, verbs: readonly Verb[], options: AllowOptions = {}): Right {
-  const { subresource, names, clusterWide = !kind.namespaced } = options;
+/** The calls whose names are not RBAC verbs, and what each needs. */
+const CALLS: Record<'deleteAll' | 'evict' | 'exec', { verbs: Verb[]; subresource?: string }> = {
+  deleteAll: { verbs: ['list', 'delete'] },
+  evict: { verbs: ['create'], subresource: 'eviction' },
+  // A WebSocket opens with a GET, and later servers ask for `create` as well.
+  exec: { verbs: ['get', 'create'], subresource: 'exec' },
+};
+
+/**
+ * An RBAC rule for calls through `client`: a list of verbs, or the name of one call, as in `allow(Pod, 'exec')`. It
+ * holds in the watched namespaces, unless the kind is cluster-scoped.
+ */
+export function allow(kind: Kind, what: readonly Verb[] | keyof typeof CALLS, options: AllowOptions = {}): Right {
+  if (typeof what === 'string' && !Object.hasOwn(CALLS, what))
+    throw new TypeError(`allow(${kind.kind}, '${what}') names no call. Put verbs in a list: ['${what}'].`);
+  const needs = typeof what === 'string' ? CALLS[what] : { verbs: what, subresource: undefined };
+  if (needs.subresource && !isSameKind(kind, Pod))
+    throw new TypeError(`allow(${kind.kind}, '${String(what)}') names a call that only Pod has`);
+  const { subresource = needs.subresource, names, clusterWide = !kind.namespaced } = options;
   const resources = [subresource ? `${kind.plural}/${subresource}` : kind.plural];
-  return { rule: { apiGroups: [kind.group], resources, resourceNames: names, verbs: [...verbs] }, clusterWide };
+  return { rule: { apiGroups: [kind.group], resources, resourceNames: names, verbs: [...needs.verbs] }, clusterWide };
 }
 
 /** The RBAC that follows from an operator's controllers, tasks, webhooks and lease, in a fixed order. */

@@ -7,6 +7,7 @@ import { logOnce } from '../observability/log-once.ts';
 import { ApiError, hasStatus, ignoreStatus, isNotFound, isUidMismatch } from './api-error.ts';
 import { type Connection, type ConnectOptions, loadConnection } from './connection.ts';
 import { acceptFor, decode, decodeWhole } from './decode.ts';
+import { explainingPatch, type Patch, patchTypeOf } from './patches.ts';
 import { collectionPath, filterQuery, namespaceOf, objectPath } from './paths.ts';
 import { withoutSecretValues } from './secret-errors.ts';
 import { type ApiRequest, Transport, type TransportOptions } from './transport.ts';
@@ -248,16 +249,20 @@ export class Client {
     return this.#write(kind, { method: 'PUT', path, body: object }, options);
   }
 
-  /** Sends a JSON merge patch. Include `metadata.resourceVersion` to make it conditional. */
+  /**
+   * Sends a merge patch, which `metadata.resourceVersion` makes conditional. With `strategic`, a built-in kind's lists are
+   * merged by key. A list of steps is a JSON patch: a `test` makes it conditional, and it is not sent again after a lost reply.
+   */
   async patch<T extends KubeObject>(
     kind: Kind<T>,
     ref: ObjectRef,
-    body: object,
-    options: WriteOptions & { fieldManager?: string } = {},
+    body: Patch,
+    options: WriteOptions & { fieldManager?: string; strategic?: boolean } = {},
   ): Promise<T> {
     const [path, query] = [objectPath(kind, ref, options.subresource), { fieldManager: options.fieldManager }];
-    const contentType = 'application/merge-patch+json';
-    return this.#write(kind, { method: 'PATCH', path, query, body, contentType }, options);
+    const contentType = patchTypeOf(body, options.strategic);
+    const request: ApiRequest = { method: 'PATCH', path, query, body, contentType };
+    return this.#write(kind, request, options).catch(explainingPatch(kind, ref, contentType));
   }
 
   /** Server-side apply, taking over any conflicting field. It always sends; `applyObject` sends only on change. */

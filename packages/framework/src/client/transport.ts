@@ -7,6 +7,7 @@ import { pause } from '../process/wait.ts';
 import { type RateLimiter, tokenBucket } from '../queue/rate-limiter.ts';
 import { ApiError, ConnectionError } from './api-error.ts';
 import type { Connection, Credentials } from './connection.ts';
+import { JSON_PATCH } from './patches.ts';
 import { formatBody } from './request-body.ts';
 import { headerValue, httpClientFor, identityHeaders, renewed } from './server-access.ts';
 
@@ -177,17 +178,16 @@ export function interpret({ statusCode: status = 0, headers }: IncomingMessage, 
   throw new ApiError(status, body, seconds >= 0 ? Math.min(seconds * 1000, MAX_RETRY_AFTER_MS) : undefined);
 }
 
-/** A POST is repeated only if the server cannot have acted on it, or a retry could create a second object. */
-export function mayRetry({ method }: Pick<ApiRequest, 'method'>, error: unknown): boolean {
+/** A POST or a JSON patch is repeated only if the server cannot have acted on it, or it could take effect twice. */
+export function mayRetry({ method, contentType }: Pick<ApiRequest, 'method' | 'contentType'>, error: unknown): boolean {
+  const isIdempotent = method !== 'POST' && contentType !== JSON_PATCH;
   if (error instanceof ApiError) {
     if (error.status === 429) return true;
-    return (
-      method !== 'POST' && error.status >= 500 && (error.status !== 500 || method === 'GET' || !!error.retryAfterMs)
-    );
+    return isIdempotent && error.status >= 500 && (error.status !== 500 || method === 'GET' || !!error.retryAfterMs);
   }
   const code = error instanceof ConnectionError ? codeOf(error.cause) : undefined;
   if (code !== undefined && /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) return false;
-  return method !== 'POST' || code === 'ECONNREFUSED';
+  return isIdempotent || code === 'ECONNREFUSED';
 }
 
 function formatQuery(query: ApiRequest['query'] = {}): string {

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { ApiError, ignoreStatus } from '../client/api-error.ts';
 import type { Send } from '../client/client.ts';
+import { JSON_PATCH, STRATEGIC_PATCH } from '../client/patches.ts';
 import type { ApiRequest } from '../client/transport.ts';
 import type { KubeObject } from '../core/api/object.ts';
 import { isRecord, jsonEqual, withMergePatch } from '../core/values/json.ts';
@@ -36,7 +37,10 @@ function contentOf(object: KubeObject | undefined): unknown {
  * later `get` sees the result; lists do not. Other writes, such as an eviction, are never sent.
  */
 export class WriteRecorder {
-  /** The writes that are not to an object or its status, such as `POST /api/v1/namespaces/a/pods/b/eviction`. */
+  /**
+   * The writes that are not to an object or its status, such as `POST /api/v1/namespaces/a/pods/b/eviction`, and any JSON
+   * or strategic patch of an object that this dry run had already changed.
+   */
   readonly unsent: string[] = [];
   readonly #entries = new Map<string, Entry>();
   #version = FIRST_VERSION;
@@ -64,8 +68,15 @@ export class WriteRecorder {
   async #record(path: string, request: ApiRequest, send: Send): Promise<unknown> {
     const known = this.#entries.get(path);
     const current = known ? known.after : await stored(path, request, send);
+    // Only the server can work these out, and only for the object as it has stored it.
+    const needsServer = request.contentType === JSON_PATCH || request.contentType === STRATEGIC_PATCH;
+    if (needsServer && known && known.after !== known.before) {
+      const object = this.#read(path);
+      this.unsent.push(`${request.method} ${request.path}`);
+      return object;
+    }
     const result =
-      known || request.path === `${path}/status`
+      !needsServer && (known || request.path === `${path}/status`)
         ? await follow(request, { ...known, after: current }, send)
         : await send(asDryRun(request));
     const entry = known ?? { before: current, after: current };

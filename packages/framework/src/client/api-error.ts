@@ -76,6 +76,13 @@ export function namingRight(declaration: string): (error: unknown) => never {
 /** Whether a delete found another object under the name. Only the server's text tells this from a version conflict. */
 export const isUidMismatch = (error: unknown): boolean => isConflict(error) && error.message.includes('UID');
 
+/** Why a disruption budget refused an eviction. Any other 429 means that the server is busy. */
+export function budgetRefusalOf(error: unknown): string | undefined {
+  const causes = itemsOf(hasStatus(error, 429) ? error.details.causes : undefined).filter(isRecord);
+  const cause = causes.find(({ reason }) => reason === 'DisruptionBudget');
+  return cause && String(cause.message);
+}
+
 /** Whether a watch asked for a resource version that the server has not reached, as after an etcd restore. */
 export const isVersionTooLarge = (error: unknown): boolean => hasStatus(error, 504) && /too large/i.test(error.message);
 

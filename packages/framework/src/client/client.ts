@@ -1,5 +1,6 @@
 import type { Filter } from '../core/api/filter.ts';
 import { isOfKind, type Kind } from '../core/api/kind.ts';
+import { Pod } from '../core/api/kinds.ts';
 import type { Draft, KubeObject, ObjectRef } from '../core/api/object.ts';
 import { fieldsOf, isList, isRecord } from '../core/values/json.ts';
 import { parseJson } from '../core/values/json-text.ts';
@@ -7,6 +8,7 @@ import { logOnce } from '../observability/log-once.ts';
 import { ApiError, hasStatus, ignoreStatus, isNotFound, isUidMismatch } from './api-error.ts';
 import { type Connection, type ConnectOptions, loadConnection } from './connection.ts';
 import { acceptFor, decode, decodeWhole } from './decode.ts';
+import { type Eviction, evictionRequest, refusedEviction } from './eviction.ts';
 import { explainingPatch, type Patch, patchTypeOf } from './patches.ts';
 import { collectionPath, filterQuery, namespaceOf, objectPath } from './paths.ts';
 import { withoutSecretValues } from './secret-errors.ts';
@@ -304,6 +306,29 @@ export class Client {
     if (object?.metadata.deletionTimestamp) await this.#report(kind, object, origin);
     else if (typeof deletedUid === 'string') await afterWrite?.({ kind, origin, ref, deletedUid });
     return true;
+  }
+
+  /**
+   * Deletes a pod if its disruption budget allows that now. Give it the pod's `metadata`: only that incarnation is evicted.
+   * It needs `allow(Pod, 'evict')`.
+   */
+  async evict(
+    pod: ObjectRef & { uid: string },
+    { gracePeriodSeconds }: Pick<DeleteOptions, 'gracePeriodSeconds'> = {},
+  ): Promise<Eviction> {
+    const refusal = await this.request(evictionRequest(pod, gracePeriodSeconds)).then(() => undefined, refusedEviction);
+    if (refusal) return refusal;
+    if (this.#scope.afterWrite) await this.#reportEvicted(pod);
+    return { outcome: 'evicted' };
+  }
+
+  /** An eviction's reply does not hold the pod, so it is read. Whoever may not read pods has no cache of them. */
+  async #reportEvicted(ref: ObjectRef & { uid: string }): Promise<void> {
+    const { afterWrite, origin } = this.#scope;
+    const pod = await this.get(Pod, ref).catch(ignoreStatus(403));
+    // Others may have written it since, so the change is not marked as ours.
+    if (pod) await this.#report(Pod, pod, undefined);
+    else await afterWrite?.({ kind: Pod, origin, ref, deletedUid: ref.uid });
   }
 
   async #write<T extends KubeObject>(kind: Kind<T>, request: ApiRequest, { dryRun }: WriteOptions): Promise<T> {

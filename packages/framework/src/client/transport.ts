@@ -5,7 +5,7 @@ import { readAll, readLines } from '../http/body.ts';
 import { type Address, addressOf, type HttpClient } from '../http/client.ts';
 import { pause } from '../process/wait.ts';
 import { type RateLimiter, tokenBucket } from '../queue/rate-limiter.ts';
-import { ApiError, ConnectionError } from './api-error.ts';
+import { ApiError, budgetRefusalOf, ConnectionError } from './api-error.ts';
 import type { Connection, Credentials } from './connection.ts';
 import { JSON_PATCH } from './patches.ts';
 import { formatBody } from './request-body.ts';
@@ -182,7 +182,7 @@ export function interpret({ statusCode: status = 0, headers }: IncomingMessage, 
 export function mayRetry({ method, contentType }: Pick<ApiRequest, 'method' | 'contentType'>, error: unknown): boolean {
   const isIdempotent = method !== 'POST' && contentType !== JSON_PATCH;
   if (error instanceof ApiError) {
-    if (error.status === 429) return true;
+    if (error.status === 429) return budgetRefusalOf(error) === undefined;
     return isIdempotent && error.status >= 500 && (error.status !== 500 || method === 'GET' || !!error.retryAfterMs);
   }
   const code = error instanceof ConnectionError ? codeOf(error.cause) : undefined;

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Client, Write } from '../client/client.ts';
-import { checkFilter, type Filter, MANAGED_BY, matchesFilter } from '../core/api/filter.ts';
+import { formatFields } from '../core/api/field-selector.ts';
+import { checkCacheFilter, type Filter, MANAGED_BY, matchesFilter } from '../core/api/filter.ts';
 import type { Frozen } from '../core/api/frozen.ts';
 import { isOfKind, type Kind } from '../core/api/kind.ts';
 import { type Draft, keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
@@ -20,7 +21,7 @@ export interface CacheReader {
   /** Whether the cluster serves a cached kind now. It matters for one that is `optional` or `ifAllowed`. */
   serves(kind: Kind): boolean;
   /**
-   * `undefined` means that the object does not exist, or does not pass the selector that you gave for its kind. It
+   * `undefined` means that the object does not exist, or does not pass the selectors that you gave for its kind. It
    * throws for a namespace or a name that is not watched. For a kind that is only in `owns`, a reconcile checks each
    * miss with the server before its next write, and fails if the object exists.
    */
@@ -61,7 +62,7 @@ export class Cache implements CacheReader {
 
   /** Asks for a kind to be cached. Call it before {@link run}. */
   include(kind: Kind, filter: Filter = {}): Informer[] {
-    checkFilter(kind, filter);
+    checkCacheFilter(kind, filter);
     const informers = this.#informers.get(idOf(kind, kind.metadataOnly)) ?? new Map<string, Informer>();
     this.#informers.set(idOf(kind, kind.metadataOnly), informers);
     const trim = this.#trims.find((one) => idOf(one.kind, one.kind.metadataOnly) === idOf(kind, kind.metadataOnly));
@@ -73,6 +74,7 @@ export class Cache implements CacheReader {
         namespace,
         filter.name,
         formatSelector(filter.selector ?? {}),
+        formatFields(filter.fields ?? {}),
       ]);
       const informer = informers.get(id) ?? new Informer(kind, { ...filter, namespace }, this.#log, trim);
       informers.set(id, informer);
@@ -154,12 +156,12 @@ export class Cache implements CacheReader {
   /** Whether the operator's children of this name are cached, and some other objects would not be. */
   holdsOnlyChildren(kind: Kind, ref: ObjectRef): boolean {
     const informers = this.#watching(kind, ref);
-    const isPartial = informers.every(({ filter, served }) => served && filter.selector);
+    const isPartial = informers.every(({ filter, served }) => served && (filter.selector ?? filter.fields));
     return isPartial && informers.some(({ filter }) => filter.selector?.matchLabels?.[MANAGED_BY]);
   }
 
   list<T extends KubeObject>(kind: Kind<T>, filter: Filter = {}): Frozen<T>[] {
-    checkFilter(kind, filter);
+    checkCacheFilter(kind, filter);
     const namespace = kind.namespaced ? filter.namespace : undefined;
     if (namespace) this.#watching(kind, { namespace });
     return this.#collect(kind, filter, ({ objects }) => candidatesFor({ ...filter, namespace }, objects));

@@ -176,11 +176,11 @@ export class Client {
     return { items, resourceVersion: page.resourceVersion };
   }
 
-  /** One page of a list. It may be empty and still have a `continue` token. A `fieldSelector` replaces `filter.name`. */
+  /** One page of a list. It may be empty and still have a `continue` token. */
   async page<T extends KubeObject>(
     kind: Kind<T>,
     filter: Filter,
-    paging: { limit?: number; continue?: string; fieldSelector?: string },
+    paging: { limit?: number; continue?: string },
   ): Promise<Snapshot<T> & { continue?: string }> {
     const path = collectionPath(kind, filter.namespace);
     const query = { ...filterQuery(kind, filter), ...paging };

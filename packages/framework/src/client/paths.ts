@@ -1,3 +1,4 @@
+import { formatFields } from '../core/api/field-selector.ts';
 import { checkFilter, type Filter } from '../core/api/filter.ts';
 import type { Kind } from '../core/api/kind.ts';
 import type { ObjectRef } from '../core/api/object.ts';
@@ -6,9 +7,9 @@ import type { ApiRequest } from './transport.ts';
 
 export function filterQuery(kind: Kind, filter: Filter): ApiRequest['query'] {
   checkFilter(kind, filter);
-  const { selector, name } = filter;
-  // Unescaped, a comma in a name would start another term.
-  const fieldSelector = name && `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
+  const { selector, name, fields } = filter;
+  const terms = [name && formatFields({ 'metadata.name': name }), fields && formatFields(fields)];
+  const fieldSelector = terms.filter(Boolean).join(',');
   return { labelSelector: selector && formatSelector(selector), fieldSelector };
 }
 

@@ -1,10 +1,7 @@
 import { type Deployment, Event, Pod } from '../core/api/kinds.ts';
 import { diagnoseRollout, type Rollout, rolloutOf } from '../core/api/rollout.ts';
 import type { PodProblem } from '../core/api/pod-problem.ts';
-import { fieldsOf, isRecord, itemsOf } from '../core/values/json.ts';
 import type { Client } from './client.ts';
-import { decode } from './decode.ts';
-import { collectionPath } from './paths.ts';
 
 /**
  * Diagnoses a rollout from its pods and events as they are now, for an operator that does not cache them. It needs the
@@ -21,11 +18,6 @@ export async function readRollout(client: Client, deployment: Deployment, report
   return diagnoseRollout(deployment, { reported, pods });
 }
 
-async function refusalsIn(client: Client, namespace: string | undefined): Promise<Event[]> {
-  const query = { fieldSelector: 'involvedObject.kind=ReplicaSet,reason=FailedCreate' };
-  const list = await client.request({ method: 'GET', path: collectionPath(Event, namespace), query });
-  const items = itemsOf(fieldsOf(list).items);
-  return items
-    .filter(isRecord)
-    .map((item) => decode(Event, { ...item, apiVersion: Event.apiVersion, kind: Event.kind }));
+function refusalsIn(client: Client, namespace: string | undefined): Promise<Event[]> {
+  return client.list(Event, { namespace, fields: { 'involvedObject.kind': 'ReplicaSet', reason: 'FailedCreate' } });
 }

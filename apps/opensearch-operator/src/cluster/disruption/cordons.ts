@@ -117,11 +117,8 @@ async function lookAt(
   { client }: ClusterContext,
 ): Promise<{ allocatable: Record<string, string>; pods: Pod[] } | undefined> {
   try {
-    const fieldSelector = `spec.nodeName=${name},status.phase!=Succeeded,status.phase!=Failed`;
-    const [node, { items: pods }] = await Promise.all([
-      client.get(Node, { name }),
-      client.page(Pod, {}, { fieldSelector }),
-    ]);
+    const fields = { 'spec.nodeName': name, 'status.phase': { not: ['Succeeded', 'Failed'] } };
+    const [node, pods] = await Promise.all([client.get(Node, { name }), client.list(Pod, { fields })]);
     return { allocatable: node?.status?.allocatable ?? {}, pods };
   } catch (error) {
     if (hasStatus(error, 403)) return undefined;

@@ -1,14 +1,17 @@
+import { type FieldSelector, fieldSelectorProblem, matchesFields } from './field-selector.ts';
 import type { Kind } from './kind.ts';
 import type { LabelSelector } from './kinds.ts';
 import type { Draft } from './object.ts';
 import { matchesSelector } from './selector.ts';
 
-/** Narrows a list or a watch. A `name` or `selector` that is given must have a value: leave it out to match all. */
+/** Narrows a list or a watch. A `name`, `selector` or `fields` that is given must have a value: leave it out to match all. */
 export interface Filter {
   /** Default: all namespaces. */
   namespace?: string;
   selector?: LabelSelector;
   name?: string;
+  /** The server takes only a few fields of each kind, and a custom resource's selectable ones. */
+  fields?: FieldSelector;
 }
 
 /** Throws for a filter with an undefined or empty part. It would match every object, and a caller may delete those. */
@@ -19,6 +22,8 @@ export function checkFilter({ kind }: Kind, filter: Filter): void {
   const remedy = 'Give it a value, or leave it out to match all.';
   if (filter.namespace === '') refuse(`an empty namespace. ${remedy}`);
   if ('name' in filter && !filter.name) refuse(`no value for name. ${remedy}`);
+  const problem = 'fields' in filter && fieldSelectorProblem(filter.fields ?? refuse(`no value for fields. ${remedy}`));
+  if (problem) refuse(problem);
   if (!('selector' in filter)) return;
   const selector = filter.selector ?? refuse(`no value for selector. ${remedy}`);
   for (const [field, value] of Object.entries<unknown>({ ...selector })) {
@@ -31,12 +36,22 @@ export function checkFilter({ kind }: Kind, filter: Filter): void {
     if (typeof value !== 'string') refuse(`no text for selector.matchLabels.${key}. ${remedy}`);
 }
 
+/** Like {@link checkFilter}, for a filter that is to be matched against cached objects. */
+export function checkCacheFilter(kind: Kind, filter: Filter): void {
+  checkFilter(kind, filter);
+  const unseen = kind.metadataOnly && Object.keys(filter.fields ?? {}).find((path) => !path.startsWith('metadata.'));
+  if (unseen)
+    throw new TypeError(`A cache of ${kind.kind} as metadata cannot be filtered by ${unseen}. Cache whole objects.`);
+}
+
 /** Whether an object passes a filter, by the API server's rules. */
-export function matchesFilter({ namespace, selector, name }: Filter, { metadata }: Pick<Draft, 'metadata'>): boolean {
+export function matchesFilter({ namespace, selector, name, fields }: Filter, object: Pick<Draft, 'metadata'>): boolean {
+  const { metadata } = object;
   return (
     (!namespace || !metadata.namespace || metadata.namespace === namespace) &&
     (!name || metadata.name === name) &&
-    (!selector || matchesSelector(selector, metadata.labels))
+    (!selector || matchesSelector(selector, metadata.labels)) &&
+    (!fields || matchesFields(fields, object))
   );
 }
 

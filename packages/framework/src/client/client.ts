@@ -5,9 +5,10 @@ import type { Draft, KubeObject, ObjectRef } from '../core/api/object.ts';
 import { fieldsOf, isList, isRecord } from '../core/values/json.ts';
 import { parseJson } from '../core/values/json-text.ts';
 import { logOnce } from '../observability/log-once.ts';
-import { ApiError, hasStatus, ignoreStatus, isNotFound, isUidMismatch } from './api-error.ts';
+import { ApiError, hasStatus, ignoreStatus, isNotFound, isUidMismatch, namingRight } from './api-error.ts';
 import { type Connection, type ConnectOptions, loadConnection } from './connection.ts';
 import { acceptFor, decode, decodeWhole } from './decode.ts';
+import { deleteMatching } from './delete-all.ts';
 import { type Eviction, evictionRequest, refusedEviction } from './eviction.ts';
 import { explainingPatch, type Patch, patchTypeOf } from './patches.ts';
 import { collectionPath, filterQuery, namespaceOf, objectPath } from './paths.ts';
@@ -306,6 +307,14 @@ export class Client {
     if (object?.metadata.deletionTimestamp) await this.#report(kind, object, origin);
     else if (typeof deletedUid === 'string') await afterWrite?.({ kind, origin, ref, deletedUid });
     return true;
+  }
+
+  /**
+   * Deletes each object that passes a filter, whoever made it, and returns how many. It throws for a filter that has no
+   * namespace or selects everything. It needs `allow(Kind, 'deleteAll')`.
+   */
+  deleteAll(kind: Kind, filter: Filter, options: Omit<DeleteOptions, 'resourceVersion'> = {}): Promise<number> {
+    return deleteMatching(this, kind, filter, options).catch(namingRight(`allow(${kind.kind}, 'deleteAll')`));
   }
 
   /**

@@ -98,7 +98,8 @@ async function listIn(places: (string | undefined)[], kind: Kind, client: Client
     return (await mapConcurrent(places, (namespace) => client.list(kind, { namespace }))).flat();
   } catch (error) {
     if (isNotFound(error)) return [];
-    if (hasStatus(error, 403, 429, 500)) return undefined;
+    // A 400 means that the scope or version, which is a guess where the CRD may not be read, was wrong.
+    if (hasStatus(error, 400, 403, 429, 500)) return undefined;
     throw error;
   }
 }

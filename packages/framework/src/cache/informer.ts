@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
-import { ApiError, hasStatus, isNotFound, isVersionTooLarge } from '../client/api-error.ts';
+import { ApiError, hasStatus, isNotFound, isVersionTooLarge, isWrongKind } from '../client/api-error.ts';
 import { type Client, endsList, type Snapshot, type WatchEvent, type Write } from '../client/client.ts';
-import { decode } from '../client/decode.ts';
+import { checkScope, decode } from '../client/decode.ts';
 import { type Filter, matchesFilter } from '../core/api/filter.ts';
 import { editable, freeze } from '../core/api/frozen.ts';
 import { isOfKind, type Kind } from '../core/api/kind.ts';
@@ -16,6 +16,8 @@ const FIRST_RETRY_MS = 200;
 const MAX_RETRY_MS = 15_000;
 /** How often to look for a kind that is not served. Watching CRDs instead would need rights across the cluster. */
 const ABSENT_POLL_MS = 3000;
+/** While a kind is not served, how often to ask whether it is served under other names. */
+const NAMES_POLL_MS = 30_000;
 /** A watch that lasted this long was healthy, however it ended. */
 const HEALTHY_MS = 10_000;
 
@@ -35,6 +37,8 @@ export class Informer<T extends KubeObject = KubeObject> {
   /** Streaming lists that failed in a row. After the second, plain lists are used for good. */
   #failedStreams = 0;
   #attempt = new AbortController();
+  /** Until when discovery need not be asked about a 404. */
+  #trustedUntil = 0;
 
   constructor(kind: Kind<T>, filter: Filter, log: Logger, trim?: Trim) {
     this.#trim = trim;
@@ -90,10 +94,12 @@ export class Informer<T extends KubeObject = KubeObject> {
     while (!signal.aborted) {
       const attempt = (this.#attempt = new AbortController());
       const began = performance.now();
+      const trustsKinds = began < this.#trustedUntil;
       try {
-        await this.#listAndWatch(client.scoped({ signal: attempt.signal }));
+        await this.#listAndWatch(client.scoped({ signal: attempt.signal, trustsKinds }));
       } catch (error) {
         if (attempt.signal.aborted) continue;
+        if (isNotFound(error) && !trustsKinds) this.#trustedUntil = began + NAMES_POLL_MS;
         this.#failed(error);
       }
       failures = performance.now() - began > HEALTHY_MS ? 0 : failures + 1;
@@ -105,6 +111,11 @@ export class Informer<T extends KubeObject = KubeObject> {
   }
 
   #failed(error: unknown): void {
+    if (isWrongKind(error)) {
+      this.#needsList = true;
+      this.#log.error({ kind: this.kind.kind }, error.message);
+      return;
+    }
     this.#needsList ||= hasStatus(error, 410, 404) || isVersionTooLarge(error);
     const tolerated = isNotFound(error) ? this.kind.optional : hasStatus(error, 403) && this.kind.ifAllowed;
     if (tolerated || (isNotFound(error) && this.#served)) {
@@ -120,6 +131,7 @@ export class Informer<T extends KubeObject = KubeObject> {
       if (this.#failedStreams < 2 && (await this.#stream(client))) return;
       const finishList = this.#beginList();
       const list = await client.snapshot(this.kind, this.filter);
+      if (list.items[0]) checkScope(this.kind, list.items[0]);
       finishList({ ...list, items: list.items.map((item) => this.#kept(item)) });
     }
     await client.watch(this.kind, { ...this.filter, resourceVersion: this.#store.version }, this.#onEvent);
@@ -146,7 +158,9 @@ export class Informer<T extends KubeObject = KubeObject> {
       if (!list.items) throw error;
       // These say nothing of streaming; a plain list would fail in the same way.
       const unrelated =
-        hasStatus(error, 401, 403, 404, 429) || (!(error instanceof ApiError) && list.items.length === 0);
+        hasStatus(error, 401, 403, 404, 429) ||
+        isWrongKind(error) ||
+        (!(error instanceof ApiError) && list.items.length === 0);
       if (unrelated) this.#failedStreams--;
       if (unrelated || !(error instanceof ApiError)) throw error;
       this.#failedStreams = 2;

@@ -1,3 +1,4 @@
+import type { Kind } from '../core/api/kind.ts';
 import { fieldsOf, isList, isRecord, itemsOf } from '../core/values/json.ts';
 
 /** A refusal by the API server, thrown once the client's retries are used up. Branch on `status` or `reason`. */
@@ -71,6 +72,16 @@ export function namingRight(declaration: string): (error: unknown) => never {
       error.message += `. Add ${declaration} to the controller's rights.`;
     throw error;
   };
+}
+
+/** The error for a kind that is described wrongly. It is not a 404, which callers take for an object that has gone. */
+export function wrongKind({ kind, apiVersion, plural }: Kind, remedy: string): ApiError {
+  const message = `The cluster serves ${kind}, but not as it is described (${plural} in ${apiVersion}). Give its kind ${remedy}.`;
+  return new ApiError(400, { reason: 'WrongKind', message });
+}
+
+export function isWrongKind(error: unknown): error is ApiError {
+  return hasStatus(error, 400) && error.reason === 'WrongKind';
 }
 
 /** Whether a delete found another object under the name. Only the server's text tells this from a version conflict. */

@@ -7,7 +7,7 @@ import { parseJson } from '../core/values/json-text.ts';
 import { logOnce } from '../observability/log-once.ts';
 import { ApiError, hasStatus, ignoreStatus, isNotFound, isUidMismatch, namingRight } from './api-error.ts';
 import { type Connection, type ConnectOptions, loadConnection } from './connection.ts';
-import { acceptFor, decode, decodeWhole } from './decode.ts';
+import { acceptFor, checkScope, decode, decodeWhole } from './decode.ts';
 import { deleteMatching } from './delete-all.ts';
 import { type Eviction, evictionRequest, refusedEviction } from './eviction.ts';
 import { explainingPatch, type Patch, patchTypeOf } from './patches.ts';
@@ -84,6 +84,8 @@ interface ClientScope {
   impersonate?: string;
   /** Called with each warning that the server sends. Default: those about writes go to standard error, once each. */
   onWarning?: (text: string) => void;
+  /** Takes a 404 as it is, without asking discovery whether the kind is described wrongly. */
+  trustsKinds?: boolean;
   /** Handles every call but a watch, as a `WriteRecorder` does. */
   intercept?: (request: ApiRequest, send: Send) => Promise<unknown>;
 }
@@ -102,7 +104,8 @@ export function createClient(options: ConnectOptions & TransportOptions = {}): C
 
 /**
  * Typed calls to the API server. Objects are plain JSON, without `managedFields`. A call throws an `ApiError` if it is
- * refused, and a `ConnectionError` if no reply came. One that is safe to repeat is first tried five times.
+ * refused, and a `ConnectionError` if no reply came. One that is safe to repeat is first tried five times. A kind with a
+ * wrong plural, scope or version gives the reason `WrongKind`.
  */
 export class Client {
   readonly #transport: Transport;
@@ -127,10 +130,14 @@ export class Client {
     this.#transport.close();
   }
 
-  /** Calls any path, with this client's retries and credentials. Caches do not learn of what it writes. */
-  request(request: ApiRequest): Promise<unknown> {
+  /**
+   * Calls any path, with this client's retries and credentials. Caches do not learn of what it writes. Given the path's
+   * `kind`, it tells a kind that is described wrongly from one that is not found.
+   */
+  request(request: ApiRequest, kind?: Kind): Promise<unknown> {
     const prepared = request.method === 'GET' ? undefined : this.#scope.prepareWrite?.();
-    const reply = prepared ? prepared.then(() => this.#send(request)) : this.#send(request);
+    const sent = prepared ? prepared.then(() => this.#send(request)) : this.#send(request);
+    const reply = kind ? sent.catch((error: unknown) => this.#explain(kind, error)) : sent;
     const { onRequest, onReply } = this.#scope;
     onRequest?.(reply);
     if (onReply) reply.then(onReply, onReply);
@@ -150,10 +157,18 @@ export class Client {
     return intercept ? intercept(whole, send) : send(whole);
   }
 
+  /** Throws the error, or a `WrongKind` in place of a 404 if the cluster serves the kind at another path. */
+  async #explain(kind: Kind, error: unknown): Promise<never> {
+    // The server names an object that it has looked for, so an ordinary miss costs nothing more.
+    if (isNotFound(error) && !error.details.name && !this.#scope.trustsKinds)
+      await (await import('./wrong-kind.ts')).checkNames(this, kind);
+    throw error;
+  }
+
   /** Returns `undefined` if the object, or its kind, does not exist. */
   async get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Promise<T | undefined> {
     const request: ApiRequest = { method: 'GET', path: objectPath(kind, ref), accept: acceptFor(kind) };
-    const reply = await this.request(request).catch(ignoreStatus(404));
+    const reply = await this.request(request, kind).catch(ignoreStatus(404));
     return reply === undefined ? undefined : decode(kind, reply);
   }
 
@@ -185,14 +200,17 @@ export class Client {
   ): Promise<Snapshot<T> & { continue?: string }> {
     const path = collectionPath(kind, filter.namespace);
     const query = { ...filterQuery(kind, filter), ...paging };
-    const list = await this.request({ method: 'GET', path, query, accept: acceptFor(kind, 'List') });
+    const list = await this.request({ method: 'GET', path, query, accept: acceptFor(kind, 'List') }, kind);
     if (!isRecord(list) || !isRecord(list.metadata)) throw new Error(`GET ${path} did not return a list`);
     const { resourceVersion, continue: token } = list.metadata;
     // The items of a built-in kind's list do not say what they are.
     const typed = (item: unknown): T =>
       decode(kind, Object.assign({ apiVersion: kind.apiVersion, kind: kind.kind }, item));
+    const items = isList(list.items) ? list.items.map(typed) : [];
+    // The filter's namespace would have been ignored.
+    if (items[0] && !kind.namespaced) checkScope(kind, items[0]);
     return {
-      items: isList(list.items) ? list.items.map(typed) : [],
+      items,
       resourceVersion: typeof resourceVersion === 'string' ? resourceVersion : '',
       continue: typeof token === 'string' ? token : undefined,
     };
@@ -225,15 +243,18 @@ export class Client {
       // A retry in the transport would hide an outage from the informer, which must check for a restore after one.
       attempts: 1,
     };
-    await this.#transport.lines(request, (line) => {
+    const onLine = (line: string): void => {
       const event = parseJson(line);
       const { type, object } = fieldsOf(event);
       if (type !== 'ADDED' && type !== 'MODIFIED' && type !== 'DELETED' && type !== 'BOOKMARK') {
         throw new ApiError(isRecord(object) && typeof object.code === 'number' ? object.code : 500, object ?? line);
       }
       const { managedFields } = fieldsOf(fieldsOf(object).metadata);
-      onEvent({ type, object: decode(kind, object), managedFields });
-    });
+      const decoded = decode(kind, object);
+      if (type !== 'BOOKMARK') checkScope(kind, decoded);
+      onEvent({ type, object: decoded, managedFields });
+    };
+    await this.#transport.lines(request, onLine).catch((error: unknown) => this.#explain(kind, error));
   }
 
   async create<T extends KubeObject, D extends Draft>(
@@ -295,7 +316,7 @@ export class Client {
     const body = { propagationPolicy, gracePeriodSeconds, preconditions };
     let reply: unknown;
     try {
-      reply = await this.request({ method: 'DELETE', path: objectPath(kind, ref), body });
+      reply = await this.request({ method: 'DELETE', path: objectPath(kind, ref), body }, kind);
     } catch (error) {
       if (isNotFound(error) || (uid && isUidMismatch(error))) return false;
       throw error;
@@ -342,7 +363,7 @@ export class Client {
 
   async #write<T extends KubeObject>(kind: Kind<T>, request: ApiRequest, { dryRun }: WriteOptions): Promise<T> {
     const query = dryRun ? { ...request.query, dryRun: 'All' } : request.query;
-    const object = decode(kind, await this.request({ ...request, query, accept: acceptFor(kind) }));
+    const object = decode(kind, await this.request({ ...request, query, accept: acceptFor(kind) }, kind));
     // A conditional write that changed nothing returns a state that someone else wrote.
     const { body } = request;
     const unchanged =

@@ -1,6 +1,7 @@
 import { isOfKind, type Kind } from '../core/api/kind.ts';
 import type { KubeObject } from '../core/api/object.ts';
 import { isRecord } from '../core/values/json.ts';
+import { wrongKind } from './api-error.ts';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
@@ -14,6 +15,11 @@ export function acceptFor({ metadataOnly }: Kind, suffix: '' | 'List' = ''): str
 /** An object from the API server, as its kind wants it. */
 export function decode<T extends KubeObject>(kind: Kind<T>, reply: unknown): T {
   return decodeWhole(kind, kind.metadataOnly ? metadataOf(kind, reply) : reply);
+}
+
+/** Throws if an object shows its kind's scope to be wrong. A list across namespaces has the same path in either scope. */
+export function checkScope(kind: Kind, { metadata }: KubeObject): void {
+  if (kind.namespaced === !metadata.namespace) throw wrongKind(kind, `namespaced: ${String(!kind.namespaced)}`);
 }
 
 /** An object from the API server, with all but its `managedFields`. */

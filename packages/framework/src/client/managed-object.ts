@@ -18,7 +18,7 @@ export async function getManaged<T extends KubeObject>(
   kind: Kind<T>,
   ref: ObjectRef,
 ): Promise<ManagedObject<T> | undefined> {
-  const reply = await client.request({ method: 'GET', path: objectPath(kind, ref) }).catch(ignoreStatus(404));
+  const reply = await client.request({ method: 'GET', path: objectPath(kind, ref) }, kind).catch(ignoreStatus(404));
   if (reply === undefined) return undefined;
   const entries = isOfKind(kind, reply) ? reply.metadata.managedFields : undefined;
   return { managedFields: isList(entries) ? entries.filter(isRecord) : [], object: decode(kind, reply) };

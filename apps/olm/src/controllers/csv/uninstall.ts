@@ -6,6 +6,7 @@ import {
   getManaged,
   isList,
   isNotFound,
+  optional,
   isSavedCopy,
   itemsOf,
   keyOf,
@@ -81,7 +82,7 @@ export async function cleanUpObjects(csv: ClusterServiceVersion, context: Contex
         (ref.name === name || (holdsData(live.kind) && isComponentOf(capabilitiesOf(csv).packageName, live))),
     );
   for (const known of BUNDLE_KINDS.filter(({ namespaced, group }) => namespaced && group !== Role.group)) {
-    const kind: AnyKind = defineKind(known);
+    const kind: AnyKind = optional(defineKind(known));
     const all = await context.client.list(kind, { namespace, selector: MANAGED }).catch((error: unknown) => {
       if (!isNotFound(error)) throw error;
       return [];

@@ -6,7 +6,7 @@ const words = (text: string): Set<string> => new Set(text.split(' '));
 // A missing entry in these tables costs one needless request, but a wrong one hides drift. So they name only what is
 // known of Kubernetes' own kinds.
 const QUANTITY_MAPS = words('limits requests hard capacity overhead');
-const QUANTITY_FIELDS = words('sizeLimit divisor');
+const QUANTITY_FIELDS = words('sizeLimit divisor averageValue');
 /** A CRD's schema holds these as floats, so the server itself rounds an int64 there. */
 const FLOAT_FIELDS = words('minimum maximum multipleOf');
 /** Fields that the server leaves out when they are `false`, `0` or `{}`. */
@@ -22,7 +22,7 @@ const SHARED_LISTS = words(
   'ownerReferences finalizers containers initContainers env volumes volumeMounts ports imagePullSecrets hostAliases',
 );
 /** Values that an apply replaces whole, so that an added key is drift. */
-const EXACT = words('selector nodeSelector matchLabels');
+const EXACT = words('selector nodeSelector podSelector namespaceSelector matchLabels');
 
 /** Whether `live` still has everything in `desired`, allowing for what the server adds and normalises. */
 export function contains(live: unknown, desired: unknown, { builtIn }: { builtIn: boolean }): boolean {
@@ -44,7 +44,11 @@ function compare(have: unknown, want: unknown, position: Position): boolean {
   if (isRecord(want)) return isRecord(have) && compareRecords(have, want, position);
   if (jsonEqual(have, want)) return true;
   if (builtIn && FLOAT_FIELDS.has(field)) return typeof want === 'bigint' && Number(want) === Number(have);
-  return builtIn && (QUANTITY_MAPS.has(parent) || QUANTITY_FIELDS.has(field)) && isSameQuantity(have, want);
+  return builtIn && isQuantity(position) && isSameQuantity(have, want);
+}
+
+function isQuantity({ field, parent }: Position): boolean {
+  return QUANTITY_MAPS.has(parent) || QUANTITY_FIELDS.has(field) || (parent === 'target' && field === 'value');
 }
 
 function compareLists(have: unknown[], want: unknown[], position: Position): boolean {
@@ -60,7 +64,9 @@ function compareRecords(have: Record<string, unknown>, want: Record<string, unkn
   if (exact && Object.keys(have).some((key) => want[key] === undefined)) return false;
   // The protocol is part of a port's key, so one of another protocol is another port.
   if (builtIn && field === 'ports[]' && (have.protocol ?? 'TCP') !== (want.protocol ?? 'TCP')) return false;
-  return Object.keys(want).every((key) => compare(have[key], want[key], { field: key, parent: field, builtIn }));
+  // The maps in a LimitRange's entry hold quantities, under names such as `default` that mean other things elsewhere.
+  const inside = parent === 'limits[]' ? 'limits' : field;
+  return Object.keys(want).every((key) => compare(have[key], want[key], { field: key, parent: inside, builtIn }));
 }
 
 function isOmittedByServer(value: unknown, field: string, parent: string): boolean {

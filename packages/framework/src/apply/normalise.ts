@@ -50,6 +50,7 @@ export function normalise<D extends Draft>(kind: Kind, draft: D): D {
   if (isCore(kind, 'Secret')) body = without(foldStringData(body), ['type'], isEmpty);
   if (isCore(kind, 'Service')) body = without(body, ['spec', 'type'], isEmpty);
   if (kind.group === 'apps') body = withAccountAlias(body);
+  if (kind.group === 'batch' && kind.kind === 'CronJob') body = withJobAccountAlias(body);
   for (const path of filledByOthers(kind, body)) {
     // An aggregated role's rules are the controller's, whatever the draft says.
     body = without(body, path, path[0] === 'rules' ? undefined : isEmpty);
@@ -61,13 +62,21 @@ export function normalise<D extends Draft>(kind: Kind, draft: D): D {
  * The server keeps a pod's deprecated `serviceAccount` equal to `serviceAccountName`, and refills either from the other.
  * Unless both are ours, an account could never be taken off.
  */
-function withAccountAlias<D extends Draft>(workload: D): D {
+function withAccountAlias<D extends object>(workload: D): D {
   const spec = fieldsOf(fieldsOf(workload).spec);
   const template = fieldsOf(spec.template);
   const pod = fieldsOf(template.spec);
   if (!pod.serviceAccountName) return workload;
   const aliased = { ...pod, serviceAccount: pod.serviceAccountName };
   return { ...workload, spec: { ...spec, template: { ...template, spec: aliased } } };
+}
+
+function withJobAccountAlias<D extends Draft>(cronJob: D): D {
+  const spec = fieldsOf(fieldsOf(cronJob).spec);
+  const { jobTemplate } = spec;
+  return isRecord(jobTemplate)
+    ? { ...cronJob, spec: { ...spec, jobTemplate: withAccountAlias(jobTemplate) } }
+    : cronJob;
 }
 
 /** The server does not track who wrote `stringData`, so its keys would never be removed. */

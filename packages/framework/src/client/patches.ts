@@ -14,7 +14,7 @@ type JsonPatchStep =
   | { op: 'remove'; path: string };
 
 /** A list is a JSON patch. Anything else is a merge patch. */
-export type Patch = readonly JsonPatchStep[] | (object & { [Symbol.iterator]?: never });
+export type Patch = readonly JsonPatchStep[] | object;
 
 export function patchTypeOf(patch: Patch, strategic = false): string {
   if (!isList(patch)) return strategic ? STRATEGIC_PATCH : 'application/merge-patch+json';

@@ -34,7 +34,7 @@ interface KindNames {
   group: string;
   version: string;
   kind: string;
-  /** Default: the English plural of `kind`, in lower case. */
+  /** Default: a guess at the English plural of `kind`, in lower case. `kubectl api-resources` has the real one. */
   plural?: string;
   /** Default: true. */
   namespaced?: boolean;
@@ -42,8 +42,15 @@ interface KindNames {
 
 /** Describes a kind that someone else defines. Nothing checks its objects against `T`. See also `defineResource`. */
 export function defineKind<T extends KubeObject, D extends Draft = Draft>(names: KindNames): Kind<T, D> {
-  const { group, version, kind, plural = regularPlural(kind), namespaced = true } = names;
+  const { group, version, kind, plural = guessPlural(kind), namespaced = true } = names;
   return { group, version, kind, plural, namespaced, apiVersion: group ? `${group}/${version}` : version };
+}
+
+/** Kinds whose names are plural already. A rule for every final `s` would be wrong for Ingress, Prometheus and Postgres. */
+const PLURAL_NAME = /(Constraints|Credentials|Endpoints|Options|Parameters|Settings)$/;
+
+function guessPlural(kind: string): string {
+  return PLURAL_NAME.test(kind) ? kind.toLowerCase() : regularPlural(kind);
 }
 
 /** The default plural in a CRD of ours. It must never change: a CRD of another name would have none of the objects. */

@@ -106,7 +106,7 @@ export class Transport {
       request.signal?.throwIfAborted();
       request.beforeSend?.();
       try {
-        return await (request.perform?.(request, credentials) ?? this.#attempt(request, credentials, onLine));
+        return await this.#attempt(request, credentials, onLine);
       } catch (error) {
         request.signal?.throwIfAborted();
         if (error instanceof ApiError && error.status === 401 && mayRenew) {
@@ -121,6 +121,7 @@ export class Transport {
   }
 
   async #attempt(request: ApiRequest, credentials: Credentials, onLine?: (line: string) => void): Promise<unknown> {
+    if (request.perform) return request.perform(request, credentials);
     const { method, path, signal, contentType = JSON_TYPE, idleTimeoutMs: silenceMs = 65_000 } = request;
     const { host, port } = this.#address;
     const target = this.#prefix + path + formatQuery(request.query);

@@ -109,6 +109,8 @@ export { type Connection, connectionTo, loadConnection } from './client/connecti
 export { Transport } from './client/transport.ts';
 export { formatKubeconfig, type KubeContext } from './client/kubeconfig.ts';
 export { Discovery, type ServedKind } from './client/discovery.ts';
+export { execInPod, type ExecOptions } from './client/exec.ts';
+export type { ExecResult } from './client/exec-session.ts';
 export { getManaged } from './client/managed-object.ts';
 export { objectPath } from './client/paths.ts';
 export { forwardService, reachPod, reachService } from './client/port-forward.ts';

@@ -42,6 +42,9 @@ export class FaultProxy {
   readonly #sockets = new Set<Socket>();
   /** The watches that are being passed on. */
   readonly #watches = new Set<ServerResponse>();
+  readonly #holds = new Set<{ when: (request: ProxiedRequest) => boolean }>();
+  /** Each passes on the events that its watch has held back, if it now may. */
+  readonly #flushes = new Set<() => void>();
   readonly #server = createServer((incoming, response) => {
     this.#serve(incoming, response).catch(() => response.destroy());
   });
@@ -95,6 +98,16 @@ export class FaultProxy {
   /** Leaves the open watches half-open: they deliver nothing more, and never close. */
   silenceWatches(): void {
     this.#watches.clear();
+  }
+
+  /** Holds back the events of watches, by default of all, until the result is called. Then they arrive, in order. */
+  holdWatches(when: (request: ProxiedRequest) => boolean = () => true): () => void {
+    const hold = { when };
+    this.#holds.add(hold);
+    return () => {
+      this.#holds.delete(hold);
+      for (const flush of this.#flushes) flush();
+    };
   }
 
   /** Ends the open watches: with an ERROR event if there is a `code`, and otherwise cleanly. */
@@ -153,15 +166,25 @@ export class FaultProxy {
   ): Promise<void> {
     const { statusCode = 502, headers } = reply;
     if (fault?.type === 'lose-reply') return void response.socket?.resetAndDestroy();
-    const hide = this.#options.opaqueVersions ? hideVersions : String;
     delete headers['content-length'];
     response.writeHead(statusCode, headers);
     const isWatch = statusCode === 200 && (request.type === 'watch' || request.type === 'stream');
-    if (isWatch) this.#relayWatch(reply, response, hide, fault?.type === 'cut' ? fault.afterEvents : Infinity);
-    else response.end(hide(await text(reply)));
+    if (isWatch) this.#relayWatch(request, reply, response, fault?.type === 'cut' ? fault.afterEvents : Infinity);
+    else response.end(this.#hide(await text(reply)));
   }
 
-  #relayWatch(reply: IncomingMessage, response: ServerResponse, hide: (line: string) => string, limit: number): void {
+  #hide(json: string): string {
+    return this.#options.opaqueVersions ? hideVersions(json) : json;
+  }
+
+  #relayWatch(request: ProxiedRequest, reply: IncomingMessage, response: ServerResponse, limit: number): void {
+    const held: string[] = [];
+    const flush = (): void => {
+      if (this.#holds.values().some(({ when }) => when(request))) return;
+      for (const line of held.splice(0)) if (this.#watches.has(response)) response.write(`${this.#hide(line)}\n`);
+    };
+    this.#flushes.add(flush);
+    response.once('close', () => this.#flushes.delete(flush));
     const end = (): void => {
       if (this.#watches.delete(response)) response.end();
     };
@@ -171,7 +194,8 @@ export class FaultProxy {
     if (limit === 0) end();
     createInterface({ input: reply })
       .on('line', (line) => {
-        if (this.#watches.has(response)) response.write(`${hide(line)}\n`);
+        held.push(line);
+        flush();
         if (++passed >= limit) end();
       })
       .on('close', end)

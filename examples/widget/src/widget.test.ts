@@ -1,3 +1,4 @@
+import { manifestOf } from '@ballast/framework';
 import { ConfigMap } from '@ballast/framework/kinds';
 import { useControlPlane } from '@ballast/testkit';
 import { expect, test } from 'vitest';
@@ -14,4 +15,10 @@ test('a Widget gets a ConfigMap, for two writes', async () => {
   expect(await cluster.client.get(ConfigMap, metadata)).toMatchObject({ data: { size: '3' } });
   await operator.settled();
   expect(await operator.writes()).toBe(2);
+});
+
+test('it survives crashes', { timeout: 180_000 }, async () => {
+  const widget = manifestOf(Widget, { metadata: { name: 'small' }, spec: { size: 3 } });
+  const { writes } = await cluster.crashTest(widgetOperator, { steps: [widget] });
+  expect(writes).toEqual(['step 1: apply ConfigMap small', 'step 1: patch the status of Widget small']);
 });

@@ -8,6 +8,9 @@ export { OperatorProcess } from './operator-process.ts';
 export { RunningOperator } from './running-operator.ts';
 export { runWithWebhooks } from './webhooks.ts';
 
+// The crash test.
+export type { CrashResult, CrashScenario, CrashStep } from './crash/scenario.ts';
+
 // Faults and proxies.
 export type { FaultProxy } from './proxy/fault-proxy.ts';
 export type { Fault, ProxiedRequest } from './proxy/faults.ts';

@@ -43,13 +43,15 @@ export class RunningOperator {
 
   /** Resolves when no object is queued, debounced or being reconciled. Delayed retries do not count. */
   async settled(): Promise<void> {
-    const isQuiet = async (): Promise<boolean> => {
-      const counts = await Promise.all(
-        ['workqueue_depth', 'controller_runtime_active_workers'].map((name) => this.metric(name)),
-      );
-      return counts.every((count) => count === 0);
-    };
-    await waitFor('the operator to settle', isQuiet, { intervalMs: 10 });
+    await waitFor('the operator to settle', () => this.isSettled(), { intervalMs: 10 });
+  }
+
+  /** Whether {@link settled} would resolve now. */
+  async isSettled(): Promise<boolean> {
+    const counts = await Promise.all(
+      ['workqueue_depth', 'controller_runtime_active_workers'].map((name) => this.metric(name)),
+    );
+    return counts.every((count) => count === 0);
   }
 
   /**

@@ -18,9 +18,13 @@ import {
   waitFor,
 } from '@ballast/framework';
 import { CustomResourceDefinition, Namespace, ServiceAccount } from '@ballast/framework/kinds';
+import { runCases } from './crash/cases.ts';
+import type { CrashResult, CrashScenario, OperatorSource } from './crash/scenario.ts';
+import { Stage } from './crash/stage.ts';
 import { OperatorProcess } from './operator-process.ts';
 import { FaultProxy, type FaultProxyOptions } from './proxy/fault-proxy.ts';
 import { RunningOperator } from './running-operator.ts';
+import { wireWebhooks } from './webhooks.ts';
 
 /** Something that is stopped when the test, or the suite, that started it ends. */
 export interface Stoppable {
@@ -39,6 +43,9 @@ export class TestCluster<Started extends Cluster = Cluster> {
   readonly #current: () => Started;
   readonly #track: (started: Stoppable) => void;
   readonly #crds = new Set<string>();
+  /** The operators that {@link run} has started and that still run, with their names. */
+  readonly #running = new Map<RunningOperator, string>();
+  #stage: Stage | undefined;
   #restarted = Promise.resolve();
 
   constructor(current: () => Started, track: (started: Stoppable) => void) {
@@ -53,7 +60,8 @@ export class TestCluster<Started extends Cluster = Cluster> {
 
   /** An administrator's client. */
   get client(): Client {
-    return this.started.client;
+    // A crash test must learn of every write of its steps, to undo it for the next run.
+    return this.#stage?.client ?? this.started.client;
   }
 
   /** Creates a namespace of a new name, and returns the name once pods can be created in it. */
@@ -115,8 +123,52 @@ export class TestCluster<Started extends Cluster = Cluster> {
     const connection = via ? connectionTo(via.route(direct.context)) : direct;
     const running = new RunningOperator(operator, connection, { namespaces, ...options });
     this.#track(running);
+    this.#running.set(running, operator.name);
+    void Promise.allSettled([running.finished]).then(() => this.#running.delete(running));
     await Promise.race([running.manager.started, running.finished]);
     return running;
+  }
+
+  /**
+   * Plays a scenario again and again, with a kill, a lost reply, a conflict and a stale cache at each write in turn, and
+   * throws for the first that changes the end state. It also checks silence at rest, deletion and a restore.
+   */
+  async crashTest(source: OperatorSource, scenario: CrashScenario = {}): Promise<CrashResult> {
+    const operator = typeof source === 'function' ? await source() : source;
+    const { watches, namespace: home = operator.name, examples = [] } = operator.packaging;
+    const samples = examples.map((one) => ({ ...one, metadata: { ...one.metadata, namespace: undefined } }));
+    const { steps = [samples], outside, kept, ignore, together, only, ...options } = scenario;
+    if (steps.flat().length === 0)
+      throw new Error(`The crash test has nothing to play. Give ${operator.name} packaging.examples, or pass steps.`);
+    if (this.#stage || this.#running.values().some((name) => name === operator.name))
+      throw new Error(
+        `Stop ${operator.name} and any other crash test first. They would finish the work of the one that is killed.`,
+      );
+    const direct = await this.authorize(operator);
+    const webhooks = operator.webhooks && (await wireWebhooks(this, operator));
+    const namespace = watches === 'own' ? home : await this.namespace();
+    const [proxy, ended] = [await this.proxy(), new AbortController()];
+    const stage = new Stage({
+      operator: source,
+      connection: connectionTo(proxy.route(direct.context)),
+      manager: { namespaces: watches === 'own' ? [home] : undefined, ...options },
+      admin: this.client,
+      signal: ended.signal,
+      webhooks,
+      proxy,
+    });
+    this.#stage = stage;
+    const hasControllers = operator.controllers.length > 0;
+    const result = runCases(stage, { steps, outside, kept, ignore, together, only, namespace, hasControllers }).finally(
+      () => (this.#stage = undefined),
+    );
+    // A test that times out must not leave it playing into the next.
+    const stop = async (): Promise<void> => {
+      ended.abort();
+      await Promise.allSettled([result]);
+    };
+    this.#track({ stop });
+    return result;
   }
 
   /** Runs a script in a process of its own, with `KUBECONFIG` set to a context, such as that of {@link authorize}. */

@@ -41,8 +41,28 @@ export async function runWithWebhooks(
   operator: Operator,
   options: WebhookTestOptions = {},
 ): Promise<RunningOperator> {
-  const { port = await freePort(), frontPort = port, mounted, selfMade, ...managerOptions } = options;
+  const { port, frontPort, mounted, selfMade, ...managerOptions } = options;
   if (!operator.webhooks) throw new Error(`${operator.name} has no webhooks. Use cluster.run.`);
+  const { server, untilCalled } = await wireWebhooks(cluster, operator, { port, frontPort, mounted, selfMade });
+  const running = await cluster.run(withWebhookServer(operator, server), managerOptions);
+  await Promise.race([untilCalled(), running.finished]);
+  return running;
+}
+
+/** Webhooks whose configurations point at a loopback port. */
+export interface WiredWebhooks {
+  server: Parameters<typeof withWebhookServer>[1];
+  /** Resolves when an operator serves them, and the API server calls it. */
+  untilCalled: (signal?: AbortSignal) => Promise<void>;
+}
+
+/** Installs an operator with the configurations of its webhooks, and runs nothing. */
+export async function wireWebhooks(
+  cluster: TestCluster,
+  operator: Operator,
+  options: WebhookTestOptions = {},
+): Promise<WiredWebhooks> {
+  const { port = await freePort(), frontPort = port, mounted, selfMade } = options;
   const { client } = cluster;
   const definition = definitionOf(operator);
   const url = `https://${HOST}:${frontPort}`;
@@ -61,17 +81,16 @@ export async function runWithWebhooks(
     certFolder: mounted?.folder,
     selfMade: { ...selfMade, hosts: [HOST] },
   };
-  const running = await cluster.run(withWebhookServer(operator, server), managerOptions);
-  const untilCalled = async (): Promise<void> => {
-    await waitFor('the webhook server', () => isListening(port), { intervalMs: 10 });
+  const untilCalled = async (signal?: AbortSignal): Promise<void> => {
+    await waitFor('the webhook server', () => isListening(port), { intervalMs: 10, signal });
     for (const manifest of manifests.filter(({ webhooks }) => isList(webhooks))) {
       await waitFor(`the API server to use its ${manifest.kind}`, () => callsCanary(client, manifest), {
         intervalMs: 10,
+        signal,
       });
     }
   };
-  await Promise.race([untilCalled(), running.finished]);
-  return running;
+  return { server, untilCalled };
 }
 
 async function isListening(port: number): Promise<boolean> {

@@ -1,0 +1,147 @@
+import { createHash } from 'node:crypto';
+import { type Fields, isUnder, OUTSIDE, type State } from './fields.ts';
+
+/** A field, at the end of the phase with this index. */
+interface Place {
+  index: number;
+  label: string;
+  path: string;
+}
+
+/** In every clean run, `copy` holds the random value of `source`. */
+interface Link {
+  source: Place;
+  copy: Place;
+  encode: (text: string) => string;
+}
+
+/** Shorter values match by chance. */
+const MIN_RANDOM_LENGTH = 8;
+const ENCODINGS: Link['encode'][] = [
+  (text) => text,
+  (text) => Buffer.from(text, 'latin1').toString('base64'),
+  (text) => createHash('sha256').update(text, 'latin1').digest('hex'),
+];
+
+const valueAt = (run: readonly State[], { index, label, path }: Place): string | undefined =>
+  run[index]?.get(label)?.get(path);
+const countUnder = (fields: Fields, parent: string): number =>
+  [...fields.keys()].filter((path) => isUnder(path, parent)).length;
+const nameOf = ({ label, path }: Omit<Place, 'index'>): string =>
+  `${label === OUTSIDE ? 'The outside state' : label}${path && `: ${path}`}`;
+
+/**
+ * What the clean runs have in common. A value that differs between them is random: it may be anything, but where they
+ * all copied it or kept it from one phase to the next, so must every run.
+ */
+export class Expectation {
+  readonly #runs: readonly (readonly State[])[];
+  readonly #phases: readonly string[];
+  readonly #links: Link[];
+
+  /** Each run has a state for each of `phases`. */
+  constructor(phases: readonly string[], runs: readonly (readonly State[])[]) {
+    this.#phases = phases;
+    this.#runs = runs;
+    const random = (runs[0] ?? [])
+      .flatMap((state, index) =>
+        [...state].flatMap(([label, fields]) => [...fields.keys()].map((path) => ({ index, label, path }))),
+      )
+      .filter((place) => {
+        const values = runs.map((run) => valueAt(run, place) ?? '');
+        return new Set(values).size > 1 && values.every(({ length }) => length >= MIN_RANDOM_LENGTH);
+      });
+    this.#links = random.flatMap((source) =>
+      ENCODINGS.flatMap((encode) => {
+        const encoded = runs.map((run) => encode(valueAt(run, source) ?? ''));
+        return random
+          .filter((copy) => copy !== source && copy.index >= source.index)
+          .filter((copy) => runs.every((run, which) => valueAt(run, copy)?.includes(encoded[which] ?? '')))
+          .map((copy) => ({ source, copy, encode }));
+      }),
+    );
+  }
+
+  /** The objects that some clean runs left and others did not. */
+  unsteady(): string[] {
+    return this.#phases.flatMap((phase, index) => {
+      const labels = new Set(this.#runs.flatMap((run) => [...(run[index]?.keys() ?? [])]));
+      return [...labels]
+        .filter((label) => this.#runs.some((run) => !run[index]?.has(label)))
+        .map((label) => `After ${phase}, ${label} exists in only some of them`);
+    });
+  }
+
+  /** How the last state of a run differs. */
+  differences(run: readonly State[]): string[] {
+    const index = run.length - 1;
+    const [actual = new Map<string, Fields>(), expected = new Map<string, Fields>()] = [
+      run[index],
+      this.#runs[0]?.[index],
+    ];
+    const objects = [...new Set([...expected.keys(), ...actual.keys()])].flatMap((label) => {
+      const fields = actual.get(label);
+      if (!fields) return [`${label} is missing`];
+      if (expected.has(label)) return this.#fieldDifferences(index, label, fields);
+      return [/ #\d+$/.test(label) ? `${label} is a duplicate` : `${label} exists, and does not after a clean run`];
+    });
+    return [...objects, ...this.#brokenLinks(run)];
+  }
+
+  #fieldDifferences(index: number, label: string, actual: Fields): string[] {
+    const clean = this.#runs.map((run) => run[index]?.get(label) ?? new Map<string, string>());
+    const known = new Set(clean.flatMap((fields) => [...fields.keys()]));
+    // Where the keys themselves are random, only their number can be compared.
+    const loose = new Set(
+      [...known].filter((path) => clean.some((fields) => !fields.has(path))).map((path) => commonParent(path, clean)),
+    );
+    const show = (path: string, value: string | undefined): string => {
+      if (value === undefined) return 'not set';
+      return label.startsWith('Secret ') && isUnder(path, 'data')
+        ? 'a hidden value'
+        : JSON.stringify(value.slice(0, 200));
+    };
+    const values = [...new Set([...known, ...actual.keys()])].flatMap((path) => {
+      const [value, wanted] = [actual.get(path), new Set(clean.map((fields) => fields.get(path)))];
+      if (wanted.has(value) || (wanted.size > 1 && value !== undefined)) return [];
+      if (!known.has(path) && [...loose].some((parent) => isUnder(path, parent))) return [];
+      return [
+        `${nameOf({ label, path })} is ${show(path, value)}, and after a clean run ${show(path, [...wanted][0])}`,
+      ];
+    });
+    const counts = [...loose].flatMap((path) => {
+      const [count, [wanted, ...others]] = [
+        countUnder(actual, path),
+        [...new Set(clean.map((fields) => countUnder(fields, path)))],
+      ];
+      if (others.length > 0 || count === wanted) return [];
+      return [`${nameOf({ label, path })} has ${count} values, and after a clean run ${wanted ?? 0}`];
+    });
+    return [...values, ...counts];
+  }
+
+  #brokenLinks(run: readonly State[]): string[] {
+    const broken = this.#links.filter(({ source, copy, encode }) => {
+      const [value, copied] = [valueAt(run, source), valueAt(run, copy)];
+      return (
+        copy.index === run.length - 1 && value !== undefined && copied !== undefined && !copied.includes(encode(value))
+      );
+    });
+    const texts = new Map<string, string>();
+    for (const { source, copy } of broken) {
+      const pair = [nameOf(source), nameOf(copy)];
+      const problem =
+        pair[0] === pair[1]
+          ? `has changed since ${this.#phases[source.index] ?? ''}`
+          : `no longer matches ${nameOf(source)}`;
+      texts.set(pair.toSorted().join(), `${nameOf(copy)} ${problem}`);
+    }
+    return [...texts.values()];
+  }
+}
+
+/** The longest start of a path that every run has. */
+function commonParent(path: string, runs: readonly Fields[]): string {
+  const parents = [...path.matchAll(/[.[]/g)].map(({ index }) => path.slice(0, index));
+  return parents.findLast((parent) => runs.every((fields) => countUnder(fields, parent) > 0)) ?? '';
+}

@@ -1,0 +1,120 @@
+import { Discovery, isList, type Manifest, waitFor } from '@ballast/framework';
+import { reconcileWhileStale } from './faults.ts';
+import type { Checkpoint } from './fields.ts';
+import { counts } from './restore.ts';
+import type { CrashScenario, CrashStep } from './scenario.ts';
+import type { Interference, Stage, Write } from './stage.ts';
+import type { Found } from './world.ts';
+
+export const DELETION = 'deletion';
+
+export interface Run {
+  checkpoints: Checkpoint[];
+  writes: Write[];
+}
+
+export interface Variation {
+  interference?: Interference;
+  /** The watch of one kind delivers nothing of one step, until the operator has acted on the rest. */
+  late?: { phase: string; plural: string };
+  /** Called at rest after each phase. The run ends if it returns true. */
+  atRest?(checkpoints: Checkpoint[], objects: Found[]): Promise<boolean>;
+}
+
+export const phaseOf = (index: number): string => `step ${index + 1}`;
+
+/** Plays a scenario's steps, and then deletes what they made. */
+export class Player {
+  readonly #stage: Stage;
+  readonly #steps: readonly CrashStep[];
+  readonly #outside: CrashScenario['outside'];
+  readonly #namespace: string;
+  readonly #discovery: Discovery;
+
+  constructor(stage: Stage, steps: readonly CrashStep[], outside: CrashScenario['outside'], namespace: string) {
+    this.#stage = stage;
+    this.#steps = steps;
+    this.#outside = outside;
+    this.#namespace = namespace;
+    this.#discovery = new Discovery(stage.admin);
+  }
+
+  async play(variation: Variation = {}): Promise<Run> {
+    const stage = this.#stage;
+    await stage.begin(() => this.#outside?.reset(), variation.interference);
+    const checkpoints: Checkpoint[] = [];
+    const endsHere = async (objects: Found[]): Promise<boolean | undefined> => {
+      checkpoints.push(await this.checkpoint(objects));
+      return variation.atRest?.(checkpoints, objects);
+    };
+    for (const [index, step] of this.#steps.entries()) {
+      stage.phase = phaseOf(index);
+      await this.#perform(step, variation.late?.phase === stage.phase ? variation.late.plural : undefined);
+      if (await endsHere(await stage.rest())) return { checkpoints, writes: [...stage.writes] };
+    }
+    stage.phase = DELETION;
+    await endsHere(await this.#deleteAll());
+    return { checkpoints, writes: [...stage.writes] };
+  }
+
+  async checkpoint(objects: readonly Found[]): Promise<Checkpoint> {
+    const lost = (await this.#stage.world.lost()).map(({ object: { apiVersion, kind, metadata } }) => ({
+      apiVersion,
+      kind,
+      metadata,
+      deleted: true,
+    }));
+    return {
+      phase: this.#stage.phase,
+      objects: [...objects.filter(counts).map(({ object }) => object), ...lost],
+      outside: await this.readOutside(),
+    };
+  }
+
+  async readOutside(): Promise<unknown> {
+    return structuredClone(await this.#outside?.read());
+  }
+
+  async #perform(step: CrashStep, late: string | undefined): Promise<void> {
+    const [stage, namespace] = [this.#stage, this.#namespace];
+    if (typeof step === 'function') return void (await step({ client: stage.client, namespace }));
+    const release = late && stage.proxy.holdWatches(({ path }) => path.endsWith(`/${late}`));
+    try {
+      for (const manifest of isList(step) ? step : [step]) await this.#apply(manifest);
+      if (!release) return;
+      const life = await stage.life();
+      await waitFor('the other watches', () => life.hasSeenAll(stage.stagehand, late), { intervalMs: 5 });
+      await reconcileWhileStale(stage, release);
+    } finally {
+      if (release) release();
+    }
+  }
+
+  async #apply(manifest: Manifest): Promise<void> {
+    const what = `${manifest.kind} of ${manifest.apiVersion} to be served. Install its CRD before the crash test`;
+    const kind = await waitFor(what, () => this.#discovery.find(manifest), { timeoutMs: 10_000 });
+    const namespace = kind.namespaced ? (manifest.metadata.namespace ?? this.#namespace) : undefined;
+    await this.#stage.client.apply(
+      kind,
+      { ...manifest, metadata: { ...manifest.metadata, namespace } },
+      { fieldManager: 'test' },
+    );
+  }
+
+  /** Last first and one at a time, so that a clean-up still finds what its object refers to. */
+  async #deleteAll(): Promise<Found[]> {
+    const stage = this.#stage;
+    let objects = await stage.world.read();
+    const made = stage.authored.filter(({ verb }) => verb === 'create' || verb === 'apply');
+    const isOne = (a: (typeof made)[number], b: { name: string; namespace?: string }, kind: string): boolean =>
+      a.kind.kind === kind && a.name === b.name && a.namespace === b.namespace;
+    const distinct = made.filter((one, index) => made.findIndex((other) => isOne(other, one, one.kind.kind)) === index);
+    for (const one of distinct.reverse()) {
+      const found = objects.find(({ kind, object, original }) => !original && isOne(one, object.metadata, kind.kind));
+      if (!found) continue;
+      await stage.stagehand.delete(found.kind, found.object.metadata);
+      objects = await stage.rest();
+    }
+    return objects;
+  }
+}

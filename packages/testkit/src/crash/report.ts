@@ -1,0 +1,14 @@
+const MAX_FINDINGS = 10;
+
+/** A crash test's verdict on the operator. */
+export class CrashTestFailure extends Error {
+  override readonly name = 'CrashTestFailure';
+
+  /** `only` names the case. */
+  constructor(headline: string, findings: readonly string[], advice: string, only?: string) {
+    const more = findings.length > MAX_FINDINGS ? [`and ${findings.length - MAX_FINDINGS} more`] : [];
+    const list = [...findings.slice(0, MAX_FINDINGS), ...more].map((finding) => `  - ${finding}`);
+    const rerun = only === undefined ? [] : [`To run just this case, add to the scenario: only: '${only}'`];
+    super([headline, ...list, advice, ...rerun].join('\n'));
+  }
+}

@@ -32,7 +32,7 @@ export function settingsComment(definition: OperatorDefinition): string {
     const note = [missing.includes(setting) && 'Required.', description].filter(Boolean).join(' ');
     return [...(note ? [`  # ${note}`] : []), `  ${setting.name}: ${sample}`];
   });
-  return ["The operator's own, shown here with their defaults:", ...lines.map(oneLine)].join('\n# ');
+  return ["The operator's own, shown here with their defaults:", 'settings:', ...lines.map(oneLine)].join('\n# ');
 }
 
 /** The JSON Schema of each, by name. A secret one names a Secret's key, so that Helm never holds its value. */

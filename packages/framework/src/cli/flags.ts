@@ -4,6 +4,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { loadConnection } from '../client/connection.ts';
 import { parseBindAddress } from '../http/listen.ts';
 import { Manager } from '../manager/manager.ts';
+import { serveHistory } from '../observability/history-socket.ts';
 import { createLogger, LOG_LEVELS, type LogLevel } from '../observability/logger.ts';
 import type { Operator } from '../operator/operator.ts';
 import { WEBHOOK_CERT_FOLDER, WEBHOOK_PORT, withWebhookServer } from '../operator/webhooks.ts';
@@ -86,10 +87,11 @@ export async function runManager(operator: Operator, flags: ManagerFlags): Promi
   const [metrics, probes] = connection.inCluster ? [':8080', ':8081'] : ['0', '0'];
   const namespace = flags.leaderElectionNamespace ?? connection.context.namespace;
   const { kubeApiQps: perSecond, kubeApiBurst: burst } = flags;
+  const log = createLogger(flags.logLevel);
   const manager = new Manager(withWebhookFlags(operator, flags, connection.inCluster), {
     connection,
     settings,
-    log: createLogger(flags.logLevel),
+    log,
     namespaces: flags.watchNamespace?.split(/[\s,]+/).filter(Boolean),
     transport: perSecond ? { rateLimit: { perSecond, burst: burst ?? Math.max(1, 2 * perSecond) } } : undefined,
     leaderElection: flags.leaderElect ? { namespace } : undefined,
@@ -105,7 +107,10 @@ export async function runManager(operator: Operator, flags: ManagerFlags): Promi
     shutdownGraceMs: flags.gracefulShutdownTimeout,
     probeAddress: parseBindAddress(flags.healthProbeBindAddress ?? probes),
   });
-  await manager.run(shutdownSignal());
+  const stopping = shutdownSignal();
+  const speaker = { operator: operator.name, server: connection.context.cluster.server };
+  const stopServing = await serveHistory(manager.history, speaker, log);
+  await manager.run(stopping).finally(stopServing);
 }
 
 function withWebhookFlags(operator: Operator, flags: ManagerFlags, inCluster: boolean): Operator {

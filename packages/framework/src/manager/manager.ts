@@ -8,9 +8,11 @@ import { Transport, type TransportOptions } from '../client/transport.ts';
 import { createOperatorContext, type OperatorContext } from '../controller/operator-context.ts';
 import type { Runner } from '../controller/runner.ts';
 import { type BindAddress, listen } from '../http/listen.ts';
+import { History } from '../observability/history.ts';
 import { logOnce } from '../observability/log-once.ts';
 import { createLogger } from '../observability/logger.ts';
 import { Metrics } from '../observability/metrics.ts';
+import { leaseMarksOf } from '../operator/lease-marks.ts';
 import { metricsServiceOf } from '../operator/metrics-scraper.ts';
 import type { Operator, Task, TaskContext } from '../operator/operator.ts';
 import type { GivenSettings } from '../process/settings.ts';
@@ -51,6 +53,8 @@ export interface ManagerOptions {
 /** Runs one operator: it owns the start order, the caches, leadership, the probes and the shutdown. */
 export class Manager {
   readonly metrics = new Metrics();
+  /** The last reconciles, for `ballast why`. */
+  readonly history = new History();
   readonly #operator: Operator;
   readonly #options: ManagerOptions;
   readonly #log: Logger;
@@ -81,7 +85,8 @@ export class Manager {
     this.#options = options;
     this.#log = log;
     this.#cache = new Cache(log, namespaces, operator.trims);
-    this.#elector = leaderElection && new LeaderElector(this.#unlimitedClient, lease, log);
+    this.#elector =
+      leaderElection && new LeaderElector(this.#unlimitedClient, { marks: leaseMarksOf(operator), ...lease }, log);
     this.#events = new EventRecorder(plain, operator.name, log);
     this.#client = plain.scoped({
       afterWrite: this.#cache.observe,
@@ -95,6 +100,7 @@ export class Manager {
     const runtime = {
       ...parts,
       shared: this.#shared,
+      history: this.history,
       operator: operator.name,
       controllers,
       isolateNamespaces,

@@ -21,6 +21,8 @@ export interface LeaseOptions {
   retryMs?: number;
   /** How long renewals go on while the main thread is blocked. Past that it counts as hung. Default: 60 s. */
   maxBlockedMs?: number;
+  /** Labels and annotations that are put on the Lease on taking it. */
+  marks?: Partial<Record<'labels' | 'annotations', Record<string, string>>>;
 }
 
 /** Another process may now be the leader. Each write throws it from then on, and so does `Manager.run`. */
@@ -45,13 +47,13 @@ export class LeaderElector {
   readonly #term = new LeaseTerm();
 
   constructor(client: Client, options: LeaseOptions, log: Logger) {
-    const { name, namespace, maxBlockedMs = 60_000 } = options;
+    const { name, namespace, maxBlockedMs = 60_000, marks = {} } = options;
     const { durationMs = 15_000, renewDeadlineMs = 10_000, retryMs = 2000 } = options;
     if (!(durationMs > renewDeadlineMs && renewDeadlineMs > 1.2 * retryMs && retryMs > 0)) {
       throw new Error('Leader election needs durationMs > renewDeadlineMs > 1.2 x retryMs > 0');
     }
     this.#client = client;
-    this.#options = { name, namespace, durationMs, renewDeadlineMs, retryMs, maxBlockedMs };
+    this.#options = { name, namespace, durationMs, renewDeadlineMs, retryMs, maxBlockedMs, marks };
     this.#log = log;
   }
 
@@ -139,11 +141,14 @@ export class LeaderElector {
 
   /** Gives nothing if another holds it. */
   async #readAndTake(client: Client): Promise<Lease | undefined> {
-    const { name, namespace } = this.#options;
+    const { name, namespace, marks } = this.#options;
     const lease = await client.get(Lease, { name, namespace });
     const spec = this.#nextSpec(lease);
-    if (!lease) return client.create(Lease, { metadata: { name, namespace }, spec });
-    return this.#mayTake(lease) ? client.update(Lease, { ...lease, spec }) : undefined;
+    if (!lease) return client.create(Lease, { metadata: { name, namespace, ...marks }, spec });
+    const labels = { ...lease.metadata.labels, ...marks.labels };
+    const annotations = { ...lease.metadata.annotations, ...marks.annotations };
+    const metadata = { ...lease.metadata, labels, annotations };
+    return this.#mayTake(lease) ? client.update(Lease, { ...lease, metadata, spec }) : undefined;
   }
 
   #mayTake(lease: Lease): boolean {

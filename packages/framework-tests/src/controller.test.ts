@@ -156,7 +156,9 @@ test('a mapped watch wakes the objects that it names, and a deletion is told to 
   await cluster.client.create(Secret, { metadata: ref });
   await expect.poll(() => read()).toMatchObject({ status: { note: 'found' } });
   await cluster.client.delete(Gadget, ref);
-  await expect.poll(() => forget).toHaveBeenCalledWith(ref);
+  await expect
+    .poll(() => forget)
+    .toHaveBeenCalledWith(ref, { settings: expect.any(Function), metric: expect.any(Function) });
 });
 
 test('identical events raise the count of one Event', async () => {

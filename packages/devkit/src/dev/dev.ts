@@ -9,6 +9,7 @@ import { existingDevCluster, localDevCluster, type DevCluster } from './dev-clus
 /** Lets an editor finish saving, and a formatter finish after it. */
 const SETTLE_MS = 100;
 const GRACE_MS = 5000;
+const ENTRY = 'src/main.ts';
 
 interface DevOptions {
   kubeconfig?: string;
@@ -20,7 +21,7 @@ interface DevOptions {
 export function devCommand(): Command {
   return new Command('dev')
     .description('run an operator from its source on a local control plane, and restart it on each save')
-    .argument('[entry]', 'the file that calls runOperator; its folder is watched. Default: src/main.ts')
+    .argument('[entry]', `the file that calls runOperator; its folder is watched. Default: ${ENTRY}`)
     .argument('[flags...]', "the operator's own, such as its settings")
     .option('--kubeconfig <file>', 'use this cluster instead; KUBECONFIG and ~/.kube/config are never read')
     .option('--context <name>', 'in that file; default: the current one')
@@ -28,7 +29,7 @@ export function devCommand(): Command {
     .allowUnknownOption()
     .action(
       async (_entry: unknown, _flags: unknown, { kubeconfig, context, logLevel }: DevOptions, { args }: Command) => {
-        const [path = 'src/main.ts', ...own] = args[0]?.startsWith('-') ? [undefined, ...args] : args;
+        const [path = ENTRY, ...own] = args[0]?.startsWith('-') ? [ENTRY, ...args] : args;
         const entry = resolve(path);
         if (!existsSync(entry)) throw new Error(`${entry} does not exist. Name the file that calls runOperator.`);
         if (context !== undefined && !kubeconfig)

@@ -1,15 +1,12 @@
 // Bootstraps that meet a quota, a wrong image, and volumes that are there already.
 import { join } from 'node:path';
-import { defineKind } from '@ballast/framework';
-import { PersistentVolumeClaim, Pod } from '@ballast/framework/kinds';
+import { PersistentVolumeClaim, Pod, ResourceQuota } from '@ballast/framework/kinds';
 import { describeUnless, whyNoRealPods } from '@ballast/testkit';
 import { afterEach, beforeAll, expect, it } from 'vitest';
 import { uuidOf } from '../integrity/watchdog.ts';
 import { useOpenSearch } from './pods.fixture.ts';
 import { PATIENCE } from './site.fixture.ts';
 import { OPEN, pool, specOf } from './specs.ts';
-
-const ResourceQuota = defineKind({ group: '', version: 'v1', kind: 'ResourceQuota' });
 
 describeUnless(whyNoRealPods(), 'bootstrapping an OpenSearch cluster', () => {
   const { cluster, open, startOperator } = useOpenSearch();

@@ -1,4 +1,18 @@
 import { defineKind, groupOf, type Kind } from '@ballast/framework';
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  ConfigMap,
+  CustomResourceDefinition,
+  NetworkPolicy,
+  PodDisruptionBudget,
+  PriorityClass,
+  Role,
+  RoleBinding,
+  Secret,
+  Service,
+  ServiceAccount,
+} from '@ballast/framework/kinds';
 
 const kinds = (apiVersion: string, names: string[], namespaced = true): Kind[] =>
   names.map((kind) =>
@@ -13,15 +27,20 @@ const kinds = (apiVersion: string, names: string[], namespaced = true): Kind[] =
  * OLM's own RBAC follows from this list.
  */
 export const BUNDLE_KINDS: Kind[] = [
-  ...kinds('v1', ['Secret', 'ConfigMap', 'Service', 'ServiceAccount']),
-  ...kinds('apiextensions.k8s.io/v1', ['CustomResourceDefinition'], false),
-  ...kinds('rbac.authorization.k8s.io/v1', ['Role', 'RoleBinding']),
-  ...kinds('rbac.authorization.k8s.io/v1', ['ClusterRole', 'ClusterRoleBinding'], false),
+  Secret,
+  ConfigMap,
+  Service,
+  ServiceAccount,
+  CustomResourceDefinition,
+  Role,
+  RoleBinding,
+  ClusterRole,
+  ClusterRoleBinding,
   ...kinds('monitoring.coreos.com/v1', ['PrometheusRule', 'ServiceMonitor', 'PodMonitor']),
-  ...kinds('policy/v1', ['PodDisruptionBudget']),
-  ...kinds('scheduling.k8s.io/v1', ['PriorityClass'], false),
+  PodDisruptionBudget,
+  PriorityClass,
   ...kinds('autoscaling.k8s.io/v1', ['VerticalPodAutoscaler']),
-  ...kinds('networking.k8s.io/v1', ['NetworkPolicy']),
+  NetworkPolicy,
   ...kinds(
     'console.openshift.io/v1',
     ['ConsoleYAMLSample', 'ConsoleQuickStart', 'ConsoleCLIDownload', 'ConsoleLink', 'ConsolePlugin'],

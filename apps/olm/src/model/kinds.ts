@@ -15,13 +15,16 @@ import {
   type WatchOptions,
 } from '@ballast/framework';
 import {
+  APIService as BuiltInAPIService,
   ClusterRole,
   ClusterRoleBinding,
   type LabelSelector,
+  MutatingWebhookConfiguration,
   Namespace,
   Role,
   RoleBinding,
   ServiceAccount,
+  ValidatingWebhookConfiguration,
 } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { compareText } from './text.ts';
@@ -52,19 +55,20 @@ interface ApiServiceSpec {
 
 type Conditions = { type: string; status: string; message?: string }[];
 
-const configuration = (kind: string): Kind<KubeObject & { webhooks?: Webhook[] }, Draft & { webhooks: Webhook[] }> =>
-  defineKind({ group: 'admissionregistration.k8s.io', version: 'v1', kind, namespaced: false });
+// These built-in kinds are typed with just the fields that OLM uses, so that both webhook kinds read alike.
+const configuration = (kind: Kind): Kind<KubeObject & { webhooks?: Webhook[] }, Draft & { webhooks: Webhook[] }> =>
+  defineKind(kind);
 
 export const WEBHOOK_KINDS = {
-  ValidatingAdmissionWebhook: configuration('ValidatingWebhookConfiguration'),
-  MutatingAdmissionWebhook: configuration('MutatingWebhookConfiguration'),
+  ValidatingAdmissionWebhook: configuration(ValidatingWebhookConfiguration),
+  MutatingAdmissionWebhook: configuration(MutatingWebhookConfiguration),
 };
 export type WebhookKind = (typeof WEBHOOK_KINDS)[keyof typeof WEBHOOK_KINDS];
 
 export const APIService = defineKind<
   KubeObject & { spec: ApiServiceSpec; status?: { conditions?: Conditions } },
   Draft & { spec: ApiServiceSpec }
->({ group: 'apiregistration.k8s.io', version: 'v1', kind: 'APIService', namespaced: false });
+>(BuiltInAPIService);
 export type APIService = ObjectOf<typeof APIService>;
 
 /** What registers a CSV's webhooks and APIs with the API server. */

@@ -3,7 +3,6 @@
 import {
   ApiError,
   type Client,
-  defineKind,
   groupOf,
   keyOf,
   type Kind,
@@ -11,7 +10,7 @@ import {
   metadataOnly,
   type OwnerReference,
 } from '@ballast/framework';
-import { CustomResourceDefinition, Deployment, Pod, Role } from '@ballast/framework/kinds';
+import { CustomResourceDefinition, Deployment, Pod, ReplicaSet, Role } from '@ballast/framework/kinds';
 import { InstallPlan, OperatorCondition } from '@ballast/olm-api';
 import { BUNDLE_KINDS } from '../bundle/kinds.ts';
 import { REGISTRATIONS } from '../model/kinds.ts';
@@ -24,7 +23,7 @@ import type { Operator } from './uninstall-operators.ts';
 const PARTS: Kind[] = [
   ...BUNDLE_KINDS.filter(({ namespaced, group }) => namespaced || group === Role.group),
   ...REGISTRATIONS,
-  defineKind({ group: 'apps', version: 'v1', kind: 'ReplicaSet' }),
+  ReplicaSet,
   Deployment,
   Pod,
   InstallPlan,

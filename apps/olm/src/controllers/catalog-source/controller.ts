@@ -9,7 +9,7 @@ import {
   type ReconcileContext,
   watch,
 } from '@ballast/framework';
-import { ConfigMap, Deployment, NetworkPolicy, Pod, Secret, Service } from '@ballast/framework/kinds';
+import { ConfigMap, Deployment, EndpointSlice, NetworkPolicy, Pod, Secret, Service } from '@ballast/framework/kinds';
 import { CatalogSource } from '@ballast/olm-api';
 import { SERVING_PODS } from '../../catalog/sources/serving-pod.ts';
 import { ConfigMapMetadata, SETTINGS } from '../../catalog/sources/settings.ts';
@@ -17,7 +17,7 @@ import type { OlmServices } from '../services/services.ts';
 import { ORIGINAL_CATALOG_PODS, retireCatalogPods } from '../takeover/takeover.ts';
 import { reconcileImageTemplate } from './image-template.ts';
 import { CatalogLoader, RETRY_MS } from './loader.ts';
-import { EndpointSlice, RegistryServices, wantsService } from './registry-service.ts';
+import { RegistryServices, wantsService } from './registry-service.ts';
 import { configMapWaitMs, loadDueInMs } from './schedule.ts';
 import { reportStatus } from './status.ts';
 

@@ -1,7 +1,7 @@
 // No kube-proxy runs here, so a client follows the status to the Service and its endpoint, and dials that port on loopback.
 import { hostname } from 'node:os';
 import { findCondition, ownerReference } from '@ballast/framework';
-import { ConfigMap, Pod, Secret, Service } from '@ballast/framework/kinds';
+import { ConfigMap, EndpointSlice, Pod, Secret, Service } from '@ballast/framework/kinds';
 import { formatDocuments } from '@ballast/framework/yaml';
 import { CatalogSource } from '@ballast/olm-api';
 import { freePort, useControlPlane } from '@ballast/testkit';
@@ -10,7 +10,6 @@ import { readRegistry } from '../../catalog/sources/read-registry.ts';
 import { createOlm } from '../../operator.ts';
 import { olmFixture } from '../../testing/olm.fixture.ts';
 import { csvOf, packageOf } from '../../testing/samples.fixture.ts';
-import { EndpointSlice } from './registry-service.ts';
 
 const cluster = useControlPlane();
 const { pushCatalog, tenant } = olmFixture(cluster);

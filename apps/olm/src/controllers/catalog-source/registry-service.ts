@@ -2,34 +2,20 @@
 import { isIPv6 } from 'node:net';
 import { hostname } from 'node:os';
 import {
-  defineKind,
-  type Draft,
+  type DraftOf,
   keyOf,
-  type KubeObject,
   messageOf,
   type ObjectRef,
   OwnershipError,
   type ReconcileContext,
 } from '@ballast/framework';
-import { Pod, Service } from '@ballast/framework/kinds';
+import { EndpointSlice, Pod, Service } from '@ballast/framework/kinds';
 import { type CatalogSource, GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
 import type { Catalog } from '../../catalog/content/model.ts';
 import { CatalogListener } from '../../catalog/grpc/listener.ts';
 import { GRPC_PORT, servingName } from '../../catalog/sources/pod-manifests.ts';
 
 type Context = ReconcileContext<CatalogSource>;
-
-interface SliceFields {
-  addressType: string;
-  endpoints: { addresses: string[]; conditions: { ready: boolean } }[];
-  ports: { name: string; port: number; protocol: string }[];
-}
-
-export const EndpointSlice = defineKind<KubeObject & SliceFields, Draft & SliceFields>({
-  group: 'discovery.k8s.io',
-  version: 'v1',
-  kind: 'EndpointSlice',
-});
 
 /** With `true`, any pod may read a CatalogSource's content. With `false`, it has no address at all. */
 const SERVE = 'ballast.dev/serve';
@@ -133,7 +119,7 @@ function sliceFor(
   { metadata: { namespace, name }, spec }: Service,
   podIPs: readonly string[],
   port: number,
-): Draft & SliceFields {
+): DraftOf<typeof EndpointSlice> {
   const addressType = spec?.ipFamilies?.[0] ?? 'IPv4';
   const address = podIPs.find((ip) => isIPv6(ip) === (addressType === 'IPv6'));
   if (!address) throw new Error(`Service ${name} is for ${addressType}, and OLM's pod has no such address`);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { defineKind, objectPath } from '@ballast/framework';
-import { Namespace, Pod, Role, RoleBinding, ServiceAccount } from '@ballast/framework/kinds';
+import { objectPath } from '@ballast/framework';
+import { LimitRange, Namespace, Pod, ResourceQuota, Role, RoleBinding, ServiceAccount } from '@ballast/framework/kinds';
 import { parseDocuments } from '@ballast/framework/yaml';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { READY_ANNOTATION, run, useControlPlane } from '@ballast/testkit';
@@ -13,8 +13,6 @@ import { folderOf, installOf } from '../../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { offer, publish, tenant } = olmFixture(cluster);
-const core = (kind) => defineKind({ group: '', version: 'v1', kind });
-const [ResourceQuota, LimitRange] = [core('ResourceQuota'), core('LimitRange')];
 const ENFORCE = 'pod-security.kubernetes.io/enforce';
 let olm;
 

@@ -1,5 +1,4 @@
-import { defineKind } from '@ballast/framework';
-import { CustomResourceDefinition, Deployment, Pod } from '@ballast/framework/kinds';
+import { CustomResourceDefinition, Deployment, Pod, ResourceQuota } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -10,7 +9,6 @@ import { crdOf, owning } from '../../testing/samples.fixture.ts';
 
 const cluster = useControlPlane();
 const { tenant } = olmFixture(cluster);
-const ResourceQuota = defineKind({ group: '', version: 'v1', kind: 'ResourceQuota' });
 let olm;
 
 beforeAll(async () => {

@@ -1,8 +1,9 @@
-import { defineKind, findCondition, manifestOf } from '@ballast/framework';
+import { findCondition, manifestOf } from '@ballast/framework';
 import {
   ConfigMap,
   CustomResourceDefinition,
   Deployment,
+  ResourceQuota,
   Secret,
   Service,
   ServiceAccount,
@@ -107,7 +108,6 @@ async function store(team, kind, spec) {
 }
 
 async function limit(team, hard) {
-  const ResourceQuota = defineKind({ group: '', version: 'v1', kind: 'ResourceQuota' });
   await team.create(ResourceQuota, 'none', { hard });
   await team.until(ResourceQuota, 'none', ({ status }) => status?.hard);
 }

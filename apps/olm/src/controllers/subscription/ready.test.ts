@@ -1,5 +1,5 @@
-import { defineKind, findCondition } from '@ballast/framework';
-import { Deployment } from '@ballast/framework/kinds';
+import { findCondition } from '@ballast/framework';
+import { Deployment, ResourceQuota } from '@ballast/framework/kinds';
 import { CatalogSource, ClusterServiceVersion, InstallPlan, OperatorCondition, Subscription } from '@ballast/olm-api';
 import { program, READY_ANNOTATION, run, useControlPlane } from '@ballast/testkit';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
@@ -11,7 +11,6 @@ import { folderOf, needs } from '../../testing/samples.fixture.ts';
 const cluster = useControlPlane();
 const { offer, publish, push, pushCatalog, tenant } = olmFixture(cluster);
 const kubectl = kubectlOf(cluster);
-const ResourceQuota = defineKind({ group: '', version: 'v1', kind: 'ResourceQuota' });
 const UNREADY = { annotations: { [READY_ANNOTATION]: 'false' } };
 let olm, plain;
 

@@ -100,11 +100,11 @@ const served = await servedSchemas();
 const declarations = new Map();
 const names = EXPORTED.toSorted().map(declare);
 
-await write('core/schema/kubernetes/structures.ts', [
+await write('core/schema/kubernetes-types.ts', [
   MARK,
   "// The fields of Kubernetes' own types. The names after an object's fields are the required ones.",
-  "import type { Structure } from '../keywords.ts';",
-  "import { anyObject, atomic, boolean, int32, int64, intOrString, list, map, object, quantity, string, time } from './parts.ts';",
+  "import type { Structure } from './keywords.ts';",
+  "import { anyObject, atomic, boolean, int32, int64, intOrString, list, map, object, quantity, string, time } from './kubernetes-parts.ts';",
   '',
   ...declarations.values(),
 ]);
@@ -112,8 +112,8 @@ await write('schemas.ts', [
   MARK,
   "// `@ballast/framework/schemas`: Kubernetes' own types, as fields of a resource.",
   "import type * as models from '@kubernetes/client-node/dist/gen/models/all.js';",
-  "import { embedded } from './core/schema/kubernetes/embedded.ts';",
-  "import * as structures from './core/schema/kubernetes/structures.ts';",
+  "import { embedded } from './core/schema/embedded.ts';",
+  "import * as structures from './core/schema/kubernetes-types.ts';",
   ...names.flatMap((name) => [
     '',
     `/** A field that holds Kubernetes' \`${name}\`. */`,

@@ -72,9 +72,8 @@ function convert(schema: z.core.$ZodType, path: string): StructuralSchema {
 
 function leafSchema(schema: z.core.$ZodType, path: string): StructuralSchema {
   const { core } = z;
-  if (schema instanceof core.$ZodEnum || schema instanceof core.$ZodLiteral) {
-    return enumSchema([...schema._zod.values], path);
-  }
+  if (schema instanceof core.$ZodEnum) return enumSchema(core.util.getEnumValues(schema._zod.def.entries), path);
+  if (schema instanceof core.$ZodLiteral) return enumSchema(schema._zod.def.values, path);
   if (schema instanceof core.$ZodBoolean) return { type: 'boolean' };
   if (schema instanceof core.$ZodString) return stringSchema(schema, path);
   if (schema instanceof core.$ZodNumber) return numberSchema(schema, path);

@@ -1,5 +1,5 @@
 // What the generated schemas are made of. Each is a function, so that nothing is built until a CRD is.
-import { PRESERVE, type StructuralSchema, type Structure } from '../keywords.ts';
+import { PRESERVE, type StructuralSchema, type Structure } from './keywords.ts';
 
 export const string: Structure = () => ({ type: 'string' });
 export const boolean: Structure = () => ({ type: 'boolean' });

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import type { Wire } from '../../api/wire.ts';
-import { isRecord, itemsOf } from '../../values/json.ts';
-import { type StructuralSchema, type Structure, structures } from '../keywords.ts';
+import type { Wire } from '../api/wire.ts';
+import { isRecord, itemsOf } from '../values/json.ts';
+import { type StructuralSchema, type Structure, structures } from './keywords.ts';
 
 /** Makes a field that holds one of Kubernetes' own types. */
 type Embedded<Model> = (options?: {

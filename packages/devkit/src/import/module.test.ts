@@ -1,5 +1,7 @@
 import { globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { crdOf, defineResource, z } from '@ballast/framework';
+import { resourceRequirements } from '@ballast/framework/schemas';
 import { corpusPath, describeUnless, whyNoCorpus } from '@ballast/testkit';
 import { expect, test } from 'vitest';
 import { crdsIn } from './crd.ts';
@@ -57,6 +59,26 @@ test('kinds of one name are told apart by their groups, in whatever order they c
   const both = ['a.io', 'b.io'].map((group) => crd('Gateway', object({}), { group }));
   expect(kindsIn(generate(...both))).toEqual(['GatewayAIo', 'GatewayBIo']);
   expect(generate(...both.toReversed())).toBe(generate(...both));
+});
+
+test("a scale, selectable fields, a union and Kubernetes' types give plain fields", () => {
+  const source = z.discriminatedUnion('type', [
+    z.object({ type: z.literal('git'), url: z.string() }),
+    z.object({ type: z.literal('none') }),
+  ]);
+  const Pool = defineResource({
+    group: 'example.com',
+    version: 'v1',
+    kind: 'Pool',
+    spec: z.object({ size: z.int(), source, resources: resourceRequirements() }),
+    status: z.object({ size: z.int() }),
+    scale: { specReplicasPath: '.spec.size', statusReplicasPath: '.status.size' },
+    selectableFields: ['.spec.source.type'],
+  });
+  const code = generate(crdOf(Pool));
+  expect(code).toContain("  type: 'git' | 'none';\n  url?: string;");
+  expect(code).toContain('  limits?: { [key: string]: number | string };');
+  expect(code).not.toContain('no status subresource');
 });
 
 test('text in a CRD never becomes code', async () => {

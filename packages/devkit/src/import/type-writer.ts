@@ -78,6 +78,8 @@ export class TypeWriter {
 
   #shapeOf(schema: Schema, name: string): Union {
     if (schema['x-kubernetes-int-or-string'] === true || schema.format === 'int-or-string') return ['number', 'string'];
+    // It has no type of its own, so that it can be a fraction.
+    if (schema.title === 'Kubernetes Quantity') return ['number', 'string'];
     const type = typeNameOf(schema);
     if (type === 'object') return [this.#objectOf(schema, name)];
     if (type === 'array') {

@@ -4,7 +4,7 @@ import { ownedApis } from './owned-apis.ts';
 
 type Schema = Record<string, unknown>;
 
-const rulesSchema = z.array(z.object({ message: z.string().catch('') })).catch([]);
+const rulesSchema = z.array(z.object({ message: z.string().catch(''), fieldPath: z.string().catch('') })).catch([]);
 const BOUNDS = {
   minimum: 'At least',
   maximum: 'At most',
@@ -39,7 +39,7 @@ export function referenceOf(definition: OperatorDefinition): string {
 }
 
 function rowsOf(schema: unknown, path: string): string[] {
-  if (!isRecord(schema)) return [];
+  if (!isRecord(schema) || kubernetesTypeOf(schema)) return [];
   const { properties, required, items, additionalProperties } = schema;
   const own = Object.entries(fieldsOf(properties)).flatMap(([name, field]) => {
     if (!isRecord(field)) return [];
@@ -51,7 +51,14 @@ function rowsOf(schema: unknown, path: string): string[] {
   return [...own, ...rowsOf(items, `${path}[]`), ...rowsOf(additionalProperties, `${path}.*`)];
 }
 
+/** Kubernetes documents the fields of its own types, and they run to hundreds. */
+function kubernetesTypeOf({ title }: Schema): string | undefined {
+  return typeof title === 'string' ? /^Kubernetes (\w+)$/.exec(title)?.[1] : undefined;
+}
+
 function typeOf(schema: Schema): string {
+  const embedded = kubernetesTypeOf(schema);
+  if (embedded) return `Kubernetes ${code(embedded)}`;
   if (schema['x-kubernetes-int-or-string']) return 'integer or string';
   if (isList(schema.enum)) return schema.enum.map(code).join(', ');
   if (isRecord(schema.items)) return `list of ${typeOf(schema.items)}`;
@@ -73,6 +80,8 @@ function notesOn(schema: Schema): string[] {
     ),
     ...rulesSchema
       .parse(schema['x-kubernetes-validations'])
-      .map(({ message }) => message && `Rule: ${sentence(message)}`),
+      .map(
+        ({ message, fieldPath }) => message && `Rule${fieldPath && ` for ${code(fieldPath)}`}: ${sentence(message)}`,
+      ),
   ].filter(Boolean);
 }

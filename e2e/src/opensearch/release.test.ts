@@ -33,6 +33,12 @@ const SPECS = [
     },
   ),
   specOf([pool('nodes', 1, undefined, { persistence: { hostPath: { path: '/data' } } })], { security: SECURED }),
+  // What the release's CRD let through.
+  specOf([pool('nodes', 1, undefined, { resources: { requests: { cpu: 0.5 }, limits: null } })], {
+    security: SECURED,
+    general: { podSecurityContext: { fsGroup: null } },
+    dashboards: { resources: { limts: {} }, env: [{ value: 5 }] },
+  }),
 ];
 
 describeUnless(whyNoRelease(), 'an upgrade from the first release', () => {
@@ -68,7 +74,9 @@ describeUnless(whyNoRelease(), 'an upgrade from the first release', () => {
     }
     for (const [index, site] of sites.entries()) {
       const { nodePools, dashboards } = SPECS[index];
-      await expect.poll(async () => (await stateOf(site)).pods).toHaveLength(nodePools.length + (dashboards ? 2 : 1));
+      await expect
+        .poll(async () => (await stateOf(site)).pods)
+        .toHaveLength(nodePools.length + (dashboards?.enable ? 2 : 1));
     }
     await released.stop();
     const before = await Promise.all(sites.map(stateOf));
@@ -84,6 +92,7 @@ describeUnless(whyNoRelease(), 'an upgrade from the first release', () => {
     expect(await Promise.all(sites.map(async (site) => (await site.condition('Secured')).status))).toEqual([
       'False',
       'False',
+      'True',
       'True',
       'True',
     ]);

@@ -1,5 +1,6 @@
-import { intOrString, opaque, stringMap, withRules, z } from '@ballast/framework';
+import { intOrString, stringMap, withRules, z } from '@ballast/framework';
 import type * as core from '@ballast/framework/kinds';
+import * as k8s from '@ballast/framework/schemas';
 import { reference, strings } from './groups.ts';
 import { zoneAwareness } from './zones.ts';
 import { claimRetentionPolicy } from './recovery.ts';
@@ -10,24 +11,26 @@ type AllOptional<Shape extends z.ZodRawShape> = z.ZodObject<{ -readonly [K in ke
 const some = <Shape extends z.ZodRawShape>(shape: Shape): AllOptional<Shape> => z.object(shape).partial();
 
 const MAX_POOLS = 100;
+/** A null switches one of our defaults off, as in `fsGroup: null`. Pruning it would restart the pods. */
+const AS_STORED = { keepNulls: true };
 const image = {
   image: z.string().describe('A whole reference, in place of the default image.'),
   imagePullPolicy: z.string(),
   imagePullSecrets: z.array(reference),
 };
 const placement = {
-  resources: opaque<core.ResourceRequirements>(),
+  resources: k8s.resourceRequirements(AS_STORED),
   labels: stringMap(),
-  affinity: opaque<core.Affinity>(),
+  affinity: k8s.affinity(AS_STORED),
   nodeSelector: stringMap(),
-  tolerations: z.array(opaque<core.Toleration>()),
+  tolerations: z.array(k8s.toleration(AS_STORED)),
   priorityClassName: z.string(),
 };
-const workload = { ...placement, env: z.array(opaque<core.EnvVar>()), annotations: stringMap() };
+const workload = { ...placement, env: z.array(k8s.envVar(AS_STORED)), annotations: stringMap() };
 const identity = {
-  podSecurityContext: opaque<core.PodSecurityContext>(),
-  securityContext: opaque<core.SecurityContext>(),
-  hostAliases: z.array(opaque<core.HostAlias>()),
+  podSecurityContext: k8s.podSecurityContext(AS_STORED),
+  securityContext: k8s.securityContext(AS_STORED),
+  hostAliases: z.array(k8s.hostAlias(AS_STORED)),
 };
 /** The original's CRD gives these no type. `invalidFields` checks them, so that a bad one does not stop status updates. */
 const containers = z.custom<core.Container[]>().meta({ 'x-kubernetes-preserve-unknown-fields': true });
@@ -37,7 +40,7 @@ const node = {
   initContainers: containers.describe('Further ones, as in a pod.'),
   diskSize: intOrString().describe('Of each claim. It can grow, and never shrink. Zero is unset.'),
 };
-const topologySpreadConstraints = z.array(opaque<core.TopologySpreadConstraint>());
+const topologySpreadConstraints = z.array(k8s.topologySpreadConstraint(AS_STORED));
 
 const emptyDir = some({ medium: z.string(), sizeLimit: intOrString() });
 const hostPath = z.object({ path: z.string(), type: z.string().optional() });
@@ -54,9 +57,9 @@ const volume = some({
   emptyDir,
   hostPath,
   persistentVolumeClaim: z.object({ claimName: z.string(), readOnly: z.boolean().optional() }),
-  csi: opaque<NonNullable<core.Volume['csi']>>(),
-  nfs: opaque<NonNullable<core.Volume['nfs']>>(),
-  projected: opaque<NonNullable<core.Volume['projected']>>(),
+  csi: k8s.csiVolumeSource(AS_STORED),
+  nfs: k8s.nfsVolumeSource(AS_STORED),
+  projected: k8s.projectedVolumeSource(AS_STORED),
 }).extend({ name: z.string(), path: z.string().describe('Where it is mounted.') });
 
 const keystore = z.array(

@@ -91,3 +91,7 @@ it.each([
   expect(spec.initContainers[0].command[2].includes('until [ -s /mnt/zone/zone ]')).toBe(waits);
   expect(spec.topologySpreadConstraints !== undefined).toBe('zoneAwareness' in fields);
 });
+
+it('reads a null podAntiAffinity as none', () => {
+  expect(templateOf({ pool: { affinity: { podAntiAffinity: null } } })).toEqual(templateOf({}));
+});

@@ -1,4 +1,5 @@
 // Where a node's pod may run: its spread over hosts and over zones.
+import { isRecord } from '@ballast/framework';
 import type { Affinity, TopologySpreadConstraint } from '@ballast/framework/kinds';
 import type { NodePool, NodeSettings } from '../../api/cluster-spec.ts';
 import { clusterLabels, POOL_LABEL, poolLabels } from '../../model/names.ts';
@@ -9,7 +10,7 @@ const HOST = 'kubernetes.io/hostname';
 
 /** `podAntiAffinity: {}` turns the spread over hosts off. */
 export function optsOutOfSpread({ podAntiAffinity }: Affinity = {}): boolean {
-  return podAntiAffinity !== undefined && Object.keys(podAntiAffinity).length === 0;
+  return isRecord(podAntiAffinity) && Object.keys(podAntiAffinity).length === 0;
 }
 
 /** Whether it draws pods to the hosts of others. A spread would work against that. */

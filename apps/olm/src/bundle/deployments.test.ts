@@ -21,3 +21,14 @@ test("kubectl's annotation stays on the pods, and no other", () => {
   const { spec } = matchLiveTemplate(deployment([], { ...kubectl, old: '' }), deployment([], { new: '' }));
   expect(spec.template.metadata.annotations).toEqual({ ...kubectl, new: '' });
 });
+
+const near = { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: 'zone' }] };
+test.each([
+  [{ podAntiAffinity: {} }, undefined, { podAntiAffinity: {} }],
+  [{ podAntiAffinity: {}, podAffinity: near }, { podAffinity: near }, { podAntiAffinity: {}, podAffinity: near }],
+  [{ podAntiAffinity: near }, undefined, undefined],
+  [{ podAntiAffinity: {} }, { podAffinity: near }, { podAffinity: near }],
+])('the live affinity %j and the wanted %j give %j', (live, wanted, expected) => {
+  const withAffinity = (affinity) => ({ spec: { template: { spec: { containers: [], affinity } } } });
+  expect(matchLiveTemplate(withAffinity(live), withAffinity(wanted)).spec.template.spec.affinity).toEqual(expected);
+});

@@ -1,5 +1,5 @@
-import { type DraftOf, formatJson, jsonHash } from '@ballast/framework';
-import type { Container, Deployment, PodSpec } from '@ballast/framework/kinds';
+import { type DraftOf, fieldsOf, formatJson, jsonEqual, jsonHash } from '@ballast/framework';
+import type { Affinity, Container, Deployment, PodSpec } from '@ballast/framework/kinds';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { childMeta } from '../model/ownership.ts';
 import { type Config, configured, mergedByName } from './config.ts';
@@ -69,6 +69,13 @@ function withoutRepeats(pod: PodSpec): PodSpec {
   };
 }
 
+/** An empty part means nothing. Pods have one where a Subscription had a misspelt field, which its CRD now prunes. */
+function partsOf(affinity: Affinity | undefined): object {
+  return Object.fromEntries(
+    Object.entries(affinity ?? {}).filter(([, part]) => Object.keys(fieldsOf(part)).length > 0),
+  );
+}
+
 /**
  * Keeps the live template's list order and kubectl annotation. Otherwise adopting the Go OLM's Deployment would restart
  * the operator.
@@ -86,6 +93,7 @@ export function matchLiveTemplate(live: Deployment, draft: DeploymentDraft): Dep
   };
   const reordered = withPod(draft, (pod) => ({
     ...pod,
+    affinity: jsonEqual(partsOf(pod.affinity), partsOf(livePod?.affinity)) ? livePod?.affinity : pod.affinity,
     volumes: ordered(pod.volumes, livePod?.volumes),
     containers: pod.containers.map((container) => {
       const theirs = livePod?.containers.find(({ name }) => name === container.name);

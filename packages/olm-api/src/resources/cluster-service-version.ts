@@ -56,6 +56,7 @@ const webhook = z.object({
 
 const link = z.object({ name: text, url: text });
 const groupVersionKind = z.object({ group: z.string(), version: z.string(), kind: z.string() });
+// Published CSVs have misspelt fields, and those of a later Kubernetes. So the server checks each Deployment instead.
 const deployment = z.object({ name: z.string(), label: stringMap().optional(), spec: opaque<DeploymentSpec>() });
 
 const spec = z.object({

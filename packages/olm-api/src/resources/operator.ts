@@ -1,5 +1,5 @@
-import { defineResource, type ObjectOf, opaque, z } from '@ballast/framework';
-import type { LabelSelector } from '@ballast/framework/kinds';
+import { defineResource, type ObjectOf, z } from '@ballast/framework';
+import * as k8s from '@ballast/framework/schemas';
 import { objectReference, OLM, olmConditions } from './fields.ts';
 
 /** Lists the objects that make up one installed operator. It is named `<package>.<namespace>`. */
@@ -13,7 +13,7 @@ export const Operator = defineResource({
   status: z.object({
     components: z
       .object({
-        labelSelector: opaque<LabelSelector>(),
+        labelSelector: k8s.labelSelector(),
         refs: z.array(objectReference.extend({ conditions: olmConditions })).optional(),
       })
       .optional(),

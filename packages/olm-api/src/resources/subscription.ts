@@ -1,16 +1,17 @@
-import { defineResource, type ObjectOf, opaque, stringMap, z } from '@ballast/framework';
-import type * as core from '@ballast/framework/kinds';
-import { objectReference, OLM, olmConditions, text } from './fields.ts';
+import { defineResource, type ObjectOf, stringMap, z } from '@ballast/framework';
+import * as k8s from '@ballast/framework/schemas';
+import { AS_STORED, objectReference, OLM, olmConditions, text } from './fields.ts';
 
 const config = z.object({
-  env: z.array(opaque<core.EnvVar>()),
-  envFrom: z.array(opaque<core.EnvFromSource>()),
-  volumes: z.array(opaque<core.Volume>()),
-  volumeMounts: z.array(opaque<core.VolumeMount>()),
-  tolerations: z.array(opaque<core.Toleration>()),
-  resources: opaque<core.ResourceRequirements>(),
-  affinity: opaque<core.Affinity>(),
-  selector: opaque<core.LabelSelector>(),
+  env: z.array(k8s.envVar(AS_STORED)),
+  envFrom: z.array(k8s.envFromSource(AS_STORED)),
+  volumes: z.array(k8s.volume(AS_STORED)),
+  volumeMounts: z.array(k8s.volumeMount(AS_STORED)),
+  tolerations: z.array(k8s.toleration(AS_STORED)),
+  resources: k8s.resourceRequirements(AS_STORED),
+  // With a misspelt part pruned, what is left could be `{}`, which takes the operator's own affinity away.
+  affinity: k8s.affinity().meta({ 'x-kubernetes-preserve-unknown-fields': true }),
+  selector: k8s.labelSelector(AS_STORED),
   nodeSelector: stringMap(),
   annotations: stringMap(),
 });

@@ -12,7 +12,14 @@ export default defineConfig({
     maxWorkers: 3,
     projects: [
       { test: { name: 'tests', include: ['**/*.test.ts'], testTimeout: MINUTE, ...waiting } },
-      { test: { name: 'scenarios', include: ['{apps,e2e}/**/*.scenario.ts'], testTimeout: 15 * MINUTE, ...waiting } },
+      {
+        test: {
+          name: 'scenarios',
+          include: ['{apps,e2e,examples}/**/*.scenario.ts'],
+          testTimeout: 15 * MINUTE,
+          ...waiting,
+        },
+      },
     ],
   },
 });

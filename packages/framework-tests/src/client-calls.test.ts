@@ -163,6 +163,11 @@ describe('fields', () => {
     expect(await client.list(Event, { namespace, name: 'e1', fields: { reason: 'a' } })).toEqual([]);
   });
 
+  test('a controller with a finalizer cannot filter by them', () => {
+    const [filter, finalizer] = [{ fields: { 'spec.nodeName': 'a' } }, { name: 'example.com/a', cleanUp() {} }];
+    expect(() => defineController({ for: Pod, filter, finalizer, reconcile() {} })).toThrow('keep for ever');
+  });
+
   test('a cache sees our own writes enter and leave its selector', async () => {
     const { cache, client } = await frozenCache(Event, { namespace, fields: { reason: 'In' } });
     await client.create(Event, { metadata, involvedObject: metadata, reason: 'Out' });

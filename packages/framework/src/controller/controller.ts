@@ -193,6 +193,7 @@ export function defineController<T extends KubeObject>(options: ControllerOption
   for (const { debounceMs: ms = 0 } of [options, ...watches])
     if (!(Number.isFinite(ms) && ms >= 0)) refuse('debounceMs must be a finite number from 0', ms);
   checkRetired(name, options);
+  checkFieldExits(name, options);
   const cached = [...watches, ...reads.map((read): Cached => ('plural' in read ? { kind: read } : read))];
   return {
     name,
@@ -212,4 +213,12 @@ export function defineController<T extends KubeObject>(options: ControllerOption
       return new ControllerRunner({ ...extended, name, workers, timeoutMs }, cached, runtime);
     },
   };
+}
+
+/** Only objects that leave a selector of labels are followed, and have their finalizer taken off. */
+function checkFieldExits(name: string, { finalizer, filter }: { finalizer?: object; filter?: Filter }): void {
+  if (!finalizer || !filter?.fields) return;
+  throw new TypeError(
+    `Controller ${name} has a finalizer, which an object would keep for ever once it left filter.fields. Check the fields in reconcile.`,
+  );
 }

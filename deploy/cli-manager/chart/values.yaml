@@ -41,3 +41,9 @@ priorityClassName: ''
 # A ServiceMonitor and alerts. They need the Prometheus operator's CRDs.
 monitoring:
   enabled: false
+
+# The operator's own, shown here with their defaults:
+# settings:
+#   # Secrets of the operator's namespace, for the server's image
+#   operandImagePullSecrets: <array>
+settings: {}

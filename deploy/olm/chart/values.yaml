@@ -41,3 +41,9 @@ priorityClassName: ''
 # A ServiceMonitor and alerts. They need the Prometheus operator's CRDs.
 monitoring:
   enabled: false
+
+# The operator's own, shown here with their defaults:
+# settings:
+#   # How long the certificates that OLM issues last, such as 2160h; by default two years
+#   certificateLifetime: <string>
+settings: {}

@@ -89,10 +89,491 @@ spec:
                       type: array
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          effect:
+                            type: string
+                            nullable: true
+                          key:
+                            type: string
+                            nullable: true
+                          operator:
+                            type: string
+                            nullable: true
+                          tolerationSeconds:
+                            type: integer
+                            format: int64
+                            nullable: true
+                          value:
+                            type: string
+                            nullable: true
+                        title: Kubernetes Toleration
                     affinity:
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        nodeAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  preference:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  weight:
+                                    type: integer
+                                    format: int32
+                                required:
+                                  - weight
+                              nullable: true
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: object
+                              properties:
+                                nodeSelectorTerms:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                              required:
+                                - nodeSelectorTerms
+                              x-kubernetes-map-type: atomic
+                              nullable: true
+                          nullable: true
+                        podAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                                  nullable: true
+                                              required:
+                                                - key
+                                                - operator
+                                            nullable: true
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                              nullable: true
+                                            nullable: true
+                                        x-kubernetes-map-type: atomic
+                                        nullable: true
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                                  nullable: true
+                                              required:
+                                                - key
+                                                - operator
+                                            nullable: true
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                              nullable: true
+                                            nullable: true
+                                        x-kubernetes-map-type: atomic
+                                        nullable: true
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    format: int32
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                              nullable: true
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                          nullable: true
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                          nullable: true
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
+                              nullable: true
+                          nullable: true
+                        podAntiAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                                  nullable: true
+                                              required:
+                                                - key
+                                                - operator
+                                            nullable: true
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                              nullable: true
+                                            nullable: true
+                                        x-kubernetes-map-type: atomic
+                                        nullable: true
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                                  nullable: true
+                                              required:
+                                                - key
+                                                - operator
+                                            nullable: true
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                              nullable: true
+                                            nullable: true
+                                        x-kubernetes-map-type: atomic
+                                        nullable: true
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    format: int32
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                              nullable: true
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                          nullable: true
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                          nullable: true
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
+                              nullable: true
+                          nullable: true
+                      title: Kubernetes Affinity
                     priorityClassName:
                       type: string
                     securityContextConfig:

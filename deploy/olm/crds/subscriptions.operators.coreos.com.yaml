@@ -96,36 +96,1719 @@ spec:
                       type: array
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          name:
+                            type: string
+                          value:
+                            type: string
+                            nullable: true
+                          valueFrom:
+                            type: object
+                            properties:
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  name:
+                                    type: string
+                                    nullable: true
+                                  optional:
+                                    type: boolean
+                                    nullable: true
+                                required:
+                                  - key
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              fieldRef:
+                                type: object
+                                properties:
+                                  apiVersion:
+                                    type: string
+                                    nullable: true
+                                  fieldPath:
+                                    type: string
+                                required:
+                                  - fieldPath
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              fileKeyRef:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  optional:
+                                    type: boolean
+                                    nullable: true
+                                  path:
+                                    type: string
+                                  volumeName:
+                                    type: string
+                                required:
+                                  - volumeName
+                                  - path
+                                  - key
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              resourceFieldRef:
+                                type: object
+                                properties:
+                                  containerName:
+                                    type: string
+                                    nullable: true
+                                  divisor:
+                                    title: Kubernetes Quantity
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                                    maxProperties: 0
+                                    maxItems: 0
+                                    nullable: true
+                                  resource:
+                                    type: string
+                                required:
+                                  - resource
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  name:
+                                    type: string
+                                    nullable: true
+                                  optional:
+                                    type: boolean
+                                    nullable: true
+                                required:
+                                  - key
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                            nullable: true
+                        required:
+                          - name
+                        title: Kubernetes EnvVar
                     envFrom:
                       type: array
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          configMapRef:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                nullable: true
+                              optional:
+                                type: boolean
+                                nullable: true
+                            nullable: true
+                          prefix:
+                            type: string
+                            nullable: true
+                          secretRef:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                nullable: true
+                              optional:
+                                type: boolean
+                                nullable: true
+                            nullable: true
+                        title: Kubernetes EnvFromSource
                     volumes:
                       type: array
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          awsElasticBlockStore:
+                            type: object
+                            properties:
+                              fsType:
+                                type: string
+                                nullable: true
+                              partition:
+                                type: integer
+                                format: int32
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              volumeID:
+                                type: string
+                            required:
+                              - volumeID
+                            nullable: true
+                          azureDisk:
+                            type: object
+                            properties:
+                              cachingMode:
+                                type: string
+                                nullable: true
+                              diskName:
+                                type: string
+                              diskURI:
+                                type: string
+                              fsType:
+                                type: string
+                                nullable: true
+                              kind:
+                                type: string
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                            required:
+                              - diskName
+                              - diskURI
+                            nullable: true
+                          azureFile:
+                            type: object
+                            properties:
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              secretName:
+                                type: string
+                              shareName:
+                                type: string
+                            required:
+                              - secretName
+                              - shareName
+                            nullable: true
+                          cephfs:
+                            type: object
+                            properties:
+                              monitors:
+                                type: array
+                                items:
+                                  type: string
+                              path:
+                                type: string
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              secretFile:
+                                type: string
+                                nullable: true
+                              secretRef:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    nullable: true
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              user:
+                                type: string
+                                nullable: true
+                            required:
+                              - monitors
+                            nullable: true
+                          cinder:
+                            type: object
+                            properties:
+                              fsType:
+                                type: string
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              secretRef:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    nullable: true
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              volumeID:
+                                type: string
+                            required:
+                              - volumeID
+                            nullable: true
+                          configMap:
+                            type: object
+                            properties:
+                              defaultMode:
+                                type: integer
+                                format: int32
+                                nullable: true
+                              items:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    key:
+                                      type: string
+                                    mode:
+                                      type: integer
+                                      format: int32
+                                      nullable: true
+                                    path:
+                                      type: string
+                                  required:
+                                    - key
+                                    - path
+                                nullable: true
+                              name:
+                                type: string
+                                nullable: true
+                              optional:
+                                type: boolean
+                                nullable: true
+                            nullable: true
+                          csi:
+                            type: object
+                            properties:
+                              driver:
+                                type: string
+                              fsType:
+                                type: string
+                                nullable: true
+                              nodePublishSecretRef:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    nullable: true
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              volumeAttributes:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                                  nullable: true
+                                nullable: true
+                            required:
+                              - driver
+                            nullable: true
+                          downwardAPI:
+                            type: object
+                            properties:
+                              defaultMode:
+                                type: integer
+                                format: int32
+                                nullable: true
+                              items:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    fieldRef:
+                                      type: object
+                                      properties:
+                                        apiVersion:
+                                          type: string
+                                          nullable: true
+                                        fieldPath:
+                                          type: string
+                                      required:
+                                        - fieldPath
+                                      x-kubernetes-map-type: atomic
+                                      nullable: true
+                                    mode:
+                                      type: integer
+                                      format: int32
+                                      nullable: true
+                                    path:
+                                      type: string
+                                    resourceFieldRef:
+                                      type: object
+                                      properties:
+                                        containerName:
+                                          type: string
+                                          nullable: true
+                                        divisor:
+                                          title: Kubernetes Quantity
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                                          maxProperties: 0
+                                          maxItems: 0
+                                          nullable: true
+                                        resource:
+                                          type: string
+                                      required:
+                                        - resource
+                                      x-kubernetes-map-type: atomic
+                                      nullable: true
+                                  required:
+                                    - path
+                                nullable: true
+                            nullable: true
+                          emptyDir:
+                            type: object
+                            properties:
+                              medium:
+                                type: string
+                                nullable: true
+                              sizeLimit:
+                                title: Kubernetes Quantity
+                                x-kubernetes-preserve-unknown-fields: true
+                                pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                                maxProperties: 0
+                                maxItems: 0
+                                nullable: true
+                            nullable: true
+                          ephemeral:
+                            type: object
+                            properties:
+                              volumeClaimTemplate:
+                                type: object
+                                properties:
+                                  metadata:
+                                    type: object
+                                    properties:
+                                      annotations:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                          nullable: true
+                                        nullable: true
+                                      creationTimestamp:
+                                        type: string
+                                        format: date-time
+                                        nullable: true
+                                      deletionGracePeriodSeconds:
+                                        type: integer
+                                        format: int64
+                                        nullable: true
+                                      deletionTimestamp:
+                                        type: string
+                                        format: date-time
+                                        nullable: true
+                                      finalizers:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      generateName:
+                                        type: string
+                                        nullable: true
+                                      generation:
+                                        type: integer
+                                        format: int64
+                                        nullable: true
+                                      labels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                          nullable: true
+                                        nullable: true
+                                      managedFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            apiVersion:
+                                              type: string
+                                              nullable: true
+                                            fieldsType:
+                                              type: string
+                                              nullable: true
+                                            fieldsV1:
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            manager:
+                                              type: string
+                                              nullable: true
+                                            operation:
+                                              type: string
+                                              nullable: true
+                                            subresource:
+                                              type: string
+                                              nullable: true
+                                            time:
+                                              type: string
+                                              format: date-time
+                                              nullable: true
+                                        nullable: true
+                                      name:
+                                        type: string
+                                        nullable: true
+                                      namespace:
+                                        type: string
+                                        nullable: true
+                                      ownerReferences:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            apiVersion:
+                                              type: string
+                                            blockOwnerDeletion:
+                                              type: boolean
+                                              nullable: true
+                                            controller:
+                                              type: boolean
+                                              nullable: true
+                                            kind:
+                                              type: string
+                                            name:
+                                              type: string
+                                            uid:
+                                              type: string
+                                          required:
+                                            - apiVersion
+                                            - kind
+                                            - name
+                                            - uid
+                                          x-kubernetes-map-type: atomic
+                                        x-kubernetes-list-type: map
+                                        x-kubernetes-list-map-keys:
+                                          - uid
+                                        nullable: true
+                                      resourceVersion:
+                                        type: string
+                                        nullable: true
+                                      selfLink:
+                                        type: string
+                                        nullable: true
+                                      uid:
+                                        type: string
+                                        nullable: true
+                                    nullable: true
+                                  spec:
+                                    type: object
+                                    properties:
+                                      accessModes:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      dataSource:
+                                        type: object
+                                        properties:
+                                          apiGroup:
+                                            type: string
+                                            nullable: true
+                                          kind:
+                                            type: string
+                                          name:
+                                            type: string
+                                        required:
+                                          - kind
+                                          - name
+                                        x-kubernetes-map-type: atomic
+                                        nullable: true
+                                      dataSourceRef:
+                                        type: object
+                                        properties:
+                                          apiGroup:
+                                            type: string
+                                            nullable: true
+                                          kind:
+                                            type: string
+                                          name:
+                                            type: string
+                                          namespace:
+                                            type: string
+                                            nullable: true
+                                        required:
+                                          - kind
+                                          - name
+                                        nullable: true
+                                      resources:
+                                        type: object
+                                        properties:
+                                          limits:
+                                            type: object
+                                            additionalProperties:
+                                              title: Kubernetes Quantity
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                                              maxProperties: 0
+                                              maxItems: 0
+                                              nullable: true
+                                            nullable: true
+                                          requests:
+                                            type: object
+                                            additionalProperties:
+                                              title: Kubernetes Quantity
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                                              maxProperties: 0
+                                              maxItems: 0
+                                              nullable: true
+                                            nullable: true
+                                        nullable: true
+                                      selector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                                  nullable: true
+                                              required:
+                                                - key
+                                                - operator
+                                            nullable: true
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                              nullable: true
+                                            nullable: true
+                                        x-kubernetes-map-type: atomic
+                                        nullable: true
+                                      storageClassName:
+                                        type: string
+                                        nullable: true
+                                      volumeAttributesClassName:
+                                        type: string
+                                        nullable: true
+                                      volumeMode:
+                                        type: string
+                                        nullable: true
+                                      volumeName:
+                                        type: string
+                                        nullable: true
+                                required:
+                                  - spec
+                                nullable: true
+                            nullable: true
+                          fc:
+                            type: object
+                            properties:
+                              fsType:
+                                type: string
+                                nullable: true
+                              lun:
+                                type: integer
+                                format: int32
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              targetWWNs:
+                                type: array
+                                items:
+                                  type: string
+                                nullable: true
+                              wwids:
+                                type: array
+                                items:
+                                  type: string
+                                nullable: true
+                            nullable: true
+                          flexVolume:
+                            type: object
+                            properties:
+                              driver:
+                                type: string
+                              fsType:
+                                type: string
+                                nullable: true
+                              options:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                                  nullable: true
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              secretRef:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    nullable: true
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                            required:
+                              - driver
+                            nullable: true
+                          flocker:
+                            type: object
+                            properties:
+                              datasetName:
+                                type: string
+                                nullable: true
+                              datasetUUID:
+                                type: string
+                                nullable: true
+                            nullable: true
+                          gcePersistentDisk:
+                            type: object
+                            properties:
+                              fsType:
+                                type: string
+                                nullable: true
+                              partition:
+                                type: integer
+                                format: int32
+                                nullable: true
+                              pdName:
+                                type: string
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                            required:
+                              - pdName
+                            nullable: true
+                          gitRepo:
+                            type: object
+                            properties:
+                              directory:
+                                type: string
+                                nullable: true
+                              repository:
+                                type: string
+                              revision:
+                                type: string
+                                nullable: true
+                            required:
+                              - repository
+                            nullable: true
+                          glusterfs:
+                            type: object
+                            properties:
+                              endpoints:
+                                type: string
+                              path:
+                                type: string
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                            required:
+                              - endpoints
+                              - path
+                            nullable: true
+                          hostPath:
+                            type: object
+                            properties:
+                              path:
+                                type: string
+                              type:
+                                type: string
+                                nullable: true
+                            required:
+                              - path
+                            nullable: true
+                          image:
+                            type: object
+                            properties:
+                              pullPolicy:
+                                type: string
+                                nullable: true
+                              reference:
+                                type: string
+                                nullable: true
+                            nullable: true
+                          iscsi:
+                            type: object
+                            properties:
+                              chapAuthDiscovery:
+                                type: boolean
+                                nullable: true
+                              chapAuthSession:
+                                type: boolean
+                                nullable: true
+                              fsType:
+                                type: string
+                                nullable: true
+                              initiatorName:
+                                type: string
+                                nullable: true
+                              iqn:
+                                type: string
+                              iscsiInterface:
+                                type: string
+                                nullable: true
+                              lun:
+                                type: integer
+                                format: int32
+                              portals:
+                                type: array
+                                items:
+                                  type: string
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              secretRef:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    nullable: true
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              targetPortal:
+                                type: string
+                            required:
+                              - targetPortal
+                              - iqn
+                              - lun
+                            nullable: true
+                          name:
+                            type: string
+                          nfs:
+                            type: object
+                            properties:
+                              path:
+                                type: string
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              server:
+                                type: string
+                            required:
+                              - server
+                              - path
+                            nullable: true
+                          persistentVolumeClaim:
+                            type: object
+                            properties:
+                              claimName:
+                                type: string
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                            required:
+                              - claimName
+                            nullable: true
+                          photonPersistentDisk:
+                            type: object
+                            properties:
+                              fsType:
+                                type: string
+                                nullable: true
+                              pdID:
+                                type: string
+                            required:
+                              - pdID
+                            nullable: true
+                          portworxVolume:
+                            type: object
+                            properties:
+                              fsType:
+                                type: string
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              volumeID:
+                                type: string
+                            required:
+                              - volumeID
+                            nullable: true
+                          projected:
+                            type: object
+                            properties:
+                              defaultMode:
+                                type: integer
+                                format: int32
+                                nullable: true
+                              sources:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    clusterTrustBundle:
+                                      type: object
+                                      properties:
+                                        labelSelector:
+                                          type: object
+                                          properties:
+                                            matchExpressions:
+                                              type: array
+                                              items:
+                                                type: object
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    type: array
+                                                    items:
+                                                      type: string
+                                                    nullable: true
+                                                required:
+                                                  - key
+                                                  - operator
+                                              nullable: true
+                                            matchLabels:
+                                              type: object
+                                              additionalProperties:
+                                                type: string
+                                                nullable: true
+                                              nullable: true
+                                          x-kubernetes-map-type: atomic
+                                          nullable: true
+                                        name:
+                                          type: string
+                                          nullable: true
+                                        optional:
+                                          type: boolean
+                                          nullable: true
+                                        path:
+                                          type: string
+                                        signerName:
+                                          type: string
+                                          nullable: true
+                                      required:
+                                        - path
+                                      nullable: true
+                                    configMap:
+                                      type: object
+                                      properties:
+                                        items:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              mode:
+                                                type: integer
+                                                format: int32
+                                                nullable: true
+                                              path:
+                                                type: string
+                                            required:
+                                              - key
+                                              - path
+                                          nullable: true
+                                        name:
+                                          type: string
+                                          nullable: true
+                                        optional:
+                                          type: boolean
+                                          nullable: true
+                                      nullable: true
+                                    downwardAPI:
+                                      type: object
+                                      properties:
+                                        items:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              fieldRef:
+                                                type: object
+                                                properties:
+                                                  apiVersion:
+                                                    type: string
+                                                    nullable: true
+                                                  fieldPath:
+                                                    type: string
+                                                required:
+                                                  - fieldPath
+                                                x-kubernetes-map-type: atomic
+                                                nullable: true
+                                              mode:
+                                                type: integer
+                                                format: int32
+                                                nullable: true
+                                              path:
+                                                type: string
+                                              resourceFieldRef:
+                                                type: object
+                                                properties:
+                                                  containerName:
+                                                    type: string
+                                                    nullable: true
+                                                  divisor:
+                                                    title: Kubernetes Quantity
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                                                    maxProperties: 0
+                                                    maxItems: 0
+                                                    nullable: true
+                                                  resource:
+                                                    type: string
+                                                required:
+                                                  - resource
+                                                x-kubernetes-map-type: atomic
+                                                nullable: true
+                                            required:
+                                              - path
+                                          nullable: true
+                                      nullable: true
+                                    podCertificate:
+                                      type: object
+                                      properties:
+                                        certificateChainPath:
+                                          type: string
+                                          nullable: true
+                                        credentialBundlePath:
+                                          type: string
+                                          nullable: true
+                                        keyPath:
+                                          type: string
+                                          nullable: true
+                                        keyType:
+                                          type: string
+                                        maxExpirationSeconds:
+                                          type: integer
+                                          format: int32
+                                          nullable: true
+                                        signerName:
+                                          type: string
+                                        userAnnotations:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            nullable: true
+                                          nullable: true
+                                      required:
+                                        - signerName
+                                        - keyType
+                                      nullable: true
+                                    secret:
+                                      type: object
+                                      properties:
+                                        items:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              mode:
+                                                type: integer
+                                                format: int32
+                                                nullable: true
+                                              path:
+                                                type: string
+                                            required:
+                                              - key
+                                              - path
+                                          nullable: true
+                                        name:
+                                          type: string
+                                          nullable: true
+                                        optional:
+                                          type: boolean
+                                          nullable: true
+                                      nullable: true
+                                    serviceAccountToken:
+                                      type: object
+                                      properties:
+                                        audience:
+                                          type: string
+                                          nullable: true
+                                        expirationSeconds:
+                                          type: integer
+                                          format: int64
+                                          nullable: true
+                                        path:
+                                          type: string
+                                      required:
+                                        - path
+                                      nullable: true
+                                nullable: true
+                            nullable: true
+                          quobyte:
+                            type: object
+                            properties:
+                              group:
+                                type: string
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              registry:
+                                type: string
+                              tenant:
+                                type: string
+                                nullable: true
+                              user:
+                                type: string
+                                nullable: true
+                              volume:
+                                type: string
+                            required:
+                              - registry
+                              - volume
+                            nullable: true
+                          rbd:
+                            type: object
+                            properties:
+                              fsType:
+                                type: string
+                                nullable: true
+                              image:
+                                type: string
+                              keyring:
+                                type: string
+                                nullable: true
+                              monitors:
+                                type: array
+                                items:
+                                  type: string
+                              pool:
+                                type: string
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              secretRef:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    nullable: true
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              user:
+                                type: string
+                                nullable: true
+                            required:
+                              - monitors
+                              - image
+                            nullable: true
+                          scaleIO:
+                            type: object
+                            properties:
+                              fsType:
+                                type: string
+                                nullable: true
+                              gateway:
+                                type: string
+                              protectionDomain:
+                                type: string
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              secretRef:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    nullable: true
+                                x-kubernetes-map-type: atomic
+                              sslEnabled:
+                                type: boolean
+                                nullable: true
+                              storageMode:
+                                type: string
+                                nullable: true
+                              storagePool:
+                                type: string
+                                nullable: true
+                              system:
+                                type: string
+                              volumeName:
+                                type: string
+                                nullable: true
+                            required:
+                              - gateway
+                              - system
+                              - secretRef
+                            nullable: true
+                          secret:
+                            type: object
+                            properties:
+                              defaultMode:
+                                type: integer
+                                format: int32
+                                nullable: true
+                              items:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    key:
+                                      type: string
+                                    mode:
+                                      type: integer
+                                      format: int32
+                                      nullable: true
+                                    path:
+                                      type: string
+                                  required:
+                                    - key
+                                    - path
+                                nullable: true
+                              optional:
+                                type: boolean
+                                nullable: true
+                              secretName:
+                                type: string
+                                nullable: true
+                            nullable: true
+                          storageos:
+                            type: object
+                            properties:
+                              fsType:
+                                type: string
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              secretRef:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    nullable: true
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              volumeName:
+                                type: string
+                                nullable: true
+                              volumeNamespace:
+                                type: string
+                                nullable: true
+                            nullable: true
+                          vsphereVolume:
+                            type: object
+                            properties:
+                              fsType:
+                                type: string
+                                nullable: true
+                              storagePolicyID:
+                                type: string
+                                nullable: true
+                              storagePolicyName:
+                                type: string
+                                nullable: true
+                              volumePath:
+                                type: string
+                            required:
+                              - volumePath
+                            nullable: true
+                        required:
+                          - name
+                        title: Kubernetes Volume
                     volumeMounts:
                       type: array
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          mountPath:
+                            type: string
+                          mountPropagation:
+                            type: string
+                            nullable: true
+                          name:
+                            type: string
+                          readOnly:
+                            type: boolean
+                            nullable: true
+                          recursiveReadOnly:
+                            type: string
+                            nullable: true
+                          subPath:
+                            type: string
+                            nullable: true
+                          subPathExpr:
+                            type: string
+                            nullable: true
+                        required:
+                          - name
+                          - mountPath
+                        title: Kubernetes VolumeMount
                     tolerations:
                       type: array
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          effect:
+                            type: string
+                            nullable: true
+                          key:
+                            type: string
+                            nullable: true
+                          operator:
+                            type: string
+                            nullable: true
+                          tolerationSeconds:
+                            type: integer
+                            format: int64
+                            nullable: true
+                          value:
+                            type: string
+                            nullable: true
+                        title: Kubernetes Toleration
                     resources:
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        claims:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                              request:
+                                type: string
+                                nullable: true
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
+                          nullable: true
+                        limits:
+                          type: object
+                          additionalProperties:
+                            title: Kubernetes Quantity
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                            maxProperties: 0
+                            maxItems: 0
+                            nullable: true
+                          nullable: true
+                        requests:
+                          type: object
+                          additionalProperties:
+                            title: Kubernetes Quantity
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                            maxProperties: 0
+                            maxItems: 0
+                            nullable: true
+                          nullable: true
+                      title: Kubernetes ResourceRequirements
                     affinity:
                       type: object
+                      properties:
+                        nodeAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  preference:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                    x-kubernetes-map-type: atomic
+                                  weight:
+                                    type: integer
+                                    format: int32
+                                required:
+                                  - weight
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: object
+                              properties:
+                                nodeSelectorTerms:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                    x-kubernetes-map-type: atomic
+                              required:
+                                - nodeSelectorTerms
+                              x-kubernetes-map-type: atomic
+                        podAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    format: int32
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
+                        podAntiAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    format: int32
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
+                      title: Kubernetes Affinity
                       x-kubernetes-preserve-unknown-fields: true
                     selector:
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        matchExpressions:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                              values:
+                                type: array
+                                items:
+                                  type: string
+                                nullable: true
+                            required:
+                              - key
+                              - operator
+                          nullable: true
+                        matchLabels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                            nullable: true
+                          nullable: true
+                      x-kubernetes-map-type: atomic
+                      title: Kubernetes LabelSelector
                     nodeSelector:
                       type: object
                       additionalProperties:

@@ -83,15 +83,215 @@ spec:
                             default: ''
                     podSecurityContext:
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        appArmorProfile:
+                          type: object
+                          properties:
+                            localhostProfile:
+                              type: string
+                              nullable: true
+                            type:
+                              type: string
+                          required:
+                            - type
+                          nullable: true
+                        fsGroup:
+                          type: integer
+                          format: int64
+                          nullable: true
+                        fsGroupChangePolicy:
+                          type: string
+                          nullable: true
+                        runAsGroup:
+                          type: integer
+                          format: int64
+                          nullable: true
+                        runAsNonRoot:
+                          type: boolean
+                          nullable: true
+                        runAsUser:
+                          type: integer
+                          format: int64
+                          nullable: true
+                        seLinuxChangePolicy:
+                          type: string
+                          nullable: true
+                        seLinuxOptions:
+                          type: object
+                          properties:
+                            level:
+                              type: string
+                              nullable: true
+                            role:
+                              type: string
+                              nullable: true
+                            type:
+                              type: string
+                              nullable: true
+                            user:
+                              type: string
+                              nullable: true
+                          nullable: true
+                        seccompProfile:
+                          type: object
+                          properties:
+                            localhostProfile:
+                              type: string
+                              nullable: true
+                            type:
+                              type: string
+                          required:
+                            - type
+                          nullable: true
+                        supplementalGroups:
+                          type: array
+                          items:
+                            type: integer
+                            format: int64
+                          nullable: true
+                        supplementalGroupsPolicy:
+                          type: string
+                          nullable: true
+                        sysctls:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                              value:
+                                type: string
+                                nullable: true
+                            required:
+                              - name
+                          nullable: true
+                        windowsOptions:
+                          type: object
+                          properties:
+                            gmsaCredentialSpec:
+                              type: string
+                              nullable: true
+                            gmsaCredentialSpecName:
+                              type: string
+                              nullable: true
+                            hostProcess:
+                              type: boolean
+                              nullable: true
+                            runAsUserName:
+                              type: string
+                              nullable: true
+                          nullable: true
+                      title: Kubernetes PodSecurityContext
                     securityContext:
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        allowPrivilegeEscalation:
+                          type: boolean
+                          nullable: true
+                        appArmorProfile:
+                          type: object
+                          properties:
+                            localhostProfile:
+                              type: string
+                              nullable: true
+                            type:
+                              type: string
+                          required:
+                            - type
+                          nullable: true
+                        capabilities:
+                          type: object
+                          properties:
+                            add:
+                              type: array
+                              items:
+                                type: string
+                              nullable: true
+                            drop:
+                              type: array
+                              items:
+                                type: string
+                              nullable: true
+                          nullable: true
+                        privileged:
+                          type: boolean
+                          nullable: true
+                        procMount:
+                          type: string
+                          nullable: true
+                        readOnlyRootFilesystem:
+                          type: boolean
+                          nullable: true
+                        runAsGroup:
+                          type: integer
+                          format: int64
+                          nullable: true
+                        runAsNonRoot:
+                          type: boolean
+                          nullable: true
+                        runAsUser:
+                          type: integer
+                          format: int64
+                          nullable: true
+                        seLinuxOptions:
+                          type: object
+                          properties:
+                            level:
+                              type: string
+                              nullable: true
+                            role:
+                              type: string
+                              nullable: true
+                            type:
+                              type: string
+                              nullable: true
+                            user:
+                              type: string
+                              nullable: true
+                          nullable: true
+                        seccompProfile:
+                          type: object
+                          properties:
+                            localhostProfile:
+                              type: string
+                              nullable: true
+                            type:
+                              type: string
+                          required:
+                            - type
+                          nullable: true
+                        windowsOptions:
+                          type: object
+                          properties:
+                            gmsaCredentialSpec:
+                              type: string
+                              nullable: true
+                            gmsaCredentialSpecName:
+                              type: string
+                              nullable: true
+                            hostProcess:
+                              type: boolean
+                              nullable: true
+                            runAsUserName:
+                              type: string
+                              nullable: true
+                          nullable: true
+                      title: Kubernetes SecurityContext
                     hostAliases:
                       type: array
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          hostnames:
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          ip:
+                            type: string
+                        required:
+                          - ip
+                        title: Kubernetes HostAlias
                     version:
                       type: string
                       maxLength: 64
@@ -243,13 +443,254 @@ spec:
                               - claimName
                           csi:
                             type: object
-                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              driver:
+                                type: string
+                              fsType:
+                                type: string
+                                nullable: true
+                              nodePublishSecretRef:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    nullable: true
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              volumeAttributes:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                                  nullable: true
+                                nullable: true
+                            required:
+                              - driver
+                            title: Kubernetes CSIVolumeSource
                           nfs:
                             type: object
-                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              path:
+                                type: string
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              server:
+                                type: string
+                            required:
+                              - server
+                              - path
+                            title: Kubernetes NFSVolumeSource
                           projected:
                             type: object
-                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              defaultMode:
+                                type: integer
+                                format: int32
+                                nullable: true
+                              sources:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    clusterTrustBundle:
+                                      type: object
+                                      properties:
+                                        labelSelector:
+                                          type: object
+                                          properties:
+                                            matchExpressions:
+                                              type: array
+                                              items:
+                                                type: object
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    type: array
+                                                    items:
+                                                      type: string
+                                                    nullable: true
+                                                required:
+                                                  - key
+                                                  - operator
+                                              nullable: true
+                                            matchLabels:
+                                              type: object
+                                              additionalProperties:
+                                                type: string
+                                                nullable: true
+                                              nullable: true
+                                          x-kubernetes-map-type: atomic
+                                          nullable: true
+                                        name:
+                                          type: string
+                                          nullable: true
+                                        optional:
+                                          type: boolean
+                                          nullable: true
+                                        path:
+                                          type: string
+                                        signerName:
+                                          type: string
+                                          nullable: true
+                                      required:
+                                        - path
+                                      nullable: true
+                                    configMap:
+                                      type: object
+                                      properties:
+                                        items:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              mode:
+                                                type: integer
+                                                format: int32
+                                                nullable: true
+                                              path:
+                                                type: string
+                                            required:
+                                              - key
+                                              - path
+                                          nullable: true
+                                        name:
+                                          type: string
+                                          nullable: true
+                                        optional:
+                                          type: boolean
+                                          nullable: true
+                                      nullable: true
+                                    downwardAPI:
+                                      type: object
+                                      properties:
+                                        items:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              fieldRef:
+                                                type: object
+                                                properties:
+                                                  apiVersion:
+                                                    type: string
+                                                    nullable: true
+                                                  fieldPath:
+                                                    type: string
+                                                required:
+                                                  - fieldPath
+                                                x-kubernetes-map-type: atomic
+                                                nullable: true
+                                              mode:
+                                                type: integer
+                                                format: int32
+                                                nullable: true
+                                              path:
+                                                type: string
+                                              resourceFieldRef:
+                                                type: object
+                                                properties:
+                                                  containerName:
+                                                    type: string
+                                                    nullable: true
+                                                  divisor:
+                                                    title: Kubernetes Quantity
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                                                    maxProperties: 0
+                                                    maxItems: 0
+                                                    nullable: true
+                                                  resource:
+                                                    type: string
+                                                required:
+                                                  - resource
+                                                x-kubernetes-map-type: atomic
+                                                nullable: true
+                                            required:
+                                              - path
+                                          nullable: true
+                                      nullable: true
+                                    podCertificate:
+                                      type: object
+                                      properties:
+                                        certificateChainPath:
+                                          type: string
+                                          nullable: true
+                                        credentialBundlePath:
+                                          type: string
+                                          nullable: true
+                                        keyPath:
+                                          type: string
+                                          nullable: true
+                                        keyType:
+                                          type: string
+                                        maxExpirationSeconds:
+                                          type: integer
+                                          format: int32
+                                          nullable: true
+                                        signerName:
+                                          type: string
+                                        userAnnotations:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            nullable: true
+                                          nullable: true
+                                      required:
+                                        - signerName
+                                        - keyType
+                                      nullable: true
+                                    secret:
+                                      type: object
+                                      properties:
+                                        items:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              mode:
+                                                type: integer
+                                                format: int32
+                                                nullable: true
+                                              path:
+                                                type: string
+                                            required:
+                                              - key
+                                              - path
+                                          nullable: true
+                                        name:
+                                          type: string
+                                          nullable: true
+                                        optional:
+                                          type: boolean
+                                          nullable: true
+                                      nullable: true
+                                    serviceAccountToken:
+                                      type: object
+                                      properties:
+                                        audience:
+                                          type: string
+                                          nullable: true
+                                        expirationSeconds:
+                                          type: integer
+                                          format: int64
+                                          nullable: true
+                                        path:
+                                          type: string
+                                      required:
+                                        - path
+                                      nullable: true
+                                nullable: true
+                            title: Kubernetes ProjectedVolumeSource
                           name:
                             type: string
                           path:
@@ -408,14 +849,515 @@ spec:
                   properties:
                     resources:
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        claims:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                              request:
+                                type: string
+                                nullable: true
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
+                          nullable: true
+                        limits:
+                          type: object
+                          additionalProperties:
+                            title: Kubernetes Quantity
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                            maxProperties: 0
+                            maxItems: 0
+                            nullable: true
+                          nullable: true
+                        requests:
+                          type: object
+                          additionalProperties:
+                            title: Kubernetes Quantity
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                            maxProperties: 0
+                            maxItems: 0
+                            nullable: true
+                          nullable: true
+                      title: Kubernetes ResourceRequirements
                     labels:
                       type: object
                       additionalProperties:
                         type: string
                     affinity:
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        nodeAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  preference:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  weight:
+                                    type: integer
+                                    format: int32
+                                required:
+                                  - weight
+                              nullable: true
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: object
+                              properties:
+                                nodeSelectorTerms:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                              required:
+                                - nodeSelectorTerms
+                              x-kubernetes-map-type: atomic
+                              nullable: true
+                          nullable: true
+                        podAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                                  nullable: true
+                                              required:
+                                                - key
+                                                - operator
+                                            nullable: true
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                              nullable: true
+                                            nullable: true
+                                        x-kubernetes-map-type: atomic
+                                        nullable: true
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                                  nullable: true
+                                              required:
+                                                - key
+                                                - operator
+                                            nullable: true
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                              nullable: true
+                                            nullable: true
+                                        x-kubernetes-map-type: atomic
+                                        nullable: true
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    format: int32
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                              nullable: true
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                          nullable: true
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                          nullable: true
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
+                              nullable: true
+                          nullable: true
+                        podAntiAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                                  nullable: true
+                                              required:
+                                                - key
+                                                - operator
+                                            nullable: true
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                              nullable: true
+                                            nullable: true
+                                        x-kubernetes-map-type: atomic
+                                        nullable: true
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                                  nullable: true
+                                              required:
+                                                - key
+                                                - operator
+                                            nullable: true
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                              nullable: true
+                                            nullable: true
+                                        x-kubernetes-map-type: atomic
+                                        nullable: true
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    format: int32
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                              nullable: true
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                          nullable: true
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                          nullable: true
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
+                              nullable: true
+                          nullable: true
+                      title: Kubernetes Affinity
                     nodeSelector:
                       type: object
                       additionalProperties:
@@ -424,14 +1366,122 @@ spec:
                       type: array
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          effect:
+                            type: string
+                            nullable: true
+                          key:
+                            type: string
+                            nullable: true
+                          operator:
+                            type: string
+                            nullable: true
+                          tolerationSeconds:
+                            type: integer
+                            format: int64
+                            nullable: true
+                          value:
+                            type: string
+                            nullable: true
+                        title: Kubernetes Toleration
                     priorityClassName:
                       type: string
                     env:
                       type: array
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          name:
+                            type: string
+                          value:
+                            type: string
+                            nullable: true
+                          valueFrom:
+                            type: object
+                            properties:
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  name:
+                                    type: string
+                                    nullable: true
+                                  optional:
+                                    type: boolean
+                                    nullable: true
+                                required:
+                                  - key
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              fieldRef:
+                                type: object
+                                properties:
+                                  apiVersion:
+                                    type: string
+                                    nullable: true
+                                  fieldPath:
+                                    type: string
+                                required:
+                                  - fieldPath
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              fileKeyRef:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  optional:
+                                    type: boolean
+                                    nullable: true
+                                  path:
+                                    type: string
+                                  volumeName:
+                                    type: string
+                                required:
+                                  - volumeName
+                                  - path
+                                  - key
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              resourceFieldRef:
+                                type: object
+                                properties:
+                                  containerName:
+                                    type: string
+                                    nullable: true
+                                  divisor:
+                                    title: Kubernetes Quantity
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                                    maxProperties: 0
+                                    maxItems: 0
+                                    nullable: true
+                                  resource:
+                                    type: string
+                                required:
+                                  - resource
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  name:
+                                    type: string
+                                    nullable: true
+                                  optional:
+                                    type: boolean
+                                    nullable: true
+                                required:
+                                  - key
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                            nullable: true
+                        required:
+                          - name
+                        title: Kubernetes EnvVar
                     annotations:
                       type: object
                       additionalProperties:
@@ -451,7 +1501,17 @@ spec:
                       type: array
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          hostnames:
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          ip:
+                            type: string
+                        required:
+                          - ip
+                        title: Kubernetes HostAlias
                     pluginsList:
                       type: array
                       items:
@@ -612,14 +1672,515 @@ spec:
                           properties:
                             resources:
                               type: object
-                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                        nullable: true
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                  nullable: true
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    title: Kubernetes Quantity
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                                    maxProperties: 0
+                                    maxItems: 0
+                                    nullable: true
+                                  nullable: true
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    title: Kubernetes Quantity
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                                    maxProperties: 0
+                                    maxItems: 0
+                                    nullable: true
+                                  nullable: true
+                              title: Kubernetes ResourceRequirements
                             labels:
                               type: object
                               additionalProperties:
                                 type: string
                             affinity:
                               type: object
-                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                nodeAffinity:
+                                  type: object
+                                  properties:
+                                    preferredDuringSchedulingIgnoredDuringExecution:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          preference:
+                                            type: object
+                                            properties:
+                                              matchExpressions:
+                                                type: array
+                                                items:
+                                                  type: object
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      type: array
+                                                      items:
+                                                        type: string
+                                                      nullable: true
+                                                  required:
+                                                    - key
+                                                    - operator
+                                                nullable: true
+                                              matchFields:
+                                                type: array
+                                                items:
+                                                  type: object
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      type: array
+                                                      items:
+                                                        type: string
+                                                      nullable: true
+                                                  required:
+                                                    - key
+                                                    - operator
+                                                nullable: true
+                                            x-kubernetes-map-type: atomic
+                                            nullable: true
+                                          weight:
+                                            type: integer
+                                            format: int32
+                                        required:
+                                          - weight
+                                      nullable: true
+                                    requiredDuringSchedulingIgnoredDuringExecution:
+                                      type: object
+                                      properties:
+                                        nodeSelectorTerms:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              matchExpressions:
+                                                type: array
+                                                items:
+                                                  type: object
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      type: array
+                                                      items:
+                                                        type: string
+                                                      nullable: true
+                                                  required:
+                                                    - key
+                                                    - operator
+                                                nullable: true
+                                              matchFields:
+                                                type: array
+                                                items:
+                                                  type: object
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      type: array
+                                                      items:
+                                                        type: string
+                                                      nullable: true
+                                                  required:
+                                                    - key
+                                                    - operator
+                                                nullable: true
+                                            x-kubernetes-map-type: atomic
+                                      required:
+                                        - nodeSelectorTerms
+                                      x-kubernetes-map-type: atomic
+                                      nullable: true
+                                  nullable: true
+                                podAffinity:
+                                  type: object
+                                  properties:
+                                    preferredDuringSchedulingIgnoredDuringExecution:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          podAffinityTerm:
+                                            type: object
+                                            properties:
+                                              labelSelector:
+                                                type: object
+                                                properties:
+                                                  matchExpressions:
+                                                    type: array
+                                                    items:
+                                                      type: object
+                                                      properties:
+                                                        key:
+                                                          type: string
+                                                        operator:
+                                                          type: string
+                                                        values:
+                                                          type: array
+                                                          items:
+                                                            type: string
+                                                          nullable: true
+                                                      required:
+                                                        - key
+                                                        - operator
+                                                    nullable: true
+                                                  matchLabels:
+                                                    type: object
+                                                    additionalProperties:
+                                                      type: string
+                                                      nullable: true
+                                                    nullable: true
+                                                x-kubernetes-map-type: atomic
+                                                nullable: true
+                                              matchLabelKeys:
+                                                type: array
+                                                items:
+                                                  type: string
+                                                nullable: true
+                                              mismatchLabelKeys:
+                                                type: array
+                                                items:
+                                                  type: string
+                                                nullable: true
+                                              namespaceSelector:
+                                                type: object
+                                                properties:
+                                                  matchExpressions:
+                                                    type: array
+                                                    items:
+                                                      type: object
+                                                      properties:
+                                                        key:
+                                                          type: string
+                                                        operator:
+                                                          type: string
+                                                        values:
+                                                          type: array
+                                                          items:
+                                                            type: string
+                                                          nullable: true
+                                                      required:
+                                                        - key
+                                                        - operator
+                                                    nullable: true
+                                                  matchLabels:
+                                                    type: object
+                                                    additionalProperties:
+                                                      type: string
+                                                      nullable: true
+                                                    nullable: true
+                                                x-kubernetes-map-type: atomic
+                                                nullable: true
+                                              namespaces:
+                                                type: array
+                                                items:
+                                                  type: string
+                                                nullable: true
+                                              topologyKey:
+                                                type: string
+                                            required:
+                                              - topologyKey
+                                          weight:
+                                            type: integer
+                                            format: int32
+                                        required:
+                                          - weight
+                                          - podAffinityTerm
+                                      nullable: true
+                                    requiredDuringSchedulingIgnoredDuringExecution:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          labelSelector:
+                                            type: object
+                                            properties:
+                                              matchExpressions:
+                                                type: array
+                                                items:
+                                                  type: object
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      type: array
+                                                      items:
+                                                        type: string
+                                                      nullable: true
+                                                  required:
+                                                    - key
+                                                    - operator
+                                                nullable: true
+                                              matchLabels:
+                                                type: object
+                                                additionalProperties:
+                                                  type: string
+                                                  nullable: true
+                                                nullable: true
+                                            x-kubernetes-map-type: atomic
+                                            nullable: true
+                                          matchLabelKeys:
+                                            type: array
+                                            items:
+                                              type: string
+                                            nullable: true
+                                          mismatchLabelKeys:
+                                            type: array
+                                            items:
+                                              type: string
+                                            nullable: true
+                                          namespaceSelector:
+                                            type: object
+                                            properties:
+                                              matchExpressions:
+                                                type: array
+                                                items:
+                                                  type: object
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      type: array
+                                                      items:
+                                                        type: string
+                                                      nullable: true
+                                                  required:
+                                                    - key
+                                                    - operator
+                                                nullable: true
+                                              matchLabels:
+                                                type: object
+                                                additionalProperties:
+                                                  type: string
+                                                  nullable: true
+                                                nullable: true
+                                            x-kubernetes-map-type: atomic
+                                            nullable: true
+                                          namespaces:
+                                            type: array
+                                            items:
+                                              type: string
+                                            nullable: true
+                                          topologyKey:
+                                            type: string
+                                        required:
+                                          - topologyKey
+                                      nullable: true
+                                  nullable: true
+                                podAntiAffinity:
+                                  type: object
+                                  properties:
+                                    preferredDuringSchedulingIgnoredDuringExecution:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          podAffinityTerm:
+                                            type: object
+                                            properties:
+                                              labelSelector:
+                                                type: object
+                                                properties:
+                                                  matchExpressions:
+                                                    type: array
+                                                    items:
+                                                      type: object
+                                                      properties:
+                                                        key:
+                                                          type: string
+                                                        operator:
+                                                          type: string
+                                                        values:
+                                                          type: array
+                                                          items:
+                                                            type: string
+                                                          nullable: true
+                                                      required:
+                                                        - key
+                                                        - operator
+                                                    nullable: true
+                                                  matchLabels:
+                                                    type: object
+                                                    additionalProperties:
+                                                      type: string
+                                                      nullable: true
+                                                    nullable: true
+                                                x-kubernetes-map-type: atomic
+                                                nullable: true
+                                              matchLabelKeys:
+                                                type: array
+                                                items:
+                                                  type: string
+                                                nullable: true
+                                              mismatchLabelKeys:
+                                                type: array
+                                                items:
+                                                  type: string
+                                                nullable: true
+                                              namespaceSelector:
+                                                type: object
+                                                properties:
+                                                  matchExpressions:
+                                                    type: array
+                                                    items:
+                                                      type: object
+                                                      properties:
+                                                        key:
+                                                          type: string
+                                                        operator:
+                                                          type: string
+                                                        values:
+                                                          type: array
+                                                          items:
+                                                            type: string
+                                                          nullable: true
+                                                      required:
+                                                        - key
+                                                        - operator
+                                                    nullable: true
+                                                  matchLabels:
+                                                    type: object
+                                                    additionalProperties:
+                                                      type: string
+                                                      nullable: true
+                                                    nullable: true
+                                                x-kubernetes-map-type: atomic
+                                                nullable: true
+                                              namespaces:
+                                                type: array
+                                                items:
+                                                  type: string
+                                                nullable: true
+                                              topologyKey:
+                                                type: string
+                                            required:
+                                              - topologyKey
+                                          weight:
+                                            type: integer
+                                            format: int32
+                                        required:
+                                          - weight
+                                          - podAffinityTerm
+                                      nullable: true
+                                    requiredDuringSchedulingIgnoredDuringExecution:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          labelSelector:
+                                            type: object
+                                            properties:
+                                              matchExpressions:
+                                                type: array
+                                                items:
+                                                  type: object
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      type: array
+                                                      items:
+                                                        type: string
+                                                      nullable: true
+                                                  required:
+                                                    - key
+                                                    - operator
+                                                nullable: true
+                                              matchLabels:
+                                                type: object
+                                                additionalProperties:
+                                                  type: string
+                                                  nullable: true
+                                                nullable: true
+                                            x-kubernetes-map-type: atomic
+                                            nullable: true
+                                          matchLabelKeys:
+                                            type: array
+                                            items:
+                                              type: string
+                                            nullable: true
+                                          mismatchLabelKeys:
+                                            type: array
+                                            items:
+                                              type: string
+                                            nullable: true
+                                          namespaceSelector:
+                                            type: object
+                                            properties:
+                                              matchExpressions:
+                                                type: array
+                                                items:
+                                                  type: object
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      type: array
+                                                      items:
+                                                        type: string
+                                                      nullable: true
+                                                  required:
+                                                    - key
+                                                    - operator
+                                                nullable: true
+                                              matchLabels:
+                                                type: object
+                                                additionalProperties:
+                                                  type: string
+                                                  nullable: true
+                                                nullable: true
+                                            x-kubernetes-map-type: atomic
+                                            nullable: true
+                                          namespaces:
+                                            type: array
+                                            items:
+                                              type: string
+                                            nullable: true
+                                          topologyKey:
+                                            type: string
+                                        required:
+                                          - topologyKey
+                                      nullable: true
+                                  nullable: true
+                              title: Kubernetes Affinity
                             nodeSelector:
                               type: object
                               additionalProperties:
@@ -628,7 +2189,24 @@ spec:
                               type: array
                               items:
                                 type: object
-                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  effect:
+                                    type: string
+                                    nullable: true
+                                  key:
+                                    type: string
+                                    nullable: true
+                                  operator:
+                                    type: string
+                                    nullable: true
+                                  tolerationSeconds:
+                                    type: integer
+                                    format: int64
+                                    nullable: true
+                                  value:
+                                    type: string
+                                    nullable: true
+                                title: Kubernetes Toleration
                             priorityClassName:
                               type: string
                           description: No effect, since no Job runs.
@@ -650,25 +2228,726 @@ spec:
                             default: ''
                     podSecurityContext:
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        appArmorProfile:
+                          type: object
+                          properties:
+                            localhostProfile:
+                              type: string
+                              nullable: true
+                            type:
+                              type: string
+                          required:
+                            - type
+                          nullable: true
+                        fsGroup:
+                          type: integer
+                          format: int64
+                          nullable: true
+                        fsGroupChangePolicy:
+                          type: string
+                          nullable: true
+                        runAsGroup:
+                          type: integer
+                          format: int64
+                          nullable: true
+                        runAsNonRoot:
+                          type: boolean
+                          nullable: true
+                        runAsUser:
+                          type: integer
+                          format: int64
+                          nullable: true
+                        seLinuxChangePolicy:
+                          type: string
+                          nullable: true
+                        seLinuxOptions:
+                          type: object
+                          properties:
+                            level:
+                              type: string
+                              nullable: true
+                            role:
+                              type: string
+                              nullable: true
+                            type:
+                              type: string
+                              nullable: true
+                            user:
+                              type: string
+                              nullable: true
+                          nullable: true
+                        seccompProfile:
+                          type: object
+                          properties:
+                            localhostProfile:
+                              type: string
+                              nullable: true
+                            type:
+                              type: string
+                          required:
+                            - type
+                          nullable: true
+                        supplementalGroups:
+                          type: array
+                          items:
+                            type: integer
+                            format: int64
+                          nullable: true
+                        supplementalGroupsPolicy:
+                          type: string
+                          nullable: true
+                        sysctls:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                              value:
+                                type: string
+                                nullable: true
+                            required:
+                              - name
+                          nullable: true
+                        windowsOptions:
+                          type: object
+                          properties:
+                            gmsaCredentialSpec:
+                              type: string
+                              nullable: true
+                            gmsaCredentialSpecName:
+                              type: string
+                              nullable: true
+                            hostProcess:
+                              type: boolean
+                              nullable: true
+                            runAsUserName:
+                              type: string
+                              nullable: true
+                          nullable: true
+                      title: Kubernetes PodSecurityContext
                     securityContext:
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        allowPrivilegeEscalation:
+                          type: boolean
+                          nullable: true
+                        appArmorProfile:
+                          type: object
+                          properties:
+                            localhostProfile:
+                              type: string
+                              nullable: true
+                            type:
+                              type: string
+                          required:
+                            - type
+                          nullable: true
+                        capabilities:
+                          type: object
+                          properties:
+                            add:
+                              type: array
+                              items:
+                                type: string
+                              nullable: true
+                            drop:
+                              type: array
+                              items:
+                                type: string
+                              nullable: true
+                          nullable: true
+                        privileged:
+                          type: boolean
+                          nullable: true
+                        procMount:
+                          type: string
+                          nullable: true
+                        readOnlyRootFilesystem:
+                          type: boolean
+                          nullable: true
+                        runAsGroup:
+                          type: integer
+                          format: int64
+                          nullable: true
+                        runAsNonRoot:
+                          type: boolean
+                          nullable: true
+                        runAsUser:
+                          type: integer
+                          format: int64
+                          nullable: true
+                        seLinuxOptions:
+                          type: object
+                          properties:
+                            level:
+                              type: string
+                              nullable: true
+                            role:
+                              type: string
+                              nullable: true
+                            type:
+                              type: string
+                              nullable: true
+                            user:
+                              type: string
+                              nullable: true
+                          nullable: true
+                        seccompProfile:
+                          type: object
+                          properties:
+                            localhostProfile:
+                              type: string
+                              nullable: true
+                            type:
+                              type: string
+                          required:
+                            - type
+                          nullable: true
+                        windowsOptions:
+                          type: object
+                          properties:
+                            gmsaCredentialSpec:
+                              type: string
+                              nullable: true
+                            gmsaCredentialSpecName:
+                              type: string
+                              nullable: true
+                            hostProcess:
+                              type: boolean
+                              nullable: true
+                            runAsUserName:
+                              type: string
+                              nullable: true
+                          nullable: true
+                      title: Kubernetes SecurityContext
                     hostAliases:
                       type: array
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          hostnames:
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          ip:
+                            type: string
+                        required:
+                          - ip
+                        title: Kubernetes HostAlias
                     resources:
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        claims:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                              request:
+                                type: string
+                                nullable: true
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
+                          nullable: true
+                        limits:
+                          type: object
+                          additionalProperties:
+                            title: Kubernetes Quantity
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                            maxProperties: 0
+                            maxItems: 0
+                            nullable: true
+                          nullable: true
+                        requests:
+                          type: object
+                          additionalProperties:
+                            title: Kubernetes Quantity
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                            maxProperties: 0
+                            maxItems: 0
+                            nullable: true
+                          nullable: true
+                      title: Kubernetes ResourceRequirements
                     labels:
                       type: object
                       additionalProperties:
                         type: string
                     affinity:
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        nodeAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  preference:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  weight:
+                                    type: integer
+                                    format: int32
+                                required:
+                                  - weight
+                              nullable: true
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: object
+                              properties:
+                                nodeSelectorTerms:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                              required:
+                                - nodeSelectorTerms
+                              x-kubernetes-map-type: atomic
+                              nullable: true
+                          nullable: true
+                        podAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                                  nullable: true
+                                              required:
+                                                - key
+                                                - operator
+                                            nullable: true
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                              nullable: true
+                                            nullable: true
+                                        x-kubernetes-map-type: atomic
+                                        nullable: true
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                                  nullable: true
+                                              required:
+                                                - key
+                                                - operator
+                                            nullable: true
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                              nullable: true
+                                            nullable: true
+                                        x-kubernetes-map-type: atomic
+                                        nullable: true
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    format: int32
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                              nullable: true
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                          nullable: true
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                          nullable: true
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
+                              nullable: true
+                          nullable: true
+                        podAntiAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                                  nullable: true
+                                              required:
+                                                - key
+                                                - operator
+                                            nullable: true
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                              nullable: true
+                                            nullable: true
+                                        x-kubernetes-map-type: atomic
+                                        nullable: true
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                                  nullable: true
+                                              required:
+                                                - key
+                                                - operator
+                                            nullable: true
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                              nullable: true
+                                            nullable: true
+                                        x-kubernetes-map-type: atomic
+                                        nullable: true
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    format: int32
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                              nullable: true
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                          nullable: true
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                              nullable: true
+                                          required:
+                                            - key
+                                            - operator
+                                        nullable: true
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                          nullable: true
+                                        nullable: true
+                                    x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                    nullable: true
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
+                              nullable: true
+                          nullable: true
+                      title: Kubernetes Affinity
                     nodeSelector:
                       type: object
                       additionalProperties:
@@ -677,14 +2956,122 @@ spec:
                       type: array
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          effect:
+                            type: string
+                            nullable: true
+                          key:
+                            type: string
+                            nullable: true
+                          operator:
+                            type: string
+                            nullable: true
+                          tolerationSeconds:
+                            type: integer
+                            format: int64
+                            nullable: true
+                          value:
+                            type: string
+                            nullable: true
+                        title: Kubernetes Toleration
                     priorityClassName:
                       type: string
                     env:
                       type: array
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          name:
+                            type: string
+                          value:
+                            type: string
+                            nullable: true
+                          valueFrom:
+                            type: object
+                            properties:
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  name:
+                                    type: string
+                                    nullable: true
+                                  optional:
+                                    type: boolean
+                                    nullable: true
+                                required:
+                                  - key
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              fieldRef:
+                                type: object
+                                properties:
+                                  apiVersion:
+                                    type: string
+                                    nullable: true
+                                  fieldPath:
+                                    type: string
+                                required:
+                                  - fieldPath
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              fileKeyRef:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  optional:
+                                    type: boolean
+                                    nullable: true
+                                  path:
+                                    type: string
+                                  volumeName:
+                                    type: string
+                                required:
+                                  - volumeName
+                                  - path
+                                  - key
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              resourceFieldRef:
+                                type: object
+                                properties:
+                                  containerName:
+                                    type: string
+                                    nullable: true
+                                  divisor:
+                                    title: Kubernetes Quantity
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                                    maxProperties: 0
+                                    maxItems: 0
+                                    nullable: true
+                                  resource:
+                                    type: string
+                                required:
+                                  - resource
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  name:
+                                    type: string
+                                    nullable: true
+                                  optional:
+                                    type: boolean
+                                    nullable: true
+                                required:
+                                  - key
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                            nullable: true
+                        required:
+                          - name
+                        title: Kubernetes EnvVar
                     annotations:
                       type: object
                       additionalProperties:
@@ -693,7 +3080,63 @@ spec:
                       type: array
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          labelSelector:
+                            type: object
+                            properties:
+                              matchExpressions:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      type: array
+                                      items:
+                                        type: string
+                                      nullable: true
+                                  required:
+                                    - key
+                                    - operator
+                                nullable: true
+                              matchLabels:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                                  nullable: true
+                                nullable: true
+                            x-kubernetes-map-type: atomic
+                            nullable: true
+                          matchLabelKeys:
+                            type: array
+                            items:
+                              type: string
+                            nullable: true
+                          maxSkew:
+                            type: integer
+                            format: int32
+                          minDomains:
+                            type: integer
+                            format: int32
+                            nullable: true
+                          nodeAffinityPolicy:
+                            type: string
+                            nullable: true
+                          nodeTaintsPolicy:
+                            type: string
+                            nullable: true
+                          topologyKey:
+                            type: string
+                          whenUnsatisfiable:
+                            type: string
+                        required:
+                          - maxSkew
+                          - topologyKey
+                          - whenUnsatisfiable
+                        title: Kubernetes TopologySpreadConstraint
                     enable:
                       type: boolean
                     replicas:
@@ -793,13 +3236,254 @@ spec:
                               - claimName
                           csi:
                             type: object
-                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              driver:
+                                type: string
+                              fsType:
+                                type: string
+                                nullable: true
+                              nodePublishSecretRef:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    nullable: true
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              volumeAttributes:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                                  nullable: true
+                                nullable: true
+                            required:
+                              - driver
+                            title: Kubernetes CSIVolumeSource
                           nfs:
                             type: object
-                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              path:
+                                type: string
+                              readOnly:
+                                type: boolean
+                                nullable: true
+                              server:
+                                type: string
+                            required:
+                              - server
+                              - path
+                            title: Kubernetes NFSVolumeSource
                           projected:
                             type: object
-                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              defaultMode:
+                                type: integer
+                                format: int32
+                                nullable: true
+                              sources:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    clusterTrustBundle:
+                                      type: object
+                                      properties:
+                                        labelSelector:
+                                          type: object
+                                          properties:
+                                            matchExpressions:
+                                              type: array
+                                              items:
+                                                type: object
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    type: array
+                                                    items:
+                                                      type: string
+                                                    nullable: true
+                                                required:
+                                                  - key
+                                                  - operator
+                                              nullable: true
+                                            matchLabels:
+                                              type: object
+                                              additionalProperties:
+                                                type: string
+                                                nullable: true
+                                              nullable: true
+                                          x-kubernetes-map-type: atomic
+                                          nullable: true
+                                        name:
+                                          type: string
+                                          nullable: true
+                                        optional:
+                                          type: boolean
+                                          nullable: true
+                                        path:
+                                          type: string
+                                        signerName:
+                                          type: string
+                                          nullable: true
+                                      required:
+                                        - path
+                                      nullable: true
+                                    configMap:
+                                      type: object
+                                      properties:
+                                        items:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              mode:
+                                                type: integer
+                                                format: int32
+                                                nullable: true
+                                              path:
+                                                type: string
+                                            required:
+                                              - key
+                                              - path
+                                          nullable: true
+                                        name:
+                                          type: string
+                                          nullable: true
+                                        optional:
+                                          type: boolean
+                                          nullable: true
+                                      nullable: true
+                                    downwardAPI:
+                                      type: object
+                                      properties:
+                                        items:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              fieldRef:
+                                                type: object
+                                                properties:
+                                                  apiVersion:
+                                                    type: string
+                                                    nullable: true
+                                                  fieldPath:
+                                                    type: string
+                                                required:
+                                                  - fieldPath
+                                                x-kubernetes-map-type: atomic
+                                                nullable: true
+                                              mode:
+                                                type: integer
+                                                format: int32
+                                                nullable: true
+                                              path:
+                                                type: string
+                                              resourceFieldRef:
+                                                type: object
+                                                properties:
+                                                  containerName:
+                                                    type: string
+                                                    nullable: true
+                                                  divisor:
+                                                    title: Kubernetes Quantity
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                                                    maxProperties: 0
+                                                    maxItems: 0
+                                                    nullable: true
+                                                  resource:
+                                                    type: string
+                                                required:
+                                                  - resource
+                                                x-kubernetes-map-type: atomic
+                                                nullable: true
+                                            required:
+                                              - path
+                                          nullable: true
+                                      nullable: true
+                                    podCertificate:
+                                      type: object
+                                      properties:
+                                        certificateChainPath:
+                                          type: string
+                                          nullable: true
+                                        credentialBundlePath:
+                                          type: string
+                                          nullable: true
+                                        keyPath:
+                                          type: string
+                                          nullable: true
+                                        keyType:
+                                          type: string
+                                        maxExpirationSeconds:
+                                          type: integer
+                                          format: int32
+                                          nullable: true
+                                        signerName:
+                                          type: string
+                                        userAnnotations:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            nullable: true
+                                          nullable: true
+                                      required:
+                                        - signerName
+                                        - keyType
+                                      nullable: true
+                                    secret:
+                                      type: object
+                                      properties:
+                                        items:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              mode:
+                                                type: integer
+                                                format: int32
+                                                nullable: true
+                                              path:
+                                                type: string
+                                            required:
+                                              - key
+                                              - path
+                                          nullable: true
+                                        name:
+                                          type: string
+                                          nullable: true
+                                        optional:
+                                          type: boolean
+                                          nullable: true
+                                      nullable: true
+                                    serviceAccountToken:
+                                      type: object
+                                      properties:
+                                        audience:
+                                          type: string
+                                          nullable: true
+                                        expirationSeconds:
+                                          type: integer
+                                          format: int64
+                                          nullable: true
+                                        path:
+                                          type: string
+                                      required:
+                                        - path
+                                      nullable: true
+                                nullable: true
+                            title: Kubernetes ProjectedVolumeSource
                           name:
                             type: string
                           path:
@@ -957,7 +3641,44 @@ spec:
                       type: string
                     resources:
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        claims:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                              request:
+                                type: string
+                                nullable: true
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
+                          nullable: true
+                        limits:
+                          type: object
+                          additionalProperties:
+                            title: Kubernetes Quantity
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                            maxProperties: 0
+                            maxItems: 0
+                            nullable: true
+                          nullable: true
+                        requests:
+                          type: object
+                          additionalProperties:
+                            title: Kubernetes Quantity
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                            maxProperties: 0
+                            maxItems: 0
+                            nullable: true
+                          nullable: true
+                      title: Kubernetes ResourceRequirements
                   description: 'For the init containers that need root. Default: the nodes'' image. A version alone names busybox.'
                 confMgmt:
                   type: object
@@ -979,14 +3700,515 @@ spec:
                     properties:
                       resources:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          claims:
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                request:
+                                  type: string
+                                  nullable: true
+                              required:
+                                - name
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys:
+                              - name
+                            nullable: true
+                          limits:
+                            type: object
+                            additionalProperties:
+                              title: Kubernetes Quantity
+                              x-kubernetes-preserve-unknown-fields: true
+                              pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                              maxProperties: 0
+                              maxItems: 0
+                              nullable: true
+                            nullable: true
+                          requests:
+                            type: object
+                            additionalProperties:
+                              title: Kubernetes Quantity
+                              x-kubernetes-preserve-unknown-fields: true
+                              pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                              maxProperties: 0
+                              maxItems: 0
+                              nullable: true
+                            nullable: true
+                        title: Kubernetes ResourceRequirements
                       labels:
                         type: object
                         additionalProperties:
                           type: string
                       affinity:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          nodeAffinity:
+                            type: object
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    preference:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                                nullable: true
+                                            required:
+                                              - key
+                                              - operator
+                                          nullable: true
+                                        matchFields:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                                nullable: true
+                                            required:
+                                              - key
+                                              - operator
+                                          nullable: true
+                                      x-kubernetes-map-type: atomic
+                                      nullable: true
+                                    weight:
+                                      type: integer
+                                      format: int32
+                                  required:
+                                    - weight
+                                nullable: true
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                type: object
+                                properties:
+                                  nodeSelectorTerms:
+                                    type: array
+                                    items:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                                nullable: true
+                                            required:
+                                              - key
+                                              - operator
+                                          nullable: true
+                                        matchFields:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                                nullable: true
+                                            required:
+                                              - key
+                                              - operator
+                                          nullable: true
+                                      x-kubernetes-map-type: atomic
+                                required:
+                                  - nodeSelectorTerms
+                                x-kubernetes-map-type: atomic
+                                nullable: true
+                            nullable: true
+                          podAffinity:
+                            type: object
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    podAffinityTerm:
+                                      type: object
+                                      properties:
+                                        labelSelector:
+                                          type: object
+                                          properties:
+                                            matchExpressions:
+                                              type: array
+                                              items:
+                                                type: object
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    type: array
+                                                    items:
+                                                      type: string
+                                                    nullable: true
+                                                required:
+                                                  - key
+                                                  - operator
+                                              nullable: true
+                                            matchLabels:
+                                              type: object
+                                              additionalProperties:
+                                                type: string
+                                                nullable: true
+                                              nullable: true
+                                          x-kubernetes-map-type: atomic
+                                          nullable: true
+                                        matchLabelKeys:
+                                          type: array
+                                          items:
+                                            type: string
+                                          nullable: true
+                                        mismatchLabelKeys:
+                                          type: array
+                                          items:
+                                            type: string
+                                          nullable: true
+                                        namespaceSelector:
+                                          type: object
+                                          properties:
+                                            matchExpressions:
+                                              type: array
+                                              items:
+                                                type: object
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    type: array
+                                                    items:
+                                                      type: string
+                                                    nullable: true
+                                                required:
+                                                  - key
+                                                  - operator
+                                              nullable: true
+                                            matchLabels:
+                                              type: object
+                                              additionalProperties:
+                                                type: string
+                                                nullable: true
+                                              nullable: true
+                                          x-kubernetes-map-type: atomic
+                                          nullable: true
+                                        namespaces:
+                                          type: array
+                                          items:
+                                            type: string
+                                          nullable: true
+                                        topologyKey:
+                                          type: string
+                                      required:
+                                        - topologyKey
+                                    weight:
+                                      type: integer
+                                      format: int32
+                                  required:
+                                    - weight
+                                    - podAffinityTerm
+                                nullable: true
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    labelSelector:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                                nullable: true
+                                            required:
+                                              - key
+                                              - operator
+                                          nullable: true
+                                        matchLabels:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            nullable: true
+                                          nullable: true
+                                      x-kubernetes-map-type: atomic
+                                      nullable: true
+                                    matchLabelKeys:
+                                      type: array
+                                      items:
+                                        type: string
+                                      nullable: true
+                                    mismatchLabelKeys:
+                                      type: array
+                                      items:
+                                        type: string
+                                      nullable: true
+                                    namespaceSelector:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                                nullable: true
+                                            required:
+                                              - key
+                                              - operator
+                                          nullable: true
+                                        matchLabels:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            nullable: true
+                                          nullable: true
+                                      x-kubernetes-map-type: atomic
+                                      nullable: true
+                                    namespaces:
+                                      type: array
+                                      items:
+                                        type: string
+                                      nullable: true
+                                    topologyKey:
+                                      type: string
+                                  required:
+                                    - topologyKey
+                                nullable: true
+                            nullable: true
+                          podAntiAffinity:
+                            type: object
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    podAffinityTerm:
+                                      type: object
+                                      properties:
+                                        labelSelector:
+                                          type: object
+                                          properties:
+                                            matchExpressions:
+                                              type: array
+                                              items:
+                                                type: object
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    type: array
+                                                    items:
+                                                      type: string
+                                                    nullable: true
+                                                required:
+                                                  - key
+                                                  - operator
+                                              nullable: true
+                                            matchLabels:
+                                              type: object
+                                              additionalProperties:
+                                                type: string
+                                                nullable: true
+                                              nullable: true
+                                          x-kubernetes-map-type: atomic
+                                          nullable: true
+                                        matchLabelKeys:
+                                          type: array
+                                          items:
+                                            type: string
+                                          nullable: true
+                                        mismatchLabelKeys:
+                                          type: array
+                                          items:
+                                            type: string
+                                          nullable: true
+                                        namespaceSelector:
+                                          type: object
+                                          properties:
+                                            matchExpressions:
+                                              type: array
+                                              items:
+                                                type: object
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    type: array
+                                                    items:
+                                                      type: string
+                                                    nullable: true
+                                                required:
+                                                  - key
+                                                  - operator
+                                              nullable: true
+                                            matchLabels:
+                                              type: object
+                                              additionalProperties:
+                                                type: string
+                                                nullable: true
+                                              nullable: true
+                                          x-kubernetes-map-type: atomic
+                                          nullable: true
+                                        namespaces:
+                                          type: array
+                                          items:
+                                            type: string
+                                          nullable: true
+                                        topologyKey:
+                                          type: string
+                                      required:
+                                        - topologyKey
+                                    weight:
+                                      type: integer
+                                      format: int32
+                                  required:
+                                    - weight
+                                    - podAffinityTerm
+                                nullable: true
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    labelSelector:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                                nullable: true
+                                            required:
+                                              - key
+                                              - operator
+                                          nullable: true
+                                        matchLabels:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            nullable: true
+                                          nullable: true
+                                      x-kubernetes-map-type: atomic
+                                      nullable: true
+                                    matchLabelKeys:
+                                      type: array
+                                      items:
+                                        type: string
+                                      nullable: true
+                                    mismatchLabelKeys:
+                                      type: array
+                                      items:
+                                        type: string
+                                      nullable: true
+                                    namespaceSelector:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                                nullable: true
+                                            required:
+                                              - key
+                                              - operator
+                                          nullable: true
+                                        matchLabels:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                            nullable: true
+                                          nullable: true
+                                      x-kubernetes-map-type: atomic
+                                      nullable: true
+                                    namespaces:
+                                      type: array
+                                      items:
+                                        type: string
+                                      nullable: true
+                                    topologyKey:
+                                      type: string
+                                  required:
+                                    - topologyKey
+                                nullable: true
+                            nullable: true
+                        title: Kubernetes Affinity
                       nodeSelector:
                         type: object
                         additionalProperties:
@@ -995,14 +4217,122 @@ spec:
                         type: array
                         items:
                           type: object
-                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            effect:
+                              type: string
+                              nullable: true
+                            key:
+                              type: string
+                              nullable: true
+                            operator:
+                              type: string
+                              nullable: true
+                            tolerationSeconds:
+                              type: integer
+                              format: int64
+                              nullable: true
+                            value:
+                              type: string
+                              nullable: true
+                          title: Kubernetes Toleration
                       priorityClassName:
                         type: string
                       env:
                         type: array
                         items:
                           type: object
-                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            name:
+                              type: string
+                            value:
+                              type: string
+                              nullable: true
+                            valueFrom:
+                              type: object
+                              properties:
+                                configMapKeyRef:
+                                  type: object
+                                  properties:
+                                    key:
+                                      type: string
+                                    name:
+                                      type: string
+                                      nullable: true
+                                    optional:
+                                      type: boolean
+                                      nullable: true
+                                  required:
+                                    - key
+                                  x-kubernetes-map-type: atomic
+                                  nullable: true
+                                fieldRef:
+                                  type: object
+                                  properties:
+                                    apiVersion:
+                                      type: string
+                                      nullable: true
+                                    fieldPath:
+                                      type: string
+                                  required:
+                                    - fieldPath
+                                  x-kubernetes-map-type: atomic
+                                  nullable: true
+                                fileKeyRef:
+                                  type: object
+                                  properties:
+                                    key:
+                                      type: string
+                                    optional:
+                                      type: boolean
+                                      nullable: true
+                                    path:
+                                      type: string
+                                    volumeName:
+                                      type: string
+                                  required:
+                                    - volumeName
+                                    - path
+                                    - key
+                                  x-kubernetes-map-type: atomic
+                                  nullable: true
+                                resourceFieldRef:
+                                  type: object
+                                  properties:
+                                    containerName:
+                                      type: string
+                                      nullable: true
+                                    divisor:
+                                      title: Kubernetes Quantity
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                                      maxProperties: 0
+                                      maxItems: 0
+                                      nullable: true
+                                    resource:
+                                      type: string
+                                  required:
+                                    - resource
+                                  x-kubernetes-map-type: atomic
+                                  nullable: true
+                                secretKeyRef:
+                                  type: object
+                                  properties:
+                                    key:
+                                      type: string
+                                    name:
+                                      type: string
+                                      nullable: true
+                                    optional:
+                                      type: boolean
+                                      nullable: true
+                                  required:
+                                    - key
+                                  x-kubernetes-map-type: atomic
+                                  nullable: true
+                              nullable: true
+                          required:
+                            - name
+                          title: Kubernetes EnvVar
                       annotations:
                         type: object
                         additionalProperties:
@@ -1020,7 +4350,63 @@ spec:
                         type: array
                         items:
                           type: object
-                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            labelSelector:
+                              type: object
+                              properties:
+                                matchExpressions:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                      values:
+                                        type: array
+                                        items:
+                                          type: string
+                                        nullable: true
+                                    required:
+                                      - key
+                                      - operator
+                                  nullable: true
+                                matchLabels:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                    nullable: true
+                                  nullable: true
+                              x-kubernetes-map-type: atomic
+                              nullable: true
+                            matchLabelKeys:
+                              type: array
+                              items:
+                                type: string
+                              nullable: true
+                            maxSkew:
+                              type: integer
+                              format: int32
+                            minDomains:
+                              type: integer
+                              format: int32
+                              nullable: true
+                            nodeAffinityPolicy:
+                              type: string
+                              nullable: true
+                            nodeTaintsPolicy:
+                              type: string
+                              nullable: true
+                            topologyKey:
+                              type: string
+                            whenUnsatisfiable:
+                              type: string
+                          required:
+                            - maxSkew
+                            - topologyKey
+                            - whenUnsatisfiable
+                          title: Kubernetes TopologySpreadConstraint
                       zoneAwareness:
                         type: object
                         properties:

@@ -73,6 +73,13 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
+            {{- $settings := $.Values.settings | default dict }}
+            {{- $inEnv := dict }}{{ range $.Values.env }}{{ $_ := set $inEnv (toString .name) true }}{{ end }}
+            {{- if hasKey $settings "operandImagePullSecrets" }}
+            {{- if hasKey $inEnv "OPERAND_IMAGE_PULL_SECRETS" }}{{ fail "Set settings.operandImagePullSecrets or OPERAND_IMAGE_PULL_SECRETS in env, and not both" }}{{ end }}
+            - name: "OPERAND_IMAGE_PULL_SECRETS"
+              value: {{ get $settings "operandImagePullSecrets" | toJson | replace "$" "$$" | toJson }}
+            {{- end }}
             {{- range $.Values.env }}
             - {{ toJson . }}
             {{- end }}

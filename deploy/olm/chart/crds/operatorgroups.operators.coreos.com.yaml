@@ -43,7 +43,29 @@ spec:
                   description: The namespaces to serve. With neither this nor a selector, all.
                 selector:
                   type: object
-                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    matchExpressions:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            type: string
+                          operator:
+                            type: string
+                          values:
+                            type: array
+                            items:
+                              type: string
+                        required:
+                          - key
+                          - operator
+                    matchLabels:
+                      type: object
+                      additionalProperties:
+                        type: string
+                  x-kubernetes-map-type: atomic
+                  title: Kubernetes LabelSelector
                   description: Selects the namespaces to serve, by their labels.
                 serviceAccountName:
                   type: string
@@ -136,7 +158,29 @@ spec:
                   description: The namespaces to serve. With neither this nor a selector, all.
                 selector:
                   type: object
-                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    matchExpressions:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            type: string
+                          operator:
+                            type: string
+                          values:
+                            type: array
+                            items:
+                              type: string
+                        required:
+                          - key
+                          - operator
+                    matchLabels:
+                      type: object
+                      additionalProperties:
+                        type: string
+                  x-kubernetes-map-type: atomic
+                  title: Kubernetes LabelSelector
                   description: Selects the namespaces to serve, by their labels.
                 serviceAccountName:
                   type: string

@@ -42,7 +42,29 @@ spec:
                   properties:
                     labelSelector:
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        matchExpressions:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                              values:
+                                type: array
+                                items:
+                                  type: string
+                            required:
+                              - key
+                              - operator
+                        matchLabels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                      x-kubernetes-map-type: atomic
+                      title: Kubernetes LabelSelector
                     refs:
                       type: array
                       items:

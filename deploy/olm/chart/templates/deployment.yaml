@@ -70,6 +70,13 @@ spec:
           env:
             - name: OLM_IMAGE
               value: {{ printf "%s:%s" $.Values.image.repository (toString $.Values.image.tag) | toJson }}
+            {{- $settings := $.Values.settings | default dict }}
+            {{- $inEnv := dict }}{{ range $.Values.env }}{{ $_ := set $inEnv (toString .name) true }}{{ end }}
+            {{- if hasKey $settings "certificateLifetime" }}
+            {{- if hasKey $inEnv "OLM_CERTIFICATE_LIFETIME" }}{{ fail "Set settings.certificateLifetime or OLM_CERTIFICATE_LIFETIME in env, and not both" }}{{ end }}
+            - name: "OLM_CERTIFICATE_LIFETIME"
+              value: {{ get $settings "certificateLifetime" | toString | replace "$" "$$" | toJson }}
+            {{- end }}
             {{- range $.Values.env }}
             - {{ toJson . }}
             {{- end }}

@@ -53,7 +53,7 @@ export interface Runtime {
 /** A controller that is ready to run. */
 export type Runner = Pick<
   ControllerRunner<KubeObject>,
-  'run' | 'wakeAll' | 'reconcileOnce' | 'follow' | 'reportStuck' | 'skipDelays' | 'failing'
+  'run' | 'wakeAll' | 'reconcileOnce' | 'follow' | 'reportStuck' | 'delays' | 'skipDelays' | 'failing'
 >;
 
 /** A controller's options, with the defaults that its runner needs. */
@@ -175,6 +175,11 @@ export class ControllerRunner<T extends KubeObject> {
   wakeAll(sweep?: Sweep): void {
     this.#handler.wakeAll(sweep);
     for (const key of this.#state.exits?.keys.keys() ?? []) this.#handler.add(key, 'low');
+  }
+
+  /** The keys that wait for a retry or a requeue, each with the whole delay that it was given. */
+  delays(): [key: string, delayMs: number][] {
+    return this.#queue.delays();
   }
 
   /** Queues each key that waits for a retry, a requeue or a debounce, so that a test need not wait for time. */

@@ -19,7 +19,7 @@ const ALL = '';
 
 /** One timer for each key. Of several delays for a key, the one that ends first wins. */
 class Timers {
-  readonly #pending = new Map<string, { due: number; timer: NodeJS.Timeout }>();
+  readonly #pending = new Map<string, { delayMs: number; due: number; timer: NodeJS.Timeout }>();
 
   get size(): number {
     return this.#pending.size;
@@ -33,13 +33,17 @@ class Timers {
       this.#pending.delete(key);
       onDue();
     };
-    this.#pending.set(key, { due, timer: setTimeout(fire, Math.min(delayMs, MAX_DELAY_MS)) });
+    this.#pending.set(key, { delayMs, due, timer: setTimeout(fire, Math.min(delayMs, MAX_DELAY_MS)) });
   }
 
   /** Returns whether the key had a timer. */
   cancel(key: string): boolean {
     clearTimeout(this.#pending.get(key)?.timer);
     return this.#pending.delete(key);
+  }
+
+  delays(): [key: string, delayMs: number][] {
+    return [...this.#pending].map(([key, { delayMs }]) => [key, delayMs]);
   }
 
   /** Returns the keys that had a timer. */
@@ -116,6 +120,11 @@ export class WorkQueue {
   /** Adds a key after the delay that its failures have earned. */
   addRateLimited(key: string, onDue?: (key: string) => void): void {
     this.addAfter(key, this.#limiter.delayFor(key), onDue);
+  }
+
+  /** The delayed keys, each with the whole delay that it was given. */
+  delays(): [key: string, delayMs: number][] {
+    return this.#delayed.delays();
   }
 
   /** Adds every delayed and debounced key now. */

@@ -114,6 +114,12 @@ export class EventHandler implements WatchListener {
     this.#inFlight.set(key, { causes: this.#fights.takeCauses(key), wokenBy: new Map() });
   }
 
+  /** The change that a write made, if its event has beaten its reply. */
+  changeThatLeft(key: string, object: KubeObject): Change<KubeObject> | undefined {
+    const { previous, current } = this.#inFlight.get(key)?.wokenBy.get(stateOf(object))?.cause ?? {};
+    return current && { previous, current };
+  }
+
   /** Call when it has ended. The key is queued again if anyone else has changed something meanwhile. */
   end(key: string, writes: readonly Write[]): void {
     const { causes, wokenBy } = this.#inFlight.get(key) ?? {};

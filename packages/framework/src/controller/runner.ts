@@ -319,7 +319,8 @@ export class ControllerRunner<T extends KubeObject> {
     const cached = (): KubeObject | undefined => (isCached ? cache.peek(write.kind, write.object.metadata) : undefined);
     const previous = cached();
     const observed = cache.observe(write);
-    this.#tracer.wrote(key, write, { previous, current: cached() });
+    const seen = 'object' in write ? this.#handler.changeThatLeft(key, write.object) : undefined;
+    this.#tracer.wrote(key, write, seen ?? { previous, current: cached() });
     return observed;
   }
 

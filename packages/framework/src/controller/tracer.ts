@@ -17,7 +17,7 @@ interface Trace {
   at: number;
   causes: string[];
   writes: string[];
-  unlisted: number;
+  writeCount: number;
 }
 
 const MAX_CAUSES = 5;
@@ -87,7 +87,7 @@ export class Tracer {
     const causes = this.#waiting.get(key);
     if (causes && this.#waiting.delete(key)) this.#history.waitingCauses -= causes.length;
     const unnamed = this.#hasOverflowed ? UNKNOWN : this.#sweep;
-    this.#running.set(key, { at: Date.now(), causes: causes ?? [unnamed], writes: [], unlisted: 0 });
+    this.#running.set(key, { at: Date.now(), causes: causes ?? [unnamed], writes: [], writeCount: 0 });
     if (isLast && this.#running.size === 1) this.#hasOverflowed = false;
   }
 
@@ -95,9 +95,8 @@ export class Tracer {
   wrote(key: string, write: Write, cached: Change<KubeObject>): void {
     const trace = this.#running.get(key);
     if (!trace) return;
-    if (trace.writes.length === MAX_WRITES) return void trace.unlisted++;
+    if (++trace.writeCount > MAX_WRITES) return;
     const { previous, current } = cached;
-    // If the watch has shown the write before its reply came, the cache no longer has the state before it.
     const what = 'ref' in write ? 'deleted' : current && current !== previous ? describeChange(cached) : 'written';
     const ref = 'ref' in write ? write.ref : write.object.metadata;
     trace.writes.push(`${this.#subject(key, write.kind.kind, keyOf(ref))} ${what}`);
@@ -116,8 +115,8 @@ export class Tracer {
     const trace = this.#running.get(key);
     if (!trace) return;
     this.#running.delete(key);
-    const { at, causes, writes, unlisted } = trace;
-    if (unlisted > 0) writes.push(`and ${unlisted} more`);
+    const { at, causes, writes, writeCount } = trace;
+    if (writeCount > MAX_WRITES) writes.push(`and ${writeCount - MAX_WRITES} more`);
     const isRoutine =
       isSuccess && writes.length === 0 && causes.every((one) => one === this.#sweep || ROUTINE.has(one));
     const story = { controller: this.#controller, causes, writes, outcome };

@@ -8,8 +8,9 @@ import { HIDDEN, isSecret, type SecretValues } from './secret-values.ts';
 /** Records of a write, and not its content. kubectl's holds a copy of the whole object, a Secret's data included. */
 const BOOKKEEPING =
   /^(ballast\.dev\/applied-(hash|by|to)|applied-hash\.ballast\.dev\/.*|kubectl\.kubernetes\.io\/last-applied-configuration)$/;
-const MAX_LINES = 200;
+const MAX_LINES = { created: 200, changed: 5000 };
 const MAX_LINE_LENGTH = 400;
+const MAX_VALUE_LENGTH = 120;
 
 interface Difference {
   path: string;
@@ -86,6 +87,14 @@ function changedLines(before: unknown, after: unknown): string[] {
   return [...gone.map((line) => `  - ${holdsSecret ? HIDDEN : line}`), ...come.map((line) => `  + ${line}`)];
 }
 
+/** Two long texts, cut to the part where they begin to differ. */
+function fromFirstChange(texts: [string, string]): string[] {
+  if (texts.every(({ length }) => length <= MAX_VALUE_LENGTH)) return texts;
+  const start = Math.max(0, middles(texts[0].split(''), texts[1].split(''))[2] - MAX_VALUE_LENGTH / 4);
+  const end = start + MAX_VALUE_LENGTH;
+  return texts.map((text) => `${start > 0 ? '...' : ''}${text.slice(start, end)}${text.length > end ? '...' : ''}`);
+}
+
 function describe({ path: rawPath, before, after }: Difference, secrets: SecretValues): string[] {
   const path = rawPath.replace(/[^.[\]]+/g, (key) => secrets.hideKey(key));
   const [old, now] = [secrets.hideIn(before), secrets.hideIn(after)];
@@ -97,7 +106,8 @@ function describe({ path: rawPath, before, after }: Difference, secrets: SecretV
   }
   // Where the new value holds a Secret's, the old one may hold its former value, which is no longer known.
   const holdsSecret = !jsonEqual(now, after);
-  if (!isLong(before) && !isLong(after)) return [`~ ${path}: ${holdsSecret ? HIDDEN : short(old)} -> ${short(now)}`];
+  if (!isLong(before) && !isLong(after))
+    return [`~ ${path}: ${fromFirstChange([holdsSecret ? HIDDEN : short(old), short(now)]).join(' -> ')}`];
   return [`~ ${path}:`, ...changedLines(old, now)];
 }
 
@@ -108,8 +118,9 @@ export function diffOf(before: KubeObject | undefined, after: KubeObject, secret
     if (!isSecret(after) || !/^(data|stringData|metadata\.annotations)\b/.test(one.path)) return describe(one, secrets);
     return `${one.before === undefined ? '+' : one.after === undefined ? '-' : '~'} ${one.path}: ${HIDDEN}`;
   });
+  const most = before ? MAX_LINES.changed : MAX_LINES.created;
   const shown = lines
-    .slice(0, MAX_LINES)
+    .slice(0, most)
     .map((line) => (line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}...` : line));
-  return lines.length > MAX_LINES ? [...shown, `and ${lines.length - MAX_LINES} more lines`] : shown;
+  return lines.length > most ? [...shown, `and ${lines.length - most} more lines`] : shown;
 }

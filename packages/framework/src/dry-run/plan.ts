@@ -1,4 +1,5 @@
 // `ballast plan`, inside the operator's own program.
+import { contains } from '../apply/contains.ts';
 import { hasStatus, ignoreStatus } from '../client/api-error.ts';
 import type { Client } from '../client/client.ts';
 import { Discovery } from '../client/discovery.ts';
@@ -7,7 +8,7 @@ import { CustomResourceDefinition } from '../core/api/kinds.ts';
 import { groupOf, keyOf, type Manifest } from '../core/api/object.ts';
 import { crdOf } from '../core/schema/resource.ts';
 import { messageOf } from '../core/values/errors.ts';
-import { fieldsOf, itemsOf, jsonEqual } from '../core/values/json.ts';
+import { fieldsOf, itemsOf } from '../core/values/json.ts';
 import { createLogger } from '../observability/logger.ts';
 import type { Operator } from '../operator/operator.ts';
 import type { GivenSettings } from '../process/settings.ts';
@@ -121,7 +122,8 @@ async function crdCautions({ resources }: Operator, client: Client): Promise<str
       const what = `CRD ${ours.metadata.name}`;
       if (!live) return `You may not read CRDs, so this build's were not compared with the installed ones.`;
       if (!live.found) return `${what} is not installed, so it has no objects to plan for.`;
-      if (jsonEqual(schemaIn(live.found), schemaIn(ours))) return [];
+      const [installed, built, rules] = [schemaIn(live.found), schemaIn(ours), { builtIn: true }];
+      if (contains(installed, built, rules) && contains(built, installed, rules)) return [];
       return `${what} differs from this build's. The installed one checked, defaulted and pruned these objects.`;
     }),
   );

@@ -42,9 +42,11 @@ function idOfChange({ before, after }: RecordedChange): string {
 /** The conditions that would get another status or reason, which is where an operator says that it refuses or waits. */
 function conditionRemarks({ before, after }: RecordedChange): Remark[] {
   const conditionsOf = (object?: KubeObject): Record<string, unknown>[] =>
-    itemsOf(fieldOf(object, ['status', 'conditions'])).map(fieldsOf);
+    itemsOf(fieldOf(object, ['status', 'conditions']))
+      .map(fieldsOf)
+      .filter(({ type }) => type);
   const stateOf = ({ type, status, reason }: Record<string, unknown>): string =>
-    `${String(type)}=${String(status)} (${String(reason)})`;
+    `${String(type)}=${String(status)}${typeof reason === 'string' && reason ? ` (${reason})` : ''}`;
   const known = new Set(conditionsOf(before).map(stateOf));
   return conditionsOf(after)
     .filter((one) => !known.has(stateOf(one)))

@@ -75,8 +75,8 @@ class Shelf {
     entry.bytes = entry.runs.reduce((sum, { story }) => sum + story.length + OVERHEAD.run, id.length + OVERHEAD.entry);
     this.entries.set(id, entry);
     this.#bytes += entry.bytes;
-    for (const oldest of this.entries.keys()) {
-      if (this.#bytes <= this.#maxBytes) break;
+    while (this.#bytes > this.#maxBytes) {
+      const [oldest = id] = this.entries.keys();
       this.droppedUntil = Math.max(this.droppedUntil, this.take(oldest)?.runs.at(-1)?.at ?? 0);
     }
   }

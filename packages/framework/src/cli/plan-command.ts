@@ -9,8 +9,7 @@ export function planCommand(operator: Operator): Command {
   const command = new Command('ballast-plan').argument('<request>');
   operator.settings?.addFlags(command);
   return command.action(async (request: string) => {
-    // A program that has no command of its own takes these flags itself.
-    const settings = operator.settings?.read(command.optsWithGlobals());
+    const settings = operator.settings?.read(command.opts());
     const { runPlan } = await import('../dry-run/run-plan.ts');
     process.exitCode = await runPlan(operator, request, settings);
   });

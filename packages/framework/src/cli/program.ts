@@ -44,7 +44,8 @@ export function operatorProgram(operator: Operator): Command {
     .description("print the operator's CRDs, rights and packaging as JSON")
     .action(() => console.log(formatJson(definitionOf(operator))));
   program.addCommand(planCommand(operator), { hidden: true });
-  return program.description(description).version(version, '--version');
+  // Or the top command would take a subcommand's `--context`, and that would then act on the current cluster.
+  return program.enablePositionalOptions().description(description).version(version, '--version');
 }
 
 /** The whole entry point of an operator: reads the flags, and runs until SIGINT or SIGTERM. */

@@ -51,7 +51,7 @@ const everythingIn = (group: string): ReturnType<typeof defineKind> =>
 /** Checks each plan as a whole, waits for its approval, and carries it out. A failed plan is tried again. */
 export function installPlanController(services: OlmServices): Controller {
   const served: Served = new Map();
-  const [schemaChecker, obstacles] = [new SchemaChecker(), new Obstacles()];
+  const [sharedChecker, obstacles] = [new SchemaChecker(), new Obstacles()];
   return defineController({
     for: InstallPlan,
     owns: [Deployment, Service],
@@ -74,6 +74,7 @@ export function installPlanController(services: OlmServices): Controller {
       ...[Role, ClusterRole].map((kind) => allow(kind, ['escalate', 'bind'], { clusterWide: true })),
     ],
     reconcile: services.runningPlans.track(async (plan, context) => {
+      const schemaChecker = context.dryRun ? new SchemaChecker(context.dryRun) : sharedChecker;
       obstacles.forget(plan.metadata);
       if (runsManifests(plan, context.cache))
         return runManifests(plan, { ...services, schemaChecker, obstacles }, context);

@@ -6,6 +6,7 @@ import {
   type Client,
   defineController,
   defineKind,
+  type DryRunContext,
   hasStatus,
   isConditionTrue,
   isConflict,
@@ -37,6 +38,13 @@ export class SchemaChecker {
   /** A failed plan is checked again every 30 s, most often with nothing changed. */
   readonly #results = new Map<string, Rejection[]>();
 
+  readonly #dryRun: DryRunContext | undefined;
+
+  /** A dry run cannot install a trial CRD, so it says that it has checked nothing. */
+  constructor(dryRun?: DryRunContext) {
+    this.#dryRun = dryRun;
+  }
+
   /** Leaves out the objects that break only rules which they break under the old schema too. */
   async newRejections(objects: readonly Manifest[], old: Version, next: Version, client: Client): Promise<Rejection[]> {
     const found = await this.#rejections(objects, next, client);
@@ -50,6 +58,12 @@ export class SchemaChecker {
 
   async #rejections(objects: readonly Manifest[], version: Version, client: Client): Promise<Rejection[]> {
     if (objects.length === 0) return [];
+    if (this.#dryRun) {
+      this.#dryRun.record(
+        `stored objects of ${objects[0]?.kind ?? ''} to a trial of their new schema, which may refuse them`,
+      );
+      return [];
+    }
     const fingerprint = jsonHash([version.schema, objects.map(({ metadata, ...body }) => [keyOf(metadata), body])]);
     const result = this.#results.get(fingerprint) ?? (await trial(version, objects, fingerprint, client));
     if (this.#results.size === MAX_REMEMBERED) this.#results.clear();

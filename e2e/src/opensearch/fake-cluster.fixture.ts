@@ -34,6 +34,7 @@ export function useFakeCluster() {
       ...site,
       fake,
       annotate,
+      kubeconfig: cluster.started.kubeconfig,
       /** Runs `work` while the operator stands still. */
       async withoutOperator(work) {
         operator.signal('SIGSTOP');

@@ -207,6 +207,7 @@ it('plans what the reconcile would do, and does none of it', async () => {
       'restart  search-nodes-2, search-nodes-1, search-nodes-0',
     ]),
   );
+  expect(edited).toContain('~ spec.replicas: 3 -> 4');
   expect(await site.plan(({ nodePools }) => (nodePools[0].replicas = 2))).toContain('remove   search-nodes-2');
   expect(await site.plan(({ general }) => (general.version = '2.18.0'))).toContain('Refused: ');
   await expect(site.plan(({ nodePools }) => (nodePools[0].resource = {}))).rejects.toThrow('unknown field');

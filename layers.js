@@ -59,6 +59,6 @@ export const LAYERS = {
   ],
   'packages/framework/src/core': ['schema', 'api yaml', 'values'],
   'packages/cluster/src': ['real simulated k3s', 'addons control-plane images', 'lifecycle', 'tools', 'process'],
-  'packages/devkit/src': ['up dev new import build', 'packaging'],
+  'packages/devkit/src': ['up dev new import build plan why', 'packaging'],
   'e2e/src': ['bench console shipping', 'opensearch', 'integrity'],
 };

@@ -112,12 +112,12 @@ await write('schemas.ts', [
   MARK,
   "// `@ballast/framework/schemas`: Kubernetes' own types, as fields of a resource.",
   "import type * as models from '@kubernetes/client-node/dist/gen/models/all.js';",
-  "import { embedded } from './core/schema/embedded.ts';",
+  "import { type Embedded, embedded } from './core/schema/embedded.ts';",
   "import * as structures from './core/schema/kubernetes-types.ts';",
   ...names.flatMap((name) => [
     '',
     `/** A field that holds Kubernetes' \`${name}\`. */`,
-    `export const ${name.replace(/^[A-Z]+(?=[A-Z])|^./, (start) => start.toLowerCase())} = `,
-    `/* @__PURE__ */ embedded<models.V1${name}>('${name}', structures.${name});`,
+    `export const ${name.replace(/^[A-Z]+(?=[A-Z])|^./, (start) => start.toLowerCase())}: Embedded<models.V1${name}> =`,
+    `/* @__PURE__ */ embedded('${name}', structures.${name});`,
   ]),
 ]);

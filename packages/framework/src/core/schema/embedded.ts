@@ -4,7 +4,7 @@ import { isRecord, itemsOf } from '../values/json.ts';
 import { type StructuralSchema, type Structure, structures } from './keywords.ts';
 
 /** Makes a field that holds one of Kubernetes' own types. */
-type Embedded<Model> = (options?: {
+export type Embedded<Model> = (options?: {
   /** For a field that was `opaque()`: stored objects keep their nulls, which the API server would now prune. */
   keepNulls?: boolean;
 }) => z.ZodCustom<Wire<Model>, Wire<Model>>;

@@ -12,13 +12,14 @@ interface Reference {
   name?: string;
   secretName?: string;
   key?: string;
-  items?: { key: string }[];
+  items?: { key: string }[] | null;
   optional?: boolean;
 }
 
 function required(kind: PodInput['kind'], reference: Reference | undefined, usedBy: string): PodInput[] {
-  const { name = reference?.secretName, key, items = [], optional } = reference ?? {};
-  return name && !optional ? [{ kind, name, usedBy, keys: key ? [key] : items.map((item) => item.key) }] : [];
+  const { name = reference?.secretName, key, items, optional } = reference ?? {};
+  const keys = key ? [key] : (items ?? []).map((item) => item.key);
+  return name && !optional ? [{ kind, name, usedBy, keys }] : [];
 }
 
 function inputsOfVolume({ name, persistentVolumeClaim, projected, ...own }: Volume): PodInput[] {

@@ -54,8 +54,8 @@ export function catalogSourceController(services: OlmServices): Controller {
     if (serving.problem) requeueAfter(RETRY_MS);
     reportStatus(source, { ...serving, failure, loaded, isNew: before !== undefined && before !== content }, context);
     // A catalog pod that this load did not apply serves an image that is no longer named or allowed: delete it. After a
-    // problem, the catalog's own Service may be unapplied though it is wanted.
-    if (isDue) await context.prune(serving.problem ? [Deployment] : undefined);
+    // problem, the catalog's own Service may be unapplied though it is wanted. So it is in a dry run outside a pod.
+    if (isDue) await context.prune(serving.problem || (context.dryRun && !registries) ? [Deployment] : undefined);
     if (failure?.terminal) throw failure.terminal;
     if (loaded && dueInMs() < Infinity) requeueAfter(dueInMs());
   }

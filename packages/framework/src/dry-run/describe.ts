@@ -13,7 +13,7 @@ export interface Step {
 }
 
 /** What is needed beside the changes themselves. */
-export interface Knowledge {
+interface Knowledge {
   secrets: SecretValues;
   /** The uids of the objects that were deleted without their dependents. */
   orphaning: ReadonlySet<string>;

@@ -4,7 +4,7 @@ import { fieldOf, stepsOf } from '../core/values/field-paths.ts';
 import { jsonEqual } from '../core/values/json.ts';
 
 /** A verb, and the rest of its line. */
-export type PodEffect = [verb: 'restart' | 'stop', text: string];
+type PodEffect = [verb: 'restart' | 'stop', text: string];
 
 const ROLLING = /^apps\/\w+ (Deployment|StatefulSet|DaemonSet)$/;
 const HAS_PODS = /^(apps\/\w+ \w+(Set|ment)|batch\/\w+ Job)$/;

@@ -34,7 +34,7 @@ export interface Actor {
 }
 
 /** What one reconcile did. */
-export interface Performance extends Attempt {
+interface Performance extends Attempt {
   calls: string[];
   events: EventInfo[];
   failure?: { error: unknown };

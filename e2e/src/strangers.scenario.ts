@@ -22,7 +22,7 @@ async function expectWorkingOperator(project) {
   const locked = Object.entries(readJson(project, 'package-lock.json').packages);
   const sources = locked.filter(([path]) => /@ballast\/[^/]+$/.test(path)).map(([, { resolved }]) => resolved);
   expect(sources).toEqual(Array(6).fill(expect.stringMatching(/^file:vendor\//)));
-  expect(await inFolder(project, ['npm', 'test']).succeeds()).toContain('1 passed');
+  expect(await inFolder(project, ['npm', 'test']).succeeds()).toContain('2 passed');
   for (const script of ['check', 'bundle']) await inFolder(project, ['npm', 'run', script]).succeeds();
 }
 
@@ -51,7 +51,7 @@ test('in a clone, npm pack makes tarballs that work, and the generator adds an o
 
   await inFolder(clone, ['npm', 'run', 'new', 'my-operator']).succeeds();
   const app = join(clone, 'apps', 'my-operator');
-  expect(await inFolder(app, ['npm', 'test']).succeeds()).toContain('1 passed');
+  expect(await inFolder(app, ['npm', 'test']).succeeds()).toContain('2 passed');
   await inFolder(app, ['npm', 'run', 'bundle']).succeeds();
   for (const tool of [
     ['prettier', '--check'],

@@ -22,6 +22,7 @@ export const Greeting = defineResource({
     observedGeneration: z.int().optional(),
     conditions: conditionsSchema.optional(),
   }),
+  initialStatus: { observedGeneration: -1 },
   columns: [{ name: 'Ready', jsonPath: '.status.conditions[?(@.type=="Ready")].status' }],
 });
 `;
@@ -77,6 +78,9 @@ test('a Greeting gets a ConfigMap, which comes back if it is deleted', async () 
   await cluster.client.delete(ConfigMap, metadata);
   await expect.poll(message).toBe('Hello, world!');
 });
+
+// Applies the operator's examples again and again, with a crash or another fault at each write in turn.
+test('it survives crashes', { timeout: 600_000 }, () => cluster.crashTest(operator));
 `;
 
 const MAIN = `import { runOperator } from '@ballast/framework';

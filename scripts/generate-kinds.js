@@ -28,9 +28,11 @@ function declarationOf([name, served]) {
   const facts = `In \`${apiVersion}\`${namespaced ? '' : ', cluster-scoped'}.${since}`;
   const isShort = NOTES[name].length + facts.length < 112;
   const names = [group, version, kind, plural].map((text) => `'${text}'`);
+  const [maker, model] = [namespaced ? 'namespaced' : 'clusterScoped', `models.${modelOf(served)}`];
   return [
     isShort ? `/** ${NOTES[name]} ${facts} */` : `/**\n * ${NOTES[name]}\n * ${facts}\n */`,
-    `export const ${name} = /* @__PURE__ */ ${namespaced ? 'namespaced' : 'clusterScoped'}<models.${modelOf(served)}>(${names});`,
+    // Without the annotation, its declaration would spell out the whole model.
+    `export const ${name}: ${capitalised(maker)}<${model}> = /* @__PURE__ */ ${maker}(${names});`,
     `export type ${name} = ObjectOf<typeof ${name}>;\n`,
   ].join('\n');
 }
@@ -43,7 +45,7 @@ for (const kind of kinds) named.set(named.has(kind.kind) ? fullName(kind) : kind
 const source = [
   "// Written by scripts/generate-kinds.js from an API server's discovery. Do not edit.",
   `import type * as models from '${MODELS}/all.js';`,
-  "import { clusterScoped, namespaced } from './built-in.ts';",
+  "import { type ClusterScoped, clusterScoped, type Namespaced, namespaced } from './built-in.ts';",
   "import type { ObjectOf } from './kind.ts';\n",
   ...[...named].sort(([a], [b]) => (a < b ? -1 : 1)).map(declarationOf),
 ].join('\n');

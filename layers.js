@@ -59,6 +59,7 @@ export const LAYERS = {
   ],
   'packages/framework/src/core': ['schema', 'api yaml', 'values'],
   'packages/cluster/src': ['real simulated k3s', 'addons control-plane images', 'lifecycle', 'tools', 'process'],
+  'packages/testkit/src': ['crash', 'proxy running'],
   'packages/devkit/src': ['up dev new import build plan why', 'packaging'],
   'e2e/src': ['bench console shipping', 'opensearch', 'integrity'],
 };

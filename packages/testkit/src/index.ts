@@ -5,7 +5,7 @@ export { READY_ANNOTATION } from '@ballast/cluster';
 
 // An operator under test.
 export { OperatorProcess } from './operator-process.ts';
-export { RunningOperator } from './running-operator.ts';
+export { RunningOperator } from './running/running-operator.ts';
 export { runWithWebhooks } from './webhooks.ts';
 
 // The crash test.

@@ -23,7 +23,7 @@ import type { CrashResult, CrashScenario, OperatorSource } from './crash/scenari
 import { Stage } from './crash/stage.ts';
 import { OperatorProcess } from './operator-process.ts';
 import { FaultProxy, type FaultProxyOptions } from './proxy/fault-proxy.ts';
-import { RunningOperator } from './running-operator.ts';
+import { RunningOperator } from './running/running-operator.ts';
 import { wireWebhooks } from './webhooks.ts';
 
 /** Something that is stopped when the test, or the suite, that started it ends. */
@@ -158,8 +158,8 @@ export class TestCluster<Started extends Cluster = Cluster> {
       proxy,
     });
     this.#stage = stage;
-    const hasControllers = operator.controllers.length > 0;
-    const result = runCases(stage, { steps, outside, kept, ignore, together, only, namespace, hasControllers }).finally(
+    const onlyAdmits = webhooks !== undefined && operator.controllers.length === 0;
+    const result = runCases(stage, { steps, outside, kept, ignore, together, only, namespace, onlyAdmits }).finally(
       () => (this.#stage = undefined),
     );
     // A test that times out must not leave it playing into the next.

@@ -16,7 +16,8 @@ import {
 } from '@ballast/framework';
 import { ConfigMap } from '@ballast/framework/kinds';
 import { ADMISSION_DEFAULTS, webhookManifests, type WebhookTarget, wiredCrds } from '@ballast/framework/webhook';
-import type { RunningOperator } from './running-operator.ts';
+import type { RunningOperator } from './running/running-operator.ts';
+import type { WiredWebhooks } from './running/wired-webhooks.ts';
 import type { TestCluster } from './test-cluster.ts';
 
 interface WebhookTestOptions extends Partial<ManagerOptions> {
@@ -49,13 +50,6 @@ export async function runWithWebhooks(
   return running;
 }
 
-/** Webhooks whose configurations point at a loopback port. */
-export interface WiredWebhooks {
-  server: Parameters<typeof withWebhookServer>[1];
-  /** Resolves when an operator serves them, and the API server calls it. */
-  untilCalled: (signal?: AbortSignal) => Promise<void>;
-}
-
 /** Installs an operator with the configurations of its webhooks, and runs nothing. */
 export async function wireWebhooks(
   cluster: TestCluster,
@@ -81,16 +75,26 @@ export async function wireWebhooks(
     certFolder: mounted?.folder,
     selfMade: { ...selfMade, hosts: [HOST] },
   };
+  const configurations = manifests.filter(({ webhooks }) => isList(webhooks));
   const untilCalled = async (signal?: AbortSignal): Promise<void> => {
     await waitFor('the webhook server', () => isListening(port), { intervalMs: 10, signal });
-    for (const manifest of manifests.filter(({ webhooks }) => isList(webhooks))) {
+    for (const manifest of configurations) {
       await waitFor(`the API server to use its ${manifest.kind}`, () => callsCanary(client, manifest), {
         intervalMs: 10,
         signal,
       });
     }
   };
-  return { server, untilCalled };
+  const remove = async (): Promise<void> => {
+    for (const manifest of configurations) {
+      const kind = await discovery.find(manifest);
+      if (kind) await client.delete(kind, manifest.metadata);
+      await waitFor(`the API server to drop its ${manifest.kind}`, async () => !(await callsCanary(client, manifest)), {
+        intervalMs: 10,
+      });
+    }
+  };
+  return { server, untilCalled, remove };
 }
 
 async function isListening(port: number): Promise<boolean> {

@@ -12,7 +12,8 @@ import type { Stage } from './stage.ts';
 interface Plan extends Pick<CrashScenario, 'outside' | 'kept' | 'ignore' | 'together' | 'only'> {
   steps: CrashStep[];
   namespace: string;
-  hasControllers: boolean;
+  /** Whether the operator is webhooks alone, which write nothing. */
+  onlyAdmits: boolean;
 }
 
 interface Case {
@@ -42,20 +43,19 @@ async function runPrepared(stage: Stage, plan: Plan): Promise<CrashResult> {
   await clean.add(setting.lastStep);
   await clean.add(setting.lastStep);
   const writes = clean.writes();
-  if (writes.length === 0 && plan.hasControllers) {
+  if (writes.length === 0 && !plan.onlyAdmits) {
     throw new Error(
       'The operator writes nothing in this scenario, so no fault can hit it. Give it an object that it acts on, in a namespace that it watches.',
     );
   }
   const targetsOf = (fault: CrashFault): PlannedWrite[] => writes.filter(({ write }) => fault.appliesTo(write, plan));
-  const oneByOne = (faults: CrashFault[]): Case[] =>
-    writes.flatMap((write, index) =>
-      faults
-        .filter((fault) => targetsOf(fault).includes(write))
-        .map((fault) => writeCase(setting, fault, write, `write ${index + 1} of ${writes.length}`)),
-    );
+  const single = (fault: CrashFault, write: PlannedWrite): Case =>
+    writeCase(setting, fault, write, `write ${writes.indexOf(write) + 1} of ${writes.length}`);
+  const oneByOne = writes.flatMap((one) =>
+    FAULTS.filter((fault) => fault.appliesTo(one.write, plan)).map((fault) => single(fault, one)),
+  );
   const together = FAULTS.filter((fault) => targetsOf(fault).length > 0).map((fault) =>
-    everyWriteCase(setting, fault, targetsOf(fault), only ? [] : oneByOne([fault])),
+    everyWriteCase(setting, fault, targetsOf(fault), (write) => single(fault, write)),
   );
   const casesWith = async (atWrites: Case[]): Promise<Case[]> => [
     { name: 'silence', run: (name) => checkSilence(setting, name) },
@@ -65,7 +65,7 @@ async function runPrepared(stage: Stage, plan: Plan): Promise<CrashResult> {
     { name: 'restore with no owners', run: (name) => checkRestore(setting, 'no', name) },
     { name: 'restore with stale owners', run: (name) => checkRestore(setting, 'stale', name) },
   ];
-  const all = await casesWith(only ? [...oneByOne(FAULTS), ...together] : plan.together ? together : oneByOne(FAULTS));
+  const all = await casesWith(only ? [...oneByOne, ...together] : plan.together ? together : oneByOne);
   const chosen = all.filter(({ name }) => !only || name === only);
   if (chosen.length === 0)
     throw new Error(`There is no case '${only ?? ''}'. There are:\n  ${all.map(({ name }) => name).join('\n  ')}`);
@@ -103,14 +103,29 @@ function writeCase(setting: Setting, fault: CrashFault, planned: PlannedWrite, p
   return { name: `${fault.name}, ${planned.title}`, run };
 }
 
-/** `singles` are run if it fails, to find the first write that matters. */
-function everyWriteCase(setting: Setting, fault: CrashFault, planned: PlannedWrite[], singles: Case[]): Case {
+/** If it fails, it halves the writes until one is left, the earlier half first. */
+function everyWriteCase(
+  setting: Setting,
+  fault: CrashFault,
+  planned: PlannedWrite[],
+  single: (write: PlannedWrite) => Case,
+): Case {
+  const hits = new Set<string>();
+  const findingsAt = (some: PlannedWrite[]): Promise<string[]> =>
+    findingsOf(setting, () => ({ interference: interfere(setting, fault, some, hits) }));
   const run = async (name: string): Promise<void> => {
-    const hits = new Set<string>();
-    const findings = await findingsOf(setting, () => ({ interference: interfere(setting, fault, planned, hits) }));
+    const findings = await findingsAt(planned);
     if (findings.length === 0 && hits.size === 0) throw neverHit(name);
     if (findings.length === 0) return;
-    for (const single of singles) await single.run(single.name);
+    let suspects = planned;
+    while (suspects.length > 1) {
+      const earlier = suspects.slice(0, suspects.length >> 1);
+      suspects = (await findingsAt(earlier)).length > 0 ? earlier : suspects.slice(earlier.length);
+    }
+    for (const last of suspects.map(single))
+      await last.run(last.name).catch((error: unknown) => {
+        if (error instanceof CrashTestFailure) throw error;
+      });
     throw new CrashTestFailure(
       `The end state differs when ${fault.describe('each write')}:`,
       findings,

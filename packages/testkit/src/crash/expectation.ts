@@ -17,6 +17,7 @@ interface Link {
 
 /** Shorter values match by chance. */
 const MIN_RANDOM_LENGTH = 8;
+const MAX_SHOWN = 200;
 const ENCODINGS: Link['encode'][] = [
   (text) => text,
   (text) => Buffer.from(text, 'latin1').toString('base64'),
@@ -95,19 +96,11 @@ export class Expectation {
     const loose = new Set(
       [...known].filter((path) => clean.some((fields) => !fields.has(path))).map((path) => commonParent(path, clean)),
     );
-    const show = (path: string, value: string | undefined): string => {
-      if (value === undefined) return 'not set';
-      return label.startsWith('Secret ') && isUnder(path, 'data')
-        ? 'a hidden value'
-        : JSON.stringify(value.slice(0, 200));
-    };
     const values = [...new Set([...known, ...actual.keys()])].flatMap((path) => {
       const [value, wanted] = [actual.get(path), new Set(clean.map((fields) => fields.get(path)))];
       if (wanted.has(value) || (wanted.size > 1 && value !== undefined)) return [];
       if (!known.has(path) && [...loose].some((parent) => isUnder(path, parent))) return [];
-      return [
-        `${nameOf({ label, path })} is ${show(path, value)}, and after a clean run ${show(path, [...wanted][0])}`,
-      ];
+      return [describe({ label, path }, value, [...wanted][0])];
     });
     const counts = [...loose].flatMap((path) => {
       const [count, [wanted, ...others]] = [
@@ -138,6 +131,19 @@ export class Expectation {
     }
     return [...texts.values()];
   }
+}
+
+function describe(place: Omit<Place, 'index'>, value: string | undefined, wanted: string | undefined): string {
+  if (place.label.startsWith('Secret ') && isUnder(place.path, 'data'))
+    return `${nameOf(place)} ${value === undefined ? 'is missing' : 'differs from its value after a clean run'}`;
+  // Long texts, such as config files, are shown from near their first difference.
+  const [ours, theirs] = [value ?? '', wanted ?? ''];
+  let same = 0;
+  while (same < ours.length && ours[same] === theirs[same]) same++;
+  const start = Math.max(0, same - MAX_SHOWN / 2);
+  const show = (text: string | undefined): string =>
+    text === undefined ? 'not set' : JSON.stringify(`${start > 0 ? '...' : ''}${text.slice(start, start + MAX_SHOWN)}`);
+  return `${nameOf(place)} is ${show(value)}, and after a clean run ${show(wanted)}`;
 }
 
 /** The longest start of a path that every run has. */

@@ -30,9 +30,9 @@ const UID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
 /** What the server allocates or counts, and the framework's own hashes. */
 const INCIDENTAL = [
   /^metadata\.(name|namespace|uid|creationTimestamp|deletionGracePeriodSeconds)$/,
-  /([gG]eneration|[rR]esourceVersion)$/,
+  /([gG]eneration(?<!^status\.observedGeneration)|[rR]esourceVersion)$/,
   /^metadata\.annotations\.(ballast\.dev\/applied-hash|applied-hash\.ballast\.dev\/|(deployment|pv|volume|volume\.beta)\.kubernetes\.io\/)/,
-  /^spec\.(clusterIPs?(\[\d+\])?|ports\[.*\]\.nodePort|healthCheckNodePort|volumeName|nodeName)$/,
+  /^spec\.(clusterIPs\[\d+\]|ports\[.*\]\.nodePort|healthCheckNodePort|volumeName|nodeName)$/,
 ];
 
 /** Kubernetes writes the status of its own kinds, each in its own time. */
@@ -59,7 +59,7 @@ export function stateOf({ objects, outside }: Checkpoint, lens: Lens): State {
   const fieldsFor = (kind: string, value: unknown): Fields => {
     const ignored = lens.ignore.filter((one) => one.startsWith(`${kind} `)).map((one) => one.slice(kind.length + 1));
     const counts = ([path]: [string, string]): boolean =>
-      !ignored.some((parent) => isUnder(path, parent)) &&
+      !ignored.some((parent) => isUnder(path, parent) || isUnder(path.replace(/\[[^\]]*\]/g, '[*]'), parent)) &&
       (kind === OUTSIDE || !INCIDENTAL.some((one) => one.test(path)));
     return new Map(
       leavesOf(value, '')
@@ -73,29 +73,33 @@ export function stateOf({ objects, outside }: Checkpoint, lens: Lens): State {
     fields: fieldsFor(object.kind, contentOf(object)),
   }));
   for (const [label, group] of Map.groupBy(all, (one) => one.label)) {
-    const texts = new Map(group.map(({ fields }) => [fields, JSON.stringify([...fields])]));
+    const texts = new Map(group.map(({ fields }) => [fields, JSON.stringify([...fields].filter(isTelling))]));
     const sorted = [...texts].sort(([, a], [, b]) => a.localeCompare(b));
     sorted.forEach(([fields], index) => state.set(index === 0 ? label : `${label} #${index + 1}`, fields));
   }
   return state;
 }
 
+/** Objects of one name are paired with another run's by what does not look random, and then by the order of their creation. */
+const isTelling = ([path, text]: [string, string]): boolean =>
+  !isUnder(path, 'status') && !/[\da-f]{8}|[\w+/]{16}/.test(path + text);
+
 function contentOf(object: KubeObject & Manifest): object {
-  const { apiVersion, kind, metadata, status, data } = object;
-  const { observedGeneration } = fieldsOf(status);
-  const isCurrent = observedGeneration === undefined ? undefined : observedGeneration === metadata.generation;
-  const decoded = (): object =>
-    Object.fromEntries(
-      Object.entries(fieldsOf(data)).map(([key, value]) => [
-        key,
-        Buffer.from(String(value), 'base64').toString('latin1'),
-      ]),
-    );
+  const { apiVersion, kind, metadata, spec, status, data } = object;
+  const { observedGeneration: observed } = fieldsOf(status);
+  const observedGeneration =
+    observed === undefined ? undefined : observed === metadata.generation ? 'current' : 'behind';
+  const { clusterIP } = fieldsOf(spec);
+  const decoded = Object.entries(fieldsOf(data)).map(
+    ([key, value]) => [key, Buffer.from(String(value), 'base64').toString('latin1')] as const,
+  );
   return {
     ...object,
     metadata: { ...metadata, finalizers: metadata.finalizers?.toSorted() },
-    status: isBuiltIn(apiVersion) ? undefined : { ...fieldsOf(status), 'observedGeneration is current': isCurrent },
-    data: kind === 'Secret' ? decoded() : data,
+    spec:
+      kind === 'Service' && clusterIP && clusterIP !== 'None' ? { ...fieldsOf(spec), clusterIP: '<allocated>' } : spec,
+    status: isBuiltIn(apiVersion) ? undefined : { ...fieldsOf(status), observedGeneration },
+    data: kind === 'Secret' ? Object.fromEntries(decoded) : data,
   };
 }
 

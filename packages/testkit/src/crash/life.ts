@@ -15,8 +15,8 @@ import {
   untilAborted,
   withWebhookServer,
 } from '@ballast/framework';
-import { RunningOperator } from '../running-operator.ts';
-import type { WiredWebhooks } from '../webhooks.ts';
+import { RunningOperator } from '../running/running-operator.ts';
+import type { WiredWebhooks } from '../running/wired-webhooks.ts';
 import type { Intercept } from './writes.ts';
 
 type Runner = ReturnType<Controller['createRunner']>;
@@ -96,6 +96,13 @@ export class Life {
 
   skipDelays(): void {
     for (const { runner } of this.#runners) runner.skipDelays();
+  }
+
+  /** The delay that each object's last reconcile asked for, or earned by failing. */
+  delays(): Map<string, number> {
+    return new Map(
+      this.#runners.flatMap(({ runner }, index) => runner.delays().map(([key, ms]) => [`${index} ${key}`, ms])),
+    );
   }
 
   /** The error of each object whose last reconcile failed. */

@@ -30,6 +30,8 @@ export class Player {
   readonly #outside: CrashScenario['outside'];
   readonly #namespace: string;
   readonly #discovery: Discovery;
+  /** The phase in which each uid of this run was first seen. It shows an object that was deleted and made again. */
+  readonly #madeIn = new Map<string, string>();
 
   constructor(stage: Stage, steps: readonly CrashStep[], outside: CrashScenario['outside'], namespace: string) {
     this.#stage = stage;
@@ -42,6 +44,8 @@ export class Player {
   async play(variation: Variation = {}): Promise<Run> {
     const stage = this.#stage;
     await stage.begin(() => this.#outside?.reset(), variation.interference);
+    await stage.idle();
+    this.#madeIn.clear();
     const checkpoints: Checkpoint[] = [];
     const endsHere = async (objects: Found[]): Promise<boolean | undefined> => {
       checkpoints.push(await this.checkpoint(objects));
@@ -64,9 +68,15 @@ export class Player {
       metadata,
       deleted: true,
     }));
+    const dated = ({ object, original }: Found): Checkpoint['objects'][number] => {
+      const { uid } = object.metadata;
+      const madeIn = this.#madeIn.get(uid) ?? (uid === original?.metadata.uid ? 'start' : this.#stage.phase);
+      this.#madeIn.set(uid, madeIn);
+      return { ...object, 'time of creation': madeIn };
+    };
     return {
       phase: this.#stage.phase,
-      objects: [...objects.filter(counts).map(({ object }) => object), ...lost],
+      objects: [...objects.filter(counts).map(dated), ...lost],
       outside: await this.readOutside(),
     };
   }
@@ -77,7 +87,10 @@ export class Player {
 
   async #perform(step: CrashStep, late: string | undefined): Promise<void> {
     const [stage, namespace] = [this.#stage, this.#namespace];
-    if (typeof step === 'function') return void (await step({ client: stage.client, namespace }));
+    if (typeof step === 'function') {
+      await step({ client: stage.client, namespace });
+      return;
+    }
     const release = late && stage.proxy.holdWatches(({ path }) => path.endsWith(`/${late}`));
     try {
       for (const manifest of isList(step) ? step : [step]) await this.#apply(manifest);

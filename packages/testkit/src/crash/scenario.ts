@@ -14,9 +14,9 @@ export interface CrashScenario extends Partial<ManagerOptions> {
   outside?: { read(): unknown; reset(): unknown };
   /** What deletion leaves on purpose, as `Kind`, `Kind name` or `outside`. Claims, volumes, namespaces and CRDs always may stay. */
   kept?: string[];
-  /** Fields that may differ after a fault, as `Kind field`, such as `Backup status.attempts`. */
+  /** Fields that may differ after a fault, as `Kind field`, such as `Backup status.tries[*].count`. */
   ignore?: string[];
-  /** Has one run for each kind of fault, which hits every write. It goes write by write only if that run fails. */
+  /** Has one run for each kind of fault, which hits every write. It narrows down to one write only if that run fails. */
   together?: boolean;
   /** Runs just the case that a report names. */
   only?: string;

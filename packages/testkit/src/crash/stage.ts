@@ -24,6 +24,7 @@ interface StageOptions extends Pick<LifeOptions, 'connection' | 'manager' | 'web
 
 /** How long to wait for what may never finish, before it counts as part of the end state. */
 const PATIENCE_MS = { kubernetes: 20_000, retries: 3000 };
+const MAX_COUNTDOWN_MS = 15_000;
 const REST_TIMEOUT_MS = 120_000;
 /** So many writes to one object, with nothing else happening, are a loop. */
 const LOOP_WRITES = 100;
@@ -97,6 +98,7 @@ export class Stage {
       await this.world.reset();
     } finally {
       await this.#replace(undefined);
+      await this.#options.webhooks?.remove();
     }
   }
 
@@ -151,7 +153,8 @@ export class Stage {
       if (performance.now() - (since.get(what) ?? 0) > patienceMs) this.#endless.add(what);
       return !this.#endless.has(what);
     };
-    for (let round = 0; ; await check(Math.min(2 * round++, 100))) {
+    for (let round = 0; ; round++) {
+      if (round > 0) await check(Math.min(5 * round, 250));
       await Promise.all(this.#background);
       await this.idle();
       const life = await this.life();
@@ -163,11 +166,24 @@ export class Stage {
       if (!(await life.hasSeenAll(this.stagehand))) continue;
       life.skipDelays();
       await this.idle();
+      if ((await this.#countdowns(life)).some((key) => isWorthWaiting(key, 2 * MAX_COUNTDOWN_MS))) continue;
       if (life.isDead || life.activity !== activity || this.#background.size > 0) continue;
       const retried = (await this.failing()).filter(([, error]) => !(error instanceof TerminalError));
       if (!retried.some(([object, error]) => isWorthWaiting(`${object} ${messageOf(error)}`, PATIENCE_MS.retries)))
         return objects;
     }
+  }
+
+  /** The objects that wait for a time which is near. They ask for ever less, where a poll asks for the same again. */
+  async #countdowns(life: Life): Promise<string[]> {
+    const near = [...life.delays()].filter(([, ms]) => ms <= MAX_COUNTDOWN_MS);
+    if (near.length === 0) return [];
+    // The clock must move between the two reconciles.
+    await pause(2);
+    life.skipDelays();
+    await this.idle();
+    const later = life.delays();
+    return near.filter(([key, ms]) => (later.get(key) ?? ms) < ms).map(([key]) => key);
   }
 
   /** Gives a pause between two looks, which throws once the wait is hopeless. */

@@ -7,6 +7,7 @@ import {
   isManifest,
   jsonEqual,
   keyOf,
+  metadataOnly,
   type ObjectOf,
   type ObjectRef,
   waitFor,
@@ -50,6 +51,7 @@ export class World {
   readonly #served = new Map<string, AnyKind>();
   readonly #kinds = new Map<string, AnyKind>();
   readonly #originals = new Map<string, { kind: AnyKind; object: Stored }>();
+  readonly #lastRead = new Map<string, Stored>();
   /** In the order of their first writes. */
   readonly #written = new Set<string>();
   readonly #namespaces = new Set<string | undefined>();
@@ -96,16 +98,7 @@ export class World {
 
   /** What has been made or changed since the start, in the order of the first writes. */
   async read(): Promise<Found[]> {
-    const lists = [...this.#kinds.values()].map(async (kind) =>
-      (await this.#list(kind)).flatMap((object): Found[] => {
-        const id = idOf(kind, object.metadata);
-        const [original, isDerived] = [this.#originals.get(id)?.object, !this.#written.has(id)];
-        const mayDerive = DERIVED.some(([, plural]) => plural === kind.plural);
-        if (isDerived && (original || !mayDerive || !this.#namespaces.has(object.metadata.namespace))) return [];
-        this.uids.add(object.metadata.uid);
-        return original && isUnchanged(original, object) ? [] : [{ kind, object, isDerived, original }];
-      }),
-    );
+    const lists = [...this.#kinds.values()].map((kind) => this.#readKind(kind));
     const order = [...this.#written];
     const place = ({ kind, object }: Found): number => order.indexOf(idOf(kind, object.metadata));
     return (await Promise.all(lists)).flat().sort((a, b) => place(a) - place(b));
@@ -147,6 +140,25 @@ export class World {
         restored = await this.#client.update(kind, as(restored), { subresource: 'status' });
       this.#originals.set(idOf(kind, object.metadata), { kind, object: restored });
     }
+  }
+
+  /** Lists only metadata, since a cluster's CRDs and roles are large, and few of them are ours. */
+  async #readKind(kind: AnyKind): Promise<Found[]> {
+    const mayDerive = DERIVED.some(([, plural]) => plural === kind.plural);
+    const listed = (await this.#client.list(metadataOnly(kind)).catch(ignoreRace)) ?? [];
+    const found = listed.map(async ({ metadata }): Promise<Found[]> => {
+      const id = idOf(kind, metadata);
+      const [original, isDerived] = [this.#originals.get(id)?.object, !this.#written.has(id)];
+      if (isDerived && (original || !mayDerive || !this.#namespaces.has(metadata.namespace))) return [];
+      const known = this.#lastRead.get(id);
+      const isCurrent = known?.metadata.resourceVersion === metadata.resourceVersion;
+      const object = isCurrent ? known : await this.#client.get(kind, metadata);
+      if (!object) return [];
+      this.#lastRead.set(id, object);
+      this.uids.add(object.metadata.uid);
+      return original && isUnchanged(original, object) ? [] : [{ kind, object, isDerived, original }];
+    });
+    return (await Promise.all(found)).flat();
   }
 
   async #removeOne({ kind, object: { metadata } }: Found): Promise<void> {

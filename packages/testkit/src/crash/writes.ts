@@ -18,7 +18,7 @@ export interface Target {
 const PATH =
   /^\/(?:api\/(v1)|apis\/([^/]+\/[^/]+))(?:\/namespaces\/([^/]+)(?=\/(?!status$|finalize$)))?\/([^/]+)(?:\/([^/]+))?(?:\/(.+))?$/;
 const VERBS = { POST: 'create', PUT: 'update', PATCH: 'patch', DELETE: 'delete' };
-const STORES_NOTHING = /^(authentication|authorization)\.k8s\.io\//;
+const STORES_NOTHING = /^\/apis\/(authentication|authorization)\.k8s\.io\/|\/serviceaccounts\/[^/]+\/token$/;
 /** An apply that must create carries this version. */
 const NO_VERSION = '1';
 
@@ -30,7 +30,7 @@ export function targetOf({ method, path, query, body, contentType }: ApiRequest)
   const apiVersion = core ?? grouped;
   const { metadata, preconditions, dryRun = query?.dryRun } = fieldsOf(body);
   if (method === 'GET' || dryRun || !apiVersion || !plural) return undefined;
-  if (plural === 'events' || subresource === 'token' || STORES_NOTHING.test(apiVersion)) return undefined;
+  if (plural === 'events' || STORES_NOTHING.test(path)) return undefined;
   const { name, generateName, resourceVersion } = fieldsOf(preconditions ?? metadata);
   const verb = contentType?.includes('apply-patch') ? 'apply' : VERBS[method];
   return {

@@ -1,5 +1,5 @@
 // A finalizer: each Bucket stands for storage outside the cluster, which the garbage collector cannot reach.
-import { defineController, defineOperator, defineResource, type Operator, z } from '@ballast/framework';
+import { defineController, defineOperator, defineResource, keyOf, type Operator, z } from '@ballast/framework';
 
 /** A provider's client. Both calls must be safe to repeat, since the operator may die just after either. */
 export interface Storage {
@@ -23,13 +23,13 @@ export function bucketOperator(storage: Storage): Operator {
     for: Bucket,
     // The finalizer is stored before this first runs, so no bucket is ever made that could be left behind.
     async reconcile({ metadata, spec }, { status, signal }) {
-      await storage.ensure(metadata.uid, spec.quotaGiB, signal);
-      status.set({ id: metadata.uid });
+      await storage.ensure(keyOf(metadata), spec.quotaGiB, signal);
+      status.set({ id: keyOf(metadata) });
     },
     finalizer: {
       name: 'topics.example.com/bucket',
-      // By uid and not by status, which may never have been written. While this throws, the Bucket stays.
-      cleanUp: ({ metadata }, { signal }) => storage.remove(metadata.uid, signal),
+      // By name: a status may never have been written, and a restore changes the uid. While this throws, the Bucket stays.
+      cleanUp: ({ metadata }, { signal }) => storage.remove(keyOf(metadata), signal),
     },
   });
   return defineOperator({ name: 'bucket-operator', controllers: [buckets] });

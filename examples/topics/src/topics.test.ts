@@ -34,8 +34,8 @@ test('a Bucket stays until its storage has been removed', async () => {
     metadata: { name: 'photos', namespace },
     spec: { quotaGiB: 5 },
   });
-  await statusOf(Bucket, metadata).toEqual({ id: metadata.uid });
-  expect([...quotas]).toEqual([[metadata.uid, 5]]);
+  await statusOf(Bucket, metadata).toEqual({ id: `${namespace}/photos` });
+  expect([...quotas]).toEqual([[`${namespace}/photos`, 5]]);
 
   await cluster.client.delete(Bucket, { name: 'photos', namespace });
   await expect.poll(() => provider.refusals).toBeGreaterThan(1);

@@ -1,7 +1,5 @@
 // Both recoveries and the claims policy on a real API server, with simulated pods and a server that answers for them.
-import { createServer } from 'node:http';
-import { text } from 'node:stream/consumers';
-import { connectionTo, listen, timestamp } from '@ballast/framework';
+import { connectionTo, timestamp } from '@ballast/framework';
 import { Node, PersistentVolume, PersistentVolumeClaim, Pod, StatefulSet } from '@ballast/framework/kinds';
 import { useControlPlane } from '@ballast/testkit';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -10,40 +8,11 @@ import { RECOVER_QUORUM, REPLACE_NODES } from '../../api/recovery.ts';
 import { CLUSTER_LABEL, POOL_LABEL } from '../../model/names.ts';
 import { OPEN, specFixture } from '../../model/spec.fixture.ts';
 import { createOpenSearchOperator } from '../../operator.ts';
+import { podName, serve } from '../answers.fixture.ts';
 import { volume } from '../simulated.fixture.ts';
 import { TOOL_LABEL } from './tool-pod.ts';
 
 const cluster = useControlPlane();
-const podName = (ordinal) => `logs-nodes-${ordinal}`;
-
-/** Answers as a cluster whose members are `state.members`, and which has no manager unless `state.isElected`. */
-async function serve(state) {
-  const transient = {};
-  const server = createServer(async (request, response) => {
-    const [{ pathname, search }, body] = [new URL(request.url, 'http://fake'), await text(request)];
-    const described = (name) => [name, { name, version: '2.19.1', roles: ['cluster_manager', 'data'] }];
-    const nodes = Object.fromEntries(state.members.map(podName).map(described));
-    for (const [key, value] of Object.entries(body ? (JSON.parse(body).transient ?? {}) : {}))
-      transient[key] = value ?? undefined;
-    if (pathname.includes('voting')) state.excluded = new URLSearchParams(search).get('node_names');
-    const cluster_coordination = {
-      last_committed_config: Object.keys(nodes).filter((name) => name !== state.excluded),
-      voting_config_exclusions: state.excluded ? [{ node_name: state.excluded }] : [],
-    };
-    const shards = {
-      0: [{ primary: true, ...(state.isRed ? { state: 'UNASSIGNED' } : { state: 'STARTED', node: podName(0) }) }],
-    };
-    const reply = {
-      ...{ nodes, transient, status: state.isRed ? 'red' : 'green', timed_out: false, cluster_uuid: state.uuid },
-      ...{ metadata: { cluster_coordination }, routing_table: { indices: { orders: { shards } } } },
-      master_node: state.isElected ? podName(0) : null,
-    };
-    const code = state.isElected || search.includes('local=true') ? 200 : 503;
-    response.writeHead(code, { 'content-type': 'application/json' }).end(JSON.stringify(reply));
-  });
-  onTestFinished(() => server.close().closeAllConnections());
-  return listen(server, { host: '127.0.0.1', port: 0 });
-}
 
 /** A Ready cluster of three pods. Each of `exposed` has its volume, and its pod, on a machine of its own. */
 async function open(exposed = []) {

@@ -52,6 +52,10 @@ export async function reconcileRollout(context: ClusterContext, options: Rollout
   // A rollout that a refusal has stopped halfway is stuck too.
   const progress =
     options.isFrozen && isHalfDone(context) ? old : await progressOf(old, { ...decision, facts }, context);
+  // Stored before the first pod stops. After a crash, nothing else would show that there has been a restart to finish.
+  const isReported = resource.status?.componentsStatus?.some(({ status }) => status === 'InProgress');
+  if (isRollingRestart(step, facts) && !isReported)
+    status.set({ componentsStatus: [{ component: 'RollingRestart', status: 'InProgress' }] });
   const record = async (value: Ledger): Promise<void> => {
     status.set({ ledger: jsonEqual(value, {}) ? undefined : value, rollout: progress });
     await status.save();
@@ -71,6 +75,12 @@ export async function reconcileRollout(context: ClusterContext, options: Rollout
     requeueAfter(0);
   }
   return rollout;
+}
+
+function isRollingRestart(step: Step | undefined, { nodes, isUpgrade, isBootstrapping }: Facts): boolean {
+  const stopsPods = step?.action === 'deletePod' || step?.action === 'deleteWave';
+  const isOnlyChange = !isUpgrade && !isBootstrapping && nodes.every(({ intent }) => intent === 'stays');
+  return stopsPods && isOnlyChange && nodes.some(({ pod }) => pod?.isOutdated);
 }
 
 /** A step that stops a pod comes after evictions are held, and after a last look at the pods. */

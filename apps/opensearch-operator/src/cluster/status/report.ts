@@ -71,7 +71,10 @@ const COMPONENTS: Record<string, { component: string; status: string }> = {
 };
 
 function componentsOf({ status }: OpenSearchCluster, reason: string, description: string): Record<string, string>[] {
-  if (COMPONENTS[reason]) return [{ ...COMPONENTS[reason], description }];
-  const hasRestarted = status?.componentsStatus?.some((one) => one.component === 'RollingRestart');
-  return hasRestarted ? [{ component: 'RollingRestart', status: 'Finished' }] : [];
+  const restart = status?.componentsStatus?.find((one) => one.component === 'RollingRestart');
+  const finished = [{ component: 'RollingRestart', status: 'Finished' }];
+  if (!COMPONENTS[reason]) return restart ? finished : [];
+  // A finished restart outlasts other work, or it would depend on whether that work was ever reported.
+  const hasFinished = restart?.status === 'Finished' && reason !== 'RollingRestart';
+  return [{ ...COMPONENTS[reason], description }, ...(hasFinished ? finished : [])];
 }

@@ -306,6 +306,6 @@ test('an Operator lists its components and comes back, deleted rights return, an
     expect(await olm.metric(name)).toBeGreaterThan(0);
   expect(findCondition(await team.get(Subscription, 'plain'), 'CatalogSourcesUnhealthy').status).toBe('False');
   await team.uninstall('plain');
-  expect(await olm.metric('csv_succeeded', labels)).toBe(0);
+  await expect.poll(() => olm.metric('csv_succeeded', labels)).toBe(0);
   await olm.expectIdle();
 });

@@ -1,5 +1,13 @@
 // What exists in Kubernetes for one cluster.
-import { type CacheReader, type Filter, keyOf, type KubeObject, MANAGED_BY, type ObjectRef } from '@ballast/framework';
+import {
+  type CacheReader,
+  type Filter,
+  isConditionTrue,
+  keyOf,
+  type KubeObject,
+  MANAGED_BY,
+  type ObjectRef,
+} from '@ballast/framework';
 import {
   type Container,
   PersistentVolumeClaim,
@@ -135,4 +143,9 @@ export function hasRun(pod: Pod): boolean {
 
 export function isOutdated({ metadata }: Pod, { status }: StatefulSet): boolean {
   return Boolean(status?.updateRevision) && status?.updateRevision !== metadata.labels?.['controller-revision-hash'];
+}
+
+/** Whether a pod is going because Kubernetes has evicted it, and not because someone has deleted it. */
+export function isEvicted(pod: Pod | undefined): boolean {
+  return pod?.metadata.deletionTimestamp !== undefined && isConditionTrue(pod, 'DisruptionTarget');
 }

@@ -1,9 +1,9 @@
 // Finds the pods that a cordon concerns, and whether each could start elsewhere. It writes nothing.
-import { findCondition, hasStatus } from '@ballast/framework';
+import { hasStatus } from '@ballast/framework';
 import { Node, PersistentVolumeClaim, Pod, type StatefulSet } from '@ballast/framework/kinds';
 import type { ClusterContext } from '../../context/cluster-context.ts';
 import { type DataVolume, listMachines, type Machine, readMachine, readVolume } from '../../context/machines.ts';
-import { setOf } from '../../model/live.ts';
+import { isEvicted, setOf } from '../../model/live.ts';
 import { DATA_VOLUME, nameOf, poolOf } from '../../model/names.ts';
 import { hasRoom, isWithinReach, mayRunOn, type Replacement, toleratesCordon } from './scheduling.ts';
 
@@ -54,8 +54,6 @@ export async function readCordons(context: ClusterContext): Promise<Cordons> {
       if (cordon) pods.set(nameOf(pod), cordon);
     }
   }
-  const isEvicted = (pod: Pod): unknown =>
-    pod.metadata.deletionTimestamp && findCondition(pod, 'DisruptionTarget')?.status === 'True';
   return { pods, uncordoned, canSeeMachines, evicted: live.pods.filter(isEvicted).map(nameOf) };
 }
 

@@ -1,11 +1,10 @@
 // Reads the StatefulSets, pods, claims and machines into the facts that the recoveries need.
-import { isConditionTrue } from '@ballast/framework';
 import { PersistentVolumeClaim, type Pod, type StatefulSet } from '@ballast/framework/kinds';
 import { isReachable } from '../../client/client.ts';
 import { ownViewOf } from '../../client/voting.ts';
 import type { ClusterContext } from '../../context/cluster-context.ts';
 import { isDown, listMachines, type Machine, readMachine, readVolume } from '../../context/machines.ts';
-import { containerStatusOf, hasRun, rolesOf } from '../../model/live.ts';
+import { containerStatusOf, hasRun, isEvicted, rolesOf } from '../../model/live.ts';
 import { claimName, clusterOf, isPodOf, nameOf } from '../../model/names.ts';
 import { holdsShards, isManagerPool } from '../../model/roles.ts';
 import type { NodeFacts } from './facts.ts';
@@ -36,6 +35,7 @@ async function readNode(
   const claim = usesClaim ? cache.get(PersistentVolumeClaim, ref) : undefined;
   const machine = pod?.spec?.nodeName;
   const host = machine ? { name: machine, reading: await readMachine(machine, context) } : undefined;
+  // A pod that a restart has deleted says nothing of how long its machine has been away.
   const isGivenUp = isEvicted(pod) || wasLost(name, context);
   const isAway = !host || isDown(host.reading);
   const where = isAway && (usesClaim ? await whereIs(claim, context) : { volume: 'own' as const, machines: [] });
@@ -52,10 +52,6 @@ async function readNode(
       lossOf({ ...where, host, isGivenUp, now: Date.now() })),
   };
 }
-
-/** A pod that a restart has deleted says nothing of how long its machine has been away. */
-const isEvicted = (pod: Pod | undefined): boolean =>
-  pod?.metadata.deletionTimestamp !== undefined && isConditionTrue(pod, 'DisruptionTarget');
 
 const wasLost = (name: string, { resource }: ClusterContext): boolean =>
   resource.status?.lostNodes?.some(({ pod }) => pod === name) ?? false;

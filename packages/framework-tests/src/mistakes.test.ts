@@ -280,3 +280,14 @@ test("a miss in an owned kind's cache stops the reconcile if the object exists, 
   expect(await cluster.client.get(ConfigMap, { namespace, name: 'one' })).toBeUndefined();
   await expect.poll(() => read('two')).toMatchObject({ status: { note: 'missing', observedGeneration: 1 } });
 });
+
+test('a miss is no mistake where the controller also reads that kind by its fields', async () => {
+  const { ref, create, read } = await runGadgets(cluster, {
+    owns: [Secret],
+    reads: [{ kind: Secret, filter: { fields: { type: 'kubernetes.io/tls' } } }],
+    reconcile: ({ metadata }, { cache, status }) => status.set({ note: cache.get(Secret, metadata)?.type ?? 'none' }),
+  });
+  await cluster.client.create(Secret, { metadata: ref });
+  await create();
+  await expect.poll(() => read()).toMatchObject({ status: { note: 'none', observedGeneration: 1 } });
+});

@@ -119,7 +119,7 @@ export class ControllerRunner<T extends KubeObject> {
     const all = runtime.controllers.map(({ appliesAs }) => appliesAs);
     const managers = new FieldManagers(runtime.operator, options.appliesAs ?? name, all);
     const selected = [{ kind, filter }, ...cached]
-      .filter((source) => source.filter?.selector && !source.filter.selector.matchLabels?.[MANAGED_BY])
+      .filter(({ filter }) => (filter?.selector ?? filter?.fields) && !filter.selector?.matchLabels?.[MANAGED_BY])
       .map((source) => source.kind);
     const failures = new Failures(log);
     this.#state = { name, managers, selected, pruneExempt: new Set(), failures, setsReady: false, exits };

@@ -12,7 +12,7 @@ export interface LocalWebhooks {
   target: WebhookTarget;
   /** For the operator. */
   flags: string[];
-  untilServed(signal: AbortSignal): Promise<void>;
+  untilServed(signal: AbortSignal): Promise<unknown>;
 }
 
 const HOST = '127.0.0.1';
@@ -34,6 +34,6 @@ export async function localWebhooks(parent: string): Promise<LocalWebhooks> {
   return {
     target: { certificates: 'mounted', url: `https://${HOST}:${port}`, trusted: authority.cert },
     flags: ['--webhook-bind-address', `${HOST}:${port}`, '--webhook-cert-path', folder],
-    untilServed: async (signal) => void (await waitFor('the webhook server', isListening, { signal, intervalMs: 20 })),
+    untilServed: (signal) => waitFor('the webhook server', isListening, { signal, intervalMs: 20 }),
   };
 }

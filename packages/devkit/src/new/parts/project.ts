@@ -4,7 +4,7 @@ import type { CallExpression, Node } from '@babel/types';
 import { callsOf, constantsOf, isCallOf, parseSource, propertyOf, type SourceFile, textOf } from './source-file.ts';
 
 /** A kind that the author's source exports. */
-export interface DeclaredKind {
+interface DeclaredKind {
   /** The name of the constant. */
   name: string;
   path: string;

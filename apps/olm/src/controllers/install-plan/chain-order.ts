@@ -6,7 +6,7 @@ import { csvsIn, replacedBy, replacesChainOf, succeededAt, successorsOf } from '
 import { isReturning, RETURNING, ROLLBACK_LABEL } from '../../model/rollback.ts';
 
 /** The CSV of this name that exists, and is not yet where the plan wants it. Deleting it could take the Deployment. */
-export function returningCsv(wanted: ClusterServiceVersion, cache: CacheReader): ClusterServiceVersion | undefined {
+function returningCsv(wanted: ClusterServiceVersion, cache: CacheReader): ClusterServiceVersion | undefined {
   const live = cache.get(ClusterServiceVersion, wanted.metadata);
   const [replaced] = replacedBy(wanted, cache);
   return live && replaced && !replacesChainOf(live, cache).has(replaced.metadata.name) ? live : undefined;

@@ -26,7 +26,7 @@ import { membershipIn } from '../../model/membership.ts';
 import { runsManifests, supersedingCsvOf, writtenCsvsOf } from '../../model/plan-progress.ts';
 import { targetsOf } from '../../model/plan-target.ts';
 import type { OlmServices } from '../services/services.ts';
-import { reportComplete, reportSuperseded } from './completion.ts';
+import { reportAlreadyWritten, reportSuperseded } from './completion.ts';
 import { Obstacles } from './obstacles.ts';
 import type { PlanServices } from './plan-context.ts';
 import { isStillRequested } from './preconditions.ts';
@@ -116,7 +116,7 @@ async function reconcilePlan(
   if (plan.spec.approved && (superseding || writtenCsvsOf(plan, cache).every((csv) => csv && isSigned(csv, key)))) {
     status.set({ message: undefined });
     if (superseding) reportSuperseded(status, superseding);
-    else reportComplete(status);
+    else reportAlreadyWritten(status, plan);
     await context.prune();
     return true;
   }

@@ -13,8 +13,8 @@ import type { FetchedBundle } from '../../catalog/sources/fetch-bundle.ts';
 import { accountRefusal, type Membership } from '../../model/membership.ts';
 import { dependencySubscription, isManual, type PlanTarget, subscriptionsOf } from '../../model/plan-target.ts';
 import { propertiesAnnotation } from '../../model/properties.ts';
-import { isRollback, isRollbackCsv, ROLLBACK_LABEL, rollbackNoteOf } from '../../model/rollback.ts';
-import { isRetiring, moveToEnd, returningCsv } from './chain-order.ts';
+import { isRollbackCsv, ROLLBACK_LABEL, rollbackNoteOf } from '../../model/rollback.ts';
+import { isRetiring, moveToEnd } from './chain-order.ts';
 import { check, type CheckedBundle, stepsOf } from './check.ts';
 import { reportComplete } from './completion.ts';
 import { execute } from './execute.ts';
@@ -89,8 +89,9 @@ export async function runPlan(
   }
   if (!(await isStillRequested(plan, membership, services, context))) return false;
   status.set({ phase: 'Installing', startTime: plan.status?.startTime ?? timestamp() });
-  // Save `startTime` before the first write. After a crash, only that tells a half-done plan from an old, restored one.
-  if (parts.length > 1 || isRollback(plan) || moving.some((csv) => returningCsv(csv, cache))) await status.save();
+  // Saved before the first write. After a crash, only `startTime` tells a half-done plan from an old, restored one, and
+  // only this says which steps and image digests the plan had.
+  await status.save();
   const done: PlanStep[] = [];
   for (const { target, bundle } of checked) {
     if (!target.restores) await moveToEnd(bundle.parsed, context);

@@ -44,10 +44,10 @@ export function olmFixture(cluster) {
     }));
   }
 
-  /** A new namespace with a group, and short ways to act in it. */
-  async function tenant({ grouped = true } = {}) {
+  /** A namespace, by default a new one, with a group, and short ways to act in it. */
+  async function tenant({ grouped = true, namespace: given } = {}) {
     const { client } = cluster;
-    const namespace = await cluster.namespace();
+    const namespace = given ?? (await cluster.namespace());
     const get = (kind, name) => client.get(kind, { namespace, name });
     const create = (kind, name, spec) => client.create(kind, { metadata: { namespace, name }, spec });
     const group = (targetNamespaces = [namespace]) => create(OperatorGroup, 'group', { targetNamespaces });

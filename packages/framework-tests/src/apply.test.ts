@@ -96,6 +96,18 @@ describe('an immutable field', () => {
     }
   });
 
+  test('has a StatefulSet whose claims would go with it recreated only as an orphan', async () => {
+    const set = (serviceName) => {
+      const { spec } = workload({ app: 'd', serviceName });
+      return { spec: { ...spec, persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Delete' } } };
+    };
+    const { uid } = (await apply(StatefulSet, set('a'))).object.metadata;
+    for (const recreate of [false, true])
+      await expect(apply(StatefulSet, set('b'), { recreate })).rejects.toThrow('takes its claims along');
+    expect((await get(StatefulSet)).metadata).toMatchObject({ uid, generation: 1 });
+    await expect.poll(() => apply(StatefulSet, set('b'), { recreate: 'orphan' })).toMatchObject({ changed: true });
+  });
+
   test('deletes nothing if the replacement would be refused', async () => {
     const { uid } = (await apply(Secret, { stringData: { a: 'b' } })).object.metadata;
     await expect(apply(Secret, { type: 'kubernetes.io/tls' }, { recreate: true })).rejects.toThrow('tls.crt');

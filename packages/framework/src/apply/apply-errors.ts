@@ -21,6 +21,12 @@ export function holdsData({ group, kind }: Kind): boolean {
   return HOLDS_DATA.has(`${group}/${kind}`);
 }
 
+/** Whether Kubernetes would delete a StatefulSet's claims along with it. */
+export function takesClaimsAlong({ kind }: Kind, live: KubeObject): boolean {
+  const policy = fieldOf(live, ['spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted']);
+  return kind === 'StatefulSet' && policy === 'Delete';
+}
+
 /** Whether a write was refused because the object is not the one that was read. */
 export function isStale(error: unknown): boolean {
   return isConflict(error) || causesOf(error).some(({ field }) => field === 'metadata.uid');
@@ -71,10 +77,13 @@ export function staysHeadless(kind: Kind, live: KubeObject | undefined, draft: D
 }
 
 /** Leaves out the server's own message, which can quote a whole pod template. */
-export function immutableError(kind: Kind, { metadata }: Draft, fields: string[]): ApiError {
+export function immutableError(kind: Kind, live: KubeObject, fields: string[]): ApiError {
+  const { metadata } = live;
   const remedy = holdsData(kind)
     ? 'Undo the change. It is never recreated, since its data would be lost.'
-    : `Undo the change, or delete the ${kind.kind} to have it recreated.`;
+    : takesClaimsAlong(kind, live)
+      ? "Undo the change, or delete it with --cascade=orphan, as recreate: 'orphan' does. Any other deletion takes its claims along."
+      : `Undo the change, or delete the ${kind.kind} to have it recreated.`;
   const message = `${kind.kind} ${keyOf(metadata)}: the change to ${fields.join(', ')} cannot be made in place. ${remedy}`;
   return new ApiError(422, { reason: 'ImmutableField', message });
 }

@@ -10,6 +10,7 @@ import {
   ownersPatchFor,
   staysHeadless,
   strategyPatchFor,
+  takesClaimsAlong,
 } from './apply-errors.ts';
 import type { Desired } from './desired-state.ts';
 import { ownersOfClashingPorts } from './field-owners.ts';
@@ -85,7 +86,8 @@ async function removeObstacle(
 async function recreate<T extends KubeObject>(sender: Sender, desired: Desired<T>, change: Immutable): Promise<T> {
   const { kind, initial, options } = desired;
   const { metadata } = change.live;
-  if (!options.recreate || holdsData(kind)) throw immutableError(kind, initial, change.fields);
+  const losesData = holdsData(kind) || (options.recreate !== 'orphan' && takesClaimsAlong(kind, change.live));
+  if (!options.recreate || losesData) throw immutableError(kind, change.live, change.fields);
   if (!metadata.deletionTimestamp) {
     // If the server would refuse the replacement, deleting leaves nothing. It reports a taken name only after its checks.
     await sender.client.create(kind, initial, { dryRun: true }).catch(ignoreStatus(409));

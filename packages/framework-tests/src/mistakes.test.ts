@@ -8,7 +8,7 @@ import {
   watch,
   z,
 } from '@ballast/framework';
-import { ConfigMap, Secret } from '@ballast/framework/kinds';
+import { ConfigMap, Event, Secret } from '@ballast/framework/kinds';
 import { useControlPlane } from '@ballast/testkit';
 import { describe, expect, test, vi } from 'vitest';
 import { Gadget, logsOf, runGadgets } from './gadget.fixture.ts';
@@ -290,4 +290,23 @@ test('a miss is no mistake where the controller also reads that kind by its fiel
   await cluster.client.create(Secret, { metadata: ref });
   await create();
   await expect.poll(() => read()).toMatchObject({ status: { note: 'none', observedGeneration: 1 } });
+});
+
+test('a secret setting that an error quotes reaches neither status, an Event nor the log', async () => {
+  const namespace = await cluster.namespace();
+  const controllers = [defineController({ for: Gadget, reconcile() {} })];
+  const { context } = await cluster.authorize(defineOperator({ name: 'leaky', controllers }));
+  const script = `${import.meta.dirname}/leaky-process.fixture.ts`;
+  const child = await cluster.spawn([script, `--watch-namespace=${namespace}`], context);
+  const { metadata } = await cluster.client.create(Gadget, { metadata: { namespace, name: 'one' }, spec: { size: 1 } });
+  const shown = [
+    () => cluster.client.get(Gadget, metadata).then(JSON.stringify),
+    () => cluster.client.list(Event, { namespace }).then(JSON.stringify),
+    () => child.logs.join(),
+  ];
+  await expect.poll(shown[1]).toContain('with (hidden)');
+  for (const read of shown) {
+    await expect.poll(read).toContain('refused: GET /?key=(hidden)');
+    expect(await read()).not.toContain('hunter2');
+  }
 });

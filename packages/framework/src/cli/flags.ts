@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import type { SecureVersion } from 'node:tls';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { loadConnection } from '../client/connection.ts';
+import { fullMessageOf } from '../core/values/errors.ts';
 import { parseBindAddress } from '../http/listen.ts';
 import { Manager } from '../manager/manager.ts';
 import { serveHistory } from '../observability/history-socket.ts';
@@ -87,7 +88,8 @@ export async function runManager(operator: Operator, flags: ManagerFlags): Promi
   const [metrics, probes] = connection.inCluster ? [':8080', ':8081'] : ['0', '0'];
   const namespace = flags.leaderElectionNamespace ?? connection.context.namespace;
   const { kubeApiQps: perSecond, kubeApiBurst: burst } = flags;
-  const log = createLogger(flags.logLevel);
+  const hide = settings && operator.settings?.hiderOf(settings);
+  const log = createLogger(flags.logLevel, hide && { write: (line) => void process.stdout.write(hide(line)) });
   const manager = new Manager(withWebhookFlags(operator, flags, connection.inCluster), {
     connection,
     settings,
@@ -110,7 +112,12 @@ export async function runManager(operator: Operator, flags: ManagerFlags): Promi
   const stopping = shutdownSignal();
   const speaker = { operator: operator.name, server: connection.context.cluster.server };
   const stopServing = await serveHistory(manager.history, speaker, log);
-  await manager.run(stopping).finally(stopServing);
+  await manager
+    .run(stopping)
+    .finally(stopServing)
+    .catch((error: unknown) => {
+      throw hide ? new Error(hide(fullMessageOf(error))) : error;
+    });
 }
 
 function withWebhookFlags(operator: Operator, flags: ManagerFlags, inCluster: boolean): Operator {

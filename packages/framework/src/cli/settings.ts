@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import * as z from 'zod';
 import { describeIssues, parseWith } from '../core/schema/parse.ts';
 import { formatJson } from '../core/values/json-text.ts';
+import { SecretValues } from '../dry-run/secret-values.ts';
 import type { GivenSettings, Settings, SettingSpec } from '../process/settings.ts';
 import { flagOf, specsOf } from './setting-specs.ts';
 import { formOf, valueOfText } from './setting-text.ts';
@@ -34,6 +35,12 @@ export function defineSettings<S extends Shape>(
       const values = parsed.get(given) ?? Object.freeze(parseWith(schema, given, 'Settings'));
       parsed.set(given, values);
       return values;
+    },
+    hiderOf(given) {
+      if (secrets.length === 0) return undefined;
+      const known = new SecretValues();
+      for (const { name, flag } of specs) if (!flag) known.learnSetting(given[name]);
+      return (text) => known.hide(text);
     },
   };
 }

@@ -30,7 +30,7 @@ export function createContext<T extends KubeObject>(
   { key, run, client, ownClient, requeueAfter }: ReconcileRequest,
 ): ReconcileContext<T> {
   const record = (note: EventInfo): void => {
-    if (isLeader()) events.record(object, note);
+    if (isLeader()) events.record(object, { ...note, message: shared.withoutSecrets(note.message) });
   };
   const pruner: Pruner = {
     operator,
@@ -79,6 +79,7 @@ export function createContext<T extends KubeObject>(
     dryRun,
     settings: shared.settings,
     metric: shared.metric,
+    withoutSecrets: shared.withoutSecrets,
     get log() {
       return log.child({ object: key });
     },

@@ -8,6 +8,8 @@ export interface OperatorContext {
   settings: <Values>(settings: Settings<Values>) => Values;
   /** One of the operator's own metrics. What a dry run counts is thrown away. */
   metric: <Instrument>(metric: Metric<Instrument>) => Instrument;
+  /** A text without the secret settings' values. Errors, Events and the log get this already; status of your own does not. */
+  withoutSecrets: (text: string) => string;
 }
 
 /** For one run of an operator. It throws if a setting is missing or invalid. */
@@ -22,6 +24,7 @@ export function createOperatorContext(
   else if (unknown) throw new Error(`Operator ${operator.name} has no settings, and was given ${unknown}`);
   for (const metric of metrics) metric.instrumentIn(registry);
   return {
+    withoutSecrets: operator.settings?.hiderOf(values) ?? ((text) => text),
     settings(settings) {
       if (settings !== operator.settings)
         throw new Error(`These settings are not ${operator.name}'s. Give them to defineOperator as \`settings\`.`);

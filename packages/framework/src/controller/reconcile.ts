@@ -161,9 +161,10 @@ export class Reconciliation<T extends KubeObject> {
   /** Shows a failure on the object, together with the status that the reconciler had set. */
   async #report(object: T, status: StatusWriter<T>, error: unknown): Promise<void> {
     const [options, { key, ownClient }, { failures }] = [this.#options, this.#request, this.#state];
-    const { events, isLeader } = this.#runtime;
+    const { events, isLeader, shared } = this.#runtime;
     if (failures.isTransientConflict(key, error)) return this.#save(status).catch(() => {});
-    const failure = describeFailure(error);
+    const { reason, message } = describeFailure(error);
+    const failure = { reason, message: shared.withoutSecrets(message) };
     // A terminal error waits for an edit, which an object that is being deleted may never get. So the clean-up is retried.
     if (object.metadata.deletionTimestamp && error instanceof TerminalError)
       this.#request.requeueAfter(CLEAN_UP_AGAIN_MS);

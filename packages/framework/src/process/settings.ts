@@ -31,4 +31,6 @@ export interface Settings<Values = unknown> {
   read(flags: object, env?: NodeJS.ProcessEnv): GivenSettings;
   /** Checks them and adds the defaults, once for each `given`. */
   parse(given: GivenSettings): Values;
+  /** A function that takes the secret ones' values out of a text, if there are such settings. */
+  hiderOf(given: GivenSettings): ((text: string) => string) | undefined;
 }

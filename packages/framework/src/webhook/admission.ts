@@ -170,7 +170,7 @@ async function admit<T extends KubeObject>(
   { for: kind, guardsRemovals }: AdmissionOptions<T>,
   handle: Handler<T>,
   review: unknown,
-  { client, log, signal, settings, metric }: CallContext,
+  { client, log, signal, settings, metric, withoutSecrets }: CallContext,
 ): Promise<object> {
   const parsed = reviewSchema.safeParse(review);
   if (!parsed.success) throw new BadRequest(400, `This is not an AdmissionReview: ${describeIssues(parsed.error)}`);
@@ -186,10 +186,11 @@ async function admit<T extends KubeObject>(
     dryRun,
     user,
     settings,
+    withoutSecrets,
     metric: dryRun ? uncounted(metric) : metric,
     deny: (reason) => reasons.push(reason),
     // A warning travels in a header, and the API server drops one that has a control character.
-    warn: (text) => warnings.push(text.replace(/\p{Cc}+/gu, ' ')),
+    warn: (text) => warnings.push(withoutSecrets(text).replace(/\p{Cc}+/gu, ' ')),
     client: dryRun ? client.scoped({ beforeWrite: refuseWrite }) : client,
     log: log.child({ namespace: subject.metadata.namespace, name: subject.metadata.name }),
     signal,
@@ -199,7 +200,8 @@ async function admit<T extends KubeObject>(
     return [];
   });
   if (reasons.length > 0) {
-    return { uid, allowed: false, warnings, status: { code: 403, reason: 'Forbidden', message: reasons.join('; ') } };
+    const message = withoutSecrets(reasons.join('; '));
+    return { uid, allowed: false, warnings, status: { code: 403, reason: 'Forbidden', message } };
   }
   const encoded = Buffer.from(formatJson(patch)).toString('base64');
   return { uid, allowed: true, warnings, ...(patch.length > 0 && { patchType: 'JSONPatch', patch: encoded }) };

@@ -33,13 +33,13 @@ export class WebhookServer {
 
   constructor(
     routes: readonly Route[],
-    { client, log, metrics, settings, metric }: Omit<TaskContext, 'cache' | 'signal'>,
+    { client, log, metrics, settings, metric, withoutSecrets }: Omit<TaskContext, 'cache' | 'signal'>,
   ) {
     const registers = [metrics.registry];
     this.#routes = new Map(routes.map((route) => [`/${route.spec.id}`, route]));
     this.#client = client;
     this.#log = log;
-    this.#shared = { settings, metric };
+    this.#shared = { settings, metric, withoutSecrets };
     this.#calls = new Counter({
       name: 'controller_runtime_webhook_requests_total',
       help: 'Webhook calls, by HTTP status',
@@ -113,7 +113,11 @@ export class WebhookServer {
       if (error instanceof BadRequest) log.warn({ reason: error.message }, 'Refused a call');
       else log.error(errorFields(error), 'A webhook failed');
       // An HTTP error, unlike a denial, leaves the outcome to the failure policy.
-      send(error instanceof BadRequest ? error.status : 500, 'text/plain', messageOf(error));
+      send(
+        error instanceof BadRequest ? error.status : 500,
+        'text/plain',
+        this.#shared.withoutSecrets(messageOf(error)),
+      );
     }
     stopTimer();
     this.#calls.inc({ webhook, code: String(response.statusCode) });

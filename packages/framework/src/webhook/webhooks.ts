@@ -35,10 +35,11 @@ function serverTask(operator: string, routes: readonly Route[], options: Webhook
     // Listing a kind may need its conversion webhook.
     beforeCaches: true,
     isReady: () => running?.isListening ?? false,
-    async run({ client: leaderOnly, log, metrics, settings, metric, signal }) {
+    async run({ client: leaderOnly, signal, ...shared }) {
+      const { log } = shared;
       // Followers serve too, and what is written here is in no cache.
       const client = leaderOnly.scoped({ beforeWrite: undefined, afterWrite: undefined });
-      const server = (running = new WebhookServer(routes, { client, log, metrics, settings, metric }));
+      const server = (running = new WebhookServer(routes, { ...shared, client }));
       const first = Promise.withResolvers<undefined>();
       const ended = new AbortController();
       const following = AbortSignal.any([signal, ended.signal]);

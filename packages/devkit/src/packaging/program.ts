@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { definitionSchema, messageOf, parseJson, parseWith } from '@ballast/framework';
+import { definitionSchema, fieldsOf, messageOf, parseJson, parseWith } from '@ballast/framework';
 import type { Installable } from './manifests.ts';
 
 /** A bundled operator, and what it says of itself. */
@@ -28,7 +28,12 @@ export async function readProgram(name: string): Promise<Program> {
     });
     printed = parseJson(stdout);
   } catch (cause) {
-    throw new Error(`${file} did not print a definition; it must call runOperator. ${messageOf(cause)}`, { cause });
+    const { stderr } = fieldsOf(cause);
+    const hasFailed = typeof stderr === 'string' && stderr !== '';
+    const problem = hasFailed
+      ? `cannot be run:\n${stderr.trim()}`
+      : `did not print a definition; it must call runOperator. ${messageOf(cause)}`;
+    throw new Error(`${file} ${problem}`, { cause });
   }
   return { file, definition: parseWith(definitionSchema, printed, `The definition of ${file}`) };
 }

@@ -36,7 +36,9 @@ export function readProject(folder: string): Project {
   const calls = files.flatMap((file) => callsOf(file.program, 'defineOperator').map((call) => ({ file, call })));
   const [first, second] = calls;
   if (!first)
-    throw new Error(`No file in ${join(folder, 'src')} calls defineOperator. Run this in an operator's folder.`);
+    throw new Error(
+      `No file in ${join(folder, 'src')} calls defineOperator. Run this beside an operator's package.json.`,
+    );
   if (second) {
     const paths = calls.map(({ file }) => file.path).join(' and ');
     throw new Error(`defineOperator is called more than once, in ${paths}. Give each operator a folder of its own.`);

@@ -1,4 +1,5 @@
 // A slow node is not a dead node: one data pod is down for a restart while the other's JVM stands still.
+import { reachPod } from '@ballast/framework';
 import { Pod } from '@ballast/framework/kinds';
 import { describeUnless, whyNoRealPods } from '@ballast/testkit';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
@@ -9,7 +10,7 @@ import { pool, specOf } from './specs.ts';
 const DATA = ['search-d-0', 'search-d-1'];
 
 describeUnless(whyNoRealPods(), 'an OpenSearch node that is paused during a restart', () => {
-  const { open, freeze, startOperator } = useOpenSearch();
+  const { cluster, open, freeze, startOperator } = useOpenSearch();
   beforeAll(() => startOperator().then(() => {}));
 
   describe.each([
@@ -53,6 +54,22 @@ describeUnless(whyNoRealPods(), 'an OpenSearch node that is paused during a rest
       expect(DATA.map((name) => before[name])).not.toContain((await site.uids())['search-d-0']);
     });
 
+    async function askProbe(name) {
+      const pod = await site.get(Pod, name);
+      const { port, path } = pod.spec.containers[0].readinessProbe.httpGet;
+      const address = await reachPod(cluster.client, pod, port);
+      return (await fetch(`http://${address.host}:${address.port}${path}`).finally(() => address.close())).status;
+    }
+
+    // Not from Events: after a slow start, the kubelet has used up its allowance of them for this pod.
+    async function failedProbes(name) {
+      const { metadata, spec } = await site.get(Pod, name);
+      const path = `/api/v1/nodes/${spec.nodeName}/proxy/metrics/probes`;
+      const text = String(await cluster.client.request({ method: 'GET', path, accept: '*/*' }));
+      const series = `pod_uid="${metadata.uid}",probe_type="Readiness",result="failed"} `;
+      return Number.parseInt(text.split(series)[1] ?? '0');
+    }
+
     if (persistence.pvc)
       it('takes back a setting with which a node runs and never joins, and keeps clients from that node', async () => {
         const before = await site.uids();
@@ -65,7 +82,8 @@ describeUnless(whyNoRealPods(), 'an OpenSearch node that is paused during a rest
             return metadata.uid !== before['search-d-1'] && status.containerStatuses[0].started;
           };
           await expect.poll(isOpen, PATIENCE).toBe(true);
-          await expect.poll(() => site.events('Unhealthy').then(JSON.stringify)).toContain('statuscode: 503');
+          await expect.poll(() => askProbe('search-d-1'), PATIENCE).toBe(503);
+          await expect.poll(() => failedProbes('search-d-1'), PATIENCE).toBeGreaterThan(0);
           expect((await site.search.readyPods()).map(({ metadata }) => metadata.name)).not.toContain('search-d-1');
           await site.operations.change(({ nodePools }) => delete nodePools[1].env);
         });

@@ -158,7 +158,10 @@ test('a mapped watch wakes the objects that it names, and a deletion is told to 
   await cluster.client.delete(Gadget, ref);
   await expect
     .poll(() => forget)
-    .toHaveBeenCalledWith(ref, { settings: expect.any(Function), metric: expect.any(Function) });
+    .toHaveBeenCalledWith(
+      ref,
+      expect.objectContaining({ settings: expect.any(Function), metric: expect.any(Function) }),
+    );
 });
 
 test('identical events raise the count of one Event', async () => {

@@ -65,8 +65,10 @@ export class World {
     this.#written.clear();
     this.#kinds.clear();
     const kinds = await new Discovery(this.#client).allKinds();
-    for (const kind of kinds.filter(({ verbs, plural }) => verbs.includes('watch') && plural !== 'events'))
-      for (const object of await this.#list(kind)) this.#originals.set(idOf(kind, object.metadata), { kind, object });
+    const watchable = kinds.filter(({ verbs, plural }) => verbs.includes('watch') && plural !== 'events');
+    const lists = await Promise.all(watchable.map((kind) => this.#list(kind)));
+    for (const [index, kind] of watchable.entries())
+      for (const object of lists[index] ?? []) this.#originals.set(idOf(kind, object.metadata), { kind, object });
   }
 
   async kindOf(

@@ -6,6 +6,7 @@ import { Names } from './names.ts';
 
 const UIDS = ['a', 'b', 'c'].map((digit) => `${digit.repeat(8)}-0000-0000-0000-000000000000`);
 const PASSWORDS = ['first-password', 'second-password', 'third-password'];
+const RANDOM = ['kq3Zr8Lw0pXa', 'B7n!e2Vd$9sT', 'u5Hc1yMf6oGj', 'R4t#i8Nb@3xW'];
 const object = (kind, name, fields = {}, apiVersion = 'v1') => ({
   apiVersion,
   kind,
@@ -70,6 +71,43 @@ test.each([
   ],
 ])('%s', (difference, phasesOf) => {
   expect(differences(phasesOf)).toEqual([difference]);
+});
+
+const inUrl = (password) => Object.assign(new URL('pg://u@h'), { password }).href;
+// Only the last needs escapes, so the clean runs cannot tell which encoding a copy has.
+const AWKWARD = ['first-password', 'second-password', 'p@ss/"word+=?'];
+
+test.each([
+  ['a URL', (password) => `pg://u:${encodeURIComponent(password)}@h`],
+  ["a URL's password", inUrl],
+  ['a query', (password) => new URLSearchParams({ password }).toString()],
+  ['JSON', (password) => JSON.stringify({ password })],
+  ['a Basic header', (password) => `Basic ${btoa(`user:${password}`)}`],
+  ['hex', (password) => Buffer.from(password).toString('hex')],
+  ['an htpasswd line', (password) => `u:{SHA}${createHash('sha1').update(password).digest('base64')}`],
+])('a copy in %s must match', (_, encode) => {
+  for (const passwords of [AWKWARD, AWKWARD.map((one) => `${one}/==`)]) {
+    const copyOf = (pick) => (run) => [[secret(passwords[run]), secret(encode(passwords[pick(run)]), 'app')]];
+    expect(differences(copyOf((run) => run))).toEqual([]);
+    expect(differences(copyOf((run) => run % 2))).toEqual([expect.stringContaining('no longer matches')]);
+  }
+});
+
+test.each([
+  ['a new password', 1, (run, step) => RANDOM[2 * run + step]],
+  [
+    'a new password in a long file',
+    1,
+    (run, step) => `# The settings of the database\npassword=${RANDOM[2 * run + step]}\n`,
+  ],
+  ['a password that stays', 0, (run) => RANDOM[run]],
+  ['a new port beside a password that stays', 0, (run, step) => `pg://u:${RANDOM[run]}@h:${step}`],
+  ['a value from the spec', 0, (_, step) => RANDOM[step]],
+  ['a new certificate', 0, (run, step) => `-----BEGIN CERTIFICATE-----\n${RANDOM[2 * run + step]}`],
+])('%s counts as generated again %i times', (_, count, valueOf) => {
+  const lens = { names: new Names(new Map(), []), uids: new Set(), namespace: 'test', ignore: [] };
+  const runs = [0, 1].map((run) => [0, 1].map((step) => stateOf({ objects: [secret(valueOf(run, step))] }, lens)));
+  expect(new Expectation(['step 1', 'step 2'], runs).regenerated(() => false)).toHaveLength(count);
 });
 
 test('a field that is ignored hides no other', () => {

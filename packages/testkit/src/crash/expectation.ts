@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { formsOf, isCopy, losesRandomPart, MIN_RANDOM_LENGTH, readingsOf } from './copies.ts';
 import { type Fields, isUnder, OUTSIDE, type State } from './fields.ts';
 
 /** A field, at the end of the phase with this index. */
@@ -12,22 +12,16 @@ interface Place {
 interface Link {
   source: Place;
   copy: Place;
-  encode: (text: string) => string;
 }
 
-/** Shorter values match by chance. */
-const MIN_RANDOM_LENGTH = 8;
 const MAX_SHOWN = 200;
-const ENCODINGS: Link['encode'][] = [
-  (text) => text,
-  (text) => Buffer.from(text, 'latin1').toString('base64'),
-  (text) => createHash('sha256').update(text, 'latin1').digest('hex'),
-];
 
 const valueAt = (run: readonly State[], { index, label, path }: Place): string | undefined =>
   run[index]?.get(label)?.get(path);
 const countUnder = (fields: Fields, parent: string): number =>
   [...fields.keys()].filter((path) => isUnder(path, parent)).length;
+const isSecret = ({ label, path }: Omit<Place, 'index'>): boolean =>
+  label.startsWith('Secret ') && isUnder(path, 'data');
 const nameOf = ({ label, path }: Omit<Place, 'index'>): string =>
   `${label === OUTSIDE ? 'The outside state' : label}${path && `: ${path}`}`;
 
@@ -38,13 +32,14 @@ const nameOf = ({ label, path }: Omit<Place, 'index'>): string =>
 export class Expectation {
   readonly #runs: readonly (readonly State[])[];
   readonly #phases: readonly string[];
+  readonly #random: Place[];
   readonly #links: Link[];
 
   /** Each run has a state for each of `phases`. */
   constructor(phases: readonly string[], runs: readonly (readonly State[])[]) {
     this.#phases = phases;
     this.#runs = runs;
-    const random = (runs[0] ?? [])
+    this.#random = (runs[0] ?? [])
       .flatMap((state, index) =>
         [...state].flatMap(([label, fields]) => [...fields.keys()].map((path) => ({ index, label, path }))),
       )
@@ -52,15 +47,32 @@ export class Expectation {
         const values = runs.map((run) => valueAt(run, place) ?? '');
         return new Set(values).size > 1 && values.every(({ length }) => length >= MIN_RANDOM_LENGTH);
       });
-    this.#links = random.flatMap((source) =>
-      ENCODINGS.flatMap((encode) => {
-        const encoded = runs.map((run) => encode(valueAt(run, source) ?? ''));
-        return random
-          .filter((copy) => copy !== source && copy.index >= source.index)
-          .filter((copy) => runs.every((run, which) => valueAt(run, copy)?.includes(encoded[which] ?? '')))
-          .map((copy) => ({ source, copy, encode }));
-      }),
-    );
+    const copies = this.#random.map((copy) => ({
+      copy,
+      readings: runs.map((run) => readingsOf(valueAt(run, copy) ?? '')),
+    }));
+    this.#links = this.#random.flatMap((source) => {
+      const forms = runs.map((run) => formsOf(valueAt(run, source) ?? ''));
+      return copies
+        .filter(({ copy }) => copy !== source && copy.index >= source.index)
+        .filter(({ readings }) => readings.every((one, which) => isCopy(one, forms[which] ?? [])))
+        .map(({ copy }) => ({ source, copy }));
+    });
+  }
+
+  /** The random values in Secrets that a later phase replaces, in the clean runs themselves. */
+  regenerated(isExempt: (label: string) => boolean): string[] {
+    const [first = [], ...others] = this.#runs;
+    return this.#random
+      .filter((place) => isSecret(place) && !isExempt(place.label))
+      .flatMap((place) => {
+        const [before = '', after] = [valueAt(first, place), valueAt(first, { ...place, index: place.index + 1 })];
+        const otherRun = others.map((run) => valueAt(run, place)).find((value) => value !== before) ?? '';
+        // A certificate is issued again, with its key, when its hosts change.
+        if (after === undefined || before.includes('-----BEGIN ') || !losesRandomPart(before, after, otherRun))
+          return [];
+        return [`After ${this.#phases[place.index + 1] ?? ''}: ${nameOf(place)} was generated again`];
+      });
   }
 
   /** The objects that some clean runs left and others did not. */
@@ -114,10 +126,13 @@ export class Expectation {
   }
 
   #brokenLinks(run: readonly State[]): string[] {
-    const broken = this.#links.filter(({ source, copy, encode }) => {
+    const broken = this.#links.filter(({ source, copy }) => {
       const [value, copied] = [valueAt(run, source), valueAt(run, copy)];
       return (
-        copy.index === run.length - 1 && value !== undefined && copied !== undefined && !copied.includes(encode(value))
+        copy.index === run.length - 1 &&
+        value !== undefined &&
+        copied !== undefined &&
+        !isCopy(readingsOf(copied), formsOf(value))
       );
     });
     const texts = new Map<string, string>();
@@ -134,7 +149,7 @@ export class Expectation {
 }
 
 function describe(place: Omit<Place, 'index'>, value: string | undefined, wanted: string | undefined): string {
-  if (place.label.startsWith('Secret ') && isUnder(place.path, 'data'))
+  if (isSecret(place))
     return `${nameOf(place)} ${value === undefined ? 'is missing' : 'differs from its value after a clean run'}`;
   // Long texts, such as config files, are shown from near their first difference.
   const [ours, theirs] = [value ?? '', wanted ?? ''];

@@ -10,6 +10,7 @@ import {
   ownerReference,
   secretData,
   secretText,
+  timestamp,
   z,
 } from '@ballast/framework';
 import { ConfigMap, Deployment, PersistentVolumeClaim, Secret, Service, StatefulSet } from '@ballast/framework/kinds';
@@ -197,6 +198,89 @@ test('a conflict that is swallowed shows the field that was not written', async 
   expect(report).toContain('After step 2: ConfigMap db: data.size is "1", and after a clean run "2"');
 });
 
+describe('an error that is swallowed', () => {
+  test('at a write shows what was not written', async () => {
+    const operator = operatorOf((_, { apply }) => apply(ConfigMap, { metadata: { name: 'db' } }).catch(() => {}), {
+      owns: [ConfigMap],
+    });
+    expect(await reportOf(operator)).toContain(
+      'write 1 of 1 (step 1: apply ConfigMap db) fails, and is not carried out:\n  - After step 1: ConfigMap db is missing',
+    );
+  });
+
+  test('at a read shows a password that is replaced', async () => {
+    const operator = operatorOf(
+      async ({ metadata }, { apply, client }) => {
+        const password = secretText(await client.get(Secret, metadata).catch(() => undefined), 'password') || random();
+        await apply(Secret, { metadata: { name: 'db' }, data: secretData({ password }) });
+      },
+      { owns: [Secret] },
+    );
+    expect(await reportOf(operator)).toContain(
+      'when a read fails (step 1: read Secret db):\n  - Secret db: data.password differs from its value before that',
+    );
+  });
+
+  test('at a read of a clean-up shows what it leaves', async () => {
+    const cleanUp = async ({ metadata: { name, namespace } }, { client }) => {
+      for (const map of await client.list(ConfigMap, { namespace }).catch(() => []))
+        if (map.metadata.name === name) await client.delete(ConfigMap, map.metadata);
+    };
+    const operator = operatorOf(
+      ({ metadata: { name, namespace } }, { client }) => ensure(client, ConfigMap, { metadata: { name, namespace } }),
+      { finalizer: { name: 'crash.example.com/maps', cleanUp } },
+    );
+    expect(await reportOf(operator, { together: true })).toContain(
+      '(deletion: read ConfigMap *) fails:\n  - After deletion: ConfigMap db exists',
+    );
+  });
+});
+
+test('a password that an edit replaces is named, unless that is meant', async () => {
+  const operator = operatorOf(
+    async ({ metadata, spec }, { apply, client }) => {
+      const [old, size] = [await client.get(Secret, metadata), String(spec.size)];
+      const password = secretText(old, 'size') === size ? secretText(old, 'password') : random();
+      await apply(Secret, { metadata: { name: 'db' }, data: secretData({ password, size }) });
+    },
+    { owns: [Secret] },
+  );
+  const steps = [db(1), db(2)];
+  const report = await reportOf(operator, { steps });
+  expect(report).toContain('After step 2: Secret db: data.password was generated again');
+  expect(report).toContain("ignore: ['Secret data.password']");
+  await cluster.crashTest(operator, { steps, ignore: ['Secret data.password'], only: 'passwords' });
+});
+
+describe('a random choice', () => {
+  const only = 'kill after, step 1: create ConfigMap db';
+  function choosing(isOdd) {
+    let choices = 0;
+    return operatorOf(async (parent, { client }) => {
+      if (await client.get(ConfigMap, parent.metadata)) return;
+      await client.create(ConfigMap, { metadata: childOf(parent), data: { zone: isOdd(++choices) ? 'b' : 'a' } });
+    });
+  }
+
+  test('on which the first clean runs agree passes', async () => {
+    expect(
+      await reportOf(
+        choosing((count) => count === 3 || count === 9),
+        { only },
+      ),
+    ).toBe('It passed');
+  });
+
+  test('that no clean run makes is not blamed on the kill', async () => {
+    const report = await reportOf(
+      choosing((count) => count === 3),
+      { only },
+    );
+    expect(report).toContain('differs in only some of the runs');
+    expect(report).toContain("ignore: ['ConfigMap data.zone']");
+  });
+});
+
 describe('a stale cache', () => {
   test('shows a child that is made twice', async () => {
     const operator = operatorOf(
@@ -239,6 +323,21 @@ describe('at rest', () => {
     );
   });
 
+  test.each([
+    ['patch the status of Db db', (_, { status }) => status.set({ id: timestamp() })],
+    [
+      'apply ConfigMap db',
+      (_, { apply }) =>
+        apply(ConfigMap, { metadata: { name: 'db' }, data: { at: String(Math.floor(Date.now() / 1000)) } }),
+    ],
+  ])('a time to the second is named: %s', async (write, reconcile) => {
+    const real = Date;
+    expect(await reportOf(operatorOf(reconcile, { owns: [ConfigMap] }))).toContain(
+      `when it reconciles again:\n  - ${write}\n`,
+    );
+    expect(Date).toBe(real);
+  });
+
   test('a write at each start is named', async () => {
     const create = () => {
       const data = secretData({ password: random() });
@@ -279,6 +378,28 @@ describe('deletion', () => {
       /does not remove everything:\n {2}- Secret db is left\n {2}- The outside state: \S+ is "db", and at the start not set\nMake children/,
     );
     await cluster.crashTest(operator, { outside, kept: ['Secret db', 'outside'], only: 'deletion' });
+  });
+
+  test('while the operator is down shows a clean-up that needs the status', async () => {
+    const { databases, create, find, outside } = fakeProvider();
+    const removing = (idOf) =>
+      operatorOf((_, { status }) => status.set({ id: find('db') ?? create('db') }), {
+        finalizer: { name: 'crash.example.com/db', cleanUp: (parent) => void databases.delete(idOf(parent)) },
+      });
+    const report = await reportOf(
+      removing((parent) => parent.status?.id),
+      { outside, together: true },
+    );
+    expect(report).toMatch(
+      /status of Db db\), and they are deleted while it is down:\n {2}- The outside state: \S+ is "db"/,
+    );
+    const only = 'deleted while down, step 1: patch the status of Db db';
+    expect(
+      await cluster.crashTest(
+        removing(() => find('db')),
+        { outside, only },
+      ),
+    ).toMatchObject({ cases: [only] });
   });
 
   test('names a finalizer that never lets go', async () => {
@@ -356,7 +477,7 @@ test('a right operator passes, with a cluster-scoped kind, workloads, claims and
     owns: [Secret, Service, StatefulSet, Deployment],
     async reconcile({ metadata: { name }, spec: { size } }, { apply, client, status }) {
       const metadata = { name, namespace };
-      const password = secretText(await client.get(Secret, metadata), 'password') ?? random();
+      const password = secretText(await client.get(Secret, metadata), 'password') || random();
       await apply(Secret, { metadata, data: secretData({ password }) });
       await apply(Service, { metadata, spec: { type: 'NodePort', ports: [{ port: 80 }] } });
       const podsOf = (app) => ({

@@ -130,8 +130,8 @@ export class TestCluster<Started extends Cluster = Cluster> {
   }
 
   /**
-   * Plays a scenario again and again, with a kill, a lost reply, a conflict and a stale cache at each write in turn, and
-   * throws for the first that changes the end state. It also checks silence at rest, deletion and a restore.
+   * Plays a scenario again and again, with a kill, an error, a conflict and a stale cache at each write in turn, and
+   * throws for the first that changes the end state. It also checks failed reads, silence at rest, deletion and a restore.
    */
   async crashTest(source: OperatorSource, scenario: CrashScenario = {}): Promise<CrashResult> {
     const operator = typeof source === 'function' ? await source() : source;

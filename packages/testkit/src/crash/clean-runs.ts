@@ -6,12 +6,13 @@ import { DELETION, type Player, type Run } from './player.ts';
 import { CrashTestFailure } from './report.ts';
 import type { Stage, Write } from './stage.ts';
 
-/** A write that every clean run makes. */
+/** A write or a read that every clean run makes. */
 export interface PlannedWrite {
   write: Write;
   /** Such as `step 1: apply ConfigMap small`, with `(2)` after it for a repeat. */
   title: string;
-  isRepeat: boolean;
+  /** Whether it may not come in another run, since that depends on timing. */
+  mayMiss: boolean;
 }
 
 /** The runs with no fault, and what they teach. */
@@ -20,12 +21,17 @@ export class CleanRuns {
   readonly #stage: Stage;
   readonly #player: Player;
   readonly #runs: Run[] = [];
+  #authored: Stage['authored'] = [];
   #expectation = new Expectation([], []);
 
   constructor(stage: Stage, player: Player, lens: Pick<Lens, 'namespace' | 'ignore'>) {
     this.#stage = stage;
     this.#player = player;
     this.lens = { ...lens, names: new Names(stage.world.generated, []), uids: stage.world.uids };
+  }
+
+  get count(): number {
+    return this.#runs.length;
   }
 
   /** Plays one more. It throws if the scenario ends in a failure, or if the runs leave different objects. */
@@ -40,6 +46,7 @@ export class CleanRuns {
       );
     };
     this.#runs.push(await this.#player.play({ atRest }));
+    this.#authored = [...this.#stage.authored];
     this.lens = { ...this.lens, names: new Names(this.#stage.world.generated, this.#runs.map(namesIn)) };
     const states = this.#runs.map(({ checkpoints }) => checkpoints.map((one) => stateOf(one, this.lens)));
     this.#expectation = new Expectation(this.#runs[0]?.checkpoints.map(({ phase }) => phase) ?? [DELETION], states);
@@ -57,6 +64,12 @@ export class CleanRuns {
     return this.#expectation.differences(checkpoints.map((one) => stateOf(one, this.lens)));
   }
 
+  /** The random values that the operator replaces in a later step. A Secret that the steps write is theirs. */
+  regenerated(): string[] {
+    const theirs = this.#authored.map((one) => labelOf(this.lens, one.kind.kind, one));
+    return this.#expectation.regenerated((label) => theirs.includes(label));
+  }
+
   describe({ verb, kind, name, namespace }: Write): string {
     return `${verb} ${labelOf(this.lens, kind.kind, { name, namespace })}`;
   }
@@ -68,15 +81,29 @@ export class CleanRuns {
     return `${write.phase}: ${text}${before > 0 ? ` (${before + 1})` : ''}`;
   }
 
+  /** The first read of each object or list in each phase. Whether it is needed can depend on the cache. */
+  reads(): PlannedWrite[] {
+    const [first = new Map<string, Write[]>(), ...others] = this.#runs.map(({ reads }) =>
+      Map.groupBy(reads, (read) => this.titleOf(read, [])),
+    );
+    return [...first].flatMap(([title, [write]]) =>
+      write && others.every((run) => run.has(title)) ? [{ write, title, mayMiss: true }] : [],
+    );
+  }
+
   /** In the order of the first run. */
   writes(): PlannedWrite[] {
     const [first = [], ...others] = this.#runs.map(({ writes }) =>
       writes.map((write, index) => {
         const title = this.titleOf(write, writes.slice(0, index));
-        return { write, title, isRepeat: title !== this.titleOf(write, []) };
+        return { write, title, mayMiss: title !== this.titleOf(write, []) };
       }),
     );
-    return first.filter(({ title }) => others.every((run) => run.some((other) => other.title === title)));
+    return first.flatMap((one) => {
+      const twins = others.flatMap((run) => run.find(({ title }) => title === one.title)?.write ?? []);
+      const isAwaited = [one.write, ...twins].some((write) => write.isAwaited);
+      return twins.length === others.length ? [{ ...one, write: { ...one.write, isAwaited } }] : [];
+    });
   }
 }
 

@@ -37,6 +37,40 @@ export async function reconcileWhileStale(stage: Stage, release: () => void): Pr
   }
 }
 
+export const failCall = (): Promise<never> =>
+  Promise.reject(new ConnectionError('The crash test has failed this call'));
+
+function fail({ hit }: Attempt): Promise<never> {
+  hit();
+  return failCall();
+}
+
+export const FAILED_READ: CrashFault = {
+  name: 'failed read',
+  describe: (read) => `${read} fails`,
+  advice:
+    'The usual cause is catching the error and going on as if nothing were there. `client.get` gives `undefined` ' +
+    'for an object that does not exist, so let every error throw: the reconcile then runs again.',
+  appliesTo: () => true,
+  inflict: fail,
+};
+
+/** The player deletes the scenario's objects when it finds the operator down. */
+export const DELETED_WHILE_DOWN: CrashFault = {
+  name: 'deleted while down',
+  describe: (write) => `the operator is killed just before ${write}, and they are deleted while it is down`,
+  advice:
+    'The usual cause is a `cleanUp` that learns what to remove from the status, which may never have been written. ' +
+    "Find it by the object's namespace and name.",
+  // A step that waits for the operator would never end.
+  appliesTo: ({ phase, isAwaited }) => phase.startsWith('step') && !isAwaited,
+  inflict({ hit, stage }) {
+    hit();
+    stage.crash({ staysDown: true });
+    return Promise.resolve(undefined);
+  },
+};
+
 export const FAULTS: CrashFault[] = [
   {
     name: 'kill before',
@@ -80,6 +114,15 @@ export const FAULTS: CrashFault[] = [
       hit();
       throw new ConnectionError('The crash test has lost the reply');
     },
+  },
+  {
+    name: 'failed write',
+    describe: (write) => `${write} fails, and is not carried out`,
+    advice:
+      'The usual cause is catching the error and going on, or having marked the work as done before it. Let it ' +
+      'throw: only then does the reconcile run again.',
+    appliesTo: () => true,
+    inflict: fail,
   },
   {
     name: 'conflict',

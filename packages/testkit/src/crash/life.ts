@@ -28,6 +28,8 @@ export interface LifeOptions {
   webhooks: WiredWebhooks | undefined;
   /** Handles each call but a read. */
   write: Intercept;
+  /** Handles each read of a controller. */
+  read: Intercept;
   /** Hears of each Normal Event. */
   onEvent(description: string): void;
   /** Serves its webhooks and does nothing else. */
@@ -62,6 +64,10 @@ export class Life {
 
   get isDead(): boolean {
     return this.#death.signal.aborted;
+  }
+
+  get isPassive(): boolean {
+    return this.#options.isPassive;
   }
 
   /** Resolves when its controllers run, or it has died. */
@@ -135,7 +141,7 @@ export class Life {
   #mortalController(controller: Controller): Controller {
     const createRunner: Controller['createRunner'] = (runtime) => {
       // A call that never settles holds its reconcile for good, so no `catch` or `finally` around it runs.
-      const client = runtime.client.scoped({ intercept: this.#intercept(never) });
+      const client = runtime.client.scoped({ intercept: this.#intercept(never, this.#options.read) });
       const record: typeof runtime.events.record = (object, note) => {
         if (this.isDead) return;
         if (note.type === 'Normal')
@@ -175,7 +181,7 @@ export class Life {
     };
   }
 
-  #intercept(whenDead: () => Promise<never>): Intercept {
+  #intercept(whenDead: () => Promise<never>, read: Intercept = (request, send) => send(request)): Intercept {
     const isDead = (): boolean => this.isDead;
     return async (request, send) => {
       if (isDead()) return whenDead();
@@ -183,7 +189,7 @@ export class Life {
       const isRead = request.method === 'GET';
       if (!isRead) this.activity++;
       // A write that was cut off could land at any later time, even in the next run.
-      const reply = isRead ? send(request) : this.#options.write({ ...request, signal: undefined }, send);
+      const reply = isRead ? read(request, send) : this.#options.write({ ...request, signal: undefined }, send);
       const ended = Promise.allSettled([reply]);
       this.#calls.add(ended);
       await ended;

@@ -11,6 +11,7 @@ export const DELETION = 'deletion';
 export interface Run {
   checkpoints: Checkpoint[];
   writes: Write[];
+  reads: Write[];
 }
 
 export interface Variation {
@@ -43,10 +44,11 @@ export class Player {
 
   async play(variation: Variation = {}): Promise<Run> {
     const stage = this.#stage;
-    await stage.begin(() => this.#outside?.reset(), variation.interference);
+    await stage.begin(() => this.resetOutside(), variation.interference);
     await stage.idle();
     this.#madeIn.clear();
     const checkpoints: Checkpoint[] = [];
+    const result = (): Run => ({ checkpoints, writes: [...stage.writes], reads: [...stage.reads] });
     const endsHere = async (objects: Found[]): Promise<boolean | undefined> => {
       checkpoints.push(await this.checkpoint(objects));
       return variation.atRest?.(checkpoints, objects);
@@ -54,11 +56,12 @@ export class Player {
     for (const [index, step] of this.#steps.entries()) {
       stage.phase = phaseOf(index);
       await this.#perform(step, variation.late?.phase === stage.phase ? variation.late.plural : undefined);
-      if (await endsHere(await stage.rest())) return { checkpoints, writes: [...stage.writes] };
+      if (await endsHere(await stage.rest())) return result();
+      if ((await stage.life()).isPassive) break;
     }
     stage.phase = DELETION;
     await endsHere(await this.#deleteAll());
-    return { checkpoints, writes: [...stage.writes] };
+    return result();
   }
 
   async checkpoint(objects: readonly Found[]): Promise<Checkpoint> {
@@ -81,6 +84,10 @@ export class Player {
     };
   }
 
+  resetOutside(): unknown {
+    return this.#outside?.reset();
+  }
+
   async readOutside(): Promise<unknown> {
     return structuredClone(await this.#outside?.read());
   }
@@ -88,7 +95,12 @@ export class Player {
   async #perform(step: CrashStep, late: string | undefined): Promise<void> {
     const [stage, namespace] = [this.#stage, this.#namespace];
     if (typeof step === 'function') {
-      await step({ client: stage.client, namespace });
+      stage.isAwaited = true;
+      try {
+        await step({ client: stage.client, namespace });
+      } finally {
+        stage.isAwaited = false;
+      }
       return;
     }
     const release = late && stage.proxy.holdWatches(({ path }) => path.endsWith(`/${late}`));
@@ -114,7 +126,10 @@ export class Player {
     );
   }
 
-  /** Last first and one at a time, so that a clean-up still finds what its object refers to. */
+  /**
+   * Last first and one at a time, so that a clean-up still finds what its object refers to. An operator that is down
+   * starts once an object waits for it.
+   */
   async #deleteAll(): Promise<Found[]> {
     const stage = this.#stage;
     let objects = await stage.world.read();
@@ -127,7 +142,14 @@ export class Player {
       if (!found) continue;
       await stage.stagehand.delete(found.kind, found.object.metadata);
       objects = await stage.rest();
+      if (objects.some(({ object }) => object.metadata.deletionTimestamp)) objects = await this.#revive(objects);
     }
-    return objects;
+    return this.#revive(objects);
+  }
+
+  async #revive(objects: Found[]): Promise<Found[]> {
+    if (!(await this.#stage.life()).isPassive) return objects;
+    await this.#stage.restart();
+    return this.#stage.rest();
   }
 }

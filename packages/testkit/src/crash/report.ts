@@ -1,4 +1,15 @@
+import { OUTSIDE } from './fields.ts';
+
 const MAX_FINDINGS = 10;
+
+/** The line for a scenario that ignores the fields which these findings name. */
+export function ignoring(findings: readonly string[]): string {
+  const fields = findings.flatMap((finding) => {
+    const [, kind, path] = /: (?:(\w+) \S+|The outside state): (\S+) /.exec(finding) ?? [];
+    return path ? [`'${kind ?? OUTSIDE} ${path}'`] : [];
+  });
+  return `ignore: [${[...new Set(fields)].join(', ') || "'Kind field'"}]`;
+}
 
 /** A crash test's verdict on the operator. */
 export class CrashTestFailure extends Error {

@@ -28,6 +28,6 @@ export interface CrashResult {
   writes: string[];
   /** The cases whose fault hit. */
   cases: string[];
-  /** The cases whose write did not come again, since how often it is repeated depends on timing. */
+  /** The cases whose read or repeated write did not come again, since that depends on timing. */
   missed: string[];
 }

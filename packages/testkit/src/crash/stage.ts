@@ -4,12 +4,14 @@ import { collectGarbage, unfinished } from './kubernetes-work.ts';
 import { Life, type LifeOptions } from './life.ts';
 import type { OperatorSource } from './scenario.ts';
 import { type Found, World } from './world.ts';
-import { type Intercept, type Target, targetOf } from './writes.ts';
+import { type Intercept, sourceOf, type Target, targetOf } from './writes.ts';
 
-/** One write of the operator, in one phase of a run, such as `step 1`. */
+/** One write or read of the operator, in one phase of a run, such as `step 1`. */
 export interface Write extends Target {
   kind: AnyKind;
   phase: string;
+  /** Whether a step that is a function was still running. It may have been waiting for this. */
+  isAwaited: boolean;
 }
 
 /** Stands between the operator and the API server. `send` lets the write land. */
@@ -38,18 +40,22 @@ export class Stage {
   readonly stagehand: Client;
   readonly proxy: FaultProxy;
   phase = 'start';
+  /** Whether a step that is a function is running. */
+  isAwaited = false;
+  interference: Interference | undefined;
+  /** What its controllers have asked the API server for in this run. */
+  reads: Write[] = [];
   /** The writes of this run that have landed. */
   writes: Write[] = [];
   /** Its Normal Events. */
   events: string[] = [];
   /** What the scenario has written in this run. */
-  authored: Omit<Write, 'phase'>[] = [];
+  authored: Omit<Write, 'phase' | 'isAwaited'>[] = [];
   readonly #options: StageOptions;
   readonly #background = new Set<Promise<unknown>>();
   /** What has once outlasted our patience is not waited for again. */
   readonly #endless = new Set<string>();
   #failingAtStart = new Set<string>();
-  #interference: Interference | undefined;
   #life: Promise<Life | undefined> = Promise.resolve(undefined);
   #latest: Life | undefined;
 
@@ -79,8 +85,8 @@ export class Stage {
     await this.whileDown(async () => {
       await this.world.reset();
       await resetOutside();
-      [this.phase, this.writes, this.events, this.authored] = ['start', [], [], []];
-      this.#interference = interference;
+      [this.phase, this.writes, this.reads, this.events, this.authored] = ['start', [], [], [], []];
+      this.interference = interference;
     });
   }
 
@@ -108,8 +114,8 @@ export class Stage {
   }
 
   /** Like {@link restart}, from within a write. Writes that were under way together end one life. */
-  crash(): void {
-    if (!this.#latest?.isDead) this.meanwhile(this.restart());
+  crash({ staysDown = false } = {}): void {
+    if (!this.#latest?.isDead) this.meanwhile(this.#replace({ isPassive: staysDown }));
   }
 
   async life(): Promise<Life> {
@@ -207,7 +213,7 @@ export class Stage {
   }
 
   async #halt(): Promise<void> {
-    this.#interference = undefined;
+    this.interference = undefined;
     await Promise.allSettled(this.#background);
     this.#background.clear();
     await this.#replace(this.#options.webhooks && { isPassive: true });
@@ -221,7 +227,15 @@ export class Stage {
       await Promise.all([killed, this.#latest?.kill()]);
       if (!next) return undefined;
       const made = typeof operator === 'function' ? await operator() : operator;
-      const life = new Life(made, { connection, manager, webhooks, write: this.#write, onEvent, ...next });
+      const life = new Life(made, {
+        connection,
+        manager,
+        webhooks,
+        write: this.#write,
+        read: this.#read,
+        onEvent,
+        ...next,
+      });
       this.#latest = life;
       await life.start();
       return life;
@@ -230,11 +244,11 @@ export class Stage {
   }
 
   readonly #write: Intercept = async (request, send) => {
-    const [target, life, { phase }] = [targetOf(request), this.#latest, this];
+    const [target, life, { phase, isAwaited }] = [targetOf(request), this.#latest, this];
     const kind = target && (await this.world.kindOf(target, this.admin));
     if (life?.isDead) return undefined;
     if (!kind) return send(request);
-    const write = { ...target, kind, phase };
+    const write = { ...target, kind, phase, isAwaited };
     let hasLanded = false;
     const land = async (): Promise<unknown> => {
       const reply = await send(request);
@@ -243,7 +257,16 @@ export class Stage {
       hasLanded = true;
       return reply;
     };
-    return this.#interference ? this.#interference(write, land) : land();
+    return this.interference ? this.interference(write, land) : land();
+  };
+
+  readonly #read: Intercept = async (request, send) => {
+    const [source, life, { phase, isAwaited }] = [sourceOf(request), this.#latest, this];
+    const kind = source && (await this.world.kindOf(source, this.admin));
+    if (!kind || life?.isDead) return send(request);
+    const read = { ...source, kind, phase, isAwaited };
+    this.reads.push(read);
+    return this.interference ? this.interference(read, () => send(request)) : send(request);
   };
 
   readonly #author: Intercept = async (request, send) => {

@@ -3,7 +3,7 @@ import { type Client, fieldsOf } from '@ballast/framework';
 export type ApiRequest = Parameters<Client['request']>[0];
 export type Intercept = (request: ApiRequest, send: (request: ApiRequest) => Promise<unknown>) => Promise<unknown>;
 
-/** What a request would store, or delete. */
+/** What a request would store, delete or read. */
 export interface Target {
   verb: string;
   apiVersion: string;
@@ -23,6 +23,14 @@ const STORES_NOTHING = /^\/apis\/(authentication|authorization)\.k8s\.io\/|\/ser
 const NO_VERSION = '1';
 
 const textOf = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
+
+export const isRead = ({ verb }: Target): boolean => verb === 'read';
+
+/** What a `get` or a `list` asks for. */
+export function sourceOf(request: ApiRequest): Target | undefined {
+  const target = request.method === 'GET' ? targetOf({ ...request, method: 'DELETE' }) : undefined;
+  return target && { ...target, verb: 'read' };
+}
 
 /** Gives `undefined` for a read, a dry run, a review and an Event. */
 export function targetOf({ method, path, query, body, contentType }: ApiRequest): Target | undefined {

@@ -120,8 +120,19 @@ function rewritten(text: string, { reason, mark: { position, column } }: YAMLExc
 /** Where and why {@link loadDocuments} failed. Lines count from 0. js-yaml has no error codes, only these texts. */
 export function syntaxErrorOf(error: unknown): { line: number; reason: string; needsSeparator: boolean } | undefined {
   if (!(error instanceof YAMLException)) return undefined;
-  return { line: error.mark.line, reason: error.reason, needsSeparator: error.reason.includes('document separator') };
+  const reason = QUOTING.find(([pattern]) => pattern.test(error.reason))?.[1] ?? error.reason;
+  return { line: error.mark.line, reason, needsSeparator: reason.includes('document separator') };
 }
+
+/** Our words for the parser's that quote the file. What looks like an alias or a tag may be a password. */
+const QUOTING: [RegExp, string][] = [
+  [/^unidentified alias/, 'a value that starts with * is an alias, and this one has no anchor: quote it if it is text'],
+  [
+    /^(tag name|undeclared tag|unknown tag|unacceptable node kind|cannot resolve a node)/,
+    'a value that starts with ! has a tag, and this one is not valid here: quote it if it is text',
+  ],
+  [/^(tag prefix|there is a previously declared suffix)/, 'this %TAG directive is not valid: remove it'],
+];
 
 /** Carries out each `<<`. As in kubectl, it overrides the keys before it, and the first of a list of maps wins. */
 export function withMerges(node: unknown): unknown {

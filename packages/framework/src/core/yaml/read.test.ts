@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { expect, test } from 'vitest';
 import { parseDocuments } from './read.ts';
 import { formatConfig, formatDocuments } from './write.ts';
@@ -72,3 +73,12 @@ test("another program's file keeps its text, where a manifest needs quotes", () 
   expect(formatConfig(value)).toBe("mask: 0X1F\nbits: 0B1\nmode: '0644'\n");
   expect(formatDocuments([value])).toBe("mask: '0X1F'\nbits: '0B1'\nmode: '0644'\n");
 });
+
+test.each(['*hunter2', '!hunter2!x', '!hunter2^ x', '!hunter2%ff x', '"hunter2', 'hunter2: a: b', '@hunter2'])(
+  'the error for the value %s names its line, and does not quote it',
+  async (value) => {
+    const error = await Promise.try(() => parseDocuments(`a: 1\npassword: ${value}`, 'a.yaml')).catch((one) => one);
+    expect(error.message).toMatch(/^a.yaml, line \d/);
+    expect(inspect(error)).not.toContain('hunter2');
+  },
+);

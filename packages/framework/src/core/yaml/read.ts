@@ -26,12 +26,10 @@ export function parseDocuments(content: string | Uint8Array, source: string, bud
     const syntax = syntaxErrorOf(cause);
     if (!syntax) throw new YamlError(`${source}: ${messageOf(cause)}`, { cause });
     const hint = hintFor(text, syntax.line);
-    throw new YamlError(`${source}, line ${syntax.line + 1}: ${syntax.reason.slice(0, MAX_REASON)}${hint}`, { cause });
+    // The parser's error is not given as the cause: it quotes the lines around, which may be a Secret's.
+    throw new YamlError(`${source}, line ${syntax.line + 1}: ${syntax.reason}${hint}`);
   }
 }
-
-/** The parser quotes the tag or alias that it stopped at, however long. */
-const MAX_REASON = 300;
 
 /** Joining files leaves their byte order marks at the start of lines. */
 function withoutMarks(text: string): string {

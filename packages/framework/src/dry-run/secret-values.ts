@@ -1,11 +1,15 @@
 import { fieldsOf, isList, isRecord, itemsOf } from '../core/values/json.ts';
+import { unescaped } from './unescape.ts';
 
 export const HIDDEN = '(hidden)';
 /** A shorter value is hidden only as a whole word, since it may well be part of other words. */
 const MIN_PART = 6;
 /** A shorter one is hidden only where it is the whole text. */
 const MIN_WORD = 4;
-const BASE64 = /[A-Za-z0-9+/]{8,}={0,2}/g;
+/** In either alphabet, and perhaps escaped for a URL. */
+const BASE64 = /(?:[\w+/-]|%2[BF]){8,}(?:=|%3D){0,2}/gi;
+
+type Span = [start: number, end: number];
 
 const fromBase64 = (text: string): string => Buffer.from(text, 'base64').toString();
 
@@ -16,8 +20,8 @@ export function isSecret(object: unknown): boolean {
 /** The values of the Secrets that a dry run has come across, so that copies of them can be hidden too. */
 export class SecretValues {
   readonly #values = new Set<string>();
-  /** Longest first, or hiding a part of one would leave the rest to be read. */
-  #sorted: string[] | undefined;
+  /** What is looked for in a text once its escapes are undone. */
+  readonly #unescaped = new Set<string>();
 
   /** Takes in a Secret or a list of them, and ignores anything else. */
   learn(object: unknown): void {
@@ -41,19 +45,28 @@ export class SecretValues {
   #add(value: string): void {
     const lines = value.split('\n').map((line) => line.trim());
     const whole = value.trim();
-    const escaped = [JSON.stringify(whole).slice(1, -1), encodeURIComponent(whole.toWellFormed())];
-    const forms = [whole, Buffer.from(value).toString('base64'), ...escaped];
-    for (const form of [...forms, ...lines.filter((line) => line.length >= MIN_PART)]) this.#values.add(form);
-    this.#sorted = undefined;
+    const parts = [whole, ...lines.filter((line) => line.length >= MIN_PART)];
+    const encoded = (['base64', 'base64url'] as const).map((encoding) => Buffer.from(value).toString(encoding));
+    const hex = whole.length >= MIN_PART ? [Buffer.from(whole).toString('hex')] : [];
+    for (const form of [...parts, ...encoded, ...hex]) this.#values.add(form);
+    for (const part of parts) this.#unescaped.add(unescaped(part).text);
   }
 
-  /** The text without any known value: as it is, escaped for JSON or a URL, or inside base64. */
+  /** The text without any known value: as it is, escaped in any way, in hex, or inside base64. */
   hide(text: string): string {
     if (text && this.#values.has(text)) return HIDDEN;
-    return this.#hideParts(text).replace(BASE64, (word) => {
-      const decoded = fromBase64(word);
-      return this.#hideParts(decoded) === decoded ? word : HIDDEN;
+    const encoded = [...text.matchAll(BASE64)].flatMap(({ 0: word, index }): Span[] => {
+      // The word may begin with other text, such as a path, which shifts the groups of four.
+      const readings = [0, 1, 2, 3].map((skip) => fromBase64(decodeURIComponent(word).slice(skip)));
+      return this.#spansIn(readings.join('\0')).length > 0 ? [[index, index + word.length]] : [];
     });
+    let [shown, done] = ['', 0];
+    // Values may overlap, and hiding one first would leave the rest of another to be read.
+    for (const [start, end] of [...this.#spansIn(text), ...encoded].sort(([a], [b]) => a - b)) {
+      if (start >= done) shown += text.slice(done, start) + HIDDEN;
+      done = Math.max(done, end);
+    }
+    return shown + text.slice(done);
   }
 
   /** A copy of a JSON value, with each text in it hidden. */
@@ -71,12 +84,21 @@ export class SecretValues {
     return key.length >= 2 * MIN_PART ? this.hide(key) : key;
   }
 
-  #hideParts(text: string): string {
-    this.#sorted ??= [...this.#values].filter(({ length }) => length >= MIN_WORD).sort((a, b) => b.length - a.length);
-    return this.#sorted.reduce((rest, value) => {
-      if (!rest.includes(value)) return rest;
-      if (value.length >= MIN_PART) return rest.replaceAll(value, HIDDEN);
-      return rest.replace(new RegExp(`(?<![A-Za-z0-9])${value.replace(/\W/g, '\\$&')}(?![A-Za-z0-9])`, 'g'), HIDDEN);
-    }, text);
+  #spansIn(written: string): Span[] {
+    const { text, starts } = unescaped(written);
+    const escaped = spansOf(this.#unescaped, text).map(([start, end]): Span => [starts[start] ?? 0, starts[end] ?? 0]);
+    return [...spansOf(this.#values, written), ...escaped];
   }
+}
+
+function spansOf(values: Iterable<string>, text: string): Span[] {
+  const spans: Span[] = [];
+  for (const value of values) {
+    if (value.length < MIN_WORD) continue;
+    for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + value.length)) {
+      const end = at + value.length;
+      if (value.length >= MIN_PART || !/[A-Za-z\d]/.test(text.charAt(at - 1) + text.charAt(end))) spans.push([at, end]);
+    }
+  }
+  return spans;
 }

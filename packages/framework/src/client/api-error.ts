@@ -1,6 +1,9 @@
 import type { Kind } from '../core/api/kind.ts';
 import { fieldsOf, isList, isRecord, itemsOf } from '../core/values/json.ts';
 
+/** Before it says what is wrong with a patch, the server quotes the whole patched object. */
+const QUOTED_OBJECT = /^[^"]*"" is invalid: patch: Invalid value: "[^"\\]*(?:\\.[^"\\]*)*": /;
+
 /** A refusal by the API server, thrown once the client's retries are used up. Branch on `status` or `reason`. */
 export class ApiError extends Error {
   override readonly name = 'ApiError';
@@ -16,7 +19,11 @@ export class ApiError extends Error {
   /** `body` is a Status object, or any text from a proxy in between. */
   constructor(status: number, body: unknown, retryAfterMs?: number) {
     const fields = isRecord(body) ? body : { message: `HTTP ${status}: ${String(body).slice(0, 500)}` };
-    super(typeof fields.message === 'string' ? fields.message : `HTTP ${status}`);
+    super(
+      typeof fields.message === 'string'
+        ? fields.message.replace(QUOTED_OBJECT, 'The patch is invalid: ')
+        : `HTTP ${status}`,
+    );
     this.status = status;
     this.reason = typeof fields.reason === 'string' ? fields.reason : 'Unknown';
     this.details = fieldsOf(fields.details);

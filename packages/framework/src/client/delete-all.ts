@@ -19,9 +19,11 @@ export async function deleteMatching(
   const list = (part: Filter): Promise<KubeObject[]> => client.list(metadataOnly(kind), { ...filter, ...part });
   /** Only the version that matched can go. One that has changed since is matched again. */
   async function remove({ metadata }: KubeObject, attempt = 1): Promise<boolean> {
-    if (metadata.deletionTimestamp) return false;
+    // One that has gone since the list counts: it may be our own delete, sent again after a lost reply, that finds it so.
+    if (metadata.deletionTimestamp) return attempt > 1;
     try {
-      return await client.delete(kind, metadata, { ...options, resourceVersion: metadata.resourceVersion });
+      await client.delete(kind, metadata, { ...options, resourceVersion: metadata.resourceVersion });
+      return true;
     } catch (error) {
       if (!isConflict(error) || attempt === ATTEMPTS) throw error;
     }

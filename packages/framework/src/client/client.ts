@@ -1,5 +1,5 @@
 import type { Filter } from '../core/api/filter.ts';
-import { isOfKind, type Kind } from '../core/api/kind.ts';
+import { defineKind, isOfKind, type Kind } from '../core/api/kind.ts';
 import { Pod } from '../core/api/kinds.ts';
 import type { Draft, KubeObject, ObjectRef } from '../core/api/object.ts';
 import { fieldsOf, isList, isRecord } from '../core/values/json.ts';
@@ -10,7 +10,7 @@ import { type Connection, type ConnectOptions, loadConnection } from './connecti
 import { acceptFor, checkScope, decode, decodeWhole } from './decode.ts';
 import { deleteMatching } from './delete-all.ts';
 import { type Eviction, evictionRequest, refusedEviction } from './eviction.ts';
-import { explainingPatch, type Patch, patchTypeOf } from './patches.ts';
+import { APPLY_PATCH, explainingPatch, type Patch, patchTypeOf } from './patches.ts';
 import { collectionPath, filterQuery, namespaceOf, objectPath } from './paths.ts';
 import { withoutSecretValues } from './secret-errors.ts';
 import { type ApiRequest, Transport, type TransportOptions } from './transport.ts';
@@ -36,11 +36,24 @@ export function endsList({ type, object }: WatchEvent<KubeObject>): boolean {
 
 /** Options that every write takes. */
 export interface WriteOptions {
-  /** Such as `status`. */
+  /** Such as `status`. A patch of `scale` returns a Scale. */
   subresource?: string;
   /** Has the server check the write without storing it. */
   dryRun?: boolean;
 }
+
+interface PatchOptions extends WriteOptions {
+  fieldManager?: string;
+  strategic?: boolean;
+}
+
+/** What the subresource `scale` shows of an object. A count of 0 is left out of `spec`. */
+interface Scale extends KubeObject {
+  spec?: { replicas?: number };
+  status?: { replicas: number; selector?: string };
+}
+
+const SCALE = defineKind<Scale>({ group: 'autoscaling', version: 'v1', kind: 'Scale' });
 
 interface ApplyRequestOptions extends WriteOptions {
   fieldManager: string;
@@ -60,9 +73,9 @@ export interface DeleteOptions {
 /** Sends one request to the API server, and gives its reply. */
 export type Send = (request: ApiRequest) => Promise<unknown>;
 
-/** A write that succeeded. It left `object`, or removed the object with `deletedUid`. */
+/** A write that succeeded. It left `object`, or removed the object with `deletedUid`. `existed` is set if it cannot have created it. */
 export type Write = { kind: Kind; origin: string | undefined } & (
-  { object: KubeObject } | { ref: ObjectRef; deletedUid: string }
+  { object: KubeObject; existed?: boolean } | { ref: ObjectRef; deletedUid: string }
 );
 
 /** What a view of a client adds to each of its calls. */
@@ -200,7 +213,7 @@ export class Client {
   ): Promise<Snapshot<T> & { continue?: string }> {
     const path = collectionPath(kind, filter.namespace);
     const query = { ...filterQuery(kind, filter), ...paging };
-    const list = await this.request({ method: 'GET', path, query, accept: acceptFor(kind, 'List') }, kind);
+    const list = await this.request({ method: 'GET', path, query, filter, accept: acceptFor(kind, 'List') }, kind);
     if (!isRecord(list) || !isRecord(list.metadata)) throw new Error(`GET ${path} did not return a list`);
     const { resourceVersion, continue: token } = list.metadata;
     // The items of a built-in kind's list do not say what they are.
@@ -277,16 +290,22 @@ export class Client {
    * Sends a merge patch, which `metadata.resourceVersion` makes conditional. With `strategic`, a built-in kind's lists are
    * merged by key. A list of steps is a JSON patch: a `test` makes it conditional, and it is not sent again after a lost reply.
    */
-  async patch<T extends KubeObject>(
-    kind: Kind<T>,
-    ref: ObjectRef,
-    body: Patch,
-    options: WriteOptions & { fieldManager?: string; strategic?: boolean } = {},
-  ): Promise<T> {
+  patch(kind: Kind, ref: ObjectRef, body: Patch, options: PatchOptions & { subresource: 'scale' }): Promise<Scale>;
+  patch<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef, body: Patch, options?: PatchOptions): Promise<T>;
+  async patch(kind: Kind, ref: ObjectRef, body: Patch, options: PatchOptions = {}): Promise<KubeObject> {
     const [path, query] = [objectPath(kind, ref, options.subresource), { fieldManager: options.fieldManager }];
     const contentType = patchTypeOf(body, options.strategic);
     const request: ApiRequest = { method: 'PATCH', path, query, body, contentType };
-    return this.#write(kind, request, options).catch(explainingPatch(kind, ref, contentType));
+    const written =
+      options.subresource === 'scale' ? this.#scale(kind, ref, request, options) : this.#write(kind, request, options);
+    return written.catch(explainingPatch(kind, ref, contentType));
+  }
+
+  async #scale(kind: Kind, ref: ObjectRef, request: ApiRequest, { dryRun }: WriteOptions): Promise<Scale> {
+    const query = { ...request.query, dryRun: dryRun ? 'All' : undefined };
+    const scale = decode(SCALE, await this.request({ ...request, query }, kind));
+    if (!dryRun) await this.#reportByReading(kind, ref);
+    return scale;
   }
 
   /** Server-side apply, taking over any conflicting field. It always sends; `applyObject` sends only on change. */
@@ -303,7 +322,7 @@ export class Client {
       path: objectPath(kind, draft.metadata, options.subresource),
       query: { fieldManager: options.fieldManager, force: true },
       body: { ...withType(kind, draft), metadata: { ...draft.metadata, ...condition } },
-      contentType: 'application/apply-patch+yaml',
+      contentType: APPLY_PATCH,
     };
     return this.#write(kind, request, options);
   }
@@ -348,17 +367,18 @@ export class Client {
   ): Promise<Eviction> {
     const refusal = await this.request(evictionRequest(pod, gracePeriodSeconds)).then(() => undefined, refusedEviction);
     if (refusal) return refusal;
-    if (this.#scope.afterWrite) await this.#reportEvicted(pod);
+    const { afterWrite, origin } = this.#scope;
+    if (!(await this.#reportByReading(Pod, pod)))
+      await afterWrite?.({ kind: Pod, origin, ref: pod, deletedUid: pod.uid });
     return { outcome: 'evicted' };
   }
 
-  /** An eviction's reply does not hold the pod, so it is read. Whoever may not read pods has no cache of them. */
-  async #reportEvicted(ref: ObjectRef & { uid: string }): Promise<void> {
-    const { afterWrite, origin } = this.#scope;
-    const pod = await this.get(Pod, ref).catch(ignoreStatus(403));
+  /** For a write whose reply does not hold the object. Whoever may not read it has no cache of it. */
+  async #reportByReading(kind: Kind, ref: ObjectRef): Promise<boolean> {
+    const object = this.#scope.afterWrite && (await this.get(kind, ref).catch(ignoreStatus(403)));
     // Others may have written it since, so the change is not marked as ours.
-    if (pod) await this.#report(Pod, pod, undefined);
-    else await afterWrite?.({ kind: Pod, origin, ref, deletedUid: ref.uid });
+    if (object) await this.#report(kind, object, undefined);
+    return object !== undefined;
   }
 
   async #write<T extends KubeObject>(kind: Kind<T>, request: ApiRequest, { dryRun }: WriteOptions): Promise<T> {
@@ -368,16 +388,19 @@ export class Client {
     const { body } = request;
     const unchanged =
       isRecord(body) && isRecord(body.metadata) && body.metadata.resourceVersion === object.metadata.resourceVersion;
-    if (!dryRun) await this.#report(kind, object, unchanged ? undefined : this.#scope.origin);
+    const existed = request.method !== 'POST' && request.contentType !== APPLY_PATCH;
+    if (!dryRun) await this.#report(kind, object, unchanged ? undefined : this.#scope.origin, existed);
     return object;
   }
 
-  #report(kind: Kind, object: KubeObject, origin: string | undefined): Promise<void> | void {
+  #report(kind: Kind, object: KubeObject, origin: string | undefined, existed = true): Promise<void> | void {
     const { afterWrite } = this.#scope;
     const { metadata } = object;
     // With no grace left and no finalizer, the reply describes an object that this write has removed.
     const gone = metadata.deletionGracePeriodSeconds === 0 && !metadata.finalizers?.length;
-    return afterWrite?.(gone ? { kind, origin, ref: metadata, deletedUid: metadata.uid } : { kind, origin, object });
+    return afterWrite?.(
+      gone ? { kind, origin, ref: metadata, deletedUid: metadata.uid } : { kind, origin, object, existed },
+    );
   }
 }
 

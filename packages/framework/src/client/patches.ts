@@ -4,6 +4,7 @@ import { keyOf, type ObjectRef } from '../core/api/object.ts';
 import { isList } from '../core/values/json.ts';
 import { causesOf, hasStatus } from './api-error.ts';
 
+export const APPLY_PATCH = 'application/apply-patch+yaml';
 export const JSON_PATCH = 'application/json-patch+json';
 export const STRATEGIC_PATCH = 'application/strategic-merge-patch+json';
 

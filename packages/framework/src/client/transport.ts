@@ -1,4 +1,5 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import type { Filter } from '../core/api/filter.ts';
 import { codeOf, messageOf } from '../core/values/errors.ts';
 import { parseJson } from '../core/values/json-text.ts';
 import { readAll, readLines } from '../http/body.ts';
@@ -16,6 +17,8 @@ export interface ApiRequest {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
   query?: Record<string, string | number | boolean | undefined>;
+  /** What the query of a list selects, for a client's `intercept`. */
+  filter?: Filter;
   /** Sent as JSON. */
   body?: unknown;
   contentType?: string;

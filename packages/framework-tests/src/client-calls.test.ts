@@ -237,7 +237,11 @@ describe('deleteAll', () => {
     const filter = { namespace, selector };
     await expect((await clientWith()).deleteAll(Secret, filter)).rejects.toThrow("Add allow(Secret, 'deleteAll')");
     const recorder = new WriteRecorder();
-    await cluster.client.scoped({ intercept: recorder.intercept }).deleteAll(Secret, filter);
+    await (
+      await clientWith(allow(Secret, 'deleteAll'))
+    )
+      .scoped({ intercept: recorder.intercept })
+      .deleteAll(Secret, filter);
     expect([recorder.changes.length, await left()]).toEqual([2, ['a', 'b', 'held']]);
 
     const { cache, client } = await frozenCache(Secret, { namespace }, await clientWith(allow(Secret, 'deleteAll')));
@@ -271,12 +275,61 @@ describe('deleteAll', () => {
     expect(await left()).toEqual(['a']);
   });
 
+  test('counts a delete whose reply was lost', async () => {
+    await Promise.all([create('a', { old: 'yes' }), create('held', { old: 'yes' }, { finalizers: ['a.org/hold'] })]);
+    const intercept = async (request, send) => (request.method === 'DELETE' && (await send(request)), send(request));
+    expect(await cluster.client.scoped({ intercept }).deleteAll(Secret, { namespace, selector })).toBe(2);
+  });
+
   test('spares an object that stops matching after the list', async () => {
     await Promise.all([create('edited', { old: 'yes' }), create('relabelled', { old: 'yes' })]);
     const label = (name, labels) => cluster.client.patch(Secret, { namespace, name }, { metadata: { labels } });
-    const prepareWrite = () => Promise.all([label('edited', { x: 'y' }), label('relabelled', { old: 'no' })]);
+    const prepareWrite = () => Promise.allSettled([label('edited', { x: 'y' }), label('relabelled', { old: 'no' })]);
     expect(await cluster.client.scoped({ prepareWrite }).deleteAll(Secret, { namespace, selector })).toBe(1);
     expect(await left()).toEqual(['relabelled']);
+  });
+});
+
+describe('a patch', () => {
+  const { Deployment } = kinds;
+  const labels = { app: 'a' };
+  const spec = {
+    replicas: 0,
+    selector: { matchLabels: labels },
+    template: { metadata: { labels }, spec: { containers } },
+  };
+
+  test('of the scale returns it, and the cache sees it', async () => {
+    await cluster.client.create(Deployment, { metadata, spec });
+    const { cache, client } = await frozenCache(Deployment, { namespace });
+    const scale = (one, replicas) => one.patch(Deployment, metadata, { spec: { replicas } }, { subresource: 'scale' });
+    const recorder = new WriteRecorder();
+    const dry = cluster.client.scoped({ intercept: recorder.intercept });
+    for (const replicas of [2, 3]) expect((await scale(dry, replicas)).spec).toEqual({ replicas });
+    expect(recorder.changes).toMatchObject([{ before: { spec: { replicas: 0 } }, after: { spec: { replicas: 3 } } }]);
+    expect((await cluster.client.get(Deployment, metadata)).spec.replicas).toBe(0);
+    expect(await scale(client, 1)).toMatchObject({ kind: 'Scale', spec: { replicas: 1 } });
+    expect(cache.get(Deployment, metadata).spec.replicas).toBe(1);
+  });
+
+  test('needs no more rights in a dry run', async () => {
+    await cluster.client.create(ConfigMap, { metadata, data: { a: '1' } });
+    await cluster.client.create(Secret, { metadata });
+    const recorder = new WriteRecorder();
+    const limited = await clientWith(allow(ConfigMap, ['patch']), allow(Secret, ['delete']));
+    const client = limited.scoped({ intercept: recorder.intercept });
+    await client.patch(ConfigMap, metadata, [{ op: 'add', path: '/data/a', value: '2' }]);
+    await client.delete(Secret, metadata);
+    expect(recorder.changes).toMatchObject([{ before: { data: { a: '1' } }, after: { data: { a: '2' } } }]);
+    expect(recorder.unsent).toEqual([`DELETE /api/v1/namespaces/${namespace}/secrets/one`]);
+    expect(await cluster.client.get(Secret, metadata)).toBeDefined();
+  });
+
+  test('that is refused does not have the whole object quoted', async () => {
+    await cluster.client.create(ConfigMap, { metadata, data: { a: 'say "private"' } });
+    const error = await cluster.client.patch(ConfigMap, metadata, { data: { b: 1 } }).catch((one) => one);
+    expect(error.message).toMatch(/^The patch is invalid: .*cannot unmarshal number/);
+    expect(error.message).not.toContain('private');
   });
 });
 

@@ -1,4 +1,4 @@
-import { defineController, defineOperator, dryRun, objectPath, WriteRecorder } from '@ballast/framework';
+import { defineController, defineOperator, dryRun, metadataOnly, objectPath, WriteRecorder } from '@ballast/framework';
 import { ConfigMap, Event, Pod, Secret } from '@ballast/framework/kinds';
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
@@ -99,4 +99,36 @@ test('a recording client stores no write of any kind, and reads its own', async 
   expect(recorder.unsent).toEqual([`POST ${objectPath(Pod, metadata, 'eviction')}`]);
   expect(await cluster.client.get(ConfigMap, metadata)).toBeUndefined();
   expect((await cluster.client.get(Pod, metadata)).metadata.deletionTimestamp).toBeUndefined();
+});
+
+test('a write through metadata keeps the rest, and lists and deleteAll see it', async () => {
+  const namespace = await cluster.namespace();
+  const data = { precious: '1' };
+  for (const [name, state] of Object.entries({ kept: 'old', swept: 'new' }))
+    await cluster.client.create(ConfigMap, { metadata: { namespace, name, labels: { state } }, data });
+  const recorder = new WriteRecorder();
+  const client = cluster.client.scoped({ intercept: recorder.intercept });
+  for (const [name, state] of Object.entries({ kept: 'new', swept: 'old' }))
+    await client.patch(metadataOnly(ConfigMap), { namespace, name }, { metadata: { labels: { state } } });
+  const having = (state) => ({ selector: { matchLabels: { state } } });
+  expect(await client.deleteAll(ConfigMap, { namespace, ...having('old') })).toBe(1);
+  expect(recorder.changes.map(summary)).toEqual([
+    ['kept', data, data],
+    ['swept', data, undefined],
+  ]);
+  expect(await client.list(ConfigMap, having('new'))).toMatchObject([{ metadata: { name: 'kept' }, data }]);
+  expect(await client.list(ConfigMap, { namespace: 'default', ...having('new') })).toEqual([]);
+});
+
+test("a replacement has the server's defaults, so that only what differs is shown", async () => {
+  const { ref, plan } = await gadget(1);
+  const pod = (image) => ({ metadata: ref, spec: { nodeName: 'none', containers: [{ name: 'a', image }] } });
+  await cluster.client.create(Pod, pod('a:1'));
+  const { lines } = await plan(
+    operatorOf(async (_, { client }) => {
+      await client.delete(Pod, ref);
+      await client.create(Pod, pod('a:2'));
+    }),
+  );
+  expect(lines).toEqual(['replace  Pod one', '    ~ spec.containers[a].image: "a:1" -> "a:2"', 'restart  Pod one']);
 });

@@ -1,7 +1,7 @@
 // The lines that say how two states of an object differ, field by field, with no Secret's value in them.
 import type { KubeObject } from '../core/api/object.ts';
 import { fieldsOf, isList, isRecord, jsonEqual } from '../core/values/json.ts';
-import { formatJson } from '../core/values/json-text.ts';
+import { formatJson, parseJson } from '../core/values/json-text.ts';
 import { formatDocuments } from '../core/yaml/write.ts';
 import { HIDDEN, isSecret, type SecretValues } from './secret-values.ts';
 
@@ -25,7 +25,10 @@ function contentOf(object: KubeObject | undefined): Record<string, unknown> {
   const kept = Object.entries(annotations).filter(([name]) => !BOOKKEEPING.test(name));
   const owners = ownerReferences?.map(({ kind, name }) => `${kind} ${name}`);
   const metadata = { labels, annotations: Object.fromEntries(kept), finalizers, ownerReferences: owners };
-  return { ...object, apiVersion: undefined, kind: undefined, status: undefined, metadata };
+  const content = { ...object, apiVersion: undefined, kind: undefined, status: undefined, metadata };
+  if (object.kind !== 'Pod') return content;
+  // The server gives each pod's token volume a random name.
+  return fieldsOf(parseJson(formatJson(content).replace(/"kube-api-access-\w{5}"/g, '"kube-api-access"')));
 }
 
 function byName(items: unknown[]): Map<string, unknown> | undefined {

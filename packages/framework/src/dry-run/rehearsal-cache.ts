@@ -5,7 +5,7 @@ import { ignoreStatus } from '../client/api-error.ts';
 import type { Client, Write } from '../client/client.ts';
 import { type Filter, matchesFilter } from '../core/api/filter.ts';
 import type { Frozen } from '../core/api/frozen.ts';
-import { isSameKind, type Kind, optional } from '../core/api/kind.ts';
+import { isOfKind, isSameKind, type Kind, optional } from '../core/api/kind.ts';
 import { keyOf, type KubeObject, type ObjectRef } from '../core/api/object.ts';
 
 /** A dry run's cache. Its subscribers hear of the recorded writes, and not of what happens in the cluster meanwhile. */
@@ -43,6 +43,22 @@ export class RehearsalCache extends Cache {
     const subscriber = { kind, tell };
     this.#subscribers.add(subscriber);
     return () => this.#subscribers.delete(subscriber);
+  }
+
+  /** A write through a kind's metadata reaches the caches of whole objects only by their watch, which a dry run lacks. */
+  async observeWhole(object: unknown): Promise<void> {
+    for (const { kind } of this.#included)
+      if (isOfKind(kind, object)) await this.observe({ kind, object, origin: undefined });
+  }
+
+  /** Whether it holds a kind in any version, whole or as metadata. */
+  caches(kind: Kind): boolean {
+    return [...this.#included].some((informer) => isSameKind(informer.kind, kind));
+  }
+
+  /** Every cached object, of any kind. */
+  everything(): KubeObject[] {
+    return [...new Set([...this.#included].map(({ kind }) => kind))].flatMap((kind) => this.list(kind));
   }
 
   /** Tells subscribers of a write that the cache has observed, as a watch would. */

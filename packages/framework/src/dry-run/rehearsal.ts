@@ -120,6 +120,7 @@ export class Rehearsal {
       this.secrets.learn(answer);
       return answer;
     });
+    if (method === 'PATCH' && request.accept && !request.query?.dryRun) await this.cache.observeWhole(reply);
     if (method === 'DELETE' && fieldsOf(body).propagationPolicy === 'Orphan')
       this.orphaning.add(String(fieldsOf(fieldsOf(reply).details).uid));
     return reply;

@@ -1,11 +1,14 @@
 // Stands between a client and the API server, so that writes are checked and remembered but never stored.
 import { randomUUID } from 'node:crypto';
-import { ApiError, ignoreStatus } from '../client/api-error.ts';
 import type { Send } from '../client/client.ts';
 import { JSON_PATCH, STRATEGIC_PATCH } from '../client/patches.ts';
 import type { ApiRequest } from '../client/transport.ts';
-import type { KubeObject } from '../core/api/object.ts';
-import { isRecord, jsonEqual, withMergePatch } from '../core/values/json.ts';
+import { matchesFilter } from '../core/api/filter.ts';
+import { keyOf, type KubeObject } from '../core/api/object.ts';
+import { fieldOf } from '../core/values/field-paths.ts';
+import { fieldsOf, itemsOf, jsonEqual, withMergePatch } from '../core/values/json.ts';
+import { editOf, follow, present, type State } from './later-writes.ts';
+import { asDryRun, collectionOf, isObject, replicasField, stored } from './server-checks.ts';
 
 /** What the writes to one object come to. One that is created has no `before`, and one that is deleted no `after`. */
 export interface RecordedChange {
@@ -13,17 +16,18 @@ export interface RecordedChange {
   after?: KubeObject;
 }
 
-interface Entry extends RecordedChange {
-  /** The server still has the object that we deleted, so it cannot check writes to its successor. */
-  wasDeleted?: boolean;
-}
+type Entry = RecordedChange & State;
 
 const RESOURCE_PATH =
   /^(\/(?:api|apis\/[^/]+)\/[^/]+(?:\/namespaces\/[^/]+(?!\/(?:status|finalize)$))?\/[^/]+)(?:\/([^/]+))?(?:\/(.+))?$/;
 /** Above any real resource version, so that a cache prefers what was recorded. */
 const FIRST_VERSION = 2n ** 64n;
 
-const isObject = (value: unknown): value is KubeObject => isRecord(value) && isRecord(value.metadata);
+const inAnyNamespace = (collection: string): string => collection.replace(/\/namespaces\/[^/]+(?=\/)/, '');
+
+/** Only the server can work these out, and only for the object as it has stored it. */
+const needsServer = ({ contentType }: ApiRequest): boolean =>
+  contentType === JSON_PATCH || contentType === STRATEGIC_PATCH;
 
 /** Without what every write changes. */
 function contentOf(object: KubeObject | undefined): unknown {
@@ -34,12 +38,12 @@ function contentOf(object: KubeObject | undefined): unknown {
 
 /**
  * Give `intercept` to `client.scoped`. The server checks and defaults each object's writes by its own dry run, and a
- * later `get` sees the result; lists do not. Other writes, such as an eviction, are never sent.
+ * later `get` or `list` sees the result. Other writes, such as an eviction, are never sent.
  */
 export class WriteRecorder {
   /**
-   * The writes that are not to an object or its status, such as `POST /api/v1/namespaces/a/pods/b/eviction`, and any JSON
-   * or strategic patch of an object that this dry run had already changed.
+   * The writes that are not to an object, its status or its scale, such as `POST /api/v1/namespaces/a/pods/b/eviction`,
+   * those to an object that the caller may not read, and any JSON or strategic patch of one that was already changed.
    */
   readonly unsent: string[] = [];
   readonly #entries = new Map<string, Entry>();
@@ -52,41 +56,90 @@ export class WriteRecorder {
       .map(({ before, after }) => ({ before, after }));
   }
 
-  readonly intercept = async (request: ApiRequest, send: Send): Promise<unknown> => {
-    const { method, body } = request;
-    const [, collection = '', named, subresource] = RESOURCE_PATH.exec(request.path) ?? [];
-    if (method === 'GET') return this.#entries.has(request.path) ? this.#read(request.path) : send(request);
+  readonly intercept = async (asked: ApiRequest, send: Send): Promise<unknown> => {
+    const { method, body } = asked;
+    const [, collection = '', named, subresource] = RESOURCE_PATH.exec(asked.path) ?? [];
+    if (method === 'GET')
+      return this.#entries.has(asked.path) ? this.#read(asked.path) : this.#listed(asked, await send(asked));
     const created = method === 'POST' && isObject(body) && (body.metadata.name || randomUUID());
     const name = named ?? (created && encodeURIComponent(created));
-    if (!collection || !name || (subresource && subresource !== 'status')) {
-      this.unsent.push(`${method} ${request.path}`);
-      return body;
-    }
-    return request.query?.dryRun ? send(asDryRun(request)) : this.#record(`${collection}/${name}`, request, send);
+    if (!collection || !name || (subresource && subresource !== 'status' && subresource !== 'scale'))
+      return this.#skip(asked, body);
+    // The whole object is recorded, even if the caller wants only its metadata.
+    const request = { ...asked, accept: undefined };
+    if (request.query?.dryRun) return send(asDryRun(request));
+    const path = `${collection}/${name}`;
+    return subresource === 'scale' ? this.#scale(path, request, send) : this.#record(path, request, send);
   };
 
-  async #record(path: string, request: ApiRequest, send: Send): Promise<unknown> {
+  #skip({ method, path }: ApiRequest, reply: unknown): unknown {
+    this.unsent.push(`${method} ${path}`);
+    return reply;
+  }
+
+  /** A page of a list as the recorded writes leave it. Their objects come on the last page. */
+  #listed({ path, filter }: ApiRequest, page: unknown): unknown {
+    if (!filter || !isObject(page)) return page;
+    const entries = [...this.#entries].flatMap(([at, entry]) =>
+      inAnyNamespace(collectionOf(at)) === inAnyNamespace(path) ? entry : [],
+    );
+    const written = new Set(entries.flatMap(({ before }) => (before ? keyOf(before.metadata) : [])));
+    const kept = itemsOf(fieldsOf(page).items).filter((item) => !isObject(item) || !written.has(keyOf(item.metadata)));
+    const ours = entries.flatMap(({ after }) => (after && matchesFilter(filter, after) ? structuredClone(after) : []));
+    return { ...page, items: fieldOf(page, ['metadata', 'continue']) ? kept : [...kept, ...ours] };
+  }
+
+  /** A new entry is kept only once a write has succeeded. */
+  async #entryFor(path: string, request: ApiRequest, send: Send): Promise<Entry | undefined> {
     const known = this.#entries.get(path);
-    const current = known ? known.after : await stored(path, request, send);
-    // Only the server can work these out, and only for the object as it has stored it.
-    const needsServer = request.contentType === JSON_PATCH || request.contentType === STRATEGIC_PATCH;
-    if (needsServer && known && known.after !== known.before) {
-      const object = this.#read(path);
-      this.unsent.push(`${request.method} ${request.path}`);
-      return object;
-    }
-    const result =
-      !needsServer && (known || request.path === `${path}/status`)
-        ? await follow(request, { ...known, after: current }, send)
-        : await send(asDryRun(request));
-    const entry = known ?? { before: current, after: current };
+    if (known) return known;
+    const before = await stored(path, request, send);
+    return before === 'unreadable' ? undefined : { before, after: before, edits: [] };
+  }
+
+  async #record(path: string, request: ApiRequest, send: Send): Promise<unknown> {
+    const isKnown = this.#entries.has(path);
+    const found = await this.#entryFor(path, request, send);
+    if (!found) return this.#skip(request, await send(asDryRun(request)));
+    if (needsServer(request) && found.after !== found.before) return this.#skip(request, this.#read(path));
+    const isLater = !needsServer(request) && (isKnown || request.path === `${path}/status`);
+    const result = isLater ? await follow(request, found, send) : await send(asDryRun(request));
+    const current = found.after;
+    const entry = this.#keep(path, found, request, request.method === 'DELETE' ? undefined : result);
+    if (request.method === 'DELETE') return { details: { uid: current?.metadata.uid } };
+    const object = this.#read(path);
+    // Its last finalizer has gone, and so a pending deletion ends.
+    if (object.metadata.deletionGracePeriodSeconds === 0 && !object.metadata.finalizers?.length)
+      this.#keep(path, entry, request, undefined);
+    return object;
+  }
+
+  /** Records a write to the scale subresource as the change that it makes to the object. */
+  async #scale(path: string, request: ApiRequest, send: Send): Promise<unknown> {
+    const [entry, field] = [await this.#entryFor(path, request, send), await replicasField(path, request, send)];
+    if (!entry || !field) return this.#skip(request, await send(asDryRun(request)));
+    const object = present(entry.after);
+    const { name, namespace, uid } = object.metadata;
+    const spec = { replicas: fieldOf(object, field) };
+    const current = { apiVersion: 'autoscaling/v1', kind: 'Scale', metadata: { name, namespace, uid }, spec };
+    const isChanged = entry.after !== entry.before;
+    if (isChanged && request.contentType === JSON_PATCH) return this.#skip(request, current);
+    const base = request.method === 'PUT' ? { ...current, spec: {} } : current;
+    const scale = isChanged ? withMergePatch(base, request.body) : await send(asDryRun(request));
+    const patch = field.reduceRight((inner, key) => ({ [key]: inner }), fieldOf(scale, ['spec', 'replicas']) ?? 0);
+    this.#keep(path, entry, request, withMergePatch(object, patch));
+    return scale;
+  }
+
+  /** With no `result`, the object is deleted. */
+  #keep(path: string, found: Entry, request: ApiRequest, result: unknown): Entry {
+    const entry = this.#entries.get(path) ?? found;
     this.#entries.set(path, entry);
-    if (request.method === 'DELETE') {
-      Object.assign(entry, { after: undefined, wasDeleted: true });
-      return { details: { uid: current?.metadata.uid } };
-    }
-    if (isObject(result)) entry.after = this.#stamped(result, current);
-    return this.#read(path);
+    const current = entry.after;
+    if (result === undefined) entry.wasDeleted = true;
+    entry.after = isObject(result) ? this.#stamped(result, current) : undefined;
+    if (current && entry.after) entry.edits.push(editOf(request, contentOf(current), contentOf(entry.after)));
+    return entry;
   }
 
   #read(path: string): KubeObject {
@@ -98,49 +151,4 @@ export class WriteRecorder {
     const next = { ...result, metadata: { ...result.metadata, uid, resourceVersion: String(this.#version++) } };
     return current && jsonEqual(contentOf(current), contentOf(next)) ? current : next;
   }
-}
-
-/** The server ignores the query of a DELETE that has a body, and would really delete. */
-function asDryRun(request: ApiRequest): ApiRequest {
-  const { method, query, body } = request;
-  const options = method === 'DELETE' && { body: { ...(isRecord(body) && body), dryRun: ['All'] } };
-  return { ...request, query: { ...query, dryRun: 'All' }, ...options };
-}
-
-function present(object: KubeObject | undefined): KubeObject {
-  if (!object) throw new ApiError(404, { reason: 'NotFound', message: 'The object does not exist in this dry run' });
-  return object;
-}
-
-async function stored(path: string, { signal, impersonate }: ApiRequest, send: Send): Promise<KubeObject | undefined> {
-  const reply = await send({ method: 'GET', path, signal, impersonate }).catch(ignoreStatus(404));
-  return isObject(reply) ? reply : undefined;
-}
-
-/** The server cannot check a write's conditions, since the uids and versions of a dry run are made up. */
-function withoutConditions(request: ApiRequest, current: KubeObject | undefined): ApiRequest {
-  const { body, contentType } = request;
-  if (!contentType?.includes('apply-patch') || !isRecord(body) || !isRecord(body.metadata)) return request;
-  const { uid, resourceVersion, ...metadata } = body.metadata;
-  const isOther = uid !== undefined && uid !== current?.metadata.uid;
-  if (isOther || (current && resourceVersion !== undefined && resourceVersion !== current.metadata.resourceVersion))
-    throw new ApiError(409, { reason: 'Conflict', message: 'The object is not the one that was read' });
-  return { ...request, body: { ...body, metadata } };
-}
-
-/** Works out a write that builds on earlier ones, which the server has not seen. */
-async function follow(asked: ApiRequest, { after: current, wasDeleted }: Entry, send: Send): Promise<unknown> {
-  const request = withoutConditions(asked, current);
-  const { method, path, body, contentType = '' } = request;
-  const isApply = contentType.includes('apply-patch') && !path.endsWith('/status');
-  if (method === 'POST' && current) throw new ApiError(409, { reason: 'AlreadyExists', message: 'The name is taken' });
-  if (!current && (isApply || method === 'POST')) {
-    // The server finds the name taken only after it has found nothing else wrong.
-    const creation = { method: 'POST', path: isApply ? path.replace(/\/[^/]+$/, '') : path, body } as const;
-    return (await send(asDryRun({ ...creation, signal: request.signal })).catch(ignoreStatus(409))) ?? body;
-  }
-  const merged = method === 'PUT' ? body : withMergePatch(present(current), body);
-  if (!isApply || wasDeleted) return merged;
-  // An earlier write may have removed what the server objects to.
-  return (await send(asDryRun(request)).catch(ignoreStatus(422))) ?? merged;
 }

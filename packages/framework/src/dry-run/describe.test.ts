@@ -60,6 +60,38 @@ test.each([
   expect(secrets.hide(text)).toBe(hidden);
 });
 
+const awkward = `n/9 "é'<😀>\\n&%41$+?~~~`;
+const asGo = (text) => JSON.stringify(text).replace(/[<>&]/g, (one) => `\\u00${one.charCodeAt(0).toString(16)}`);
+const inner = (quoted) => quoted.slice(1, -1);
+
+test.each(
+  Object.entries({
+    userinfo: Object.assign(new URL('pg://u@h'), { password: awkward }).password,
+    path: encodeURI(awkward),
+    form: new URLSearchParams({ a: awkward }).toString().slice(2),
+    'every byte, in lower case': Buffer.from(awkward).toString('hex').replace(/../g, '%$&'),
+    'a URL in a URL': encodeURIComponent(encodeURIComponent(awkward)),
+    "Go's JSON": inner(asGo(awkward)),
+    'JSON in JSON': inner(JSON.stringify(inner(asGo(awkward)))),
+    'JSON in a URL': encodeURIComponent(inner(asGo(awkward))),
+    'JSON in ASCII': inner(asGo(awkward)).replace(
+      /[^ -~]/g,
+      (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    ),
+    XML: awkward.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('"', '&#34;').replaceAll("'", '&#x27;'),
+    YAML: awkward.replaceAll("'", "''"),
+    shell: awkward.replaceAll("'", "'\\''"),
+    hex: Buffer.from(awkward).toString('hex'),
+    base64url: Buffer.from(`user:${awkward}`).toString('base64url'),
+    'base64 after a path': `v1/${Buffer.from(`u:${awkward}`).toString('base64')}`,
+    'base64 in a URL': encodeURIComponent(Buffer.from(`user:${awkward}`).toString('base64')),
+  }),
+)('a value is hidden when it is spelt as %s', (_, spelt) => {
+  const known = new SecretValues();
+  known.learnSetting(awkward);
+  expect(known.hide(`a%20b: ${spelt} @c`)).toBe('a%20b: (hidden) @c');
+});
+
 test('what a copy replaces is hidden too, as it may be the value before a rotation', () => {
   expect(diff({ a: 'former' }, { a: 's3cr3t-token' })).toEqual(['~ a: (hidden) -> (hidden)']);
   expect(diff({ a: 'x\nt=former' }, { a: 'x\nt=s3cr3t-token' })).toEqual(['~ a:', '- (hidden)', '+ t=(hidden)']);
@@ -111,6 +143,29 @@ test.each([
   [of('PersistentVolumeClaim'), undefined, 'perhaps the data on its volume'],
 ])('change %# ends with what it does to pods and data', (before, after, last) => {
   expect(lines(before, after).at(-1)).toContain(last);
+});
+
+const keeping = (policy, spec, uid) => {
+  const volumeClaimTemplates = [{ metadata: { name: 'data' } }];
+  return set('StatefulSet', 'a', { volumeClaimTemplates, persistentVolumeClaimRetentionPolicy: policy, ...spec }, uid);
+};
+const [scaled, deleted] = [{ whenScaled: 'Delete' }, { whenDeleted: 'Delete' }];
+
+test.each([
+  [keeping(scaled), keeping(scaled, { replicas: 1 }), ['data-a-1', 'data-a-2']],
+  [keeping({}), keeping(scaled, { replicas: 2 }), ['data-a-2']],
+  [keeping(scaled), keeping({}, { replicas: 2 }), []],
+  [keeping(scaled), keeping(scaled, { ordinals: { start: 1 } }), ['data-a-0']],
+  [keeping(scaled, { replicas: 99 }), keeping(scaled), ['data-a-3 to data-a-98']],
+  [keeping(scaled), undefined, []],
+  [keeping(deleted), keeping(deleted, { replicas: 1 }), []],
+  [keeping(deleted), undefined, ['data-a-0', 'data-a-1', 'data-a-2']],
+  [keeping(deleted, { replicas: 1 }), keeping(deleted, {}, '2'), ['data-a-0']],
+  [keeping(deleted, {}, 'orphaning'), keeping(deleted), []],
+])('change %# of a StatefulSet names the claims that go', (before, after, names) => {
+  expect(
+    lines(before, after).flatMap((line) => /^delete +PersistentVolumeClaim ([^,]+)/.exec(line)?.[1] ?? []),
+  ).toEqual(names);
 });
 
 test('an eviction is told from other calls', () => {

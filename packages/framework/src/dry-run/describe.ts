@@ -1,6 +1,7 @@
 // Puts what a dry run recorded into words.
 import { keyOf } from '../core/api/object.ts';
 import { diffOf } from './diff.ts';
+import { lostClaimsOf } from './lost-claims.ts';
 import { podEffectsOf } from './pod-effects.ts';
 import type { SecretValues } from './secret-values.ts';
 import type { RecordedChange } from './write-recorder.ts';
@@ -20,8 +21,9 @@ interface Knowledge {
 }
 
 const EVICTION = /^POST \/api\/v1\/namespaces\/([^/]+)\/pods\/([^/]+)\/eviction\b/;
+const ALONG_WITH_CLAIM = ', and perhaps the data on its volume';
 const TAKES_ALONG: Record<string, string> = {
-  PersistentVolumeClaim: ', and perhaps the data on its volume',
+  PersistentVolumeClaim: ALONG_WITH_CLAIM,
   Namespace: ', and all that is in it',
   CustomResourceDefinition: ', and every object of its kind',
 };
@@ -33,11 +35,17 @@ export function stepsOf({ before, after }: RecordedChange, { secrets, orphaning 
   const details = after ? diffOf(before, after, secrets) : [];
   if (!before) return [{ verb: 'create', text, details }];
   const orphans = orphaning.has(before.metadata.uid);
-  const pods = podEffectsOf(before, after, text, orphans).map(([verb, rest]): Step => ({ verb, text: rest }));
+  const effects = [
+    ...podEffectsOf(before, after, text, orphans).map(([verb, rest]): Step => ({ verb, text: rest })),
+    ...lostClaimsOf(before, after, orphans).map(({ names, policy }): Step => ({
+      verb: 'delete',
+      text: `PersistentVolumeClaim ${names}${ALONG_WITH_CLAIM}, as ${text} has ${policy}: Delete`,
+    })),
+  ];
   if (before.metadata.uid === after?.metadata.uid)
-    return details.length > 0 ? [{ verb: 'change', text, details }, ...pods] : [];
+    return details.length > 0 ? [{ verb: 'change', text, details }, ...effects] : [];
   const rest = orphans ? ', keeping its pods and whatever else it owns' : (TAKES_ALONG[kind] ?? '');
-  return [{ verb: after ? 'replace' : 'delete', text: text + rest, details }, ...pods];
+  return [{ verb: after ? 'replace' : 'delete', text: text + rest, details }, ...effects];
 }
 
 /** For a call that was recorded and not made. */

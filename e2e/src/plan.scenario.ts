@@ -101,6 +101,44 @@ test('follows a watched Secret to what reads it, and shows none of its values', 
     for (const form of [word, btoa(word)]) expect(output).not.toContain(form);
 });
 
+test('shows an edit of a child, and then what the operator undoes of it', async () => {
+  const { plan } = await open(shop('one', { image: 'a' }));
+  const spec = { template: { spec: { containers: [{ name: 'till', image: 'b' }] } } };
+  const metadata = { name: 'one', labels: { mine: 'stays' } };
+  const { code, output } = await plan([{ apiVersion: 'apps/v1', kind: 'Deployment', metadata, spec }]);
+  expect(output).toMatch(/^Deployment NS\/one\n[^]*"a" -> "b"\n +restart [^]*Shop NS\/one\n[^]*"b" -> "a"\n +restart /);
+  expect(output.match(/. metadata.labels.mine/g)).toEqual(['+ metadata.labels.mine']);
+  expect(code).toBe(1);
+});
+
+test('shows a pending deletion, with what the object owns', async () => {
+  const { namespace, plan } = await open(shop('one', { image: 'a' }), shop('held', { image: 'a' }));
+  const held = [{ op: 'add', path: '/metadata/finalizers/-', value: 'a.org/hold' }];
+  await cluster.client.patch(Shop, { namespace, name: 'held' }, held);
+  for (const name of ['one', 'held']) await cluster.client.delete(Shop, { namespace, name });
+  const { output } = await plan();
+  expect(output).toMatch(/delete +Shop one\n +delete +ConfigMap one-0\n +delete +Deployment one\n +stop +every pod/);
+  expect(output).toContain('It is being deleted, and waits for a.org/hold.');
+  expect(output).toContain('3 to DELETE');
+});
+
+test('applies a file on the server if its object was applied so', async () => {
+  const { namespace, plan } = await open(shop('one', { image: 'a' }));
+  const apply = (fieldManager, data) =>
+    cluster.client.apply(ConfigMap, { metadata: { namespace, name: 'theirs' }, data }, { fieldManager });
+  const file = (data) => [{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'theirs' }, data }];
+  await apply('flux', { a: '1', empty: null });
+  const same = await plan(file({ a: '1', empty: null }));
+  expect(same).toEqual({ code: 0, output: expect.stringContaining('applied on the server as flux') });
+  expect((await plan(file({ empty: null }))).output).toContain('- data.a: "1"');
+  expect((await plan(file({ a: '1', empty: null }), '--no-server-side')).output).toContain('- data.empty');
+  expect((await plan(file({ a: '2' }), '--server-side')).output).toMatch(/FAILS .*conflict with "flux"/);
+  expect((await plan(file({ a: '2' }), '--server-side', '--force-conflicts')).output).toContain('"1" -> "2"');
+  await apply('argo', { b: '1' });
+  expect((await plan(file({ b: '1' }))).output).toContain('--field-manager');
+  expect((await plan(file({ b: '1' }), '--field-manager', 'argo')).code).toBe(0);
+});
+
 test("one object's failure hides no other", async () => {
   const { plan } = await open(shop('one', { image: 'a' }));
   const { code, output } = await plan(
@@ -126,6 +164,14 @@ test('exits with 2, and never with 1, when it cannot plan', async () => {
   expect(await plan('# nothing\n')).toEqual(refused('holds no object'));
   expect(await plan(undefined, '--no-such-flag')).toEqual(refused('--no-such-flag'));
   expect(await plan(undefined, '--context')).toEqual(refused('--context'));
+  expect(await plan(undefined, '-n', 'nosuch')).toEqual(refused('Namespace nosuch does not exist'));
+  for (const documents of [undefined, [shop('one', { image: 'b' })]])
+    expect(await plan(documents, '--watch-namespace', 'default')).toEqual(refused('Namespace NS is not watched'));
+  const misspelt = await plan([shop('one', { image: 'a', shelfs: 1 })]);
+  expect(misspelt.output).toMatch(/FAILS .{0,60}unknown field "spec.shelfs"/);
+  const starred = await plan('kind: Secret\nstringData:\n  password: *hunter2\n');
+  expect(starred).toEqual(refused('line 3'));
+  expect(starred.output).not.toContain('hunter2');
   proxy.inject({ type: 'status', code: 403 }, { when: ({ path }) => path.endsWith('/secrets') });
   expect(await plan()).toEqual(refused('pass --watch-namespace'));
   const broken = join(cluster.started.folder, 'broken.js');

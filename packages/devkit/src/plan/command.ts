@@ -10,6 +10,9 @@ interface Flags {
   context?: string;
   watchNamespace?: string;
   reconcileTimeout?: number;
+  serverSide?: boolean;
+  fieldManager?: string;
+  forceConflicts?: boolean;
 }
 
 /** As `kubectl diff` has them. */
@@ -29,6 +32,10 @@ export function planCommand(): Command {
       (file: string, earlier: string[] | undefined) => [...(earlier ?? []), file],
     )
     .option('-n, --namespace <name>', "with -f, default: the context's; without, default: all")
+    .option('--server-side', 'apply the files on the server; default: as each stored object was applied')
+    .option('--no-server-side', 'merge the files as a plain kubectl apply does')
+    .option('--field-manager <name>', 'who applies the files; default: as in kubectl, or who applied the object')
+    .option('--force-conflicts', "with --server-side, take over others' fields")
     .option('--watch-namespace <names>', 'read only these, as an operator with this flag does')
     .option('--reconcile-timeout <duration>', 'default: 1m', parseTimeout)
     .allowUnknownOption()
@@ -50,13 +57,14 @@ export function planCommand(): Command {
 async function plan(program: string, settings: string[], flags: Flags): Promise<number> {
   const { file, definition } = await readProgram(program);
   const { filename: files = [], namespace, kubeconfig, context, watchNamespace } = flags;
-  const { reconcileTimeout: timeoutMs = 60_000 } = flags;
+  const { reconcileTimeout: timeoutMs = 60_000, serverSide, fieldManager, forceConflicts } = flags;
   const own = definition.watches === 'own' && { WATCH_NAMESPACE: namespace ?? definition.namespace };
   const env: NodeJS.ProcessEnv = { ...definition.env, ...own, ...process.env };
   for (const variable of definition.imageEnv.filter((name) => !env[name]))
     console.error(`Warning: in its pod, ${variable} names the operator's image. Set it, or the plan may be wrong.`);
   const watched = (watchNamespace ?? env.WATCH_NAMESPACE ?? '').split(/[\s,]+/).filter(Boolean);
-  const request = JSON.stringify({ kubeconfig, context, namespace, files, watched, timeoutMs });
+  const mode = { serverSide, fieldManager, forceConflicts };
+  const request = JSON.stringify({ kubeconfig, context, namespace, files, watched, timeoutMs, ...mode });
   const child = spawn(process.execPath, [file, 'ballast-plan', request, ...settings], { stdio: 'inherit', env });
   shutdownSignal().addEventListener('abort', () => child.kill());
   await once(child, 'exit');

@@ -19,7 +19,7 @@ export const idOf = (kind: Subject['kind'], ref: ObjectRef): string => `${groupK
 /** Reconciles objects in a dry run, and then those that their writes would wake, until all are at rest. */
 export class Cascade {
   readonly subjects = new Map<string, Subject>();
-  /** For each object that was written, the subject for which that first happened. */
+  /** For each object that a reconcile wrote, the subject for which that first happened. */
   readonly authors = new Map<string, Subject>();
   readonly #rehearsal: Rehearsal;
   readonly #queue = new Map<string, { actor: Actor; ref: ObjectRef }>();
@@ -44,13 +44,13 @@ export class Cascade {
     this.#queue.set(`${this.#rehearsal.actors.indexOf(actor)} ${keyOf(ref)}`, { actor, ref });
   }
 
-  /** Takes in a write that the cache has observed. Returns whether it left a new state. */
-  wrote(subject: Subject, write: Write): boolean {
+  /** Takes in a write that the cache has observed. A file's has no `author`. Returns whether it left a new state. */
+  wrote(write: Write, author?: Subject): boolean {
     const id = idOf(write.kind, 'ref' in write ? write.ref : write.object.metadata);
     const version = 'ref' in write ? 'deleted' : write.object.metadata.resourceVersion;
     const isNew = this.#versions.get(id) !== version;
     this.#versions.set(id, version);
-    if (!this.authors.has(id)) this.authors.set(id, subject);
+    if (author && !this.authors.has(id)) this.authors.set(id, author);
     this.#rehearsal.cache.announce(write);
     return isNew;
   }
@@ -73,7 +73,7 @@ export class Cascade {
     // A failure that a retry has cured is no warning, and one that stays is shown as such.
     if (!failure) for (const event of events) subject.events.set(event.reason + event.message, event);
     subject.endings.set(actor, { failure, requeueMs });
-    const hasProgressed = writes.filter((write) => this.wrote(subject, write)).length > 0;
+    const hasProgressed = writes.filter((write) => this.wrote(write, subject)).length > 0;
     // With nothing changed, the next reconcile would only do the same.
     if (hasProgressed && (failure || requeueMs !== undefined)) this.wake(actor, subject.ref);
   }

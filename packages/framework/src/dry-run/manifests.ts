@@ -1,19 +1,12 @@
-// Reads `-f` files, and applies their objects as `kubectl apply` does.
+// Reads `-f` files.
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Client } from '../client/client.ts';
-import { decode } from '../client/decode.ts';
-import { collectionPath, objectPath } from '../client/paths.ts';
-import type { AnyKind } from '../core/api/kind.ts';
-import { isManifest, type KubeObject, type Manifest } from '../core/api/object.ts';
+import { isManifest, type Manifest } from '../core/api/object.ts';
 import { messageOf } from '../core/values/errors.ts';
-import { fieldsOf, isList, isRecord } from '../core/values/json.ts';
-import { formatJson, parseJson } from '../core/values/json-text.ts';
+import { fieldsOf, isList } from '../core/values/json.ts';
 import { ReadBudget } from '../core/yaml/budget.ts';
 import { parseDocuments } from '../core/yaml/read.ts';
-
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /** The objects in a file, in a folder's YAML and JSON files, or with `-` on standard input. Lists are opened. */
 export async function readManifests(path: string): Promise<Manifest[]> {
@@ -53,42 +46,4 @@ function objectsIn(document: unknown, place: string): Manifest[] {
   const wrong = required.filter(([, value]) => typeof value !== 'string').map(([field]) => field);
   if (isManifest(document) && wrong.length === 0) return [document];
   throw new Error(`${place} is not a Kubernetes object: it needs text for ${wrong.join(' and ')}.`);
-}
-
-/** The merge patch that sets all of `wanted`, and removes what only the last apply had. Others' fields stay. */
-function patchOf(last: unknown, wanted: unknown): unknown {
-  if (!isRecord(wanted)) return wanted;
-  const [old, now] = [new Map(Object.entries(fieldsOf(last))), new Map(Object.entries(wanted))];
-  const keys = [...new Set([...old.keys(), ...now.keys()])];
-  return Object.fromEntries(keys.map((key) => [key, now.has(key) ? patchOf(old.get(key), now.get(key)) : null]));
-}
-
-function lastAppliedOf({ metadata }: KubeObject): unknown {
-  try {
-    return parseJson(metadata.annotations?.[LAST_APPLIED] ?? '{}');
-  } catch (cause) {
-    throw new Error(`Its annotation ${LAST_APPLIED} is not JSON. Remove it.`, { cause });
-  }
-}
-
-/** Creates the object, or merges it into the stored one. A field that the server does not know is refused. */
-export async function applyManifest(client: Client, kind: AnyKind, manifest: Manifest): Promise<KubeObject> {
-  const { metadata } = manifest;
-  const annotated = (record: string | undefined): Manifest => {
-    if (!isRecord(metadata.annotations ?? {})) throw new Error('metadata.annotations must map names to text.');
-    const others = Object.entries(metadata.annotations ?? {}).filter(([name]) => name !== LAST_APPLIED);
-    const annotations = { ...Object.fromEntries(others), ...(record && { [LAST_APPLIED]: record }) };
-    return { ...manifest, metadata: { ...metadata, annotations } };
-  };
-  const body = annotated(formatJson(annotated(undefined)));
-  const query = { fieldManager: 'kubectl-client-side-apply', fieldValidation: 'Strict' };
-  const live = await client.get(kind, metadata);
-  if (!live) {
-    const path = collectionPath(kind, metadata.namespace);
-    const fresh = { ...body, metadata: { ...body.metadata, resourceVersion: undefined } };
-    return decode(kind, await client.request({ method: 'POST', path, query, body: fresh }));
-  }
-  const [path, contentType] = [objectPath(kind, metadata), 'application/merge-patch+json'];
-  const patch = patchOf(lastAppliedOf(live), body);
-  return decode(kind, await client.request({ method: 'PATCH', path, query, body: patch, contentType }));
 }

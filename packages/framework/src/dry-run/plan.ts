@@ -4,7 +4,7 @@ import { hasStatus, ignoreStatus } from '../client/api-error.ts';
 import type { Client } from '../client/client.ts';
 import { Discovery } from '../client/discovery.ts';
 import { isSameKind } from '../core/api/kind.ts';
-import { CustomResourceDefinition } from '../core/api/kinds.ts';
+import { CustomResourceDefinition, Namespace } from '../core/api/kinds.ts';
 import { groupOf, keyOf, type Manifest } from '../core/api/object.ts';
 import { crdOf } from '../core/schema/resource.ts';
 import { messageOf } from '../core/values/errors.ts';
@@ -13,11 +13,12 @@ import { createLogger } from '../observability/logger.ts';
 import type { Operator } from '../operator/operator.ts';
 import type { GivenSettings } from '../process/settings.ts';
 import { Cascade } from './cascade.ts';
-import { applyManifest, readManifests } from './manifests.ts';
+import { applyManifest, type ApplyMode } from './kubectl-apply.ts';
+import { readManifests } from './manifests.ts';
 import { Rehearsal } from './rehearsal.ts';
 import { type Report, reportOf } from './report.ts';
 
-interface PlanOptions {
+interface PlanOptions extends ApplyMode {
   client: Client;
   /** With none, every live object is reconciled. */
   files: readonly string[];
@@ -39,12 +40,13 @@ export async function plan(operator: Operator, options: PlanOptions): Promise<Re
   const [log, { controllers }] = [createLogger('silent'), operator];
   const rehearsal = new Rehearsal(operator, { client, log, controllers, namespaces: watched, timeoutMs, settings });
   const work = async (): Promise<Report> => {
-    const cautions = await crdCautions(operator, client);
+    const cautions = [...(await checkNamespaces(options)), ...(await crdCautions(operator, client))];
     await warmUp(rehearsal);
     const cascade = new Cascade(rehearsal);
     const stage = { rehearsal, cascade, discovery: new Discovery(client), cautions };
     for (const manifest of manifests.flat()) rehearsal.secrets.learn(manifest);
     for (const manifest of manifests.flat()) await applyOne(manifest, stage, options);
+    const edits = rehearsal.recorder.changes;
     for (const actor of files.length === 0 ? rehearsal.actors : []) {
       const { kind, filter } = actor.controller;
       const refs = rehearsal.cache.list(kind, filter).map(({ metadata }) => metadata);
@@ -52,12 +54,33 @@ export async function plan(operator: Operator, options: PlanOptions): Promise<Re
       for (const ref of chosen.sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1))) cascade.wake(actor, ref);
     }
     await cascade.settle();
-    return reportOf(rehearsal, cascade, { cautions, hasWebhooks: operator.webhooks !== undefined });
+    return reportOf(rehearsal, cascade, { cautions, edits, hasWebhooks: operator.webhooks !== undefined });
   };
   return rehearsal.run(work).catch((cause: unknown) => {
     const remedy = hasStatus(cause, 403) ? ' To read only some namespaces, pass --watch-namespace.' : '';
     throw new Error(rehearsal.secrets.hide(messageOf(cause)) + remedy, { cause });
   });
+}
+
+/** What the plan does not read would look as if nothing came of it. */
+function checkWatched(namespace: string | undefined, watched: readonly string[]): void {
+  if (namespace && watched.length > 0 && !watched.includes(namespace))
+    throw new Error(`Namespace ${namespace} is not watched (${watched.join(', ')}). Add it to --watch-namespace.`);
+}
+
+/** Throws if a plan for live objects would find none for a misspelt namespace. Returns cautions. */
+async function checkNamespaces({ client, files, namespace, watched }: PlanOptions): Promise<string[]> {
+  const missing: string[] = [];
+  for (const name of new Set(namespace ? [namespace, ...watched] : watched)) {
+    const isMissing = await client.get(Namespace, { name }).then((found) => !found, ignoreStatus(403));
+    if (isMissing) missing.push(name);
+  }
+  const cautions = missing.map((name) => `Namespace ${name} does not exist. \`kubectl get namespaces\` lists them.`);
+  if (files.length > 0) return cautions;
+  const planned = namespace ? [namespace] : watched;
+  if (planned.length > 0 && planned.every((name) => missing.includes(name))) throw new Error(cautions.join(' '));
+  checkWatched(namespace, watched);
+  return cautions;
 }
 
 /** What runs on every replica fills memory that other controllers read. As on a follower, it writes nothing yet. */
@@ -78,7 +101,8 @@ interface Stage {
 }
 
 /** A refusal is kept with the object, so that it does not hide the others. */
-async function applyOne(manifest: Manifest, stage: Stage, { namespace: given, watched }: PlanOptions): Promise<void> {
+async function applyOne(manifest: Manifest, stage: Stage, options: PlanOptions): Promise<void> {
+  const { namespace: given, watched } = options;
   const { rehearsal, cascade, discovery, cautions } = stage;
   const { apiVersion, metadata } = manifest;
   const kind = await discovery.find(manifest);
@@ -89,19 +113,20 @@ async function applyOne(manifest: Manifest, stage: Stage, { namespace: given, wa
     if (!kind) throw new Error(`The cluster does not serve ${manifest.kind} in ${apiVersion}. Install its CRD first.`);
     if (given && ref.namespace && ref.namespace !== given)
       throw new Error(`Its namespace is not ${given}, which --namespace names. Change one of the two.`);
+    if (rehearsal.cache.caches(kind)) checkWatched(ref.namespace, watched);
     const actors = rehearsal.actors.filter(({ controller }) => isSameKind(controller.kind, kind));
     const other = actors.find(({ controller }) => controller.kind.version !== kind.version)?.controller.kind;
     if (other)
       throw new Error(`A dry run cannot convert it. Write it as ${other.apiVersion}, which the operator reads.`);
     const name = `${kind.kind} ${keyOf(ref)}`;
-    const client = rehearsal.client.scoped({ onWarning: (text) => cautions.push(`${name}: ${text}`) });
-    const object = await applyManifest(client, kind, { ...manifest, metadata: { ...metadata, ...ref } });
+    const warn = (text: string): void => void cautions.push(`${name}: ${text}`);
+    const client = rehearsal.client.scoped({ onWarning: warn });
+    const placed = { ...manifest, metadata: { ...metadata, ...ref } };
+    const object = await applyManifest(client, kind, placed, { ...options, warn });
     const write = { kind, object, origin: undefined };
     await rehearsal.cache.observe(write);
-    cascade.wrote(subject, write);
-    if (ref.namespace && watched.length > 0 && !watched.includes(ref.namespace))
-      cautions.push(`${name} is not in a namespace that the operator watches (${watched.join(', ')}).`);
-    else for (const actor of actors) cascade.wake(actor, ref);
+    cascade.wrote(write);
+    for (const actor of actors) cascade.wake(actor, ref);
   } catch (error) {
     subject.endings.set(undefined, { failure: { error } });
   }

@@ -1,10 +1,11 @@
 // What `ballast plan` prints.
-import { groupOf, keyOf, type KubeObject } from '../core/api/object.ts';
+import { keyOf, type KubeObject } from '../core/api/object.ts';
 import { fullMessageOf } from '../core/values/errors.ts';
 import { fieldOf } from '../core/values/field-paths.ts';
 import { fieldsOf, itemsOf } from '../core/values/json.ts';
-import { type Cascade, idOf, type Subject } from './cascade.ts';
+import type { Cascade, Subject } from './cascade.ts';
 import { linesOf, printable, type Step, stepOfCall, stepsOf } from './describe.ts';
+import { idOfChange, outcomesOf } from './outcomes.ts';
 import { MAX_RECONCILES, type Rehearsal } from './rehearsal.ts';
 import type { RecordedChange } from './write-recorder.ts';
 
@@ -33,11 +34,6 @@ const LIMITS = [
   '- No pod, garbage collector, task, source or other operator reacts, so steps that wait for one are not reached.',
   "- Settings come from this command's flags and environment, and not from the installed operator. The rights are yours.",
 ];
-
-function idOfChange({ before, after }: RecordedChange): string {
-  const { apiVersion = '', kind = '', metadata = { name: '' } } = after ?? before ?? {};
-  return idOf({ kind, group: groupOf(apiVersion) }, metadata);
-}
 
 /** The conditions that would get another status or reason, which is where an operator says that it refuses or waits. */
 function conditionRemarks({ before, after }: RecordedChange): Remark[] {
@@ -69,17 +65,29 @@ function remarksOn({ endings, events }: Subject, own: RecordedChange | undefined
   return remarks;
 }
 
-/** `cautions` are what this one plan could not see. */
-export function reportOf(
-  rehearsal: Rehearsal,
-  { subjects, authors }: Cascade,
-  { cautions, hasWebhooks }: { cautions: readonly string[]; hasWebhooks: boolean },
-): Report {
+function deletionRemarks(object: KubeObject | undefined): Remark[] {
+  if (!object?.metadata.deletionTimestamp) return [];
+  const obstacle = object.metadata.finalizers?.join(', ') || 'its grace period';
+  return [['waits', `It is being deleted, and waits for ${obstacle}. What it owns will go with it.`]];
+}
+
+/** What one plan has to say beside the recorded changes. */
+interface Findings {
+  /** What it could not see. */
+  cautions: readonly string[];
+  hasWebhooks: boolean;
+  /** The changes that the files made, before any reconcile. */
+  edits: readonly RecordedChange[];
+}
+
+export function reportOf(rehearsal: Rehearsal, cascade: Cascade, { cautions, hasWebhooks, edits }: Findings): Report {
   const { recorder, secrets } = rehearsal;
+  const { subjects } = cascade;
   const changes = new Map(recorder.changes.map((change) => [idOfChange(change), change]));
-  const byAuthor = Map.groupBy(changes.values(), (change) => authors.get(idOfChange(change)));
+  const byAuthor = Map.groupBy(outcomesOf(rehearsal, cascade, edits), ({ author }) => author);
   const sections = [...subjects].map(([id, subject]) => {
-    const { kind, ref, calls } = subject;
+    const { kind, ref, calls, endings } = subject;
+    const kinds = [...endings.keys()].flatMap((actor) => actor?.controller.kind ?? []);
     const steps = [
       ...(byAuthor.get(subject) ?? []).flatMap((change) => stepsOf(change, rehearsal, ref.namespace)),
       ...[...calls].map((call) => stepOfCall(call, rehearsal)),
@@ -87,7 +95,10 @@ export function reportOf(
     return {
       title: `${kind.kind} ${keyOf(ref)}`,
       steps,
-      remarks: remarksOn(subject, changes.get(id), steps.length > 0),
+      remarks: [
+        ...remarksOn(subject, changes.get(id), steps.length > 0),
+        ...deletionRemarks(kinds[0] && rehearsal.cache.peek(kinds[0], ref)),
+      ],
     };
   });
   // `client.request` tells nobody what it has written.

@@ -18,6 +18,9 @@ export async function runPlan(operator: Operator, request: string, settings?: Gi
     namespace: text,
     files: z.array(z.string()),
     watched: z.array(z.string()),
+    serverSide: z.boolean().optional(),
+    fieldManager: text,
+    forceConflicts: z.boolean().optional(),
     timeoutMs: z.number().positive(),
   });
   const { kubeconfig, context, ...options } = parseWith(schema, parseJson(request), 'The request for a plan');

@@ -44,6 +44,11 @@ describe('an operator on this machine', () => {
     expect(first).toMatch(/itself changed by an-editor: spec.motto\n[^]*ConfigMap \S+\/one-0 changed: data.motto/);
     expect(first).toMatch(/ConfigMap \S+\/one-0 deleted\n[^]*ended +done/);
 
+    await client.patch(ConfigMap, shelf, { metadata: { labels: { 'ballast.dev/managed-by': null } } });
+    await expect.poll(() => ask()).toMatch(/one-0 left the selector\n[^]*one-0 changed, and is back in the selector/);
+    expect(await ask('cm/one-0')).toContain(`ballast why shop/one -n ${ref.namespace}`);
+    expect((await why(started.kubeconfig, 'shop', 'one', '-n', ref.namespace)).output).toContain('remembers it');
+
     await client.apply(Secret, { metadata: ref, stringData: { password: 'open-sesame' } }, { fieldManager: 'vault' });
     await expect.poll(() => ask('sh/one')).toMatch(/Secret \S+ created by vault/);
     await edit({ mood: 'polling' });

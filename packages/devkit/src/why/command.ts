@@ -7,6 +7,7 @@ import {
   keyOf,
   type Kind,
   messageOf,
+  metadataOnly,
   type ObjectRef,
   refOf,
 } from '@ballast/framework';
@@ -37,9 +38,11 @@ export function whyCommand(): Command {
   return addKubeconfigFlags(new Command('why'))
     .description("show an object's last reconciles: what woke each, what it wrote and how it ended")
     .argument('<kind/name>', 'such as widget/small')
+    .argument('[name]', 'after a kind alone, as in kubectl')
     .option('-n, --namespace <name>', "default: the context's")
     .option('--pod <namespace/name>', "the operator's pod; default: the leader, or a process of yours on this machine")
-    .action(async (target: string, flags: Flags) => {
+    .action(async (first: string, name: string | undefined, flags: Flags) => {
+      const target = name === undefined ? first : `${first}/${name}`;
       // Field names and field managers are users' text, which must not steer the terminal.
       console.log((await why(target, flags)).map((line) => line.replace(/\p{Cc}/gu, ' ')).join('\n'));
     });
@@ -52,7 +55,7 @@ async function why(target: string, flags: Flags): Promise<string[]> {
   const client = createClient(flags);
   const kinds = await kindsNamed(client, word);
   if (kinds.length === 0) throw new Error(`The cluster has no kind "${word}". \`kubectl api-resources\` lists them.`);
-  const [lines, problems] = [new Array<string>(), new Set<string>()];
+  const [lines, problems, owners] = [new Array<string>(), new Set<string>(), new Array<string>()];
   for (const kind of kinds) {
     const ref = {
       name,
@@ -68,10 +71,13 @@ async function why(target: string, flags: Flags): Promise<string[]> {
         '',
       );
     if (found.answers.length > 0) lines.push(...(await presentOf(client, kind, ref)));
+    else owners.push(...(await pointerToOwner(client, kind, ref)));
   }
   if (lines.length > 0) return [...lines, ...[...problems].map((problem) => `Note: ${problem}`)];
   const remedy = 'If it runs without --leader-elect, name its pod with --pod, or run this on its machine as its user.';
-  throw new Error([`Found no running operator that reconciles ${target} there.`, ...problems, remedy].join(' '));
+  throw new Error(
+    [`Found no running operator that reconciles ${target} there.`, ...problems, owners[0] ?? remedy].join(' '),
+  );
 }
 
 async function find(client: Client, query: Query, pod: string | undefined): Promise<Findings> {
@@ -110,6 +116,20 @@ async function find(client: Client, query: Query, pod: string | undefined): Prom
     asked.map((ref) => ask(ref).catch((error: unknown) => found.problems.push(`${messageOf(error)}.`))),
   );
   return found;
+}
+
+/** A child has no reconciles of its own. This is only a hint, so one that cannot be read gives none. */
+async function pointerToOwner(client: Client, kind: Kind, ref: ObjectRef): Promise<string[]> {
+  const object = await client.get(metadataOnly(kind), ref).catch(() => undefined);
+  const owner = object?.metadata.ownerReferences?.find(({ controller }) => controller);
+  if (!owner) return [];
+  const command = `ballast why ${owner.kind.toLowerCase()}/${owner.name}${ref.namespace ? ` -n ${ref.namespace}` : ''}`;
+  return [
+    `It belongs to ${owner.kind} ${owner.name}, whose history has the writes to it: ${command}`.replace(
+      /\p{Cc}/gu,
+      ' ',
+    ),
+  ];
 }
 
 /** The history holds no error's text, which may quote a Secret. The object's Events have it, for those who may read them. */

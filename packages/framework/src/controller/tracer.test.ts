@@ -75,3 +75,22 @@ test.each([
   const { tracer, run } = setUp();
   expect(run('one', () => tracer.failed('one', error)).outcome).toBe(outcome);
 });
+
+test('an object that left the selector is said to be neither deleted nor created', () => {
+  const { tracer, run } = setUp();
+  const restore = (current, existed) => () => {
+    tracer.wrote('one', { kind: { kind: 'Secret' }, object: current, existed }, { current });
+    tracer.succeeded('one');
+  };
+  const back = 'Secret a changed, and is back in the selector';
+  tracer.woken('one', { previous: object() });
+  expect(run('one', restore(object()))).toMatchObject({ causes: ['Secret a left the selector'], writes: [back] });
+  tracer.woken('one', { current: object() });
+  expect(run('one').causes).toEqual([back]);
+  expect(run('one', restore(object({}, { uid: '2' }), true)).writes).toEqual([back]);
+  tracer.woken('one', { previous: object() });
+  expect(run('one', restore(object({}, { uid: '3' })))).toMatchObject({
+    causes: ['Secret a deleted'],
+    writes: ['Secret a created'],
+  });
+});

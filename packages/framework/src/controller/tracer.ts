@@ -24,6 +24,7 @@ const MAX_CAUSES = 5;
 const MAX_WRITES = 10;
 /** Over all controllers. A sweep leaves most of the room to changes, since it needs none to be known. */
 const MAX_WAITING = { changes: 600, sweep: 100 };
+const MAX_VANISHED = 100;
 const MORE = 'and more';
 const UNKNOWN = 'not recorded, since too many objects were waiting';
 const ROUTINE = new Set([UNKNOWN, 'requeueAfter']);
@@ -43,6 +44,8 @@ export class Tracer {
   #hasOverflowed = false;
   /** One change often wakes many keys. */
   readonly #described = new WeakMap<object, string>();
+  /** The uids that last left the cache. A watch reports an object that leaves its selector as deleted. */
+  readonly #vanished = new Set<string>();
 
   constructor(history: History, controller: string, kind: Kind) {
     this.#history = history;
@@ -97,9 +100,16 @@ export class Tracer {
     if (!trace) return;
     if (++trace.writeCount > MAX_WRITES) return;
     const { previous, current } = cached;
-    const what = 'ref' in write ? 'deleted' : current && current !== previous ? describeChange(cached) : 'written';
     const ref = 'ref' in write ? write.ref : write.object.metadata;
-    trace.writes.push(`${this.#subject(key, write.kind.kind, keyOf(ref))} ${what}`);
+    const subject = this.#subject(key, write.kind.kind, keyOf(ref));
+    if ('ref' in write) return void trace.writes.push(`${subject} deleted`);
+    if (this.#vanished.has(write.object.metadata.uid))
+      trace.causes = trace.causes.map((cause) =>
+        cause === `${subject} deleted` ? `${subject} left the selector` : cause,
+      );
+    // What a patch brings into the cache was there before.
+    if (current && !previous && write.existed) this.#noteVanished(current);
+    trace.writes.push(`${subject} ${current && current !== previous ? this.#words(cached) : 'written'}`);
   }
 
   succeeded(key: string, requeueMs: number | undefined): void {
@@ -126,10 +136,22 @@ export class Tracer {
   #describe(key: string, change: Change<KubeObject>): string {
     const { kind = '', metadata = { name: '' } } = change.current ?? change.previous ?? {};
     const subject = this.#subject(key, kind, keyOf(metadata));
-    if (subject === 'itself') return `itself ${describeChange(change)}`;
-    const what = this.#described.get(change) ?? describeChange(change);
+    if (subject === 'itself') return `itself ${this.#words(change)}`;
+    const what = this.#described.get(change) ?? this.#words(change);
     this.#described.set(change, what);
     return `${subject} ${what}`;
+  }
+
+  #words(change: Change<KubeObject>): string {
+    const { previous, current } = change;
+    if (previous && !current) this.#noteVanished(previous);
+    const isBack = !previous && current && this.#vanished.has(current.metadata.uid);
+    return isBack ? 'changed, and is back in the selector' : describeChange(change);
+  }
+
+  #noteVanished({ metadata }: KubeObject): void {
+    const [oldest = ''] = this.#vanished.add(metadata.uid);
+    if (this.#vanished.size > MAX_VANISHED) this.#vanished.delete(oldest);
   }
 
   #subject(key: string, kind: string, objectKey: string): string {

@@ -15,6 +15,22 @@ test.each([
   expect(toStructural(schema, 'spec')[VALIDATIONS]).toEqual([a, b]);
 });
 
+const ruled = withRules(z.object({ one: z.int(), two: z.int().optional() }), a);
+
+test.each([
+  ['extend', ruled.extend({ two: z.string(), three: z.int() })],
+  ['safeExtend', ruled.safeExtend({ three: z.int() })],
+  ['strict', ruled.strict()],
+  ['loose', ruled.loose()],
+  ['pick', ruled.pick({ one: true })],
+  ['omit', ruled.omit({ two: true })],
+  ['partial', ruled.partial()],
+  ['required', ruled.required()],
+  ['exclude', withRules(z.enum(['a', 'b']), a).exclude(['b'])],
+])('rules outlast .%s()', (_, schema) => {
+  expect(toStructural(schema, 'spec')[VALIDATIONS]).toEqual([a]);
+});
+
 test('a shared schema stays as it was, and the copy keeps its other marks', () => {
   const shared = opaque().describe('Anything');
   const plain = toStructural(shared, 'spec');

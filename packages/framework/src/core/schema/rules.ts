@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { itemsOf } from '../values/json.ts';
+import { fieldsOf, itemsOf } from '../values/json.ts';
 
 /** The key under which a CRD's schema holds its CEL rules. */
 export const VALIDATIONS = 'x-kubernetes-validations';
@@ -22,11 +22,17 @@ export interface CelRule<T = unknown> {
   optionalOldSelf?: boolean;
 }
 
+/** The rules that `withRules` gave a schema, or the one that it was made from. */
+export function rulesOf(schema: z.core.$ZodType): readonly unknown[] {
+  return itemsOf(fieldsOf(schema._zod.def)[VALIDATIONS]);
+}
+
 /** A copy of a schema with more CEL rules. Only the API server runs them: `parse` does not. */
 export function withRules<Schema extends z.ZodType>(schema: Schema, ...rules: CelRule<z.output<Schema>>[]): Schema {
-  const meta = z.globalRegistry.get(schema);
-  const earlier = meta?.[VALIDATIONS];
-  return schema.meta({ ...meta, [VALIDATIONS]: [...itemsOf(earlier), ...rules] });
+  // `.extend()`, `.pick()` and the like copy a schema's definition, and drop its metadata.
+  const merge: <Def extends object>(def: Def, more: object) => Def = z.core.util.mergeDefs;
+  const added = { [VALIDATIONS]: [...rulesOf(schema), ...rules] };
+  return schema.clone(merge(schema._zod.def, added), { parent: true });
 }
 
 /** A copy of a schema whose value cannot be changed. If the field is optional, it can still be added and removed. */

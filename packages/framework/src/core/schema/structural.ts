@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { isList, jsonEqual } from '../values/json.ts';
 import { PRESERVE, type StructuralSchema, structures, unsupported } from './keywords.ts';
-import { VALIDATIONS } from './rules.ts';
+import { rulesOf, VALIDATIONS } from './rules.ts';
 import { constraintsOf, enumSchema, numberSchema, stringSchema } from './scalars.ts';
 import { discriminatedUnion, plainUnion } from './unions.ts';
 
@@ -32,7 +32,7 @@ export function toStructural(schema: z.core.$ZodType, path: string): StructuralS
   const own = Object.fromEntries(meta.filter(([key]) => META_KEYS.has(key) || key.startsWith('x-kubernetes-')));
   const structural = { ...inner, ...own };
   // A wrapper such as `.optional()` adds to the rules of what it wraps.
-  const rules = [inner[VALIDATIONS], own[VALIDATIONS]].filter(isList).flat();
+  const rules = [inner[VALIDATIONS], own[VALIDATIONS], rulesOf(schema)].filter(isList).flat();
   if (rules.length > 0) structural[VALIDATIONS] = rules;
   return Object.fromEntries(Object.entries(structural).filter(([, value]) => value !== undefined));
 }

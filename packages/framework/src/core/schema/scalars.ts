@@ -23,7 +23,15 @@ export function numberSchema(schema: z.core.$ZodNumber, path: string): Structura
   if (allOf) throw unsupported(path, 'several multiples', 'join them into one');
   // Every zod integer has these bounds, and they say nothing.
   const stated = (bound: unknown): unknown => (Math.abs(Number(bound)) === Number.MAX_SAFE_INTEGER ? undefined : bound);
-  return { type, minimum: stated(minimum), maximum: stated(maximum), exclusiveMinimum, exclusiveMaximum, multipleOf };
+  // For an integer, the API server cuts a fraction off, and would take 0 under a minimum of 0.5.
+  const isCut = (value: unknown): value is number => type === 'integer' && typeof value === 'number' && value % 1 !== 0;
+  if (isCut(multipleOf)) throw unsupported(path, 'an integer that is a multiple of a fraction', 'use a whole number');
+  return {
+    type,
+    ...(isCut(minimum) ? { minimum: Math.ceil(minimum) } : { minimum: stated(minimum), exclusiveMinimum }),
+    ...(isCut(maximum) ? { maximum: Math.floor(maximum) } : { maximum: stated(maximum), exclusiveMaximum }),
+    multipleOf,
+  };
 }
 
 export function stringSchema(schema: z.core.$ZodString, path: string): StructuralSchema {

@@ -5,7 +5,8 @@ export const string: Structure = () => ({ type: 'string' });
 export const boolean: Structure = () => ({ type: 'boolean' });
 export const int32: Structure = () => ({ type: 'integer', format: 'int32' });
 export const int64: Structure = () => ({ type: 'integer', format: 'int64' });
-export const time: Structure = () => ({ type: 'string', format: 'date-time' });
+/** Go writes an unset time as null, so generated templates have `creationTimestamp: null`. */
+export const time: Structure = () => ({ type: 'string', format: 'date-time', nullable: true });
 export const intOrString: Structure = () => ({ 'x-kubernetes-int-or-string': true });
 export const anyObject: Structure = () => ({ type: 'object', [PRESERVE]: true });
 

@@ -27,6 +27,8 @@ const CASES = {
   base64: [z.base64(), 'YQ==', 'YQ', ''],
   bounds: [z.number().gt(0).lte(1), 0, 0.5, 1, 1.5, '1'],
   int32: [z.int32(), 2 ** 31 - 1, 2 ** 31, -(2 ** 31), 1.5],
+  fractions: [z.int().min(0.5).lt(2.5), 0, 1, 2, 3],
+  negative: [z.int().gt(-2.5).max(-0.5), -3, -2, -1, 0],
   multiple: [z.int().multipleOf(5), 10, 11],
   int64: [int64(), 2n ** 63n - 1n, -(2n ** 63n), 2n ** 63n, 1.5, '1'],
   list: [z.array(z.int()).min(1).max(2), [], [1], [1, 2, 3], ['a']],
@@ -64,12 +66,13 @@ const Embedding = define(
   'Embedding',
   fieldsFrom(k8s, (make) => make()),
 );
+const Retyped = define('Retyped', z.object({ container: k8s.container({ wasOpaque: true }) }));
 
 const cluster = useControlPlane();
 let transport;
 beforeAll(async () => {
   transport = new Transport(cluster.client.connection);
-  await cluster.install(Sample, Embedding);
+  await cluster.install(Sample, Embedding, Retyped);
 });
 afterAll(() => transport.close());
 
@@ -132,6 +135,28 @@ test("what Kubernetes' types hold is stored as it is, with no defaults", async (
     },
   };
   expect(await tryCreate(Embedding, spec)).toEqual(spec);
+});
+
+test('a pod template may have a null time and repeated names, as that of a Deployment may', async () => {
+  const twice = (item) => [item, item];
+  const pod = { containers: [{ name: 'a', env: twice({ name: 'A' }) }], hostAliases: twice({ ip: '10.0.0.1' }) };
+  const spec = { podTemplateSpec: { metadata: { creationTimestamp: null }, spec: pod } };
+  const draft = { metadata: { namespace: 'default', name: 'one' }, spec };
+  expect((await cluster.client.apply(Embedding, draft, { fieldManager: 'test', dryRun: true })).spec).toEqual(spec);
+});
+
+test('a field that was opaque refuses an unknown name, and takes any value', async () => {
+  expect(await tryCreate(Retyped, { container: { resources: { limts: {} } } })).toContain(
+    'unknown field "spec.container.resources.limts"',
+  );
+  const container = {
+    env: [{ name: 'A', value: 5601 }, { name: 'A', value: true }, { name: null }, {}, null],
+    resources: { limits: { memory: '1Gi ', cpu: null }, requests: null },
+    securityContext: { runAsUser: '1000', capabilities: { drop: 'ALL' } },
+  };
+  const draft = { metadata: { namespace: 'default', name: 'one' }, spec: { container } };
+  const stored = await cluster.client.apply(Retyped, draft, { fieldManager: 'test', dryRun: true });
+  expect(stored.spec).toEqual({ container });
 });
 
 test('a pod template takes a quarter of the 256 KiB that kubectl apply allows a CRD', () => {

@@ -1,5 +1,5 @@
 // Lays a Subscription's `spec.config`, and the cluster's proxy, over a Deployment.
-import { type CacheReader, type DraftOf, jsonEqual } from '@ballast/framework';
+import { type CacheReader, type DraftOf, fieldsOf, isRecord, jsonEqual } from '@ballast/framework';
 import {
   type Affinity,
   ClusterProxy,
@@ -96,8 +96,10 @@ function appended<Item>(older: Item[] | undefined, newer: Item[] = []): Item[] |
   return fresh.length > 0 ? [...(older ?? []), ...fresh] : older;
 }
 
-/** Each part that is given replaces that part. An empty part removes it, and an empty whole removes all. */
+/** Each part that is given replaces that part. An empty part removes it, and an empty whole removes all. A null is not given. */
 function mergedAffinity(own: Affinity | undefined, given: Affinity): Affinity | undefined {
-  const parts = Object.entries({ ...own, ...given }).filter(([, part]) => Object.keys(part).length > 0);
+  const stated = Object.entries(given).filter(([, part]) => isRecord(part));
+  const merged = { ...own, ...Object.fromEntries(stated) };
+  const parts = Object.entries(merged).filter(([, part]) => Object.keys(fieldsOf(part)).length > 0);
   return Object.keys(given).length > 0 && parts.length > 0 ? Object.fromEntries(parts) : undefined;
 }

@@ -76,6 +76,12 @@ function partsOf(affinity: Affinity | undefined): object {
   );
 }
 
+/** A repeat means nothing either. Pods have one where a misspelt field was all that set two items apart. */
+function withLiveRepeats<Item>(ours: Item[] | undefined, live: Item[] = []): Item[] | undefined {
+  const distinct = live.filter((item, index) => live.findIndex((other) => jsonEqual(other, item)) === index);
+  return jsonEqual(ours, distinct) ? live : ours;
+}
+
 /**
  * Keeps the live template's list order and kubectl annotation. Otherwise adopting the Go OLM's Deployment would restart
  * the operator.
@@ -94,12 +100,14 @@ export function matchLiveTemplate(live: Deployment, draft: DeploymentDraft): Dep
   const reordered = withPod(draft, (pod) => ({
     ...pod,
     affinity: jsonEqual(partsOf(pod.affinity), partsOf(livePod?.affinity)) ? livePod?.affinity : pod.affinity,
+    tolerations: withLiveRepeats(pod.tolerations, livePod?.tolerations),
     volumes: ordered(pod.volumes, livePod?.volumes),
     containers: pod.containers.map((container) => {
       const theirs = livePod?.containers.find(({ name }) => name === container.name);
       return {
         ...container,
         env: ordered(container.env, theirs?.env),
+        envFrom: withLiveRepeats(container.envFrom, theirs?.envFrom),
         volumeMounts: ordered(container.volumeMounts, theirs?.volumeMounts),
       };
     }),

@@ -11,8 +11,8 @@ type AllOptional<Shape extends z.ZodRawShape> = z.ZodObject<{ -readonly [K in ke
 const some = <Shape extends z.ZodRawShape>(shape: Shape): AllOptional<Shape> => z.object(shape).partial();
 
 const MAX_POOLS = 100;
-/** A null switches one of our defaults off, as in `fsGroup: null`. Pruning it would restart the pods. */
-const AS_STORED = { keepNulls: true };
+/** Stored objects may hold any value here. Pruning `fsGroup: null`, which switches a default off, would restart pods. */
+const AS_STORED = { wasOpaque: true };
 const image = {
   image: z.string().describe('A whole reference, in place of the default image.'),
   imagePullPolicy: z.string(),

@@ -1,11 +1,12 @@
-import { conditionsSchema, defineResource, intOrString, type ObjectOf, stringMap, z } from '@ballast/framework';
-import * as k8s from '@ballast/framework/schemas';
-import { AS_STORED, icon, OLM, text, texts } from './fields.ts';
+import { conditionsSchema, defineResource, intOrString, type ObjectOf, opaque, stringMap, z } from '@ballast/framework';
+import type { Affinity, Toleration } from '@ballast/framework/kinds';
+import { icon, OLM, text, texts } from './fields.ts';
 
 const grpcPodConfig = z.object({
   nodeSelector: stringMap(),
-  tolerations: z.array(k8s.toleration(AS_STORED)),
-  affinity: k8s.affinity(AS_STORED),
+  // A misspelt field has the catalog's Deployment refused. Pruned, it would let the pod run on any machine.
+  tolerations: z.array(opaque<Toleration>()),
+  affinity: opaque<Affinity>(),
   priorityClassName: z.string(),
   securityContextConfig: z.enum(['legacy', 'restricted']),
   memoryTarget: intOrString(),

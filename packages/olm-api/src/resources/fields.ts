@@ -3,8 +3,8 @@ import { z } from '@ballast/framework';
 /** What every OLM resource has in common. */
 export const OLM = { group: 'operators.coreos.com', version: 'v1alpha1', categories: ['olm'] };
 
-/** Stored objects may hold nulls in Kubernetes' types. Pruning one could change an installed operator's pods. */
-export const AS_STORED = { keepNulls: true };
+/** Stored objects may hold any value in Kubernetes' types. Pruning a null could change pods, or widen a selector. */
+export const AS_STORED = { wasOpaque: true };
 
 export const text = z.string().optional();
 export const texts = z.array(z.string()).optional();

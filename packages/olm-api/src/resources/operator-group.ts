@@ -1,6 +1,6 @@
 import { conditionsSchema, defineResource, type ObjectOf, z } from '@ballast/framework';
 import * as k8s from '@ballast/framework/schemas';
-import { objectReference, OLM, text, texts } from './fields.ts';
+import { AS_STORED, objectReference, OLM, text, texts } from './fields.ts';
 
 /** Says which namespaces the operators of its own namespace serve. */
 export const OperatorGroup = defineResource({
@@ -12,7 +12,7 @@ export const OperatorGroup = defineResource({
   spec: z
     .object({
       targetNamespaces: texts.describe('The namespaces to serve. With neither this nor a selector, all.'),
-      selector: k8s.labelSelector().optional().describe('Selects the namespaces to serve, by their labels.'),
+      selector: k8s.labelSelector(AS_STORED).optional().describe('Selects the namespaces to serve, by their labels.'),
       serviceAccountName: text.describe("OLM installs with this account's rights, and grants no others."),
       staticProvidedAPIs: z.boolean().optional().describe('Reserves the APIs in the annotation olm.providedAPIs.'),
       upgradeStrategy: z.enum(['Default', 'TechPreviewUnsafeFailForward']).default('Default'),

@@ -10,7 +10,7 @@ const config = z.object({
   tolerations: z.array(k8s.toleration(AS_STORED)),
   resources: k8s.resourceRequirements(AS_STORED),
   // With a misspelt part pruned, what is left could be `{}`, which takes the operator's own affinity away.
-  affinity: k8s.affinity().meta({ 'x-kubernetes-preserve-unknown-fields': true }),
+  affinity: k8s.affinity(AS_STORED).meta({ 'x-kubernetes-preserve-unknown-fields': true }),
   selector: k8s.labelSelector(AS_STORED),
   nodeSelector: stringMap(),
   annotations: stringMap(),

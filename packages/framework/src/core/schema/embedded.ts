@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import type { Wire } from '../api/wire.ts';
-import { isRecord, itemsOf } from '../values/json.ts';
-import { type StructuralSchema, type Structure, structures } from './keywords.ts';
+import { fieldsOf, isRecord } from '../values/json.ts';
+import { PRESERVE, type StructuralSchema, type Structure, structures } from './keywords.ts';
 
 /** Makes a field that holds one of Kubernetes' own types. */
 export type Embedded<Model> = (options?: {
-  /** For a field that was `opaque()`: stored objects keep their nulls, which the API server would now prune. */
-  keepNulls?: boolean;
+  /** For a field that was `opaque()`: the API server checks only names, so stored objects keep every value. */
+  wasOpaque?: boolean;
 }) => z.ZodCustom<Wire<Model>, Wire<Model>>;
 
 /**
@@ -14,24 +14,22 @@ export type Embedded<Model> = (options?: {
  * a looser CRD would stop being reconciled, or would get a new pod template.
  */
 export function embedded<Model>(name: string, structure: Structure): Embedded<Model> {
-  return ({ keepNulls } = {}) => {
+  return ({ wasOpaque } = {}) => {
     const schema = z.custom<Wire<Model>>(isRecord, 'expected an object').meta({ title: `Kubernetes ${name}` });
-    structures.add(schema, { structure: keepNulls ? () => withNulls(structure()) : structure });
+    structures.add(schema, { structure: wasOpaque ? () => namesOnly(structure()) : structure });
     return schema;
   };
 }
 
-/** Lets every optional field and every value of a map be null, at any depth. */
-function withNulls(schema: StructuralSchema): StructuralSchema {
-  const { properties, required, items, additionalProperties: values } = schema;
-  const inner = (field: unknown, nullable: boolean): unknown =>
-    isRecord(field) ? { ...withNulls(field), ...(nullable && { nullable }) } : field;
-  if (items) return { ...schema, items: inner(items, false) };
-  if (values) return { ...schema, additionalProperties: inner(values, true) };
-  if (!isRecord(properties)) return schema;
-  const fields = Object.entries(properties).map(([name, field]) => [
-    name,
-    inner(field, !itemsOf(required).includes(name)),
-  ]);
-  return { ...schema, properties: Object.fromEntries(fields) };
+/**
+ * Only the names of fields, and the objects and lists that lead to them. Any other check could refuse what is stored: a
+ * wrong type makes the API server drop the object's managed fields, and a pruned null may widen a selector.
+ */
+function namesOnly(schema: StructuralSchema): StructuralSchema {
+  const { type, properties, items } = schema;
+  const inner = (field: unknown): StructuralSchema => ({ ...namesOnly(fieldsOf(field)), nullable: true });
+  if (fieldsOf(items).properties) return { type, items: inner(items) };
+  if (!isRecord(properties)) return { [PRESERVE]: true };
+  const fields = Object.entries(properties).map(([name, field]) => [name, inner(field)]);
+  return { type, properties: Object.fromEntries(fields) };
 }

@@ -78,7 +78,13 @@ describeUnless(whyNoRelease(), 'an upgrade from the first release', () => {
         .poll(async () => (await stateOf(site)).pods)
         .toHaveLength(nodePools.length + (dashboards?.enable ? 2 : 1));
     }
+    const misspelt = siteOf(cluster.client, await cluster.namespace());
+    await misspelt.create(specOf([pool('nodes', 1, undefined, { resources: { limits: { memory: '8Gi' } } })]));
+    await expect.poll(async () => (await stateOf(misspelt)).pods).toHaveLength(2);
+    await misspelt.operations.edit(({ nodePools }) => (nodePools[0].resources = { limts: { memory: '16Gi' } }));
+    await expect.poll(async () => (await misspelt.condition('Degraded')).message).toContain('limts');
     await released.stop();
+    const { workloads } = await stateOf(misspelt);
     const before = await Promise.all(sites.map(stateOf));
 
     await cluster.spawn(OPERATOR, await installOperator(cluster.started));
@@ -89,6 +95,8 @@ describeUnless(whyNoRelease(), 'an upgrade from the first release', () => {
       await expect.poll(async () => (await site.condition()).observedGeneration).toBe(2);
     }
     expect(await Promise.all(sites.map(stateOf))).toEqual(before);
+    await expect.poll(async () => (await misspelt.condition()).reason).toBe('SpecRefused');
+    expect((await stateOf(misspelt)).workloads).toEqual(workloads);
     expect(await Promise.all(sites.map(async (site) => (await site.condition('Secured')).status))).toEqual([
       'False',
       'False',

@@ -68,6 +68,43 @@ it.each([
   expect(await namesOf(PersistentVolumeClaim)).not.toContain('logs-bootstrap-data');
 });
 
+it('holds an edit that was refused for a field which the CRD has pruned since, until the next edit', async () => {
+  const limited = (memory) => ({ pool: { resources: { limits: { memory } } } });
+  const resources = async () => (await get(StatefulSet, 'logs-nodes')).spec.template.spec.containers[0].resources;
+  await declareAndSettle(limited('8Gi'));
+  await fixture.operator.stop();
+  const pruned = await declare({ pool: { resources: {} } });
+  const refused = {
+    ...findCondition(pruned, 'Degraded'),
+    status: 'True',
+    reason: 'StatefulSetsFailed',
+    observedGeneration: pruned.metadata.generation,
+    message:
+      'failed to create typed patch object (a/logs-nodes; apps/v1, Kind=StatefulSet): .spec.template.spec.containers[name="opensearch"].resources.limts: field not declared in schema',
+  };
+  await cluster.client.request({
+    method: 'PUT',
+    path: `/apis/opensearch.org/v1/namespaces/${fixture.namespace}/opensearchclusters/logs/status`,
+    body: { ...pruned, status: { ...pruned.status, conditions: [refused] } },
+  });
+  const pause = (value) =>
+    cluster.client.patch(OpenSearchCluster, pruned.metadata, { metadata: { annotations: { [PAUSED]: value } } });
+  await pause('true');
+  await fixture.start();
+  await expect.poll(ready).toMatchObject({ reason: 'Paused' });
+  await fixture.operator.stop();
+  await pause(null);
+  await fixture.start();
+  await expect
+    .poll(ready)
+    .toMatchObject({ reason: 'SpecRefused', message: expect.stringContaining('resources.limts') });
+  expect(await resources()).toEqual({ limits: { memory: '8Gi' } });
+
+  await declare(limited('16Gi'));
+  await expect.poll(resources).toEqual({ limits: { memory: '16Gi' } });
+  await expect.poll(() => fixture.condition('EditHeld')).toBeUndefined();
+});
+
 it('changes nothing for a refused spec, says why, and goes on when it is corrected', async () => {
   await declareAndSettle();
   const specs = async () =>

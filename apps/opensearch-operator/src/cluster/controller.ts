@@ -46,6 +46,7 @@ import { openContext } from './open-context.ts';
 import { reconcileCluster } from './reconcile.ts';
 import { report, reportFailure } from './status/report.ts';
 import type { ReconcileListener, ReconcileResult } from './status/result.ts';
+import { EDIT_HELD, heldEditOf } from './validation/unknown-fields.ts';
 
 /** OpenSearch cannot be watched, so it is polled: often while something is under way, and seldom at rest. */
 const POLL_MS = { busy: 500, waiting: 2000, resting: 15_000 };
@@ -124,6 +125,7 @@ export function clusterController(
     async reconcile(resource, base) {
       if (await handleSuperseded(CLUSTER_KINDS, resource, base)) return;
       await releaseFinalizers(kind, resource, base);
+      base.status.flag(EDIT_HELD, heldEditOf(resource));
       known.add(keyOf(resource.metadata));
       const began = performance.now();
       const fail = (error: unknown): never => {

@@ -7,6 +7,7 @@ import { claimsOf, expansionRefusal } from '../storage/claims.ts';
 import { dataPathChanges } from './data-path.ts';
 import { invalidFields } from './invalid-fields.ts';
 import { restoreFromProblems } from './restore-source.ts';
+import { heldEditOf } from './unknown-fields.ts';
 import { unsafeChanges, unsafeTlsChange } from './unsafe-changes.ts';
 import { versionRefusal } from './upgrade-checks.ts';
 
@@ -33,6 +34,8 @@ export async function validate(context: ClusterContext): Promise<{ refusal?: Ref
   const existing = await findExisting(context);
   const upgrade = await versionRefusal(context);
   const unsafe = [...unsafeChanges(cluster, live.sets, identity?.pools), ...(await dataPathChanges(context))];
+  const held = heldEditOf(resource);
+  if (held) unsafe.push(held.message);
   for (const [index, pool] of cluster.nodePools.entries()) {
     const claims = setOf(live, pool.component) ? [] : claimsOf(cluster, pool, context.cache);
     // Cluster `a` with pool `b-c` and cluster `a-b` with pool `c` have the same claim names.

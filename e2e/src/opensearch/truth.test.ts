@@ -54,6 +54,19 @@ describe('status', () => {
     await says(site, 'Available', 'True', 'Answering');
   });
 
+  it('is Ready on whichever version a floating tag brings, and restarts nothing for it', async () => {
+    const site = await open({ general: { version: '2' } });
+    const template = async () => (await site.get(StatefulSet, 'search-nodes')).spec.template;
+    const before = await template();
+    expect(before.spec.containers[0].image).toMatch(/opensearch:2$/);
+    await site.becomes({ version: '2.19.2' });
+    await expect
+      .poll(async () => (await site.operations.get()).status)
+      .toMatchObject({ version: '2.19.2', newestVersion: '2.19.2' });
+    await says(site, 'Ready', 'True', 'ClusterFormed');
+    expect(await template()).toEqual(before);
+  });
+
   it('is not Ready while the nodes run another version than the spec names', async () => {
     const site = await open();
     await site.becomes({ version: '2.19.2' });

@@ -108,8 +108,8 @@ const grpc = some({
 });
 
 const version = withRules(z.string().max(64), {
-  rule: "self == '' || self.matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+].+)?$')",
-  message: 'write three numbers, such as 2.19.1',
+  rule: "self == '' || self.matches('^([1-9]|v?[0-9]+[.][0-9]+[.][0-9]+([-+].+)?)$')",
+  message: 'write three numbers, such as 2.19.1, or a major version alone',
 });
 
 const general = some({

@@ -27,7 +27,7 @@ import {
   VERSION_ANNOTATION,
 } from './names.ts';
 import type { EffectiveSpec } from './spec.ts';
-import { compareVersions } from './versions.ts';
+import { compareVersions, isFloating } from './versions.ts';
 
 export interface Live {
   sets: StatefulSet[];
@@ -126,7 +126,8 @@ export function versionOf(pod: PodLike | undefined): string | undefined {
 }
 
 export function hasOtherVersion(pod: Pod, { general: { version } }: EffectiveSpec): boolean {
-  return compareVersions(versionOf(pod) ?? version, version) !== 0;
+  const own = versionOf(pod) ?? version;
+  return compareVersions(own, version) !== 0 || isFloating(own) !== isFloating(version);
 }
 
 type ContainerStatus = NonNullable<NonNullable<Pod['status']>['containerStatuses']>[number];

@@ -1,10 +1,14 @@
 import { expect, it } from 'vitest';
-import { upgradeRefusal } from './versions.ts';
+import { newestOf, upgradeRefusal } from './versions.ts';
 
 it.each([
   [['2.19.1'], '3.5.0', undefined],
   [['2.9.0'], '2.11.0', undefined],
   [['2.19.1', '3.5.0'], '3.6.0', undefined],
+  [['3.1.0', '3.5.0'], '3', undefined],
+  [['2.19.1'], '3', undefined],
+  [['2.11.0'], '3', 'upgrade to 2.19 first'],
+  [['3.5.0'], '2', 'cannot go back'],
   [[], '1.3.0', undefined],
   [['2.19.1'], '2.19.0', 'cannot go back'],
   [['2.19.1', '3.5.0'], '2.19.1', 'a node has run 3.5.0'],
@@ -23,4 +27,12 @@ it('waits for the cluster to be initialized', () => {
   expect(upgradeRefusal('3.5.0', { seen: ['2.19.1'], templates: ['2.19.1'], initialized: false })).toContain(
     'not initialized',
   );
+});
+
+it.each([
+  [['3.5.0', '3', '3.1.0'], '3.5.0'],
+  [['3.5.0', '3'], '3.5.0'],
+  [['3', '2.19.1'], '3'],
+])('the newest of %j is %s', (versions, newest) => {
+  expect(newestOf(versions)).toBe(newest);
 });

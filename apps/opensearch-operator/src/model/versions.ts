@@ -1,4 +1,4 @@
-const partsOf = (version: string): number[] => (/(\d+)\.(\d+)\.(\d+)/.exec(version) ?? []).slice(1).map(Number);
+const partsOf = (version: string): number[] => /\d+(\.\d+){0,2}/.exec(version)?.[0].split('.').map(Number) ?? [];
 
 /** The last minor version of each major one, which alone can share a cluster with the next major. */
 const LAST_MINORS = new Map([
@@ -8,10 +8,13 @@ const LAST_MINORS = new Map([
 
 export const majorOf = (version: string): number => partsOf(version)[0] ?? 0;
 
-/** By the three numbers. Images' tags add suffixes that the nodes do not report. */
+/** Whether it is a tag such as `3`, which stands for whichever 3.x a machine has pulled. */
+export const isFloating = (version: string): boolean => partsOf(version).length < 3;
+
+/** By the numbers that both have, so `3` equals any 3.x. Images' tags add suffixes that the nodes do not report. */
 export function compareVersions(a: string, b: string): number {
   const other = partsOf(b);
-  const differences = partsOf(a).map((part, index) => part - (other[index] ?? 0));
+  const differences = partsOf(a).map((part, index) => part - (other[index] ?? part));
   return differences.find(Boolean) ?? 0;
 }
 
@@ -19,7 +22,13 @@ export const isAtLeast = (version: string, least: string): boolean => compareVer
 
 export function newestOf(versions: readonly (string | undefined)[]): string | undefined {
   const known = versions.flatMap((version) => version || []);
-  return known.sort(compareVersions).at(-1);
+  // A floating tag says less than a version that it stands for.
+  const isCovered = (tag: string): boolean =>
+    isFloating(tag) && known.some((other) => !isFloating(other) && compareVersions(tag, other) === 0);
+  return known
+    .filter((version) => !isCovered(version))
+    .sort(compareVersions)
+    .at(-1);
 }
 
 interface VersionFacts {

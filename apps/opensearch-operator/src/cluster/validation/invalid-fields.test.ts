@@ -6,6 +6,7 @@ const refusals = (fields) => invalidFields(specFixture(fields));
 
 it.each([
   {},
+  { general: { version: '3' } },
   { general: { version: '3.0.0-beta1' }, pool: { roles: ['master'], diskSize: 1_000_000_000 } },
   { security: { tls: { http: { enabled: false } }, config: { adminSecret: { name: '' } } } },
   { general: { pluginsList: [], command: '', monitoring: { enable: false } }, dashboards: { enable: false } },
@@ -19,6 +20,7 @@ it.each(
   [
     ['metadata.name: write', { name: 'a'.repeat(52) }, 2],
     ['spec.general.version: write', { general: { version: 'latest' } }],
+    ['spec.general.version: the exporter', { general: { version: '3', monitoring: { enable: true } } }],
     ['spec.general.serviceName: write', { general: { serviceName: 'Search' } }, 2],
     ['spec.general.serviceName: two Services', { general: { serviceName: 'logs-discovery' } }],
     ['spec.general.httpPort', { general: { httpPort: 9300 } }],

@@ -7,6 +7,7 @@ import { isManagerPool } from '../../model/roles.ts';
 import { disablesPlugin } from '../../model/security-mode.ts';
 import { bytesOf, diskSizeOf, type EffectiveSpec, settingsOf } from '../../model/spec.ts';
 import { tlsOf, tlsProblems } from '../../model/tls.ts';
+import { isFloating } from '../../model/versions.ts';
 import { topologyKeyOf } from '../../model/zones.ts';
 import { servicesOf } from '../render/services.ts';
 import { RESERVED_VOLUMES, sourcesOf } from '../render/volumes.ts';
@@ -19,7 +20,7 @@ const TAKEN_PORTS = [9300, 9600, 9650];
 const DNS_LABEL = /^[a-z]([a-z\d-]{0,61}[a-z\d])?$/;
 const LABEL_RULE = 'lower-case letters, digits and dashes';
 const LABEL_KEY = /^([a-z\d]([a-z\d.-]{0,251}[a-z\d])?\/)?[a-zA-Z\d]([\w.-]{0,61}[a-zA-Z\d])?$/;
-const VERSION = /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/;
+const VERSION = /^([1-9]|v?\d+\.\d+\.\d+([-+][\w.+-]+)?)$/;
 
 /** What is wrong with a spec by itself. Each line names the field and the remedy. */
 export function invalidFields(cluster: EffectiveSpec): string[] {
@@ -29,7 +30,14 @@ export function invalidFields(cluster: EffectiveSpec): string[] {
   const problems = [
     ...nodePools.flatMap((pool, index) => under(`spec.nodePools[${index}]`, poolProblems(cluster, pool, index))),
     ...applicable([
-      [!VERSION.test(general.version), 'spec.general.version: write three numbers, such as 2.19.1'],
+      [
+        !VERSION.test(general.version),
+        'spec.general.version: write three numbers, such as 2.19.1, or a major version alone',
+      ],
+      [
+        lacksExporter(cluster),
+        'spec.general.version: the exporter is made for one release; write three numbers, or set monitoring.pluginUrl',
+      ],
       [!DNS_LABEL.test(general.serviceName), `spec.general.serviceName: write up to 63 ${LABEL_RULE}`],
       [!DNS_LABEL.test(bootstrapPodName(cluster)), `metadata.name: write up to 51 ${LABEL_RULE}`],
       [!hasManager, 'spec.nodePools: give at least one node the role cluster_manager'],
@@ -52,6 +60,8 @@ export function invalidFields(cluster: EffectiveSpec): string[] {
   ];
 }
 
+const lacksExporter = ({ general: { version, monitoring } }: EffectiveSpec): unknown =>
+  isFloating(version) && monitoring?.enable && !monitoring.pluginUrl;
 const areContainers = (given: unknown = []): boolean => isList(given) && given.every(isRecord);
 const isSize = (size: string | number): boolean => bytesOf(size) > 0;
 

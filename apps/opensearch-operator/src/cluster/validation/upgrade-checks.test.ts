@@ -83,6 +83,11 @@ it.each(
     ],
     ['3.x while nothing answers', to('3.5.0'), { answers: false }, 'cannot be checked'],
     ['3.x with a search pool', { ...to('3.5.0'), pool: { roles: ['search'] } }, {}, 'write warm'],
+    ['a floating tag that the nodes run', to('2'), { first: podOf('a', '2'), other: podOf('b', '2') }],
+    ['a floating tag in place of what it stands for', to('2'), {}, 'may be older or newer'],
+    ['a floating tag of the next major version', to('3'), { created: { old: MADE_BY_1 } }, 'reindex or delete old'],
+    ['from a floating tag to what the nodes run', to('2.19.1'), { first: podOf('a', '2') }],
+    ['from a floating tag to less', to('2.18.0'), { first: podOf('a', '2') }, 'a node has run 2.19.1'],
     ['a later 2.x with older indices', to('2.19.3'), { created: { old: MADE_BY_1 } }],
   ].map(([name, fields, facts, words]) => [name, words, fields, facts]),
 )('%s: %s', async (_, words, fields, facts) => {

@@ -8,7 +8,7 @@ import type { ClusterContext } from '../../context/cluster-context.ts';
 import { containerOf, hasRun, replicasIn, templatesOf, versionInTag, versionOf } from '../../model/live.ts';
 import { poolOf } from '../../model/names.ts';
 import { imageOf } from '../../model/spec.ts';
-import { compareVersions, majorOf, newestOf, upgradeRefusal } from '../../model/versions.ts';
+import { compareVersions, isFloating, majorOf, newestOf, upgradeRefusal } from '../../model/versions.ts';
 import { someOf } from '../../snapshots/progress.ts';
 
 /** The newest version that a node has reported. */
@@ -100,6 +100,16 @@ async function majorRefusal(
     : undefined;
 }
 
+/** From 3.5.0, the tag `3` could be an upgrade without its snapshot, or an older image that some machine has kept. */
+function floatingRefusal({ cluster: { general }, live }: ClusterContext, seen: string[]): string | undefined {
+  const isCovered = (version: string | undefined): boolean =>
+    version !== undefined && !isFloating(version) && compareVersions(version, general.version) === 0;
+  const running = seen.findLast(isCovered);
+  return running && isFloating(general.version) && !general.image && templatesOf(live).map(versionOf).some(isCovered)
+    ? `spec.general.version: nodes run ${running}, and the tag ${general.version} may be older or newer; write three numbers`
+    : undefined;
+}
+
 /** Why the nodes cannot be moved to the spec's version and image, if they cannot. */
 export async function versionRefusal(context: ClusterContext): Promise<string | undefined> {
   const { resource, cluster, live, observation } = context;
@@ -127,5 +137,5 @@ export async function versionRefusal(context: ClusterContext): Promise<string | 
     if (refusal) return refusal;
   }
   const { field, target } = byImage || byVersion;
-  return startRefusal(target, field, context);
+  return floatingRefusal(context, seen) ?? startRefusal(target, field, context);
 }

@@ -176,5 +176,5 @@ test('exits with 2, and never with 1, when it cannot plan', async () => {
   expect(await plan()).toEqual(refused('pass --watch-namespace'));
   const broken = join(cluster.started.folder, 'broken.js');
   await writeFile(broken, 'throw new Error("broken")');
-  expect(await outcomeOf([...BALLAST, 'plan', broken])).toEqual(refused('must call runOperator'));
+  expect(await outcomeOf([...BALLAST, 'plan', broken])).toEqual(refused('broken.js cannot be run'));
 });

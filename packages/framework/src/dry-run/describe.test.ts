@@ -92,6 +92,12 @@ test.each(
   expect(known.hide(`a%20b: ${spelt} @c`)).toBe('a%20b: (hidden) @c');
 });
 
+test.each(['plain-value', '"quoted-value"', 'ends-in\\'])('JSON stays JSON when %s is hidden in it', (value) => {
+  const known = new SecretValues();
+  known.learnSetting(value);
+  expect(JSON.parse(known.hide(JSON.stringify(`is "${value}" or ${value}`)))).toBe('is "(hidden)" or (hidden)');
+});
+
 test('what a copy replaces is hidden too, as it may be the value before a rotation', () => {
   expect(diff({ a: 'former' }, { a: 's3cr3t-token' })).toEqual(['~ a: (hidden) -> (hidden)']);
   expect(diff({ a: 'x\nt=former' }, { a: 'x\nt=s3cr3t-token' })).toEqual(['~ a:', '- (hidden)', '+ t=(hidden)']);

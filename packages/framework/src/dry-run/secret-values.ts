@@ -48,7 +48,7 @@ export class SecretValues {
     const parts = [whole, ...lines.filter((line) => line.length >= MIN_PART)];
     const encoded = (['base64', 'base64url'] as const).map((encoding) => Buffer.from(value).toString(encoding));
     const hex = whole.length >= MIN_PART ? [Buffer.from(whole).toString('hex')] : [];
-    for (const form of [...parts, ...encoded, ...hex]) this.#values.add(form);
+    for (const form of [...parts, JSON.stringify(whole).slice(1, -1), ...encoded, ...hex]) this.#values.add(form);
     for (const part of parts) this.#unescaped.add(unescaped(part).text);
   }
 

@@ -23,8 +23,8 @@ const ESCAPES: Escape[] = [
   // For a URL in a URL, and then the value's own.
   ...[PERCENT, PERCENT, PERCENT],
   [
-    /\\+(?:(u[\da-fA-F]{4}|U[\da-fA-F]{8}|x[\da-fA-F]{2})|([nrt]))?/g,
-    ([, code, letter = '']) => (code ? character(parseInt(code.slice(1), 16)) : (CONTROLS[letter] ?? '')),
+    /\\+(?:(u[\da-fA-F]{4}|U[\da-fA-F]{8}|x[\da-fA-F]{2})|([^]))?/g,
+    ([, code, letter = '']) => (code ? character(parseInt(code.slice(1), 16)) : (CONTROLS[letter] ?? letter)),
   ],
   [
     /&(?:#(\d+|x[\da-fA-F]+)|(amp|lt|gt|quot|apos));/g,

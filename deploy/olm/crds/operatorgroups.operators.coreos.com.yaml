@@ -50,21 +50,19 @@ spec:
                         type: object
                         properties:
                           key:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                           operator:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                           values:
-                            type: array
-                            items:
-                              type: string
-                        required:
-                          - key
-                          - operator
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                        nullable: true
+                      nullable: true
                     matchLabels:
-                      type: object
-                      additionalProperties:
-                        type: string
-                  x-kubernetes-map-type: atomic
+                      x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
                   title: Kubernetes LabelSelector
                   description: Selects the namespaces to serve, by their labels.
                 serviceAccountName:
@@ -165,21 +163,19 @@ spec:
                         type: object
                         properties:
                           key:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                           operator:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                           values:
-                            type: array
-                            items:
-                              type: string
-                        required:
-                          - key
-                          - operator
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                        nullable: true
+                      nullable: true
                     matchLabels:
-                      type: object
-                      additionalProperties:
-                        type: string
-                  x-kubernetes-map-type: atomic
+                      x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
                   title: Kubernetes LabelSelector
                   description: Selects the namespaces to serve, by their labels.
                 serviceAccountName:

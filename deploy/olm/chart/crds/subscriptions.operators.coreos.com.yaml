@@ -98,9 +98,10 @@ spec:
                         type: object
                         properties:
                           name:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                           value:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           valueFrom:
                             type: object
@@ -109,84 +110,68 @@ spec:
                                 type: object
                                 properties:
                                   key:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   optional:
-                                    type: boolean
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                required:
-                                  - key
-                                x-kubernetes-map-type: atomic
                                 nullable: true
                               fieldRef:
                                 type: object
                                 properties:
                                   apiVersion:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   fieldPath:
-                                    type: string
-                                required:
-                                  - fieldPath
-                                x-kubernetes-map-type: atomic
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                 nullable: true
                               fileKeyRef:
                                 type: object
                                 properties:
                                   key:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   optional:
-                                    type: boolean
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   path:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   volumeName:
-                                    type: string
-                                required:
-                                  - volumeName
-                                  - path
-                                  - key
-                                x-kubernetes-map-type: atomic
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                 nullable: true
                               resourceFieldRef:
                                 type: object
                                 properties:
                                   containerName:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   divisor:
-                                    title: Kubernetes Quantity
                                     x-kubernetes-preserve-unknown-fields: true
-                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                                    maxProperties: 0
-                                    maxItems: 0
                                     nullable: true
                                   resource:
-                                    type: string
-                                required:
-                                  - resource
-                                x-kubernetes-map-type: atomic
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                 nullable: true
                               secretKeyRef:
                                 type: object
                                 properties:
                                   key:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   optional:
-                                    type: boolean
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                required:
-                                  - key
-                                x-kubernetes-map-type: atomic
                                 nullable: true
                             nullable: true
-                        required:
-                          - name
                         title: Kubernetes EnvVar
                     envFrom:
                       type: array
@@ -197,23 +182,23 @@ spec:
                             type: object
                             properties:
                               name:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               optional:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                             nullable: true
                           prefix:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           secretRef:
                             type: object
                             properties:
                               name:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               optional:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                             nullable: true
                         title: Kubernetes EnvFromSource
@@ -226,115 +211,104 @@ spec:
                             type: object
                             properties:
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               partition:
-                                type: integer
-                                format: int32
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               volumeID:
-                                type: string
-                            required:
-                              - volumeID
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           azureDisk:
                             type: object
                             properties:
                               cachingMode:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               diskName:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               diskURI:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               kind:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - diskName
-                              - diskURI
                             nullable: true
                           azureFile:
                             type: object
                             properties:
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               secretName:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               shareName:
-                                type: string
-                            required:
-                              - secretName
-                              - shareName
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           cephfs:
                             type: object
                             properties:
                               monitors:
-                                type: array
-                                items:
-                                  type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               path:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               secretFile:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               secretRef:
                                 type: object
                                 properties:
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                x-kubernetes-map-type: atomic
                                 nullable: true
                               user:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - monitors
                             nullable: true
                           cinder:
                             type: object
                             properties:
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               secretRef:
                                 type: object
                                 properties:
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                x-kubernetes-map-type: atomic
                                 nullable: true
                               volumeID:
-                                type: string
-                            required:
-                              - volumeID
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           configMap:
                             type: object
                             properties:
                               defaultMode:
-                                type: integer
-                                format: int32
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               items:
                                 type: array
@@ -342,58 +316,51 @@ spec:
                                   type: object
                                   properties:
                                     key:
-                                      type: string
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
                                     mode:
-                                      type: integer
-                                      format: int32
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
                                     path:
-                                      type: string
-                                  required:
-                                    - key
-                                    - path
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                                  nullable: true
                                 nullable: true
                               name:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               optional:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                             nullable: true
                           csi:
                             type: object
                             properties:
                               driver:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               nodePublishSecretRef:
                                 type: object
                                 properties:
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                x-kubernetes-map-type: atomic
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               volumeAttributes:
-                                type: object
-                                additionalProperties:
-                                  type: string
-                                  nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - driver
                             nullable: true
                           downwardAPI:
                             type: object
                             properties:
                               defaultMode:
-                                type: integer
-                                format: int32
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               items:
                                 type: array
@@ -404,55 +371,42 @@ spec:
                                       type: object
                                       properties:
                                         apiVersion:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         fieldPath:
-                                          type: string
-                                      required:
-                                        - fieldPath
-                                      x-kubernetes-map-type: atomic
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
                                     mode:
-                                      type: integer
-                                      format: int32
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
                                     path:
-                                      type: string
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
                                     resourceFieldRef:
                                       type: object
                                       properties:
                                         containerName:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         divisor:
-                                          title: Kubernetes Quantity
                                           x-kubernetes-preserve-unknown-fields: true
-                                          pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                                          maxProperties: 0
-                                          maxItems: 0
                                           nullable: true
                                         resource:
-                                          type: string
-                                      required:
-                                        - resource
-                                      x-kubernetes-map-type: atomic
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
-                                  required:
-                                    - path
+                                  nullable: true
                                 nullable: true
                             nullable: true
                           emptyDir:
                             type: object
                             properties:
                               medium:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               sizeLimit:
-                                title: Kubernetes Quantity
                                 x-kubernetes-preserve-unknown-fields: true
-                                pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                                maxProperties: 0
-                                maxItems: 0
                                 nullable: true
                             nullable: true
                           ephemeral:
@@ -465,40 +419,28 @@ spec:
                                     type: object
                                     properties:
                                       annotations:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
-                                          nullable: true
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       creationTimestamp:
-                                        type: string
-                                        format: date-time
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       deletionGracePeriodSeconds:
-                                        type: integer
-                                        format: int64
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       deletionTimestamp:
-                                        type: string
-                                        format: date-time
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       finalizers:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       generateName:
-                                        type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       generation:
-                                        type: integer
-                                        format: int64
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       labels:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
-                                          nullable: true
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       managedFields:
                                         type: array
@@ -506,34 +448,33 @@ spec:
                                           type: object
                                           properties:
                                             apiVersion:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
                                             fieldsType:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
                                             fieldsV1:
-                                              type: object
                                               x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
                                             manager:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
                                             operation:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
                                             subresource:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
                                             time:
-                                              type: string
-                                              format: date-time
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
+                                          nullable: true
                                         nullable: true
                                       name:
-                                        type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       namespace:
-                                        type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       ownerReferences:
                                         type: array
@@ -541,101 +482,78 @@ spec:
                                           type: object
                                           properties:
                                             apiVersion:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             blockOwnerDeletion:
-                                              type: boolean
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
                                             controller:
-                                              type: boolean
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
                                             kind:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             name:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             uid:
-                                              type: string
-                                          required:
-                                            - apiVersion
-                                            - kind
-                                            - name
-                                            - uid
-                                          x-kubernetes-map-type: atomic
-                                        x-kubernetes-list-type: map
-                                        x-kubernetes-list-map-keys:
-                                          - uid
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
                                         nullable: true
                                       resourceVersion:
-                                        type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       selfLink:
-                                        type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       uid:
-                                        type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                     nullable: true
                                   spec:
                                     type: object
                                     properties:
                                       accessModes:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       dataSource:
                                         type: object
                                         properties:
                                           apiGroup:
-                                            type: string
+                                            x-kubernetes-preserve-unknown-fields: true
                                             nullable: true
                                           kind:
-                                            type: string
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
                                           name:
-                                            type: string
-                                        required:
-                                          - kind
-                                          - name
-                                        x-kubernetes-map-type: atomic
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
                                         nullable: true
                                       dataSourceRef:
                                         type: object
                                         properties:
                                           apiGroup:
-                                            type: string
+                                            x-kubernetes-preserve-unknown-fields: true
                                             nullable: true
                                           kind:
-                                            type: string
-                                          name:
-                                            type: string
-                                          namespace:
-                                            type: string
+                                            x-kubernetes-preserve-unknown-fields: true
                                             nullable: true
-                                        required:
-                                          - kind
-                                          - name
+                                          name:
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
+                                          namespace:
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
                                         nullable: true
                                       resources:
                                         type: object
                                         properties:
                                           limits:
-                                            type: object
-                                            additionalProperties:
-                                              title: Kubernetes Quantity
-                                              x-kubernetes-preserve-unknown-fields: true
-                                              pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                                              maxProperties: 0
-                                              maxItems: 0
-                                              nullable: true
+                                            x-kubernetes-preserve-unknown-fields: true
                                             nullable: true
                                           requests:
-                                            type: object
-                                            additionalProperties:
-                                              title: Kubernetes Quantity
-                                              x-kubernetes-preserve-unknown-fields: true
-                                              pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                                              maxProperties: 0
-                                              maxItems: 0
-                                              nullable: true
+                                            x-kubernetes-preserve-unknown-fields: true
                                             nullable: true
                                         nullable: true
                                       selector:
@@ -647,275 +565,244 @@ spec:
                                               type: object
                                               properties:
                                                 key:
-                                                  type: string
-                                                operator:
-                                                  type: string
-                                                values:
-                                                  type: array
-                                                  items:
-                                                    type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                   nullable: true
-                                              required:
-                                                - key
-                                                - operator
-                                            nullable: true
-                                          matchLabels:
-                                            type: object
-                                            additionalProperties:
-                                              type: string
+                                                operator:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
+                                                values:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                               nullable: true
                                             nullable: true
-                                        x-kubernetes-map-type: atomic
+                                          matchLabels:
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
                                         nullable: true
                                       storageClassName:
-                                        type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       volumeAttributesClassName:
-                                        type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       volumeMode:
-                                        type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       volumeName:
-                                        type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
-                                required:
-                                  - spec
+                                    nullable: true
                                 nullable: true
                             nullable: true
                           fc:
                             type: object
                             properties:
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               lun:
-                                type: integer
-                                format: int32
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               targetWWNs:
-                                type: array
-                                items:
-                                  type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               wwids:
-                                type: array
-                                items:
-                                  type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                             nullable: true
                           flexVolume:
                             type: object
                             properties:
                               driver:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               options:
-                                type: object
-                                additionalProperties:
-                                  type: string
-                                  nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               secretRef:
                                 type: object
                                 properties:
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                x-kubernetes-map-type: atomic
                                 nullable: true
-                            required:
-                              - driver
                             nullable: true
                           flocker:
                             type: object
                             properties:
                               datasetName:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               datasetUUID:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                             nullable: true
                           gcePersistentDisk:
                             type: object
                             properties:
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               partition:
-                                type: integer
-                                format: int32
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               pdName:
-                                type: string
-                              readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - pdName
+                              readOnly:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           gitRepo:
                             type: object
                             properties:
                               directory:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               repository:
-                                type: string
-                              revision:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - repository
+                              revision:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           glusterfs:
                             type: object
                             properties:
                               endpoints:
-                                type: string
-                              path:
-                                type: string
-                              readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - endpoints
-                              - path
+                              path:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              readOnly:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           hostPath:
                             type: object
                             properties:
                               path:
-                                type: string
-                              type:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - path
+                              type:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           image:
                             type: object
                             properties:
                               pullPolicy:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               reference:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                             nullable: true
                           iscsi:
                             type: object
                             properties:
                               chapAuthDiscovery:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               chapAuthSession:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               initiatorName:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               iqn:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               iscsiInterface:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               lun:
-                                type: integer
-                                format: int32
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               portals:
-                                type: array
-                                items:
-                                  type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               secretRef:
                                 type: object
                                 properties:
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                x-kubernetes-map-type: atomic
                                 nullable: true
                               targetPortal:
-                                type: string
-                            required:
-                              - targetPortal
-                              - iqn
-                              - lun
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           name:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                           nfs:
                             type: object
                             properties:
                               path:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               server:
-                                type: string
-                            required:
-                              - server
-                              - path
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           persistentVolumeClaim:
                             type: object
                             properties:
                               claimName:
-                                type: string
-                              readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - claimName
+                              readOnly:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           photonPersistentDisk:
                             type: object
                             properties:
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               pdID:
-                                type: string
-                            required:
-                              - pdID
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           portworxVolume:
                             type: object
                             properties:
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               volumeID:
-                                type: string
-                            required:
-                              - volumeID
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           projected:
                             type: object
                             properties:
                               defaultMode:
-                                type: integer
-                                format: int32
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               sources:
                                 type: array
@@ -934,39 +821,32 @@ spec:
                                                 type: object
                                                 properties:
                                                   key:
-                                                    type: string
-                                                  operator:
-                                                    type: string
-                                                  values:
-                                                    type: array
-                                                    items:
-                                                      type: string
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                     nullable: true
-                                                required:
-                                                  - key
-                                                  - operator
-                                              nullable: true
-                                            matchLabels:
-                                              type: object
-                                              additionalProperties:
-                                                type: string
+                                                  operator:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
+                                                  values:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
                                               nullable: true
-                                          x-kubernetes-map-type: atomic
+                                            matchLabels:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         name:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         optional:
-                                          type: boolean
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         path:
-                                          type: string
-                                        signerName:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
-                                      required:
-                                        - path
+                                        signerName:
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
                                     configMap:
                                       type: object
@@ -977,22 +857,21 @@ spec:
                                             type: object
                                             properties:
                                               key:
-                                                type: string
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                               mode:
-                                                type: integer
-                                                format: int32
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               path:
-                                                type: string
-                                            required:
-                                              - key
-                                              - path
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                            nullable: true
                                           nullable: true
                                         name:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         optional:
-                                          type: boolean
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                       nullable: true
                                     downwardAPI:
@@ -1007,72 +886,58 @@ spec:
                                                 type: object
                                                 properties:
                                                   apiVersion:
-                                                    type: string
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                     nullable: true
                                                   fieldPath:
-                                                    type: string
-                                                required:
-                                                  - fieldPath
-                                                x-kubernetes-map-type: atomic
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
                                               mode:
-                                                type: integer
-                                                format: int32
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               path:
-                                                type: string
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                               resourceFieldRef:
                                                 type: object
                                                 properties:
                                                   containerName:
-                                                    type: string
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                     nullable: true
                                                   divisor:
-                                                    title: Kubernetes Quantity
                                                     x-kubernetes-preserve-unknown-fields: true
-                                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                                                    maxProperties: 0
-                                                    maxItems: 0
                                                     nullable: true
                                                   resource:
-                                                    type: string
-                                                required:
-                                                  - resource
-                                                x-kubernetes-map-type: atomic
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
-                                            required:
-                                              - path
+                                            nullable: true
                                           nullable: true
                                       nullable: true
                                     podCertificate:
                                       type: object
                                       properties:
                                         certificateChainPath:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         credentialBundlePath:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         keyPath:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         keyType:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                         maxExpirationSeconds:
-                                          type: integer
-                                          format: int32
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         signerName:
-                                          type: string
-                                        userAnnotations:
-                                          type: object
-                                          additionalProperties:
-                                            type: string
-                                            nullable: true
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
-                                      required:
-                                        - signerName
-                                        - keyType
+                                        userAnnotations:
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
                                     secret:
                                       type: object
@@ -1083,146 +948,136 @@ spec:
                                             type: object
                                             properties:
                                               key:
-                                                type: string
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                               mode:
-                                                type: integer
-                                                format: int32
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               path:
-                                                type: string
-                                            required:
-                                              - key
-                                              - path
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                            nullable: true
                                           nullable: true
                                         name:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         optional:
-                                          type: boolean
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                       nullable: true
                                     serviceAccountToken:
                                       type: object
                                       properties:
                                         audience:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         expirationSeconds:
-                                          type: integer
-                                          format: int64
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         path:
-                                          type: string
-                                      required:
-                                        - path
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
+                                  nullable: true
                                 nullable: true
                             nullable: true
                           quobyte:
                             type: object
                             properties:
                               group:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               registry:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               tenant:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               user:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               volume:
-                                type: string
-                            required:
-                              - registry
-                              - volume
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           rbd:
                             type: object
                             properties:
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               image:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               keyring:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               monitors:
-                                type: array
-                                items:
-                                  type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               pool:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               secretRef:
                                 type: object
                                 properties:
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                x-kubernetes-map-type: atomic
                                 nullable: true
                               user:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - monitors
-                              - image
                             nullable: true
                           scaleIO:
                             type: object
                             properties:
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               gateway:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               protectionDomain:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               secretRef:
                                 type: object
                                 properties:
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                x-kubernetes-map-type: atomic
+                                nullable: true
                               sslEnabled:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               storageMode:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               storagePool:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               system:
-                                type: string
-                              volumeName:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - gateway
-                              - system
-                              - secretRef
+                              volumeName:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           secret:
                             type: object
                             properties:
                               defaultMode:
-                                type: integer
-                                format: int32
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               items:
                                 type: array
@@ -1230,67 +1085,62 @@ spec:
                                   type: object
                                   properties:
                                     key:
-                                      type: string
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
                                     mode:
-                                      type: integer
-                                      format: int32
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
                                     path:
-                                      type: string
-                                  required:
-                                    - key
-                                    - path
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                                  nullable: true
                                 nullable: true
                               optional:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               secretName:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                             nullable: true
                           storageos:
                             type: object
                             properties:
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               secretRef:
                                 type: object
                                 properties:
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                x-kubernetes-map-type: atomic
                                 nullable: true
                               volumeName:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               volumeNamespace:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                             nullable: true
                           vsphereVolume:
                             type: object
                             properties:
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               storagePolicyID:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               storagePolicyName:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               volumePath:
-                                type: string
-                            required:
-                              - volumePath
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
-                        required:
-                          - name
                         title: Kubernetes Volume
                     volumeMounts:
                       type: array
@@ -1298,27 +1148,26 @@ spec:
                         type: object
                         properties:
                           mountPath:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                           mountPropagation:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           name:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                           readOnly:
-                            type: boolean
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           recursiveReadOnly:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           subPath:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           subPathExpr:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
-                        required:
-                          - name
-                          - mountPath
                         title: Kubernetes VolumeMount
                     tolerations:
                       type: array
@@ -1326,20 +1175,19 @@ spec:
                         type: object
                         properties:
                           effect:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           key:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           operator:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           tolerationSeconds:
-                            type: integer
-                            format: int64
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           value:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                         title: Kubernetes Toleration
                     resources:
@@ -1351,35 +1199,18 @@ spec:
                             type: object
                             properties:
                               name:
-                                type: string
-                              request:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - name
-                          x-kubernetes-list-type: map
-                          x-kubernetes-list-map-keys:
-                            - name
+                              request:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                            nullable: true
                           nullable: true
                         limits:
-                          type: object
-                          additionalProperties:
-                            title: Kubernetes Quantity
-                            x-kubernetes-preserve-unknown-fields: true
-                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                            maxProperties: 0
-                            maxItems: 0
-                            nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         requests:
-                          type: object
-                          additionalProperties:
-                            title: Kubernetes Quantity
-                            x-kubernetes-preserve-unknown-fields: true
-                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                            maxProperties: 0
-                            maxItems: 0
-                            nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                       title: Kubernetes ResourceRequirements
                     affinity:
@@ -1402,38 +1233,38 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             operator:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             values:
-                                              type: array
-                                              items:
-                                                type: string
-                                          required:
-                                            - key
-                                            - operator
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
+                                        nullable: true
                                       matchFields:
                                         type: array
                                         items:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             operator:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             values:
-                                              type: array
-                                              items:
-                                                type: string
-                                          required:
-                                            - key
-                                            - operator
-                                    x-kubernetes-map-type: atomic
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
+                                        nullable: true
+                                    nullable: true
                                   weight:
-                                    type: integer
-                                    format: int32
-                                required:
-                                  - weight
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
+                              nullable: true
                             requiredDuringSchedulingIgnoredDuringExecution:
                               type: object
                               properties:
@@ -1448,36 +1279,36 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             operator:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             values:
-                                              type: array
-                                              items:
-                                                type: string
-                                          required:
-                                            - key
-                                            - operator
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
+                                        nullable: true
                                       matchFields:
                                         type: array
                                         items:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             operator:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             values:
-                                              type: array
-                                              items:
-                                                type: string
-                                          required:
-                                            - key
-                                            - operator
-                                    x-kubernetes-map-type: atomic
-                              required:
-                                - nodeSelectorTerms
-                              x-kubernetes-map-type: atomic
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
+                                        nullable: true
+                                    nullable: true
+                                  nullable: true
+                              nullable: true
+                          nullable: true
                         podAffinity:
                           type: object
                           properties:
@@ -1498,29 +1329,26 @@ spec:
                                               type: object
                                               properties:
                                                 key:
-                                                  type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                                 operator:
-                                                  type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                                 values:
-                                                  type: array
-                                                  items:
-                                                    type: string
-                                              required:
-                                                - key
-                                                - operator
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
+                                              nullable: true
+                                            nullable: true
                                           matchLabels:
-                                            type: object
-                                            additionalProperties:
-                                              type: string
-                                        x-kubernetes-map-type: atomic
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
+                                        nullable: true
                                       matchLabelKeys:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                       mismatchLabelKeys:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                       namespaceSelector:
                                         type: object
                                         properties:
@@ -1530,35 +1358,32 @@ spec:
                                               type: object
                                               properties:
                                                 key:
-                                                  type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                                 operator:
-                                                  type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                                 values:
-                                                  type: array
-                                                  items:
-                                                    type: string
-                                              required:
-                                                - key
-                                                - operator
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
+                                              nullable: true
+                                            nullable: true
                                           matchLabels:
-                                            type: object
-                                            additionalProperties:
-                                              type: string
-                                        x-kubernetes-map-type: atomic
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
+                                        nullable: true
                                       namespaces:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                       topologyKey:
-                                        type: string
-                                    required:
-                                      - topologyKey
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                    nullable: true
                                   weight:
-                                    type: integer
-                                    format: int32
-                                required:
-                                  - weight
-                                  - podAffinityTerm
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
+                              nullable: true
                             requiredDuringSchedulingIgnoredDuringExecution:
                               type: array
                               items:
@@ -1573,29 +1398,26 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             operator:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             values:
-                                              type: array
-                                              items:
-                                                type: string
-                                          required:
-                                            - key
-                                            - operator
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
+                                        nullable: true
                                       matchLabels:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
-                                    x-kubernetes-map-type: atomic
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                    nullable: true
                                   matchLabelKeys:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   mismatchLabelKeys:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   namespaceSelector:
                                     type: object
                                     properties:
@@ -1605,29 +1427,29 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             operator:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             values:
-                                              type: array
-                                              items:
-                                                type: string
-                                          required:
-                                            - key
-                                            - operator
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
+                                        nullable: true
                                       matchLabels:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
-                                    x-kubernetes-map-type: atomic
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                    nullable: true
                                   namespaces:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   topologyKey:
-                                    type: string
-                                required:
-                                  - topologyKey
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
+                              nullable: true
+                          nullable: true
                         podAntiAffinity:
                           type: object
                           properties:
@@ -1648,29 +1470,26 @@ spec:
                                               type: object
                                               properties:
                                                 key:
-                                                  type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                                 operator:
-                                                  type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                                 values:
-                                                  type: array
-                                                  items:
-                                                    type: string
-                                              required:
-                                                - key
-                                                - operator
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
+                                              nullable: true
+                                            nullable: true
                                           matchLabels:
-                                            type: object
-                                            additionalProperties:
-                                              type: string
-                                        x-kubernetes-map-type: atomic
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
+                                        nullable: true
                                       matchLabelKeys:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                       mismatchLabelKeys:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                       namespaceSelector:
                                         type: object
                                         properties:
@@ -1680,35 +1499,32 @@ spec:
                                               type: object
                                               properties:
                                                 key:
-                                                  type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                                 operator:
-                                                  type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                                 values:
-                                                  type: array
-                                                  items:
-                                                    type: string
-                                              required:
-                                                - key
-                                                - operator
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
+                                              nullable: true
+                                            nullable: true
                                           matchLabels:
-                                            type: object
-                                            additionalProperties:
-                                              type: string
-                                        x-kubernetes-map-type: atomic
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
+                                        nullable: true
                                       namespaces:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                       topologyKey:
-                                        type: string
-                                    required:
-                                      - topologyKey
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                    nullable: true
                                   weight:
-                                    type: integer
-                                    format: int32
-                                required:
-                                  - weight
-                                  - podAffinityTerm
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
+                              nullable: true
                             requiredDuringSchedulingIgnoredDuringExecution:
                               type: array
                               items:
@@ -1723,29 +1539,26 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             operator:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             values:
-                                              type: array
-                                              items:
-                                                type: string
-                                          required:
-                                            - key
-                                            - operator
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
+                                        nullable: true
                                       matchLabels:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
-                                    x-kubernetes-map-type: atomic
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                    nullable: true
                                   matchLabelKeys:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   mismatchLabelKeys:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   namespaceSelector:
                                     type: object
                                     properties:
@@ -1755,29 +1568,29 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             operator:
-                                              type: string
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                             values:
-                                              type: array
-                                              items:
-                                                type: string
-                                          required:
-                                            - key
-                                            - operator
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
+                                        nullable: true
                                       matchLabels:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
-                                    x-kubernetes-map-type: atomic
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                    nullable: true
                                   namespaces:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   topologyKey:
-                                    type: string
-                                required:
-                                  - topologyKey
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
+                              nullable: true
+                          nullable: true
                       title: Kubernetes Affinity
                       x-kubernetes-preserve-unknown-fields: true
                     selector:
@@ -1789,25 +1602,19 @@ spec:
                             type: object
                             properties:
                               key:
-                                type: string
-                              operator:
-                                type: string
-                              values:
-                                type: array
-                                items:
-                                  type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - key
-                              - operator
-                          nullable: true
-                        matchLabels:
-                          type: object
-                          additionalProperties:
-                            type: string
+                              operator:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              values:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           nullable: true
-                      x-kubernetes-map-type: atomic
+                        matchLabels:
+                          x-kubernetes-preserve-unknown-fields: true
+                          nullable: true
                       title: Kubernetes LabelSelector
                     nodeSelector:
                       type: object

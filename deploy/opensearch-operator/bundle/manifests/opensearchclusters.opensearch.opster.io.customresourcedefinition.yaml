@@ -88,69 +88,61 @@ spec:
                           type: object
                           properties:
                             localhostProfile:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             type:
-                              type: string
-                          required:
-                            - type
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
                           nullable: true
                         fsGroup:
-                          type: integer
-                          format: int64
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         fsGroupChangePolicy:
-                          type: string
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         runAsGroup:
-                          type: integer
-                          format: int64
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         runAsNonRoot:
-                          type: boolean
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         runAsUser:
-                          type: integer
-                          format: int64
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         seLinuxChangePolicy:
-                          type: string
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         seLinuxOptions:
                           type: object
                           properties:
                             level:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             role:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             type:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             user:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                           nullable: true
                         seccompProfile:
                           type: object
                           properties:
                             localhostProfile:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             type:
-                              type: string
-                          required:
-                            - type
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
                           nullable: true
                         supplementalGroups:
-                          type: array
-                          items:
-                            type: integer
-                            format: int64
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         supplementalGroupsPolicy:
-                          type: string
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         sysctls:
                           type: array
@@ -158,27 +150,27 @@ spec:
                             type: object
                             properties:
                               name:
-                                type: string
-                              value:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - name
+                              value:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                            nullable: true
                           nullable: true
                         windowsOptions:
                           type: object
                           properties:
                             gmsaCredentialSpec:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             gmsaCredentialSpecName:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             hostProcess:
-                              type: boolean
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             runAsUserName:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                           nullable: true
                       title: Kubernetes PodSecurityContext
@@ -186,94 +178,86 @@ spec:
                       type: object
                       properties:
                         allowPrivilegeEscalation:
-                          type: boolean
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         appArmorProfile:
                           type: object
                           properties:
                             localhostProfile:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             type:
-                              type: string
-                          required:
-                            - type
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
                           nullable: true
                         capabilities:
                           type: object
                           properties:
                             add:
-                              type: array
-                              items:
-                                type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             drop:
-                              type: array
-                              items:
-                                type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                           nullable: true
                         privileged:
-                          type: boolean
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         procMount:
-                          type: string
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         readOnlyRootFilesystem:
-                          type: boolean
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         runAsGroup:
-                          type: integer
-                          format: int64
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         runAsNonRoot:
-                          type: boolean
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         runAsUser:
-                          type: integer
-                          format: int64
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         seLinuxOptions:
                           type: object
                           properties:
                             level:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             role:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             type:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             user:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                           nullable: true
                         seccompProfile:
                           type: object
                           properties:
                             localhostProfile:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             type:
-                              type: string
-                          required:
-                            - type
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
                           nullable: true
                         windowsOptions:
                           type: object
                           properties:
                             gmsaCredentialSpec:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             gmsaCredentialSpecName:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             hostProcess:
-                              type: boolean
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             runAsUserName:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                           nullable: true
                       title: Kubernetes SecurityContext
@@ -283,22 +267,19 @@ spec:
                         type: object
                         properties:
                           hostnames:
-                            type: array
-                            items:
-                              type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           ip:
-                            type: string
-                        required:
-                          - ip
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                         title: Kubernetes HostAlias
                     version:
                       type: string
                       maxLength: 64
-                      x-kubernetes-validations:
-                        - rule: self == '' || self.matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+].+)?$')
-                          message: write three numbers, such as 2.19.1
                       description: Raise it to upgrade. There is no way back.
+                      x-kubernetes-validations:
+                        - rule: self == '' || self.matches('^([1-9]|v?[0-9]+[.][0-9]+[.][0-9]+([-+].+)?)$')
+                          message: write three numbers, such as 2.19.1, or a major version alone
                     vendor:
                       type: string
                       enum:
@@ -445,50 +426,43 @@ spec:
                             type: object
                             properties:
                               driver:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               nodePublishSecretRef:
                                 type: object
                                 properties:
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                x-kubernetes-map-type: atomic
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               volumeAttributes:
-                                type: object
-                                additionalProperties:
-                                  type: string
-                                  nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - driver
                             title: Kubernetes CSIVolumeSource
                           nfs:
                             type: object
                             properties:
                               path:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               server:
-                                type: string
-                            required:
-                              - server
-                              - path
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             title: Kubernetes NFSVolumeSource
                           projected:
                             type: object
                             properties:
                               defaultMode:
-                                type: integer
-                                format: int32
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               sources:
                                 type: array
@@ -507,39 +481,32 @@ spec:
                                                 type: object
                                                 properties:
                                                   key:
-                                                    type: string
-                                                  operator:
-                                                    type: string
-                                                  values:
-                                                    type: array
-                                                    items:
-                                                      type: string
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                     nullable: true
-                                                required:
-                                                  - key
-                                                  - operator
-                                              nullable: true
-                                            matchLabels:
-                                              type: object
-                                              additionalProperties:
-                                                type: string
+                                                  operator:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
+                                                  values:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
                                               nullable: true
-                                          x-kubernetes-map-type: atomic
+                                            matchLabels:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         name:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         optional:
-                                          type: boolean
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         path:
-                                          type: string
-                                        signerName:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
-                                      required:
-                                        - path
+                                        signerName:
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
                                     configMap:
                                       type: object
@@ -550,22 +517,21 @@ spec:
                                             type: object
                                             properties:
                                               key:
-                                                type: string
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                               mode:
-                                                type: integer
-                                                format: int32
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               path:
-                                                type: string
-                                            required:
-                                              - key
-                                              - path
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                            nullable: true
                                           nullable: true
                                         name:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         optional:
-                                          type: boolean
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                       nullable: true
                                     downwardAPI:
@@ -580,72 +546,58 @@ spec:
                                                 type: object
                                                 properties:
                                                   apiVersion:
-                                                    type: string
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                     nullable: true
                                                   fieldPath:
-                                                    type: string
-                                                required:
-                                                  - fieldPath
-                                                x-kubernetes-map-type: atomic
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
                                               mode:
-                                                type: integer
-                                                format: int32
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               path:
-                                                type: string
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                               resourceFieldRef:
                                                 type: object
                                                 properties:
                                                   containerName:
-                                                    type: string
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                     nullable: true
                                                   divisor:
-                                                    title: Kubernetes Quantity
                                                     x-kubernetes-preserve-unknown-fields: true
-                                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                                                    maxProperties: 0
-                                                    maxItems: 0
                                                     nullable: true
                                                   resource:
-                                                    type: string
-                                                required:
-                                                  - resource
-                                                x-kubernetes-map-type: atomic
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
-                                            required:
-                                              - path
+                                            nullable: true
                                           nullable: true
                                       nullable: true
                                     podCertificate:
                                       type: object
                                       properties:
                                         certificateChainPath:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         credentialBundlePath:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         keyPath:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         keyType:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                         maxExpirationSeconds:
-                                          type: integer
-                                          format: int32
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         signerName:
-                                          type: string
-                                        userAnnotations:
-                                          type: object
-                                          additionalProperties:
-                                            type: string
-                                            nullable: true
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
-                                      required:
-                                        - signerName
-                                        - keyType
+                                        userAnnotations:
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
                                     secret:
                                       type: object
@@ -656,39 +608,37 @@ spec:
                                             type: object
                                             properties:
                                               key:
-                                                type: string
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                               mode:
-                                                type: integer
-                                                format: int32
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               path:
-                                                type: string
-                                            required:
-                                              - key
-                                              - path
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                            nullable: true
                                           nullable: true
                                         name:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         optional:
-                                          type: boolean
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                       nullable: true
                                     serviceAccountToken:
                                       type: object
                                       properties:
                                         audience:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         expirationSeconds:
-                                          type: integer
-                                          format: int64
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         path:
-                                          type: string
-                                      required:
-                                        - path
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
+                                  nullable: true
                                 nullable: true
                             title: Kubernetes ProjectedVolumeSource
                           name:
@@ -856,35 +806,18 @@ spec:
                             type: object
                             properties:
                               name:
-                                type: string
-                              request:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - name
-                          x-kubernetes-list-type: map
-                          x-kubernetes-list-map-keys:
-                            - name
+                              request:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                            nullable: true
                           nullable: true
                         limits:
-                          type: object
-                          additionalProperties:
-                            title: Kubernetes Quantity
-                            x-kubernetes-preserve-unknown-fields: true
-                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                            maxProperties: 0
-                            maxItems: 0
-                            nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         requests:
-                          type: object
-                          additionalProperties:
-                            title: Kubernetes Quantity
-                            x-kubernetes-preserve-unknown-fields: true
-                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                            maxProperties: 0
-                            maxItems: 0
-                            nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                       title: Kubernetes ResourceRequirements
                     labels:
@@ -911,17 +844,15 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
                                         nullable: true
                                       matchFields:
                                         type: array
@@ -929,25 +860,21 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
                                         nullable: true
-                                    x-kubernetes-map-type: atomic
                                     nullable: true
                                   weight:
-                                    type: integer
-                                    format: int32
-                                required:
-                                  - weight
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
                               nullable: true
                             requiredDuringSchedulingIgnoredDuringExecution:
                               type: object
@@ -963,17 +890,15 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
                                         nullable: true
                                       matchFields:
                                         type: array
@@ -981,22 +906,18 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
                                         nullable: true
-                                    x-kubernetes-map-type: atomic
-                              required:
-                                - nodeSelectorTerms
-                              x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  nullable: true
                               nullable: true
                           nullable: true
                         podAffinity:
@@ -1019,35 +940,25 @@ spec:
                                               type: object
                                               properties:
                                                 key:
-                                                  type: string
-                                                operator:
-                                                  type: string
-                                                values:
-                                                  type: array
-                                                  items:
-                                                    type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                   nullable: true
-                                              required:
-                                                - key
-                                                - operator
-                                            nullable: true
-                                          matchLabels:
-                                            type: object
-                                            additionalProperties:
-                                              type: string
+                                                operator:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
+                                                values:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                               nullable: true
                                             nullable: true
-                                        x-kubernetes-map-type: atomic
+                                          matchLabels:
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
                                         nullable: true
                                       matchLabelKeys:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       mismatchLabelKeys:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       namespaceSelector:
                                         type: object
@@ -1058,41 +969,31 @@ spec:
                                               type: object
                                               properties:
                                                 key:
-                                                  type: string
-                                                operator:
-                                                  type: string
-                                                values:
-                                                  type: array
-                                                  items:
-                                                    type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                   nullable: true
-                                              required:
-                                                - key
-                                                - operator
-                                            nullable: true
-                                          matchLabels:
-                                            type: object
-                                            additionalProperties:
-                                              type: string
+                                                operator:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
+                                                values:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                               nullable: true
                                             nullable: true
-                                        x-kubernetes-map-type: atomic
+                                          matchLabels:
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
                                         nullable: true
                                       namespaces:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       topologyKey:
-                                        type: string
-                                    required:
-                                      - topologyKey
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                    nullable: true
                                   weight:
-                                    type: integer
-                                    format: int32
-                                required:
-                                  - weight
-                                  - podAffinityTerm
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
                               nullable: true
                             requiredDuringSchedulingIgnoredDuringExecution:
                               type: array
@@ -1108,35 +1009,25 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
-                                        nullable: true
-                                      matchLabels:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         nullable: true
-                                    x-kubernetes-map-type: atomic
+                                      matchLabels:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                     nullable: true
                                   matchLabelKeys:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   mismatchLabelKeys:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   namespaceSelector:
                                     type: object
@@ -1147,35 +1038,27 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
-                                        nullable: true
-                                      matchLabels:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         nullable: true
-                                    x-kubernetes-map-type: atomic
+                                      matchLabels:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                     nullable: true
                                   namespaces:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   topologyKey:
-                                    type: string
-                                required:
-                                  - topologyKey
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
                               nullable: true
                           nullable: true
                         podAntiAffinity:
@@ -1198,35 +1081,25 @@ spec:
                                               type: object
                                               properties:
                                                 key:
-                                                  type: string
-                                                operator:
-                                                  type: string
-                                                values:
-                                                  type: array
-                                                  items:
-                                                    type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                   nullable: true
-                                              required:
-                                                - key
-                                                - operator
-                                            nullable: true
-                                          matchLabels:
-                                            type: object
-                                            additionalProperties:
-                                              type: string
+                                                operator:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
+                                                values:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                               nullable: true
                                             nullable: true
-                                        x-kubernetes-map-type: atomic
+                                          matchLabels:
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
                                         nullable: true
                                       matchLabelKeys:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       mismatchLabelKeys:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       namespaceSelector:
                                         type: object
@@ -1237,41 +1110,31 @@ spec:
                                               type: object
                                               properties:
                                                 key:
-                                                  type: string
-                                                operator:
-                                                  type: string
-                                                values:
-                                                  type: array
-                                                  items:
-                                                    type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                   nullable: true
-                                              required:
-                                                - key
-                                                - operator
-                                            nullable: true
-                                          matchLabels:
-                                            type: object
-                                            additionalProperties:
-                                              type: string
+                                                operator:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
+                                                values:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                               nullable: true
                                             nullable: true
-                                        x-kubernetes-map-type: atomic
+                                          matchLabels:
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
                                         nullable: true
                                       namespaces:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       topologyKey:
-                                        type: string
-                                    required:
-                                      - topologyKey
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                    nullable: true
                                   weight:
-                                    type: integer
-                                    format: int32
-                                required:
-                                  - weight
-                                  - podAffinityTerm
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
                               nullable: true
                             requiredDuringSchedulingIgnoredDuringExecution:
                               type: array
@@ -1287,35 +1150,25 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
-                                        nullable: true
-                                      matchLabels:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         nullable: true
-                                    x-kubernetes-map-type: atomic
+                                      matchLabels:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                     nullable: true
                                   matchLabelKeys:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   mismatchLabelKeys:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   namespaceSelector:
                                     type: object
@@ -1326,35 +1179,27 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
-                                        nullable: true
-                                      matchLabels:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         nullable: true
-                                    x-kubernetes-map-type: atomic
+                                      matchLabels:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                     nullable: true
                                   namespaces:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   topologyKey:
-                                    type: string
-                                required:
-                                  - topologyKey
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
                               nullable: true
                           nullable: true
                       title: Kubernetes Affinity
@@ -1368,20 +1213,19 @@ spec:
                         type: object
                         properties:
                           effect:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           key:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           operator:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           tolerationSeconds:
-                            type: integer
-                            format: int64
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           value:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                         title: Kubernetes Toleration
                     priorityClassName:
@@ -1392,9 +1236,10 @@ spec:
                         type: object
                         properties:
                           name:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                           value:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           valueFrom:
                             type: object
@@ -1403,84 +1248,68 @@ spec:
                                 type: object
                                 properties:
                                   key:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   optional:
-                                    type: boolean
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                required:
-                                  - key
-                                x-kubernetes-map-type: atomic
                                 nullable: true
                               fieldRef:
                                 type: object
                                 properties:
                                   apiVersion:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   fieldPath:
-                                    type: string
-                                required:
-                                  - fieldPath
-                                x-kubernetes-map-type: atomic
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                 nullable: true
                               fileKeyRef:
                                 type: object
                                 properties:
                                   key:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   optional:
-                                    type: boolean
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   path:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   volumeName:
-                                    type: string
-                                required:
-                                  - volumeName
-                                  - path
-                                  - key
-                                x-kubernetes-map-type: atomic
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                 nullable: true
                               resourceFieldRef:
                                 type: object
                                 properties:
                                   containerName:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   divisor:
-                                    title: Kubernetes Quantity
                                     x-kubernetes-preserve-unknown-fields: true
-                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                                    maxProperties: 0
-                                    maxItems: 0
                                     nullable: true
                                   resource:
-                                    type: string
-                                required:
-                                  - resource
-                                x-kubernetes-map-type: atomic
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                 nullable: true
                               secretKeyRef:
                                 type: object
                                 properties:
                                   key:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   optional:
-                                    type: boolean
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                required:
-                                  - key
-                                x-kubernetes-map-type: atomic
                                 nullable: true
                             nullable: true
-                        required:
-                          - name
                         title: Kubernetes EnvVar
                     annotations:
                       type: object
@@ -1503,14 +1332,11 @@ spec:
                         type: object
                         properties:
                           hostnames:
-                            type: array
-                            items:
-                              type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           ip:
-                            type: string
-                        required:
-                          - ip
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                         title: Kubernetes HostAlias
                     pluginsList:
                       type: array
@@ -1679,35 +1505,18 @@ spec:
                                     type: object
                                     properties:
                                       name:
-                                        type: string
-                                      request:
-                                        type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
-                                    required:
-                                      - name
-                                  x-kubernetes-list-type: map
-                                  x-kubernetes-list-map-keys:
-                                    - name
+                                      request:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                    nullable: true
                                   nullable: true
                                 limits:
-                                  type: object
-                                  additionalProperties:
-                                    title: Kubernetes Quantity
-                                    x-kubernetes-preserve-unknown-fields: true
-                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                                    maxProperties: 0
-                                    maxItems: 0
-                                    nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
                                 requests:
-                                  type: object
-                                  additionalProperties:
-                                    title: Kubernetes Quantity
-                                    x-kubernetes-preserve-unknown-fields: true
-                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                                    maxProperties: 0
-                                    maxItems: 0
-                                    nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
                               title: Kubernetes ResourceRequirements
                             labels:
@@ -1734,17 +1543,15 @@ spec:
                                                   type: object
                                                   properties:
                                                     key:
-                                                      type: string
-                                                    operator:
-                                                      type: string
-                                                    values:
-                                                      type: array
-                                                      items:
-                                                        type: string
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                       nullable: true
-                                                  required:
-                                                    - key
-                                                    - operator
+                                                    operator:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
+                                                    values:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
+                                                  nullable: true
                                                 nullable: true
                                               matchFields:
                                                 type: array
@@ -1752,25 +1559,21 @@ spec:
                                                   type: object
                                                   properties:
                                                     key:
-                                                      type: string
-                                                    operator:
-                                                      type: string
-                                                    values:
-                                                      type: array
-                                                      items:
-                                                        type: string
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                       nullable: true
-                                                  required:
-                                                    - key
-                                                    - operator
+                                                    operator:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
+                                                    values:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
+                                                  nullable: true
                                                 nullable: true
-                                            x-kubernetes-map-type: atomic
                                             nullable: true
                                           weight:
-                                            type: integer
-                                            format: int32
-                                        required:
-                                          - weight
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
+                                        nullable: true
                                       nullable: true
                                     requiredDuringSchedulingIgnoredDuringExecution:
                                       type: object
@@ -1786,17 +1589,15 @@ spec:
                                                   type: object
                                                   properties:
                                                     key:
-                                                      type: string
-                                                    operator:
-                                                      type: string
-                                                    values:
-                                                      type: array
-                                                      items:
-                                                        type: string
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                       nullable: true
-                                                  required:
-                                                    - key
-                                                    - operator
+                                                    operator:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
+                                                    values:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
+                                                  nullable: true
                                                 nullable: true
                                               matchFields:
                                                 type: array
@@ -1804,22 +1605,18 @@ spec:
                                                   type: object
                                                   properties:
                                                     key:
-                                                      type: string
-                                                    operator:
-                                                      type: string
-                                                    values:
-                                                      type: array
-                                                      items:
-                                                        type: string
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                       nullable: true
-                                                  required:
-                                                    - key
-                                                    - operator
+                                                    operator:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
+                                                    values:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
+                                                  nullable: true
                                                 nullable: true
-                                            x-kubernetes-map-type: atomic
-                                      required:
-                                        - nodeSelectorTerms
-                                      x-kubernetes-map-type: atomic
+                                            nullable: true
+                                          nullable: true
                                       nullable: true
                                   nullable: true
                                 podAffinity:
@@ -1842,35 +1639,25 @@ spec:
                                                       type: object
                                                       properties:
                                                         key:
-                                                          type: string
-                                                        operator:
-                                                          type: string
-                                                        values:
-                                                          type: array
-                                                          items:
-                                                            type: string
+                                                          x-kubernetes-preserve-unknown-fields: true
                                                           nullable: true
-                                                      required:
-                                                        - key
-                                                        - operator
-                                                    nullable: true
-                                                  matchLabels:
-                                                    type: object
-                                                    additionalProperties:
-                                                      type: string
+                                                        operator:
+                                                          x-kubernetes-preserve-unknown-fields: true
+                                                          nullable: true
+                                                        values:
+                                                          x-kubernetes-preserve-unknown-fields: true
+                                                          nullable: true
                                                       nullable: true
                                                     nullable: true
-                                                x-kubernetes-map-type: atomic
+                                                  matchLabels:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
                                               matchLabelKeys:
-                                                type: array
-                                                items:
-                                                  type: string
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               mismatchLabelKeys:
-                                                type: array
-                                                items:
-                                                  type: string
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               namespaceSelector:
                                                 type: object
@@ -1881,41 +1668,31 @@ spec:
                                                       type: object
                                                       properties:
                                                         key:
-                                                          type: string
-                                                        operator:
-                                                          type: string
-                                                        values:
-                                                          type: array
-                                                          items:
-                                                            type: string
+                                                          x-kubernetes-preserve-unknown-fields: true
                                                           nullable: true
-                                                      required:
-                                                        - key
-                                                        - operator
-                                                    nullable: true
-                                                  matchLabels:
-                                                    type: object
-                                                    additionalProperties:
-                                                      type: string
+                                                        operator:
+                                                          x-kubernetes-preserve-unknown-fields: true
+                                                          nullable: true
+                                                        values:
+                                                          x-kubernetes-preserve-unknown-fields: true
+                                                          nullable: true
                                                       nullable: true
                                                     nullable: true
-                                                x-kubernetes-map-type: atomic
+                                                  matchLabels:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
                                               namespaces:
-                                                type: array
-                                                items:
-                                                  type: string
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               topologyKey:
-                                                type: string
-                                            required:
-                                              - topologyKey
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                            nullable: true
                                           weight:
-                                            type: integer
-                                            format: int32
-                                        required:
-                                          - weight
-                                          - podAffinityTerm
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
+                                        nullable: true
                                       nullable: true
                                     requiredDuringSchedulingIgnoredDuringExecution:
                                       type: array
@@ -1931,35 +1708,25 @@ spec:
                                                   type: object
                                                   properties:
                                                     key:
-                                                      type: string
-                                                    operator:
-                                                      type: string
-                                                    values:
-                                                      type: array
-                                                      items:
-                                                        type: string
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                       nullable: true
-                                                  required:
-                                                    - key
-                                                    - operator
-                                                nullable: true
-                                              matchLabels:
-                                                type: object
-                                                additionalProperties:
-                                                  type: string
+                                                    operator:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
+                                                    values:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
                                                   nullable: true
                                                 nullable: true
-                                            x-kubernetes-map-type: atomic
+                                              matchLabels:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                             nullable: true
                                           matchLabelKeys:
-                                            type: array
-                                            items:
-                                              type: string
+                                            x-kubernetes-preserve-unknown-fields: true
                                             nullable: true
                                           mismatchLabelKeys:
-                                            type: array
-                                            items:
-                                              type: string
+                                            x-kubernetes-preserve-unknown-fields: true
                                             nullable: true
                                           namespaceSelector:
                                             type: object
@@ -1970,35 +1737,27 @@ spec:
                                                   type: object
                                                   properties:
                                                     key:
-                                                      type: string
-                                                    operator:
-                                                      type: string
-                                                    values:
-                                                      type: array
-                                                      items:
-                                                        type: string
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                       nullable: true
-                                                  required:
-                                                    - key
-                                                    - operator
-                                                nullable: true
-                                              matchLabels:
-                                                type: object
-                                                additionalProperties:
-                                                  type: string
+                                                    operator:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
+                                                    values:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
                                                   nullable: true
                                                 nullable: true
-                                            x-kubernetes-map-type: atomic
+                                              matchLabels:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                             nullable: true
                                           namespaces:
-                                            type: array
-                                            items:
-                                              type: string
+                                            x-kubernetes-preserve-unknown-fields: true
                                             nullable: true
                                           topologyKey:
-                                            type: string
-                                        required:
-                                          - topologyKey
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
+                                        nullable: true
                                       nullable: true
                                   nullable: true
                                 podAntiAffinity:
@@ -2021,35 +1780,25 @@ spec:
                                                       type: object
                                                       properties:
                                                         key:
-                                                          type: string
-                                                        operator:
-                                                          type: string
-                                                        values:
-                                                          type: array
-                                                          items:
-                                                            type: string
+                                                          x-kubernetes-preserve-unknown-fields: true
                                                           nullable: true
-                                                      required:
-                                                        - key
-                                                        - operator
-                                                    nullable: true
-                                                  matchLabels:
-                                                    type: object
-                                                    additionalProperties:
-                                                      type: string
+                                                        operator:
+                                                          x-kubernetes-preserve-unknown-fields: true
+                                                          nullable: true
+                                                        values:
+                                                          x-kubernetes-preserve-unknown-fields: true
+                                                          nullable: true
                                                       nullable: true
                                                     nullable: true
-                                                x-kubernetes-map-type: atomic
+                                                  matchLabels:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
                                               matchLabelKeys:
-                                                type: array
-                                                items:
-                                                  type: string
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               mismatchLabelKeys:
-                                                type: array
-                                                items:
-                                                  type: string
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               namespaceSelector:
                                                 type: object
@@ -2060,41 +1809,31 @@ spec:
                                                       type: object
                                                       properties:
                                                         key:
-                                                          type: string
-                                                        operator:
-                                                          type: string
-                                                        values:
-                                                          type: array
-                                                          items:
-                                                            type: string
+                                                          x-kubernetes-preserve-unknown-fields: true
                                                           nullable: true
-                                                      required:
-                                                        - key
-                                                        - operator
-                                                    nullable: true
-                                                  matchLabels:
-                                                    type: object
-                                                    additionalProperties:
-                                                      type: string
+                                                        operator:
+                                                          x-kubernetes-preserve-unknown-fields: true
+                                                          nullable: true
+                                                        values:
+                                                          x-kubernetes-preserve-unknown-fields: true
+                                                          nullable: true
                                                       nullable: true
                                                     nullable: true
-                                                x-kubernetes-map-type: atomic
+                                                  matchLabels:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
                                               namespaces:
-                                                type: array
-                                                items:
-                                                  type: string
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               topologyKey:
-                                                type: string
-                                            required:
-                                              - topologyKey
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                            nullable: true
                                           weight:
-                                            type: integer
-                                            format: int32
-                                        required:
-                                          - weight
-                                          - podAffinityTerm
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
+                                        nullable: true
                                       nullable: true
                                     requiredDuringSchedulingIgnoredDuringExecution:
                                       type: array
@@ -2110,35 +1849,25 @@ spec:
                                                   type: object
                                                   properties:
                                                     key:
-                                                      type: string
-                                                    operator:
-                                                      type: string
-                                                    values:
-                                                      type: array
-                                                      items:
-                                                        type: string
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                       nullable: true
-                                                  required:
-                                                    - key
-                                                    - operator
-                                                nullable: true
-                                              matchLabels:
-                                                type: object
-                                                additionalProperties:
-                                                  type: string
+                                                    operator:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
+                                                    values:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
                                                   nullable: true
                                                 nullable: true
-                                            x-kubernetes-map-type: atomic
+                                              matchLabels:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                             nullable: true
                                           matchLabelKeys:
-                                            type: array
-                                            items:
-                                              type: string
+                                            x-kubernetes-preserve-unknown-fields: true
                                             nullable: true
                                           mismatchLabelKeys:
-                                            type: array
-                                            items:
-                                              type: string
+                                            x-kubernetes-preserve-unknown-fields: true
                                             nullable: true
                                           namespaceSelector:
                                             type: object
@@ -2149,35 +1878,27 @@ spec:
                                                   type: object
                                                   properties:
                                                     key:
-                                                      type: string
-                                                    operator:
-                                                      type: string
-                                                    values:
-                                                      type: array
-                                                      items:
-                                                        type: string
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                       nullable: true
-                                                  required:
-                                                    - key
-                                                    - operator
-                                                nullable: true
-                                              matchLabels:
-                                                type: object
-                                                additionalProperties:
-                                                  type: string
+                                                    operator:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
+                                                    values:
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      nullable: true
                                                   nullable: true
                                                 nullable: true
-                                            x-kubernetes-map-type: atomic
+                                              matchLabels:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                             nullable: true
                                           namespaces:
-                                            type: array
-                                            items:
-                                              type: string
+                                            x-kubernetes-preserve-unknown-fields: true
                                             nullable: true
                                           topologyKey:
-                                            type: string
-                                        required:
-                                          - topologyKey
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
+                                        nullable: true
                                       nullable: true
                                   nullable: true
                               title: Kubernetes Affinity
@@ -2191,20 +1912,19 @@ spec:
                                 type: object
                                 properties:
                                   effect:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   key:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   operator:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   tolerationSeconds:
-                                    type: integer
-                                    format: int64
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   value:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                 title: Kubernetes Toleration
                             priorityClassName:
@@ -2233,69 +1953,61 @@ spec:
                           type: object
                           properties:
                             localhostProfile:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             type:
-                              type: string
-                          required:
-                            - type
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
                           nullable: true
                         fsGroup:
-                          type: integer
-                          format: int64
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         fsGroupChangePolicy:
-                          type: string
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         runAsGroup:
-                          type: integer
-                          format: int64
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         runAsNonRoot:
-                          type: boolean
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         runAsUser:
-                          type: integer
-                          format: int64
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         seLinuxChangePolicy:
-                          type: string
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         seLinuxOptions:
                           type: object
                           properties:
                             level:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             role:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             type:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             user:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                           nullable: true
                         seccompProfile:
                           type: object
                           properties:
                             localhostProfile:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             type:
-                              type: string
-                          required:
-                            - type
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
                           nullable: true
                         supplementalGroups:
-                          type: array
-                          items:
-                            type: integer
-                            format: int64
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         supplementalGroupsPolicy:
-                          type: string
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         sysctls:
                           type: array
@@ -2303,27 +2015,27 @@ spec:
                             type: object
                             properties:
                               name:
-                                type: string
-                              value:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - name
+                              value:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                            nullable: true
                           nullable: true
                         windowsOptions:
                           type: object
                           properties:
                             gmsaCredentialSpec:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             gmsaCredentialSpecName:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             hostProcess:
-                              type: boolean
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             runAsUserName:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                           nullable: true
                       title: Kubernetes PodSecurityContext
@@ -2331,94 +2043,86 @@ spec:
                       type: object
                       properties:
                         allowPrivilegeEscalation:
-                          type: boolean
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         appArmorProfile:
                           type: object
                           properties:
                             localhostProfile:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             type:
-                              type: string
-                          required:
-                            - type
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
                           nullable: true
                         capabilities:
                           type: object
                           properties:
                             add:
-                              type: array
-                              items:
-                                type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             drop:
-                              type: array
-                              items:
-                                type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                           nullable: true
                         privileged:
-                          type: boolean
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         procMount:
-                          type: string
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         readOnlyRootFilesystem:
-                          type: boolean
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         runAsGroup:
-                          type: integer
-                          format: int64
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         runAsNonRoot:
-                          type: boolean
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         runAsUser:
-                          type: integer
-                          format: int64
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         seLinuxOptions:
                           type: object
                           properties:
                             level:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             role:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             type:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             user:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                           nullable: true
                         seccompProfile:
                           type: object
                           properties:
                             localhostProfile:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             type:
-                              type: string
-                          required:
-                            - type
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
                           nullable: true
                         windowsOptions:
                           type: object
                           properties:
                             gmsaCredentialSpec:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             gmsaCredentialSpecName:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             hostProcess:
-                              type: boolean
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             runAsUserName:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                           nullable: true
                       title: Kubernetes SecurityContext
@@ -2428,14 +2132,11 @@ spec:
                         type: object
                         properties:
                           hostnames:
-                            type: array
-                            items:
-                              type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           ip:
-                            type: string
-                        required:
-                          - ip
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                         title: Kubernetes HostAlias
                     resources:
                       type: object
@@ -2446,35 +2147,18 @@ spec:
                             type: object
                             properties:
                               name:
-                                type: string
-                              request:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - name
-                          x-kubernetes-list-type: map
-                          x-kubernetes-list-map-keys:
-                            - name
+                              request:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                            nullable: true
                           nullable: true
                         limits:
-                          type: object
-                          additionalProperties:
-                            title: Kubernetes Quantity
-                            x-kubernetes-preserve-unknown-fields: true
-                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                            maxProperties: 0
-                            maxItems: 0
-                            nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         requests:
-                          type: object
-                          additionalProperties:
-                            title: Kubernetes Quantity
-                            x-kubernetes-preserve-unknown-fields: true
-                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                            maxProperties: 0
-                            maxItems: 0
-                            nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                       title: Kubernetes ResourceRequirements
                     labels:
@@ -2501,17 +2185,15 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
                                         nullable: true
                                       matchFields:
                                         type: array
@@ -2519,25 +2201,21 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
                                         nullable: true
-                                    x-kubernetes-map-type: atomic
                                     nullable: true
                                   weight:
-                                    type: integer
-                                    format: int32
-                                required:
-                                  - weight
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
                               nullable: true
                             requiredDuringSchedulingIgnoredDuringExecution:
                               type: object
@@ -2553,17 +2231,15 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
                                         nullable: true
                                       matchFields:
                                         type: array
@@ -2571,22 +2247,18 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                          nullable: true
                                         nullable: true
-                                    x-kubernetes-map-type: atomic
-                              required:
-                                - nodeSelectorTerms
-                              x-kubernetes-map-type: atomic
+                                    nullable: true
+                                  nullable: true
                               nullable: true
                           nullable: true
                         podAffinity:
@@ -2609,35 +2281,25 @@ spec:
                                               type: object
                                               properties:
                                                 key:
-                                                  type: string
-                                                operator:
-                                                  type: string
-                                                values:
-                                                  type: array
-                                                  items:
-                                                    type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                   nullable: true
-                                              required:
-                                                - key
-                                                - operator
-                                            nullable: true
-                                          matchLabels:
-                                            type: object
-                                            additionalProperties:
-                                              type: string
+                                                operator:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
+                                                values:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                               nullable: true
                                             nullable: true
-                                        x-kubernetes-map-type: atomic
+                                          matchLabels:
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
                                         nullable: true
                                       matchLabelKeys:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       mismatchLabelKeys:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       namespaceSelector:
                                         type: object
@@ -2648,41 +2310,31 @@ spec:
                                               type: object
                                               properties:
                                                 key:
-                                                  type: string
-                                                operator:
-                                                  type: string
-                                                values:
-                                                  type: array
-                                                  items:
-                                                    type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                   nullable: true
-                                              required:
-                                                - key
-                                                - operator
-                                            nullable: true
-                                          matchLabels:
-                                            type: object
-                                            additionalProperties:
-                                              type: string
+                                                operator:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
+                                                values:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                               nullable: true
                                             nullable: true
-                                        x-kubernetes-map-type: atomic
+                                          matchLabels:
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
                                         nullable: true
                                       namespaces:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       topologyKey:
-                                        type: string
-                                    required:
-                                      - topologyKey
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                    nullable: true
                                   weight:
-                                    type: integer
-                                    format: int32
-                                required:
-                                  - weight
-                                  - podAffinityTerm
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
                               nullable: true
                             requiredDuringSchedulingIgnoredDuringExecution:
                               type: array
@@ -2698,35 +2350,25 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
-                                        nullable: true
-                                      matchLabels:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         nullable: true
-                                    x-kubernetes-map-type: atomic
+                                      matchLabels:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                     nullable: true
                                   matchLabelKeys:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   mismatchLabelKeys:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   namespaceSelector:
                                     type: object
@@ -2737,35 +2379,27 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
-                                        nullable: true
-                                      matchLabels:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         nullable: true
-                                    x-kubernetes-map-type: atomic
+                                      matchLabels:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                     nullable: true
                                   namespaces:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   topologyKey:
-                                    type: string
-                                required:
-                                  - topologyKey
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
                               nullable: true
                           nullable: true
                         podAntiAffinity:
@@ -2788,35 +2422,25 @@ spec:
                                               type: object
                                               properties:
                                                 key:
-                                                  type: string
-                                                operator:
-                                                  type: string
-                                                values:
-                                                  type: array
-                                                  items:
-                                                    type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                   nullable: true
-                                              required:
-                                                - key
-                                                - operator
-                                            nullable: true
-                                          matchLabels:
-                                            type: object
-                                            additionalProperties:
-                                              type: string
+                                                operator:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
+                                                values:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                               nullable: true
                                             nullable: true
-                                        x-kubernetes-map-type: atomic
+                                          matchLabels:
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
                                         nullable: true
                                       matchLabelKeys:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       mismatchLabelKeys:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       namespaceSelector:
                                         type: object
@@ -2827,41 +2451,31 @@ spec:
                                               type: object
                                               properties:
                                                 key:
-                                                  type: string
-                                                operator:
-                                                  type: string
-                                                values:
-                                                  type: array
-                                                  items:
-                                                    type: string
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                   nullable: true
-                                              required:
-                                                - key
-                                                - operator
-                                            nullable: true
-                                          matchLabels:
-                                            type: object
-                                            additionalProperties:
-                                              type: string
+                                                operator:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
+                                                values:
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  nullable: true
                                               nullable: true
                                             nullable: true
-                                        x-kubernetes-map-type: atomic
+                                          matchLabels:
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            nullable: true
                                         nullable: true
                                       namespaces:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
                                       topologyKey:
-                                        type: string
-                                    required:
-                                      - topologyKey
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                    nullable: true
                                   weight:
-                                    type: integer
-                                    format: int32
-                                required:
-                                  - weight
-                                  - podAffinityTerm
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
                               nullable: true
                             requiredDuringSchedulingIgnoredDuringExecution:
                               type: array
@@ -2877,35 +2491,25 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
-                                        nullable: true
-                                      matchLabels:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         nullable: true
-                                    x-kubernetes-map-type: atomic
+                                      matchLabels:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                     nullable: true
                                   matchLabelKeys:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   mismatchLabelKeys:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   namespaceSelector:
                                     type: object
@@ -2916,35 +2520,27 @@ spec:
                                           type: object
                                           properties:
                                             key:
-                                              type: string
-                                            operator:
-                                              type: string
-                                            values:
-                                              type: array
-                                              items:
-                                                type: string
+                                              x-kubernetes-preserve-unknown-fields: true
                                               nullable: true
-                                          required:
-                                            - key
-                                            - operator
-                                        nullable: true
-                                      matchLabels:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
+                                            operator:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
+                                            values:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         nullable: true
-                                    x-kubernetes-map-type: atomic
+                                      matchLabels:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                     nullable: true
                                   namespaces:
-                                    type: array
-                                    items:
-                                      type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   topologyKey:
-                                    type: string
-                                required:
-                                  - topologyKey
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                nullable: true
                               nullable: true
                           nullable: true
                       title: Kubernetes Affinity
@@ -2958,20 +2554,19 @@ spec:
                         type: object
                         properties:
                           effect:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           key:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           operator:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           tolerationSeconds:
-                            type: integer
-                            format: int64
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           value:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                         title: Kubernetes Toleration
                     priorityClassName:
@@ -2982,9 +2577,10 @@ spec:
                         type: object
                         properties:
                           name:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                           value:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           valueFrom:
                             type: object
@@ -2993,84 +2589,68 @@ spec:
                                 type: object
                                 properties:
                                   key:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   optional:
-                                    type: boolean
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                required:
-                                  - key
-                                x-kubernetes-map-type: atomic
                                 nullable: true
                               fieldRef:
                                 type: object
                                 properties:
                                   apiVersion:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   fieldPath:
-                                    type: string
-                                required:
-                                  - fieldPath
-                                x-kubernetes-map-type: atomic
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                 nullable: true
                               fileKeyRef:
                                 type: object
                                 properties:
                                   key:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   optional:
-                                    type: boolean
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   path:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   volumeName:
-                                    type: string
-                                required:
-                                  - volumeName
-                                  - path
-                                  - key
-                                x-kubernetes-map-type: atomic
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                 nullable: true
                               resourceFieldRef:
                                 type: object
                                 properties:
                                   containerName:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   divisor:
-                                    title: Kubernetes Quantity
                                     x-kubernetes-preserve-unknown-fields: true
-                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                                    maxProperties: 0
-                                    maxItems: 0
                                     nullable: true
                                   resource:
-                                    type: string
-                                required:
-                                  - resource
-                                x-kubernetes-map-type: atomic
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                 nullable: true
                               secretKeyRef:
                                 type: object
                                 properties:
                                   key:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   optional:
-                                    type: boolean
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                required:
-                                  - key
-                                x-kubernetes-map-type: atomic
                                 nullable: true
                             nullable: true
-                        required:
-                          - name
                         title: Kubernetes EnvVar
                     annotations:
                       type: object
@@ -3090,52 +2670,41 @@ spec:
                                   type: object
                                   properties:
                                     key:
-                                      type: string
-                                    operator:
-                                      type: string
-                                    values:
-                                      type: array
-                                      items:
-                                        type: string
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
-                                  required:
-                                    - key
-                                    - operator
-                                nullable: true
-                              matchLabels:
-                                type: object
-                                additionalProperties:
-                                  type: string
+                                    operator:
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                                    values:
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
                                   nullable: true
                                 nullable: true
-                            x-kubernetes-map-type: atomic
+                              matchLabels:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             nullable: true
                           matchLabelKeys:
-                            type: array
-                            items:
-                              type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           maxSkew:
-                            type: integer
-                            format: int32
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                           minDomains:
-                            type: integer
-                            format: int32
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           nodeAffinityPolicy:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           nodeTaintsPolicy:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           topologyKey:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                           whenUnsatisfiable:
-                            type: string
-                        required:
-                          - maxSkew
-                          - topologyKey
-                          - whenUnsatisfiable
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                         title: Kubernetes TopologySpreadConstraint
                     enable:
                       type: boolean
@@ -3238,50 +2807,43 @@ spec:
                             type: object
                             properties:
                               driver:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               fsType:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               nodePublishSecretRef:
                                 type: object
                                 properties:
                                   name:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
-                                x-kubernetes-map-type: atomic
                                 nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               volumeAttributes:
-                                type: object
-                                additionalProperties:
-                                  type: string
-                                  nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - driver
                             title: Kubernetes CSIVolumeSource
                           nfs:
                             type: object
                             properties:
                               path:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                               readOnly:
-                                type: boolean
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               server:
-                                type: string
-                            required:
-                              - server
-                              - path
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             title: Kubernetes NFSVolumeSource
                           projected:
                             type: object
                             properties:
                               defaultMode:
-                                type: integer
-                                format: int32
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               sources:
                                 type: array
@@ -3300,39 +2862,32 @@ spec:
                                                 type: object
                                                 properties:
                                                   key:
-                                                    type: string
-                                                  operator:
-                                                    type: string
-                                                  values:
-                                                    type: array
-                                                    items:
-                                                      type: string
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                     nullable: true
-                                                required:
-                                                  - key
-                                                  - operator
-                                              nullable: true
-                                            matchLabels:
-                                              type: object
-                                              additionalProperties:
-                                                type: string
+                                                  operator:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
+                                                  values:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
                                               nullable: true
-                                          x-kubernetes-map-type: atomic
+                                            matchLabels:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         name:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         optional:
-                                          type: boolean
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         path:
-                                          type: string
-                                        signerName:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
-                                      required:
-                                        - path
+                                        signerName:
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
                                     configMap:
                                       type: object
@@ -3343,22 +2898,21 @@ spec:
                                             type: object
                                             properties:
                                               key:
-                                                type: string
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                               mode:
-                                                type: integer
-                                                format: int32
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               path:
-                                                type: string
-                                            required:
-                                              - key
-                                              - path
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                            nullable: true
                                           nullable: true
                                         name:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         optional:
-                                          type: boolean
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                       nullable: true
                                     downwardAPI:
@@ -3373,72 +2927,58 @@ spec:
                                                 type: object
                                                 properties:
                                                   apiVersion:
-                                                    type: string
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                     nullable: true
                                                   fieldPath:
-                                                    type: string
-                                                required:
-                                                  - fieldPath
-                                                x-kubernetes-map-type: atomic
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
                                               mode:
-                                                type: integer
-                                                format: int32
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               path:
-                                                type: string
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                               resourceFieldRef:
                                                 type: object
                                                 properties:
                                                   containerName:
-                                                    type: string
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                     nullable: true
                                                   divisor:
-                                                    title: Kubernetes Quantity
                                                     x-kubernetes-preserve-unknown-fields: true
-                                                    pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                                                    maxProperties: 0
-                                                    maxItems: 0
                                                     nullable: true
                                                   resource:
-                                                    type: string
-                                                required:
-                                                  - resource
-                                                x-kubernetes-map-type: atomic
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
-                                            required:
-                                              - path
+                                            nullable: true
                                           nullable: true
                                       nullable: true
                                     podCertificate:
                                       type: object
                                       properties:
                                         certificateChainPath:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         credentialBundlePath:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         keyPath:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         keyType:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                         maxExpirationSeconds:
-                                          type: integer
-                                          format: int32
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         signerName:
-                                          type: string
-                                        userAnnotations:
-                                          type: object
-                                          additionalProperties:
-                                            type: string
-                                            nullable: true
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
-                                      required:
-                                        - signerName
-                                        - keyType
+                                        userAnnotations:
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
                                     secret:
                                       type: object
@@ -3449,39 +2989,37 @@ spec:
                                             type: object
                                             properties:
                                               key:
-                                                type: string
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                               mode:
-                                                type: integer
-                                                format: int32
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
                                               path:
-                                                type: string
-                                            required:
-                                              - key
-                                              - path
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                            nullable: true
                                           nullable: true
                                         name:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         optional:
-                                          type: boolean
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                       nullable: true
                                     serviceAccountToken:
                                       type: object
                                       properties:
                                         audience:
-                                          type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         expirationSeconds:
-                                          type: integer
-                                          format: int64
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         path:
-                                          type: string
-                                      required:
-                                        - path
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
+                                  nullable: true
                                 nullable: true
                             title: Kubernetes ProjectedVolumeSource
                           name:
@@ -3648,35 +3186,18 @@ spec:
                             type: object
                             properties:
                               name:
-                                type: string
-                              request:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                            required:
-                              - name
-                          x-kubernetes-list-type: map
-                          x-kubernetes-list-map-keys:
-                            - name
+                              request:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                            nullable: true
                           nullable: true
                         limits:
-                          type: object
-                          additionalProperties:
-                            title: Kubernetes Quantity
-                            x-kubernetes-preserve-unknown-fields: true
-                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                            maxProperties: 0
-                            maxItems: 0
-                            nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         requests:
-                          type: object
-                          additionalProperties:
-                            title: Kubernetes Quantity
-                            x-kubernetes-preserve-unknown-fields: true
-                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                            maxProperties: 0
-                            maxItems: 0
-                            nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                       title: Kubernetes ResourceRequirements
                   description: 'For the init containers that need root. Default: the nodes'' image. A version alone names busybox.'
@@ -3707,35 +3228,18 @@ spec:
                               type: object
                               properties:
                                 name:
-                                  type: string
-                                request:
-                                  type: string
+                                  x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
-                              required:
-                                - name
-                            x-kubernetes-list-type: map
-                            x-kubernetes-list-map-keys:
-                              - name
+                                request:
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  nullable: true
+                              nullable: true
                             nullable: true
                           limits:
-                            type: object
-                            additionalProperties:
-                              title: Kubernetes Quantity
-                              x-kubernetes-preserve-unknown-fields: true
-                              pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                              maxProperties: 0
-                              maxItems: 0
-                              nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           requests:
-                            type: object
-                            additionalProperties:
-                              title: Kubernetes Quantity
-                              x-kubernetes-preserve-unknown-fields: true
-                              pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                              maxProperties: 0
-                              maxItems: 0
-                              nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                         title: Kubernetes ResourceRequirements
                       labels:
@@ -3762,17 +3266,15 @@ spec:
                                             type: object
                                             properties:
                                               key:
-                                                type: string
-                                              operator:
-                                                type: string
-                                              values:
-                                                type: array
-                                                items:
-                                                  type: string
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
-                                            required:
-                                              - key
-                                              - operator
+                                              operator:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                              values:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                            nullable: true
                                           nullable: true
                                         matchFields:
                                           type: array
@@ -3780,25 +3282,21 @@ spec:
                                             type: object
                                             properties:
                                               key:
-                                                type: string
-                                              operator:
-                                                type: string
-                                              values:
-                                                type: array
-                                                items:
-                                                  type: string
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
-                                            required:
-                                              - key
-                                              - operator
+                                              operator:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                              values:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                            nullable: true
                                           nullable: true
-                                      x-kubernetes-map-type: atomic
                                       nullable: true
                                     weight:
-                                      type: integer
-                                      format: int32
-                                  required:
-                                    - weight
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                                  nullable: true
                                 nullable: true
                               requiredDuringSchedulingIgnoredDuringExecution:
                                 type: object
@@ -3814,17 +3312,15 @@ spec:
                                             type: object
                                             properties:
                                               key:
-                                                type: string
-                                              operator:
-                                                type: string
-                                              values:
-                                                type: array
-                                                items:
-                                                  type: string
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
-                                            required:
-                                              - key
-                                              - operator
+                                              operator:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                              values:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                            nullable: true
                                           nullable: true
                                         matchFields:
                                           type: array
@@ -3832,22 +3328,18 @@ spec:
                                             type: object
                                             properties:
                                               key:
-                                                type: string
-                                              operator:
-                                                type: string
-                                              values:
-                                                type: array
-                                                items:
-                                                  type: string
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
-                                            required:
-                                              - key
-                                              - operator
+                                              operator:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                              values:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                            nullable: true
                                           nullable: true
-                                      x-kubernetes-map-type: atomic
-                                required:
-                                  - nodeSelectorTerms
-                                x-kubernetes-map-type: atomic
+                                      nullable: true
+                                    nullable: true
                                 nullable: true
                             nullable: true
                           podAffinity:
@@ -3870,35 +3362,25 @@ spec:
                                                 type: object
                                                 properties:
                                                   key:
-                                                    type: string
-                                                  operator:
-                                                    type: string
-                                                  values:
-                                                    type: array
-                                                    items:
-                                                      type: string
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                     nullable: true
-                                                required:
-                                                  - key
-                                                  - operator
-                                              nullable: true
-                                            matchLabels:
-                                              type: object
-                                              additionalProperties:
-                                                type: string
+                                                  operator:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
+                                                  values:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
                                               nullable: true
-                                          x-kubernetes-map-type: atomic
+                                            matchLabels:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         matchLabelKeys:
-                                          type: array
-                                          items:
-                                            type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         mismatchLabelKeys:
-                                          type: array
-                                          items:
-                                            type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         namespaceSelector:
                                           type: object
@@ -3909,41 +3391,31 @@ spec:
                                                 type: object
                                                 properties:
                                                   key:
-                                                    type: string
-                                                  operator:
-                                                    type: string
-                                                  values:
-                                                    type: array
-                                                    items:
-                                                      type: string
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                     nullable: true
-                                                required:
-                                                  - key
-                                                  - operator
-                                              nullable: true
-                                            matchLabels:
-                                              type: object
-                                              additionalProperties:
-                                                type: string
+                                                  operator:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
+                                                  values:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
                                               nullable: true
-                                          x-kubernetes-map-type: atomic
+                                            matchLabels:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         namespaces:
-                                          type: array
-                                          items:
-                                            type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         topologyKey:
-                                          type: string
-                                      required:
-                                        - topologyKey
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
+                                      nullable: true
                                     weight:
-                                      type: integer
-                                      format: int32
-                                  required:
-                                    - weight
-                                    - podAffinityTerm
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                                  nullable: true
                                 nullable: true
                               requiredDuringSchedulingIgnoredDuringExecution:
                                 type: array
@@ -3959,35 +3431,25 @@ spec:
                                             type: object
                                             properties:
                                               key:
-                                                type: string
-                                              operator:
-                                                type: string
-                                              values:
-                                                type: array
-                                                items:
-                                                  type: string
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
-                                            required:
-                                              - key
-                                              - operator
-                                          nullable: true
-                                        matchLabels:
-                                          type: object
-                                          additionalProperties:
-                                            type: string
+                                              operator:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                              values:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                             nullable: true
                                           nullable: true
-                                      x-kubernetes-map-type: atomic
+                                        matchLabels:
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
                                     matchLabelKeys:
-                                      type: array
-                                      items:
-                                        type: string
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
                                     mismatchLabelKeys:
-                                      type: array
-                                      items:
-                                        type: string
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
                                     namespaceSelector:
                                       type: object
@@ -3998,35 +3460,27 @@ spec:
                                             type: object
                                             properties:
                                               key:
-                                                type: string
-                                              operator:
-                                                type: string
-                                              values:
-                                                type: array
-                                                items:
-                                                  type: string
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
-                                            required:
-                                              - key
-                                              - operator
-                                          nullable: true
-                                        matchLabels:
-                                          type: object
-                                          additionalProperties:
-                                            type: string
+                                              operator:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                              values:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                             nullable: true
                                           nullable: true
-                                      x-kubernetes-map-type: atomic
+                                        matchLabels:
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
                                     namespaces:
-                                      type: array
-                                      items:
-                                        type: string
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
                                     topologyKey:
-                                      type: string
-                                  required:
-                                    - topologyKey
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                                  nullable: true
                                 nullable: true
                             nullable: true
                           podAntiAffinity:
@@ -4049,35 +3503,25 @@ spec:
                                                 type: object
                                                 properties:
                                                   key:
-                                                    type: string
-                                                  operator:
-                                                    type: string
-                                                  values:
-                                                    type: array
-                                                    items:
-                                                      type: string
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                     nullable: true
-                                                required:
-                                                  - key
-                                                  - operator
-                                              nullable: true
-                                            matchLabels:
-                                              type: object
-                                              additionalProperties:
-                                                type: string
+                                                  operator:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
+                                                  values:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
                                               nullable: true
-                                          x-kubernetes-map-type: atomic
+                                            matchLabels:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         matchLabelKeys:
-                                          type: array
-                                          items:
-                                            type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         mismatchLabelKeys:
-                                          type: array
-                                          items:
-                                            type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         namespaceSelector:
                                           type: object
@@ -4088,41 +3532,31 @@ spec:
                                                 type: object
                                                 properties:
                                                   key:
-                                                    type: string
-                                                  operator:
-                                                    type: string
-                                                  values:
-                                                    type: array
-                                                    items:
-                                                      type: string
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                     nullable: true
-                                                required:
-                                                  - key
-                                                  - operator
-                                              nullable: true
-                                            matchLabels:
-                                              type: object
-                                              additionalProperties:
-                                                type: string
+                                                  operator:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
+                                                  values:
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    nullable: true
                                                 nullable: true
                                               nullable: true
-                                          x-kubernetes-map-type: atomic
+                                            matchLabels:
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              nullable: true
                                           nullable: true
                                         namespaces:
-                                          type: array
-                                          items:
-                                            type: string
+                                          x-kubernetes-preserve-unknown-fields: true
                                           nullable: true
                                         topologyKey:
-                                          type: string
-                                      required:
-                                        - topologyKey
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
+                                      nullable: true
                                     weight:
-                                      type: integer
-                                      format: int32
-                                  required:
-                                    - weight
-                                    - podAffinityTerm
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                                  nullable: true
                                 nullable: true
                               requiredDuringSchedulingIgnoredDuringExecution:
                                 type: array
@@ -4138,35 +3572,25 @@ spec:
                                             type: object
                                             properties:
                                               key:
-                                                type: string
-                                              operator:
-                                                type: string
-                                              values:
-                                                type: array
-                                                items:
-                                                  type: string
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
-                                            required:
-                                              - key
-                                              - operator
-                                          nullable: true
-                                        matchLabels:
-                                          type: object
-                                          additionalProperties:
-                                            type: string
+                                              operator:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                              values:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                             nullable: true
                                           nullable: true
-                                      x-kubernetes-map-type: atomic
+                                        matchLabels:
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
                                     matchLabelKeys:
-                                      type: array
-                                      items:
-                                        type: string
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
                                     mismatchLabelKeys:
-                                      type: array
-                                      items:
-                                        type: string
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
                                     namespaceSelector:
                                       type: object
@@ -4177,35 +3601,27 @@ spec:
                                             type: object
                                             properties:
                                               key:
-                                                type: string
-                                              operator:
-                                                type: string
-                                              values:
-                                                type: array
-                                                items:
-                                                  type: string
+                                                x-kubernetes-preserve-unknown-fields: true
                                                 nullable: true
-                                            required:
-                                              - key
-                                              - operator
-                                          nullable: true
-                                        matchLabels:
-                                          type: object
-                                          additionalProperties:
-                                            type: string
+                                              operator:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
+                                              values:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                nullable: true
                                             nullable: true
                                           nullable: true
-                                      x-kubernetes-map-type: atomic
+                                        matchLabels:
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          nullable: true
                                       nullable: true
                                     namespaces:
-                                      type: array
-                                      items:
-                                        type: string
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
                                     topologyKey:
-                                      type: string
-                                  required:
-                                    - topologyKey
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                                  nullable: true
                                 nullable: true
                             nullable: true
                         title: Kubernetes Affinity
@@ -4219,20 +3635,19 @@ spec:
                           type: object
                           properties:
                             effect:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             key:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             operator:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             tolerationSeconds:
-                              type: integer
-                              format: int64
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             value:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                           title: Kubernetes Toleration
                       priorityClassName:
@@ -4243,9 +3658,10 @@ spec:
                           type: object
                           properties:
                             name:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
                             value:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             valueFrom:
                               type: object
@@ -4254,84 +3670,68 @@ spec:
                                   type: object
                                   properties:
                                     key:
-                                      type: string
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
                                     name:
-                                      type: string
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
                                     optional:
-                                      type: boolean
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
-                                  required:
-                                    - key
-                                  x-kubernetes-map-type: atomic
                                   nullable: true
                                 fieldRef:
                                   type: object
                                   properties:
                                     apiVersion:
-                                      type: string
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
                                     fieldPath:
-                                      type: string
-                                  required:
-                                    - fieldPath
-                                  x-kubernetes-map-type: atomic
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
                                   nullable: true
                                 fileKeyRef:
                                   type: object
                                   properties:
                                     key:
-                                      type: string
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
                                     optional:
-                                      type: boolean
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
                                     path:
-                                      type: string
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
                                     volumeName:
-                                      type: string
-                                  required:
-                                    - volumeName
-                                    - path
-                                    - key
-                                  x-kubernetes-map-type: atomic
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
                                   nullable: true
                                 resourceFieldRef:
                                   type: object
                                   properties:
                                     containerName:
-                                      type: string
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
                                     divisor:
-                                      title: Kubernetes Quantity
                                       x-kubernetes-preserve-unknown-fields: true
-                                      pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
-                                      maxProperties: 0
-                                      maxItems: 0
                                       nullable: true
                                     resource:
-                                      type: string
-                                  required:
-                                    - resource
-                                  x-kubernetes-map-type: atomic
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
                                   nullable: true
                                 secretKeyRef:
                                   type: object
                                   properties:
                                     key:
-                                      type: string
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
                                     name:
-                                      type: string
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
                                     optional:
-                                      type: boolean
+                                      x-kubernetes-preserve-unknown-fields: true
                                       nullable: true
-                                  required:
-                                    - key
-                                  x-kubernetes-map-type: atomic
                                   nullable: true
                               nullable: true
-                          required:
-                            - name
                           title: Kubernetes EnvVar
                       annotations:
                         type: object
@@ -4360,52 +3760,41 @@ spec:
                                     type: object
                                     properties:
                                       key:
-                                        type: string
-                                      operator:
-                                        type: string
-                                      values:
-                                        type: array
-                                        items:
-                                          type: string
+                                        x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
-                                    required:
-                                      - key
-                                      - operator
-                                  nullable: true
-                                matchLabels:
-                                  type: object
-                                  additionalProperties:
-                                    type: string
+                                      operator:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      values:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
                                     nullable: true
                                   nullable: true
-                              x-kubernetes-map-type: atomic
+                                matchLabels:
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  nullable: true
                               nullable: true
                             matchLabelKeys:
-                              type: array
-                              items:
-                                type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             maxSkew:
-                              type: integer
-                              format: int32
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
                             minDomains:
-                              type: integer
-                              format: int32
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             nodeAffinityPolicy:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             nodeTaintsPolicy:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             topologyKey:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
                             whenUnsatisfiable:
-                              type: string
-                          required:
-                            - maxSkew
-                            - topologyKey
-                            - whenUnsatisfiable
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
                           title: Kubernetes TopologySpreadConstraint
                       zoneAwareness:
                         type: object
@@ -4519,10 +3908,10 @@ spec:
                             x-kubernetes-int-or-string: true
                           maxUnavailable:
                             x-kubernetes-int-or-string: true
+                        description: 'The pool''s own disruption budget, in place of the cluster''s. With enable: false, it has none.'
                         x-kubernetes-validations:
                           - rule: '!has(self.enable) || !self.enable || has(self.minAvailable) != has(self.maxUnavailable)'
                             message: set exactly one of minAvailable and maxUnavailable
-                        description: 'The pool''s own disruption budget, in place of the cluster''s. With enable: false, it has none.'
                       autoscaling:
                         type: object
                         properties:

@@ -64,7 +64,8 @@ export const DELETED_WHILE_DOWN: CrashFault = {
     "Find it by the object's namespace and name.",
   // A step that waits for the operator would never end.
   appliesTo: ({ phase, isAwaited }) => phase.startsWith('step') && !isAwaited,
-  inflict({ hit, stage }) {
+  inflict({ write, send, hit, stage }) {
+    if (write.isAwaited) return send();
     hit();
     stage.crash({ staysDown: true });
     return Promise.resolve(undefined);

@@ -28,6 +28,6 @@ export interface CrashResult {
   writes: string[];
   /** The cases whose fault hit. */
   cases: string[];
-  /** The cases whose read or repeated write did not come again, since that depends on timing. */
+  /** The cases whose moment did not come again, such as a read or the repeat of a write, since it depends on timing. */
   missed: string[];
 }

@@ -4,7 +4,7 @@ export async function withClockAhead<T>(ms: number, work: () => Promise<T>): Pro
   const now = (): number => real.now() + ms;
   globalThis.Date = new Proxy(real, {
     apply: () => new real(now()).toString(),
-    construct: (_, args: [] | [number], target) =>
+    construct: (_, args: [] | [number], target: new () => Date) =>
       Reflect.construct<[number], Date>(real, args.length === 0 ? [now()] : args, target),
     get: (_, key): unknown => (key === 'now' ? now : Reflect.get(real, key)),
   });

@@ -1,6 +1,6 @@
 // What is measured from outside: a process's CPU and memory, the API server's counts, and a mirror of a kind.
 import { readFileSync } from 'node:fs';
-import { type Client, keyOf, type Kind, type KubeObject } from '@ballast/framework';
+import { type Client, hasStatus, keyOf, type Kind, type KubeObject, pause } from '@ballast/framework';
 
 const TICKS_PER_SECOND = 100;
 
@@ -54,13 +54,20 @@ export async function mirror<T extends KubeObject, Value>(
   const failure = Promise.withResolvers<never>();
   let { resourceVersion } = snapshot;
   let check = (): void => {};
+  // The server refuses to watch a new CRD until it has filled its cache.
+  const waitIfBusy = async (error: unknown): Promise<void> => {
+    if (!hasStatus(error, 429)) throw error;
+    await pause(100);
+  };
   const follow = async (): Promise<never> => {
     for (;;) {
-      await client.watch(kind, { namespace, resourceVersion }, ({ type, object }) => {
-        ({ resourceVersion } = object.metadata);
-        if (type !== 'BOOKMARK') note(object);
-        check();
-      });
+      await client
+        .watch(kind, { namespace, resourceVersion }, ({ type, object }) => {
+          ({ resourceVersion } = object.metadata);
+          if (type !== 'BOOKMARK') note(object);
+          check();
+        })
+        .catch(waitIfBusy);
     }
   };
   follow().catch(failure.reject);

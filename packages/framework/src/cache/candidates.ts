@@ -2,6 +2,9 @@ import type { Filter } from '../core/api/filter.ts';
 import type { KubeObject } from '../core/api/object.ts';
 import type { Index, IndexedMap } from './indexed-map.ts';
 
+/** A namespace with no more objects than this is gone through, since the other indexes cost memory. */
+const FEW = 100;
+
 const byNamespace: Index<KubeObject> = ({ metadata }) => [metadata.namespace ?? ''];
 const byName: Index<KubeObject> = ({ metadata }) => [metadata.name];
 const byLabel: Index<KubeObject> = ({ metadata }) =>
@@ -12,7 +15,8 @@ export function candidatesFor(
   { namespace, name, selector = {} }: Filter,
   objects: Pick<IndexedMap<KubeObject>, 'values' | 'lookup'>,
 ): Iterable<KubeObject> {
-  if (namespace) return objects.lookup(byNamespace, namespace);
+  const neighbours = namespace ? objects.lookup(byNamespace, namespace) : undefined;
+  if (neighbours && neighbours.size <= FEW) return neighbours;
   if (name) return objects.lookup(byName, name);
   const { matchLabels = {}, matchExpressions = [] } = selector;
   const choices = [
@@ -21,5 +25,6 @@ export function candidatesFor(
   ].map(({ key, values = [] }) => values.map((value) => objects.lookup(byLabel, `${key}=${value}`)));
   const sizeOf = (sets: ReadonlySet<KubeObject>[]): number => sets.reduce((sum, { size }) => sum + size, 0);
   const [fewest] = choices.sort((a, b) => sizeOf(a) - sizeOf(b));
+  if (neighbours && (!fewest || sizeOf(fewest) >= neighbours.size)) return neighbours;
   return fewest?.flatMap((set) => [...set]) ?? objects.values();
 }

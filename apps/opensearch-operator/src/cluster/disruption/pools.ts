@@ -3,7 +3,7 @@ import { matchesSelector } from '@ballast/framework';
 import { type Pod, PodDisruptionBudget, type StatefulSet } from '@ballast/framework/kinds';
 import type { ClusterContext } from '../../context/cluster-context.ts';
 import { isOurs, type Live } from '../../model/live.ts';
-import { nameOf, poolOf, setName } from '../../model/names.ts';
+import { CLUSTER_LABEL, nameOf, poolOf, setName } from '../../model/names.ts';
 import { ownersIn } from '../adoption/ownership.ts';
 import { losesData } from '../rollout/nodes.ts';
 import type { RunningPool } from './budgets.ts';
@@ -20,7 +20,13 @@ const podsOf = (set: StatefulSet, { pods }: Live): Pod[] => pods.filter((pod) =>
 /** The names of the budgets that select some pod of a pool. */
 export function coverOf(set: StatefulSet, live: Live, budgets: readonly PodDisruptionBudget[]): string[] {
   const labels = [set.spec?.template, ...podsOf(set, live)].map((pod) => pod?.metadata?.labels);
+  // A namespace may hold hundreds of other clusters' budgets.
+  const mayCover = ({ spec }: PodDisruptionBudget): boolean => {
+    const cluster = spec?.selector?.matchLabels?.[CLUSTER_LABEL];
+    return cluster === undefined || labels.some((one) => one?.[CLUSTER_LABEL] === cluster);
+  };
   return budgets
+    .filter(mayCover)
     .filter(({ spec: { selector } = {} }) => selector && labels.some((one) => matchesSelector(selector, one)))
     .map(nameOf);
 }

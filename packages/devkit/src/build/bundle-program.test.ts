@@ -44,3 +44,7 @@ test('a bundle holds its dependencies as plain text, with their notices', () => 
   expect(/KubeConfig\s*=\s*class/.test(text)).toBe(true);
   expect(text.slice(text.lastIndexOf('Bundled license information'))).toContain('js-yaml');
 });
+
+test('a bundle is all ASCII, so that Node holds it at one byte a character', () => {
+  expect(readFileSync(bundle, 'utf8').match(/[\x80-\uffff]/g)).toBeNull();
+});

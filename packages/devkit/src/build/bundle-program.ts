@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
 import { parse, resolve } from 'node:path';
 import type { BuildOptions } from 'esbuild';
 
@@ -42,6 +43,18 @@ export async function bundleProgram(entry: string, outfile: string): Promise<voi
   const { entryPoint = entry, inputs = {} } = Object.values(metafile.outputs)[0] ?? {};
   const stdin = { contents: entryModule(entryPoint, Object.keys(inputs)), resolveDir: process.cwd() };
   await build({ ...options, stdin, outfile, logLevel: 'warning' });
+  await writeFile(outfile, withAsciiLicences(await readFile(outfile, 'utf8')));
+}
+
+/**
+ * Node keeps a program's source in memory, at two bytes a character unless all of it is ASCII. esbuild escapes the code's
+ * other characters, but not those of the licences that it puts at the end.
+ */
+function withAsciiLicences(program: string): string {
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return program.replace(/^\/\*! Bundled license information:\n[^]*/m, (text) =>
+    text.replace(/[\x80-\uffff]/g, escape),
+  );
 }
 
 /**

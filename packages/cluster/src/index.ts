@@ -7,7 +7,7 @@ export { nodeImage } from './images/node.ts';
 export { opensearchImage, opensearchPlugin } from './images/opensearch.ts';
 export { hasDocker, startK3s } from './k3s/k3s.ts';
 export { clearFolder, type Cluster, contextOf, type Registry, saveKubeconfig } from './lifecycle/cluster.ts';
-export { freePort } from './process/ports.ts';
+export { freePort, isListening } from './process/ports.ts';
 export { run } from './process/run.ts';
 export { Supervisor } from './process/supervisor.ts';
 export { exitOf, killTied, spawnTied } from './process/tied.ts';

@@ -1,6 +1,4 @@
-import { once } from 'node:events';
-import { connect } from 'node:net';
-import { freePort } from '@ballast/cluster';
+import { freePort, isListening } from '@ballast/cluster';
 import {
   type Client,
   definitionOf,
@@ -95,13 +93,6 @@ export async function wireWebhooks(
     }
   };
   return { server, untilCalled, remove };
-}
-
-async function isListening(port: number): Promise<boolean> {
-  const socket = connect(port, HOST);
-  await once(socket, 'connect');
-  socket.destroy();
-  return true;
 }
 
 function canaryLabels({ kind, metadata }: Manifest): Record<string, string> {

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { codeOf } from '@ballast/framework';
 
 const HOST = '127.0.0.1';
@@ -29,4 +29,12 @@ export async function freePort(): Promise<number> {
     }
   }
   throw new Error(`No port from ${FIRST} to ${LAST} is free on ${HOST}. Stop what holds them.`);
+}
+
+/** For `waitFor`: true once a loopback port takes connections. Until then it rejects, with the reason. */
+export async function isListening(port: number): Promise<boolean> {
+  const socket = connect(port, HOST);
+  await once(socket, 'connect');
+  socket.destroy();
+  return true;
 }

@@ -1,8 +1,6 @@
-import { once } from 'node:events';
 import { mkdir, writeFile } from 'node:fs/promises';
-import { connect } from 'node:net';
 import { join } from 'node:path';
-import { freePort } from '@ballast/cluster';
+import { freePort, isListening } from '@ballast/cluster';
 import { waitFor } from '@ballast/framework';
 import { createAuthority, issueCertificate } from '@ballast/framework/pki';
 import type { WebhookTarget } from '@ballast/framework/webhook';
@@ -25,15 +23,9 @@ export async function localWebhooks(parent: string): Promise<LocalWebhooks> {
   await mkdir(folder, { recursive: true });
   await writeFile(join(folder, 'tls.crt'), cert);
   await writeFile(join(folder, 'tls.key'), key, { mode: 0o600 });
-  const isListening = async (): Promise<boolean> => {
-    const socket = connect(port, HOST);
-    await once(socket, 'connect');
-    socket.destroy();
-    return true;
-  };
   return {
     target: { certificates: 'mounted', url: `https://${HOST}:${port}`, trusted: authority.cert },
     flags: ['--webhook-bind-address', `${HOST}:${port}`, '--webhook-cert-path', folder],
-    untilServed: (signal) => waitFor('the webhook server', isListening, { signal, intervalMs: 20 }),
+    untilServed: (signal) => waitFor('the webhook server', () => isListening(port), { signal, intervalMs: 20 }),
   };
 }

@@ -13,7 +13,7 @@ import { followPage } from './walkthrough.fixture.ts';
 describeUnless(whyNoRealPods(), 'a cluster with no route out', () => {
   const cluster = useRealCluster();
 
-  test('docs/air-gap.md: mirror through a folder, stop the source, install, mirror a newer version, upgrade', async () => {
+  test('docs/olm/air-gap.md: mirror through a folder, stop the source, install, mirror a newer version, upgrade', async () => {
     await runOperatorPod(cluster, 'olm');
     const [folder, storage, busybox] = [scratchFolder(), scratchFolder(), await busyboxImage()];
     let source = await startRegistry(storage);
@@ -56,7 +56,7 @@ describeUnless(whyNoRealPods(), 'a cluster with no route out', () => {
     await release('1.0.0');
 
     const { registry, innerKubeconfig, onNode } = cluster.started;
-    await followPage('air-gap.md', {
+    await followPage('olm/air-gap.md', {
       folder,
       env: { KUBECONFIG: innerKubeconfig },
       replace: { 'source.example.com': address, 'registry.example.com': registry.pullAddress },

@@ -46,8 +46,12 @@ beforeAll(() => {
   ]);
 });
 
-test.each(['gitops.md', 'rollback.md', 'uninstall.md'])('%s works as written', { timeout: 300_000 }, async (page) => {
-  const { spec } = await cluster.client.get(CatalogSource, { namespace: 'olm', name: 'mine' });
-  const replace = { 'registry.example.com/catalog:latest': spec.image };
-  expect(await followPage(page, { env: { KUBECONFIG: cluster.started.kubeconfig }, replace })).not.toEqual([]);
-});
+test.each(['olm/gitops.md', 'olm/rollback.md', 'olm/uninstall.md'])(
+  '%s works as written',
+  { timeout: 300_000 },
+  async (page) => {
+    const { spec } = await cluster.client.get(CatalogSource, { namespace: 'olm', name: 'mine' });
+    const replace = { 'registry.example.com/catalog:latest': spec.image };
+    expect(await followPage(page, { env: { KUBECONFIG: cluster.started.kubeconfig }, replace })).not.toEqual([]);
+  },
+);

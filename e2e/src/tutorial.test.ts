@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { BALLAST, ROOT, scratchFolder } from './machine.fixture.ts';
 import { inFolder, linkInstall, startDev, startRegistry, writeInto } from './project.fixture.ts';
 
-const blocks = [...readFileSync(join(ROOT, 'docs', 'tutorial.md'), 'utf8').matchAll(/^```(\w*)\n(.*?)^```$/gms)];
+const blocks = [...readFileSync(join(ROOT, 'docs', 'writing/README.md'), 'utf8').matchAll(/^```(\w*)\n(.*?)^```$/gms)];
 
 /** Follows the tutorial as its reader does. */
 function reader(env) {

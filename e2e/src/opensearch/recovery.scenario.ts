@@ -122,7 +122,7 @@ describeUnless(whyNoRealPods(), 'the runbooks for OpenSearch', () => {
       },
     };
     const asked = (word) => Object.entries(requests).reduce((text, [shown, real]) => text.replace(shown, real), word);
-    await followPage('opensearch-recovery.md', {
+    await followPage('opensearch/recovery.md', {
       env: { KUBECONFIG: cluster.started.kubeconfig },
       replace: { 'kubectl ': `kubectl -n ${site.namespace} `, 'worker-2': first, 'worker-1': second },
       wrap: (argv) => argv.map(asked),

@@ -1,4 +1,4 @@
-// The limits of one catalog. docs/catalogs.md states each of these.
+// The limits of one catalog. docs/olm/catalogs.md states each of these.
 import { type ReadLimits, YAML_LIMITS } from '@ballast/framework/yaml';
 import { CatalogLimitError } from './limit-error.ts';
 import { ByteBudget, mebibytes } from './memory.ts';

@@ -7,7 +7,7 @@ import type { ReplaceStep } from './replace.ts';
 
 /** More would not fit a condition. `status.lostNodes` has them all. */
 const MAX_DESCRIBED = 5;
-const RUNBOOK = 'docs/opensearch-recovery.md';
+const RUNBOOK = 'docs/opensearch/recovery.md';
 
 /** `steps` has the nodes whose replacement the user has asked for. */
 export function describeLosses(

@@ -1,3 +1,5 @@
+// The built Widget example under leader election and faults. Each round creates, deletes and edits Widgets, and then
+// measures the heap and buffers after a forced collection.
 import { join } from 'node:path';
 import { defineController, defineOperator, defineResource, z } from '@ballast/framework';
 import { ConfigMap } from '@ballast/framework/kinds';

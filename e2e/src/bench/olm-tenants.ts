@@ -1,5 +1,12 @@
 // npm run bench -- tenants: what OLM costs as tenants are added, on a real API server with simulated pods. Linux only.
-// docs/performance.md has the method and the flags.
+//
+// One cluster grows through `--tenants` (10,100,1000), and gets `--roles` (10000) at the last size. At each size the
+// catalog gains a version, timed until every tenant runs it, and then `--installs` (20) tenants are added one by one.
+// Memory is linear if a tenant costs at most 1.5 times as much in the second step as in the first.
+//
+// To measure the original too, build it and give `--other-olm`, `--other-catalog` and `--other-crds` the paths of its
+// two programs and its folder of CRDs. It stops after `--other-minutes` (5), and its figures are the sum of both
+// processes. They listen on port 8080 of every interface, so run this in a network namespace.
 import { parseArgs } from 'node:util';
 import { describeNode } from './node.ts';
 import { OLM, prepareOther, prepareOurs } from './olm-tenants-contenders.ts';

@@ -1,4 +1,7 @@
 // npm run bench -- opensearch [fleet] [upgrade] [objects] [restart] [budget] [--other-operator FILE --other-crds FOLDER]
+//
+// To measure the original's restarts too, build it and give those two flags the paths of its program and its folder of
+// CRDs.
 import { parseArgs } from 'node:util';
 import { fleet } from './opensearch-fleet.ts';
 import { objects } from './opensearch-objects.ts';

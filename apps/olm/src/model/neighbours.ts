@@ -1,4 +1,9 @@
 // Which groups have a namespace in common. Only these can affect each other's operators, so nothing looks further.
+//
+// Sharding is not built. A shard would cache and reconcile only its own namespaces, and groups that overlap must share
+// one, since API claims are made one at a time in one process. A global group overlaps all, so its claims, its copies
+// and the catalogs' status would stay with one leader. Shared CRDs and roles need no lock, as their writes are
+// conditional, but the rules that ask who else owns them would need every CSV's metadata on each shard.
 import type { CacheReader } from '@ballast/framework';
 import { OperatorGroup } from '@ballast/olm-api';
 import { ALL_NAMESPACES } from './membership.ts';

@@ -30,8 +30,15 @@ const settled = new WeakMap<KubeObject, Set<string>>();
 
 /**
  * Makes the live object hold every field of `draft`, by server-side apply. It sends nothing if that is already so,
- * across restarts too. Fields that it sent before and no longer sends are removed; other writers' fields stay.
- * It throws an `OwnershipError` for an object that this field manager has never written, unless `adopt` is set.
+ * across restarts too. Fields that it sent before and no longer sends are removed; other writers' fields stay. It
+ * throws an `OwnershipError` for an object that this field manager has never written, unless `adopt` is set.
+ *
+ * The annotation `ballast.dev/applied-hash` shows a field that the draft has dropped, and a comparison with the live
+ * object shows other writers' edits. With neither, no request is sent.
+ *
+ * A port that someone renumbered is put back. What Kubernetes or an injector fills in stays: CA bundles, a token
+ * Secret's keys, an account's pull secrets and an aggregated ClusterRole's rules. It throws if a Secret's `stringData`
+ * and `data` disagree.
  */
 export async function applyObject<T extends KubeObject, D extends Draft>(
   applier: Applier,

@@ -17,6 +17,8 @@ export interface ApplyOptions extends OwnershipOptions, AdoptOptions {
   /**
    * Deletes the object and makes it again when an immutable field must change; `orphan` keeps its pods meanwhile.
    * Without it, and always for volumes, claims, namespaces and CRDs, that is an `ApiError` of reason `ImmutableField`.
+   * The server first checks the replacement in a dry run. Making a Service headless, or the reverse, counts as such a
+   * change. A StatefulSet whose retention policy would delete its claims needs `orphan`.
    */
   recreate?: boolean | 'orphan';
   /** A last check, called only if something is to be sent. It gets the object, if one exists, and throws to stop the write. */

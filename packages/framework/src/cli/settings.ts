@@ -19,6 +19,11 @@ interface SettingsOptions<Name extends PropertyKey> {
 /**
  * Describes an operator's own settings, for `defineOperator`. `maxSize` becomes the flag `--max-size`, the variable
  * `MAX_SIZE` and the chart value `settings.maxSize`. It throws if a flag or a variable is taken.
+ *
+ * A list has commas between its items, or is JSON, and an object is JSON. For a duration or an integer past 2^53, use
+ * `z.string().transform()`. An empty variable counts as unset, unless the setting takes empty text or is a list.
+ * Without a required setting the operator exits and Helm refuses to install; `ballast manifests` and `ballast bundle`
+ * only name it.
  */
 export function defineSettings<S extends Shape>(
   shape: S,

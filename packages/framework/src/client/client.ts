@@ -287,8 +287,10 @@ export class Client {
   }
 
   /**
-   * Sends a merge patch, which `metadata.resourceVersion` makes conditional. With `strategic`, a built-in kind's lists are
-   * merged by key. A list of steps is a JSON patch: a `test` makes it conditional, and it is not sent again after a lost reply.
+   * Sends a merge patch, which `metadata.resourceVersion` makes conditional. With `strategic`, a built-in kind's lists
+   * are merged by key. A list of steps is a JSON patch: a `test` makes it conditional, and it is not sent again after a
+   * lost reply. A failed `test` is a 422. A dry run works out a JSON or strategic patch only for an object that it has
+   * not changed yet, and lists any other as not sent.
    */
   patch(kind: Kind, ref: ObjectRef, body: Patch, options: PatchOptions & { subresource: 'scale' }): Promise<Scale>;
   patch<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef, body: Patch, options?: PatchOptions): Promise<T>;
@@ -351,15 +353,17 @@ export class Client {
 
   /**
    * Deletes each object that passes a filter, whoever made it, and returns how many. It throws for a filter that has no
-   * namespace or selects everything. It needs `allow(Kind, 'deleteAll')`.
+   * namespace or selects everything. It needs `allow(Kind, 'deleteAll')`. An object that stops matching meanwhile is
+   * spared. Dependents, such as a Job's pods, go too.
    */
   deleteAll(kind: Kind, filter: Filter, options: Omit<DeleteOptions, 'resourceVersion'> = {}): Promise<number> {
     return deleteMatching(this, kind, filter, options).catch(namingRight(`allow(${kind.kind}, 'deleteAll')`));
   }
 
   /**
-   * Deletes a pod if its disruption budget allows that now. Give it the pod's `metadata`: only that incarnation is evicted.
-   * It needs `allow(Pod, 'evict')`.
+   * Deletes a pod if its disruption budget allows that now. Give it the pod's `metadata`: only that incarnation is
+   * evicted. It needs `allow(Pod, 'evict')`. A blocked eviction is not tried again: use `requeueAfter`. A dry run does
+   * not ask the budget, and says `evicted`.
    */
   async evict(
     pod: ObjectRef & { uid: string },

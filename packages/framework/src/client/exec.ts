@@ -23,7 +23,8 @@ export interface ExecOptions {
 /**
  * Runs a program in a container, with no shell, and returns how it ended. A failing exit code is not an error. It is
  * never run twice: after a `ConnectionError`, a timeout or an abort, it may have run, and may still be running. In a
- * dry run it is not run, and gives 0 and no output. It needs `allow(Pod, 'exec')`.
+ * dry run it is not run, and gives 0 and no output. It needs `allow(Pod, 'exec')`. Kubernetes finds the pod by name
+ * alone, so it may be a successor of the one that you read.
  */
 export async function execInPod(
   client: Client,

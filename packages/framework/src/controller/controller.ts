@@ -20,7 +20,10 @@ import type { Cached, Watch } from './watch.ts';
 
 /** Options of a reconciler's `apply`. */
 export interface ChildOptions extends ApplyOptions {
-  /** False leaves the object in place when the one being reconciled is deleted. Default: true. */
+  /**
+   * False leaves the object in place when the one being reconciled is deleted. Default: true. Such a child is not
+   * pruned either, and to own an adopted one later takes another `adopt`.
+   */
   owned?: boolean;
   /** Writes with this user's rights, and not the operator's. It needs the right to `impersonate`. */
   impersonate?: string;
@@ -46,12 +49,13 @@ export interface ReconcileContext<T extends KubeObject> extends OperatorContext 
   ) => Promise<Frozen<C>>;
   /**
    * Deletes the object's children that this run has not applied, so call it after the last `apply`. It covers the kinds
-   * in `owns`, or those given. Volumes, claims, namespaces and CRDs are covered only when given.
+   * in `owns`, or those given. Volumes, claims, namespaces and CRDs are covered only when given. It leaves what another
+   * controller has applied. A Job's or a CronJob's pods go with it.
    */
   prune: (kinds?: readonly Kind[]) => Promise<void>;
   /**
    * Keeps a child as an exact copy of a ConfigMap or a Secret, and returns it. The copy is deleted once the source, or
-   * every chosen key, has gone. Watch the source to follow its changes.
+   * every chosen key, has gone. Watch the source to follow its changes. Labels and annotations are not copied.
    */
   copy: <C extends KubeObject & Contents>(kind: Kind<C>, options: CopyOptions) => Promise<Frozen<C> | undefined>;
   /** Changes are written together when the reconcile ends, even if it throws. */
@@ -59,7 +63,7 @@ export interface ReconcileContext<T extends KubeObject> extends OperatorContext 
   cache: CacheReader;
   /** Calls the API server directly. Its calls end when `signal` aborts. */
   client: Client;
-  /** Records an event on the object, in the background. */
+  /** Records an event on the object, in the background. Repeats raise the count of one Event. */
   event: (type: 'Normal' | 'Warning', reason: string, message: string) => void;
   /**
    * Asks for another reconcile within this time, for what cannot be watched. The soonest request wins. A time that has
@@ -83,7 +87,8 @@ export interface ControllerOptions<T extends KubeObject> {
   name?: string;
   /**
    * The name under which its fields in a child are kept apart from other controllers'. Controllers that hand children
-   * over to each other share one. Default: `name`.
+   * over to each other share one. Default: `name`. The first to apply a child does so as the operator, and the others
+   * as `OPERATOR/NAME`, so renaming one of those leaves its fields behind.
    */
   appliesAs?: string;
   /** Which objects of that kind. Default: all. */
@@ -107,7 +112,10 @@ export interface ControllerOptions<T extends KubeObject> {
    * delay it, and no worker waits. Start-up, retries and `requeueAfter` are not debounced. Default: 0.
    */
   debounceMs?: number;
-  /** Whether a successful reconcile sets `status.observedGeneration`, where the resource has it. Default: true. */
+  /**
+   * Whether a successful reconcile sets `status.observedGeneration`, where the resource has it. Default: true. Turn it
+   * off for a second controller of one kind.
+   */
   observeGeneration?: boolean;
   /** False leaves the right to write status out of its RBAC, as for a kind that is someone else's. Default: true. */
   writesStatus?: boolean;
@@ -119,21 +127,26 @@ export interface ControllerOptions<T extends KubeObject> {
   writeEvents?: boolean;
   /**
    * The type of a condition, such as `Degraded` or `SyncDegraded`, that is true with the error's text after a failure.
-   * A success makes it false, unless that run set or removed it. Asking for a requeue is a success.
+   * A success makes it false, unless that run set or removed it. Asking for a requeue is a success. Its reason is
+   * `SyncError`, or a `TerminalError`'s own. It takes the place of `ReconcileError`.
    */
   degradedOnError?: string;
   /** Conditions that sum up the others after each reconcile, as `Degraded` does `FooDegraded` and `BarDegraded`. */
   unions?: readonly (Union | Union['type'])[];
   /**
    * The whole process's log level, as an object asks for it: `Debug`, `Trace`, `TraceAll`, or `Normal` or empty for the
-   * level that it started with. `undefined` leaves the level alone.
+   * level that it started with. `undefined` leaves the level alone. Any other text counts as `Normal`, with a Warning.
    */
   logLevel?: (object: Frozen<T>) => string | undefined;
   /** Runs on every replica, as a server's controller must. Status is still written only by the leader. */
   everyReplica?: boolean;
   /**
-   * Brings the world in line with one object. It never learns why it was called, and its own `apply` and status
-   * writes do not call it again. If it throws it is retried with backoff, unless the error is a `TerminalError`.
+   * Brings the world in line with one object. It never learns why it was called, and its own `apply` and status writes
+   * do not call it again. If it throws it is retried with backoff, unless the error is a `TerminalError`.
+   *
+   * A failure sets the condition `ReconcileError`, or `BackupReconcileError` for a second controller `backup`. Only a
+   * controller that has set `Ready` makes that false. Five conflicts in a row are retried without a report. The backlog
+   * at start-up and resyncs give way to fresh edits.
    */
   reconcile(object: Frozen<T>, context: ReconcileContext<T>): Promise<void> | void;
   /**

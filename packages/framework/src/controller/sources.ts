@@ -23,7 +23,8 @@ type Stop = () => unknown;
 /**
  * Events from outside the cluster. It starts with its controller, so by default on the leader alone, and returns a
  * function that stops it. If it throws or calls `fail`, it is started again with backoff. Objects that are woken with
- * `low` give way to fresh changes.
+ * `low` give way to fresh changes. After a restart or an async start, every object is reconciled, since events may have
+ * been missed. A dry run starts no source.
  */
 export type Source = (wake: Wake, cache: CacheReader, context: SourceContext) => Promise<Stop> | Stop;
 

@@ -41,6 +41,8 @@ export interface DryRunResult<T> {
  * Runs an operator's real controllers for one object, and stores nothing. It reconciles until nothing more changes, at
  * most ten times. Nothing else reacts meanwhile, so steps that wait for a pod or another controller are not reached. It
  * throws what a reconciler throws. A reconciler that calls another system must check `context.dryRun` itself.
+ *
+ * For a client alone, use `client.scoped({ intercept: new WriteRecorder().intercept })`.
  */
 export async function dryRun<T extends KubeObject>(
   operator: Operator,

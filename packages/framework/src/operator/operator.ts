@@ -14,8 +14,10 @@ import type { Webhooks } from './webhooks.ts';
 
 /** What a {@link Task} works with. */
 export interface TaskContext extends OperatorContext {
+  /** It refuses to write unless this replica is the leader. */
   client: Client;
   cache: CacheReader;
+  /** `sampled` adds a value that is read at each scrape, and `registry` takes any prom-client metric. */
   metrics: Metrics;
   log: Logger;
   /** Aborts on shutdown, and for a `leaderOnly` task on losing the lease. */
@@ -26,7 +28,10 @@ export interface TaskContext extends OperatorContext {
 export interface Task {
   /** Starts once the caches are full. It should return after `signal` aborts. If it throws, the operator stops. */
   run(context: TaskContext): Promise<void>;
-  /** Starts it on winning the lease, which is then released only after it has returned. Default: on every replica. */
+  /**
+   * Starts it on winning the lease, which is then released only after it has returned. Default: on every replica. If it
+   * outlasts `--graceful-shutdown-timeout`, the process exits and the lease expires.
+   */
   leaderOnly?: boolean;
   /** The rights that `client` needs. See `allow`. */
   rights?: readonly Right[];
@@ -57,7 +62,8 @@ interface OperatorOptions {
   leaseName?: string;
   /**
    * Keeps one namespace from delaying the others. Namespaces take turns, and a reconcile that hangs gives its worker
-   * back. A controller's `workers` is then a firm limit only within a namespace. Default: false.
+   * back. A controller's `workers` is then a firm limit only within a namespace. All namespaces share that many
+   * workers, and at least 4. Retries have no limit over all objects. Default: false.
    */
   isolateNamespaces?: boolean;
   /** How it is shipped. Everything has a default. */

@@ -42,7 +42,10 @@ export interface AdmissionContext<T extends KubeObject> extends OperatorContext 
 
 /** What validators and mutators have in common. */
 interface AdmissionOptions<T extends KubeObject> {
-  /** Objects of the kind's other versions are converted to this one first. */
+  /**
+   * Objects of the kind's other versions are converted to this one first. Subresources are not sent. In plain
+   * manifests, a webhook for someone else's kind skips the operator's own namespace.
+   */
   for: Kind<T>;
   /** Tells apart two webhooks for one kind. Default: the kind, in lower case. */
   name?: string;
@@ -56,7 +59,11 @@ interface AdmissionOptions<T extends KubeObject> {
   failurePolicy?: 'Fail' | 'Ignore';
   /** From 1 to 30. Default: 10. */
   timeoutSeconds?: number;
-  /** Also calls the handler for an update that only removes a finalizer or an owner. Default: those pass. */
+  /**
+   * Also calls the handler for an update that only removes a finalizer or an owner. Default: those pass, so that a
+   * rule which the stored object no longer meets cannot hold its deletion. While it is being deleted, labels and
+   * annotations may change in such an update too.
+   */
   guardsRemovals?: boolean;
   /** The rights that `client` needs. See `allow`. */
   rights?: readonly Right[];

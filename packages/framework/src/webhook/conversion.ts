@@ -18,7 +18,10 @@ export interface ConversionInput<T> {
   status?: Field<T, 'status'>;
 }
 
-/** What a conversion returns. A status, labels or annotations that it leaves out are carried over as they are. */
+/**
+ * What a conversion returns. A status, labels or annotations that it leaves out are carried over as they are. No other
+ * metadata can be changed.
+ */
 export interface ConversionOutput<T> {
   metadata?: Pick<DraftMeta, 'labels' | 'annotations'>;
   spec: Field<T, 'spec'>;

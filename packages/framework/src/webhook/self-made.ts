@@ -21,6 +21,9 @@ const MAX_RETRY_MS = 30_000;
 /**
  * Keeps a certificate in a Secret, and its authority in the objects that point at the webhooks. Every replica does
  * this, with no leader: each write is conditional, and whoever loses a race reads again.
+ *
+ * A certificate lasts a year. After eight months its successor is stored beside it, both authorities go into the CA
+ * bundles, and a minute later the replicas serve the new one. A CA bundle that someone removes is put back.
  */
 export class SelfMadeCertificate {
   readonly #operator: string;

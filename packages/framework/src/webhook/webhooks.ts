@@ -10,7 +10,13 @@ import type { Route } from './route.ts';
 import { SelfMadeCertificate } from './self-made.ts';
 import { WebhookServer } from './server.ts';
 
-/** Joins validators, mutators and conversions, for `defineOperator`. It throws if two would have the same path. */
+/**
+ * Joins validators, mutators and conversions, for `defineOperator`. It throws if two would have the same path.
+ *
+ * Every replica serves them, before its caches are full. An operator with a conversion is ready from then on, since a
+ * Service sends nothing to an unready pod. In a pod the server goes on for 5 s after SIGTERM. A mounted certificate is
+ * read again each second, and the last good one is served.
+ */
 export function defineWebhooks(webhooks: readonly (AdmissionWebhook | Conversion)[]): Webhooks {
   const admissions = webhooks.filter((webhook) => 'spec' in webhook);
   const conversions = webhooks.filter((webhook) => 'stored' in webhook);

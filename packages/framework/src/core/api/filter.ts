@@ -10,7 +10,11 @@ export interface Filter {
   namespace?: string;
   selector?: LabelSelector;
   name?: string;
-  /** The server takes only a few fields of each kind, and a custom resource's selectable ones. */
+  /**
+   * The server takes only a few fields of each kind, and a custom resource's selectable ones. `cache.list` takes any.
+   * An object that stops matching leaves the cache as if deleted. A `metadataOnly` cache can be filtered only by
+   * metadata, and a `trim` must keep these fields.
+   */
   fields?: FieldSelector;
 }
 

@@ -40,7 +40,11 @@ interface KindNames {
   namespaced?: boolean;
 }
 
-/** Describes a kind that someone else defines. Nothing checks its objects against `T`. See also `defineResource`. */
+/**
+ * Describes a kind that someone else defines. Nothing checks its objects against `T`. See also `defineResource`. A
+ * wrong plural, scope or version gives `WrongKind`, and its cache does not fill. A misspelt group that has a dot looks
+ * like a CRD that is not installed.
+ */
 export function defineKind<T extends KubeObject, D extends Draft = Draft>(names: KindNames): Kind<T, D> {
   const { group, version, kind, plural = guessPlural(kind), namespaced = true } = names;
   return { group, version, kind, plural, namespaced, apiVersion: group ? `${group}/${version}` : version };

@@ -3,7 +3,11 @@ import type { Condition, ConditionUpdate } from './conditions.ts';
 const GOOD = { Degraded: 'False', Progressing: 'False', Available: 'True', Upgradeable: 'True' };
 const DEGRADED_INERTIA_MS = 2 * 60_000;
 
-/** A condition that sums up those whose types end in its own, as `Degraded` does `FooDegraded` and `BarDegraded`. */
+/**
+ * A condition that sums up those whose types end in its own, as `Degraded` does `FooDegraded` and `BarDegraded`. With
+ * no inputs it is `Unknown`, with the reason `NoData`. A bad one names its bad inputs, as in `Bar::Foo_Reason`, and has
+ * their messages.
+ */
 export interface Union {
   type: keyof typeof GOOD;
   /** The union stays good until an input has been bad for this long. Default: 2 minutes for `Degraded`, else none. */

@@ -22,7 +22,7 @@ const MARK = /\uE000(\w+)\uE001/g;
  * `\${NAME}`; the compiler then checks the names too. `$${NAME}` gives the text `${NAME}`.
  *
  * Values go in after parsing, so text stays text and cannot change the structure. A number that is a field's whole
- * value stays a number. A name without a value is an error.
+ * value stays a number. A name without a value is an error. Keys cannot hold placeholders.
  */
 export function defineAsset<D extends Draft, const Text extends string>(
   kind: Kind<KubeObject, D>,

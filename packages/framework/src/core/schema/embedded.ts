@@ -3,7 +3,10 @@ import type { Wire } from '../api/wire.ts';
 import { fieldsOf, isRecord } from '../values/json.ts';
 import { PRESERVE, type StructuralSchema, type Structure, structures } from './keywords.ts';
 
-/** Makes a field that holds one of Kubernetes' own types. */
+/**
+ * Makes a field that holds one of Kubernetes' own types. The API server checks names, types and required fields, and
+ * adds no defaults. A quantity may be a number, and CEL rules cannot read it.
+ */
 export type Embedded<Model> = (options?: {
   /** For a field that was `opaque()`: the API server checks only names, so stored objects keep every value. */
   wasOpaque?: boolean;

@@ -16,7 +16,10 @@ export function intOrString(): z.ZodUnion<[z.ZodInt, z.ZodString]> {
   return z.union([z.int(), z.string()]);
 }
 
-/** An integer of up to 64 bits. One that a number would round is a `bigint`; `z.int()` refuses those. */
+/**
+ * An integer of up to 64 bits. One that a number would round is a `bigint`; `z.int()` refuses those. The API server
+ * rounds a schema's `minimum`, `maximum` and `multipleOf`.
+ */
 export function int64(): z.ZodCustom<number | bigint, number | bigint> {
   return z
     .custom<number | bigint>(isInt64, 'expected an integer of up to 64 bits')

@@ -33,9 +33,15 @@ export interface ResourceOptions<Spec extends z.ZodType, Status extends z.ZodObj
   categories?: string[];
   description?: string;
   columns?: PrinterColumn[];
-  /** Lets `kubectl scale` and autoscalers set the number of replicas. */
+  /**
+   * Lets `kubectl scale` and autoscalers set the number of replicas. The spec's field must be required or have a
+   * default. Set the status fields in `reconcile`.
+   */
   scale?: Scale;
-  /** Up to eight fields that a field selector may name, such as `.spec.color`. It needs Kubernetes 1.31. */
+  /**
+   * Up to eight fields that a field selector may name, such as `.spec.color`. It needs Kubernetes 1.31. Each is a
+   * string, an integer or a boolean, outside any list.
+   */
   selectableFields?: string[];
   /** CEL rules on the whole object, which see `self.spec`, `self.status` and `self.metadata.name`. */
   rules?: CelRule<{ spec: unknown; status: unknown }>[];

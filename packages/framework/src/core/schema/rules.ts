@@ -27,7 +27,13 @@ export function rulesOf(schema: z.core.$ZodType): readonly unknown[] {
   return itemsOf(fieldsOf(schema._zod.def)[VALIDATIONS]);
 }
 
-/** A copy of a schema with more CEL rules. Only the API server runs them: `parse` does not. */
+/**
+ * A copy of a schema with more CEL rules. Only the API server runs them: `parse` does not.
+ *
+ * Rules outlast `.extend()`, `.pick()` and `.partial()`, so guard a field that may be missing with `has()`. They are
+ * not taken along by `.shape`, or from the argument of `.merge()`. To lower a rule's cost, bound a record with
+ * `.meta({ maxProperties })`.
+ */
 export function withRules<Schema extends z.ZodType>(schema: Schema, ...rules: CelRule<z.output<Schema>>[]): Schema {
   // `.extend()`, `.pick()` and the like copy a schema's definition, and drop its metadata.
   const merge: <Def extends object>(def: Def, more: object) => Def = z.core.util.mergeDefs;

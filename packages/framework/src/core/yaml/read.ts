@@ -10,9 +10,10 @@ export class YamlError extends Error {
 }
 
 /**
- * Reads a stream of YAML documents, or of JSON values one after another, leaving out empty documents.
- * Bytes may be UTF-8, or UTF-16 with a byte order mark. `source` names the file in errors.
- * An int64 that a number would round is a `bigint`. It refuses what is past `budget`, by default {@link YAML_LIMITS}.
+ * Reads a stream of YAML documents, or of JSON values one after another, leaving out empty documents. Bytes may be
+ * UTF-8, or UTF-16 with a byte order mark. `source` names the file in errors. An int64 that a number would round is a
+ * `bigint`. It refuses what is past `budget`, by default {@link YAML_LIMITS}. As in kubectl, a date is text, `.inf` is
+ * refused, `<<` overrides the keys before it, and an unknown tag is ignored.
  */
 export function parseDocuments(content: string | Uint8Array, source: string, budget = new ReadBudget()): unknown[] {
   let text = '';

@@ -1,3 +1,4 @@
+// js-yaml 5 writes, though 4 reads: with another writer, the text of released config files would change.
 import { defineScalarTag, dump, DUMP_SCHEMA, NOT_RESOLVED, type Schema } from 'js-yaml';
 import { formatJson, parseJson } from '../values/json-text.ts';
 import { plainValue } from './scalars.ts';

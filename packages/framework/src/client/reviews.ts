@@ -26,10 +26,7 @@ export type AccessRequest =
 
 const [AUTHENTICATION, AUTHORIZATION] = ['authentication.k8s.io', 'authorization.k8s.io'];
 
-/**
- * The cluster-wide rights that {@link reviewToken} and {@link reviewAccess} need. Manifests and charts grant them only
- * to an operator that has a ClusterRole anyway. A bundle never does, since an OperatorGroup's account may be unable to.
- */
+/** The cluster-wide rights that {@link reviewToken} and {@link reviewAccess} need. */
 export const REVIEW_RULES: readonly PolicyRule[] = [
   { apiGroups: [AUTHENTICATION], resources: ['tokenreviews'], verbs: ['create'] },
   { apiGroups: [AUTHORIZATION], resources: ['subjectaccessreviews'], verbs: ['create'] },

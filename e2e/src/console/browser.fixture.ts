@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { findProgram } from '@ballast/cluster';
+import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 
@@ -46,10 +47,48 @@ function withShortcuts(page) {
     field: (label, within = page) =>
       within.getByLabel(new RegExp(`^${label}( \\*)?$`)).and(page.locator('input, select, textarea')),
     shows: (text, within = page) => within.getByText(text).first().waitFor(),
+    tabTo: (target) => tabTo(page, target),
+    /** Reaches a control with Tab alone, and presses Enter. */
+    async activate(target) {
+      await tabTo(page, target);
+      await page.keyboard.press('Enter');
+    },
+    isAccessible: () => checkAccessibility(page),
     /** Saves a screenshot if BALLAST_SCREENSHOTS names a folder. */
     async picture(name, fullPage = false) {
       const folder = process.env.BALLAST_SCREENSHOTS;
       if (folder) await page.screenshot({ path: join(folder, `${name}.png`), animations: 'disabled', fullPage });
     },
   });
+}
+
+async function tabTo(page, target) {
+  await target.and(page.locator(':not(:disabled, [aria-disabled=true])')).waitFor();
+  for (let presses = 0; !(await target.evaluate((element) => element.matches(':focus'))); presses++) {
+    if (presses === 80) throw new Error(`Tab does not reach ${target}`);
+    await page.keyboard.press('Tab');
+  }
+}
+
+/** Runs all of axe's default rules on the page as it is, in each colour scheme. */
+async function checkAccessibility(page) {
+  await page.evaluate(axe.source);
+  const useScheme = async (colorScheme) => {
+    await page.emulateMedia({ colorScheme });
+    await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
+    // A colour that is still fading in has too little contrast.
+    await page.evaluate(() => {
+      const finite = document.getAnimations().filter(({ effect }) => effect.getTiming().iterations !== Infinity);
+      return Promise.allSettled(finite.map(({ finished }) => finished)).then(() => {});
+    });
+  };
+  const own = await page.locator('html').getAttribute('data-mantine-color-scheme');
+  const faults = [];
+  for (const scheme of [own === 'dark' ? 'light' : 'dark', own]) {
+    await useScheme(scheme);
+    const { violations } = await page.evaluate('axe.run({ resultTypes: ["violations"] })');
+    for (const { id, nodes } of violations)
+      faults.push(...nodes.map(({ html, failureSummary }) => `${scheme}, ${id}: ${html} ${failureSummary}`));
+  }
+  expect(faults).toEqual([]);
 }

@@ -103,6 +103,8 @@ function changesSpec({ previous, current }: Change<KubeObject>): boolean {
 
 function weightOf(cause: Change<KubeObject>, written: KubeObject | undefined): number {
   const { previous, current } = cause;
+  // Finishing a deletion does what the other side asked for.
+  if (current?.metadata.deletionTimestamp && !written) return 0;
   // One side deletes what the other creates.
   if (!current || !written) return current === written ? 0 : 1;
   if (!previous || current.metadata.resourceVersion === written.metadata.resourceVersion) return 0;

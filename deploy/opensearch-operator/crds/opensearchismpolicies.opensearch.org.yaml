@@ -246,6 +246,7 @@ spec:
                                   type: integer
                                 percentageOfSourceShards:
                                   type: integer
+                                  description: 'A whole percentage: 50 is sent as 0.5.'
                                 targetIndexNameTemplate:
                                   type: string
                             snapshot:

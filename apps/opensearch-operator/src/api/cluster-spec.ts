@@ -29,7 +29,7 @@ const placement = {
 const workload = { ...placement, env: z.array(k8s.envVar(AS_STORED)), annotations: stringMap() };
 const identity = {
   podSecurityContext: k8s.podSecurityContext(AS_STORED),
-  securityContext: k8s.securityContext(AS_STORED),
+  securityContext: k8s.securityContext(AS_STORED).describe('Laid over a hardened default, field by field.'),
   hostAliases: z.array(k8s.hostAlias(AS_STORED)),
 };
 /** The original's CRD gives these no type. `invalidFields` checks them, so that a bad one does not stop status updates. */
@@ -38,7 +38,9 @@ const node = {
   ...workload,
   jvm: z.string().describe('JVM options. Default heap: half the memory request or limit, or 512 MiB.'),
   initContainers: containers.describe('Further ones, as in a pod.'),
-  diskSize: intOrString().describe('Of each claim. It can grow, and never shrink. Zero is unset.'),
+  diskSize: intOrString().describe(
+    'Of each claim. It can grow, and never shrink. Zero is unset. A pool has 30Gi by default.',
+  ),
 };
 const topologySpreadConstraints = z.array(k8s.topologySpreadConstraint(AS_STORED));
 
@@ -115,10 +117,14 @@ const version = withRules(z.string().max(64), {
 const general = some({
   ...image,
   ...identity,
-  version: version.describe('Raise it to upgrade. There is no way back.'),
+  version: version.describe(
+    'Raise it to upgrade. There is no way back. The tag of image is checked in the same way, if the nodes report the present one.',
+  ),
   vendor: z.enum(['Opensearch', 'Op', 'OP', 'os', 'opensearch']),
   defaultRepo: z.string().describe('The registry and path of the default images.'),
-  additionalConfig: stringMap().describe('Settings for opensearch.yml. A change restarts the nodes.'),
+  additionalConfig: stringMap().describe(
+    'Settings for opensearch.yml. A change restarts the nodes. A key in capitals, such as TZ, becomes an environment variable.',
+  ),
   annotations: stringMap(),
   serviceAccount: z.string().describe("The pods'."),
   drainDataNodes: z.boolean().describe("Moves a node's shards off before it restarts."),
@@ -127,12 +133,14 @@ const general = some({
   setVMMaxMapCount: z
     .boolean()
     .describe(
-      'Raises vm.max_map_count, with a privileged init container. Default: as the pods have it, and true for a new cluster.',
+      'Raises vm.max_map_count to 262144, with a privileged init container. With false and no hostPath, pods meet the restricted Pod Security level. Default: as the pods have it, and true for a new cluster.',
     ),
   command: z.string().describe("A shell command, in place of the image's entry point."),
   opensearchHome: z.string().describe('Default: /usr/share/opensearch.'),
   operatorClusterURL: z.string(),
-  pluginsList: strings.describe('Names, Maven coordinates or URLs. Each node downloads them once, and keeps them.'),
+  pluginsList: strings.describe(
+    'Names, Maven coordinates or URLs. Each node downloads them once for each list, version and image, and keeps them in ballast-plugins on its data volume. So give a changed zip a new URL, unless that is a file: URL. A new node needs the server, as does each new pod on an emptyDir.',
+  ),
   keystore: keystore.describe("Secrets whose values go into OpenSearch's keystore."),
   additionalVolumes: z.array(volume).describe('Mounted in every node.'),
   snapshotRepositories: z
@@ -179,7 +187,12 @@ const autoscaling = z.object({
 
 export const nodePool = some({
   ...node,
-  topologySpreadConstraints,
+  affinity: placement.affinity.describe(
+    'A preference for hosts without another node of the cluster is added, unless this has podAntiAffinity: {} or a podAffinity to a host.',
+  ),
+  topologySpreadConstraints: topologySpreadConstraints.describe(
+    "One on the zones' label replaces the preference of zoneAwareness, and can be a hard rule.",
+  ),
   zoneAwareness,
   additionalConfig: stringMap().describe("Settings for this pool's opensearch.yml, over the general ones."),
   sidecarContainers: containers.describe('Further ones, as in a pod.'),
@@ -187,13 +200,19 @@ export const nodePool = some({
     emptyDir,
     hostPath,
     pvc: some({
-      storageClass: z.string().describe('Empty means no class. Default: the default class.'),
+      storageClass: z
+        .string()
+        .describe(
+          'Empty means no class. Default: the default class. A pool keeps the one of those two that it was made with.',
+        ),
       accessModes: strings,
       labels: stringMap(),
       annotations: stringMap(),
     }),
   }).describe('One of the three. Default: a claim of the default class. To change it, replace the pool.'),
-  probes: some({ startup: probe, readiness: probe, liveness: some(timing) }),
+  probes: some({ startup: probe, readiness: probe, liveness: some(timing) }).describe(
+    'By default a pod is ready once its node has joined, and stays so through an election. With plugins.security.ssl.http.clientauth_mode: REQUIRE, an open port is enough.',
+  ),
   pdb: withRules(some({ enable: z.boolean(), minAvailable: intOrString(), maxUnavailable: intOrString() }), {
     rule: '!has(self.enable) || !self.enable || has(self.minAvailable) != has(self.maxUnavailable)',
     message: 'set exactly one of minAvailable and maxUnavailable',
@@ -205,7 +224,9 @@ export const nodePool = some({
   roles: z
     .array(z.string().max(63))
     .max(32)
-    .describe('Such as cluster_manager, data and ingest. With none, the nodes only coordinate.'),
+    .describe(
+      'Such as cluster_manager, data and ingest. With none, the nodes only coordinate. Only data, search and warm hold shards: data_hot and the like do not, so name a tier with a setting such as node.attr.temp.',
+    ),
 });
 
 const nodePools = withRules(
@@ -221,11 +242,19 @@ const nodePools = withRules(
 );
 
 const certificate = {
-  generate: z.boolean().describe('Has the operator issue and renew it.'),
-  secret: reference.describe('Your own, with tls.crt and tls.key.'),
-  caSecret: reference.describe('The CA that signs a generated one, or that issued yours.'),
+  generate: z.boolean().describe('Has the operator issue it, and renew it after two thirds of its life.'),
+  secret: reference.describe(
+    'Your own, with tls.crt and tls.key, or for nodes POD.crt and POD.key. It needs ca.crt, unless caSecret or a public authority gives that. The key may be PKCS#1 or PKCS#8.',
+  ),
+  caSecret: reference.describe(
+    "The CA that issued yours, or an RSA one that signs a generated one, with ca.crt and ca.key or tls.crt and tls.key. Default: the cluster's own, which lasts ten years.",
+  ),
   duration: z.string().describe('How long a generated one lasts. Default: 8760h.'),
-  enableHotReload: z.boolean().describe('False makes nodes restart for a new one, even where they could reload it.'),
+  enableHotReload: z
+    .boolean()
+    .describe(
+      'False makes nodes restart for a new one, even where they could reload it. Otherwise a node restarts only if it still serves the old one after five minutes.',
+    ),
 };
 const tlsInterface = {
   ...certificate,
@@ -252,17 +281,19 @@ const http = withRules(
 
 const security = some({
   tls: some({ transport, http }).describe(
-    'A new cluster is secured unless http.enabled is false. That cannot be changed later.',
+    'A new cluster is secured unless http.enabled is false. The setting plugins.security.disabled or the variable DISABLE_SECURITY_PLUGIN in every pool turns security off too. That cannot be changed later.',
   ),
   config: some({
     adminCredentialsSecret: reference.describe(
       'With username and password. Default: a random password, in NAME-admin-password.',
     ),
     adminSecret: reference.describe('Your own admin certificate.'),
-    operatorClientCert: reference.describe("A certificate with which the operator logs in, in place of the admin's."),
+    operatorClientCert: reference.describe(
+      "A certificate with which the operator logs in, in place of the admin's. It is not used for the security API, or for declared users, roles and policies.",
+    ),
     operatorClientServerName: z.string().describe('The name for which the operator verifies the nodes.'),
     securityConfigSecret: reference.describe(
-      'Files such as roles.yml. They seed a new cluster; later, only changed entries are sent.',
+      "Files such as roles.yml. They seed a new cluster, with the image's for the rest and no demo users. Later, only changed entries are sent. Taking a whole file out deletes nothing.",
     ),
     updateJob: some(placement).describe('No effect, since no Job runs.'),
   }),
@@ -273,7 +304,11 @@ const dashboards = some({
   ...identity,
   ...workload,
   topologySpreadConstraints,
-  enable: z.boolean(),
+  enable: z
+    .boolean()
+    .describe(
+      "Runs Dashboards. It verifies the nodes' certificates, and restarts when its settings, login or certificate change.",
+    ),
   replicas: z.int().min(0),
   version: z.string().describe('It is upgraded after the nodes.'),
   basePath: z.string().describe('The path under which a proxy serves it.'),
@@ -298,7 +333,9 @@ export const clusterSpec = some({
   security,
   dashboards,
   updateStrategy,
-  restoreFrom: restoreSource.describe('Fills a new cluster from a snapshot. It does nothing to one that has formed.'),
+  restoreFrom: restoreSource.describe(
+    'Fills a new cluster from a snapshot. It does nothing to one that has formed, and acts again if every emptyDir is lost. The event Restored names the indices that were skipped.',
+  ),
   initHelper: some({ ...image, version: z.string(), resources: placement.resources }).describe(
     "For the init containers that need root. Default: the nodes' image. A version alone names busybox.",
   ),

@@ -23,7 +23,11 @@ const started = z.object({ version: z.string(), image: z.string() });
 
 const status = z
   .object({
-    phase: z.string(),
+    phase: z
+      .string()
+      .describe(
+        'PENDING until a pool exists, and then RUNNING, even before a pod is ready. Wait for the condition Ready instead.',
+      ),
     initialized: z.boolean(),
     version: z.string().describe('The oldest that any node runs.'),
     newestVersion: z.string().describe('The newest that any node has run. There is no way back from it.'),

@@ -35,7 +35,7 @@ const action = z
       forceUnsafe: flag,
       maxShardSize: text,
       numNewShards: count,
-      percentageOfSourceShards: count,
+      percentageOfSourceShards: count.describe('A whole percentage: 50 is sent as 0.5.'),
       targetIndexNameTemplate: text,
     }),
     snapshot: z.object({ repository: z.string(), snapshot: z.string() }),

@@ -11,7 +11,11 @@ const lostVolume = z.object({ pod: z.string(), uid: z.string().describe("The cla
 const lostNode = lostVolume.extend({ claim: z.string().optional(), machine: z.string(), since: z.string(), request });
 
 const quorumRecovery = z.object({
-  phase: z.enum(['Offered', 'Stopping', 'Inspecting', 'Detaching', 'Bootstrapping', 'Starting', 'Electing', 'Done']),
+  phase: z
+    .enum(['Offered', 'Stopping', 'Inspecting', 'Detaching', 'Bootstrapping', 'Starting', 'Electing', 'Done'])
+    .describe(
+      'The nodes stop, and the freshest manager is found. The others are detached, and it is bootstrapped. Then the lost claims are deleted, and the nodes start.',
+    ),
   request,
   resourceUID: z.string().describe('A record that was restored into another resource is void.'),
   lost: z.array(lostVolume).describe('The volumes that are given up.'),
@@ -36,7 +40,7 @@ const retention = z.enum(['Retain', 'Delete']);
 export const claimRetentionPolicy = z
   .object({
     whenScaled: retention.describe(
-      'Delete removes the claims of nodes that were drained and removed. Default: Retain.',
+      'Delete removes the claims of nodes that were drained and removed, once no node is away and health is not red. Default: Retain.',
     ),
     whenDeleted: retention.describe('No effect: the claims outlive the resource.'),
   })

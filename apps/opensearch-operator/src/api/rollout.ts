@@ -11,7 +11,9 @@ export const updateStrategy = z
   .object({
     changeBudget: z
       .object({ maxUnavailable: maxUnavailable.optional() })
-      .describe('Pods restart together only where every shard keeps a started copy, and the quorum holds.'),
+      .describe(
+        'Pods restart together only where every shard keeps a started copy, and the quorum holds. With allocation awareness they are of one zone, and none starts while a node is away. Scale-downs, evictions and pools with neither shards nor a vote still go one pod at a time.',
+      ),
   })
   .partial();
 
@@ -38,7 +40,11 @@ export const ledger = z
 
 export const progress = z
   .object({
-    since: z.int().describe('When it last made progress, in milliseconds since 1970.'),
+    since: z
+      .int()
+      .describe(
+        'When it last made progress, in milliseconds since 1970. The metric rollout_stalled_seconds counts from then, unless the cluster is paused.',
+      ),
     pending: z.int().describe('The pods that are yet to be restarted or removed.'),
     down: z.int().describe('The fewest other pods that have been down since that number changed.'),
     undrained: z.int().describe('The fewest shards that a drain has had left.').optional(),

@@ -52,9 +52,17 @@ export const restoreSource = z.object({
   snapshot: name,
   indices: patterns
     .optional()
-    .describe("Indices and data streams, by name or with *. A leading - leaves out. Default: all but plugins' own."),
-  rename: rename.optional(),
-  ignoreIndexSettings: patterns.optional().describe('Settings to drop from the restored indices, by name or with *.'),
+    .describe(
+      "Indices and data streams, by name or with *. A leading - leaves out. Default: all but plugins' own. Those begin with a dot, security-auditlog or top_queries, and only a pattern that begins so matches them. Name .opendistro_security in full. A data stream needs its index template to roll over.",
+    ),
+  rename: rename
+    .optional()
+    .describe('It must change a name, and with overwrite every name. For a data stream, end both from and to with *.'),
+  ignoreIndexSettings: patterns
+    .optional()
+    .describe(
+      'Settings to drop from the restored indices, by name or with *, such as an allocation filter that no node meets.',
+    ),
   includeAliases: z
     .boolean()
     .optional()
@@ -62,7 +70,9 @@ export const restoreSource = z.object({
   includeGlobalState: z
     .boolean()
     .optional()
-    .describe("Replaces the cluster's templates, pipelines and persistent settings. Default: false."),
+    .describe(
+      "Replaces the cluster's templates, pipelines and persistent settings. Every data stream of the snapshot must come with it. Default: false.",
+    ),
 });
 
 const progress = z
@@ -118,7 +128,12 @@ export const OpensearchRestore = defineResource({
     withRules(
       restoreSource.extend({
         opensearchCluster,
-        overwrite: z.boolean().optional().describe('Replaces indices that exist. What they hold now is lost.'),
+        overwrite: z
+          .boolean()
+          .optional()
+          .describe(
+            'Replaces indices that exist. What they hold now is lost. It never replaces an alias, a data stream, or an index with another number of shards. Without it, an index that exists fails the restore.',
+          ),
         clusterUUID: z
           .string()
           .min(1)
@@ -153,8 +168,12 @@ const upgradeSnapshot = z.object({
 
 /** Fields of a cluster's status. */
 export const snapshotStatus = {
-  lastSnapshot: lastSnapshot.describe('The newest complete snapshot in a writable repository, whoever took it.'),
-  upgradeSnapshot: upgradeSnapshot.describe('The snapshot for the latest upgrade.'),
+  lastSnapshot: lastSnapshot.describe(
+    'The newest complete snapshot in a writable repository, whoever took it. An empty one does not count, nor an OpensearchSnapshot with indices. A repository is listed each minute, or every ten with over 100 snapshots. The metric last_snapshot_timestamp_seconds has its time, or 0.',
+  ),
+  upgradeSnapshot: upgradeSnapshot.describe(
+    "The snapshot for the latest upgrade. A failure is retried after 30 seconds, doubling to 30 minutes. Another edit, or an hour's delay, takes a new one.",
+  ),
 };
 
 export type OpensearchSnapshot = ObjectOf<typeof OpensearchSnapshot>;

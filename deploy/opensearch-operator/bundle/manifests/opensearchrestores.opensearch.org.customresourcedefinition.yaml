@@ -71,7 +71,7 @@ spec:
                     pattern: ^[^\s,]+$
                   minItems: 1
                   maxItems: 1000
-                  description: 'Indices and data streams, by name or with *. A leading - leaves out. Default: all but plugins'' own.'
+                  description: 'Indices and data streams, by name or with *. A leading - leaves out. Default: all but plugins'' own. Those begin with a dot, security-auditlog or top_queries, and only a pattern that begins so matches them. Name .opendistro_security in full. A data stream needs its index template to roll over.'
                 rename:
                   type: object
                   properties:
@@ -93,6 +93,7 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.from.contains('*') == self.to.contains('*')
                       message: write a * in both from and to, or in neither
+                  description: It must change a name, and with overwrite every name. For a data stream, end both from and to with *.
                 ignoreIndexSettings:
                   type: array
                   items:
@@ -101,13 +102,13 @@ spec:
                     pattern: ^[^\s,]+$
                   minItems: 1
                   maxItems: 1000
-                  description: Settings to drop from the restored indices, by name or with *.
+                  description: Settings to drop from the restored indices, by name or with *, such as an allocation filter that no node meets.
                 includeAliases:
                   type: boolean
                   description: 'Brings back the aliases as they were. Default: false, but true in a restoreFrom without rename.'
                 includeGlobalState:
                   type: boolean
-                  description: 'Replaces the cluster''s templates, pipelines and persistent settings. Default: false.'
+                  description: 'Replaces the cluster''s templates, pipelines and persistent settings. Every data stream of the snapshot must come with it. Default: false.'
                 opensearchCluster:
                   type: object
                   properties:
@@ -120,7 +121,7 @@ spec:
                   description: A cluster in this namespace.
                 overwrite:
                   type: boolean
-                  description: Replaces indices that exist. What they hold now is lost.
+                  description: Replaces indices that exist. What they hold now is lost. It never replaces an alias, a data stream, or an index with another number of shards. Without it, an index that exists fails the restore.
                 clusterUUID:
                   type: string
                   minLength: 1

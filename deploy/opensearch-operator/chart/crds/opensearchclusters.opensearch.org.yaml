@@ -261,6 +261,7 @@ spec:
                               nullable: true
                           nullable: true
                       title: Kubernetes SecurityContext
+                      description: Laid over a hardened default, field by field.
                     hostAliases:
                       type: array
                       items:
@@ -276,7 +277,7 @@ spec:
                     version:
                       type: string
                       maxLength: 64
-                      description: Raise it to upgrade. There is no way back.
+                      description: Raise it to upgrade. There is no way back. The tag of image is checked in the same way, if the nodes report the present one.
                       x-kubernetes-validations:
                         - rule: self == '' || self.matches('^([1-9]|v?[0-9]+[.][0-9]+[.][0-9]+([-+].+)?)$')
                           message: write three numbers, such as 2.19.1, or a major version alone
@@ -295,7 +296,7 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
-                      description: Settings for opensearch.yml. A change restarts the nodes.
+                      description: Settings for opensearch.yml. A change restarts the nodes. A key in capitals, such as TZ, becomes an environment variable.
                     annotations:
                       type: object
                       additionalProperties:
@@ -310,7 +311,7 @@ spec:
                       type: boolean
                     setVMMaxMapCount:
                       type: boolean
-                      description: 'Raises vm.max_map_count, with a privileged init container. Default: as the pods have it, and true for a new cluster.'
+                      description: 'Raises vm.max_map_count to 262144, with a privileged init container. With false and no hostPath, pods meet the restricted Pod Security level. Default: as the pods have it, and true for a new cluster.'
                     command:
                       type: string
                       description: A shell command, in place of the image's entry point.
@@ -323,7 +324,7 @@ spec:
                       type: array
                       items:
                         type: string
-                      description: Names, Maven coordinates or URLs. Each node downloads them once, and keeps them.
+                      description: 'Names, Maven coordinates or URLs. Each node downloads them once for each list, version and image, and keeps them in ballast-plugins on its data volume. So give a changed zip a new URL, unless that is a file: URL. A new node needs the server, as does each new pod on an emptyDir.'
                     keystore:
                       type: array
                       items:
@@ -675,7 +676,7 @@ spec:
                           enum:
                             - Retain
                             - Delete
-                          description: 'Delete removes the claims of nodes that were drained and removed. Default: Retain.'
+                          description: 'Delete removes the claims of nodes that were drained and removed, once no node is away and health is not red. Default: Retain.'
                         whenDeleted:
                           type: string
                           enum:
@@ -1323,7 +1324,7 @@ spec:
                       description: Further ones, as in a pod.
                     diskSize:
                       x-kubernetes-int-or-string: true
-                      description: Of each claim. It can grow, and never shrink. Zero is unset.
+                      description: Of each claim. It can grow, and never shrink. Zero is unset. A pool has 30Gi by default.
                     storageClass:
                       type: string
                     hostAliases:
@@ -1374,27 +1375,27 @@ spec:
                           properties:
                             generate:
                               type: boolean
-                              description: Has the operator issue and renew it.
+                              description: Has the operator issue it, and renew it after two thirds of its life.
                             secret:
                               type: object
                               properties:
                                 name:
                                   type: string
                                   default: ''
-                              description: Your own, with tls.crt and tls.key.
+                              description: Your own, with tls.crt and tls.key, or for nodes POD.crt and POD.key. It needs ca.crt, unless caSecret or a public authority gives that. The key may be PKCS#1 or PKCS#8.
                             caSecret:
                               type: object
                               properties:
                                 name:
                                   type: string
                                   default: ''
-                              description: The CA that signs a generated one, or that issued yours.
+                              description: 'The CA that issued yours, or an RSA one that signs a generated one, with ca.crt and ca.key or tls.crt and tls.key. Default: the cluster''s own, which lasts ten years.'
                             duration:
                               type: string
                               description: 'How long a generated one lasts. Default: 8760h.'
                             enableHotReload:
                               type: boolean
-                              description: False makes nodes restart for a new one, even where they could reload it.
+                              description: False makes nodes restart for a new one, even where they could reload it. Otherwise a node restarts only if it still serves the old one after five minutes.
                             enabled:
                               type: boolean
                             rotateDaysBeforeExpiry:
@@ -1421,27 +1422,27 @@ spec:
                           properties:
                             generate:
                               type: boolean
-                              description: Has the operator issue and renew it.
+                              description: Has the operator issue it, and renew it after two thirds of its life.
                             secret:
                               type: object
                               properties:
                                 name:
                                   type: string
                                   default: ''
-                              description: Your own, with tls.crt and tls.key.
+                              description: Your own, with tls.crt and tls.key, or for nodes POD.crt and POD.key. It needs ca.crt, unless caSecret or a public authority gives that. The key may be PKCS#1 or PKCS#8.
                             caSecret:
                               type: object
                               properties:
                                 name:
                                   type: string
                                   default: ''
-                              description: The CA that signs a generated one, or that issued yours.
+                              description: 'The CA that issued yours, or an RSA one that signs a generated one, with ca.crt and ca.key or tls.crt and tls.key. Default: the cluster''s own, which lasts ten years.'
                             duration:
                               type: string
                               description: 'How long a generated one lasts. Default: 8760h.'
                             enableHotReload:
                               type: boolean
-                              description: False makes nodes restart for a new one, even where they could reload it.
+                              description: False makes nodes restart for a new one, even where they could reload it. Otherwise a node restarts only if it still serves the old one after five minutes.
                             enabled:
                               type: boolean
                             rotateDaysBeforeExpiry:
@@ -1458,7 +1459,7 @@ spec:
                           x-kubernetes-validations:
                             - rule: '!has(self.enabled) || !self.enabled || (has(self.generate) && self.generate) || (has(self.secret) && self.secret.name != '''')'
                               message: 'set generate: true, or name a secret'
-                      description: A new cluster is secured unless http.enabled is false. That cannot be changed later.
+                      description: A new cluster is secured unless http.enabled is false. The setting plugins.security.disabled or the variable DISABLE_SECURITY_PLUGIN in every pool turns security off too. That cannot be changed later.
                     config:
                       type: object
                       properties:
@@ -1482,7 +1483,7 @@ spec:
                             name:
                               type: string
                               default: ''
-                          description: A certificate with which the operator logs in, in place of the admin's.
+                          description: A certificate with which the operator logs in, in place of the admin's. It is not used for the security API, or for declared users, roles and policies.
                         operatorClientServerName:
                           type: string
                           description: The name for which the operator verifies the nodes.
@@ -1492,7 +1493,7 @@ spec:
                             name:
                               type: string
                               default: ''
-                          description: Files such as roles.yml. They seed a new cluster; later, only changed entries are sent.
+                          description: Files such as roles.yml. They seed a new cluster, with the image's for the rest and no demo users. Later, only changed entries are sent. Taking a whole file out deletes nothing.
                         updateJob:
                           type: object
                           properties:
@@ -2126,6 +2127,7 @@ spec:
                               nullable: true
                           nullable: true
                       title: Kubernetes SecurityContext
+                      description: Laid over a hardened default, field by field.
                     hostAliases:
                       type: array
                       items:
@@ -2708,6 +2710,7 @@ spec:
                         title: Kubernetes TopologySpreadConstraint
                     enable:
                       type: boolean
+                      description: Runs Dashboards. It verifies the nodes' certificates, and restarts when its settings, login or certificate change.
                     replicas:
                       type: integer
                       minimum: 0
@@ -3065,27 +3068,27 @@ spec:
                       properties:
                         generate:
                           type: boolean
-                          description: Has the operator issue and renew it.
+                          description: Has the operator issue it, and renew it after two thirds of its life.
                         secret:
                           type: object
                           properties:
                             name:
                               type: string
                               default: ''
-                          description: Your own, with tls.crt and tls.key.
+                          description: Your own, with tls.crt and tls.key, or for nodes POD.crt and POD.key. It needs ca.crt, unless caSecret or a public authority gives that. The key may be PKCS#1 or PKCS#8.
                         caSecret:
                           type: object
                           properties:
                             name:
                               type: string
                               default: ''
-                          description: The CA that signs a generated one, or that issued yours.
+                          description: 'The CA that issued yours, or an RSA one that signs a generated one, with ca.crt and ca.key or tls.crt and tls.key. Default: the cluster''s own, which lasts ten years.'
                         duration:
                           type: string
                           description: 'How long a generated one lasts. Default: 8760h.'
                         enableHotReload:
                           type: boolean
-                          description: False makes nodes restart for a new one, even where they could reload it.
+                          description: False makes nodes restart for a new one, even where they could reload it. Otherwise a node restarts only if it still serves the old one after five minutes.
                         enable:
                           type: boolean
                 updateStrategy:
@@ -3098,7 +3101,7 @@ spec:
                           type: integer
                           minimum: 1
                           description: 'The most pods that may be down for a restart to go on, whoever stopped them. Default: 1.'
-                      description: Pods restart together only where every shard keeps a started copy, and the quorum holds.
+                      description: Pods restart together only where every shard keeps a started copy, and the quorum holds. With allocation awareness they are of one zone, and none starts while a node is away. Scale-downs, evictions and pools with neither shards nor a vote still go one pod at a time.
                 restoreFrom:
                   type: object
                   properties:
@@ -3118,7 +3121,7 @@ spec:
                         pattern: ^[^\s,]+$
                       minItems: 1
                       maxItems: 1000
-                      description: 'Indices and data streams, by name or with *. A leading - leaves out. Default: all but plugins'' own.'
+                      description: 'Indices and data streams, by name or with *. A leading - leaves out. Default: all but plugins'' own. Those begin with a dot, security-auditlog or top_queries, and only a pattern that begins so matches them. Name .opendistro_security in full. A data stream needs its index template to roll over.'
                     rename:
                       type: object
                       properties:
@@ -3140,6 +3143,7 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.from.contains('*') == self.to.contains('*')
                           message: write a * in both from and to, or in neither
+                      description: It must change a name, and with overwrite every name. For a data stream, end both from and to with *.
                     ignoreIndexSettings:
                       type: array
                       items:
@@ -3148,17 +3152,17 @@ spec:
                         pattern: ^[^\s,]+$
                       minItems: 1
                       maxItems: 1000
-                      description: Settings to drop from the restored indices, by name or with *.
+                      description: Settings to drop from the restored indices, by name or with *, such as an allocation filter that no node meets.
                     includeAliases:
                       type: boolean
                       description: 'Brings back the aliases as they were. Default: false, but true in a restoreFrom without rename.'
                     includeGlobalState:
                       type: boolean
-                      description: 'Replaces the cluster''s templates, pipelines and persistent settings. Default: false.'
+                      description: 'Replaces the cluster''s templates, pipelines and persistent settings. Every data stream of the snapshot must come with it. Default: false.'
                   required:
                     - repository
                     - snapshot
-                  description: Fills a new cluster from a snapshot. It does nothing to one that has formed.
+                  description: Fills a new cluster from a snapshot. It does nothing to one that has formed, and acts again if every emptyDir is lost. The event Restored names the indices that were skipped.
                 initHelper:
                   type: object
                   properties:
@@ -3625,6 +3629,7 @@ spec:
                                 nullable: true
                             nullable: true
                         title: Kubernetes Affinity
+                        description: 'A preference for hosts without another node of the cluster is added, unless this has podAntiAffinity: {} or a podAffinity to a host.'
                       nodeSelector:
                         type: object
                         additionalProperties:
@@ -3745,7 +3750,7 @@ spec:
                         description: Further ones, as in a pod.
                       diskSize:
                         x-kubernetes-int-or-string: true
-                        description: Of each claim. It can grow, and never shrink. Zero is unset.
+                        description: Of each claim. It can grow, and never shrink. Zero is unset. A pool has 30Gi by default.
                       topologySpreadConstraints:
                         type: array
                         items:
@@ -3796,13 +3801,14 @@ spec:
                               x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                           title: Kubernetes TopologySpreadConstraint
+                        description: One on the zones' label replaces the preference of zoneAwareness, and can be a hard rule.
                       zoneAwareness:
                         type: object
                         properties:
                           topologyKey:
                             type: string
-                            description: 'The label of Kubernetes'' nodes. Default: topology.kubernetes.io/zone.'
-                        description: Spreads the pool over zones, and keeps a shard's copies in different ones. {} turns it on.
+                            description: 'The label of Kubernetes'' nodes. Default: topology.kubernetes.io/zone. The pool runs only on nodes that have it.'
+                        description: Spreads the pool over zones, and keeps a shard's copies in different ones. {} turns it on. Every pool that holds shards gets node.attr.zone, and restarts for it, unless it sets its own. The operator adds zone to cluster.routing.allocation.awareness.attributes, and keeps your attributes. A lost zone's replicas are rebuilt in the others, unless you set forced awareness. A zone's last node cannot be drained while no other zone may take its copies, and an index that is confined to one zone has unassigned replicas.
                       additionalConfig:
                         type: object
                         additionalProperties:
@@ -3835,7 +3841,7 @@ spec:
                             properties:
                               storageClass:
                                 type: string
-                                description: 'Empty means no class. Default: the default class.'
+                                description: 'Empty means no class. Default: the default class. A pool keeps the one of those two that it was made with.'
                               accessModes:
                                 type: array
                                 items:
@@ -3899,6 +3905,7 @@ spec:
                                 type: integer
                               failureThreshold:
                                 type: integer
+                        description: 'By default a pod is ready once its node has joined, and stays so through an election. With plugins.security.ssl.http.clientauth_mode: REQUIRE, an open port is enough.'
                       pdb:
                         type: object
                         properties:
@@ -3952,7 +3959,7 @@ spec:
                           type: string
                           maxLength: 63
                         maxItems: 32
-                        description: Such as cluster_manager, data and ingest. With none, the nodes only coordinate.
+                        description: 'Such as cluster_manager, data and ingest. With none, the nodes only coordinate. Only data, search and warm hold shards: data_hot and the like do not, so name a tier with a setting such as node.attr.temp.'
                     required:
                       - component
                       - replicas
@@ -3970,6 +3977,7 @@ spec:
               properties:
                 phase:
                   type: string
+                  description: PENDING until a pool exists, and then RUNNING, even before a pod is ready. Wait for the condition Ready instead.
                 initialized:
                   type: boolean
                 version:
@@ -4120,7 +4128,7 @@ spec:
                   properties:
                     since:
                       type: integer
-                      description: When it last made progress, in milliseconds since 1970.
+                      description: When it last made progress, in milliseconds since 1970. The metric rollout_stalled_seconds counts from then, unless the cluster is paused.
                     pending:
                       type: integer
                       description: The pods that are yet to be restarted or removed.
@@ -4211,6 +4219,7 @@ spec:
                         - Starting
                         - Electing
                         - Done
+                      description: The nodes stop, and the freshest manager is found. The others are detached, and it is bootstrapped. Then the lost claims are deleted, and the nodes start.
                     request:
                       type: string
                       description: What to annotate the resource with. It is random, and good for this outage only.
@@ -4276,7 +4285,7 @@ spec:
                     - repository
                     - name
                     - time
-                  description: The newest complete snapshot in a writable repository, whoever took it.
+                  description: The newest complete snapshot in a writable repository, whoever took it. An empty one does not count, nor an OpensearchSnapshot with indices. A repository is listed each minute, or every ten with over 100 snapshots. The metric last_snapshot_timestamp_seconds has its time, or 0.
                 upgradeSnapshot:
                   type: object
                   properties:
@@ -4297,7 +4306,7 @@ spec:
                     - repository
                     - name
                     - generation
-                  description: The snapshot for the latest upgrade.
+                  description: The snapshot for the latest upgrade. A failure is retried after 30 seconds, doubling to 30 minutes. Another edit, or an hour's delay, takes a new one.
                 certificates:
                   type: object
                   properties:

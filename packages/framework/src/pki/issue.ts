@@ -109,7 +109,10 @@ function nodeOf(type: forge.asn1.Type, value: string | Asn1[]): Asn1 {
   return asn1.create(asn1.Class.UNIVERSAL, type, typeof value !== 'string', value);
 }
 
-/** An authority's name as it is encoded, and the identifier of its key if it states one. */
+/**
+ * An authority's name as it is encoded, and the identifier of its key if it states one. Strict verifiers require a leaf
+ * to repeat both. A stored leaf that lacks the identifier stays until its usual renewal.
+ */
 function readIssuer(cert: string): { name: Asn1; keyId: string | undefined } {
   const fields = partsOf(partsOf(asn1.fromDer(new X509Certificate(cert).raw.toString('binary')))[0]);
   const name = fields.filter(({ tagClass }) => tagClass === asn1.Class.UNIVERSAL)[SUBJECT];

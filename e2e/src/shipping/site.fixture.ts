@@ -25,7 +25,7 @@ export const APPS = {
 
 /** The shell blocks under a heading of the page on installing. */
 export function commandsOf(heading) {
-  const section = readFileSync(join(ROOT, 'docs/install/README.md'), 'utf8')
+  const section = readFileSync(join(ROOT, 'docs', 'install/README.md'), 'utf8')
     .split(/^## /m)
     .find((text) => text.startsWith(heading));
   return [...section.matchAll(/```sh\n([^]*?)```/g)].map(([, script]) => script);

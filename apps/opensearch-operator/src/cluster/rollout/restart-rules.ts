@@ -1,5 +1,5 @@
 // The restart rules. A pod that is in the cluster is restarted only if no rule objects. To add one, add an entry here,
-// a row in restart-rules.test.ts, and a row in docs/opensearch/README.md. Its key is public: status shows it, and the
+// a row in restart-rules.test.ts, and a row in docs/opensearch/rules.md. Its key is public: status shows it, and the
 // annotation `ballast.dev/skip-restart-rules` turns it off. These do not guard pods outside the cluster
 // (absent-rules.ts) or scale-downs (removal.ts). Rules that also act, such as draining, are in restart.ts.
 import type { Ledger } from '../../api/cluster.ts';

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { text } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import { type Client, secretText, z } from '@ballast/framework';
 import { addressOf, basicAuthorization, HttpClient } from '@ballast/framework/http';
 import { Secret } from '@ballast/framework/kinds';
@@ -9,6 +9,19 @@ import { SEARCH_NODES, SEARCH_SERVICE } from './samples.ts';
 const IDLE_TIMEOUT_MS = 120_000;
 const searchReply = z.object({ hits: z.object({ hits: z.array(z.object({ _id: z.string() })) }) });
 const healthReply = z.object({ status: z.string(), number_of_nodes: z.number() });
+const decider = z.object({ decider: z.string(), explanation: z.string() });
+const explainReply = z.object({
+  node_allocation_decisions: z.array(z.object({ deciders: z.array(decider).default([]) })).default([]),
+});
+
+/** Why no node takes a shard, such as a disk that is over 85% full. One reason of each kind. */
+export function whyUnassigned(reply: unknown): string[] {
+  const reasons = explainReply.parse(reply).node_allocation_decisions.flatMap(({ deciders }) => deciders);
+  const byKind = new Map(reasons.map((one) => [one.decider, one.explanation]));
+  // The node that has the primary always refuses the replica.
+  if (byKind.size > 1) byKind.delete('same_shard');
+  return [...byKind.values()];
+}
 
 /** Uses the sample cluster over verified TLS. It throws unless that works with the admin's password, and only with that. */
 export async function indexAndFind(url: string, client: Client, signal: AbortSignal): Promise<void> {
@@ -36,9 +49,13 @@ export async function indexAndFind(url: string, client: Client, signal: AbortSig
   await call('PUT', '/notes/_doc/1?refresh=true', { text: 'Ballast keeps a ship upright' });
   const { hits } = searchReply.parse(await call('GET', '/notes/_search?q=ship')).hits;
   if (hits[0]?._id !== '1') throw new Error('OpenSearch did not find the document that it had indexed');
-  const health = healthReply.parse(await call('GET', '/_cluster/health?wait_for_status=green&timeout=60s'));
-  if (health.status !== 'green' || health.number_of_nodes !== SEARCH_NODES)
-    throw new Error(`OpenSearch is ${health.status} with ${health.number_of_nodes} nodes`);
+  // A wait that runs out is answered with 408, and the health all the same.
+  const waited = await send('GET', '/_cluster/health?wait_for_status=green&timeout=60s', password);
+  const { status, number_of_nodes: nodes } = healthReply.parse(await json(waited));
+  if (status !== 'green' || nodes !== SEARCH_NODES) {
+    const why = status === 'green' ? [] : whyUnassigned(await call('GET', '/_cluster/allocation/explain'));
+    throw new Error([`OpenSearch is ${status} with ${nodes} of ${SEARCH_NODES} nodes`, ...why].join('\n  '));
+  }
   const { statusCode = 0 } = (await send('GET', '/notes/_search', 'admin')).resume();
   if (statusCode !== 401) throw new Error(`OpenSearch answered a wrong password with ${statusCode}`);
 }

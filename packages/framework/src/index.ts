@@ -119,6 +119,7 @@ export { bearerTokenOf, REVIEW_RULES, reviewAccess, reviewToken, type UserInfo }
 
 // Errors.
 export { ApiError, causesOf, ConnectionError, hasStatus, isConflict, isNotFound } from './client/api-error.ts';
+export { abridge } from './core/values/abridge.ts';
 export { codeOf, messageOf, TerminalError } from './core/values/errors.ts';
 
 // JSON, text and time.

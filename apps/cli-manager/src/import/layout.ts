@@ -1,5 +1,6 @@
 // Where krew would put an archive's files. It works on names alone, so no path of an archive or a manifest reaches the disk.
 import { posix } from 'node:path';
+import { abridge } from '@ballast/framework';
 import { matchesGlob } from './glob.ts';
 import { type Move, type Recipe, withSlashes } from './manifest.ts';
 
@@ -99,8 +100,8 @@ function pathsOf<File>(root: Folder<File>, move: Move, field: string): { from: s
 
 /** The first few names, for a message. */
 export function listOf(names: readonly string[]): string {
-  const shown = names.slice(0, 10).map((name) => JSON.stringify(name));
-  return [...shown, ...(names.length > 10 ? [`and ${names.length - 10} more`] : [])].join(', ') || 'nothing';
+  const quoted = names.map((name) => JSON.stringify(name));
+  return abridge(quoted, 10).join(', ') || 'nothing';
 }
 
 function partsOf(path: string): string[] {

@@ -1,3 +1,5 @@
+import { abridge } from '@ballast/framework';
+
 /** How far a snapshot or a restore has come. `Succeeded` and `Failed` are final. */
 export interface Progress {
   phase: 'Pending' | 'Running' | 'Succeeded' | 'Failed';
@@ -13,6 +15,5 @@ export const failed = (reason: string, message: string): Progress => ({ phase: '
 
 /** The first few names, for a message. */
 export function someOf(names: readonly string[], limit = 5): string {
-  const more = names.length > limit ? ` and ${names.length - limit} more` : '';
-  return names.toSorted().slice(0, limit).join(', ') + more;
+  return abridge(names.toSorted(), limit).join(', ');
 }

@@ -1,3 +1,4 @@
+import { abridge } from '@ballast/framework';
 import { OUTSIDE } from './fields.ts';
 
 const MAX_FINDINGS = 10;
@@ -17,8 +18,7 @@ export class CrashTestFailure extends Error {
 
   /** `only` names the case. */
   constructor(headline: string, findings: readonly string[], advice: string, only?: string) {
-    const more = findings.length > MAX_FINDINGS ? [`and ${findings.length - MAX_FINDINGS} more`] : [];
-    const list = [...findings.slice(0, MAX_FINDINGS), ...more].map((finding) => `  - ${finding}`);
+    const list = abridge(findings, MAX_FINDINGS).map((finding) => `  - ${finding}`);
     const rerun = only === undefined ? [] : [`To run just this case, add to the scenario: only: '${only}'`];
     super([headline, ...list, advice, ...rerun].join('\n'));
   }

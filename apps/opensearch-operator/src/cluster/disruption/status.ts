@@ -1,4 +1,5 @@
 // What status says of cordons and evictions.
+import { abridge } from '@ballast/framework';
 import type { ConditionReason, Context } from '../../context/cluster-context.ts';
 import { NEEDS_MACHINES } from '../../context/machines.ts';
 import { describeWait } from '../rollout/facts.ts';
@@ -18,8 +19,7 @@ const FATES: Record<Cordon['kind'], string> = {
 };
 
 function listOf(items: readonly string[], separator: string): string {
-  const more = items.length > MAX_NAMED ? [`and ${items.length - MAX_NAMED} more`] : [];
-  return [...items.slice(0, MAX_NAMED), ...more].join(separator);
+  return abridge(items, MAX_NAMED).join(separator);
 }
 
 /** Sets the conditions Cordoned, EvictionsHeld and BudgetYielded. */

@@ -1,4 +1,5 @@
 // What both recoveries know of the nodes.
+import { abridge } from '@ballast/framework';
 import { isStarted, type Observation, type ShardCopy } from '../../client/observe.ts';
 
 /** A machine that has been away for long. Only a user can say that it is gone for good. */
@@ -53,6 +54,5 @@ export function indicesAtRisk(
 const MAX_NAMED = 10;
 
 export function listed(names: readonly string[]): string {
-  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : '';
-  return names.slice(0, MAX_NAMED).join(', ') + more;
+  return abridge(names, MAX_NAMED).join(', ');
 }

@@ -25,8 +25,8 @@ const { json } = fc.letrec((tie) => ({
   ),
 }));
 
-test('the patch turns any document into any other', () => {
-  fc.assert(
+test('the patch turns any document into any other', async () => {
+  await fc.assert(
     fc.property(json, json, (from, to) => void expect(applied(from, jsonPatch(from, to))).toEqual(to)),
     { seed: 1, numRuns: 1000 },
   );

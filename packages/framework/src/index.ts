@@ -123,7 +123,16 @@ export { abridge } from './core/values/abridge.ts';
 export { codeOf, messageOf, TerminalError } from './core/values/errors.ts';
 
 // JSON, text and time.
-export { fieldsOf, isList, isRecord, itemsOf, jsonEqual, mergePatch, withMergePatch } from './core/values/json.ts';
+export {
+  fieldsOf,
+  isList,
+  isRecord,
+  itemsOf,
+  jsonEqual,
+  memberOf,
+  mergePatch,
+  withMergePatch,
+} from './core/values/json.ts';
 export { jsonHash } from './core/values/json-hash.ts';
 export { formatJson, parseJson } from './core/values/json-text.ts';
 export { shellWord } from './core/values/shell.ts';

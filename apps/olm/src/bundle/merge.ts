@@ -1,6 +1,6 @@
 // Upgrades a bundle's object in place. What the last bundle had and this one lacks goes, and what others added stays.
 // Server-side apply is not used, because it refuses unknown and repeated fields that published bundles have.
-import { fieldsOf, isList, isRecord, itemsOf, type Manifest } from '@ballast/framework';
+import { fieldsOf, isList, isRecord, itemsOf, memberOf, type Manifest } from '@ballast/framework';
 import type { Fields } from '../model/fields.ts';
 import { isOlmManager } from '../model/names.ts';
 import { identityIn, SHARED_LISTS } from './field-set.ts';
@@ -44,10 +44,10 @@ function merged({ wanted, live, before }: Versions, path: string, isKnown: boole
     return isAbsent ? (before === undefined ? undefined : null) : wanted;
   const [ours, theirs, old] = [fieldsOf(wanted), fieldsOf(live), fieldsOf(before)];
   const patch = Object.fromEntries(
-    Object.keys({ ...old, ...ours }).map((key) => [
-      key,
-      merged({ wanted: ours[key], live: theirs[key], before: old[key] }, path ? `${path}.${key}` : key, isKnown),
-    ]),
+    Object.keys({ ...old, ...ours }).map((key) => {
+      const versions = { wanted: memberOf(ours, key), live: memberOf(theirs, key), before: memberOf(old, key) };
+      return [key, merged(versions, path ? `${path}.${key}` : key, isKnown)];
+    }),
   );
   // Empty is not absent: an empty selector selects everything.
   return isAbsent && Object.keys(theirs).every((key) => patch[key] === null) ? null : patch;
@@ -57,7 +57,12 @@ function merged({ wanted, live, before }: Versions, path: string, isKnown: boole
 export function keepingUserEdits(patch: Fields, live: Manifest, old: Manifest): Fields {
   return sparing(patch, live, (field, key, value) => {
     const [now, before] = [fieldsOf(live[field]), fieldsOf(old[field])];
-    return key in now && key in before && now[key] !== before[key] && (value === null || value === before[key]);
+    return (
+      Object.hasOwn(now, key) &&
+      Object.hasOwn(before, key) &&
+      now[key] !== before[key] &&
+      (value === null || value === before[key])
+    );
   });
 }
 

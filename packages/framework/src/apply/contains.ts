@@ -1,5 +1,5 @@
 import { parseQuantity } from '../core/api/quantity.ts';
-import { isList, isRecord, jsonEqual } from '../core/values/json.ts';
+import { isList, isRecord, jsonEqual, memberOf } from '../core/values/json.ts';
 
 const words = (text: string): Set<string> => new Set(text.split(' '));
 
@@ -61,12 +61,14 @@ function compareLists(have: unknown[], want: unknown[], position: Position): boo
 function compareRecords(have: Record<string, unknown>, want: Record<string, unknown>, position: Position): boolean {
   const { field, parent, builtIn } = position;
   const exact = builtIn && (EXACT.has(field) || (field === 'rules[]' && parent === ''));
-  if (exact && Object.keys(have).some((key) => want[key] === undefined)) return false;
+  if (exact && Object.keys(have).some((key) => memberOf(want, key) === undefined)) return false;
   // The protocol is part of a port's key, so one of another protocol is another port.
   if (builtIn && field === 'ports[]' && (have.protocol ?? 'TCP') !== (want.protocol ?? 'TCP')) return false;
   // The maps in a LimitRange's entry hold quantities, under names such as `default` that mean other things elsewhere.
   const inside = parent === 'limits[]' ? 'limits' : field;
-  return Object.keys(want).every((key) => compare(have[key], want[key], { field: key, parent: inside, builtIn }));
+  return Object.keys(want).every((key) =>
+    compare(memberOf(have, key), want[key], { field: key, parent: inside, builtIn }),
+  );
 }
 
 function isOmittedByServer(value: unknown, field: string, parent: string): boolean {

@@ -47,7 +47,7 @@ function droppedPath(stored: unknown, parsed: unknown): string | undefined {
   }
   if (!isRecord(stored) || !isRecord(parsed)) return undefined;
   for (const key in stored) {
-    const path = key in parsed ? droppedPath(stored[key], parsed[key]) : '';
+    const path = Object.hasOwn(parsed, key) ? droppedPath(stored[key], parsed[key]) : '';
     if (path !== undefined) return `.${key}${path}`;
   }
   return undefined;

@@ -18,3 +18,12 @@ test('a merge patch holds only what differs', () => {
   );
   expect(patch).toEqual({ gone: null, deep: { a: 2 }, list: [1, 2] });
 });
+
+test.each(['constructor', 'toString', '__proto__'])('a key named %s is a key like any other', (key) => {
+  for (const value of ['x', {}]) {
+    const labels = { [key]: value };
+    expect([jsonEqual({}, labels), jsonEqual(labels, {}), jsonEqual(labels, labels)]).toEqual([false, false, true]);
+    expect(Object.entries(mergePatch({}, labels))).toEqual([[key, value]]);
+    expect(Object.entries(mergePatch(labels, {}))).toEqual([[key, null]]);
+  }
+});

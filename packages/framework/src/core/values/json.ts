@@ -20,13 +20,18 @@ export function itemsOf(value: unknown): unknown[] {
   return isList(value) ? value : [];
 }
 
+/** `record[key]` for a key that users choose, which may be `constructor`: every object inherits one of those. */
+export function memberOf(record: Record<string, unknown>, key: string): unknown {
+  return Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
 /** Equality as JSON sees it: key order, `undefined` members and whether an integer is a `bigint` do not count. */
 export function jsonEqual(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (isList(a)) return isList(b) && a.length === b.length && a.every((item, index) => jsonEqual(item, b[index]));
   if (!isRecord(a) || !isRecord(b)) return isSameInteger(a, b) || isSameInteger(b, a);
-  for (const key in a) if (!jsonEqual(a[key], b[key])) return false;
-  for (const key in b) if (a[key] === undefined && b[key] !== undefined) return false;
+  for (const key in a) if (!jsonEqual(a[key], memberOf(b, key))) return false;
+  for (const key in b) if (memberOf(a, key) === undefined && b[key] !== undefined) return false;
   return true;
 }
 
@@ -37,8 +42,8 @@ function isSameInteger(a: unknown, b: unknown): boolean {
 /** The JSON merge patch (RFC 7386) that turns `from` into `to`. It replaces lists whole, and cannot set a `null`. */
 export function mergePatch(from: unknown, to: unknown): unknown {
   if (!isRecord(from) || !isRecord(to)) return to ?? null;
-  const changed = Object.keys({ ...from, ...to }).filter((key) => !jsonEqual(from[key], to[key]));
-  return Object.fromEntries(changed.map((key) => [key, mergePatch(from[key], to[key])]));
+  const changed = Object.keys({ ...from, ...to }).filter((key) => !jsonEqual(memberOf(from, key), memberOf(to, key)));
+  return Object.fromEntries(changed.map((key) => [key, mergePatch(memberOf(from, key), memberOf(to, key))]));
 }
 
 /** What a JSON merge patch turns `target` into. */

@@ -42,7 +42,7 @@ spec:
                 managementState:
                   type: string
                   pattern: ^(Managed|Unmanaged|Force|Removed)$
-                  description: Unmanaged leaves the server alone. Removed deletes it, and keeps the Plugins.
+                  description: Managed, the default, and Force run the server. Unmanaged leaves it alone. Removed deletes it, and keeps the Plugins.
                 logLevel:
                   type: string
                   enum:
@@ -62,17 +62,17 @@ spec:
                     - Trace
                     - TraceAll
                   default: Normal
-                  description: The operator's.
+                  description: The operator's, with no restart. Normal is the level of its --log-level.
                 observedConfig:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
-                  description: proxy and servingInfo. On OpenShift the operator fills it in.
+                  description: proxy (httpProxy, httpsProxy, noProxy) and, for the metrics, servingInfo (minTLSVersion, cipherSuites). On OpenShift the operator fills it in. Elsewhere you may.
                 unsupportedConfigOverrides:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
-                  description: Merged last. It makes Upgradeable false.
+                  description: Merged last, over proxy, servingInfo, externalURL, registries, replicas and resources. It makes Upgradeable false, unless the state is Force.
                 externalURL:
                   type: string
                   pattern: ^https?:\/\/[^\s?#@]+$

@@ -58,10 +58,10 @@ spec:
                     properties:
                       platform:
                         type: string
-                        description: Such as linux/amd64.
+                        description: linux, darwin or windows, a slash, and amd64, arm64, ppc64le or s390x. From a multi-platform image, macOS and Windows take linux/amd64, or else Linux on their own architecture, or else any Linux.
                       image:
                         type: string
-                        description: The image that holds the files.
+                        description: The image that holds the files. A tag is resolved again only when this or the version changes, or when both the archive and its digest are lost.
                       files:
                         type: array
                         items:
@@ -69,7 +69,7 @@ spec:
                           properties:
                             from:
                               type: string
-                              description: The absolute path of one file in the image.
+                              description: The absolute path of one file in the image. Links are followed.
                             to:
                               type: string
                               description: Its new name, or "." to keep its name.
@@ -150,10 +150,10 @@ spec:
                             properties:
                               platform:
                                 type: string
-                                description: Such as linux/amd64.
+                                description: linux, darwin or windows, a slash, and amd64, arm64, ppc64le or s390x. From a multi-platform image, macOS and Windows take linux/amd64, or else Linux on their own architecture, or else any Linux.
                               image:
                                 type: string
-                                description: The image that holds the files.
+                                description: The image that holds the files. A tag is resolved again only when this or the version changes, or when both the archive and its digest are lost.
                               files:
                                 type: array
                                 items:
@@ -161,7 +161,7 @@ spec:
                                   properties:
                                     from:
                                       type: string
-                                      description: The absolute path of one file in the image.
+                                      description: The absolute path of one file in the image. Links are followed.
                                     to:
                                       type: string
                                       description: Its new name, or "." to keep its name.

@@ -68,7 +68,7 @@ spec:
                   type: array
                   items:
                     type: string
-                  description: Pull secrets in this namespace, for the catalog and its bundles.
+                  description: Pull secrets in this namespace, for the catalog and its bundles. No login or download is shared with another CatalogSource.
                 updateStrategy:
                   type: object
                   properties:
@@ -77,7 +77,7 @@ spec:
                       properties:
                         interval:
                           type: string
-                          description: How often to look for a new image, such as 10m.
+                          description: How often to look for a new image, such as 10m. It is 1s at least, and 15m if it cannot be read.
                 grpcPodConfig:
                   type: object
                   properties:
@@ -100,6 +100,7 @@ spec:
                       enum:
                         - legacy
                         - restricted
+                      description: The pod meets the restricted Pod Security level, unless this is legacy.
                     memoryTarget:
                       x-kubernetes-int-or-string: true
                     extractContent:
@@ -111,6 +112,7 @@ spec:
                           type: string
                       required:
                         - catalogDir
+                      description: For an image that holds only data. OLM copies its own server into the pod, from the image that its OLM_IMAGE names.
                   description: For the pod that serves an image which OLM cannot read itself.
                 displayName:
                   type: string
@@ -165,10 +167,13 @@ spec:
                   properties:
                     lastObservedState:
                       type: string
+                      description: READY, CONNECTING while a catalog pod starts, or TRANSIENT_FAILURE.
                     address:
                       type: string
+                      description: Where its gRPC API answers. Empty while nothing does.
                     lastConnect:
                       type: string
+                      description: When the state or the content last changed.
                   required:
                     - lastObservedState
                 contentDigest:
@@ -176,6 +181,7 @@ spec:
                   description: The content that OLM last read. No replica acts on older content.
                 latestImageRegistryPoll:
                   type: string
+                  description: Moves only when a poll changes something.
                 registryService:
                   type: object
                   properties:
@@ -189,6 +195,7 @@ spec:
                       type: string
                     createdAt:
                       type: string
+                  description: The Service of its gRPC API. Dots in the name become dashes, and a name that is taken or invalid becomes catalog-NAME-HASH. It has none when OLM runs outside a pod.
                 configMapReference:
                   type: object
                   properties:

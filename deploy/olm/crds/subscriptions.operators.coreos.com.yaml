@@ -82,7 +82,7 @@ spec:
                   description: Automatic, which is the default, or Manual.
                 paused:
                   type: boolean
-                  description: While true, OLM neither upgrades the operator nor undoes changes to its Deployments.
+                  description: While true, OLM neither upgrades the operator nor undoes changes to its Deployments. Its RBAC, Services and certificates are kept up. Its CSV is Pending while a Deployment is down.
                 deletionPolicy:
                   type: string
                   enum:

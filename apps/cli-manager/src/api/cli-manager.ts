@@ -30,11 +30,21 @@ export const CliManager = defineResource({
       .string()
       .regex(/^(Managed|Unmanaged|Force|Removed)$/)
       .optional()
-      .describe('Unmanaged leaves the server alone. Removed deletes it, and keeps the Plugins.'),
+      .describe(
+        'Managed, the default, and Force run the server. Unmanaged leaves it alone. Removed deletes it, and keeps the Plugins.',
+      ),
     logLevel: logLevel.describe("The server's. A change rolls its pods."),
-    operatorLogLevel: logLevel.describe("The operator's."),
-    observedConfig: opaque().nullish().describe('proxy and servingInfo. On OpenShift the operator fills it in.'),
-    unsupportedConfigOverrides: opaque().nullish().describe('Merged last. It makes Upgradeable false.'),
+    operatorLogLevel: logLevel.describe("The operator's, with no restart. Normal is the level of its --log-level."),
+    observedConfig: opaque()
+      .nullish()
+      .describe(
+        'proxy (httpProxy, httpsProxy, noProxy) and, for the metrics, servingInfo (minTLSVersion, cipherSuites). On OpenShift the operator fills it in. Elsewhere you may.',
+      ),
+    unsupportedConfigOverrides: opaque()
+      .nullish()
+      .describe(
+        'Merged last, over proxy, servingInfo, externalURL, registries, replicas and resources. It makes Upgradeable false, unless the state is Force.',
+      ),
     externalURL: externalUrlSchema
       .describe(
         'Where users reach the server. Default: the host of the Ingress, gateway or Route, or else the Service.',

@@ -1,11 +1,19 @@
 import { conditionsSchema, defineResource, type ObjectOf, z } from '@ballast/framework';
 
 const platform = z.object({
-  platform: z.string().describe('Such as linux/amd64.'),
-  image: z.string().describe('The image that holds the files.'),
+  platform: z
+    .string()
+    .describe(
+      'linux, darwin or windows, a slash, and amd64, arm64, ppc64le or s390x. From a multi-platform image, macOS and Windows take linux/amd64, or else Linux on their own architecture, or else any Linux.',
+    ),
+  image: z
+    .string()
+    .describe(
+      'The image that holds the files. A tag is resolved again only when this or the version changes, or when both the archive and its digest are lost.',
+    ),
   files: z.array(
     z.object({
-      from: z.string().describe('The absolute path of one file in the image.'),
+      from: z.string().describe('The absolute path of one file in the image. Links are followed.'),
       to: z.string().describe('Its new name, or "." to keep its name.').default('.'),
     }),
   ),

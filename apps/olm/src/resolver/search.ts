@@ -1,6 +1,6 @@
 // A depth-first search in order of preference, so that the first answer is the best. It uses conflict-directed
 // backjumping and learning: at a dead end it jumps back to the latest choice that caused it, and remembers the
-// conflict.
+// conflict. That conflict is also the explanation that users read, which no SAT library would give.
 import type { Candidate, Goal, Obstacle } from './candidate.ts';
 import { isIndexed } from './providers.ts';
 import type { Pausable } from './request.ts';

@@ -91,7 +91,7 @@ spec:
                         type: string
                     required:
                       - type
-                  description: The operator's own. Upgradeable=False holds back its upgrade.
+                  description: The operator's own. Upgradeable=False holds back its upgrade. Its pods find this object by OPERATOR_CONDITION_NAME.
             status:
               type: object
               properties:
@@ -118,6 +118,7 @@ spec:
                         type: string
                     required:
                       - type
+                  description: An Upgradeable condition from another generation holds back the upgrade too.
     - name: v1
       served: true
       storage: false
@@ -196,3 +197,4 @@ spec:
                         type: string
                     required:
                       - type
+                  description: An Upgradeable condition from another generation holds back the upgrade too.

@@ -6,7 +6,9 @@ const shared = {
   kind: 'OperatorCondition',
   description: 'Where an operator tells OLM about itself.',
   shortNames: ['condition'],
-  status: z.object({ conditions: olmConditions }),
+  status: z.object({
+    conditions: olmConditions.describe('An Upgradeable condition from another generation holds back the upgrade too.'),
+  }),
 };
 const spec = z.object({
   deployments: texts,
@@ -19,7 +21,11 @@ export const OperatorCondition = defineResource({
   ...shared,
   version: 'v2',
   spec: spec
-    .extend({ conditions: olmConditions.describe("The operator's own. Upgradeable=False holds back its upgrade.") })
+    .extend({
+      conditions: olmConditions.describe(
+        "The operator's own. Upgradeable=False holds back its upgrade. Its pods find this object by OPERATOR_CONDITION_NAME.",
+      ),
+    })
     .optional(),
 });
 export type OperatorCondition = ObjectOf<typeof OperatorCondition>;

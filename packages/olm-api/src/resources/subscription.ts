@@ -44,7 +44,9 @@ export const Subscription = defineResource({
     paused: z
       .boolean()
       .optional()
-      .describe('While true, OLM neither upgrades the operator nor undoes changes to its Deployments.'),
+      .describe(
+        'While true, OLM neither upgrades the operator nor undoes changes to its Deployments. Its RBAC, Services and certificates are kept up. Its CSV is Pending while a Deployment is down.',
+      ),
     deletionPolicy: z
       .enum(['Keep', 'Uninstall'])
       .optional()
@@ -53,6 +55,7 @@ export const Subscription = defineResource({
       ),
     config: config.partial().optional().describe("Laid over each of the operator's Deployments."),
   }),
+  // Helm and Flux take an object with no status for ready.
   initialStatus: { observedGeneration: -1 },
   status: z.object({
     observedGeneration: z

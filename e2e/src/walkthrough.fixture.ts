@@ -12,11 +12,16 @@ const squeezed = (text) => text.replaceAll(/ +/g, ' ');
  * is run, and each line of a `text` block must be in the last output, with `...` standing for anything.
  *
  * `replace` maps the page's made-up names to real ones, `wrap` changes where a command runs, and `before` gets each script.
+ * With `from`, the reader starts at that heading.
  */
-export async function followPage(page, { env, replace = {}, wrap = (argv) => argv, before, folder = scratchFolder() }) {
+export async function followPage(
+  page,
+  { env, replace = {}, wrap = (argv) => argv, before, from, folder = scratchFolder() },
+) {
+  const whole = readFileSync(join(ROOT, 'docs', page), 'utf8');
   const text = Object.entries(replace).reduce(
     (all, [name, real]) => all.replaceAll(name, real),
-    readFileSync(join(ROOT, 'docs', page), 'utf8'),
+    from ? (whole.split(`# ${from}\n`)[1] ?? '') : whole,
   );
   const PATH = [join(ROOT, 'bin/shell'), dirname(await program('kubectl')), process.env.PATH].join(':');
   const options = { env: userEnv({ PATH, KUBECACHEDIR: join(folder, '.kube-cache'), ...env }) };

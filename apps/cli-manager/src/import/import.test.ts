@@ -118,9 +118,8 @@ test("the manual's commands work", async () => {
     mode: 0o755,
   });
   const { shell } = await user(folder);
-  const manual = await readFile(join(import.meta.dirname, '../../../../docs/cli-manager/README.md'), 'utf8');
-  const [section] = /^## Import from krew$.*?^## /ms.exec(manual);
-  for (const [, commands] of section.matchAll(/^```sh\n(.*?)^```$/gms)) {
+  const manual = await readFile(join(import.meta.dirname, '../../../../docs', 'cli-manager/import.md'), 'utf8');
+  for (const [, commands] of manual.matchAll(/^```sh\n(.*?)^```$/gms)) {
     await shell(commands.replaceAll('registry.example.com/tools', to));
   }
   await fixture.installed('ns').toMatchObject({ status: 'True' });

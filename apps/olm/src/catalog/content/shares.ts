@@ -1,4 +1,4 @@
-// What each namespace's catalogs may take of the memory, disk and time that all share. docs/olm/catalogs.md states it.
+// What each namespace's catalogs may take of the memory, disk and time that all share. docs/olm/limits.md states it.
 import { getHeapStatistics } from 'node:v8';
 import { GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
 import { CatalogLimitError } from './limit-error.ts';

@@ -4,7 +4,7 @@ import { KeyedLimiter, listen, untilAborted } from '@ballast/framework';
 import type { Catalog } from '../content/model.ts';
 import type { Admit, Denial, SocketServer } from './server.ts';
 
-/** docs/olm/catalogs.md states each of these. */
+/** docs/olm/limits.md states each of these. */
 export const LISTENER_LIMITS = {
   connections: 64,
   allConnections: 256,

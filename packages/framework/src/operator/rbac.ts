@@ -45,7 +45,10 @@ export function rbacManifests(
   ];
 }
 
-/** Only an operator that has cluster-wide rights anyway gets those for metrics. One that is confined stays so. */
+/**
+ * Only an operator that has cluster-wide rights anyway gets those for metrics. One that is confined stays so. A bundle
+ * has neither these rights nor the reader's role, since an OperatorGroup's account may be unable to grant them.
+ */
 function clusterManifests(rules: PolicyRule[], account: { name: string; namespace: string }): Manifest[] {
   const reviews = REVIEW_RULES.filter((review) => !rules.some((rule) => jsonEqual(rule, review)));
   return [

@@ -2,12 +2,8 @@
 import {
   type Client,
   Discovery,
-  isConflict,
-  isManifest,
-  isRecord,
   type KubeObject,
   metadataOnly,
-  objectPath,
   type ObjectRef,
   type ServedKind,
   waitFor,
@@ -15,9 +11,8 @@ import {
 } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { exampleOf, visibleApis } from '../packages/apis.ts';
-import { type Api, fieldSchema, type Form, objectSchema } from '../packages/contract.ts';
+import { type Api, fieldSchema, type Form } from '../packages/contract.ts';
 import { StatusError } from '../packages/status-error.ts';
-import { rebase } from './edit.ts';
 
 export interface Operands {
   client: Client;
@@ -26,10 +21,7 @@ export interface Operands {
   kind: ServedKind;
 }
 
-const SAVE_TRIES = 5;
 const PUBLISH_MS = 15_000;
-/** Without strict validation, the API server would silently drop a mistyped field. */
-const STRICT = { fieldValidation: 'Strict', fieldManager: 'olm-console' };
 const documentSchema = z.object({
   components: z.object({ schemas: z.record(z.string(), z.record(z.string(), z.unknown())) }),
 });
@@ -77,44 +69,6 @@ export async function readOperand({ client, kind }: Operands, ref: ObjectRef): P
   const found = await client.get(kind, ref);
   if (!found) throw new StatusError(404, 'NotFound', `${kind.kind} ${ref.name} does not exist`);
   return withoutManagedFields(found);
-}
-
-function checked({ kind }: Operands, body: unknown): z.output<typeof objectSchema> {
-  const object = objectSchema.safeParse(body).data;
-  if (object?.apiVersion !== kind.apiVersion || object.kind !== kind.kind)
-    throw new StatusError(400, 'BadRequest', `Write apiVersion: ${kind.apiVersion}, kind: ${kind.kind}, and metadata`);
-  return object;
-}
-
-export function createOperand(operands: Operands, body: unknown): Promise<unknown> {
-  const { client, kind } = operands;
-  const object = checked(operands, body);
-  const { namespace } = object.metadata;
-  if (kind.namespaced && !namespace) throw new StatusError(400, 'BadRequest', 'metadata.namespace: choose one');
-  const scope = kind.namespaced ? `/namespaces/${encodeURIComponent(namespace ?? '')}` : '';
-  const path = `/apis/${kind.apiVersion}${scope}/${kind.plural}`;
-  return client.request({ method: 'POST', path, query: STRICT, body: object });
-}
-
-export async function saveOperand(
-  operands: Operands,
-  ref: ObjectRef,
-  { original, edited }: Record<'original' | 'edited', Record<string, unknown>>,
-): Promise<unknown> {
-  checked(operands, edited);
-  const path = objectPath(operands.kind, ref);
-  for (let tries = 1; ; tries++) {
-    const live = await readOperand(operands, ref);
-    // The edit was made to one object, and must not overwrite another that has taken its name.
-    if (isManifest(original) && isRecord(original.metadata) && original.metadata.uid !== live.metadata.uid)
-      throw new StatusError(409, 'Conflict', `${ref.name} was deleted and made again meanwhile. Nothing was saved.`);
-    const body = rebase(original, edited, live);
-    try {
-      return await operands.client.request({ method: 'PUT', path, query: STRICT, body });
-    } catch (error) {
-      if (!isConflict(error) || tries === SAVE_TRIES) throw error;
-    }
-  }
 }
 
 /** A CSV names a kind with no group, or with one in its version, or in `Group:Version:Kind`. Kubernetes' own come first. */

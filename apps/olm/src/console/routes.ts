@@ -7,16 +7,8 @@ import { approvePlan, subscribe } from '../packages/install.ts';
 import { StatusError, unlessStatus } from '../packages/status-error.ts';
 import { previewUninstall, uninstall } from '../packages/uninstall.ts';
 import { childrenOf } from './children.ts';
-import {
-  createOperand,
-  formOf,
-  namesOf,
-  type Operands,
-  operandsOf,
-  readOperand,
-  saveOperand,
-  withoutManagedFields,
-} from './operands.ts';
+import { createOperand, deleteOperand, saveOperand } from './edit-writes.ts';
+import { formOf, namesOf, type Operands, operandsOf, readOperand, withoutManagedFields } from './operands.ts';
 import { detailsOf, findOperator, listOperators } from './operators.ts';
 import type { PackageReader } from './packages.ts';
 
@@ -100,11 +92,8 @@ const ROUTES: Record<string, (request: RouteContext) => Promise<unknown>> = {
   [`GET ${OPERANDS}/objects/*`]: async (request) => readOperand(await operands(request), operandRef(request)),
   [`PUT ${OPERANDS}/objects/*`]: async (request) =>
     saveOperand(await operands(request), operandRef(request), parseWith(editSchema, request.body, 'The request')),
-  async [`DELETE ${OPERANDS}/objects/*`](request) {
-    // With the UID, only the object that the page showed is deleted, and not a new one of its name.
-    const ref = { ...operandRef(request), uid: request.query.get('uid') ?? undefined };
-    return request.client.delete((await operands(request)).kind, ref);
-  },
+  [`DELETE ${OPERANDS}/objects/*`]: async (request) =>
+    deleteOperand(await operands(request), operandRef(request), request.query.get('uid')),
   async [`GET ${OPERANDS}/objects/*/children`](request) {
     const found = await operands(request);
     return childrenOf(found, await readOperand(found, operandRef(request)));

@@ -6,7 +6,7 @@ import {
   useQueryClient,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import { useEffect } from 'react';
+import { useEffect, useRef } from 'react';
 import type * as z from 'zod';
 import { type Cause, failureSchema } from '../../src/packages/contract.ts';
 
@@ -59,6 +59,14 @@ export async function write(method: 'POST' | 'PUT' | 'DELETE', path: string, bod
   return parseJson(await (await send(path, { method, body: body && formatJson(body) })).text());
 }
 
+export async function read<Schema extends z.ZodType>(
+  schema: Schema,
+  path: string,
+  signal?: AbortSignal,
+): Promise<z.output<Schema>> {
+  return schema.parse(parseJson(await (await send(path, { signal })).text()));
+}
+
 /** A `live` query is fetched again whenever the cluster changes. */
 export function useGet<Schema extends z.ZodType>(
   schema: Schema,
@@ -67,7 +75,7 @@ export function useGet<Schema extends z.ZodType>(
 ): UseQueryResult<z.output<Schema>> {
   return useQuery({
     queryKey: [live ? 'live' : 'still', path],
-    queryFn: async ({ signal }) => schema.parse(parseJson(await (await send(path, { signal })).text())),
+    queryFn: ({ signal }) => read(schema, path, signal),
     refetchInterval: live && POLL_MS,
     refetchOnWindowFocus: live,
     enabled,
@@ -75,18 +83,43 @@ export function useGet<Schema extends z.ZodType>(
   });
 }
 
+type Action<Input> = Pick<
+  UseMutationResult<unknown, Error, Input>,
+  'error' | 'isPending' | 'isSuccess' | 'reset'
+> & { mutate: (input: Input) => void };
+
+/** A write that is sent once: `mutate` does nothing while it runs, nor after it has succeeded, until `reset`. */
 export function useAction<Input = void>(
   run: (input: Input) => Promise<unknown>,
   onSuccess?: (result: unknown) => void,
-): UseMutationResult<unknown, Error, Input> {
+): Action<Input> {
   const queries = useQueryClient();
-  return useMutation({
+  // The second click of a double click can come before React has drawn the button as busy.
+  const isSent = useRef(false);
+  const { error, isPending, isSuccess, mutate, reset } = useMutation({
     mutationFn: run,
     onSuccess(result) {
       onSuccess?.(result);
       void queries.invalidateQueries({ queryKey: ['live'] });
     },
+    onError() {
+      isSent.current = false;
+    },
   });
+  return {
+    error,
+    isPending,
+    isSuccess,
+    mutate(input) {
+      if (isSent.current) return;
+      isSent.current = true;
+      mutate(input);
+    },
+    reset() {
+      isSent.current = false;
+      reset();
+    },
+  };
 }
 
 /** Watches for changes only while the tab is visible, since a browser allows only six connections to a host. */

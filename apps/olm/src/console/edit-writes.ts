@@ -1,9 +1,9 @@
 // The console's writes to operands. Each names the object that the user saw by its UID, since a name can be reused.
-import { fieldsOf, isConflict, objectPath, type ObjectRef, type z } from '@ballast/framework';
-import { objectSchema } from '../packages/contract.ts';
+import { ApiError, fieldsOf, isConflict, objectPath, type ObjectRef, type z } from '@ballast/framework';
+import { type FieldSchema, objectSchema } from '../packages/contract.ts';
 import { StatusError } from '../packages/status-error.ts';
-import { rebase } from './edit.ts';
-import { type Operands, readOperand } from './operands.ts';
+import { manifestOf, rebase } from './edit.ts';
+import { formOf, type Operands, readOperand } from './operands.ts';
 
 const SAVE_TRIES = 5;
 /** Without strict validation, the API server would silently drop a mistyped field. */
@@ -12,6 +12,14 @@ const STRICT = { fieldValidation: 'Strict', fieldManager: 'olm-console' };
 const badRequest = (message: string): StatusError => new StatusError(400, 'BadRequest', message);
 const replaced = ({ kind }: Operands, { name }: ObjectRef, outcome: string): StatusError =>
   new StatusError(409, 'Conflict', `${kind.kind} ${name} was deleted and created again meanwhile. ${outcome}`);
+
+function conflictError(fields: readonly string[]): ApiError {
+  return new ApiError(409, {
+    reason: 'Conflict',
+    message: `Someone else has changed ${fields.join(', ')} meanwhile. Nothing was saved.`,
+    details: { causes: fields.map((field) => ({ field, message: 'Someone else has changed it' })) },
+  });
+}
 
 function checked({ kind }: Operands, body: unknown): z.output<typeof objectSchema> {
   const object = objectSchema.safeParse(body).data;
@@ -27,7 +35,7 @@ export function createOperand(operands: Operands, body: unknown): Promise<unknow
   if (kind.namespaced && !namespace) throw badRequest('metadata.namespace: choose one');
   const scope = kind.namespaced ? `/namespaces/${encodeURIComponent(namespace ?? '')}` : '';
   const path = `/apis/${kind.apiVersion}${scope}/${kind.plural}`;
-  return client.request({ method: 'POST', path, query: STRICT, body: object });
+  return client.request({ method: 'POST', path, query: STRICT, body: manifestOf(object) });
 }
 
 export async function saveOperand(
@@ -35,14 +43,21 @@ export async function saveOperand(
   ref: ObjectRef,
   { original, edited }: Record<'original' | 'edited', Record<string, unknown>>,
 ): Promise<unknown> {
-  checked(operands, edited);
-  const { uid } = fieldsOf(original.metadata);
+  const { name, namespace = ref.namespace } = checked(operands, edited).metadata;
+  if (name !== ref.name) throw badRequest(`metadata.name: write ${ref.name}, since an edit cannot rename an object`);
+  if (operands.kind.namespaced && namespace !== ref.namespace)
+    throw badRequest(`metadata.namespace: write ${ref.namespace ?? ''}, since an edit cannot move an object`);
+  const { uid, resourceVersion } = fieldsOf(original.metadata);
   if (!uid) throw badRequest('original.metadata.uid: send the object as it was read');
   const path = objectPath(operands.kind, ref);
+  let schema: FieldSchema | undefined;
   for (let tries = 1; ; tries++) {
     const live = await readOperand(operands, ref);
     if (live.metadata.uid !== uid) throw replaced(operands, ref, 'Nothing was saved.');
-    const body = rebase(original, edited, live);
+    // The schema says how lists merge, which matters only if someone else has written.
+    if (live.metadata.resourceVersion !== resourceVersion) schema ??= (await formOf(operands)).schema;
+    const { value: body, conflicts } = rebase({ original, edited, live }, schema ?? {});
+    if (conflicts.length > 0) throw conflictError(conflicts.map(({ field }) => field));
     try {
       return await operands.client.request({ method: 'PUT', path, query: STRICT, body });
     } catch (error) {

@@ -1,35 +1,41 @@
 import { expect, test } from 'vitest';
-import { rebase } from './edit.ts';
+import { keepMetadata, rebase } from './edit.ts';
 
-const [hot, cold] = [
-  { name: 'hot', nodes: 1, disk: '1Gi' },
-  { name: 'cold', nodes: 2, disk: '9Gi' },
-];
-const conflictsOf = (...objects) => {
-  try {
-    return rebase(...objects);
-  } catch (error) {
-    return error.details.causes.map(({ field }) => field);
-  }
+const metadata = {
+  name: 'a',
+  namespace: 'team',
+  uid: 'u1',
+  resourceVersion: '1',
+  generation: 1,
+  labels: { team: 'a', 'argocd/instance': 'x' },
+  annotations: { 'operator/state': 'x' },
+  finalizers: ['example.com/clean-up'],
+  ownerReferences: [{ uid: 'u0', name: 'parent' }],
 };
+const original = { metadata, spec: { size: 1, old: true } };
+const live = { ...original, metadata: { ...metadata, resourceVersion: '2', generation: 2 }, status: { ready: true } };
 
-test('changes to different fields both hold, within one item of a list too', () => {
-  const original = { pools: [hot, cold], old: 1 };
-  const edited = { pools: [{ ...hot, nodes: 3 }, cold] };
-  const live = { pools: [{ ...hot, disk: '2Gi' }, cold], old: 1, added: true };
-  expect(rebase(original, edited, live)).toEqual({
-    pools: [{ name: 'hot', nodes: 3, disk: '2Gi' }, cold],
-    added: true,
+test.each([
+  ['no resourceVersion', {}],
+  ['an old resourceVersion', { uid: 'u1', resourceVersion: '0', generation: 0 }],
+  ["another object's UID", { uid: 'u2', resourceVersion: '1', creationTimestamp: null }],
+])('a pasted manifest with %s replaces the spec, and wipes no metadata or status', (_, more) => {
+  const edited = { metadata: { name: 'a', labels: { team: 'b' }, ...more }, spec: { size: 2 }, status: {} };
+  expect(rebase({ original, edited, live }, {})).toEqual({
+    conflicts: [],
+    value: { ...live, metadata: { ...live.metadata, labels: { ...metadata.labels, team: 'b' } }, spec: { size: 2 } },
   });
+  expect(keepMetadata(original, edited).kept).toEqual([
+    'label argocd/instance',
+    'annotation operator/state',
+    'finalizer example.com/clean-up',
+    'owner parent',
+  ]);
 });
 
-test('a change never lands on another item than it was made to', () => {
-  const edited = { pools: [{ ...hot, nodes: 3 }, cold] };
-  for (const pools of [[cold, hot], [cold], undefined])
-    expect(conflictsOf({ pools: [hot, cold] }, edited, { pools })).toEqual(['pools']);
-});
-
-test('each field that both changed is named, unless they agree', () => {
-  const withNodes = (nodes, other) => ({ spec: { pools: [{ ...hot, nodes }], other } });
-  expect(conflictsOf(withNodes(1, 'a'), withNodes(2, 'b'), withNodes(3, 'b'))).toEqual(['spec.pools[0].nodes']);
+test('an edit of the object as it was read removes metadata, and keeps what others have added', () => {
+  const edited = { ...original, metadata: { ...metadata, labels: undefined, finalizers: undefined } };
+  const added = { labels: { ...metadata.labels, new: 'x' }, finalizers: [...metadata.finalizers, 'new'] };
+  const { value } = rebase({ original, edited, live: { ...live, metadata: { ...live.metadata, ...added } } }, {});
+  expect(value.metadata).toEqual({ ...live.metadata, labels: { new: 'x' }, finalizers: ['new'] });
 });

@@ -1,50 +1,80 @@
-// A three-way merge of a user's edit into the live object. A plain PUT would undo what others changed meanwhile.
-import { ApiError, formatJson, isList, isRecord, jsonEqual } from '@ballast/framework';
-import type { Cause } from '../packages/contract.ts';
+// Applies a user's edit to the live object. A plain PUT would undo what others changed meanwhile. The page runs this
+// too, to show the conflicts, so it must not import Node's modules.
+import { fieldsOf, itemsOf } from '@ballast/framework/json';
+import type { FieldSchema } from '../packages/contract.ts';
+import { memberOf } from './edit-identity.ts';
+import { merge, type Merged, type Side } from './edit-merge.ts';
 
-/** It throws a conflict that names each field which someone else has changed in another way. */
-export function rebase(original: unknown, edited: unknown, live: unknown): unknown {
-  const causes: Cause[] = [];
-  const merge = (before: unknown, ours: unknown, theirs: unknown, field: string): unknown => {
-    if (jsonEqual(before, ours)) return theirs;
-    if (jsonEqual(before, theirs) || jsonEqual(ours, theirs)) return ours;
-    const base = before ?? {};
-    if (isRecord(base) && isRecord(ours) && isRecord(theirs)) {
-      const keys = Object.keys({ ...theirs, ...ours });
-      return Object.fromEntries(
-        keys.map((key) => [key, merge(base[key], ours[key], theirs[key], field ? `${field}.${key}` : key)]),
-      );
-    }
-    if (isList(before) && isList(ours) && isList(theirs) && areAligned(before, ours) && areAligned(before, theirs))
-      return ours.map((item, index) => merge(before[index], item, theirs[index], `${field}[${index}]`));
-    const now = theirs === undefined ? 'removed it' : `changed it to ${formatJson(theirs).slice(0, 200)}`;
-    causes.push({ field, message: `Someone else has ${now} meanwhile` });
-    return theirs;
-  };
-  const merged = merge(original, edited, live, '');
-  if (causes.length === 0) return merged;
-  throw new ApiError(409, {
-    reason: 'Conflict',
-    message: 'Someone else has changed the same fields. Nothing was saved.',
-    details: { causes },
-  });
+type Fields = Record<string, unknown>;
+export type Edit = Record<'original' | 'edited' | 'live', Fields>;
+
+/** The API server sets these, so a manifest has no say in them. */
+const SERVER_FIELDS = new Set([
+  'uid',
+  'resourceVersion',
+  'generation',
+  'creationTimestamp',
+  'deletionTimestamp',
+  'deletionGracePeriodSeconds',
+  'managedFields',
+  'selfLink',
+]);
+const METADATA: FieldSchema = {
+  properties: {
+    labels: { additionalProperties: {} },
+    annotations: { additionalProperties: {} },
+    finalizers: { 'x-kubernetes-list-type': 'set' },
+    ownerReferences: { 'x-kubernetes-list-map-keys': ['uid'] },
+  },
+};
+
+const metadataWhere = (object: Fields, isServers: boolean): Fields =>
+  Object.fromEntries(Object.entries(fieldsOf(object.metadata)).filter(([key]) => SERVER_FIELDS.has(key) === isServers));
+
+/** Without its status, and what the API server sets. */
+export function manifestOf({ status, ...object }: Fields): Fields {
+  return { ...object, metadata: metadataWhere(object, false) };
 }
 
 /**
- * Whether each index holds the same item as before. Items have no keys, so each must be most like its old self. Merging
- * lists that were reordered would put an edit on the wrong item.
+ * A manifest from a file, which lacks the `uid` or `resourceVersion` that was read, knows nothing of what controllers
+ * have put in the metadata. Dropping a finalizer would skip a clean-up, and dropping an owner would orphan the object.
+ * So these stay, and `kept` names them.
  */
-function areAligned(before: readonly unknown[], after: readonly unknown[]): boolean {
-  const similarity = (a: unknown, b: unknown): number =>
-    isRecord(a) && isRecord(b)
-      ? Object.keys(a).filter((key) => jsonEqual(a[key], b[key])).length
-      : Number(jsonEqual(a, b));
-  return (
-    before.length === after.length &&
-    after.every(
-      (item, place) =>
-        jsonEqual(item, before[place]) ||
-        before.every((old, index) => index === place || similarity(old, item) < similarity(before[place], item)),
-    )
+export function keepMetadata(original: Fields, edited: Fields): { metadata: Fields; kept: string[] } {
+  const [stored, given] = [fieldsOf(original.metadata), fieldsOf(edited.metadata)];
+  const metadata: Fields = { ...given, namespace: given.namespace ?? stored.namespace };
+  const kept: string[] = [];
+  if (given.uid === stored.uid && given.resourceVersion === stored.resourceVersion) return { metadata, kept };
+  for (const [field, noun] of Object.entries({ labels: 'label', annotations: 'annotation' })) {
+    const [all, own] = [fieldsOf(stored[field]), fieldsOf(given[field])];
+    const missing = Object.keys(all).filter((key) => memberOf(own, key) === undefined);
+    if (missing.length > 0) metadata[field] = { ...all, ...own };
+    kept.push(...missing.map((key) => `${noun} ${key}`));
+  }
+  for (const [field, noun] of Object.entries({ finalizers: 'finalizer', ownerReferences: 'owner' })) {
+    const [all, own] = [itemsOf(stored[field]), itemsOf(given[field])];
+    const lacking = (list: unknown[], other: unknown[]): unknown[] =>
+      list.filter((item) => !other.some((one) => (fieldsOf(one).uid ?? one) === (fieldsOf(item).uid ?? item)));
+    const missing = lacking(all, own);
+    if (missing.length > 0) metadata[field] = [...all, ...lacking(own, all)];
+    kept.push(...missing.map((item) => `${noun} ${String(fieldsOf(item).name ?? item)}`));
+  }
+  return { metadata, kept };
+}
+
+/** The object to write. It has the live `uid` and `resourceVersion`, so a change that comes later still fails the write. */
+export function rebase(
+  { original, edited, live }: Edit,
+  schema: FieldSchema,
+  choices?: ReadonlyMap<string, Side>,
+): Merged<Fields> {
+  const mine = manifestOf({ ...edited, metadata: keepMetadata(original, edited).metadata });
+  const { value, conflicts } = merge(
+    { base: manifestOf(original), mine, theirs: manifestOf(live) },
+    { properties: { ...schema.properties, metadata: METADATA } },
+    choices,
   );
+  const metadata = { ...fieldsOf(fieldsOf(value).metadata), ...metadataWhere(live, true) };
+  return { value: { ...fieldsOf(value), metadata, status: live.status }, conflicts };
 }

@@ -181,6 +181,11 @@ export interface FieldSchema {
   required?: string[];
   properties?: Record<string, FieldSchema>;
   items?: FieldSchema;
+  additionalProperties?: FieldSchema;
+  format?: string;
+  'x-kubernetes-list-type'?: string;
+  'x-kubernetes-list-map-keys'?: string[];
+  'x-kubernetes-map-type'?: string;
   'x-kubernetes-int-or-string'?: boolean;
 }
 export const fieldSchema: z.ZodType<FieldSchema> = z.lazy(() =>
@@ -193,6 +198,11 @@ export const fieldSchema: z.ZodType<FieldSchema> = z.lazy(() =>
       required: z.array(z.string()),
       properties: z.record(z.string(), fieldSchema),
       items: fieldSchema,
+      additionalProperties: fieldSchema,
+      format: z.string(),
+      'x-kubernetes-list-type': z.string(),
+      'x-kubernetes-list-map-keys': z.array(z.string()),
+      'x-kubernetes-map-type': z.string(),
       'x-kubernetes-int-or-string': z.boolean(),
     })
     .partial()

@@ -88,7 +88,7 @@ describeUnless(whyNoChromium(), 'the console', () => {
     expect(await page.field('Code').getAttribute('type')).toBe('password');
     expect(await page.field('YAML').inputValue()).toContain('tea: black');
     await page.press('Create');
-    await page.shows(/less than or equal to 9/, page.locator('.mantine-NumberInput-root', { has: page.field('Size') }));
+    await page.shows(/less than or equal to 9/, page.locator('.mantine-TextInput-root', { has: page.field('Size') }));
     await page.picture('refusal');
     await page.field('Size').fill('3');
     await page.press('Create');
@@ -130,14 +130,12 @@ describeUnless(whyNoChromium(), 'the console', () => {
     await page.field('Size').fill('4');
     await cluster.client.patch(Kettle, ref, { spec: { size: 5 } });
     await page.press('Save');
-    await page.shows('changed it to 5', page.locator('.mantine-NumberInput-root', { has: page.field('Size') }));
-    await page.press('Start again from the latest');
-    await expect.poll(() => page.field('Size').inputValue()).toBe('5');
-    const yaml = await page.field('YAML').inputValue();
-    await page.field('YAML').fill(yaml.replace('size: 5', 'size: 6\n  sise: 1'));
+    await page.named('radio', 'Theirs: 5', page.named('radiogroup', 'Conflict in spec.size')).check();
+    await page.field('YAML').fill(`${await page.field('YAML').inputValue()}  sise: 1\n`);
     await page.press('Save');
     await page.shows('unknown field "spec.sise"');
-    await page.field('YAML').fill(yaml.replace('size: 5', 'size: 6'));
+    const yaml = await page.field('YAML').inputValue();
+    await page.field('YAML').fill(yaml.replace('size: 5', 'size: 6').replace('  sise: 1\n', ''));
     const { spec } = await cluster.client.patch(Kettle, ref, { spec: { tea: 'green' } });
     await page.press('Save');
     await expect.poll(stored).toEqual({ ...spec, size: 6 });

@@ -83,10 +83,9 @@ export function useGet<Schema extends z.ZodType>(
   });
 }
 
-type Action<Input> = Pick<
-  UseMutationResult<unknown, Error, Input>,
-  'error' | 'isPending' | 'isSuccess' | 'reset'
-> & { mutate: (input: Input) => void };
+type Action<Input> = Pick<UseMutationResult<unknown, Error, Input>, 'error' | 'isPending' | 'isSuccess' | 'reset'> & {
+  mutate: (input: Input) => void;
+};
 
 /** A write that is sent once: `mutate` does nothing while it runs, nor after it has succeeded, until `reset`. */
 export function useAction<Input = void>(

@@ -6,6 +6,7 @@ test.each([
   [{ 'x-kubernetes-int-or-string': true }, 1, [], 'intOrString'],
   [{}, undefined, ['booleanSwitch'], 'boolean'],
   [{}, undefined, ['podCount'], 'number'],
+  [{}, '3', ['podCount'], 'string'],
   [{}, [1], [], 'array'],
   [{}, undefined, ['select:a'], 'string'],
   [{}, undefined, [], undefined],

@@ -37,9 +37,11 @@ export function descriptorAt(descriptors: readonly Descriptor[], path: FieldPath
 export function typeOf(schema: FieldSchema, value: unknown, hints: readonly string[]): string | undefined {
   if (schema['x-kubernetes-int-or-string']) return 'intOrString';
   if (schema.type) return schema.type;
+  // What is stored outranks a descriptor, or an edit would change the value's type.
+  if (typeof value === 'bigint') return 'integer';
+  if (value !== undefined && value !== null) return Array.isArray(value) ? 'array' : typeof value;
   if (hints.includes('booleanSwitch') || hints.includes('checkbox')) return 'boolean';
   if (hints.includes('podCount') || hints.includes('number')) return 'number';
-  if (value !== undefined && value !== null) return Array.isArray(value) ? 'array' : typeof value;
   return hints.some((hint) => /^(text|password|select:|io\.kubernetes:)/.test(hint)) ? 'string' : undefined;
 }
 

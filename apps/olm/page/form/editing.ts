@@ -1,24 +1,25 @@
 import { createContext, use } from 'react';
-import type { Cause, Descriptor } from '../../src/packages/contract.ts';
-import { type Fields, type FieldPath, parsePath } from './values.ts';
+import type { Conflict, Side } from '../../src/console/edit-merge.ts';
+import type { Descriptor } from '../../src/packages/contract.ts';
+import { type Draft, draftOf } from './draft.ts';
+import { invalidIn } from './invalid.ts';
+import { type FieldPath, parsePath, startsWith, valueAt } from './values.ts';
 
 /** What every field of a form shares. */
-export interface Editing {
-  object: Fields;
-  /** As the form opened. It decides which fields are shown first, so that none moves while it is typed in. */
-  initial: Fields;
+export interface Editing extends Draft {
   descriptors: readonly Descriptor[];
-  /** Why the last save was refused. */
-  causes: readonly Cause[];
+  conflicts: readonly Conflict[];
+  /** `undefined` clears a field, or removes an item. */
   set: (path: FieldPath, value: unknown) => void;
+  choose: (conflict: Conflict, side: Side) => void;
 }
 
 export const EditingContext = createContext<Editing>({
-  object: {},
-  initial: {},
+  ...draftOf({}),
   descriptors: [],
-  causes: [],
+  conflicts: [],
   set() {},
+  choose() {},
 });
 export const useEditing = (): Editing => use(EditingContext);
 
@@ -26,7 +27,16 @@ export const useEditing = (): Editing => use(EditingContext);
 export function errorAt({ causes }: Editing, path: FieldPath, deep = true): string | undefined {
   const own = causes.filter(({ field }) => {
     const place = parsePath(field);
-    return (deep || place.length === path.length) && path.every((step, index) => place[index] === step);
+    return (deep || place.length === path.length) && startsWith(place, path);
   });
   return own.map(({ message }) => message).join('. ') || undefined;
+}
+
+/** Whether the field, or one within it, keeps the object from being saved. */
+export function needsAttention(editing: Editing, path: FieldPath): boolean {
+  return (
+    errorAt(editing, path) !== undefined ||
+    invalidIn(valueAt(editing.object, path)).length > 0 ||
+    editing.conflicts.some((conflict) => startsWith(conflict.path, path))
+  );
 }

@@ -2,12 +2,15 @@
 // and write a schema's defaults into the object.
 import { fieldsOf, itemsOf } from '@ballast/framework/json';
 import { Button, Fieldset, Group, Input, Stack } from '@mantine/core';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
+import { flushSync } from 'react-dom';
 import type { FieldSchema } from '../../src/packages/contract.ts';
+import { Conflicts } from './conflicts.tsx';
 import { descriptorAt, descriptorsUnder, hintsOf, labelOf, typeOf } from './descriptors.ts';
-import { type Editing, errorAt, useEditing } from './editing.ts';
+import { type Editing, errorAt, needsAttention, useEditing } from './editing.ts';
+import { schemaOf, withRequired } from './groups.ts';
 import { type FieldPath, valueAt } from './values.ts';
-import { Widget } from './widget.tsx';
+import { BLANK_ITEM, Widget } from './widget.tsx';
 import { Hint } from '../components/layout.tsx';
 
 interface FieldProps {
@@ -51,14 +54,14 @@ export function Members({ path, schema }: FieldProps): ReactNode {
         <Field
           key={name}
           path={[...path, name]}
-          schema={schema.properties?.[name] ?? {}}
+          schema={schemaOf(schema, name)}
           isRequired={schema.required?.includes(name)}
         />
       ));
-  const error = errorAt(editing, path, false);
+  const shown = [...places].flatMap(([place, names]) => (place === 'hidden' ? [] : names));
   return (
     <Stack gap="sm">
-      {error && <Input.Error>{error}</Input.Error>}
+      <Problems path={path} within={shown} />
       {fields('main')}
       {['Advanced', 'More fields'].map((place) => {
         const names = places.get(place);
@@ -67,7 +70,7 @@ export function Members({ path, schema }: FieldProps): ReactNode {
             <Collapsible
               key={place}
               label={`${place} (${names.length})`}
-              hasError={names.some((name) => errorAt(editing, [...path, name]))}
+              hasError={names.some((name) => needsAttention(editing, [...path, name]))}
             >
               {fields(place)}
             </Collapsible>
@@ -75,6 +78,17 @@ export function Members({ path, schema }: FieldProps): ReactNode {
         );
       })}
     </Stack>
+  );
+}
+
+/** The errors and conflicts of a group or a list itself. */
+function Problems({ path, within }: { path: FieldPath; within: FieldPath }): ReactNode {
+  const error = errorAt(useEditing(), path, false);
+  return (
+    <>
+      {error && <Input.Error>{error}</Input.Error>}
+      <Conflicts path={path} within={within} />
+    </>
   );
 }
 
@@ -104,6 +118,9 @@ function Collapsible({
   );
 }
 
+const isScalar = (schema: FieldSchema = {}): boolean =>
+  ['string', 'integer', 'number', 'intOrString'].includes(typeOf(schema, undefined, []) ?? '');
+
 function Field({ path, schema, isRequired }: FieldProps): ReactNode {
   const editing = useEditing();
   const descriptor = descriptorAt(editing.descriptors, path);
@@ -113,12 +130,19 @@ function Field({ path, schema, isRequired }: FieldProps): ReactNode {
   const start = valueAt(editing.initial, path);
   const type = typeOf(schema, start, hints);
   const hasDescribedMembers = descriptorsUnder(editing.descriptors, path).some(({ rest }) => rest.length > 0);
-  const isList = type === 'array' && (schema.items?.properties !== undefined || hasDescribedMembers);
+  const isList =
+    type === 'array' && (isScalar(schema.items) || schema.items?.properties !== undefined || hasDescribedMembers);
   const isGroup =
     type !== 'array' &&
     !hints.includes('resourceRequirements') &&
     (Object.keys(schema.properties ?? {}).length > 0 || hasDescribedMembers);
-  if (!isList && !isGroup) return <Widget {...{ path, schema, type, descriptor, label, description, isRequired }} />;
+  if (!isList && !isGroup)
+    return (
+      <>
+        <Widget {...{ path, schema, type, descriptor, label, description, isRequired }} />
+        <Conflicts path={path} />
+      </>
+    );
   return (
     <Fieldset legend={label} px="sm" pb="sm" miw={0}>
       {description && (
@@ -138,43 +162,60 @@ function Field({ path, schema, isRequired }: FieldProps): ReactNode {
 function Items({ path, schema, label }: FieldProps & { label: string }): ReactNode {
   const editing = useEditing();
   const items = itemsOf(valueAt(editing.object, path));
-  const error = errorAt(editing, path, false);
+  const [list, addButton] = [useRef<HTMLDivElement>(null), useRef<HTMLButtonElement>(null)];
+  const add = (): void => {
+    flushSync(() => editing.set([...path, items.length], isScalar(schema) ? BLANK_ITEM : withRequired({}, schema)));
+    list.current?.lastElementChild?.querySelector<HTMLElement>('input, textarea, select, summary, button')?.focus();
+  };
+  const remove = (index: number): void => {
+    editing.set([...path, index], undefined);
+    addButton.current?.focus();
+  };
   return (
     <Stack gap="sm">
-      {error && <Input.Error>{error}</Input.Error>}
-      {items.map((_, index) => (
-        <Fieldset
-          key={`${index} of ${items.length}`}
-          legend={`${label} ${index + 1}`}
-          variant="filled"
-          px="sm"
-          pb="sm"
-          miw={0}
-        >
-          <Members path={[...path, index]} schema={schema} />
-          <Group justify="flex-end">
-            <Button
-              size="compact-xs"
-              variant="subtle"
-              color="red"
-              aria-label={`Remove ${label} ${index + 1}`}
-              onClick={() => editing.set([...path, index], undefined)}
-            >
-              Remove
-            </Button>
-          </Group>
-        </Fieldset>
-      ))}
+      <Problems path={path} within={[...items.keys()]} />
+      <Stack ref={list} gap="sm" display={items.length === 0 ? 'none' : undefined}>
+        {items.map((_, index) => (
+          <Item
+            // A control's own state must not pass to the item that takes its place.
+            key={`${index} of ${items.length}`}
+            path={[...path, index]}
+            schema={schema}
+            label={`${label} ${index + 1}`}
+            onRemove={() => remove(index)}
+          />
+        ))}
+      </Stack>
       <Group>
-        <Button
-          size="xs"
-          variant="default"
-          aria-label={`Add to ${label}`}
-          onClick={() => editing.set([...path, items.length], {})}
-        >
+        <Button ref={addButton} size="xs" variant="default" aria-label={`Add to ${label}`} onClick={add}>
           Add
         </Button>
       </Group>
     </Stack>
+  );
+}
+
+function Item({ path, schema, label, onRemove }: FieldProps & { label: string; onRemove: () => void }): ReactNode {
+  const descriptor = descriptorAt(useEditing().descriptors, path);
+  const remove = (
+    <Button size="compact-xs" variant="subtle" color="red" aria-label={`Remove ${label}`} onClick={onRemove}>
+      Remove
+    </Button>
+  );
+  if (isScalar(schema))
+    return (
+      <Stack gap="xs">
+        <div className="scalar-item">
+          <Widget {...{ path, schema, descriptor, label }} type={typeOf(schema, undefined, [])} />
+          {remove}
+        </div>
+        <Conflicts path={path} />
+      </Stack>
+    );
+  return (
+    <Fieldset legend={label} variant="filled" px="sm" pb="sm" miw={0}>
+      <Members path={path} schema={schema} />
+      <Group justify="flex-end">{remove}</Group>
+    </Fieldset>
   );
 }

@@ -7,12 +7,9 @@ test.each(
     [{}, 'a.b', 1, { a: { b: 1 } }],
     [{ list: [{ a: 1, b: 2 }] }, 'list[0].a', 3, { list: [{ a: 3, b: 2 }] }],
     [{ list: [1, 2] }, 'list.0', undefined, { list: [2] }],
+    [{ ports: { 80: 'a', 81: 'b' } }, 'ports.80', 'c', { ports: { 80: 'c', 81: 'b' } }],
     [{ a: { b: 1 } }, 'a.b', undefined, { a: {} }],
   ].map(([object, path, value, result]) => ({ object, path, value, result })),
 )('setting $path of $object to $value changes nothing else', ({ object, path, value, result }) => {
-  expect(withValue(object, parsePath(path), value, object)).toEqual(result);
-});
-
-test('emptying a field removes the objects that were made only for it', () => {
-  expect(withValue({ a: { b: 1 }, c: 2 }, ['a', 'b'], undefined, { c: 2 })).toEqual({ c: 2 });
+  expect(withValue(object, parsePath(path), value)).toEqual(result);
 });

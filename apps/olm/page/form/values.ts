@@ -1,5 +1,6 @@
 // Reading and replacing one value deep in an object. Everything else in it stays as it is.
-import { fieldsOf, itemsOf } from '@ballast/framework/json';
+import { fieldsOf, isRecord, itemsOf } from '@ballast/framework/json';
+import { memberOf } from '../../src/console/edit-identity.ts';
 
 export type Fields = Record<string, unknown>;
 export type FieldPath = readonly (string | number)[];
@@ -20,16 +21,20 @@ export function parsePath(path: string): FieldPath {
 
 export function valueAt(value: unknown, [step, ...rest]: FieldPath): unknown {
   if (step === undefined) return value;
-  if (typeof step === 'number') return valueAt(itemsOf(value)[step], rest);
-  return valueAt(Object.hasOwn(fieldsOf(value), step) ? fieldsOf(value)[step] : undefined, rest);
+  const isItem = typeof step === 'number' && Array.isArray(value);
+  return valueAt(isItem ? itemsOf(value)[step] : memberOf(fieldsOf(value), String(step)), rest);
 }
 
-/** `undefined` removes the value, and with it the objects that held nothing else, unless `initial` had those. */
-export function withValue(holder: unknown, [step, ...rest]: FieldPath, value: unknown, initial?: unknown): unknown {
+/** `undefined` removes the field or the item. */
+export function withValue(holder: unknown, [step, ...rest]: FieldPath, value: unknown): unknown {
   if (step === undefined) return value;
-  const inner = withValue(valueAt(holder, [step]), rest, value, valueAt(initial, [step]));
-  if (typeof step === 'number')
-    return itemsOf(holder).toSpliced(step, 1, ...(rest.length === 0 && inner === undefined ? [] : [inner ?? {}]));
-  const entries = Object.entries({ ...fieldsOf(holder), [step]: inner }).filter(([, member]) => member !== undefined);
-  return entries.length === 0 && initial === undefined ? undefined : Object.fromEntries(entries);
+  const inner = withValue(valueAt(holder, [step]), rest, value);
+  // In a map, a number is a key like any other.
+  if (typeof step === 'number' && !isRecord(holder))
+    return itemsOf(holder).toSpliced(step, 1, ...(inner === undefined ? [] : [inner]));
+  const entries = Object.entries({ ...fieldsOf(holder), [step]: inner });
+  return Object.fromEntries(entries.filter(([, member]) => member !== undefined));
 }
+
+export const startsWith = (path: FieldPath, start: FieldPath): boolean =>
+  start.every((step, index) => path[index] === step);

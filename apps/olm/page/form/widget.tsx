@@ -1,24 +1,15 @@
-// The control for one value. An emptied control removes its field.
-import { itemsOf } from '@ballast/framework/json';
-import {
-  Autocomplete,
-  Input,
-  NativeSelect,
-  NumberInput,
-  PasswordInput,
-  SimpleGrid,
-  Switch,
-  TagsInput,
-  Textarea,
-  TextInput,
-} from '@mantine/core';
-import type { ReactNode } from 'react';
+// The control for one value. An emptied control clears its field.
+import { Autocomplete, Input, NativeSelect, SimpleGrid, Switch, TextInput } from '@mantine/core';
+import { type ChangeEvent, type ReactNode, useState } from 'react';
 import { type Descriptor, type FieldSchema, namesSchema } from '../../src/packages/contract.ts';
 import { pathOf, useGet } from '../data/api.ts';
 import { argumentsOf, hintsOf } from './descriptors.ts';
 import { errorAt, useEditing } from './editing.ts';
+import { Invalid } from './invalid.ts';
+import { type Labels, SecretBox, TextBox } from './text-controls.tsx';
+import { readIntOrString, readNumber, readQuantity, readYaml } from './typed.ts';
 import { type FieldPath, textOf, valueAt } from './values.ts';
-import { YamlBox } from './yaml-box.tsx';
+import { YamlBox, yamlOf } from './yaml-box.tsx';
 
 interface WidgetProps {
   path: FieldPath;
@@ -26,129 +17,146 @@ interface WidgetProps {
   type: string | undefined;
   descriptor: Descriptor | undefined;
   label: string;
-  description: string | undefined;
-  isRequired: boolean | undefined;
+  description?: string;
+  isRequired?: boolean;
 }
 
 interface Control {
-  common: { label: string; description?: string; error?: string; withAsterisk?: boolean };
+  labels: Labels;
   value: unknown;
   set: (value: unknown) => void;
 }
 
-export function Widget(props: WidgetProps): ReactNode {
-  const { path, schema, type, descriptor, label, description, isRequired } = props;
+/** A list cannot have a gap, and an empty text is rarely meant. */
+export const BLANK_ITEM = new Invalid('', 'Fill it in, or remove it');
+
+const shownText = (value: unknown): string => (value instanceof Invalid ? value.text : textOf(value));
+
+function useControl(path: FieldPath, labels: Labels): Control {
   const editing = useEditing();
   const value = valueAt(editing.object, path);
-  const set = (next: unknown): void => editing.set(path, next === '' ? undefined : next);
-  const common = { label, description, error: errorAt(editing, path), withAsterisk: isRequired };
-  if (hintsOf(descriptor).includes('resourceRequirements')) return <Resources path={path} common={common} />;
+  const blank = typeof path.at(-1) === 'number' ? BLANK_ITEM : undefined;
+  return {
+    labels: { ...labels, error: value instanceof Invalid ? value.problem : errorAt(editing, path) },
+    value,
+    set: (next) => editing.set(path, next === '' || next === undefined ? blank : next),
+  };
+}
+
+interface TypedProps extends Labels {
+  value: string;
+  onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) => void;
+  onBlur: () => void;
+}
+
+/** While a control has the focus, it shows what was typed. Writing the value back would turn `1.0` into `1` midway. */
+function useTyped({ labels, value, set }: Control, read: (text: string) => unknown, write = textOf): TypedProps {
+  const [typed, setTyped] = useState<string>();
+  return {
+    ...labels,
+    value: typed ?? (value instanceof Invalid ? value.text : write(value)),
+    onChange({ target }) {
+      setTyped(target.value);
+      set(read(target.value));
+    },
+    onBlur: () => setTyped(undefined),
+  };
+}
+
+export function Widget(props: WidgetProps): ReactNode {
+  const { path, schema, type, descriptor, label, description, isRequired } = props;
+  const control = useControl(path, { label, description, withAsterisk: isRequired });
+  const { labels, value, set } = control;
+  const initial = valueAt(useEditing().initial, path);
+  if (hintsOf(descriptor).includes('resourceRequirements') && type !== 'array')
+    return <Resources path={path} labels={labels} />;
+  // A simpler control would show a list or a group as empty.
+  const isNested = typeof initial === 'object' && initial !== null;
+  if (isNested || type === undefined || type === 'array' || type === 'object') return <YamlValue {...control} />;
   if (type === 'boolean')
     return (
       <Switch
-        {...{ label, description, error: common.error }}
+        {...{ label, description, error: labels.error }}
+        aria-invalid={labels.error !== undefined}
         checked={(value ?? schema.default) === true}
         onChange={({ target }) => set(target.checked)}
       />
     );
-  if (type === 'array' && schema.items?.type === 'string')
-    return (
-      <TagsInput
-        {...common}
-        splitChars={[]}
-        allowDuplicates
-        data={argumentsOf(descriptor, 'select:')}
-        value={itemsOf(value).map(textOf)}
-        onChange={(items) => set(items.length > 0 || isRequired ? items : undefined)}
-      />
-    );
-  if (type === undefined || type === 'array' || type === 'object')
-    return <YamlBox {...common} value={value} onChange={set} />;
-  return <Scalar {...props} {...{ common, value, set }} />;
+  return <Scalar {...props} {...control} initial={initial} />;
 }
 
-function Scalar({ path, schema, type, descriptor, common, value, set }: WidgetProps & Control): ReactNode {
-  const { initial } = useEditing();
-  const [hints, text, placeholder] = [hintsOf(descriptor), textOf(value), textOf(schema.default)];
+function Scalar(props: WidgetProps & Control & { initial: unknown }): ReactNode {
+  const { schema, type, descriptor, value, set, initial } = props;
+  const [hints, text, placeholder] = [hintsOf(descriptor), shownText(value), textOf(schema.default)];
   const isNumber = type === 'integer' || type === 'number';
-  const setText = (next: string): void =>
-    set(type !== 'string' && /^-?(0|[1-9]\d{0,14})$/.test(next) ? Number(next) : next);
+  const isCount = hints.includes('podCount');
+  const rules = { isInteger: type === 'integer' || isCount, bits: schema.format === 'int32' ? 32 : 64, isCount };
+  const read = (typed: string): unknown =>
+    isNumber ? readNumber(typed, rules) : type === 'intOrString' ? readIntOrString(typed, initial) : typed;
+  const labels = { ...props.labels, placeholder };
   const options = [...argumentsOf(descriptor, 'select:'), ...(schema.enum?.map(textOf) ?? [])];
   const [kind] = argumentsOf(descriptor, 'io.kubernetes:');
   if (options.length > 0) {
-    const data = [...new Set(['', ...options, text])].map((option) => ({
+    const data = [...new Set(['', ...options, textOf(initial), text])].map((option) => ({
       value: option,
       label: option || (placeholder ? `Default (${placeholder})` : 'Not set'),
     }));
-    return <NativeSelect {...common} data={data} value={text} onChange={({ target }) => setText(target.value)} />;
+    const choose = (option: string): void =>
+      set(schema.enum?.find((one) => one !== null && textOf(one) === option) ?? read(option));
+    return <NativeSelect {...props.labels} data={data} value={text} onChange={({ target }) => choose(target.value)} />;
   }
-  if (isNumber)
-    return (
-      <NumberInput
-        {...common}
-        placeholder={placeholder}
-        maw={hints.includes('podCount') ? 320 : undefined}
-        min={hints.includes('podCount') ? 0 : undefined}
-        allowDecimal={type === 'number'}
-        value={text && Number(text)}
-        onChange={(next) => set(next === '' || next === '-' ? undefined : Number(next))}
-      />
-    );
-  if (hints.includes('password'))
-    return (
-      <PasswordInput
-        {...common}
-        autoComplete="new-password"
-        value={text}
-        onChange={({ target }) => set(target.value)}
-      />
-    );
-  if (kind) return <Picker kind={kind} {...{ common, value, set }} />;
-  // A one-line control would take the line breaks out.
-  if (text.includes('\n') || textOf(valueAt(initial, path)).includes('\n'))
-    return <Textarea {...common} autosize maxRows={10} value={text} onChange={({ target }) => set(target.value)} />;
-  return (
-    <TextInput {...common} placeholder={placeholder} value={text} onChange={({ target }) => setText(target.value)} />
-  );
+  if (isNumber) return <Line control={{ labels, value, set }} read={read} maw={isCount ? 320 : undefined} />;
+  if (hints.includes('password')) return <SecretBox {...labels} value={text} onChange={(typed) => set(read(typed))} />;
+  if (kind) return <Picker kind={kind} labels={props.labels} value={value} set={set} />;
+  return <TextBox {...labels} value={text} onChange={(typed) => set(read(typed))} />;
+}
+
+interface LineProps {
+  control: Control;
+  read: (text: string) => unknown;
+  maw?: number;
+  size?: string;
+}
+
+/** Plain text even for a number, since number controls drop or round what they do not like. */
+function Line({ control, read, ...style }: LineProps): ReactNode {
+  return <TextInput {...useTyped(control, read)} {...style} autoComplete="off" />;
+}
+
+function YamlValue(control: Control): ReactNode {
+  return <YamlBox {...useTyped(control, readYaml, yamlOf)} />;
 }
 
 /** Any name may be typed, since the object may be made later, or the user may not list its kind. */
-function Picker({ kind, common, value, set }: Control & { kind: string }): ReactNode {
-  const namespace = textOf(valueAt(useEditing().object, ['metadata', 'namespace']));
+function Picker({ kind, labels, value, set }: Control & { kind: string }): ReactNode {
+  const { object, original } = useEditing();
+  const [namespace] = [object, original].map((one) => textOf(valueAt(one, ['metadata', 'namespace']))).filter(Boolean);
   const { data } = useGet(namesSchema, pathOf(['names', kind], { namespace }));
   return (
     <Autocomplete
-      {...common}
+      {...labels}
       placeholder={`Choose a ${kind.replace(/.*:/, '')}`}
       data={data}
       limit={50}
-      value={textOf(value)}
-      onChange={set}
+      value={shownText(value)}
+      onChange={(name) => set(/\s/.test(name) ? new Invalid(name, 'Write one name, with no spaces') : name)}
     />
   );
 }
 
-function Resources({ path, common }: { path: FieldPath; common: Control['common'] }): ReactNode {
-  const { object, set } = useEditing();
-  const cells = [
-    ['CPU request', 'requests', 'cpu'],
-    ['CPU limit', 'limits', 'cpu'],
-    ['Memory request', 'requests', 'memory'],
-    ['Memory limit', 'limits', 'memory'],
-  ];
+function Resources({ path, labels }: { path: FieldPath; labels: Labels }): ReactNode {
   return (
-    <Input.Wrapper {...common} labelElement="div" role="group" aria-label={common.label}>
+    <Input.Wrapper {...labels} labelElement="div" role="group" aria-label={labels.label}>
       <SimpleGrid cols={{ base: 2, sm: 4 }} spacing="xs" mb={4}>
-        {cells.map(([label, ...rest]) => (
-          <TextInput
-            key={label}
-            size="xs"
-            label={label}
-            value={textOf(valueAt(object, [...path, ...rest]))}
-            onChange={({ target }) => set([...path, ...rest], target.value || undefined)}
-          />
-        ))}
+        <Quantity label="CPU request" path={[...path, 'requests', 'cpu']} />
+        <Quantity label="CPU limit" path={[...path, 'limits', 'cpu']} />
+        <Quantity label="Memory request" path={[...path, 'requests', 'memory']} />
+        <Quantity label="Memory limit" path={[...path, 'limits', 'memory']} />
       </SimpleGrid>
     </Input.Wrapper>
   );
+}
+
+function Quantity({ label, path }: { label: string; path: FieldPath }): ReactNode {
+  return <Line control={useControl(path, { label })} read={readQuantity} size="xs" />;
 }

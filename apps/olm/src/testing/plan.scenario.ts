@@ -19,6 +19,7 @@ test('ballast plan shows an installation and an upgrade, and leaves the cluster 
   await old.subscribe('plain', { startingCSV: 'plain.v1.0.0', versionRange: '<2.0.0' });
   await old.succeeded('plain.v1.0.0');
   await old.condition('plain', 'Ready');
+  await olm.expectIdle();
   await olm.stop();
 
   const { folder } = cluster.started;

@@ -56,7 +56,7 @@ export function withYaml(draft: Draft, text: string): Draft {
   for (const { path, invalid } of invalidIn(draft.object)) {
     if (valueAt(parsed, path) !== invalid.text) continue;
     object = fieldsOf(withValue(object, path, invalid));
-    initial = fieldsOf(withValue(initial, path, valueAt(draft.initial, path) ?? null));
+    if (typeof path.at(-1) === 'string') initial = fieldsOf(withValue(initial, path, valueAt(draft.initial, path)));
   }
   return { ...draft, object, initial, yaml: text, causes: [] };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Invalid } from './invalid.ts';
-import { readIntOrString, readNumber, readQuantity, withLineEnds } from './typed.ts';
+import { readIntOrString, readNumber, readQuantity, readYamlField, withLineEnds } from './typed.ts';
 
 const REFUSED = expect.any(Invalid);
 
@@ -16,6 +16,9 @@ test.each([
   ['1.5', REFUSED, 1.5],
   ['-.5', REFUSED, -0.5],
   ['1e3', REFUSED, 1000],
+  ['10.50', REFUSED, 10.5],
+  ['0.0', REFUSED, 0],
+  ['9007199254740993.0', REFUSED, REFUSED],
   ['1E-7', REFUSED, 1e-7],
   ...[
     '9223372036854775808',
@@ -51,6 +54,11 @@ test.each([
   ['9007199254740993', 1, 9007199254740993n],
 ])('%j in an int-or-string that held %j', (text, before, value) => {
   expect(readIntOrString(text, before)).toBe(value);
+});
+
+test('a YAML field does not join pasted lines', () => {
+  const texts = ['a\nb', '|\n a\n b', 'a\n', 'a: 1\nb: 2', 'a: 1\n---\nb: 2'];
+  expect(texts.map(readYamlField)).toEqual([REFUSED, 'a\nb\n', 'a', { a: 1, b: 2 }, REFUSED]);
 });
 
 test('a quantity stays text', () => {

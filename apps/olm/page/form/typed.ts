@@ -29,9 +29,11 @@ export function readNumber(text: string, { isInteger, bits = 64, isCount }: Numb
   if (isInteger) return new Invalid(text, 'Write a whole number, in digits only');
   if (!DECIMAL.test(digits)) return new Invalid(text, 'Write a number, such as 1.5');
   const value = Number(digits);
-  const isLost = !Number.isFinite(value) || (value === 0 && /^[^e]*[1-9]/i.test(digits));
-  return isLost ? new Invalid(text, 'This number is too large or too small to store') : value;
+  const isExact = Number.isFinite(value) && significantDigits(String(value)) === significantDigits(digits);
+  return isExact ? value : new Invalid(text, 'This number cannot be stored exactly');
 }
+
+const significantDigits = (number: string): string => number.replace(/e.*|\D/gi, '').replace(/^0+|0+$/g, '');
 
 /** Digits are a number, unless the field held digits as text before. */
 export function readIntOrString(text: string, before: unknown): unknown {
@@ -52,6 +54,12 @@ export function readYaml(text: string): unknown {
   } catch (failure) {
     return new Invalid(text, failure instanceof Error ? failure.message : 'It cannot be read');
   }
+}
+
+export function readYamlField(text: string): unknown {
+  const value = readYaml(text);
+  const isJoined = typeof value === 'string' && text.trim().includes('\n') && !/^\s*[|>"']/.test(text);
+  return isJoined ? new Invalid(text, 'YAML would join these lines. Put | on a line above, and indent them') : value;
 }
 
 /** A text area turns each CR into LF. This keeps the line ends of `before` around the part that was edited. */

@@ -7,7 +7,7 @@ import { argumentsOf, hintsOf } from './descriptors.ts';
 import { errorAt, useEditing } from './editing.ts';
 import { Invalid } from './invalid.ts';
 import { type Labels, SecretBox, TextBox } from './text-controls.tsx';
-import { readIntOrString, readNumber, readQuantity, readYaml } from './typed.ts';
+import { readIntOrString, readNumber, readQuantity, readYamlField } from './typed.ts';
 import { type FieldPath, textOf, valueAt } from './values.ts';
 import { YamlBox, yamlOf } from './yaml-box.tsx';
 
@@ -124,7 +124,7 @@ function Line({ control, read, ...style }: LineProps): ReactNode {
 }
 
 function YamlValue(control: Control): ReactNode {
-  return <YamlBox {...useTyped(control, readYaml, yamlOf)} />;
+  return <YamlBox {...useTyped(control, readYamlField, yamlOf)} />;
 }
 
 /** Any name may be typed, since the object may be made later, or the user may not list its kind. */

@@ -56,7 +56,7 @@ export async function saveOperand(
     if (live.metadata.uid !== uid) throw replaced(operands, ref, 'Nothing was saved.');
     // The schema says how lists merge, which matters only if someone else has written.
     if (live.metadata.resourceVersion !== resourceVersion) schema ??= (await formOf(operands)).schema;
-    const { value: body, conflicts } = rebase({ original, edited, live }, schema ?? {});
+    const { value: body, conflicts } = rebase({ original, edited, live: fieldsOf(live) }, schema ?? {});
     if (conflicts.length > 0) throw conflictError(conflicts.map(({ field }) => field));
     try {
       return await operands.client.request({ method: 'PUT', path, query: STRICT, body });

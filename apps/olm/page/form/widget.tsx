@@ -1,6 +1,7 @@
 // The control for one value. An emptied control clears its field.
 import { Autocomplete, Input, NativeSelect, SimpleGrid, Switch, TextInput } from '@mantine/core';
 import { type ChangeEvent, type ReactNode, useState } from 'react';
+import { canonical } from '../../src/console/edit-identity.ts';
 import { type Descriptor, type FieldSchema, namesSchema } from '../../src/packages/contract.ts';
 import { pathOf, useGet } from '../data/api.ts';
 import { argumentsOf, hintsOf } from './descriptors.ts';
@@ -49,17 +50,22 @@ interface TypedProps extends Labels {
   onBlur: () => void;
 }
 
-/** While a control has the focus, it shows what was typed. Writing the value back would turn `1.0` into `1` midway. */
+/**
+ * Shows what was typed until the value changes elsewhere. Writing the value back would turn `1.0` into `1` midway, or
+ * resize a box and move Save from under the pointer.
+ */
 function useTyped({ labels, value, set }: Control, read: (text: string) => unknown, write = textOf): TypedProps {
-  const [typed, setTyped] = useState<string>();
+  const [typed, setTyped] = useState<{ text: string; value: unknown; hasFocus: boolean }>();
+  const isCurrent = typed && (typed.hasFocus || canonical(typed.value) === canonical(value));
   return {
     ...labels,
-    value: typed ?? (value instanceof Invalid ? value.text : write(value)),
+    value: isCurrent ? typed.text : value instanceof Invalid ? value.text : write(value),
     onChange({ target }) {
-      setTyped(target.value);
-      set(read(target.value));
+      const next = { text: target.value, value: read(target.value), hasFocus: true };
+      setTyped(next);
+      set(next.value);
     },
-    onBlur: () => setTyped(undefined),
+    onBlur: () => setTyped(typed && { ...typed, hasFocus: false }),
   };
 }
 

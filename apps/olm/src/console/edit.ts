@@ -6,7 +6,7 @@ import { memberOf } from './edit-identity.ts';
 import { merge, type Merged, type Side } from './edit-merge.ts';
 
 type Fields = Record<string, unknown>;
-export type Edit = Record<'original' | 'edited' | 'live', Fields>;
+type Edit = Record<'original' | 'edited' | 'live', Fields>;
 
 /** The API server sets these, so a manifest has no say in them. */
 const SERVER_FIELDS = new Set([

@@ -15,7 +15,7 @@ import { writeInto } from '../project.fixture.ts';
 import { followPage } from '../walkthrough.fixture.ts';
 
 const IMAGE = 'docker.io/team/sleeper:1';
-const object = ({ apiVersion, kind }, namespace, name, fields, labels) => ({
+const object = ({ apiVersion, kind }, namespace, name, { labels, ...fields } = {}) => ({
   apiVersion,
   kind,
   metadata: { namespace, name, labels },
@@ -103,8 +103,8 @@ describe('with stand-ins for the original', () => {
       namespaceOf('olm'),
       ...original,
       object(NetworkPolicy, 'olm', 'default-deny-all-traffic', { spec: { podSelector: {} } }),
-      object(Secret, 'olm', 'release', {}, { owner: 'helm', name: 'olm' }),
-      object(Secret, 'olm', 'other-release', {}, { owner: 'helm', name: 'other' }),
+      object(Secret, 'olm', 'release', { labels: { owner: 'helm', name: 'olm' } }),
+      object(Secret, 'olm', 'other-release', { labels: { owner: 'helm', name: 'other' } }),
     );
     const inOlm = (kind) => client.list(kind, { namespace: 'olm' });
     const names = async (kind) => (await inOlm(kind)).map(({ metadata }) => metadata.name);
@@ -124,7 +124,10 @@ describe('with stand-ins for the original', () => {
         await cluster.apply(
           ...parseDocuments(readFileSync(join(folder, 'release/olm/operator.yaml')), 'operator.yaml'),
           object(Secret, 'kube-system', 'olm-grant-key'),
-          object(Service, 'olm', 'mine', { spec: { ports: [{ port: 50_051 }] } }, { 'ballast.dev/catalog-api': 'x' }),
+          object(Service, 'olm', 'mine', {
+            labels: { 'ballast.dev/catalog-api': 'x' },
+            spec: { ports: [{ port: 50_051 }] },
+          }),
         );
         for (const phase of ['Complete', 'RequiresApproval']) {
           const metadata = { namespace: 'olm', name: phase.toLowerCase() };

@@ -2,6 +2,7 @@
 import { describeUnless, whyNoRealPods } from '@ballast/testkit';
 import { expect, it } from 'vitest';
 import { ROOT } from '../machine.fixture.ts';
+import { inFolder } from '../project.fixture.ts';
 import { APPS, commandsOf, useUsersCluster } from '../shipping/site.fixture.ts';
 import { followPage } from '../walkthrough.fixture.ts';
 
@@ -9,8 +10,10 @@ describeUnless(whyNoRealPods(), 'the manual on installing', () => {
   const { cluster, shell, runs, leaderOf } = useUsersCluster();
 
   it('builds images that run, and lets a scraper read their metrics', async () => {
-    const [build] = commandsOf('Build the images');
-    await shell(`${build.trim()} --base-image "$BASE" --output ${cluster.started.folder}/release`, ROOT);
+    const [build, ...release] = commandsOf('Build the images')[0].trim().split('\n');
+    // Not on the node: it reaches no package registry, and a failed install would empty node_modules.
+    await inFolder(ROOT, ['bash', '-c', build]).succeeds();
+    await shell(`${release.join('\n')} --base-image "$BASE" --output ${cluster.started.folder}/release`, ROOT);
     await shell(commandsOf('With kubectl')[0]);
     for (const app of Object.values(APPS)) await runs(app);
 

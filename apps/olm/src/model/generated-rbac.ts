@@ -1,6 +1,6 @@
 import { grantManifests, jsonHash, type Manifest } from '@ballast/framework';
-import type { PolicyRule } from '@ballast/framework/kinds';
-import type { ClusterServiceVersion } from '@ballast/olm-api';
+import { type PolicyRule, Role, type RoleBinding, ServiceAccount } from '@ballast/framework/kinds';
+import { type ClusterServiceVersion, OperatorCondition } from '@ballast/olm-api';
 import { ALL_NAMESPACES } from './membership.ts';
 
 /** Marks the roles and bindings that come from a CSV's permissions, and not from its bundle's own manifests. */
@@ -21,6 +21,23 @@ export interface Permission {
 export function accountsOf({ spec }: ClusterServiceVersion): string[] {
   const { permissions = [], clusterPermissions = [] } = spec.install.spec ?? {};
   return [...new Set([...permissions, ...clusterPermissions].map((entry) => entry.serviceAccountName))];
+}
+
+/** Each of a CSV's accounts may write its OperatorCondition, by a Role and a RoleBinding of the CSV's name. */
+export function conditionRightOf(
+  csv: ClusterServiceVersion,
+): Pick<RoleBinding, 'roleRef' | 'subjects'> & { serviceAccounts: string[]; rules: PolicyRule[] } {
+  const { name, namespace } = csv.metadata;
+  const deployments = csv.spec.install.spec?.deployments ?? [];
+  const podAccounts = deployments.map(({ spec }) => spec.template.spec?.serviceAccountName ?? 'default');
+  const serviceAccounts = [...new Set([...accountsOf(csv), ...podAccounts])].sort();
+  const { group, plural } = OperatorCondition;
+  return {
+    serviceAccounts,
+    rules: [{ apiGroups: [group], resources: [plural], resourceNames: [name], verbs: ['get', 'update', 'patch'] }],
+    subjects: serviceAccounts.map((account) => ({ kind: ServiceAccount.kind, name: account, namespace })),
+    roleRef: { apiGroup: Role.group, kind: Role.kind, name },
+  };
 }
 
 /** A CSV's permissions in its own namespace and in each of `targets`, and its cluster permissions. */

@@ -1,17 +1,16 @@
 import { ownerReference, type KubeObject, MANAGED_BY } from '@ballast/framework';
-import { Role, RoleBinding, ServiceAccount } from '@ballast/framework/kinds';
+import { Role, RoleBinding } from '@ballast/framework/kinds';
 import { type ClusterServiceVersion, OperatorCondition } from '@ballast/olm-api';
-import { accountsOf } from '../../model/generated-rbac.ts';
+import { conditionRightOf } from '../../model/generated-rbac.ts';
 import { componentLabelsOf } from '../../model/names.ts';
 import { childLabels, isOlmManaged } from '../../model/ownership.ts';
 import type { Context } from './installation.ts';
 
 /** Gives a CSV its OperatorCondition, and its accounts the right to write just that. */
 export async function applyCondition(csv: ClusterServiceVersion, { apply, cache }: Context): Promise<void> {
-  const { name, namespace } = csv.metadata;
+  const { name } = csv.metadata;
   const deployments = csv.spec.install.spec?.deployments ?? [];
-  const podAccounts = deployments.map(({ spec }) => spec.template.spec?.serviceAccountName ?? 'default');
-  const serviceAccounts = [...new Set([...accountsOf(csv), ...podAccounts])].sort();
+  const { serviceAccounts, rules, subjects, roleRef } = conditionRightOf(csv);
   const metadata = {
     name,
     labels: childLabels(csv),
@@ -31,13 +30,6 @@ export async function applyCondition(csv: ClusterServiceVersion, { apply, cache 
   });
   if (isForeign || serviceAccounts.length === 0) return;
   const owned = { ...metadata, ownerReferences: [{ ...ownerReference(condition), blockOwnerDeletion: false }] };
-  const { group, plural } = OperatorCondition;
-  const rules = [{ apiGroups: [group], resources: [plural], resourceNames: [name], verbs: ['get', 'update', 'patch'] }];
-  const subjects = serviceAccounts.map((account) => ({ kind: ServiceAccount.kind, name: account, namespace }));
   await apply(Role, { metadata: owned, rules }, options);
-  await apply(
-    RoleBinding,
-    { metadata: owned, subjects, roleRef: { apiGroup: Role.group, kind: Role.kind, name } },
-    options,
-  );
+  await apply(RoleBinding, { metadata: owned, subjects, roleRef }, options);
 }

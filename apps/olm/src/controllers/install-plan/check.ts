@@ -8,21 +8,20 @@ import {
   type Manifest,
   manifestOf,
 } from '@ballast/framework';
-import { CustomResourceDefinition, ServiceAccount } from '@ballast/framework/kinds';
+import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { type BundleObjects, ClusterServiceVersion, Subscription } from '@ballast/olm-api';
+import { laterWrites, plannedObjects } from '../../bundle/installed-objects.ts';
 import { normalised, type ResolvedObject, resolveKind } from '../../bundle/normalise.ts';
 import { failingPlanOnRefusal, planFailure } from '../../bundle/plan-failure.ts';
 import { apiServiceConflict, apiServicesOf } from '../../bundle/registration-objects.ts';
 import { specRefusal } from '../../bundle/validate-csv.ts';
 import { adoptionConflict } from '../../model/adoption.ts';
-import { accountsOf, permissionsOf } from '../../model/generated-rbac.ts';
 import { APIService, COPIED_FROM } from '../../model/kinds.ts';
 import { mapConcurrent } from '../../model/map-concurrent.ts';
 import { installModeRefusal, type Membership, scopedUser } from '../../model/membership.ts';
 import { CLEANUP_FINALIZER } from '../../model/ownership.ts';
 import { apiConflict, apisOwnedBy } from '../../model/provided-apis.ts';
 import { checkCrd, type CrdPolicy, type CrdWriter } from './crd-rules.ts';
-import { laterWrites } from './later-writes.ts';
 import { checkReadable } from './rollback-rules.ts';
 import type { SchemaChecker } from './schema-checker.ts';
 import { type CrdWrite, writeCrd } from './write-crd.ts';
@@ -87,13 +86,7 @@ export async function check(
       }),
   );
 
-  const isListed = (name: string): boolean =>
-    name === 'default' || others.some(({ kind, metadata }) => kind === ServiceAccount.kind && metadata.name === name);
-  const accounts = accountsOf(parsed)
-    .filter((name) => !isListed(name))
-    .map((name) => manifestOf(ServiceAccount, { metadata: { name } }));
-  const generated = permissionsOf(parsed, []).flatMap(({ manifests }) => manifests);
-  const objects = [...others, ...accounts, ...generated, ...bundle.subscriptions];
+  const objects = [...plannedObjects(parsed, others), ...bundle.subscriptions];
   const checkingObjects = checkObjects(objects, parsed, { ...bundle, discovery }, planContext);
   const checkingLater = mapConcurrent(laterWrites(parsed, membership, cache), async ({ object, needsDryRun }) => {
     const resolved = await resolveKind(object, object.metadata.namespace, discovery);

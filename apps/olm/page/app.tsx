@@ -18,24 +18,27 @@ import { CatalogPage } from './catalog/catalog-page.tsx';
 import { PackagePage } from './catalog/package-page.tsx';
 import { InstalledPage } from './installed/installed-page.tsx';
 import { OperatorPage, type OperatorRoute } from './installed/operator-page.tsx';
-import { Empty, Loaded } from './components/states.tsx';
+import { Loaded } from './components/states.tsx';
 import { ScopeContext } from './data/scope.ts';
-import { Hint } from './components/layout.tsx';
+import { DialogHost } from './components/dialog.tsx';
+import { Heading, Hint } from './components/layout.tsx';
 
 const ALL = 'All namespaces';
 
 export function App(): ReactNode {
-  const session = useGet(sessionSchema, '/session');
+  const session = useGet(sessionSchema, '/session', { live: true });
   return session.data ? (
-    <Shell session={session.data} />
+    <Shell session={session.data} refresh={() => void session.refetch()} />
   ) : (
-    <Container py="xl">
-      <Loaded result={session}>{() => null}</Loaded>
+    <Container component="main" py="xl">
+      <Loaded result={session} title="Operators">
+        {() => null}
+      </Loaded>
     </Container>
   );
 }
 
-function Shell({ session }: { session: Session }): ReactNode {
+function Shell({ session, refresh }: { session: Session; refresh: () => void }): ReactNode {
   const [namespace, choose] = useSessionStorage({
     key: `namespace ${session.context}`,
     defaultValue: session.namespaces ? '' : session.namespace,
@@ -77,7 +80,8 @@ function Shell({ session }: { session: Session }): ReactNode {
                   searchable
                   allowDeselect={false}
                   limit={100}
-                  data={[ALL, ...session.namespaces]}
+                  data={[...new Set([ALL, ...session.namespaces, namespace || ALL])]}
+                  onDropdownOpen={refresh}
                   value={namespace || ALL}
                   onChange={(value) => choose(value === ALL ? '' : (value ?? ''))}
                 />
@@ -97,23 +101,25 @@ function Shell({ session }: { session: Session }): ReactNode {
         </AppShell.Header>
         <AppShell.Main>
           <Container size="xl" px={0}>
-            <Switch>
-              <Route path="/">
-                <CatalogPage />
-              </Route>
-              <Route path="/packages/:name">{({ name }) => <PackagePage key={name} name={name} />}</Route>
-              <Route path="/operators">
-                <InstalledPage />
-              </Route>
-              <Route path="/operators/:namespace/:name/:api?/:object?/:action?">
-                {({ namespace: home = '', name = '', ...rest }: Partial<OperatorRoute>) => (
-                  <OperatorPage place={{ namespace: home, name, ...rest }} />
-                )}
-              </Route>
-              <Route>
-                <Empty title="There is no such page" />
-              </Route>
-            </Switch>
+            <DialogHost>
+              <Switch>
+                <Route path="/">
+                  <CatalogPage />
+                </Route>
+                <Route path="/packages/:name">{({ name }) => <PackagePage key={name} name={name} />}</Route>
+                <Route path="/operators">
+                  <InstalledPage />
+                </Route>
+                <Route path="/operators/:namespace/:name/:api?/:object?/:action?">
+                  {({ namespace: home = '', name = '', ...rest }: Partial<OperatorRoute>) => (
+                    <OperatorPage place={{ namespace: home, name, ...rest }} />
+                  )}
+                </Route>
+                <Route>
+                  <Heading title="There is no such page" breadcrumbs={[['Catalog', '/']]} />
+                </Route>
+              </Switch>
+            </DialogHost>
           </Container>
         </AppShell.Main>
       </AppShell>

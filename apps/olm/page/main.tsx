@@ -13,12 +13,11 @@ Object.assign(globalThis, { __webpack_nonce__: nonce });
 takeToken();
 addEventListener('hashchange', () => takeToken() && location.reload());
 
-// Loopback is there even when the browser believes that it is offline.
+// Loopback is there even when the browser believes that it is offline. No page opens on what an earlier visit read.
 const queries = new QueryClient({
-  defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
+  defaultOptions: { queries: { retry: false, gcTime: 0, networkMode: 'always' }, mutations: { networkMode: 'always' } },
 });
-const components = { Modal: { defaultProps: { closeButtonProps: { 'aria-label': 'Close' } } } };
-const theme = createTheme({ primaryColor: 'indigo', primaryShade: 7, defaultRadius: 'md', components });
+const theme = createTheme({ primaryColor: 'indigo', primaryShade: 7, defaultRadius: 'md' });
 
 createRoot(root).render(
   <MantineProvider theme={theme} defaultColorScheme="auto" getStyleNonce={() => nonce}>

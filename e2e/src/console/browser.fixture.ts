@@ -90,5 +90,5 @@ async function checkAccessibility(page) {
     for (const { id, nodes } of violations)
       faults.push(...nodes.map(({ html, failureSummary }) => `${scheme}, ${id}: ${html} ${failureSummary}`));
   }
-  expect(faults).toEqual([]);
+  expect.soft(faults, faults.join('\n')).toEqual([]);
 }

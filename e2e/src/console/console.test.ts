@@ -3,11 +3,11 @@ import { contextOf } from '@ballast/cluster';
 import { grantManifests } from '@ballast/framework';
 import { ConfigMap, Secret } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
-import { corpusPath, describeUnless, run, whyNoCorpus } from '@ballast/testkit';
+import { describeUnless, run, whyNoCorpus } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { useBrowser, whyNoChromium } from './browser.fixture.ts';
 import { HOSTILE_NAME, Kettle, madeUp, many } from './packages.fixture.ts';
-import { OLM, useOlm } from './site.fixture.ts';
+import { OLM, renderCorpus, useOlm } from './site.fixture.ts';
 
 const OPERATOR = '/operators/kitchen/kettles';
 const KETTLES = `${OPERATOR}/kettles.brew.example.com`;
@@ -52,7 +52,7 @@ describeUnless(whyNoChromium(), 'the console', () => {
     await page.named('link', /Kettle Operator/).press('Enter');
     await page.named('button', 'Install').press('Enter');
     await expect.poll(() => page.field('Channel').evaluate((field) => field.matches(':focus'))).toBe(true);
-    await page.keyboard.press('Tab');
+    await page.tabTo(page.field('Namespace'));
     await page.keyboard.type('kitchen');
     await page.keyboard.press('Tab');
     await page.keyboard.type('Its own');
@@ -62,7 +62,7 @@ describeUnless(whyNoChromium(), 'the console', () => {
     await page.field('Approval').selectOption('Manual');
     await page.picture('install');
     expect(await cluster.client.list(Subscription, { namespace: 'kitchen' })).toEqual([]);
-    await page.named('button', 'Confirm and install').press('Enter');
+    await page.activate(page.named('button', 'Confirm and install'));
     await page.shows('Its installation awaits approval');
     await page.press('Approve');
     await page.named('tab', 'Kettles').waitFor();
@@ -170,7 +170,7 @@ describeUnless(whyNoChromium(), 'the console', () => {
     expect(await page.getByText('removes spec.spout').count()).toBe(0);
     await page.picture('rollback');
     await page.press('Roll back');
-    await page.shows('1.0.0 · channel stable · namespace kitchen · 1.1.0 is available');
+    await page.shows('1.0.0 · channel stable · namespace kitchen · held to 1.0.0 · 1.1.0 is available');
     await page.follow('Installed');
     await page.named('row', /Kettle Operator 1.0.0 1.1.0 is available stable Ready/).waitFor();
 
@@ -202,10 +202,8 @@ describeUnless(whyNoChromium(), 'the console', () => {
     await page.follow('Kettle Operator');
     await page.named('tab', 'Kettles').click();
     await page.follow('morning');
-    await page.press('Delete');
-    await page.press('Delete', page.getByRole('dialog'));
-    await page.shows(/cannot delete resource "kettles"/, page.getByRole('dialog'));
-    expect(await stored()).toBeDefined();
+    await page.shows('You may not delete kettles in namespace kitchen.');
+    await expect.poll(() => page.named('button', 'Delete').isDisabled()).toBe(true);
     expect(
       await page.evaluate('document.documentElement.outerHTML + JSON.stringify([localStorage, sessionStorage])'),
     ).not.toContain(context.user.token);
@@ -258,14 +256,9 @@ describeUnless(whyNoChromium(), 'the console', () => {
   });
 
   describeUnless(whyNoCorpus(), 'with real catalogs', () => {
-    const render = async (root) =>
-      (await run([process.execPath, OLM, 'catalog', 'render', corpusPath('olm', root)]))
-        .trim()
-        .split('\n')
-        .map(JSON.parse);
     beforeAll(async () => {
-      await offer('community', await render('community/kubernetes'));
-      await offer('gatekeeper', await render('fbc/gatekeeper'));
+      await offer('community', await renderCorpus('community/kubernetes'));
+      await offer('gatekeeper', await renderCorpus('fbc/gatekeeper'));
     });
 
     test('browses by category, and draws the upgrade graph', async () => {
@@ -277,7 +270,7 @@ describeUnless(whyNoChromium(), 'the console', () => {
       await page.named('option', 'Database').click();
       await expect.poll(() => page.getByRole('status').innerText()).not.toBe(all);
       await page.goto('/packages/gatekeeper-operator-product');
-      const graph = page.named('img', /Upgrade graph of channel stable/);
+      const graph = page.named('group', /Upgrade graph of channel stable/);
       await graph.waitFor();
       expect(await graph.locator('polyline').count()).toBeGreaterThan(5);
       for (const section of ['About', 'Provided APIs', 'Links', 'Maintainers'])

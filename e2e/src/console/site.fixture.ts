@@ -5,11 +5,15 @@ import { waitFor } from '@ballast/framework';
 import { Deployment } from '@ballast/framework/kinds';
 import { pushImage } from '@ballast/oci';
 import { CatalogSource } from '@ballast/olm-api';
-import { useControlPlane } from '@ballast/testkit';
+import { corpusPath, run, useControlPlane } from '@ballast/testkit';
 import { beforeAll } from 'vitest';
 import { ROOT } from '../machine.fixture.ts';
 
 export const OLM = join(ROOT, 'dist/olm.js');
+
+/** The objects of one of the corpus's catalogs. */
+export const renderCorpus = async (root) =>
+  (await run([process.execPath, OLM, 'catalog', 'render', corpusPath('olm', root)])).trim().split('\n').map(JSON.parse);
 
 /** A real API server with OLM running. Its pods are simulated, so the console reads the catalogs itself. */
 export function useOlm() {

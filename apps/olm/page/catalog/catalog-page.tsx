@@ -4,7 +4,7 @@ import { Link, useSearchParams } from 'wouter';
 import { type Card, cardsSchema, iconSchema } from '../../src/packages/contract.ts';
 import { pathOf, useGet } from '../data/api.ts';
 import { Heading, Hint, StateBadge } from '../components/layout.tsx';
-import { Empty, Loaded, Notice } from '../components/states.tsx';
+import { Empty, Loaded, Notice, OtherNamespace } from '../components/states.tsx';
 import { Icon } from '../components/untrusted.tsx';
 import { useScope } from '../data/scope.ts';
 
@@ -13,7 +13,7 @@ const PAGE = 24;
 
 export function CatalogPage(): ReactNode {
   const { namespace } = useScope();
-  const result = useGet(cardsSchema, pathOf(['packages'], { namespace }), { staleTime: 10_000 });
+  const result = useGet(cardsSchema, pathOf(['packages'], { namespace }), { live: true, staleTime: 10_000 });
   return (
     <Stack>
       <Heading
@@ -26,14 +26,14 @@ export function CatalogPage(): ReactNode {
             {problems.map((problem) => (
               <Notice key={problem} text={problem} />
             ))}
-            {cards.length > 0 ? (
-              <Cards cards={cards} />
-            ) : (
+            {cards.length > 0 && <Cards cards={cards} />}
+            {cards.length + problems.length === 0 && (
               <Empty title="No packages">Create a CatalogSource, or choose a namespace that has one.</Empty>
             )}
           </>
         )}
       </Loaded>
+      <OtherNamespace result={result} />
     </Stack>
   );
 }
@@ -66,6 +66,7 @@ function Cards({ cards }: { cards: Card[] }): ReactNode {
       placeholder={label}
       searchable
       clearable
+      clearButtonProps={{ 'aria-label': `Clear ${label}` }}
       limit={100}
       data={[...new Set(cards.flatMap(valuesOf))].filter(Boolean).sort()}
       value={filters[field] || null}

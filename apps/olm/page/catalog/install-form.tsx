@@ -1,12 +1,15 @@
-import { Autocomplete, Button, Divider, Group, NativeSelect, SimpleGrid, Stack, TagsInput } from '@mantine/core';
+import { Autocomplete, Divider, NativeSelect, SimpleGrid, Stack, TagsInput } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { type ReactNode, useState } from 'react';
 import { useLocation } from 'wouter';
-import { groupSchema, type PackageDetails, previewSchema } from '../../src/packages/contract.ts';
-import { pathOf, useGet, useAction, write } from '../data/api.ts';
-import { PreviewView } from '../components/preview.tsx';
-import { Loaded, ErrorAlert } from '../components/states.tsx';
+import { groupSchema, type NamespaceFacts, type PackageDetails, previewSchema } from '../../src/packages/contract.ts';
+import { pathOf, useGet, write } from '../data/api.ts';
+import { Confirm } from '../components/dialog.tsx';
+import { Hint } from '../components/layout.tsx';
+import { isCurrent, PreviewView } from '../components/preview.tsx';
+import { ErrorAlert, Loaded, Notice } from '../components/states.tsx';
 import { useScope } from '../data/scope.ts';
+import { termsOf, VersionFields } from './version-fields.tsx';
 
 const MODES = {
   AllNamespaces: 'All namespaces',
@@ -16,21 +19,36 @@ const MODES = {
 };
 const isName = (text: string): boolean => /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(text);
 
-/** Those that the channel supports, and the one in force. */
+/** Those that the channel's head supports, and the one in force. Of another version, only the preview can tell. */
 function modesFor(
   { channels }: PackageDetails,
-  chosen: Record<'channel' | 'mode', string>,
+  chosen: Record<'channel' | 'csv' | 'mode', string>,
 ): { modes: [string, string][]; mode: string } {
   const supported = channels.find((one) => one.name === chosen.channel)?.installModes ?? [];
-  const modes = Object.entries(MODES).filter(([type]) => supported.length === 0 || supported.includes(type));
-  return { modes, mode: (modes.find(([type]) => type === chosen.mode) ?? modes[0])?.[0] ?? '' };
+  const all = Object.entries(MODES);
+  const own = all.filter(([type]) => supported.length === 0 || supported.includes(type));
+  const modes = chosen.csv ? all : own;
+  return { modes, mode: (modes.find(([type]) => type === chosen.mode) ?? own[0])?.[0] ?? '' };
 }
 
-export function InstallForm({ details }: { details: PackageDetails }): ReactNode {
-  const { name, catalog, channels } = details;
+/** Empty for all namespaces. */
+function targetsFor(mode: string, own: string, others: string[]): string[] {
+  if (mode === 'OwnNamespace') return [own];
+  return mode === 'AllNamespaces' ? [] : others;
+}
+
+interface InstallProps {
+  details: PackageDetails;
+  /** With no `csv`, the newest that can be installed. */
+  start: Record<'channel' | 'csv', string>;
+}
+
+export function InstallForm({ details, start }: InstallProps): ReactNode {
+  const { name, catalog } = details;
   const [{ namespace: shown, session }, [, navigate]] = [useScope(), useLocation()];
   const [choices, setChoices] = useState({
-    channel: details.defaultChannel,
+    ...start,
+    stays: true,
     namespace: shown || details.suggestedNamespace || name,
     mode: '',
     approval: 'Automatic',
@@ -41,46 +59,25 @@ export function InstallForm({ details }: { details: PackageDetails }): ReactNode
 
   const { modes, mode } = modesFor(details, choices);
   const group = useGet(groupSchema, pathOf(['groups', namespace]), { enabled: isName(namespace) });
-  const fixed = group.data?.targets;
+  const { targets: fixed, refusal } = group.data ?? {};
   const needsOthers = !fixed && ['SingleNamespace', 'MultiNamespace'].includes(mode);
-  const targets = fixed ? undefined : needsOthers ? others : [namespace].filter(() => mode === 'OwnNamespace');
+  const targets = fixed ? undefined : targetsFor(mode, namespace, others);
   const isComplete = isName(namespace) && (!needsOthers || others.length > 0);
-  const query = { namespace, catalog, channel: choices.channel, targets: targets?.join() };
+  const terms = { catalog, ...termsOf(details, choices) };
+  const query = { ...terms, namespace, targets: targets?.join() };
   const preview = useGet(previewSchema, pathOf(['packages', name, 'preview'], query), {
-    enabled: isComplete && !group.isPending,
+    enabled: isComplete && group.isSuccess,
   });
-  const install = useAction(
-    () =>
-      write('POST', pathOf(['operators', namespace]), {
-        package: name,
-        catalog,
-        channel: choices.channel,
-        manual: choices.approval === 'Manual',
-        targets,
-      }),
-    (subscription) => navigate(pathOf(['operators', namespace, String(subscription)])),
-  );
-  const isShown = isComplete && namespace === choices.namespace && preview.isSuccess && !preview.data.problem;
+  const manual = choices.approval === 'Manual';
+  const isShown = isComplete && group.isSuccess && namespace === choices.namespace;
 
   return (
     <Stack>
-      <SimpleGrid cols={{ base: 1, sm: 2 }}>
-        <NativeSelect
-          label="Channel"
-          description="Which versions it follows"
-          data-autofocus
-          data={channels
-            .filter(({ fault }) => !fault)
-            .map((one) => ({
-              value: one.name,
-              label: `${one.name}, at ${one.version}${one.deprecation && ' (deprecated)'}`,
-            }))}
-          value={choices.channel}
-          onChange={({ target }) => choose({ channel: target.value })}
-        />
+      <SimpleGrid cols={{ base: 1, sm: 3 }}>
+        <VersionFields details={details} choice={choices} onChange={choose} />
         <Autocomplete
           label="Namespace"
-          description="Where it runs. A new one is made"
+          description="Where it runs"
           data={session.namespaces}
           limit={20}
           value={choices.namespace}
@@ -90,7 +87,7 @@ export function InstallForm({ details }: { details: PackageDetails }): ReactNode
         {fixed ? (
           <NativeSelect
             label="Mode"
-            description="This namespace's OperatorGroup decides what it serves"
+            description="Its OperatorGroup decides what it serves"
             disabled
             data={[fixed.join(', ') || MODES.AllNamespaces]}
           />
@@ -105,7 +102,7 @@ export function InstallForm({ details }: { details: PackageDetails }): ReactNode
         )}
         <NativeSelect
           label="Approval"
-          description="Manual asks before this and every later version"
+          description="Manual asks before every version"
           data={['Automatic', 'Manual']}
           value={choices.approval}
           onChange={({ target }) => choose({ approval: target.value })}
@@ -122,15 +119,42 @@ export function InstallForm({ details }: { details: PackageDetails }): ReactNode
         )}
       </SimpleGrid>
       <Divider />
-      {isComplete && <Loaded result={preview}>{(data) => <PreviewView preview={data} />}</Loaded>}
-      <Stack pos="sticky" bottom={0} py="sm" bg="var(--mantine-color-body)">
-        <ErrorAlert error={install.error} />
-        <Group justify="flex-end">
-          <Button disabled={!isShown} loading={install.isPending} onClick={() => install.mutate()}>
-            Confirm and install
-          </Button>
-        </Group>
-      </Stack>
+      <ErrorAlert error={group.error} />
+      <Notice color="red" title="You cannot install it there" text={refusal} />
+      {isShown && (
+        <>
+          <Preparation namespace={namespace} found={group.data} />
+          <Loaded result={preview}>
+            {(data) => <PreviewView preview={data} of={name} isManual={manual} heldTo={terms.versionRange} />}
+          </Loaded>
+        </>
+      )}
+      <Confirm
+        label="Confirm and install"
+        isReady={isShown && !refusal && isCurrent(preview)}
+        run={() =>
+          write('POST', pathOf(['operators', namespace]), {
+            ...terms,
+            package: name,
+            manual,
+            targets,
+            fingerprint: preview.data?.fingerprint,
+          })
+        }
+        onDone={(subscription) => navigate(pathOf(['operators', namespace, String(subscription)]))}
+        onFailure={() => Promise.all([group.refetch(), preview.refetch()])}
+      />
     </Stack>
+  );
+}
+
+function Preparation({ namespace, found }: { namespace: string; found: NamespaceFacts }): ReactNode {
+  if (found.targets || found.refusal) return null;
+  return (
+    <Hint>
+      {found.isNewNamespace
+        ? `The namespace ${namespace} is made, with an OperatorGroup.`
+        : `An OperatorGroup is made in ${namespace}.`}
+    </Hint>
   );
 }

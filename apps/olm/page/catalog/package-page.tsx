@@ -1,9 +1,9 @@
-import { Button, Grid, Modal, Stack, Tabs, Text } from '@mantine/core';
-import { useDisclosure } from '@mantine/hooks';
+import { Button, Grid, Stack, Tabs, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'wouter';
 import { type ChannelDetails, type PackageDetails, packageSchema } from '../../src/packages/contract.ts';
 import { pathOf, useGet } from '../data/api.ts';
+import { useDialog } from '../components/dialog.tsx';
 import { Heading, Hint, Section } from '../components/layout.tsx';
 import { Loaded, Notice } from '../components/states.tsx';
 import { SafeLink, SafeMarkdown } from '../components/untrusted.tsx';
@@ -15,12 +15,23 @@ import { UpgradeGraph } from './upgrade-graph.tsx';
 export function PackagePage({ name }: { name: string }): ReactNode {
   const query = { namespace: useScope().namespace, catalog: useSearchParams()[0].get('catalog') ?? undefined };
   const result = useGet(packageSchema, pathOf(['packages', name], query));
-  return <Loaded result={result}>{(details) => <Package details={details} />}</Loaded>;
+  return (
+    <Loaded result={result} title={name}>
+      {(details) => <Package details={details} />}
+    </Loaded>
+  );
 }
 
 function Package({ details }: { details: PackageDetails }): ReactNode {
   const { displayName, version, provider, catalog, deprecation, description, channels, defaultChannel } = details;
-  const [isInstalling, { open, close }] = useDisclosure();
+  const dialog = useDialog();
+  const usable = channels.find(({ fault }) => !fault)?.name ?? defaultChannel;
+  const install = (channel: string, csv = ''): void =>
+    dialog.open({
+      title: `Install ${displayName}`,
+      isWide: true,
+      content: <InstallForm details={details} start={{ channel, csv }} />,
+    });
   const side = (title: string, lines: ReactNode[]): ReactNode =>
     lines.length > 0 && (
       <Section title={title}>
@@ -39,14 +50,16 @@ function Package({ details }: { details: PackageDetails }): ReactNode {
         icon={<PackageIcon card={details} size={56} />}
         subtitle={[version, provider, catalog].filter(Boolean).join(' · ')}
       >
-        <Button onClick={open}>Install</Button>
+        <Button onClick={() => install(usable)}>Install</Button>
       </Heading>
-      <Modal opened={isInstalling} onClose={close} size={960} title={`Install ${displayName}`}>
-        <InstallForm details={details} />
-      </Modal>
       <Notice title="This package is deprecated" text={deprecation} />
+      {usable !== defaultChannel && (
+        <Notice
+          text={`Its default channel, ${defaultChannel}, cannot be followed. This page describes channel ${usable}.`}
+        />
+      )}
       <Section title="Channels">
-        <Tabs defaultValue={defaultChannel} keepMounted={false}>
+        <Tabs defaultValue={usable} keepMounted={false}>
           <Tabs.List>
             {channels.map(({ name }) => (
               <Tabs.Tab key={name} value={name}>
@@ -57,7 +70,7 @@ function Package({ details }: { details: PackageDetails }): ReactNode {
           </Tabs.List>
           {channels.map((channel) => (
             <Tabs.Panel key={channel.name} value={channel.name} pt="sm">
-              <Channel channel={channel} />
+              <Channel channel={channel} install={(csv) => install(channel.name, csv)} />
             </Tabs.Panel>
           ))}
         </Tabs>
@@ -101,12 +114,12 @@ function Package({ details }: { details: PackageDetails }): ReactNode {
   );
 }
 
-function Channel({ channel }: { channel: ChannelDetails }): ReactNode {
+function Channel({ channel, install }: { channel: ChannelDetails; install: (csv: string) => void }): ReactNode {
   return (
     <Stack gap="xs">
       <Notice color="red" title="This channel cannot be followed" text={channel.fault} />
       <Notice title="This channel is deprecated" text={channel.deprecation} />
-      <UpgradeGraph channel={channel} />
+      <UpgradeGraph channel={channel} install={install} />
       {channel.deprecatedVersions.map(({ name, message }) => (
         <Text key={name} size="sm">
           <b>{name}</b> is deprecated: {message}

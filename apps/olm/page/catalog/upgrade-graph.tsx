@@ -1,6 +1,6 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from '@dagrejs/dagre';
 import { Box } from '@mantine/core';
-import { type ReactNode, useCallback, useMemo } from 'react';
+import { type KeyboardEvent, type ReactNode, useCallback, useMemo, useState } from 'react';
 import type { ChannelDetails } from '../../src/packages/contract.ts';
 import { Hint } from '../components/layout.tsx';
 
@@ -39,8 +39,37 @@ function laidOut({ nodes, edges }: Drawn): Drawn & { graph: Graph<GraphLabel, No
   return { graph, nodes: kept, edges: drawn, isCut: kept.length < nodes.length || drawn.length < relevant.length };
 }
 
+const STEPS: Record<string, number> = {
+  ArrowLeft: -1,
+  ArrowUp: -1,
+  ArrowRight: 1,
+  ArrowDown: 1,
+  Home: -MAX_NODES,
+  End: MAX_NODES,
+};
+
+/** What the drawing says of a version, in words. */
+function describe(node: Drawn['nodes'][number], { nodes }: Drawn): string {
+  const next = nodes.find(({ name }) => name === node.successor);
+  const facts = [
+    node.head && 'the head',
+    node.deprecated && 'deprecated',
+    node.skipped && 'skipped',
+    !node.version && 'not in this channel',
+    next && `upgrades to ${labelOf(next)}`,
+  ];
+  return [labelOf(node), ...facts].filter(Boolean).join(', ');
+}
+
+interface GraphProps {
+  channel: ChannelDetails;
+  install: (csv: string) => void;
+}
+
 /** The head is at the left, where a long channel shows it without scrolling. */
-export function UpgradeGraph({ channel }: { channel: ChannelDetails }): ReactNode {
+export function UpgradeGraph({ channel, install }: GraphProps): ReactNode {
+  // The graph is one stop for Tab, and the arrow keys move within it.
+  const [current, setCurrent] = useState(0);
   const { graph, nodes, edges, isCut } = useMemo(() => laidOut(channel.graph), [channel]);
   const { width = 0, height = 0 } = graph.graph();
   const shortcut = nodes.find(({ skipRange }) => skipRange);
@@ -48,21 +77,22 @@ export function UpgradeGraph({ channel }: { channel: ChannelDetails }): ReactNod
     (box: HTMLDivElement | null) => box?.scrollTo({ top: (graph.node('0').y ?? 0) - box.clientHeight / 2 }),
     [graph],
   );
+  const move = (event: KeyboardEvent<SVGSVGElement>): void => {
+    const step = STEPS[event.key];
+    if (!step) return;
+    event.preventDefault();
+    const index = Math.max(0, Math.min(nodes.length - 1, current + step));
+    event.currentTarget.querySelectorAll('g')[index]?.focus();
+  };
   if (nodes.length === 0) return null;
   return (
     <>
-      <Box
-        ref={showHead}
-        tabIndex={0}
-        role="group"
-        aria-label="Scrollable graph"
-        mah={420}
-        style={{ overflow: 'auto' }}
-      >
+      <Box ref={showHead} mah={420} style={{ overflow: 'auto' }}>
         <svg
           className="graph"
-          role="img"
-          aria-label={`Upgrade graph of channel ${channel.name}: ${nodes.map(labelOf).join(', ')}`}
+          role="group"
+          aria-label={`Upgrade graph of channel ${channel.name}`}
+          onKeyDown={move}
           width={width}
           height={height}
         >
@@ -73,6 +103,7 @@ export function UpgradeGraph({ channel }: { channel: ChannelDetails }): ReactNod
             <polyline
               key={`${from} ${to}`}
               className={type === 'replaces' ? undefined : 'dashed'}
+              aria-hidden
               markerEnd="url(#arrow)"
               points={graph
                 .edge(from, to)
@@ -84,9 +115,22 @@ export function UpgradeGraph({ channel }: { channel: ChannelDetails }): ReactNod
           ))}
           {nodes.map((node, index) => {
             const { x = 0, y = 0, width: across } = graph.node(String(index));
+            const isInstallable = node.version !== undefined && !channel.fault;
+            const choose = (): unknown => isInstallable && install(node.name);
             return (
               <g
                 key={node.name}
+                role="button"
+                aria-label={describe(node, channel.graph)}
+                aria-disabled={!isInstallable}
+                tabIndex={index === Math.min(current, nodes.length - 1) ? 0 : -1}
+                onFocus={() => setCurrent(index)}
+                onClick={choose}
+                onKeyDown={(event) => {
+                  if (event.key !== 'Enter' && event.key !== ' ') return;
+                  event.preventDefault();
+                  choose();
+                }}
                 className={[node.head && 'head', node.deprecated && 'deprecated'].filter(Boolean).join(' ')}
               >
                 <title>{node.name}</title>
@@ -107,8 +151,8 @@ export function UpgradeGraph({ channel }: { channel: ChannelDetails }): ReactNod
         </svg>
       </Box>
       <Hint size="xs">
-        Arrows lead to the newest version, at the left. A dashed arrow is a skip, and a dashed version is never
-        installed.
+        Arrows lead to the newest version, at the left. A dashed arrow is a skip, and no upgrade leads to a dashed
+        version. Choose a version to install it.
         {shortcut && ` Versions ${shortcut.skipRange} go straight to ${labelOf(shortcut)}.`}
         {isCut && ' Only the newest part is drawn; `olm catalog graph` shows all.'}
       </Hint>

@@ -1,7 +1,9 @@
 import { Anchor, Badge, Breadcrumbs, Group, Paper, Stack, Table, Text, type TextProps, Title } from '@mantine/core';
-import { useDocumentTitle } from '@mantine/hooks';
-import type { ReactNode } from 'react';
+import { useDocumentTitle, useMediaQuery } from '@mantine/hooks';
+import { type ReactNode, useEffect } from 'react';
 import { Link } from 'wouter';
+import { focusHeading } from './focus.ts';
+import { type Tone, toneOf } from './tones.ts';
 
 interface HeadingProps {
   title: string;
@@ -14,6 +16,7 @@ interface HeadingProps {
 
 export function Heading({ title, subtitle, icon, breadcrumbs, children }: HeadingProps): ReactNode {
   useDocumentTitle(`${title} · Operators`);
+  useEffect(() => focusHeading(), [title]);
   return (
     <Stack gap="sm">
       {breadcrumbs && (
@@ -30,7 +33,7 @@ export function Heading({ title, subtitle, icon, breadcrumbs, children }: Headin
         <Group wrap="nowrap">
           {icon}
           <div>
-            <Title order={1} size="h2">
+            <Title order={1} size="h2" tabIndex={-1}>
               {title}
             </Title>
             <Text component="div" c="dimmed" size="sm">
@@ -64,13 +67,15 @@ interface RowsProps {
 }
 
 export function Rows({ head, widths = [], rows }: RowsProps): ReactNode {
+  // What scrolls must be reachable by keyboard.
+  const isNarrow = useMediaQuery('(max-width: 62em)');
   return (
-    <Table.ScrollContainer minWidth={320} type="native">
+    <Table.ScrollContainer minWidth={320} type="native" tabIndex={isNarrow ? 0 : undefined}>
       <Table verticalSpacing="xs">
         <Table.Thead>
           <Table.Tr>
             {head.map((label, index) => (
-              <Table.Th key={label} w={widths[index]}>
+              <Table.Th key={index} w={widths[index]}>
                 {label}
               </Table.Th>
             ))}
@@ -90,23 +95,18 @@ export function Rows({ head, widths = [], rows }: RowsProps): ReactNode {
   );
 }
 
-const COLORS: [RegExp, string][] = [
-  [/^(not ready|stuck|red)$|fail|error|degraded/i, 'red'],
-  [/^(ready|running|succeeded|created|available|green|new|plugininstalled)$/i, 'teal'],
-  [/^(needs ?approval|paused|yellow|changed|deprecated)$/i, 'orange'],
-  [/ing$/i, 'blue'],
-];
-
-export function StateBadge({ state }: { state: string }): ReactNode {
-  const color = COLORS.find(([pattern]) => pattern.test(state))?.[1] ?? 'gray';
+export function StateBadge({ state, tone = toneOf(state) }: { state: string; tone?: Tone }): ReactNode {
   return (
-    <Badge variant="light" color={color} tt="none" miw="max-content">
+    <Badge variant="light" color={tone} data-tone={tone} tt="none" miw="max-content">
       {state.replace(/^NeedsApproval$/, 'Needs approval')}
     </Badge>
   );
 }
 
 /** Small, dimmed text. */
-export function Hint({ size = 'sm', ...props }: TextProps & { title?: string; children: ReactNode }): ReactNode {
+export function Hint({
+  size = 'sm',
+  ...props
+}: TextProps & { id?: string; title?: string; children: ReactNode }): ReactNode {
   return <Text size={size} c="dimmed" {...props} />;
 }

@@ -8,11 +8,13 @@ import { ICON_TYPES } from '../../src/packages/contract.ts';
 type IconData = Record<'mediatype' | 'base64data', string>;
 
 const MAX_MARKDOWN = 100_000;
+/** A description stands under a heading of the second level, whichever levels its author chose. */
+const HEADINGS = { h1: 'h3', h2: 'h3', h4: 'h3', h5: 'h3', h6: 'h3' } as const;
 
 export function SafeLink({ href = '', children }: { href?: string; children?: ReactNode }): ReactNode {
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return <span>{children}</span>;
   return (
-    <Anchor href={href} inherit target="_blank" rel="noopener noreferrer" title={href}>
+    <Anchor href={href} inherit underline="always" target="_blank" rel="noopener noreferrer" title={href}>
       {children}
     </Anchor>
   );
@@ -25,7 +27,13 @@ export function SafeMarkdown({ text }: { text: string }): ReactNode {
       <Markdown
         skipHtml
         remarkPlugins={[remarkGfm]}
-        components={{ a: SafeLink, img: ({ src, alt }) => <SafeLink href={src}>{alt || 'Image'}</SafeLink> }}
+        components={{
+          ...HEADINGS,
+          pre: ({ children }) => <pre tabIndex={0}>{children}</pre>,
+          input: ({ checked }) => (checked ? '☑' : '☐'),
+          a: SafeLink,
+          img: ({ src, alt }) => <SafeLink href={src}>{alt || 'Image'}</SafeLink>,
+        }}
       >
         {text.slice(0, MAX_MARKDOWN)}
       </Markdown>
@@ -41,7 +49,7 @@ export function Icon({ icon, name, size }: { icon?: IconData | null; name: strin
       src={src}
       alt=""
       name={name}
-      color="initials"
+      color="indigo"
       size={size}
       radius="md"
       aria-hidden

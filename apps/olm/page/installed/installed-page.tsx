@@ -4,7 +4,7 @@ import { Link } from 'wouter';
 import { type OperatorRow, operatorsSchema } from '../../src/packages/contract.ts';
 import { pathOf, useChanges, useGet } from '../data/api.ts';
 import { Heading, Hint, Rows, Section, StateBadge } from '../components/layout.tsx';
-import { Empty, Loaded } from '../components/states.tsx';
+import { Empty, Loaded, OtherNamespace } from '../components/states.tsx';
 import { useScope } from '../data/scope.ts';
 
 export function InstalledPage(): ReactNode {
@@ -35,6 +35,7 @@ export function InstalledPage(): ReactNode {
           )
         }
       </Loaded>
+      <OtherNamespace result={result} />
     </Stack>
   );
 }
@@ -53,7 +54,7 @@ function cellsOf(row: OperatorRow): ReactNode[] {
       {row.availableVersion && <Hint size="xs">{row.availableVersion} is available</Hint>}
     </>,
     channel,
-    <StateBadge state={state} />,
+    <StateBadge state={row.isDeleting ? 'Deleting' : state} />,
     [summary, ...notes].map((text) => <div key={text}>{text}</div>),
   ];
 }

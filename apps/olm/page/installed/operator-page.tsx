@@ -1,21 +1,19 @@
-import { Alert, type AlertProps, Button, Group, Tabs } from '@mantine/core';
+import { Alert, type AlertProps, Group, Tabs } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
-import { type OperatorDetails, operatorDetailsSchema, previewSchema } from '../../src/packages/contract.ts';
-import { pathOf, useAction, useChanges, useGet, write } from '../data/api.ts';
+import { type OperatorDetails, operatorDetailsSchema } from '../../src/packages/contract.ts';
+import { pathOf, useChanges, useGet } from '../data/api.ts';
 import { EditorPage } from '../operands/editor-page.tsx';
 import { OperandList } from '../operands/operand-list.tsx';
 import { OperandPage } from '../operands/operand-page.tsx';
 import { CREATE } from '../operands/paths.ts';
 import { Heading, Hint, Section, StateBadge } from '../components/layout.tsx';
-import { PreviewView } from '../components/preview.tsx';
-import { Empty, ErrorAlert, Loaded, Notice } from '../components/states.tsx';
+import { Loaded, Notice } from '../components/states.tsx';
 import { Icon, SafeMarkdown } from '../components/untrusted.tsx';
-import { Uninstall } from './uninstall.tsx';
+import { useOperatorActions } from './actions.tsx';
+import { Approval } from './approval.tsx';
 
 export type OperatorRoute = Record<'namespace' | 'name', string> & Partial<Record<'api' | 'object' | 'action', string>>;
-
-type WaitingPlan = NonNullable<OperatorDetails['plan']>;
 
 const OVERVIEW = 'overview';
 const ALERTS: Partial<Record<OperatorDetails['state'], AlertProps>> = {
@@ -28,12 +26,13 @@ export function OperatorPage({ place }: { place: OperatorRoute }): ReactNode {
   const api = result.data?.apis.find(({ name }) => name === place.api);
   useChanges(api ? { apiVersion: `${api.group}/${api.version}`, kind: api.kind } : { namespace: place.namespace });
   return (
-    <Loaded result={result}>
+    <Loaded result={result} title={place.name} keepsData={place.object === CREATE || place.action !== undefined}>
       {(operator) => {
-        if (place.api && !api) return <Empty title={`This operator serves no ${place.api}`} />;
+        if (place.api && !api)
+          return <Heading title={`This operator serves no ${place.api}`} breadcrumbs={[['Installed', '/operators']]} />;
         if (!api || !place.object)
           return (
-            <Operator operator={operator} tab={place.api ?? OVERVIEW}>
+            <Operator key={operator.uid} operator={operator} tab={place.api ?? OVERVIEW}>
               {api && <OperandList key={api.name} of={{ operator, api }} />}
             </Operator>
           );
@@ -54,11 +53,13 @@ interface OperatorProps {
 function Operator({ operator, tab, children }: OperatorProps): ReactNode {
   const { namespace, name, displayName, icon, version, channel, state, summary, notes, plan, installedIn } = operator;
   const [, navigate] = useLocation();
+  const { buttons, refusals } = useOperatorActions(operator);
   const path = pathOf(['operators', namespace, name]);
   const facts = [
     version,
     channel && `channel ${channel}`,
     `namespace ${installedIn ?? namespace}`,
+    operator.versionRange && `held to ${operator.versionRange}`,
     operator.availableVersion && `${operator.availableVersion} is available`,
   ];
   return (
@@ -69,13 +70,14 @@ function Operator({ operator, tab, children }: OperatorProps): ReactNode {
         icon={<Icon icon={icon} name={displayName} size={56} />}
         subtitle={
           <Group gap="xs">
-            <StateBadge state={state} />
+            <StateBadge state={operator.isDeleting ? 'Deleting' : state} />
             {facts.filter(Boolean).join(' · ')}
           </Group>
         }
       >
-        {!installedIn && <Uninstall operator={operator} />}
+        {buttons}
       </Heading>
+      {refusals}
       {state !== 'Ready' && !plan && (
         <Alert role="status" color="blue" {...ALERTS[state]}>
           {summary}
@@ -84,7 +86,7 @@ function Operator({ operator, tab, children }: OperatorProps): ReactNode {
       {notes.map((note) => (
         <Notice key={note} text={note} />
       ))}
-      {plan && <Approval key={plan.uid} operator={operator} plan={plan} />}
+      <Approval operator={operator} />
       <Tabs
         value={tab}
         onChange={(value) => navigate(value && value !== OVERVIEW ? `${path}/${encodeURIComponent(value)}` : path)}
@@ -110,29 +112,5 @@ function Operator({ operator, tab, children }: OperatorProps): ReactNode {
         </Tabs.Panel>
       </Tabs>
     </>
-  );
-}
-
-function Approval({ operator, plan }: { operator: OperatorDetails; plan: WaitingPlan }): ReactNode {
-  const { namespace, package: name, version } = operator;
-  const preview = useGet(previewSchema, pathOf(['packages', name, 'preview'], { namespace, plan: plan.name }));
-  const approve = useAction(() =>
-    write('POST', pathOf(['plans', namespace, plan.name, 'approval']), { uid: plan.uid }),
-  );
-  const subject = plan.isRollback ? 'A rollback' : version ? 'An upgrade' : 'Its installation';
-  return (
-    <Section title={`${subject} awaits approval`}>
-      <Loaded result={preview}>{(data) => <PreviewView preview={data} />}</Loaded>
-      <ErrorAlert error={approve.error} />
-      <Group justify="flex-end">
-        <Button
-          disabled={preview.isPending}
-          loading={approve.isPending || approve.isSuccess}
-          onClick={() => approve.mutate()}
-        >
-          {plan.isRollback ? 'Roll back' : 'Approve'}
-        </Button>
-      </Group>
-    </Section>
   );
 }

@@ -1,38 +1,50 @@
-import { Anchor, Button, Group, Paper, Stack } from '@mantine/core';
+import { Anchor, Group, Paper, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { objectsSchema, type Operand } from '../../src/packages/contract.ts';
 import { useGet } from '../data/api.ts';
-import { Hint, Rows } from '../components/layout.tsx';
-import { Empty, Loaded } from '../components/states.tsx';
+import { useActions } from '../components/actions.tsx';
+import { Hint, Rows, StateBadge } from '../components/layout.tsx';
+import { Empty, Loaded, OtherNamespace } from '../components/states.tsx';
 import { useScope } from '../data/scope.ts';
-import { apiPath, CREATE, type Operands, pagePath } from './paths.ts';
-import { OperandState } from './status.tsx';
+import { apiPath, CREATE, needOf, type Operands, pagePath } from './paths.ts';
+import { stateOf } from './state.ts';
 
 export function OperandList({ of }: { of: Operands }): ReactNode {
   const { api, operator } = of;
   const shown = useScope().namespace;
   const namespace = operator.targets.length === 1 ? operator.targets[0] : shown;
   const result = useGet(objectsSchema, apiPath(of, ['objects'], { namespace }), { live: true });
+  const { buttons, refusals } = useActions([
+    // With no namespace shown, the form asks for one, and the user may have the right in only some.
+    {
+      label: `Create ${api.kind}`,
+      href: pagePath(of, [CREATE], namespace),
+      needs: namespace || !api.namespaced ? [needOf(of, 'create', { namespace })] : [],
+    },
+  ]);
   return (
     <Stack>
       <Group justify="space-between" wrap="nowrap">
         <Hint>{api.description}</Hint>
-        <Button component={Link} href={pagePath(of, [CREATE], namespace)} miw="max-content">
-          Create {api.kind}
-        </Button>
+        {buttons}
       </Group>
+      {refusals}
       <Loaded result={result}>
         {(objects) =>
           objects.length === 0 ? (
             <Empty title={`No ${api.kind} yet`}>{namespace && `This shows namespace ${namespace}.`}</Empty>
           ) : (
             <Paper withBorder px="md" py="xs">
-              <Rows head={['Name', 'Namespace', 'Status', 'Created']} rows={objects.map((one) => rowOf(one, of))} />
+              <Rows
+                head={['Name', 'Namespace', 'Status', 'Message', 'Created']}
+                rows={objects.map((one) => rowOf(one, of))}
+              />
             </Paper>
           )
         }
       </Loaded>
+      <OtherNamespace result={result} />
     </Stack>
   );
 }
@@ -44,6 +56,7 @@ function rowOf(object: Operand, of: Operands): [string, ReactNode[]] {
       {name}
     </Anchor>
   );
-  const state = <OperandState object={object} api={of.api} />;
-  return [uid, [link, namespace, state, new Date(creationTimestamp).toLocaleString()]];
+  const { label, tone, message } = stateOf(object, of.api);
+  const state = <StateBadge state={label} tone={tone} />;
+  return [uid, [link, namespace, state, message, new Date(creationTimestamp).toLocaleString()]];
 }

@@ -1,31 +1,74 @@
 import { formatJson } from '@ballast/framework/json';
-import { Button, Code, Group, SimpleGrid, Stack, Text } from '@mantine/core';
+import { Code, Group } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { Link, useLocation, useSearchParams } from 'wouter';
+import { useSearchParams } from 'wouter';
 import { childrenSchema, type Descriptor, objectSchema, type Operand } from '../../src/packages/contract.ts';
 import { useGet, write } from '../data/api.ts';
-import { actionValueOf, hintsOf } from '../form/descriptors.ts';
-import { parsePath, valueAt, withValue } from '../form/values.ts';
+import { actionValueOf } from '../form/descriptors.ts';
+import { parsePath, withValue } from '../form/values.ts';
 import { yamlOf } from '../form/yaml-box.tsx';
-import { Confirm } from '../components/confirm.tsx';
+import { type Action, useActions } from '../components/actions.tsx';
+import { Confirm } from '../components/dialog.tsx';
 import { Heading, Hint, Rows, Section, StateBadge } from '../components/layout.tsx';
-import { Loaded } from '../components/states.tsx';
-import { apiPath, breadcrumbsOf, type Operands, pagePath } from './paths.ts';
-import { Conditions, conditionsOf, DescribedValue, OperandState } from './status.tsx';
+import { Empty, Loaded, Notice, useHasFailedWith } from '../components/states.tsx';
+import { Delete } from './delete.tsx';
+import { statusDescriptorsOf } from './described.ts';
+import { apiPath, breadcrumbsOf, needOf, type Operands, pagePath } from './paths.ts';
+import { conditionsOf, stateOf } from './state.ts';
+import { Conditions, DescribedFields } from './status.tsx';
 
 export function OperandPage({ of, name }: { of: Operands; name: string }): ReactNode {
   const namespace = useSearchParams()[0].get('namespace') ?? undefined;
   const result = useGet(objectSchema, apiPath(of, ['objects', name], { namespace }), { live: true });
-  return <Loaded result={result}>{(object) => <OperandView of={of} object={object} />}</Loaded>;
+  if (useHasFailedWith(result, 404))
+    return (
+      <>
+        <Heading title={name} breadcrumbs={breadcrumbsOf(of)} />
+        <div role="status">
+          <Empty title={`This ${of.api.kind} ${result.data ? 'has been deleted' : 'does not exist'}`} />
+        </div>
+      </>
+    );
+  return (
+    <Loaded result={result} title={name}>
+      {(object) => <OperandView of={of} object={object} />}
+    </Loaded>
+  );
+}
+
+function actionsOn(object: Operand, of: Operands): Action[] {
+  const { name, namespace, uid, deletionTimestamp } = object.metadata;
+  const needs = [needOf(of, 'update', object.metadata)];
+  const edit = { label: 'Edit', href: pagePath(of, [name, 'edit'], namespace), needs };
+  if (deletionTimestamp) return [];
+  const described = (action: Descriptor): Action => {
+    const [label, value] = [action.displayName || action.path, actionValueOf(action)];
+    const edited = withValue(object, ['spec', ...parsePath(action.path)], value);
+    const path = apiPath(of, ['objects', name], { namespace, uid });
+    const content = (
+      <>
+        <div>
+          {action.description} This sets <Code>spec.{action.path}</Code> to <Code>{formatJson(value)}</Code>.
+        </div>
+        <Confirm label={label} run={() => write('PUT', path, { original: object, edited })} />
+      </>
+    );
+    return { label, needs, dialog: { title: `${label}?`, content } };
+  };
+  const remove = {
+    label: 'Delete',
+    isDestructive: true,
+    needs: [needOf(of, 'delete', object.metadata)],
+    dialog: { title: `Delete ${name}?`, content: <Delete of={of} object={object} /> },
+  };
+  return [...of.api.actionDescriptors.map(described), edit, remove];
 }
 
 function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNode {
   const { api } = of;
   const { name, namespace, uid } = object.metadata;
-  const [, navigate] = useLocation();
-  const path = apiPath(of, ['objects', name], { namespace, uid });
-  const conditions = conditionsOf(object, api);
-  const settings = api.specDescriptors.filter((one) => valueAt(object.spec, parsePath(one.path)) !== undefined);
+  const { buttons, refusals } = useActions(actionsOn(object, of));
+  const { label, tone, message, isStale } = stateOf(object, api);
   return (
     <>
       <Heading
@@ -33,83 +76,32 @@ function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNo
         breadcrumbs={breadcrumbsOf(of)}
         subtitle={
           <Group gap="xs">
-            <OperandState object={object} api={api} />
+            <StateBadge state={label} tone={tone} />
             {api.kind}
             {namespace && ` in ${namespace}`}
           </Group>
         }
       >
-        {api.actionDescriptors.map((action, index) => {
-          const [label, value] = [action.displayName || action.path, actionValueOf(action)];
-          const edited = withValue(object, ['spec', ...parsePath(action.path)], value);
-          return (
-            <Confirm
-              key={index}
-              label={label}
-              title={`${label}?`}
-              run={() => write('PUT', path, { original: object, edited })}
-            >
-              {action.description} This sets <Code>spec.{action.path}</Code> to <Code>{formatJson(value)}</Code>.
-            </Confirm>
-          );
-        })}
-        <Button component={Link} href={pagePath(of, [name, 'edit'], namespace)}>
-          Edit
-        </Button>
-        <Confirm
-          label="Delete"
-          title={`Delete ${name}?`}
-          isDestructive
-          run={() => write('DELETE', path)}
-          onDone={() => navigate(pagePath(of))}
-        >
-          What this {api.kind} runs is deleted with it. That cannot be undone.
-        </Confirm>
+        {buttons}
       </Heading>
-      <DescribedFields title="Status" descriptors={api.statusDescriptors} values={object.status} />
-      {conditions.length > 0 && (
-        <Section title="Conditions">
-          <Conditions conditions={conditions} />
-        </Section>
-      )}
-      <DescribedFields title="Settings" descriptors={settings} values={object.spec} />
-      {api.resources.length > 0 && <Children path={apiPath(of, ['objects', name, 'children'], { namespace })} />}
+      {refusals}
+      <Notice role="status" color={tone} text={message} />
+      <DescribedFields
+        title="Status"
+        descriptors={statusDescriptorsOf(object, api)}
+        values={object.status}
+        isStale={isStale}
+      />
+      <Conditions conditions={conditionsOf(object, api)} />
+      <DescribedFields title="Settings" descriptors={api.specDescriptors} values={object.spec} onlySet />
+      {api.resources.length > 0 && <Children path={apiPath(of, ['objects', name, 'children'], { namespace, uid })} />}
       <details>
         <summary>YAML</summary>
-        <Code block mt="xs">
+        <Code block mt="xs" tabIndex={0}>
           {yamlOf(object)}
         </Code>
       </details>
     </>
-  );
-}
-
-interface DescribedFieldsProps {
-  title: string;
-  descriptors: Descriptor[];
-  values: unknown;
-}
-
-function DescribedFields({ title, descriptors, values }: DescribedFieldsProps): ReactNode {
-  const shown = descriptors.filter(
-    (one) => !hintsOf(one).some((hint) => hint === 'hidden' || hint === 'io.kubernetes.conditions'),
-  );
-  if (shown.length === 0) return null;
-  return (
-    <Section title={title}>
-      <SimpleGrid component="dl" m={0} cols={{ base: 1, sm: 2, md: 4 }}>
-        {shown.map((descriptor, index) => (
-          <Stack key={index} gap={2}>
-            <Text component="dt" size="xs" c="dimmed" title={descriptor.description}>
-              {descriptor.displayName || descriptor.path}
-            </Text>
-            <Text component="dd" size="sm">
-              <DescribedValue descriptor={descriptor} value={valueAt(values, parsePath(descriptor.path))} />
-            </Text>
-          </Stack>
-        ))}
-      </SimpleGrid>
-    </Section>
   );
 }
 
@@ -120,18 +112,19 @@ function Children({ path }: { path: string }): ReactNode {
       <Loaded result={result}>
         {({ children, unknown }) => (
           <>
-            {children.length === 0 ? (
-              <Hint>It has made none yet.</Hint>
-            ) : (
+            {children.length + unknown.length === 0 && <Hint>It has made none yet.</Hint>}
+            {children.length > 0 && (
               <Rows
                 head={['Kind', 'Name', 'State']}
-                rows={children.map(({ kind, name, state, podProblem }) => [
-                  `${kind} ${name}`,
+                rows={children.map(({ kind, name, state, podProblem }, index) => [
+                  String(index),
                   [kind, name, podProblem || (state && <StateBadge state={state} />)],
                 ])}
               />
             )}
-            {unknown.length > 0 && <Hint>These could not be listed with your rights: {unknown.join(', ')}.</Hint>}
+            {unknown.length > 0 && (
+              <Hint>Some may be missing, since these could not be listed: {unknown.join(', ')}.</Hint>
+            )}
           </>
         )}
       </Loaded>

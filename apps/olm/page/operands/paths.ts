@@ -1,10 +1,10 @@
-import type { Api, OperatorDetails } from '../../src/packages/contract.ts';
+import type { Need, OperatorDetails } from '../../src/packages/contract.ts';
 import { pathOf, type Query } from '../data/api.ts';
 
 /** One kind of one installed operator. */
 export interface Operands {
   operator: OperatorDetails;
-  api: Api;
+  api: OperatorDetails['apis'][number];
 }
 
 /** No object can have this name. */
@@ -16,6 +16,11 @@ export function pagePath({ operator, api }: Operands, parts: string[] = [], name
 
 export function apiPath({ operator, api }: Operands, parts: string[], query?: Query): string {
   return pathOf(['operators', operator.namespace, operator.name, 'apis', api.name, ...parts], query);
+}
+
+export function needOf({ api }: Operands, verb: string, { namespace, name }: Pick<Need, 'namespace' | 'name'>): Need {
+  const resource = api.name.replace(/\..*/, '');
+  return { verb, group: api.group, resource, name, namespace: api.namespaced ? namespace : undefined };
 }
 
 export function breadcrumbsOf(operands: Operands): [string, string][] {

@@ -1,47 +1,77 @@
-// An operand's status, as its descriptors say to show it.
-import { Button, Code, Group, Text } from '@mantine/core';
+// An operand's status and settings, as its descriptors say to show them.
+import { Button, Code, Group, SimpleGrid, Stack, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import * as z from 'zod';
-import type { Api, Descriptor, Operand } from '../../src/packages/contract.ts';
-import { hintsOf } from '../form/descriptors.ts';
-import { parsePath, valueAt } from '../form/values.ts';
+import type { Descriptor } from '../../src/packages/contract.ts';
+import { hintsOf, labelOf } from '../form/descriptors.ts';
 import { yamlOf } from '../form/yaml-box.tsx';
-import { Rows, StateBadge } from '../components/layout.tsx';
+import { Rows, Section, StateBadge } from '../components/layout.tsx';
 import { SafeLink } from '../components/untrusted.tsx';
+import { describedValues } from './described.ts';
+import type { Condition } from './state.ts';
 
-const text = z.string().catch('');
-const conditionsSchema = z.array(z.object({ type: text, status: text, reason: text, message: text })).catch([]);
+const wordsSchema = z.array(z.string()).min(1);
 const podsSchema = z.record(z.string(), z.array(z.string()).nullable());
-const HEALTHY = /^(Ready|Available|\w*Installed)$/;
 
-const describedBy = (api: Api, hint: string): string | undefined =>
-  api.statusDescriptors.find((one) => hintsOf(one).includes(hint))?.path;
-
-export function conditionsOf(object: Operand, api: Api): z.output<typeof conditionsSchema> {
-  return conditionsSchema.parse(
-    valueAt(object.status, parsePath(describedBy(api, 'io.kubernetes.conditions') ?? 'conditions')),
+export function Conditions({ conditions }: { conditions: Condition[] }): ReactNode {
+  if (conditions.length === 0) return null;
+  return (
+    <Section title="Conditions">
+      <Rows
+        head={['Type', 'Status', 'Reason', 'Message']}
+        rows={conditions.map(({ type, status, reason, message, tone, isStale }, index) => [
+          String(index),
+          [type, <StateBadge state={isStale ? `${status}, out of date` : status} tone={tone} />, reason, message],
+        ])}
+      />
+    </Section>
   );
 }
 
-/** A phase can say Running long before anything is ready, so a readiness condition is preferred. */
-export function OperandState({ object, api }: { object: Operand; api: Api }): ReactNode {
-  const main = conditionsOf(object, api).filter(({ type }) => HEALTHY.test(type));
-  const condition = main.find(({ type }) => type === 'Ready') ?? main[0];
-  const phase = text.parse(valueAt(object.status, parsePath(describedBy(api, 'io.kubernetes.phase') ?? 'phase')));
-  const state = condition ? (condition.status === 'True' ? condition.type : condition.reason || 'Not ready') : phase;
-  return <StateBadge state={object.metadata.deletionTimestamp ? 'Deleting' : state || 'No status'} />;
+interface DescribedFieldsProps {
+  title: string;
+  descriptors: Descriptor[];
+  values: unknown;
+  /** Leaves out what is not set. */
+  onlySet?: boolean;
+  /** The values no longer tell how the object is, so none is shown as healthy. */
+  isStale?: boolean;
 }
 
-export function Conditions({ conditions }: { conditions: z.output<typeof conditionsSchema> }): ReactNode {
+export function DescribedFields({ title, descriptors, values, onlySet, isStale }: DescribedFieldsProps): ReactNode {
+  const { fields, lists } = describedValues(descriptors, values, onlySet);
+  if (fields.length + lists.length === 0) return null;
+  const nameOf = ({ displayName, path }: Descriptor): string => displayName || path;
   return (
-    <Rows
-      head={['Type', 'Status', 'Reason', 'Message']}
-      rows={conditions.map(({ type, status, reason, message }, index) => [
-        String(index),
-        [type, status, reason, message],
-      ])}
-    />
+    <Section title={title}>
+      <SimpleGrid component="dl" m={0} cols={{ base: 1, sm: 2, md: 4 }}>
+        {fields.map(({ descriptor, value }, index) => (
+          <Stack key={index} gap={2}>
+            <Text component="dt" size="xs" c="dimmed" title={descriptor.description}>
+              {nameOf(descriptor)}
+            </Text>
+            <Text component="dd" size="sm">
+              <DescribedValue descriptor={descriptor} value={value} isStale={isStale} />
+            </Text>
+          </Stack>
+        ))}
+      </SimpleGrid>
+      {lists.map(({ path, columns, rows }) => (
+        <div key={path}>
+          <Text component="h3" size="sm" fw={600}>
+            {labelOf(path.replace(/.*\./, ''))}
+          </Text>
+          <Rows
+            head={columns.map(nameOf)}
+            rows={rows.map((cells, index) => [
+              String(index),
+              cells.map((cell) => <DescribedValue {...cell} isStale={isStale} />),
+            ])}
+          />
+        </div>
+      ))}
+    </Section>
   );
 }
 
@@ -57,7 +87,14 @@ function Password({ children }: { children: string }): ReactNode {
   );
 }
 
-export function DescribedValue({ descriptor, value }: { descriptor: Descriptor; value: unknown }): ReactNode {
+interface ValueProps {
+  descriptor: Descriptor;
+  value: unknown;
+  isStale: boolean | undefined;
+}
+
+function DescribedValue({ descriptor, value, isStale }: ValueProps): ReactNode {
+  const tone = isStale ? 'gray' : undefined;
   const has = (hint: string): boolean => hintsOf(descriptor).includes(hint);
   if (value === undefined || value === null || value === '')
     return (
@@ -70,18 +107,19 @@ export function DescribedValue({ descriptor, value }: { descriptor: Descriptor; 
     return Object.entries(pods).map(([state, names]) =>
       names?.length ? (
         <Group key={state} gap="xs">
-          <StateBadge state={state} />
+          <StateBadge state={state} tone={tone} />
           {names.length}: {names.join(', ')}
         </Group>
       ) : null,
     );
-  const shown = typeof value === 'string' ? value : yamlOf(value);
+  const words = wordsSchema.safeParse(value).data?.join(', ');
+  const shown = words ?? (typeof value === 'string' ? value : yamlOf(value));
   if (has('password')) return <Password>{shown}</Password>;
   if (has('org.w3:link')) return <SafeLink href={shown}>{shown}</SafeLink>;
-  if (has('io.kubernetes.phase')) return <StateBadge state={shown} />;
-  if (typeof value === 'object')
+  if (has('io.kubernetes.phase')) return <StateBadge state={shown} tone={tone} />;
+  if (typeof value === 'object' && !words)
     return (
-      <Code block mah={200}>
+      <Code block mah={200} tabIndex={0}>
         {shown}
       </Code>
     );

@@ -1,6 +1,7 @@
 // Streams one line to the page whenever something changes. The page then fetches what it shows again.
 import type { ServerResponse } from 'node:http';
 import { type Client, Discovery, type Kind, metadataOnly, pause } from '@ballast/framework';
+import { Namespace } from '@ballast/framework/kinds';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
 
 const [DEBOUNCE_MS, RETRY_MS] = [200, 5000];
@@ -34,5 +35,6 @@ export async function streamChanges(client: Client, query: URLSearchParams, resp
   };
   const [apiVersion, kind] = [query.get('apiVersion'), query.get('kind')];
   const operand = apiVersion && kind ? await new Discovery(client).find({ apiVersion, kind }) : undefined;
-  await Promise.all([Subscription, ClusterServiceVersion, InstallPlan, ...(operand ? [operand] : [])].map(follow));
+  const always = [Namespace, Subscription, ClusterServiceVersion, InstallPlan];
+  await Promise.all([...always, ...(operand ? [operand] : [])].map(follow));
 }

@@ -1,9 +1,10 @@
 // Installed operators, with the same states and messages as `olm status`.
-import type { Client } from '@ballast/framework';
-import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
+import { type Client, Discovery } from '@ballast/framework';
+import { ClusterServiceVersion, type InstallPlan, Subscription } from '@ballast/olm-api';
 import { COPIED_FROM, ORIGINALS } from '../model/kinds.ts';
+import { isManual, targetsOf } from '../model/plan-target.ts';
 import { capabilitiesOf } from '../model/properties.ts';
-import { isRollback } from '../model/rollback.ts';
+import { isRollback, rollbackNoteOf } from '../model/rollback.ts';
 import { compareText } from '../model/text.ts';
 import { visibleApis } from '../packages/apis.ts';
 import type { OperatorDetails, OperatorRow } from '../packages/contract.ts';
@@ -23,24 +24,41 @@ async function subscribed(client: Client, subscription: Subscription): Promise<I
   const row = {
     namespace: metadata.namespace,
     name: metadata.name,
+    uid: metadata.uid,
+    isSubscribed: true,
+    isManual: isManual(subscription),
+    isDeleting: metadata.deletionTimestamp !== undefined,
+    versionRange: spec.versionRange,
     displayName: csv?.spec.displayName || spec.name,
     version: csv?.spec.version ?? '',
     package: spec.name,
     channel: spec.channel ?? '',
     availableVersion: status?.availableVersion,
-    plan: waiting && { name: waiting.metadata.name, uid: waiting.metadata.uid, isRollback: isRollback(waiting) },
+    plan: waiting && describePlan(waiting),
   };
   return { csv, row: { ...row, ...diagnosis } };
 }
 
+function describePlan(plan: InstallPlan): OperatorRow['plan'] {
+  const { name, uid } = plan.metadata;
+  // The preview already has the notes on a rollback.
+  const notes = targetsOf(plan).flatMap((target) => rollbackNoteOf(target) ?? []);
+  const findings = notes.reduce((message, note) => message.replace(note, ''), plan.status?.message ?? '').trim();
+  return { name, uid, isRollback: isRollback(plan), findings };
+}
+
 /** A CSV that was applied by hand, or the copy of one that serves this namespace from another. */
 function unsubscribed(csv: ClusterServiceVersion): Installed {
-  const { namespace, name, labels } = csv.metadata;
+  const { namespace, name, uid, labels, deletionTimestamp } = csv.metadata;
   const { displayName, version = '' } = csv.spec;
   const [state, summary] = csvState({ csv });
   const row = {
     namespace,
     name,
+    uid,
+    isSubscribed: false,
+    isManual: false,
+    isDeleting: deletionTimestamp !== undefined,
     displayName,
     version,
     state,
@@ -78,14 +96,22 @@ export async function findOperator(client: Client, ref: { namespace: string; nam
   return unsubscribed(csv);
 }
 
-export function detailsOf({ row, csv }: Installed): OperatorDetails {
+export async function detailsOf(client: Client, { row, csv }: Installed): Promise<OperatorDetails> {
+  const discovery = new Discovery(client);
+  const apis = (csv ? visibleApis(csv) : []).map(async (api) => {
+    // An aggregated API that is down must not take its operator's page along.
+    const kind = await discovery
+      .find({ apiVersion: `${api.group}/${api.version}`, kind: api.kind })
+      .catch(() => undefined);
+    return { ...api, namespaced: kind?.namespaced ?? true };
+  });
   // A copy does not say which other namespaces its operator serves.
   const targets = row.installedIn ? row.namespace : (csv?.metadata.annotations?.['olm.targetNamespaces'] ?? '');
   return {
     ...row,
     description: csv?.spec.description ?? '',
     icon: csv?.spec.icon?.find(({ base64data }) => base64data),
-    apis: csv ? visibleApis(csv) : [],
+    apis: await Promise.all(apis),
     targets: targets.split(',').filter(Boolean),
   };
 }

@@ -14,9 +14,10 @@ import { SETTINGS } from '../catalog/sources/settings.ts';
 import { CatalogStore, visibleSources } from '../catalog/sources/store.ts';
 import { ORIGINALS } from '../model/kinds.ts';
 import { PACKAGES, PACKAGES_VERSION } from '../packages/manifests.ts';
-import { type ViewContext, withoutPods } from '../packages/preview.ts';
 import { unlessStatus } from '../packages/status-error.ts';
+import { type ViewContext, withoutPods } from '../packages/view-context.ts';
 import { viewOf, type ViewRequest } from '../packages/views.ts';
+import { inPlainWords } from './access.ts';
 import { Snapshot } from './snapshot.ts';
 
 const RECHECK_MS = 15_000;
@@ -56,17 +57,29 @@ export class PackageReader {
 
   async #contextFor({ namespace, subresource }: ViewRequest): Promise<ViewContext> {
     const [client, cache] = [this.#client, new Snapshot()];
-    const context = { client, cache, store: this.#store, signal: this.#signal };
+    const context: ViewContext = { client, cache, store: this.#store, signal: this.#signal };
     const add = (kind: Kind, filter: Filter): Promise<void> => cache.add(client, kind, filter);
     // A user who may not list a kind everywhere may still list it in this namespace.
     const addWidest = (kind: Kind, filter = {}): Promise<void> =>
-      add(kind, filter).catch(() => add(kind, { ...filter, namespace }));
+      add(kind, filter).catch((error: unknown) => {
+        unlessStatus(403)(error);
+        context.hiddenOperators =
+          'You may not list the operators of other namespaces. One of those may meet a dependency, or be in the way.';
+        return add(kind, { ...filter, namespace });
+      });
+    const hideCatalogs = (error: unknown): void => {
+      unlessStatus(403)(error);
+      context.hiddenCatalogs =
+        `You may not list the catalogs of namespace ${GLOBAL_CATALOG_NAMESPACE}, which every namespace shares, and ` +
+        "OLM's package server is not there to read them for you. Ask an administrator for either.";
+    };
     const isPreview = subresource === 'preview';
     await Promise.all([
       add(CatalogSource, { namespace }),
       namespace !== GLOBAL_CATALOG_NAMESPACE &&
-        add(CatalogSource, { namespace: GLOBAL_CATALOG_NAMESPACE }).catch(unlessStatus(403)),
-      addWidest(OperatorGroup).catch(unlessStatus(403)),
+        add(CatalogSource, { namespace: GLOBAL_CATALOG_NAMESPACE }).catch(hideCatalogs),
+      // With no group in sight, a preview would show the rights for other targets.
+      addWidest(OperatorGroup).catch(isPreview ? undefined : unlessStatus(403)),
       add(ConfigMap, SETTINGS).catch(unlessStatus(403)),
       isPreview && addWidest(ClusterServiceVersion, ORIGINALS),
       ...(isPreview ? [Subscription, InstallPlan] : []).map((kind) => add(kind, { namespace })),
@@ -90,7 +103,9 @@ export class PackageReader {
       loaded.connection?.[Symbol.dispose]();
       this.#store.record(source, loaded);
     };
-    const done = read().catch((error: unknown) => this.#store.record(source, { loadError: messageOf(error) }));
+    const done = read().catch((error: unknown) =>
+      this.#store.record(source, { loadError: inPlainWords(messageOf(error)) }),
+    );
     this.#loads.set(key, { version, at: performance.now(), done });
     return done;
   }

@@ -1,27 +1,39 @@
 // The console's API. It must not become a general proxy: whoever has the token would get all of the user's access.
-import { type Client, type ObjectRef, parseWith, z } from '@ballast/framework';
-import { GLOBAL_CATALOG_NAMESPACE, OperatorGroup, Subscription } from '@ballast/olm-api';
+import { type ObjectRef, parseJson, parseWith, type z } from '@ballast/framework';
+import { GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
 import { NamespaceMetadata } from '../model/kinds.ts';
-import { editSchema, installSchema, type Session } from '../packages/contract.ts';
-import { approvePlan, subscribe } from '../packages/install.ts';
+import {
+  consentSchema,
+  editSchema,
+  installSchema,
+  needsSchema,
+  rollbackSchema,
+  type Session,
+} from '../packages/contract.ts';
 import { StatusError, unlessStatus } from '../packages/status-error.ts';
 import { previewUninstall, uninstall } from '../packages/uninstall.ts';
+import { refusalOf, rethrowPlainly } from './access.ts';
 import { childrenOf } from './children.ts';
+import { deletionOf } from './deletion.ts';
 import { createOperand, deleteOperand, saveOperand } from './edit-writes.ts';
+import {
+  allowUpgrades,
+  approve,
+  describeNamespace,
+  install,
+  readPreview,
+  rollBack,
+  rollbackChoices,
+  type Services,
+} from './lifecycle.ts';
 import { formOf, namesOf, type Operands, operandsOf, readOperand, withoutManagedFields } from './operands.ts';
 import { detailsOf, findOperator, listOperators } from './operators.ts';
-import type { PackageReader } from './packages.ts';
 
 interface Call {
   method: string;
   path: string;
   query: URLSearchParams;
   body: unknown;
-}
-
-interface Services {
-  client: Client;
-  packages: PackageReader;
 }
 
 interface RouteContext extends Call, Services {
@@ -38,11 +50,16 @@ const operatorRef = ({ parts: [namespace = '', name = ''] }: RouteContext): Requ
   namespace,
   name,
 });
-/** A Subscription's name may also be another operator's package. */
+/** The operator that the page showed, and no later one of its name. A Subscription's name may also be a package's. */
 async function uninstallRef(request: RouteContext): Promise<Required<ObjectRef>> {
   const ref = operatorRef(request);
-  return (await request.client.get(Subscription, ref)) ? { ...ref, name: `subscription/${ref.name}` } : ref;
+  const { uid, isSubscribed } = (await findOperator(request.client, ref)).row;
+  if (uid !== request.query.get('uid'))
+    throw new StatusError(409, 'Conflict', `${ref.name} was removed and installed again meanwhile, and is left alone.`);
+  return isSubscribed ? { ...ref, name: `subscription/${ref.name}` } : ref;
 }
+const bodyOf = <Schema extends z.ZodType>(schema: Schema, { body }: Call): z.output<Schema> =>
+  parseWith(schema, body, 'The request');
 const operandRef = ({ namespace, parts }: RouteContext): ObjectRef => ({ namespace, name: parts[3] ?? '' });
 const operands = async (request: RouteContext): Promise<Operands> =>
   operandsOf(request.client, (await findOperator(request.client, operatorRef(request))).csv, request.parts[2] ?? '');
@@ -60,27 +77,28 @@ const ROUTES: Record<string, (request: RouteContext) => Promise<unknown>> = {
   'GET packages': aboutPackage(),
   'GET packages/*': aboutPackage('details'),
   'GET packages/*/icon': aboutPackage('icon'),
-  'GET packages/*/preview': aboutPackage('preview'),
-  async 'GET groups/*'({ client, parts: [namespace] }) {
-    const [group] = await client.list(OperatorGroup, { namespace });
-    return { targets: group && (group.status?.namespaces ?? group.spec.targetNamespaces ?? []).filter(Boolean) };
-  },
+  'GET packages/*/preview': ({ packages, namespace = GLOBAL_CATALOG_NAMESPACE, parts: [name = ''], query }) =>
+    readPreview(packages, { namespace, name }, Object.fromEntries(query)),
+  'GET groups/*': ({ client, parts: [namespace = ''] }) => describeNamespace(client, namespace),
+  'GET access': async ({ client, query }) => ({
+    refusal: await refusalOf(client, parseWith(needsSchema, parseJson(query.get('needs') ?? '[]'), 'The request')),
+  }),
   'GET names/*': ({ client, parts: [kind = ''], namespace = 'default' }) => namesOf(client, kind, namespace),
 
   'GET operators': ({ client, namespace }) => listOperators(client, namespace),
-  async 'POST operators/*'({ client, parts: [namespace = ''], body }) {
-    const { package: name, catalog: source, targets, ...flags } = parseWith(installSchema, body, 'The request');
-    const options = { ...flags, source, targets: targets && (targets.join() || 'all') };
-    return (await subscribe(client, { namespace, name }, options)).metadata.name;
-  },
-  'GET operators/*/*': async (request) => detailsOf(await findOperator(request.client, operatorRef(request))),
+  'POST operators/*': (request) => install(request, request.parts[0] ?? '', bodyOf(installSchema, request)),
+  'GET operators/*/*': async (request) =>
+    detailsOf(request.client, await findOperator(request.client, operatorRef(request))),
   'GET operators/*/*/uninstall': async (request) => previewUninstall(request.client, await uninstallRef(request)),
-  'DELETE operators/*/*': async (request) =>
-    uninstall(request.client, await uninstallRef(request), { timeout: UNINSTALL_MS }),
-  async 'POST plans/*/*/approval'(request) {
-    const { uid } = parseWith(z.object({ uid: z.string() }), request.body, 'The request');
-    await approvePlan(request.client, operatorRef(request), uid);
+  async 'DELETE operators/*/*'(request) {
+    const fingerprint = request.query.get('fingerprint') ?? '';
+    await uninstall(request.client, await uninstallRef(request), { timeout: UNINSTALL_MS, fingerprint });
   },
+  'GET operators/*/*/rollback': (request) => rollbackChoices(request, operatorRef(request)),
+  'POST operators/*/*/rollback': (request) => rollBack(request, operatorRef(request), bodyOf(rollbackSchema, request)),
+  'POST operators/*/*/upgrades': (request) =>
+    allowUpgrades(request, operatorRef(request), bodyOf(consentSchema, request)),
+  'POST plans/*/*/approval': (request) => approve(request, operatorRef(request), bodyOf(consentSchema, request)),
 
   [`GET ${OPERANDS}/form`]: async (request) => formOf(await operands(request)),
   async [`GET ${OPERANDS}/objects`](request) {
@@ -98,13 +116,18 @@ const ROUTES: Record<string, (request: RouteContext) => Promise<unknown>> = {
     const found = await operands(request);
     return childrenOf(found, await readOperand(found, operandRef(request)));
   },
+  async [`GET ${OPERANDS}/objects/*/deletion`](request) {
+    const found = await operands(request);
+    return deletionOf(found, await readOperand(found, operandRef(request)));
+  },
 };
 
 export function route(call: Call, services: Services): Promise<unknown> {
   const line = `${call.method} ${call.path.slice('/api/'.length)}`;
   for (const [pattern, handle] of Object.entries(ROUTES)) {
     const parts = new RegExp(`^${pattern.replaceAll('*', '([^/]+)')}$`).exec(line)?.slice(1).map(decodeURIComponent);
-    if (parts) return handle({ ...call, ...services, parts, namespace: call.query.get('namespace') || undefined });
+    const namespace = call.query.get('namespace') || undefined;
+    if (parts) return handle({ ...call, ...services, parts, namespace }).catch(rethrowPlainly);
   }
   throw new StatusError(404, 'NotFound', `The console has no ${call.method} ${call.path}`);
 }

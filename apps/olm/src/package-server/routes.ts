@@ -11,8 +11,8 @@ import {
   PACKAGES_VERSION,
   SUBRESOURCES,
 } from '../packages/manifests.ts';
-import type { ViewContext } from '../packages/preview.ts';
 import { StatusError } from '../packages/status-error.ts';
+import type { ViewContext } from '../packages/view-context.ts';
 import { viewOf } from '../packages/views.ts';
 import type { Access } from './delegated-auth.ts';
 import { parseSelector } from './selectors.ts';

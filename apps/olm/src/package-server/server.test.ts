@@ -21,7 +21,7 @@ import { csvOf, inline, packageOf } from '../testing/samples.fixture.ts';
 import { AUTHENTICATION } from './delegated-auth.ts';
 
 const cluster = useControlPlane();
-const { offer, pushCatalog, tenant } = olmFixture(cluster);
+const { offer, publish, pushCatalog, tenant } = olmFixture(cluster);
 let [port, ca, team, early] = [];
 
 const described = (name, spec) =>
@@ -70,7 +70,7 @@ beforeAll(async () => {
   team = await tenant();
   await offer(
     described('alpha', { provider: { name: 'Acme' }, icon: [{ base64data: btoa('<html>'), mediatype: 'text/html' }] }),
-    packageOf('bare', ['1.0.0']),
+    publish('bare', ['1.0.0', '1.1.0']),
   );
   const image = await pushCatalog('own', [...described('alpha'), ...described('private')]);
   await team.create(CatalogSource, 'own', { sourceType: 'grpc', image, priority: 1 });
@@ -98,6 +98,22 @@ beforeAll(async () => {
 
 test('a caller that comes before the first certificate waits for it', async () => {
   expect(await early).toBe('olm-packages');
+});
+
+test('previews a chosen version, its rights and objects, and the upgrades that follow', async () => {
+  const path = '/namespaces/operators/packagemanifests/bare/preview?startingCsv=bare.v1.0.0';
+  const { bundles, later } = (await get(path)).body;
+  expect(bundles).toMatchObject([
+    { name: 'bare.v1.0.0', objects: [{ kind: 'ServiceAccount' }, { kind: 'Deployment' }] },
+  ]);
+  expect(bundles[0].rights.map(({ what }) => what)).toEqual([
+    'configmaps',
+    'namespaces',
+    'nodes',
+    'its own OperatorCondition',
+  ]);
+  expect(later).toMatchObject([{ name: 'bare.v1.1.0', replaces: 'bare.v1.0.0' }]);
+  expect((await get(`${path}&versionRange=1.0.0`)).body.later).toEqual([]);
 });
 
 test("a namespace sees its own catalogs' packages and the global ones, and gets the preferred of two", async () => {

@@ -63,6 +63,7 @@ const graphSchema = z.object({
       skipped: z.boolean(),
       deprecated: z.boolean(),
       skipRange: z.string().optional(),
+      successor: z.string().optional(),
     }),
   ),
   edges: z.array(z.object({ from: z.string(), to: z.string(), type: z.string() })),
@@ -99,35 +100,62 @@ const crdChangeSchema = z.object({
   change: z.enum(['new', 'changed', 'unchanged', 'unknown']),
   notes: texts,
 });
+const objectRefSchema = z.object({ kind: z.string(), name: z.string() });
+const bundleSchema = z.object({
+  name: z.string(),
+  packageName: z.string(),
+  why: text,
+  replaces: z.string().optional(),
+  /** It is older than the one that it replaces. `why` says what that means. */
+  goesBack: z.boolean().optional(),
+  /** Why its rights, CRDs and objects are not known. */
+  unreadable: z.string().optional(),
+  rights: z.array(rightSchema),
+  crds: z.array(crdChangeSchema),
+  /** Its other objects, but for roles and bindings. */
+  objects: z.array(objectRefSchema.extend({ isNew: z.boolean() })),
+});
 export const previewSchema = z.object({
-  /** Why it cannot be installed. */
+  /** Why it cannot be done. */
   problem: z.string().optional(),
-  /** Dependencies first. */
-  bundles: z.array(
-    z.object({
-      name: z.string(),
-      isDependency: z.boolean(),
-      why: text,
-      replaces: z.string().optional(),
-      /** It is older than the one that it replaces. `why` says what that means. */
-      goesBack: z.boolean().optional(),
-      /** Why its rights and CRDs are not known. */
-      unreadable: z.string().optional(),
-      rights: z.array(rightSchema),
-      crds: z.array(crdChangeSchema),
-    }),
-  ),
+  /** What the preview could not take into account. */
+  caveats: texts,
+  /** What the plan installs, dependencies first. */
+  bundles: z.array(bundleSchema),
+  /** The upgrades that follow, in order, with the catalog as it is now. */
+  later: z.array(bundleSchema),
+  /** A write sends it back, and is refused if the preview would now show something else. */
+  fingerprint: text,
 });
 
 export const groupSchema = z.object({
   /** Absent if the namespace has no OperatorGroup. Empty for all namespaces. */
   targets: z.array(z.string()).optional(),
+  isNewNamespace: z.boolean(),
+  /** Why the user cannot install there. */
+  refusal: z.string().optional(),
 });
+
+/** What an access review asks. */
+const needSchema = z.object({
+  verb: z.string(),
+  group: z.string().default(''),
+  resource: z.string(),
+  namespace: z.string().optional(),
+  name: z.string().optional(),
+});
+export const needsSchema = z.array(needSchema).max(100);
+export const accessSchema = z.object({ refusal: z.string().optional() });
 
 const operatorSchema = z.object({
   namespace: z.string(),
   /** Its Subscription's, or with none its CSV's. */
   name: z.string(),
+  uid: z.string(),
+  isSubscribed: z.boolean(),
+  isManual: z.boolean(),
+  isDeleting: z.boolean(),
+  versionRange: z.string().optional(),
   displayName: text,
   package: text,
   channel: text,
@@ -139,18 +167,25 @@ const operatorSchema = z.object({
   installedIn: z.string().optional(),
   /** Its channel's head, if that is newer. */
   availableVersion: z.string().optional(),
-  plan: z.object({ name: z.string(), uid: z.string(), isRollback: z.boolean() }).optional(),
+  plan: z.object({ name: z.string(), uid: z.string(), isRollback: z.boolean(), findings: text }).optional(),
 });
 export const operatorsSchema = z.array(operatorSchema);
 export const operatorDetailsSchema = operatorSchema.extend({
   description: text,
   icon: iconSchema.optional(),
-  apis: listOf(apiSchema),
+  apis: listOf(apiSchema.extend({ namespaced: z.boolean() })),
   /** Empty for all namespaces. */
   targets: texts,
 });
 
-const uninstallEntrySchema = z.object({ kind: z.string(), name: z.string(), reason: z.string().optional() });
+export const rollbackChoicesSchema = z.object({
+  /** Older versions, highest first. `note` says how one fared here. */
+  versions: z.array(z.object({ version: z.string(), note: text })),
+  /** The last that ran well. */
+  suggested: z.string().optional(),
+});
+
+const uninstallEntrySchema = objectRefSchema.extend({ reason: z.string().optional() });
 export const uninstallPreviewSchema = z.object({
   goes: z.array(uninstallEntrySchema),
   stays: z.array(uninstallEntrySchema),
@@ -158,6 +193,8 @@ export const uninstallPreviewSchema = z.object({
   obstacles: texts,
   /** What the user should know before it goes ahead. */
   warnings: texts,
+  /** It changes when any of the above does, or when an object that goes is made anew. */
+  fingerprint: text,
 });
 
 export const objectSchema = z.looseObject({
@@ -215,6 +252,12 @@ export const childrenSchema = z.object({
   /** The kinds that could not be listed. */
   unknown: texts,
 });
+export const deletionSchema = z.object({
+  goes: z.array(objectRefSchema),
+  stays: z.array(objectRefSchema),
+  /** The kinds that could not be listed. */
+  unknown: texts,
+});
 export const namesSchema = z.array(z.string());
 
 export const failureSchema = z.object({
@@ -227,9 +270,14 @@ export const installSchema = z.object({
   catalog: z.string(),
   channel: z.string(),
   manual: z.boolean(),
+  startingCsv: z.string().optional(),
+  versionRange: z.string().optional(),
+  fingerprint: z.string(),
   /** Only if the namespace has no OperatorGroup. Empty for all namespaces. */
   targets: z.array(z.string()).optional(),
 });
+export const consentSchema = z.object({ uid: z.string(), fingerprint: z.string() });
+export const rollbackSchema = consentSchema.extend({ version: z.string() });
 export const editSchema = z.object({ original: fields, edited: fields });
 
 export type Session = z.output<typeof sessionSchema>;
@@ -240,6 +288,9 @@ export type ChannelDetails = z.output<typeof channelSchema>;
 export type Api = z.output<typeof apiSchema>;
 export type Descriptor = Api['specDescriptors'][number];
 export type Preview = z.output<typeof previewSchema>;
+export type BundlePreview = z.output<typeof bundleSchema>;
+export type NamespaceFacts = z.output<typeof groupSchema>;
+export type Need = z.input<typeof needSchema>;
 export type PermissionRow = z.output<typeof rightSchema>;
 export type CrdChange = z.output<typeof crdChangeSchema>;
 export type OperatorRow = z.output<typeof operatorSchema>;

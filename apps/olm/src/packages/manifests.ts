@@ -50,8 +50,11 @@ const csvSchema = z.object({
 });
 type CsvDescription = z.output<typeof csvSchema>;
 
+/** The default channel, or if that is broken or missing, the first that can be followed. */
+export const mainChannelOf = (owner: Package): Channel | undefined => usableChannels(owner)[0];
+
 /** A head whose catalog holds only its image is shown with just its version. */
-export function headOf(owner: Package, channel = owner.channels.get(owner.defaultChannel)): CsvDescription {
+export function headOf(owner: Package, channel = mainChannelOf(owner)): CsvDescription {
   const bundle = headBundle(owner, channel);
   try {
     return csvSchema.parse(bundle && (bundle.inline ? inlineObjectsOf(bundle).csv : stubCsv(owner, bundle)));

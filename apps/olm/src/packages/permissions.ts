@@ -1,19 +1,16 @@
-// The RBAC permissions that a bundle gets, from its CSV and from the bindings among its manifests.
-import { z } from '@ballast/framework';
-import type { BundleObjects } from '@ballast/olm-api';
+// What the roles and bindings among an operator's objects allow.
+import { type Manifest, z } from '@ballast/framework';
 import { ALL_NAMESPACES } from '../model/membership.ts';
-import { compareText } from '../model/text.ts';
+import { compareText, listOf } from '../model/text.ts';
 import type { PermissionRow } from './contract.ts';
 
 const words = z.array(z.string()).nullish();
 const rulesSchema = z
   .array(z.object({ apiGroups: words, resources: words, resourceNames: words, nonResourceURLs: words, verbs: words }))
   .nullish();
-const permissions = z.array(z.object({ rules: rulesSchema })).nullish();
-const csvSchema = z.object({
-  spec: z.object({ install: z.object({ spec: z.object({ permissions, clusterPermissions: permissions }).nullish() }) }),
-});
-const bindingSchema = z.object({ roleRef: z.object({ kind: z.string(), name: z.string() }) });
+const named = z.object({ kind: z.string(), name: z.string(), namespace: z.string().nullish() });
+const bindingSchema = z.object({ roleRef: named, subjects: z.array(named).nullish() });
+const AGGREGATED = /^rbac\.authorization\.k8s\.io\/aggregate-to-(.+)$/;
 
 interface Grant {
   where: string;
@@ -21,28 +18,52 @@ interface Grant {
   verb: string;
 }
 
-export function grantsOf(
-  { csv, others }: { csv: object; others: BundleObjects['others'] },
-  namespace: string,
-  targets: readonly string[],
-): Grant[] {
-  const { permissions: own, clusterPermissions } = csvSchema.parse(csv).spec.install.spec ?? {};
-  const places = targets.includes(ALL_NAMESPACES) ? [ALL_NAMESPACES] : [...new Set([namespace, ...targets])];
-  const bound = others
-    .filter(({ kind }) => kind === 'RoleBinding' || kind === 'ClusterRoleBinding')
-    .flatMap((binding) => {
-      const { kind, name } = bindingSchema.parse(binding).roleRef;
-      const where = binding.kind === 'RoleBinding' ? namespace : ALL_NAMESPACES;
-      const role = others.find((one) => one.kind === kind && one.metadata.name === name);
-      return role && !role.aggregationRule
-        ? grantsIn(rulesSchema.parse(role.rules), where)
-        : [{ where, what: `All that the ${kind} ${name} allows`, verb: '*' }];
-    });
-  return [
-    ...(own ?? []).flatMap(({ rules }) => places.flatMap((where) => grantsIn(rules, where))),
-    ...(clusterPermissions ?? []).flatMap(({ rules }) => grantsIn(rules, ALL_NAMESPACES)),
-    ...bound,
-  ];
+/** `namespace` is the operator's. A right that goes to someone other than its accounts says so. */
+export function grantsOf(objects: readonly Manifest[], namespace: string): Grant[] {
+  const all = objects.flatMap((object) => {
+    if (object.kind === 'ClusterRole') return aggregatedGrants(object);
+    return /^(Cluster)?RoleBinding$/.test(object.kind) ? boundGrants(object, objects, namespace) : [];
+  });
+  const keyOf = ({ what, verb }: Grant): string => `${verb} ${what}`;
+  const everywhere = new Set(all.filter(({ where }) => where === ALL_NAMESPACES).map(keyOf));
+  return all.filter((grant) => grant.where === ALL_NAMESPACES || !everywhere.has(keyOf(grant)));
+}
+
+function boundGrants(binding: Manifest, objects: readonly Manifest[], namespace: string): Grant[] {
+  const { roleRef, subjects } = bindingSchema.parse(binding);
+  const homeOf = ({ metadata }: Manifest): string => metadata.namespace ?? namespace;
+  const where = binding.kind === 'RoleBinding' ? homeOf(binding) : ALL_NAMESPACES;
+  const role = objects.find(
+    (one) =>
+      one.kind === roleRef.kind &&
+      one.metadata.name === roleRef.name &&
+      (one.kind === 'ClusterRole' || homeOf(one) === where),
+  );
+  const grants =
+    role && !role.aggregationRule
+      ? grantsIn(rulesSchema.parse(role.rules), where)
+      : [{ where, what: `All that the ${roleRef.kind} ${roleRef.name} allows`, verb: '*' }];
+  // It bears the CSV's name, and would otherwise seem to change with every upgrade.
+  const condition = `operatorconditions (operators.coreos.com), only ${roleRef.name}`;
+  for (const grant of grants) if (grant.what === condition) grant.what = 'its own OperatorCondition';
+  const holders = (subjects ?? []).map(({ kind, name, namespace: home }) => {
+    if (kind !== 'ServiceAccount') return `the ${kind} ${name}`;
+    return home && home !== namespace ? `the ${kind} ${home}/${name}` : '';
+  });
+  return [...new Set(holders)].flatMap((holder) => givenTo(holder, grants));
+}
+
+/** Kubernetes adds such a role's rules to `admin`, `edit` or `view`, with no binding of its own. */
+function aggregatedGrants({ metadata, rules }: Manifest): Grant[] {
+  const roles = Object.entries(metadata.labels ?? {}).flatMap(([key, value]) =>
+    value === 'true' ? (AGGREGATED.exec(key)?.[1] ?? []) : [],
+  );
+  if (roles.length === 0) return [];
+  return givenTo(`whoever has the role ${listOf(roles, 'or')}`, grantsIn(rulesSchema.parse(rules), ALL_NAMESPACES));
+}
+
+function givenTo(holder: string, grants: Grant[]): Grant[] {
+  return holder ? grants.map((grant) => ({ ...grant, what: `${grant.what}, for ${holder}` })) : grants;
 }
 
 function grantsIn(rules: z.output<typeof rulesSchema>, where: string): Grant[] {

@@ -1,41 +1,43 @@
-// A dry run of an install or an approval: the bundles, their permissions and their CRDs. It writes nothing.
-import { type CacheReader, type Client, hasStatus, keyOf, messageOf } from '@ballast/framework';
-import { CustomResourceDefinition } from '@ballast/framework/kinds';
-import { type BundleObjects, CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup } from '@ballast/olm-api';
-import { withOlderFields, withStoredFields } from '../bundle/kept-crd.ts';
-import { normalised } from '../bundle/normalise.ts';
-import { fetchBundle } from '../catalog/sources/fetch-bundle.ts';
-import type { CatalogStore } from '../catalog/sources/store.ts';
-import { isOnlyOf } from '../model/crd-marks.ts';
+// A dry run of an install, an approval or a change of range, by the resolver that makes the plans. It writes nothing.
+import { type CacheReader, Discovery, jsonHash, keyOf, type ObjectRef } from '@ballast/framework';
+import { type CatalogSource, InstallPlan, OperatorGroup, Subscription } from '@ballast/olm-api';
+import { installedCsvOf } from '../model/installed.ts';
+import { storedRuns } from '../model/history.ts';
 import { ALL_NAMESPACES, type Membership, membershipIn } from '../model/membership.ts';
-import { type PlanTarget, targetsOf } from '../model/plan-target.ts';
-import { rollbackNoteOf } from '../model/rollback.ts';
+import { targetsOf } from '../model/plan-target.ts';
 import { requestFor } from '../resolver/cluster-request.ts';
-import { targetFor } from '../resolver/request.ts';
+import { after } from '../resolver/look-ahead.ts';
+import { type Request, type Step, type SubscriptionRequest, targetFor } from '../resolver/request.ts';
 import { resolveAsync } from '../resolver/resolve.ts';
-import type { CrdChange, Preview } from './contract.ts';
-import { crdChange } from './crd-changes.ts';
-import { compareGrants, grantsOf } from './permissions.ts';
-
-/** Where catalogs and installed operators are read from: OLM's own cache, or the console's snapshot of the cluster. */
-export interface ViewContext {
-  cache: CacheReader;
-  client: Client;
-  store: CatalogStore;
-  signal: AbortSignal;
-}
+import { BundleInspector } from './bundle-preview.ts';
+import type { BundlePreview, Preview } from './contract.ts';
+import type { ViewContext } from './view-context.ts';
 
 interface InstallRequest {
   namespace: string;
-  packageName: string;
   source: CatalogSource;
-  channel: string | undefined;
   /** For a namespace that has no OperatorGroup yet. Empty for all namespaces. */
   targets: string[];
+  wanted: Pick<SubscriptionRequest, 'packageName' | 'channel' | 'startingCSV' | 'versionRange'>;
 }
 
 const PREVIEWED = 'the new subscription';
-const refused = (problem: string): Preview => ({ problem, bundles: [] });
+/** Each later version is an image to pull. */
+const MAX_HOPS = 20;
+
+const refused = (problem: string): Preview => ({ problem, caveats: [], bundles: [], later: [], fingerprint: '' });
+
+/** Without the reasons, which a plan does not record. So a forecast and its plan have the same hash. */
+const hashOf = (bundles: BundlePreview[]): string =>
+  jsonHash(bundles.map(({ why, unreadable, ...rest }) => [rest, unreadable !== undefined]));
+
+function previewOf(bundles: BundlePreview[], later: BundlePreview[], caveats: (string | undefined)[]): Preview {
+  const fingerprint = later.length > 0 ? `${hashOf(bundles)}.${hashOf(later)}` : hashOf(bundles);
+  return { bundles, later, caveats: caveats.flatMap((one) => one ?? []), fingerprint };
+}
+
+/** From a forecast's fingerprint, that of its first plan. */
+export const planFingerprintIn = (fingerprint: string): string => fingerprint.replace(/\..*/, '');
 
 function membershipFor(namespace: string, targets: string[], cache: CacheReader): Membership | string {
   const found = membershipIn(cache, namespace) ?? { message: `The OperatorGroup of ${namespace} has no targets yet.` };
@@ -48,97 +50,99 @@ function membershipFor(namespace: string, targets: string[], cache: CacheReader)
 }
 
 export async function previewInstall(
-  { namespace, packageName, source, channel, targets }: InstallRequest,
+  { namespace, source, targets, wanted }: InstallRequest,
   context: ViewContext,
 ): Promise<Preview> {
   const membership = membershipFor(namespace, targets, context.cache);
   if (typeof membership === 'string') return refused(membership);
   const request = requestFor(membership, context.cache, context.store);
-  if (request.subscriptions.some((subscription) => subscription.packageName === packageName))
-    return refused(`Namespace ${namespace} already has a Subscription to ${packageName}.`);
+  if (request.subscriptions.some(({ packageName }) => packageName === wanted.packageName))
+    return refused(`Namespace ${namespace} already has a Subscription to ${wanted.packageName}.`);
   const loaded = request.sources.find((one) => keyOf(one) === keyOf(source.metadata));
-  const catalog = loaded ?? { problem: `${source.metadata.name} is not loaded.` };
-  const { groups, outcomes } = await resolveAsync({
-    ...request,
-    subscriptions: [...request.subscriptions, { name: PREVIEWED, packageName, channel, source: catalog }],
-  });
-  const failure = outcomes.get(PREVIEWED)?.failure;
-  if (failure) return refused(failure);
-  const steps = groups.find(({ subscriptions }) => subscriptions.includes(PREVIEWED))?.steps ?? [];
-  const bundles: Preview['bundles'] = [];
-  for (const step of steps) bundles.push({ ...(await inspect(targetFor(step), membership, context)), why: step.why });
-  return { bundles };
+  const added = { ...wanted, name: PREVIEWED, source: loaded ?? { problem: `${source.metadata.name} is not loaded.` } };
+  return forecast({ ...request, subscriptions: [...request.subscriptions, added] }, PREVIEWED, membership, context);
 }
 
-export async function previewPlan(ref: { namespace: string; name: string }, context: ViewContext): Promise<Preview> {
+/** What a Subscription would do with another `versionRange`, or with none. A lower one is a rollback. */
+export async function previewRange(
+  { namespace, name }: Required<ObjectRef>,
+  versionRange: string | undefined,
+  context: ViewContext,
+): Promise<Preview> {
+  const { cache, store, hiddenCatalogs } = context;
+  const [membership, subscription] = [
+    membershipFor(namespace, [], cache),
+    cache.get(Subscription, { namespace, name }),
+  ];
+  if (typeof membership === 'string') return refused(membership);
+  if (!subscription) return refused(`Subscription ${name} is gone.`);
+  if (hiddenCatalogs && subscription.spec.sourceNamespace !== namespace) return refused(hiddenCatalogs);
+  const request = requestFor(membership, cache, store);
+  const change = {
+    versionRange,
+    csvUid: installedCsvOf(subscription.spec.name, namespace, cache)?.metadata.uid,
+    hasRun: storedRuns(subscription)?.map(({ csv }) => csv),
+  };
+  const subscriptions = request.subscriptions.map((one) => (one.name === name ? { ...one, ...change } : one));
+  return forecast({ ...request, subscriptions }, name, membership, context);
+}
+
+export async function previewPlan(ref: Required<ObjectRef>, context: ViewContext): Promise<Preview> {
   const plan = context.cache.get(InstallPlan, ref);
-  if (!plan || targetsOf(plan).length === 0)
-    return refused(`InstallPlan ${ref.name} is gone, or was made by another OLM.`);
+  if (!plan) return refused(`InstallPlan ${ref.name} is gone.`);
+  if (targetsOf(plan).length === 0) return previewOf(namedIn(plan, context.cache), [], []);
   const membership = membershipFor(ref.namespace, [], context.cache);
   if (typeof membership === 'string') return refused(membership);
-  const bundles: Preview['bundles'] = [];
-  for (const target of targetsOf(plan)) bundles.push(await inspect(target, membership, context, plan));
-  return { bundles };
+  const inspector = new BundleInspector(membership, context, plan);
+  const bundles: BundlePreview[] = [];
+  for (const target of targetsOf(plan)) bundles.push(await inspector.inspect(target));
+  return previewOf(bundles, [], []);
 }
 
-async function inspect(
-  target: PlanTarget,
-  { group, targets }: Membership,
-  context: ViewContext,
-  plan?: InstallPlan,
-): Promise<Preview['bundles'][number]> {
-  const { namespace } = group.metadata;
-  const { csv: name, replaces } = target;
-  const goesBack = target.rollback && true;
-  const head = { name, replaces, goesBack, why: rollbackNoteOf(target) ?? '', isDependency: !target.subscription };
-  const read = async (csv: string): Promise<BundleObjects> => {
-    const found = context.store.lookup(context.cache, target.catalog, namespace);
-    if ('problem' in found) throw new Error(found.problem);
-    const bundle = found.catalog.packages.get(target.packageName)?.bundles.get(csv);
-    if (!bundle) throw new Error(`The catalog no longer has ${csv}.`);
-    const request = { plan, bundle, source: found.source, olmImage: undefined };
-    return (await fetchBundle(request, withoutPods(context))).objects;
-  };
-  try {
-    const next = await read(name);
-    const installed = replaces ? context.cache.get(ClusterServiceVersion, { namespace, name: replaces }) : undefined;
-    // The old bundle has the bindings that its CSV does not. Without it, they count as new.
-    const old = installed && {
-      csv: installed,
-      others: (await read(installed.metadata.name).catch(() => undefined))?.others ?? [],
+/** Of the Go OLM's plan, only the names of its CSVs are known. */
+function namedIn({ metadata, spec }: InstallPlan, cache: CacheReader): BundlePreview[] {
+  const subscriptions = cache.list(Subscription, { namespace: metadata.namespace });
+  const unreadable = `Another OLM made InstallPlan ${metadata.name}. Read its steps with kubectl.`;
+  return spec.clusterServiceVersionNames.map((name) => {
+    const owner = subscriptions.find(({ status }) => status?.currentCSV === name);
+    const replaces = owner?.status?.installedCSV === name ? undefined : owner?.status?.installedCSV;
+    return {
+      name,
+      packageName: owner?.spec.name ?? '',
+      replaces,
+      why: '',
+      unreadable,
+      rights: [],
+      crds: [],
+      objects: [],
     };
-    const rights = compareGrants(old ? grantsOf(old, namespace, targets) : [], grantsOf(next, namespace, targets));
-    return { ...head, rights, crds: await crdChanges(next, { namespace, goesBack }, context.client) };
-  } catch (error) {
-    return { ...head, unreadable: messageOf(error), rights: [], crds: [] };
+  });
+}
+
+/** Resolves hop after hop, for one Subscription and the dependencies that it brings. */
+async function forecast(start: Request, name: string, membership: Membership, context: ViewContext): Promise<Preview> {
+  let request: Request = { ...start, kubeVersion: await new Discovery(context.client).serverVersion() };
+  const inspector = new BundleInspector(membership, context);
+  const unrelated = new Set(start.subscriptions.map((one) => one.name).filter((other) => other !== name));
+  const caveats = [context.hiddenCatalogs, context.hiddenOperators];
+  const hops: BundlePreview[][] = [];
+  for (;;) {
+    const { groups, outcomes } = await resolveAsync(request, context.signal);
+    const { failure, heldBack } = outcomes.get(name) ?? {};
+    if (failure && hops.length === 0) return refused([failure, ...caveats].filter(Boolean).join(' '));
+    const steps: Step[] = groups
+      .filter(({ subscriptions }) => subscriptions.some((one) => !unrelated.has(one)))
+      .flatMap((group) => group.steps);
+    if (steps.length === 0 || hops.length > MAX_HOPS) {
+      const isPinned = request.subscriptions.some((one) => one.name === name && one.versionRange);
+      const more = `Only the first ${MAX_HOPS} upgrades are shown. More follow.`;
+      caveats.push(steps.length > 0 ? more : (failure ?? (isPinned ? undefined : heldBack)));
+      return previewOf(hops[0] ?? [], hops.slice(1).flat(), caveats);
+    }
+    const bundles: BundlePreview[] = [];
+    for (const step of steps) bundles.push(await inspector.inspect(targetFor(step), step.why));
+    if (inspector.refusal && hops.length === 0) return refused(inspector.refusal);
+    hops.push(bundles);
+    request = after(request, steps);
   }
-}
-
-/** Forbids the fallback to a catalog pod, for callers that must not write. */
-export function withoutPods<T extends object>(context: T): T & { apply: () => never } {
-  const apply = (): never => {
-    throw new Error('only OLM starts those');
-  };
-  return { ...context, apply };
-}
-
-function crdChanges(
-  { others }: BundleObjects,
-  { namespace, goesBack }: { namespace: string; goesBack?: boolean },
-  client: Client,
-): Promise<CrdChange[]> {
-  const changes = others
-    .filter(({ kind }) => kind === CustomResourceDefinition.kind)
-    .map(async (crd): Promise<CrdChange> => {
-      const { name } = crd.metadata;
-      try {
-        const [live, given] = [await client.get(CustomResourceDefinition, { name }), normalised(crd, namespace)];
-        if (!goesBack || !live) return crdChange(name, live, given);
-        return crdChange(name, live, isOnlyOf(namespace, live) ? withStoredFields(withOlderFields(live, given)) : live);
-      } catch (error) {
-        if (!hasStatus(error, 403)) throw error;
-        return { name, change: 'unknown', notes: ['You may not read the installed CRD'] };
-      }
-    });
-  return Promise.all(changes);
 }

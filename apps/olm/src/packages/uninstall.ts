@@ -1,5 +1,14 @@
 // `olm uninstall`, its dry run and the console's button. They act with the user's own rights.
-import { addFinalizer, type Client, findCondition, keyOf, type ObjectRef, pause, waitFor } from '@ballast/framework';
+import {
+  addFinalizer,
+  type Client,
+  findCondition,
+  jsonHash,
+  keyOf,
+  type ObjectRef,
+  pause,
+  waitFor,
+} from '@ballast/framework';
 import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
 import {
   asksForUninstall,
@@ -16,7 +25,7 @@ import { hasBundleObjects, removeBundleCatalog, unusedBundleObjects } from './bu
 import type { UninstallPreview } from './contract.ts';
 import type { Reporter } from './install.ts';
 import { noSuchSubscription } from './observe.ts';
-import { unlessStatus } from './status-error.ts';
+import { StatusError, unlessStatus } from './status-error.ts';
 import { readFacts, type UninstallFacts } from './uninstall-facts.ts';
 import { type CrdObjects, readObjects } from './uninstall-objects.ts';
 import { releaseObjects, SETTLE_MS, TAKEN_BACK } from './uninstall-owners.ts';
@@ -27,6 +36,8 @@ import { subjectOf } from './uninstall-subject.ts';
 interface UninstallFlags {
   force?: boolean;
   timeout: number;
+  /** Of the preview that the user agreed to. */
+  fingerprint?: string;
   /** Asked after any warning, before the first write. */
   confirm?: () => Promise<boolean>;
 }
@@ -64,8 +75,8 @@ export async function uninstall(
   report: Reporter = () => {},
 ): Promise<void> {
   const { facts, plan, crds, preview, packages } = await survey(client, ref, flags.force);
-  const { obstacles, warnings } = preview;
-  if (obstacles.length > 0) throw new Error(`${obstacles.join(' ')} To go ahead anyway, pass --force.`);
+  const { warnings } = preview;
+  checkPreview(preview, flags.fingerprint);
   for (const warning of warnings) report(`Warning: ${warning}`);
   if (warnings.length > 0 && (await flags.confirm?.()) === false) throw new Error('Nothing was uninstalled.');
 
@@ -96,6 +107,14 @@ export async function uninstall(
   report(`Uninstalled ${ref.name}.${kept.length > 0 ? ` Kept, with their objects: ${listOf(kept)}.` : ''}`);
 }
 
+function checkPreview({ obstacles, fingerprint }: UninstallPreview, agreed: string | undefined): void {
+  if (agreed !== undefined && agreed !== fingerprint)
+    throw new StatusError(409, 'Conflict', 'The operator has changed meanwhile, so nothing was uninstalled.');
+  // Only the command can force it.
+  const remedy = agreed === undefined ? ['To go ahead anyway, pass --force.'] : [];
+  if (obstacles.length > 0) throw new Error([...obstacles, ...remedy].join(' '));
+}
+
 async function survey(client: Client, ref: Required<ObjectRef>, force = false): Promise<Survey> {
   const { namespace, name } = ref;
   const facts = await readFacts(client, namespace);
@@ -115,12 +134,14 @@ async function survey(client: Client, ref: Required<ObjectRef>, force = false): 
   );
   const servesOthers = facts.targets.some((target) => target !== namespace);
   const unseen = servesOthers && !facts.served ? 'You may not see which operators of other namespaces require it.' : [];
-  const preview = {
+  const shown = {
     goes: whatGoes(plan),
     stays: whatStays(plan, crds, audience),
     obstacles: obstacles.map(({ message }) => message),
     warnings: [...warnings.map(({ message }) => message), describeUnread(crds) ?? [], unseen].flat(),
   };
+  const leaving = [subscription, ...goes.flatMap(({ subscriptions, csvs }) => [...subscriptions, ...csvs])];
+  const preview = { ...shown, fingerprint: jsonHash([shown, leaving.map((one) => one?.metadata.uid ?? '')]) };
   const packages = (goes[0]?.csvs ?? []).map((csv) => capabilitiesOf(csv).packageName);
   const named = subscription?.spec.name ?? (packages.length > 0 ? '' : name);
   return { facts, plan, crds, preview, packages: [...new Set([named, ...packages])].filter(Boolean) };

@@ -9,9 +9,10 @@ import { visibleSources } from '../catalog/sources/store.ts';
 import { visibleApis } from './apis.ts';
 import { type Card, type Cards, cardsSchema, type PackageDetails, packageSchema } from './contract.ts';
 import { packagesIn } from './list.ts';
-import { type CatalogPackage, headOf, iconOf } from './manifests.ts';
-import { previewInstall, previewPlan, type ViewContext } from './preview.ts';
+import { type CatalogPackage, headOf, iconOf, mainChannelOf } from './manifests.ts';
+import { previewInstall, previewPlan, previewRange } from './preview.ts';
 import { StatusError } from './status-error.ts';
+import type { ViewContext } from './view-context.ts';
 
 export interface ViewRequest {
   namespace: string;
@@ -30,23 +31,28 @@ export async function viewOf(
   { namespace, name, subresource, query }: ViewRequest,
   context: ViewContext,
 ): Promise<unknown> {
-  const plan = query.get('plan');
+  const given = (key: string): string | undefined => query.get(key) || undefined;
+  const [plan, subscription, versionRange] = ['plan', 'subscription', 'versionRange'].map(given);
   if (subresource === 'preview' && plan) return previewPlan({ namespace, name: plan }, context);
+  if (subresource === 'preview' && subscription)
+    return previewRange({ namespace, name: subscription }, versionRange, context);
   const items = packagesIn(namespace, context.cache, context.store);
   if (!name) return cardsOf(items, namespace, context);
   const catalog = query.get('catalog');
   const inCatalog = items.filter(({ source }) => !catalog || keyOf(source.metadata) === catalog);
   const item = inCatalog.find(({ owner }) => owner.name === name);
+  if (!item && context.hiddenCatalogs) throw new StatusError(403, 'Forbidden', context.hiddenCatalogs);
   if (!item)
     throw new StatusError(404, 'NotFound', `No catalog that namespace ${namespace} sees has the package ${name}`);
   if (subresource === 'icon') return iconOf(item.owner) ?? null;
   if (subresource !== 'preview') return detailsOf(item);
   const targets = (query.get('targets') ?? '').split(',').filter(Boolean);
-  const channel = query.get('channel') || undefined;
-  return previewInstall({ namespace, packageName: name, source: item.source, channel, targets }, context);
+  const wanted = { packageName: name, channel: given('channel'), startingCSV: given('startingCsv'), versionRange };
+  return previewInstall({ namespace, source: item.source, targets, wanted }, context);
 }
 
-async function cardsOf(items: CatalogPackage[], namespace: string, { cache, store }: ViewContext): Promise<Cards> {
+async function cardsOf(items: CatalogPackage[], namespace: string, context: ViewContext): Promise<Cards> {
+  const { cache, store, hiddenCatalogs } = context;
   const all: Card[] = [];
   for (const item of items) {
     if (!cards.has(item.owner)) await setImmediate();
@@ -56,14 +62,14 @@ async function cardsOf(items: CatalogPackage[], namespace: string, { cache, stor
     const { loadError } = store.healthOf(source) ?? { loadError: 'it is still loading' };
     return loadError ? [`Catalog ${keyOf(source.metadata)} cannot be read: ${loadError}`] : [];
   });
-  return { cards: all, problems };
+  return { cards: all, problems: hiddenCatalogs ? [hiddenCatalogs, ...problems] : problems };
 }
 
 function cardOf(item: CatalogPackage): Card {
   const { owner, source } = item;
   const known = cards.get(owner);
   if (known) return known;
-  const channel = owner.channels.get(owner.defaultChannel);
+  const channel = mainChannelOf(owner);
   const { metadata, spec } = headOf(owner, channel);
   const { description = '', categories = '' } = annotationsSchema.parse(metadata.annotations);
   const text = description || withoutMarkup(descriptionOf(owner, spec).slice(0, 4 * SUMMARY_LENGTH));

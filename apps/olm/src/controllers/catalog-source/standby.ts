@@ -5,7 +5,7 @@ import { CatalogSource, GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
 import { load, type Loaded } from '../../catalog/sources/load.ts';
 import { hasPod } from '../../catalog/sources/serving-pod.ts';
 import type { CatalogStore } from '../../catalog/sources/store.ts';
-import { withoutPods } from '../../packages/preview.ts';
+import { withoutPods } from '../../packages/view-context.ts';
 
 type Context = ReconcileContext<CatalogSource>;
 type Request = Parameters<typeof load>[0];

@@ -1,12 +1,13 @@
 // What is shipped as files, checked by the programs that will read them.
-import { existsSync, globSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { globSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { debianPackages, findProgram } from '@ballast/cluster';
 import { Discovery } from '@ballast/framework';
 import { formatDocuments, parseDocuments } from '@ballast/framework/yaml';
 import { corpusPath, describeUnless, program, run, useControlPlane, whyNoCorpus } from '@ballast/testkit';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { ROOT, scratchFolder } from '../machine.fixture.ts';
+import { PAGES } from '../manual/pages.fixture.ts';
 import { writeInto } from '../project.fixture.ts';
 import { APPS } from './site.fixture.ts';
 
@@ -23,7 +24,6 @@ const render = async (app, ...flags) =>
     await tool('helm', 'template', `deploy/${app}/chart`, '--namespace', APPS[app].namespace, ...flags),
     app,
   );
-const PAGES = globSync(['*.md', 'docs/**/*.md', 'examples/*/*.md'], { cwd: ROOT });
 
 beforeAll(() => Promise.all(['helm', 'promtool', 'actionlint'].map(find)));
 
@@ -125,27 +125,6 @@ test.each([
 
 test('the workflow passes actionlint', async () => {
   expect(await tool('actionlint', '.github/workflows/ci.yml')).toBe('');
-});
-
-test('every link in the docs leads somewhere', () => {
-  const anchorsIn = (page) =>
-    [...textOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
-      title
-        .toLowerCase()
-        .replace(/[^\w -]/g, '')
-        .replaceAll(' ', '-'),
-    );
-  const broken = PAGES.flatMap((page) =>
-    [
-      ...textOf(page)
-        .replace(/`[^`\n]*`/g, '')
-        .matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g),
-    ].flatMap(([link, path, anchor]) => {
-      const target = path ? join(dirname(page), path) : page;
-      return existsSync(join(ROOT, target)) && (!anchor || anchorsIn(target).includes(anchor)) ? [] : `${page} ${link}`;
-    }),
-  );
-  expect(broken).toEqual([]);
 });
 
 describe('the API server', () => {

@@ -113,5 +113,10 @@ export function useBarns() {
       },
     };
   }
-  return { cluster, edit, open: (path) => open(address, path) };
+  return {
+    cluster,
+    edit,
+    /** With a `context`, it starts a console for that user. */
+    open: async (path, context) => open(context ? await startConsole(context) : address, path),
+  };
 }

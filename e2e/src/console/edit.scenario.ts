@@ -1,5 +1,6 @@
 // The console saves what the user meant, or nothing. Another client stands in for kubectl.
-import { formatJson } from '@ballast/framework';
+import { contextOf } from '@ballast/cluster';
+import { formatJson, grantManifests } from '@ballast/framework';
 import { describeUnless } from '@ballast/testkit';
 import { describe, expect, test } from 'vitest';
 import { whyNoChromium } from './browser.fixture.ts';
@@ -20,6 +21,16 @@ function writesOf(page) {
 
 describeUnless(whyNoChromium(), "the console's editor", () => {
   const { cluster, edit, open } = useBarns();
+
+  test('tells a user who may not save so, before they type', async () => {
+    const account = { namespace: 'default', name: 'default' };
+    const rules = [{ apiGroups: ['operators.coreos.com', Barn.group], resources: ['*'], verbs: ['get', 'list'] }];
+    await cluster.apply(...grantManifests({ namespace: 'default', name: 'reader' }, rules, account));
+    await cluster.client.create(Barn, { metadata: { namespace: 'default', name: 'locked' }, spec: {} });
+    const page = await open(`${BARNS}/locked/edit?namespace=default`, await contextOf(cluster.client, account));
+    await page.shows(/may not .*barns/i, page.getByRole('alert'));
+    await page.isAccessible();
+  });
 
   describe('lists', () => {
     test('an edit does not land on the item that has replaced its own', async () => {

@@ -2,15 +2,16 @@ import { fieldsOf } from '@ballast/framework/json';
 import { type ReactNode, useId, useState } from 'react';
 import { useSearchParams } from 'wouter';
 import { type Form, formSchema, objectSchema } from '../../src/packages/contract.ts';
+import { useRefusal } from '../data/access.ts';
 import { RequestError, useGet } from '../data/api.ts';
 import { withRequired } from '../form/groups.ts';
 import { type Fields, withValue } from '../form/values.ts';
 import { Heading } from '../components/layout.tsx';
-import { Loaded } from '../components/states.tsx';
+import { Loaded, Notice } from '../components/states.tsx';
 import { useScope } from '../data/scope.ts';
 import { Editor } from './editor.tsx';
 import { keptDraft } from './editor-drafts.ts';
-import { apiPath, type Operands, breadcrumbsOf } from './paths.ts';
+import { apiPath, type Operands, breadcrumbsOf, needOf } from './paths.ts';
 
 interface PageProps {
   of: Operands;
@@ -58,6 +59,12 @@ function StoredEditor({ namespace, ...props }: StoredProps): ReactNode {
   const [kept] = useState(() => keptDraft(props.path));
   const start = stored.data ?? kept?.original;
   const isGone = stored.error instanceof RequestError && stored.error.status === 404;
+  const refusal = useRefusal([needOf(props.of, 'update', { namespace, name: props.name })]);
   if (!start || !stored.isFetched) return <Loaded result={stored}>{() => null}</Loaded>;
-  return <Editor {...props} start={start} isGone={isGone} />;
+  return (
+    <>
+      <Notice text={refusal} />
+      <Editor {...props} start={start} isGone={isGone} />
+    </>
+  );
 }

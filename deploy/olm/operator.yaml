@@ -442,8 +442,12 @@ rules:
     resources:
       - networkpolicies
     verbs:
+      - create
       - delete
+      - get
       - list
+      - patch
+      - watch
   - apiGroups:
       - operators.coreos.com
     resources:

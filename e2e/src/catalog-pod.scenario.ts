@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { bundleImage, catalogImage, catalogObjectsOf, operatorImage, readProgram } from '@ballast/devkit';
-import { ConfigMap, Deployment } from '@ballast/framework/kinds';
+import { ConfigMap, Deployment, NetworkPolicy } from '@ballast/framework/kinds';
 import { CatalogSource, ClusterServiceVersion, OperatorGroup, Subscription } from '@ballast/olm-api';
 import { describeUnless, useRealCluster, whyNoRealPods } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
@@ -54,6 +54,7 @@ describeUnless(whyNoRealPods(), 'images that only the node can pull', () => {
         (csv) => `${csv.spec.version} ${csv.status?.phase}`,
       ),
       deployments: (await client.list(Deployment, { namespace })).length,
+      policies: (await client.list(NetworkPolicy, { namespace })).length,
       catalog: (await client.get(CatalogSource, metadata)).status?.message,
       conditions: (await client.get(Subscription, metadata)).status?.conditions?.filter(
         ({ status }) => status === 'True',
@@ -64,6 +65,7 @@ describeUnless(whyNoRealPods(), 'images that only the node can pull', () => {
       expect.poll(state, PATIENCE).toEqual({
         csvs: [`${version} Succeeded`],
         deployments: 2,
+        policies: 1,
         conditions: [expect.objectContaining({ type: 'Ready' })],
       });
   }

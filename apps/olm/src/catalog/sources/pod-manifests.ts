@@ -1,4 +1,4 @@
-// The Deployment and Service of a catalog pod. The kubelet pulls an image that OLM cannot, and it is served over gRPC.
+// The objects of a catalog pod. The kubelet pulls an image that OLM cannot, and it is served over gRPC.
 import {
   type DraftOf,
   IMAGE_NODE_FLAGS,
@@ -7,9 +7,9 @@ import {
   RESTRICTED_CONTAINER,
   RESTRICTED_POD,
 } from '@ballast/framework';
-import type { Container, Deployment, Service } from '@ballast/framework/kinds';
+import type { Container, Deployment, NetworkPolicy, Service } from '@ballast/framework/kinds';
 import { parseReference } from '@ballast/oci';
-import type { CatalogSource } from '@ballast/olm-api';
+import { type CatalogSource, GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
 
 /** A pod that serves one catalog or bundle image. */
 export interface CatalogPod {
@@ -41,6 +41,20 @@ export function serviceFor(pod: CatalogPod): DraftOf<typeof Service> {
   return {
     metadata: { name, namespace: pod.source.metadata.namespace },
     spec: { selector: { [SERVING_LABEL]: name }, ports: [{ name: 'grpc', port: GRPC_PORT, targetPort: GRPC_PORT }] },
+  };
+}
+
+/** The pod's API has no login, so any tenant could read a private catalog or bundle. Only OLM's namespace may call it. */
+export function policyFor(pod: CatalogPod): DraftOf<typeof NetworkPolicy> {
+  const name = servingName(pod);
+  const olm = { namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': GLOBAL_CATALOG_NAMESPACE } } };
+  return {
+    metadata: { name, namespace: pod.source.metadata.namespace, labels: { [SERVING_LABEL]: name } },
+    spec: {
+      podSelector: { matchLabels: { [SERVING_LABEL]: name } },
+      policyTypes: ['Ingress'],
+      ingress: [{ from: [olm], ports: [{ protocol: 'TCP', port: GRPC_PORT }] }],
+    },
   };
 }
 

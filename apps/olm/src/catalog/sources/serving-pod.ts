@@ -6,9 +6,17 @@ import {
   reachService,
   type ReconcileContext,
 } from '@ballast/framework';
-import { Deployment, Pod, Service } from '@ballast/framework/kinds';
+import { Deployment, NetworkPolicy, Pod, Service } from '@ballast/framework/kinds';
 import { shareOf } from '../content/shares.ts';
-import { type CatalogPod, deploymentFor, GRPC_PORT, serviceFor, SERVING_LABEL, servingName } from './pod-manifests.ts';
+import {
+  type CatalogPod,
+  deploymentFor,
+  GRPC_PORT,
+  policyFor,
+  serviceFor,
+  SERVING_LABEL,
+  servingName,
+} from './pod-manifests.ts';
 import { readRegistry, type RegistryContent } from './read-registry.ts';
 
 export const SERVING_PODS: Filter = { selector: { matchExpressions: [{ key: SERVING_LABEL, operator: 'Exists' }] } };
@@ -24,6 +32,7 @@ export async function readFromPod(
   { apply, cache, client, signal }: Pick<ReconcileContext<KubeObject>, 'apply' | 'cache' | 'client' | 'signal'>,
 ): Promise<RegistryContent | undefined> {
   const [name, { namespace }] = [servingName(pod), pod.source.metadata];
+  await apply(NetworkPolicy, policyFor(pod));
   await apply(Service, serviceFor(pod));
   const deployment = await apply(Deployment, deploymentFor(pod));
   const pods = cache.list(Pod, { namespace, selector: { matchLabels: { [SERVING_LABEL]: name } } });

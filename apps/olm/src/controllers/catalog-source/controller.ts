@@ -74,7 +74,7 @@ export function catalogSourceController(services: OlmServices): Controller {
     for: CatalogSource,
     everyReplica: true,
     workers: 16,
-    owns: [Deployment, Service, EndpointSlice],
+    owns: [Deployment, Service, EndpointSlice, NetworkPolicy],
     watches: [
       watch(ConfigMapMetadata, readersOf),
       watch(Pod, ({ metadata }, cache) => sourcesIn(cache, metadata.namespace).map((source) => source.metadata), {
@@ -93,7 +93,6 @@ export function catalogSourceController(services: OlmServices): Controller {
       allow(ConfigMap, ['get']),
       allow(CatalogSource, ['patch']),
       allow(Pod, ['get', 'delete']),
-      allow(NetworkPolicy, ['list', 'delete']),
     ],
     async reconcile(stored, context) {
       const source = await reconcileImageTemplate(stored, version, context);

@@ -5,7 +5,7 @@ import { request } from 'node:https';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { objectPath, waitFor } from '@ballast/framework';
-import { Deployment } from '@ballast/framework/kinds';
+import { Deployment, NetworkPolicy } from '@ballast/framework/kinds';
 import { CatalogSource, InstallPlan } from '@ballast/olm-api';
 import { freePort, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -149,6 +149,12 @@ test('a replica is not ready while the pod of a global catalog that was once rea
   const spec = { sourceType: 'grpc', image: `${await hostOf()}/only-for-the-node` };
   await cluster.client.create(CatalogSource, { metadata, spec });
   await expect.poll(() => cluster.client.list(Deployment, { namespace: 'olm' })).toHaveLength(1);
+  // Other tenants must not reach the pod, whose API has no login.
+  const [{ spec: pod }] = await cluster.client.list(Deployment, { namespace: 'olm' });
+  const from = [{ namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'olm' } } }];
+  expect(await cluster.client.list(NetworkPolicy, { namespace: 'olm' })).toMatchObject([
+    { spec: { podSelector: pod.selector, policyTypes: ['Ingress'], ingress: [{ from }] } },
+  ]);
   await leader.stop();
   const path = objectPath(CatalogSource, metadata, 'status');
   const body = { status: { contentDigest: 'earlier' } };

@@ -9,7 +9,15 @@ import {
   type ReconcileContext,
   TerminalError,
 } from '@ballast/framework';
-import { ClusterRole, CustomResourceDefinition, Deployment, Pod, Role, Service } from '@ballast/framework/kinds';
+import {
+  ClusterRole,
+  CustomResourceDefinition,
+  Deployment,
+  NetworkPolicy,
+  Pod,
+  Role,
+  Service,
+} from '@ballast/framework/kinds';
 import { CatalogSource, ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
 import { BUNDLE_KINDS } from '../../bundle/kinds.ts';
 import { compatibilityOf } from '../../catalog/content/bundle-content.ts';
@@ -54,7 +62,7 @@ export function installPlanController(services: OlmServices): Controller {
   const [sharedChecker, obstacles] = [new SchemaChecker(), new Obstacles()];
   return defineController({
     for: InstallPlan,
-    owns: [Deployment, Service],
+    owns: [Deployment, Service, NetworkPolicy],
     workers: 8,
     watches: planWatches(obstacles),
     reads: [CatalogSource, ConfigMapMetadata, { kind: Pod, filter: SERVING_PODS }],

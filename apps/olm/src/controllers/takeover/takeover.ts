@@ -11,6 +11,7 @@ import {
 } from '@ballast/framework';
 import { Deployment, NetworkPolicy, Pod, Service } from '@ballast/framework/kinds';
 import { type CatalogSource, type ClusterServiceVersion, GLOBAL_CATALOG_NAMESPACE } from '@ballast/olm-api';
+import { SERVING_LABEL } from '../../catalog/sources/pod-manifests.ts';
 
 const CONTROLLERS = ['olm-operator', 'catalog-operator'];
 const CHECK_MS = 1000;
@@ -82,8 +83,9 @@ export async function retireCatalogPods(
   // The pods go last: after a crash, they are what shows that the rest is still to be deleted.
   const service = await client.get(Service, { namespace, name: name.replaceAll('.', '-') });
   if (isOwnedBySource(service)) await client.delete(Service, service.metadata);
-  for (const policy of (await client.list(NetworkPolicy, { namespace })).filter(isOwnedBySource)) {
-    await client.delete(NetworkPolicy, policy.metadata);
-  }
+  const policies = (await client.list(NetworkPolicy, { namespace })).filter(isOwnedBySource);
+  // One with this label guards our own pod for the same catalog.
+  for (const { metadata: policy } of policies)
+    if (!policy.labels?.[SERVING_LABEL]) await client.delete(NetworkPolicy, policy);
   for (const pod of pods) await client.delete(Pod, pod.metadata);
 }

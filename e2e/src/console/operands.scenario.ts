@@ -56,7 +56,7 @@ describeUnless(whyNoChromium(), "the console, on an operator's resources", () =>
     const conditions = [
       { type: 'Ready', status: 'False', reason: 'Available', message: '1 of 4', observedGeneration: 2 },
     ];
-    await report(store, { phase: null, message: null, conditions });
+    await report(store, { message: null, conditions });
     await page.shows('Available: 1 of 4');
     expect(await green()).toEqual([]);
     await page.isAccessible();

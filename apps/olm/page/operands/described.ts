@@ -66,11 +66,12 @@ function tableOf(path: string, columns: Cell[][]): ItemTable {
   };
 }
 
-/** The CSV's, and one for each plain value of the status that it does not describe. */
+/** The CSV's, and one for each other message in the status. If the CSV has none, one for each plain value. */
 export function statusDescriptorsOf({ status }: Operand, { statusDescriptors }: Api): Descriptor[] {
   const known = [...SHOWN_ELSEWHERE, ...statusDescriptors.map(({ path }) => path)];
   const others = Object.entries(fieldsOf(status))
     .filter(([name, value]) => typeof value !== 'object' && !known.includes(name) && /^[a-z]\w*$/i.test(name))
+    .filter(([name]) => statusDescriptors.length === 0 || /message|error|reason|warning/i.test(name))
     .map(([path]) => ({ path, displayName: labelOf(path), description: '', 'x-descriptors': [] }));
   return [...statusDescriptors, ...others];
 }

@@ -68,7 +68,7 @@ function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNo
   const { api } = of;
   const { name, namespace, uid } = object.metadata;
   const { buttons, refusals } = useActions(actionsOn(object, of));
-  const { label, tone, message, isStale } = stateOf(object, api);
+  const { label, tone, message } = stateOf(object, api);
   return (
     <>
       <Heading
@@ -90,7 +90,7 @@ function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNo
         title="Status"
         descriptors={statusDescriptorsOf(object, api)}
         values={object.status}
-        isStale={isStale}
+        isMuted={tone !== 'teal'}
       />
       <Conditions conditions={conditionsOf(object, api)} />
       <DescribedFields title="Settings" descriptors={api.specDescriptors} values={object.spec} onlySet />

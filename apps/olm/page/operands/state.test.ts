@@ -37,6 +37,7 @@ test.each([
   ],
   [{ phase: 'Failed', message: 'No disk' }, 'Failed', 'red', 'No disk'],
   [{ state: 'NotReady', reason: 'No cluster' }, 'NotReady', 'red', 'No cluster'],
+  [{ observedGeneration: -1 }, 'No status', 'gray', 'Its operator has not reported on it yet.'],
   [undefined, 'No status', 'gray', ''],
 ])('%j is %s', (status, label, tone, message) => {
   const state = stateOf({ metadata: { generation: 2 }, status }, { statusDescriptors: [] });

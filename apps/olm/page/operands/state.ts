@@ -18,7 +18,7 @@ const conditionSchema = z.object({
 const READINESS = /^(Ready|Available|Healthy|Succeeded|\w*Installed)$/;
 const GOOD = /(Ready|Available|Healthy|Succeeded|Installed|Synced|Reconciled)$/;
 const BAD = /Degraded|Fail|Error|Stalled|Lost|^Not[A-Z]|Unavailable|Unhealthy/;
-const STALE = 'Its operator has not yet reported on the latest change. The status below is from before.';
+const STALE = 'Its operator has not yet reported on the latest change. What it says is from before.';
 
 export type Condition = z.output<typeof conditionSchema> & { tone: Tone; isStale: boolean };
 
@@ -26,8 +26,6 @@ interface State {
   label: string;
   tone: Tone;
   message: string;
-  /** Its status no longer tells how it is. */
-  isStale?: boolean;
 }
 
 function described(object: Operand, api: Api, hint: string): unknown {
@@ -71,12 +69,15 @@ export function stateOf(object: Operand, api: Api): State {
   if (object.metadata.deletionTimestamp) {
     const waits = finalizersOf(object).join(', ');
     const message = sentences(waits ? `It is being deleted, and waits for ${waits}.` : 'It is being deleted.', said);
-    return { label: 'Deleting', tone: 'orange', message, isStale: true };
+    return { label: 'Deleting', tone: 'orange', message };
   }
   const conditions = conditionsOf(object, api);
   const main = conditions.find(({ type }) => type === 'Ready') ?? conditions.find(({ type }) => READINESS.test(type));
+  // A CRD's default, so that nothing passes for ready before the operator has seen the object.
+  if (status.observedGeneration === -1)
+    return { label: 'No status', tone: 'gray', message: 'Its operator has not reported on it yet.' };
   if (main ? main.isStale : isBehind(object))
-    return { label: 'Out of date', tone: 'blue', message: STALE, isStale: true };
+    return { label: 'Out of date', tone: 'blue', message: sentences(STALE, said) };
   if (main && main.status !== 'True') {
     const label = main.status === 'False' ? 'Not ready' : 'Unknown';
     return { label, tone: main.tone, message: sentences(wordsOf(main), main.message === said ? '' : said) };

@@ -7,6 +7,7 @@ import type { Descriptor } from '../../src/packages/contract.ts';
 import { hintsOf, labelOf } from '../form/descriptors.ts';
 import { yamlOf } from '../form/yaml-box.tsx';
 import { Rows, Section, StateBadge } from '../components/layout.tsx';
+import { toneOf } from '../components/tones.ts';
 import { SafeLink } from '../components/untrusted.tsx';
 import { describedValues } from './described.ts';
 import type { Condition } from './state.ts';
@@ -35,11 +36,11 @@ interface DescribedFieldsProps {
   values: unknown;
   /** Leaves out what is not set. */
   onlySet?: boolean;
-  /** The values no longer tell how the object is, so none is shown as healthy. */
-  isStale?: boolean;
+  /** The object is not known to be healthy, so no value is green: a phase can say Running all the same. */
+  isMuted?: boolean;
 }
 
-export function DescribedFields({ title, descriptors, values, onlySet, isStale }: DescribedFieldsProps): ReactNode {
+export function DescribedFields({ title, descriptors, values, onlySet, isMuted }: DescribedFieldsProps): ReactNode {
   const { fields, lists } = describedValues(descriptors, values, onlySet);
   if (fields.length + lists.length === 0) return null;
   const nameOf = ({ displayName, path }: Descriptor): string => displayName || path;
@@ -52,7 +53,7 @@ export function DescribedFields({ title, descriptors, values, onlySet, isStale }
               {nameOf(descriptor)}
             </Text>
             <Text component="dd" size="sm">
-              <DescribedValue descriptor={descriptor} value={value} isStale={isStale} />
+              <DescribedValue descriptor={descriptor} value={value} isMuted={isMuted} />
             </Text>
           </Stack>
         ))}
@@ -66,7 +67,7 @@ export function DescribedFields({ title, descriptors, values, onlySet, isStale }
             head={columns.map(nameOf)}
             rows={rows.map((cells, index) => [
               String(index),
-              cells.map((cell) => <DescribedValue {...cell} isStale={isStale} />),
+              cells.map((cell) => <DescribedValue {...cell} isMuted={isMuted} />),
             ])}
           />
         </div>
@@ -90,11 +91,13 @@ function Password({ children }: { children: string }): ReactNode {
 interface ValueProps {
   descriptor: Descriptor;
   value: unknown;
-  isStale: boolean | undefined;
+  isMuted: boolean | undefined;
 }
 
-function DescribedValue({ descriptor, value, isStale }: ValueProps): ReactNode {
-  const tone = isStale ? 'gray' : undefined;
+function DescribedValue({ descriptor, value, isMuted }: ValueProps): ReactNode {
+  const badge = (state: string): ReactNode => (
+    <StateBadge state={state} tone={isMuted && toneOf(state) === 'teal' ? 'gray' : undefined} />
+  );
   const has = (hint: string): boolean => hintsOf(descriptor).includes(hint);
   if (value === undefined || value === null || value === '')
     return (
@@ -107,7 +110,7 @@ function DescribedValue({ descriptor, value, isStale }: ValueProps): ReactNode {
     return Object.entries(pods).map(([state, names]) =>
       names?.length ? (
         <Group key={state} gap="xs">
-          <StateBadge state={state} tone={tone} />
+          {badge(state)}
           {names.length}: {names.join(', ')}
         </Group>
       ) : null,
@@ -116,7 +119,7 @@ function DescribedValue({ descriptor, value, isStale }: ValueProps): ReactNode {
   const shown = words ?? (typeof value === 'string' ? value : yamlOf(value));
   if (has('password')) return <Password>{shown}</Password>;
   if (has('org.w3:link')) return <SafeLink href={shown}>{shown}</SafeLink>;
-  if (has('io.kubernetes.phase')) return <StateBadge state={shown} tone={tone} />;
+  if (has('io.kubernetes.phase')) return badge(shown);
   if (typeof value === 'object' && !words)
     return (
       <Code block mah={200} tabIndex={0}>

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { run } from '@ballast/testkit';
 
 const ROOT = join(import.meta.dirname, '../../..');
-const RELEASE = '8e94e4d';
+export const RELEASE = '8e94e4d';
 
 export function whyNoRelease() {
   const { status } = spawnSync('git', ['-C', ROOT, 'cat-file', '-e', RELEASE]);

@@ -1,7 +1,10 @@
 import { join } from 'node:path';
 import { globSync } from 'node:fs';
 import { expect } from 'vitest';
+import { scratchFolder } from './machine.fixture.ts';
 import { inFolder, readJson, writeInto } from './project.fixture.ts';
+
+export const INSTALL = ['npm', 'install', '--prefer-offline'];
 
 const TYPED = `import { defineController, defineResource, z } from '@ballast/framework';
 import { ConfigMap } from '@ballast/framework/kinds';
@@ -39,4 +42,28 @@ export async function expectUsable(project) {
     .split('\n')
     .filter((line) => /^\S/.test(line));
   expect(errors.filter((line) => !isOthers(line))).toEqual([]);
+}
+
+export function emptyProject() {
+  const folder = scratchFolder();
+  writeInto(folder, 'package.json', '{ "private": true, "type": "module" }');
+  return folder;
+}
+
+/** Installs, tests, checks and bundles what `ballast new` has written. */
+export async function expectWorkingOperator(project, env) {
+  await inFolder(project, INSTALL, env).succeeds();
+  const locked = Object.entries(readJson(project, 'package-lock.json').packages);
+  const sources = locked.filter(([path]) => /@ballast\/[^/]+$/.test(path)).map(([, { resolved }]) => resolved);
+  expect(sources).toEqual(Array(6).fill(expect.stringMatching(/^file:vendor\//)));
+  expect(await inFolder(project, ['npm', 'test'], env).succeeds()).toContain('2 passed');
+  for (const script of ['check', 'bundle']) await inFolder(project, ['npm', 'run', script], env).succeeds();
+}
+
+/** The environment of a user who has only `home`: no cache, no Node 24, and nothing that npm or nx set for this test. */
+export function newcomerEnv(home) {
+  const ours = /^(npm_|NX_|BALLAST_|XDG_|VITEST|GO|MAMBA_|CONDA_|NODE_COMPILE_CACHE$|KUBEBUILDER_ASSETS$)/;
+  const inherited = Object.keys(process.env).filter((name) => ours.test(name));
+  const PATH = '/usr/local/bin:/usr/bin:/bin';
+  return { ...Object.fromEntries(inherited.map((name) => [name, undefined])), HOME: home, PATH };
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { describeUnless, run } from '@ballast/testkit';
 import { expect, test } from 'vitest';
+import { newcomerEnv } from './consumer.fixture.ts';
 import { ROOT, scratchFolder, startCommand } from './machine.fixture.ts';
 
 const NOBODY = 65_534;
@@ -15,12 +16,7 @@ describeUnless(
       await run(['git', 'clone', '--quiet', '--no-hardlinks', ROOT, clone]);
       await run(['chown', '-R', `${NOBODY}:${NOBODY}`, home]);
 
-      // Nothing of root's is inherited: no cache, no Node 24, and nothing that npm or nx set for this test.
-      const inherited = Object.keys(process.env).filter((name) =>
-        /^(npm_|NX_|BALLAST_|XDG_|VITEST|GO|MAMBA_|CONDA_)/.test(name),
-      );
-      const PATH = '/usr/local/bin:/usr/bin:/bin';
-      const env = { ...Object.fromEntries(inherited.map((name) => [name, undefined])), HOME: home, PATH };
+      const env = newcomerEnv(home);
       const start = ['npm', 'start', '--', '--check', '--mode', 'simulated'];
       const output = await startCommand(start, { cwd: clone, env, uid: NOBODY, gid: NOBODY }).succeeds();
       expect(output).toContain('Pods are SIMULATED');

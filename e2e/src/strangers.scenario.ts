@@ -4,27 +4,11 @@ import { nodeImage } from '@ballast/cluster';
 import { pushImage } from '@ballast/oci';
 import { describeUnless, program, run, useRealCluster, whyNoRealPods } from '@ballast/testkit';
 import { expect, test } from 'vitest';
-import { expectUsable } from './consumer.fixture.ts';
+import { emptyProject, expectUsable, expectWorkingOperator, INSTALL } from './consumer.fixture.ts';
 import { BALLAST, processesOf, ROOT, scratchFolder, stillRunning } from './machine.fixture.ts';
 import { inFolder, linkInstall, readJson, startDev, writeInto } from './project.fixture.ts';
 
-const INSTALL = ['npm', 'install', '--prefer-offline'];
 const WAIT = ['wait', 'greeting/sample', '--for=condition=Ready', '--timeout=120s'];
-
-function emptyProject() {
-  const folder = scratchFolder();
-  writeInto(folder, 'package.json', '{ "private": true, "type": "module" }');
-  return folder;
-}
-
-async function expectWorkingOperator(project) {
-  await inFolder(project, INSTALL).succeeds();
-  const locked = Object.entries(readJson(project, 'package-lock.json').packages);
-  const sources = locked.filter(([path]) => /@ballast\/[^/]+$/.test(path)).map(([, { resolved }]) => resolved);
-  expect(sources).toEqual(Array(6).fill(expect.stringMatching(/^file:vendor\//)));
-  expect(await inFolder(project, ['npm', 'test']).succeeds()).toContain('2 passed');
-  for (const script of ['check', 'bundle']) await inFolder(project, ['npm', 'run', script]).succeeds();
-}
 
 async function linkedOperator() {
   const project = join(scratchFolder(), 'my-operator');
@@ -58,16 +42,6 @@ test('in a clone, npm pack makes tarballs that work, and the generator adds an o
     ['eslint', '--max-warnings=0'],
   ])
     await inFolder(clone, [process.execPath, `node_modules/.bin/${tool[0]}`, tool[1], app]).succeeds();
-});
-
-test('installed from a git URL, the four commands work, and ballast new gives an operator that runs', async () => {
-  const project = emptyProject();
-  await inFolder(project, [...INSTALL, `git+file://${ROOT}`]).succeeds();
-  for (const bin of ['ballast', 'olm', 'cli-manager', 'opensearch-operator'])
-    expect(await inFolder(project, [`node_modules/.bin/${bin}`, '--help']).succeeds()).toContain(`Usage: ${bin}`);
-  const operator = join(scratchFolder(), 'my-operator');
-  await inFolder(project, ['node_modules/.bin/ballast', 'new', operator]).succeeds();
-  await expectWorkingOperator(operator);
 });
 
 test('npm run dev outlives a broken save, uses only the cluster it is told to, and leaves nothing behind', async () => {

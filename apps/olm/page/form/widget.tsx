@@ -1,5 +1,5 @@
 // The control for one value. An emptied control clears its field.
-import { Autocomplete, Input, NativeSelect, SimpleGrid, Switch, TextInput } from '@mantine/core';
+import { Autocomplete, Input, NativeSelect, SimpleGrid, TextInput } from '@mantine/core';
 import { type ChangeEvent, type ReactNode, useState } from 'react';
 import { canonical } from '../../src/console/edit-identity.ts';
 import { type Descriptor, type FieldSchema, namesSchema } from '../../src/packages/contract.ts';
@@ -8,6 +8,7 @@ import { argumentsOf, hintsOf } from './descriptors.ts';
 import { errorAt, useEditing } from './editing.ts';
 import { Invalid } from './invalid.ts';
 import { type Labels, SecretBox, TextBox } from './text-controls.tsx';
+import { Toggle } from './toggle.tsx';
 import { readIntOrString, readNumber, readQuantity, readYamlField } from './typed.ts';
 import { type FieldPath, textOf, valueAt } from './values.ts';
 import { YamlBox, yamlOf } from './yaml-box.tsx';
@@ -79,15 +80,7 @@ export function Widget(props: WidgetProps): ReactNode {
   // A simpler control would show a list or a group as empty.
   const isNested = typeof initial === 'object' && initial !== null;
   if (isNested || type === undefined || type === 'array' || type === 'object') return <YamlValue {...control} />;
-  if (type === 'boolean')
-    return (
-      <Switch
-        {...{ label, description, error: labels.error }}
-        aria-invalid={labels.error !== undefined}
-        checked={(value ?? schema.default) === true}
-        onChange={({ target }) => set(target.checked)}
-      />
-    );
+  if (type === 'boolean') return <Toggle {...labels} value={value} fallback={schema.default} onChange={set} />;
   return <Scalar {...props} {...control} initial={initial} />;
 }
 

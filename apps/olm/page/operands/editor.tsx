@@ -7,6 +7,7 @@ import { Conflicts } from '../form/conflicts.tsx';
 import { EditingContext, errorAt } from '../form/editing.ts';
 import { Members } from '../form/field.tsx';
 import { Invalid } from '../form/invalid.ts';
+import { useSinglePress } from '../form/single-press.ts';
 import { YamlBox, yamlOf } from '../form/yaml-box.tsx';
 import { EditorAlerts, Note, reveal } from './editor-alerts.tsx';
 import { type EditorProps, type EditorState, metadataOf, useEditor } from './editor-state.ts';
@@ -16,6 +17,7 @@ const OBSTACLES = ['[aria-invalid=true]:enabled', '.conflict[data-open] input', 
 
 export function Editor(props: EditorProps): ReactNode {
   const state = useEditor(props);
+  useSinglePress();
   const { editing, refusals } = state;
   const { yaml } = editing;
   const isBroken = yaml instanceof Invalid;

@@ -47,9 +47,9 @@ export function pathOf(parts: readonly string[], query: Query = {}): string {
 async function send(path: string, init: RequestInit): Promise<Response> {
   const headers = { authorization: `Bearer ${localStorage.getItem(TOKEN) ?? ''}`, 'content-type': 'application/json' };
   const response = await fetch(`/api${path}`, { ...init, headers }).catch((cause: unknown) => {
-    throw new Error('The console does not answer. Start `olm console` again, and open the address that it prints.', {
-      cause,
-    });
+    // On the same port, the new tab's token reaches this one. Loading an address here would drop unsaved edits.
+    const advice = `Run \`olm console --port ${location.port}\` for the same cluster, and open its address in a new tab. This tab then works again, and keeps your edits.`;
+    throw new Error(`The console does not answer. ${advice}`, { cause });
   });
   if (!response.ok) throw new RequestError(response.status, failureSchema.parse(await response.json()));
   return response;

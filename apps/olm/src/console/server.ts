@@ -95,7 +95,11 @@ function checkOrigin({ headers: { host = '', origin }, socket }: IncomingMessage
 function checkToken({ headers }: IncomingMessage, token: string): void {
   const [given, wanted] = [Buffer.from(headers.authorization ?? ''), Buffer.from(`Bearer ${token}`)];
   if (given.length !== wanted.length || !timingSafeEqual(given, wanted))
-    throw new StatusError(401, 'Unauthorized', 'Open the address that `olm console` printed. It is new at each start.');
+    throw new StatusError(
+      401,
+      'Unauthorized',
+      'Open the address that `olm console` printed, which is new at each start. Use a new tab, to keep the edits in this one.',
+    );
 }
 
 async function bodyOf(request: AsyncIterable<Buffer>): Promise<unknown> {

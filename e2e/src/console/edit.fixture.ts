@@ -1,6 +1,6 @@
 // A made-up operator whose one kind has a field of each sort that a form can get wrong.
 import { describeField as field } from '@ballast/framework';
-import { beforeAll } from 'vitest';
+import { beforeAll, expect } from 'vitest';
 import { useBrowser } from './browser.fixture.ts';
 import { useOlm } from './site.fixture.ts';
 
@@ -14,6 +14,11 @@ export const Barn = {
   namespaced: true,
 };
 export const BARNS = `/operators/default/barns.v1/barns.${GROUP}`;
+
+export const pool = (component, nodes = 3) => ({ component, nodes });
+export const nodesOf = (page, number) => page.field('Nodes', page.named('group', `Pools ${number}`));
+export const conflictIn = (page, field) => page.named('radiogroup', `Conflict in ${field}`);
+export const hasFocus = (control) => expect.poll(() => control.evaluate((one) => one.matches(':focus'))).toBe(true);
 
 const [text, integer] = [{ type: 'string' }, { type: 'integer' }];
 const anything = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
@@ -37,6 +42,7 @@ const spec = group({
   }),
   limits: list(group({ conditions: list(text), max: integer }, 'conditions')),
   args: list(text),
+  settings: { type: 'object', additionalProperties: text },
 });
 const openAPIV3Schema = group({ spec, status: anything });
 const crd = {

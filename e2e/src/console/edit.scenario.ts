@@ -4,12 +4,8 @@ import { formatJson, grantManifests } from '@ballast/framework';
 import { describeUnless } from '@ballast/testkit';
 import { describe, expect, test } from 'vitest';
 import { whyNoChromium } from './browser.fixture.ts';
-import { Barn, BARNS, useBarns } from './edit.fixture.ts';
+import { Barn, BARNS, conflictIn, hasFocus, nodesOf, pool, useBarns } from './edit.fixture.ts';
 
-const pool = (component, nodes = 3) => ({ component, nodes });
-const hasFocus = (control) => expect.poll(() => control.evaluate((one) => one.matches(':focus'))).toBe(true);
-const nodesOf = (page, number) => page.field('Nodes', page.named('group', `Pools ${number}`));
-const conflictIn = (page, field) => page.named('radiogroup', `Conflict in ${field}`);
 async function keys(page, ...names) {
   for (const name of names) await page.keyboard.press(name);
 }
@@ -39,7 +35,7 @@ describeUnless(whyNoChromium(), "the console's editor", () => {
       const { spec } = await patch({ spec: { pools: [pool('nodes', 5), pool('warm')] } });
       await Promise.all([page.waitForResponse((reply) => reply.request().method() === 'PUT'), page.press('Save')]);
       expect((await stored()).spec).toEqual(spec);
-      await page.named('radio', 'Theirs: removed', conflictIn(page, 'spec.pools[component=hot]')).check();
+      await page.named('radio', /^Theirs: component: warm/, conflictIn(page, 'spec.pools[component=hot]')).check();
       expect(await save()).toEqual(spec);
     });
 
@@ -238,6 +234,7 @@ describeUnless(whyNoChromium(), "the console's editor", () => {
     test.each(['Delete', 'Sweep'])('%s leaves alone another that has taken its name', async (label) => {
       const { page, recreate, stored } = await edit({ note: 'first' }, { view: true });
       await page.press(label);
+      await page.tabTo(page.named('button', label, page.getByRole('dialog')));
       await recreate({ note: 'second' });
       await page.shows('second');
       const sent = page.waitForResponse((reply) => reply.request().method() !== 'GET');

@@ -12,7 +12,7 @@ const SIDES: [Side, string][] = [
 
 /** A choice for each conflict in a field, but for those `within` the members that show their own. */
 export function Conflicts({ path, within = [] }: { path: FieldPath; within?: FieldPath }): ReactNode {
-  const { conflicts, choices, choose } = useEditing();
+  const { conflicts, choose } = useEditing();
   const own = conflicts.filter(
     (one) => startsWith(one.path, path) && !within.some((step) => one.path[path.length] === step),
   );
@@ -21,14 +21,18 @@ export function Conflicts({ path, within = [] }: { path: FieldPath; within?: Fie
       key={conflict.field}
       className="conflict"
       data-conflict={conflict.field}
-      data-open={choices.has(conflict.id) ? undefined : true}
+      data-open={conflict.choice ? undefined : true}
       withBorder
       p="sm"
     >
       <Radio.Group
         label={`Conflict in ${conflict.field}`}
-        description="Someone else has changed this too. Choose what to save."
-        value={choices.get(conflict.id) ?? null}
+        description={
+          conflict.choice === 'typed'
+            ? 'The value that you have typed will be saved.'
+            : 'Someone else has changed this too. Choose what to save.'
+        }
+        value={conflict.choice ?? null}
         onChange={(side) => choose(conflict, side === 'mine' ? 'mine' : 'theirs')}
       >
         <SimpleGrid cols={{ base: 1, sm: 2 }} mt="xs">

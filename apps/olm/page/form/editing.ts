@@ -8,7 +8,6 @@ import { type FieldPath, parsePath, startsWith, valueAt } from './values.ts';
 /** What every field of a form shares. */
 export interface Editing extends Draft {
   descriptors: readonly Descriptor[];
-  conflicts: readonly Conflict[];
   /** `undefined` clears a field, or removes an item. */
   set: (path: FieldPath, value: unknown) => void;
   choose: (conflict: Conflict, side: Side) => void;
@@ -17,7 +16,6 @@ export interface Editing extends Draft {
 export const EditingContext = createContext<Editing>({
   ...draftOf({}),
   descriptors: [],
-  conflicts: [],
   set() {},
   choose() {},
 });
@@ -29,7 +27,11 @@ export function errorAt({ causes }: Editing, path: FieldPath, deep = true): stri
     const place = parsePath(field);
     return (deep || place.length === path.length) && startsWith(place, path);
   });
-  return own.map(({ message }) => message).join('. ') || undefined;
+  const lines = own.map(({ field, message }) => {
+    const inner = parsePath(field).slice(path.length).join('.');
+    return inner ? `${inner}: ${message}` : message;
+  });
+  return lines.join('. ') || undefined;
 }
 
 /** Whether the field, or one within it, keeps the object from being saved. */

@@ -1,10 +1,15 @@
 // What stands between an editor and a save.
+import { fieldsOf, itemsOf } from '@ballast/framework/json';
 import { Alert, Anchor, Button, List, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { keepMetadata } from '../../src/console/edit.ts';
-import { ErrorAlert } from '../components/states.tsx';
+import { ErrorAlert, Notice } from '../components/states.tsx';
+import { isSettled } from '../form/draft.ts';
 import { Invalid, invalidIn } from '../form/invalid.ts';
 import { type EditorProps, type EditorState, metadataOf } from './editor-state.ts';
+import { whyNotServed } from './editor-targets.ts';
+
+const CHOICES = { mine: ': yours', theirs: ': theirs', typed: ': as you typed it' };
 
 /** Opens the folded sections around a control, scrolls to it and gives it the focus. */
 export function reveal(control: Element | null | undefined): void {
@@ -35,7 +40,19 @@ export function Note({ color, title, action, children }: NoteProps): ReactNode {
   );
 }
 
-export function EditorAlerts({ state, start, name, isGone }: EditorProps & { state: EditorState }): ReactNode {
+/** Why a save may be in vain. It is still allowed: removing a finalizer, for one, takes a save. */
+export function warningOf(
+  { of, form, start, name, isGone }: EditorProps,
+  { editing }: EditorState,
+): string | undefined {
+  if (!name) return form.namespaced ? whyNotServed(of.operator, metadataOf(editing.object, 'namespace')) : undefined;
+  if (isGone || !metadataOf(start, 'deletionTimestamp')) return undefined;
+  const finalizers = itemsOf(fieldsOf(start.metadata).finalizers).join(', ');
+  return `${name} is being deleted, and saving does not stop that.${finalizers && ` It waits for ${finalizers}.`}`;
+}
+
+export function EditorAlerts({ state, ...props }: EditorProps & { state: EditorState }): ReactNode {
+  const { start, name, isGone } = props;
   const { original, object } = state.editing;
   if (isGone)
     return (
@@ -49,9 +66,20 @@ export function EditorAlerts({ state, start, name, isGone }: EditorProps & { sta
         Your edits are to the old one, and cannot be saved. To keep them, copy the YAML first.
       </Note>
     );
+  if (name && start.apiVersion !== original.apiVersion)
+    return (
+      <Note
+        color="red"
+        title={`${name} is now stored as ${String(start.apiVersion)}`}
+        action={['Start again', state.startAgain]}
+      >
+        Your edits are to another version, and cannot be saved. To keep them, copy the YAML first.
+      </Note>
+    );
   const kept = name ? keepMetadata(original, object).kept : [];
   return (
     <>
+      <Notice text={warningOf(props, state)} py="xs" />
       {kept.length > 0 && (
         <Note color="blue" title="Saving keeps the metadata that this manifest leaves out">
           It keeps {kept.join(', ')}. To remove one, edit again after saving.
@@ -63,7 +91,7 @@ export function EditorAlerts({ state, start, name, isGone }: EditorProps & { sta
 }
 
 function Obstacle({ editing, refusals, error }: EditorState): ReactNode {
-  const { object, yaml, live, conflicts, choices } = editing;
+  const { object, yaml, conflicts } = editing;
   const problems = invalidIn(object).map(({ path, invalid }) => `${path.join('.')}: ${invalid.problem}`);
   if (yaml instanceof Invalid) problems.unshift(yaml.problem);
   // Half-typed text is often invalid, so this waits for a save. Its key has it announced again at each one.
@@ -77,15 +105,14 @@ function Obstacle({ editing, refusals, error }: EditorState): ReactNode {
         </List>
       </Note>
     );
-  if (!live) return <ErrorAlert error={error} />;
-  const isSettled = conflicts.every(({ id }) => choices.has(id));
+  if (conflicts.length === 0) return <ErrorAlert error={error} />;
   return (
     <Note key={refusals} color="orange" title="Someone else has changed the same fields. Nothing was saved.">
-      {isSettled
+      {isSettled(editing)
         ? 'No conflict is left. Save again.'
         : 'Choose a value for each, and save again. Your other edits are kept.'}
       <List size="sm">
-        {conflicts.map(({ id, field }) => (
+        {conflicts.map(({ field, choice }) => (
           <List.Item key={field}>
             <Anchor
               component="button"
@@ -97,7 +124,7 @@ function Obstacle({ editing, refusals, error }: EditorState): ReactNode {
             >
               {field}
             </Anchor>
-            {choices.has(id) && (choices.get(id) === 'mine' ? ': yours' : ': theirs')}
+            {choice && CHOICES[choice]}
           </List.Item>
         ))}
       </List>

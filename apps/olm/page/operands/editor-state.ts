@@ -5,10 +5,19 @@ import { useLocation } from 'wouter';
 import { canonical } from '../../src/console/edit-identity.ts';
 import { type FieldSchema, type Form, objectSchema } from '../../src/packages/contract.ts';
 import { read, RequestError, useAction, write } from '../data/api.ts';
-import { type Draft, draftOf, isChanged, mergedWith, withFormEdit, withYaml } from '../form/draft.ts';
+import {
+  type Draft,
+  draftOf,
+  isChanged,
+  isInvalid,
+  isSettled,
+  rebased,
+  withChoice,
+  withFormEdit,
+  withYaml,
+} from '../form/draft.ts';
 import type { Editing } from '../form/editing.ts';
-import { Invalid, invalidIn } from '../form/invalid.ts';
-import { type Fields, textOf, valueAt } from '../form/values.ts';
+import { type Fields, textOf, valueAt, withValue } from '../form/values.ts';
 import { keepDraft, keptDraft } from './editor-drafts.ts';
 import { type Operands, pagePath } from './paths.ts';
 
@@ -41,10 +50,25 @@ export interface EditorState {
 
 export const metadataOf = (object: Fields, field: string): string => textOf(valueAt(object, ['metadata', field]));
 
-export function useEditor({ of, form: { schema }, path, start, name }: EditorProps): EditorState {
+/** Whether an edit of one can be moved onto the other. */
+const isSameObject = (a: Fields, b: Fields): boolean =>
+  metadataOf(a, 'uid') === metadataOf(b, 'uid') && a.apiVersion === b.apiVersion;
+
+/** Edits from an earlier visit are shown on the object as it is now. */
+function firstDraft({ form, path, start, name }: EditorProps): Draft {
+  const kept = keptDraft(path);
+  if (!kept) return draftOf(start);
+  const isBehind = name && metadataOf(start, 'resourceVersion') !== metadataOf(kept.original, 'resourceVersion');
+  const canMove = isSameObject(start, kept.original) && isSettled(kept) && !isInvalid(kept);
+  return isBehind && canMove ? rebased(kept, start, form.schema) : kept;
+}
+
+export function useEditor(props: EditorProps): EditorState {
+  const { of, form, path, start, name } = props;
+  const { schema } = form;
   const [, navigate] = useLocation();
   const [isRestored, setRestored] = useState(() => keptDraft(path) !== undefined);
-  const [draft, setDraft] = useState(() => keptDraft(path) ?? draftOf(start));
+  const [draft, setDraft] = useState(() => firstDraft(props));
   const [refusals, setRefusals] = useState(0);
   useEffect(() => keepDraft(path, isChanged(draft) ? draft : undefined), [path, draft]);
   const leave = (object?: Fields): void => {
@@ -54,7 +78,14 @@ export function useEditor({ of, form: { schema }, path, start, name }: EditorPro
   const save = useAction(
     async (sent: Draft) => {
       try {
-        const { original, object } = sent;
+        // This tells the server that the user has been warned of the deletion.
+        const deletion = ['metadata', 'deletionTimestamp'];
+        const original = withValue(
+          sent.original,
+          deletion,
+          valueAt(start, deletion) ?? valueAt(sent.original, deletion),
+        );
+        const { object } = sent;
         return await (name ? write('PUT', path, { original, edited: object }) : write('POST', path, object));
       } catch (error) {
         const live = name ? await read(objectSchema, path).catch(() => undefined) : undefined;
@@ -69,26 +100,22 @@ export function useEditor({ of, form: { schema }, path, start, name }: EditorPro
   }, [save.error]);
   // What is typed while a save is under way would be lost with the page.
   const change = (edit: (old: Draft) => Draft): void => (save.isPending ? undefined : setDraft(edit));
-  const merged = draft.live && mergedWith(draft, draft.live, schema);
-  const conflicts = merged?.conflicts ?? [];
   return {
     editing: {
       ...draft,
-      conflicts,
       descriptors: of.api.specDescriptors,
       set: (field, value) => change((old) => withFormEdit(old, field, value, schema)),
-      choose: ({ id }, side) => change((old) => ({ ...old, choices: new Map(old.choices).set(id, side) })),
+      choose: ({ field }, side) => change((old) => withChoice(old, field, side, schema)),
     },
     isRestored,
     isSaving: save.isPending,
     error: save.error,
     refusals,
-    setYaml: (text) => change((old) => (text === undefined ? { ...old, yaml: undefined } : withYaml(old, text))),
+    setYaml: (text) =>
+      change((old) => (text === undefined ? { ...old, yaml: undefined } : withYaml(old, text, schema))),
     submit() {
-      const isInvalid = draft.yaml instanceof Invalid || invalidIn(draft.object).length > 0;
-      if (isInvalid || conflicts.some(({ id }) => !draft.choices.has(id))) setRefusals(refusals + 1);
-      // The choices were made against `live`, so the edit goes on from there. A later change is a new conflict.
-      else save.mutate(draft.live && merged ? draftOf(draft.live, merged.value) : draft);
+      if (isInvalid(draft) || !isSettled(draft)) setRefusals(refusals + 1);
+      else save.mutate({ ...draft, conflicts: [] });
     },
     startAgain() {
       setDraft(draftOf(start));
@@ -105,11 +132,11 @@ function afterRefusal(
   live: Fields | undefined,
   schema: FieldSchema,
 ): Draft {
-  const isSame = live && metadataOf(live, 'uid') === metadataOf(sent.original, 'uid');
-  if (!isSame) return { ...sent, causes };
-  if (status === 409) return { ...sent, causes: [], live };
-  if (status !== 422 || canonical(live.spec) === canonical(sent.original.spec)) return { ...sent, causes };
+  const isBehind = live && metadataOf(live, 'resourceVersion') !== metadataOf(sent.original, 'resourceVersion');
+  if (!isBehind || !isSameObject(live, sent.original)) return { ...sent, causes };
+  const moved = rebased(sent, live, schema);
+  if (status === 409) return moved;
   // The API server counts the items of the merged lists, so the form must show those for each error to find its item.
-  const { value, conflicts } = mergedWith(sent, live, schema);
-  return conflicts.length > 0 ? { ...sent, causes: [], live } : { ...draftOf(live, value), causes };
+  const hasMoved = status === 422 && canonical(live.spec) !== canonical(sent.original.spec);
+  return hasMoved ? { ...moved, causes: isSettled(moved) ? causes : [] } : { ...sent, causes };
 }

@@ -9,7 +9,7 @@ import { Members } from '../form/field.tsx';
 import { Invalid } from '../form/invalid.ts';
 import { useSinglePress } from '../form/single-press.ts';
 import { YamlBox, yamlOf } from '../form/yaml-box.tsx';
-import { EditorAlerts, Note, reveal } from './editor-alerts.tsx';
+import { EditorAlerts, Note, reveal, warningOf } from './editor-alerts.tsx';
 import { type EditorProps, type EditorState, metadataOf, useEditor } from './editor-state.ts';
 
 /** Where the focus goes when a save is refused: the first of these that is there. */
@@ -90,6 +90,7 @@ export function Editor(props: EditorProps): ReactNode {
             </Button>
             <Button type="submit" loading={state.isSaving}>
               {props.name ? 'Save' : 'Create'}
+              {warningOf(props, state) && ' anyway'}
             </Button>
           </Group>
         </Paper>

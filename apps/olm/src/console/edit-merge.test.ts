@@ -18,8 +18,7 @@ const proto = (value) => JSON.parse(`{"__proto__":${value}}`);
 function run([base, mine, theirs, schema = {}], side) {
   const versions = { base: { f: base }, mine: { f: mine }, theirs: { f: theirs } };
   const { conflicts } = merge(versions, { properties: { f: schema } });
-  const choices = new Map(conflicts.map(({ id }) => [id, side]));
-  return { conflicts, value: merge(versions, { properties: { f: schema } }, choices).value.f };
+  return { conflicts, value: merge(versions, { properties: { f: schema } }, { sideOf: () => side }).value.f };
 }
 
 // prettier-ignore
@@ -56,13 +55,16 @@ test.each([
 // prettier-ignore
 test.each([
   ['one field', [{ a: 1, b: 1 }, { a: 2, b: 2 }, { a: 3, b: 1 }], 'f.a', { a: 2, b: 2 }, { a: 3, b: 2 }],
-  ['a replaced item', [[nodes, hot], [nodes, hot1], [nodes, warm]], 'f[component=hot]', [nodes, warm, hot1], [nodes, warm]],
+  ['a replaced item', [[nodes, hot], [nodes, hot1], [nodes, warm]], 'f[component=hot]', [nodes, hot1], [nodes, warm]],
+  ['a renamed item that they changed', [[hot, nodes], [nodes, warm], [hot1, nodes]], 'f[component=hot]', [nodes, warm], [nodes, hot1]],
+  ['a renamed and changed item that they changed', [[hot], [pool('warm', 5)], [hot1]], 'f[component=hot]', [pool('warm', 5)], [hot1]],
+  ['a removed item that they changed, and a new one elsewhere', [[hot, nodes], [nodes, pool('warm', 5)], [hot1, nodes]], 'f[component=hot]', [nodes, pool('warm', 5)], [hot1, nodes, pool('warm', 5)]],
   ['a removed item that they changed', [[nodes, hot], [nodes], [nodes, hot1]], 'f[component=hot]', [nodes], [nodes, hot1]],
   ['a field of a moved item', [[nodes, hot], [nodes, hot1], [pool('hot', 5), nodes]], 'f[component=hot].replicas', [hot1, nodes], [pool('hot', 5), nodes]],
   ['an item that both added', [[], [hot1], [pool('hot', 1, { disk: 1 })]], 'f[component=hot]', [hot1], [pool('hot', 1, { disk: 1 })]],
   ['a renamed item that they removed', [[nodes, hot], [nodes, warm], [nodes]], 'f', [nodes, warm], [nodes]],
   ['two orders', [[nodes, hot, warm], [hot1, nodes, warm], [warm, nodes, hot]], 'the order of f', [hot1, nodes, warm], [warm, nodes, hot1]],
-  ['a name in another namespace', [[{ name: 'a', namespace: 'x' }], [{ name: 'a', namespace: 'x', n: 1 }], [{ name: 'a', namespace: 'y' }]], 'f[name=a,namespace=x]', [{ name: 'a', namespace: 'y' }, { name: 'a', namespace: 'x', n: 1 }], [{ name: 'a', namespace: 'y' }]],
+  ['a name in another namespace', [[{ name: 'a', namespace: 'x' }], [{ name: 'a', namespace: 'x', n: 1 }], [{ name: 'a', namespace: 'y' }]], 'f[name=a,namespace=x]', [{ name: 'a', namespace: 'x', n: 1 }], [{ name: 'a', namespace: 'y' }]],
   ['a key with dots', [{}, { 'a.b/c': 1 }, { 'a.b/c': 2 }], 'f["a.b/c"]', { 'a.b/c': 1 }, { 'a.b/c': 2 }],
   ['__proto__', [{}, proto(1), proto(2)], 'f.__proto__', proto(1), proto(2)],
 ])('%s: it is a conflict, and either side can be chosen', (...[, versions, field, ifMine, ifTheirs]) => {
@@ -92,9 +94,17 @@ test("a conflict's path leads to the item in the user's version", () => {
   expect(conflicts).toMatchObject([{ path: ['f', 1, 'replicas'], mine: 1, theirs: 5 }]);
 });
 
-test('a choice does not hold once either value has changed', () => {
-  const choices = new Map([[merge({ base: 1, mine: 2, theirs: 3 }, {}).conflicts[0].id, 'mine']]);
-  expect(merge({ base: 1, mine: 2, theirs: 4 }, {}, choices).value).toBe(4);
+// prettier-ignore
+test.each([
+  ['a value', [hot], [hot1], 'f[component=hot].replicas'],
+  ['an item', [nodes, hot], [nodes], 'f[component=hot]'],
+  ['a name', [hot], [warm], 'f[component=hot]'],
+  ['an order', [nodes, hot], [hot, nodes], 'the order of f'],
+  ['an argument', ['-a', '1'], ['-a', '2'], 'f'],
+])('%s that a manifest states and that they changed is a conflict', (...[, base, theirs, field]) => {
+  const versions = { base: { f: base }, mine: { f: base }, theirs: { f: theirs } };
+  const { value, conflicts } = merge(versions, {}, { stated: { f: base }, sideOf: () => 'mine' });
+  expect([value, conflicts]).toMatchObject([{ f: base }, [{ field }]]);
 });
 
 const SEEDED = { seed: 23, numRuns: 200 };

@@ -12,8 +12,6 @@ export interface Conflict extends Record<Side, unknown> {
   field: string;
   /** Where it is in the user's version. For an item that the user removed, that is its list. */
   path: readonly (string | number)[];
-  /** It changes with either value, so a choice holds only for the values that were shown. */
-  id: string;
 }
 
 export interface Merged<T = unknown> {
@@ -25,6 +23,7 @@ export interface Merged<T = unknown> {
 
 interface Place extends Pick<Conflict, 'field' | 'path'> {
   schema: FieldSchema;
+  stated: unknown;
   /** Records a conflict, and gives the chosen value. */
   choose: <T>(place: Place, versions: Record<Side, T>) => T;
 }
@@ -36,20 +35,26 @@ const mapVersions = <From, To>({ base, mine, theirs }: Versions<From>, map: (one
   theirs: map(theirs),
 });
 
-/** `choices` has a side for a conflict's `id`. */
-export function merge(versions: Versions, schema: FieldSchema, choices?: ReadonlyMap<string, Side>): Merged {
+interface MergeOptions {
+  /** The side to take in each conflict. */
+  sideOf?: (conflict: Conflict) => Side | undefined;
+  /** The part of the user's version that they want as it is, even where it equals what was read. */
+  stated?: unknown;
+}
+
+export function merge(versions: Versions, schema: FieldSchema, { sideOf, stated }: MergeOptions = {}): Merged {
   const conflicts: Conflict[] = [];
   const choose: Place['choose'] = ({ field, path }, { mine, theirs }) => {
-    const id = canonical({ field, mine, theirs });
-    conflicts.push({ field, path, id, mine, theirs });
-    return choices?.get(id) === 'mine' ? mine : theirs;
+    const conflict = { field, path, mine, theirs };
+    conflicts.push(conflict);
+    return sideOf?.(conflict) === 'mine' ? mine : theirs;
   };
-  return { value: mergeValue(versions, { field: '', path: [], schema, choose }), conflicts };
+  return { value: mergeValue(versions, { field: '', path: [], schema, stated, choose }), conflicts };
 }
 
 function mergeValue(versions: Versions, place: Place): unknown {
   const { base, mine, theirs } = versions;
-  if (same(base, mine)) return theirs;
+  if (same(base, mine) && place.stated === undefined) return theirs;
   if (same(base, theirs) || same(mine, theirs)) return mine;
   const present = [base, mine, theirs].filter((one) => one !== undefined);
   const isRemoved = mine === undefined || theirs === undefined;
@@ -70,6 +75,7 @@ function mergeFields(versions: Versions<Record<string, unknown>>, place: Place):
       ...place,
       field: /^[\w-]+$/.test(key) ? `${field}${field && '.'}${key}` : `${field}[${formatJson(key)}]`,
       path: [...path, key],
+      stated: memberOf(fieldsOf(place.stated), key),
       schema: memberOf(schema.properties, key) ?? schema.additionalProperties ?? {},
     };
     const values = mapVersions(versions, (holder) => memberOf(holder, key));
@@ -83,6 +89,7 @@ function mergeList(versions: Versions<unknown[]>, place: Place): unknown[] | und
   const identify = identityOf(Object.values(versions), place.schema);
   if (identify) return mergeItems(versions, identify, place);
   const { base, mine, theirs } = versions;
+  if (place.stated !== undefined) return withAdditions(base, theirs, mine);
   return withAdditions(base, mine, theirs) ?? withAdditions(base, theirs, mine);
 }
 
@@ -97,8 +104,42 @@ function withAdditions(base: unknown[], grown: unknown[], other: unknown[]): unk
   return start === 0 ? [...other, ...added] : [...added, ...other];
 }
 
+type Items = ReadonlyMap<string, unknown>;
+
+/**
+ * Files a renamed item under its old name if the other side still wants the old one. They are then one conflict, where
+ * a removal and an addition could leave both items. A new item counts as renamed if only its name differs, or if it
+ * stands in the old one's place.
+ */
+function withOldNames(side: Items, { base, other }: Record<'base' | 'other', Items>, isStated: boolean): Items {
+  const [oldIds, ids] = [[...base.keys()], [...side.keys()]];
+  const added = new Set(ids.filter((id) => !base.has(id) && !other.has(id)));
+  const names = new Map<string, string>();
+  const placeOf = (list: string[], id: string): string | undefined =>
+    list.slice(0, list.indexOf(id)).findLast((one) => base.has(one) && side.has(one));
+  for (const [id, item] of base) {
+    if (side.has(id) || !other.has(id) || (same(item, other.get(id)) && !isStated)) continue;
+    const renamed =
+      [...added].find((one) => differences(item, side.get(one)) === 1) ??
+      [...added].find((one) => placeOf(ids, one) === placeOf(oldIds, id));
+    if (renamed !== undefined && added.delete(renamed)) names.set(renamed, id);
+  }
+  return new Map([...side].map(([id, item]) => [names.get(id) ?? id, item]));
+}
+
+function differences(a: unknown, b: unknown): number {
+  const [one, other] = [fieldsOf(a), fieldsOf(b)];
+  return Object.keys({ ...one, ...other }).filter((key) => !same(one[key], other[key])).length;
+}
+
 function mergeItems(versions: Versions<unknown[]>, identify: Identify, place: Place): unknown[] | undefined {
-  const items = mapVersions(versions, (list) => new Map(list.map((item) => [identify(item), item])));
+  const { base, mine, theirs } = mapVersions(versions, (list) => new Map(list.map((item) => [identify(item), item])));
+  const isStated = place.stated !== undefined;
+  const items = {
+    base,
+    mine: withOldNames(mine, { base, other: theirs }, false),
+    theirs: withOldNames(theirs, { base, other: mine }, isStated),
+  };
   const ids = mapVersions(items, (byId) => [...byId.keys()]);
   // What looks like a new item may be the user's renaming of one that the others have removed.
   const isGoneFromBoth = ids.base.some((id) => !items.mine.has(id) && !items.theirs.has(id));
@@ -107,11 +148,11 @@ function mergeItems(versions: Versions<unknown[]>, identify: Identify, place: Pl
     const item = mapVersions(items, (byId) => byId.get(id));
     const index = ids.mine.indexOf(id);
     const path = index < 0 ? place.path : [...place.path, index];
-    // An item that one side has removed, or that both have added, is taken whole from one of them.
-    const schema: FieldSchema = Object.values(item).includes(undefined)
-      ? { 'x-kubernetes-map-type': 'atomic' }
-      : (place.schema.items ?? {});
-    const value = mergeValue(item, { ...place, field: `${place.field}[${id}]`, path, schema });
+    // An item that one side has removed or renamed, or that both have added, is taken whole from one of them.
+    const isWhole = [base, mine, theirs].some((byId) => !byId.has(id));
+    const schema: FieldSchema = isWhole ? { 'x-kubernetes-map-type': 'atomic' } : (place.schema.items ?? {});
+    const stated = isStated ? item.mine : undefined;
+    const value = mergeValue(item, { ...place, field: `${place.field}[${id}]`, path, schema, stated });
     return value === undefined ? [] : [value];
   });
 }
@@ -122,7 +163,7 @@ function orderOf(ids: Versions<string[]>, place: Place): string[] {
   const orders = mapVersions(ids, (list) => list.filter((id) => kept.has(id)));
   const order = { ...place, field: `the order of ${place.field}` };
   const isMine =
-    !same(orders.base, orders.mine) &&
+    (!same(orders.base, orders.mine) || place.stated !== undefined) &&
     (same(orders.base, orders.theirs) ||
       same(orders.mine, orders.theirs) ||
       place.choose(order, orders) === orders.mine);

@@ -3,7 +3,7 @@
 import { fieldsOf, itemsOf } from '@ballast/framework/json';
 import type { FieldSchema } from '../packages/contract.ts';
 import { memberOf } from './edit-identity.ts';
-import { merge, type Merged, type Side } from './edit-merge.ts';
+import { type Conflict, merge, type Merged, type Side } from './edit-merge.ts';
 
 type Fields = Record<string, unknown>;
 type Edit = Record<'original' | 'edited' | 'live', Fields>;
@@ -36,16 +36,21 @@ export function manifestOf({ status, ...object }: Fields): Fields {
   return { ...object, metadata: metadataWhere(object, false) };
 }
 
+/** A manifest from a file lacks the `uid` or `resourceVersion` that was read. */
+function isFromFile(original: Fields, edited: Fields): boolean {
+  const [stored, given] = [fieldsOf(original.metadata), fieldsOf(edited.metadata)];
+  return given.uid !== stored.uid || given.resourceVersion !== stored.resourceVersion;
+}
+
 /**
- * A manifest from a file, which lacks the `uid` or `resourceVersion` that was read, knows nothing of what controllers
- * have put in the metadata. Dropping a finalizer would skip a clean-up, and dropping an owner would orphan the object.
- * So these stay, and `kept` names them.
+ * A manifest from a file knows nothing of what controllers have put in the metadata.
+ * Dropping a finalizer would skip a clean-up, and dropping an owner would orphan the object. So these stay, and `kept` names them.
  */
 export function keepMetadata(original: Fields, edited: Fields): { metadata: Fields; kept: string[] } {
   const [stored, given] = [fieldsOf(original.metadata), fieldsOf(edited.metadata)];
   const metadata: Fields = { ...given, namespace: given.namespace ?? stored.namespace };
   const kept: string[] = [];
-  if (given.uid === stored.uid && given.resourceVersion === stored.resourceVersion) return { metadata, kept };
+  if (!isFromFile(original, edited)) return { metadata, kept };
   for (const [field, noun] of Object.entries({ labels: 'label', annotations: 'annotation' })) {
     const [all, own] = [fieldsOf(stored[field]), fieldsOf(given[field])];
     const missing = Object.keys(all).filter((key) => memberOf(own, key) === undefined);
@@ -67,13 +72,17 @@ export function keepMetadata(original: Fields, edited: Fields): { metadata: Fiel
 export function rebase(
   { original, edited, live }: Edit,
   schema: FieldSchema,
-  choices?: ReadonlyMap<string, Side>,
+  sideOf?: (conflict: Conflict) => Side | undefined,
 ): Merged<Fields> {
   const mine = manifestOf({ ...edited, metadata: keepMetadata(original, edited).metadata });
+  const { labels, annotations } = fieldsOf(edited.metadata);
+  const stated = isFromFile(original, edited)
+    ? { ...manifestOf(edited), metadata: { labels, annotations } }
+    : undefined;
   const { value, conflicts } = merge(
     { base: manifestOf(original), mine, theirs: manifestOf(live) },
     { properties: { ...schema.properties, metadata: METADATA } },
-    choices,
+    { sideOf, stated },
   );
   const metadata = { ...fieldsOf(fieldsOf(value).metadata), ...metadataWhere(live, true) };
   return { value: { ...fieldsOf(value), metadata, status: live.status }, conflicts };

@@ -21,11 +21,13 @@ interface PageProps {
 
 export function EditorPage({ of, name }: PageProps): ReactNode {
   const [{ session }, namespace] = [useScope(), useSearchParams()[0].get('namespace') ?? undefined];
-  const form = useGet(formSchema, apiPath(of, ['form']));
+  // The version is there so that the form is read again when an upgrade changes it.
+  const form = useGet(formSchema, apiPath(of, ['form'], { new: name ? undefined : 'true', version: of.api.version }));
   const target = namespace ?? of.operator.targets[0] ?? session.namespace;
   const exampleIn = ({ example, namespaced, schema }: Form): Fields =>
     fieldsOf(withRequired(withValue(example, ['metadata', 'namespace'], namespaced ? target : undefined), schema));
-  const path = name ? apiPath(of, ['objects', name], { namespace }) : apiPath(of, ['objects']);
+  // Drafts are kept by this path, so it names the namespace of a new object too.
+  const path = name ? apiPath(of, ['objects', name], { namespace }) : apiPath(of, ['objects'], { namespace: target });
   const editorOf = (data: Form): ReactNode =>
     name ? (
       <StoredEditor key={path} {...{ of, name, namespace, path }} form={data} />

@@ -1,8 +1,18 @@
 // The console's writes to operands. Each names the object that the user saw by its UID, since a name can be reused.
-import { ApiError, fieldsOf, isConflict, objectPath, type ObjectRef, type z } from '@ballast/framework';
+import {
+  ApiError,
+  fieldsOf,
+  isConflict,
+  objectPath,
+  type ObjectRef,
+  type ServedKind,
+  type z,
+} from '@ballast/framework';
 import { type FieldSchema, objectSchema } from '../packages/contract.ts';
 import { StatusError } from '../packages/status-error.ts';
 import { manifestOf, rebase } from './edit.ts';
+import { checkCreated, checkWhole } from './edit-losses.ts';
+import { rethrowWithFields } from './edit-refusals.ts';
 import { formOf, type Operands, readOperand } from './operands.ts';
 
 const SAVE_TRIES = 5;
@@ -21,39 +31,53 @@ function conflictError(fields: readonly string[]): ApiError {
   });
 }
 
-function checked({ kind }: Operands, body: unknown): z.output<typeof objectSchema> {
+/** The object, and the version that it is written in. */
+function checked({ kind: own, others }: Operands, body: unknown): [z.output<typeof objectSchema>, ServedKind] {
   const object = objectSchema.safeParse(body).data;
-  if (object?.apiVersion !== kind.apiVersion || object.kind !== kind.kind)
-    throw badRequest(`Write apiVersion: ${kind.apiVersion}, kind: ${kind.kind}, and metadata`);
-  return object;
+  const kind = [own, ...others].find((one) => one.apiVersion === object?.apiVersion && one.kind === object.kind);
+  if (!object || !kind) throw badRequest(`Write apiVersion: ${own.apiVersion}, kind: ${own.kind}, and metadata`);
+  return [object, kind];
 }
 
-export function createOperand(operands: Operands, body: unknown): Promise<unknown> {
-  const { client, kind } = operands;
-  const object = checked(operands, body);
+export async function createOperand(operands: Operands, body: unknown): Promise<unknown> {
+  const [object, kind] = checked(operands, body);
   const { namespace } = object.metadata;
   if (kind.namespaced && !namespace) throw badRequest('metadata.namespace: choose one');
   const scope = kind.namespaced ? `/namespaces/${encodeURIComponent(namespace ?? '')}` : '';
   const path = `/apis/${kind.apiVersion}${scope}/${kind.plural}`;
-  return client.request({ method: 'POST', path, query: STRICT, body: manifestOf(object) });
+  const post = (query: Record<string, string>): Promise<unknown> =>
+    operands.client.request({ method: 'POST', path, query, body: manifestOf(object) }).catch(rethrowWithFields);
+  if (kind !== operands.kind) checkCreated(operands, object, await post({ ...STRICT, dryRun: 'All' }));
+  return post(STRICT);
 }
 
-export async function saveOperand(
-  operands: Operands,
-  ref: ObjectRef,
-  { original, edited }: Record<'original' | 'edited', Record<string, unknown>>,
-): Promise<unknown> {
-  const { name, namespace = ref.namespace } = checked(operands, edited).metadata;
+type Edit = Record<'original' | 'edited', Record<string, unknown>>;
+
+function checkEdit(operands: Operands, ref: ObjectRef, { original, edited }: Edit): void {
+  const { apiVersion, namespaced } = operands.kind;
+  if (original.apiVersion !== apiVersion)
+    throw badRequest(`The operator now stores this object as ${apiVersion}. Nothing was saved. Open it again.`);
+  const [{ metadata }, kind] = checked(operands, edited);
+  const { name, namespace = ref.namespace } = metadata;
+  if (kind !== operands.kind)
+    throw badRequest(`apiVersion: saving as ${kind.version} could drop fields. Write the manifest for ${apiVersion}.`);
   if (name !== ref.name) throw badRequest(`metadata.name: write ${ref.name}, since an edit cannot rename an object`);
-  if (operands.kind.namespaced && namespace !== ref.namespace)
+  if (namespaced && namespace !== ref.namespace)
     throw badRequest(`metadata.namespace: write ${ref.namespace ?? ''}, since an edit cannot move an object`);
-  const { uid, resourceVersion } = fieldsOf(original.metadata);
+}
+
+export async function saveOperand(operands: Operands, ref: ObjectRef, { original, edited }: Edit): Promise<unknown> {
+  checkEdit(operands, ref, { original, edited });
+  const { uid, resourceVersion, deletionTimestamp } = fieldsOf(original.metadata);
   if (!uid) throw badRequest('original.metadata.uid: send the object as it was read');
   const path = objectPath(operands.kind, ref);
   let schema: FieldSchema | undefined;
   for (let tries = 1; ; tries++) {
     const live = await readOperand(operands, ref);
     if (live.metadata.uid !== uid) throw replaced(operands, ref, 'Nothing was saved.');
+    if (live.metadata.deletionTimestamp && !deletionTimestamp)
+      throw new StatusError(409, 'Conflict', `${operands.kind.kind} ${ref.name} is being deleted. Nothing was saved.`);
+    await checkWhole(operands, live);
     // The schema says how lists merge, which matters only if someone else has written.
     if (live.metadata.resourceVersion !== resourceVersion) schema ??= (await formOf(operands)).schema;
     const { value: body, conflicts } = rebase({ original, edited, live: fieldsOf(live) }, schema ?? {});
@@ -61,7 +85,7 @@ export async function saveOperand(
     try {
       return await operands.client.request({ method: 'PUT', path, query: STRICT, body });
     } catch (error) {
-      if (!isConflict(error) || tries === SAVE_TRIES) throw error;
+      if (!isConflict(error) || tries === SAVE_TRIES) rethrowWithFields(error);
     }
   }
 }

@@ -11,14 +11,13 @@ import {
 } from '@ballast/framework';
 import type { ClusterServiceVersion } from '@ballast/olm-api';
 import { exampleOf, visibleApis } from '../packages/apis.ts';
-import { type Api, fieldSchema, type Form } from '../packages/contract.ts';
+import { fieldSchema, type Form } from '../packages/contract.ts';
 import { StatusError } from '../packages/status-error.ts';
+import { type ServedApi, servedApi } from './edit-versions.ts';
 
-export interface Operands {
+export interface Operands extends ServedApi {
   client: Client;
   csv: ClusterServiceVersion;
-  api: Api;
-  kind: ServedKind;
 }
 
 const PUBLISH_MS = 15_000;
@@ -33,9 +32,9 @@ export async function operandsOf(
   name: string,
 ): Promise<Operands> {
   const api = csv && visibleApis(csv).find((one) => one.name === name);
-  const kind = api && (await new Discovery(client).find({ apiVersion: `${api.group}/${api.version}`, kind: api.kind }));
-  if (!csv || !api || !kind) throw new StatusError(404, 'NotFound', `This operator serves no ${name}`);
-  return { client, csv, api, kind };
+  const served = api && (await servedApi(client, csv, api));
+  if (!served) throw new StatusError(404, 'NotFound', `This operator serves no ${name}`);
+  return { client, csv, ...served };
 }
 
 /** The schema comes from OpenAPI discovery, which every user may read. CRDs themselves are for administrators. */
@@ -48,7 +47,15 @@ async function publishedSchemaOf(client: Client, kind: ServedKind): Promise<unkn
   );
 }
 
-export async function formOf({ client, csv, api, kind }: Operands): Promise<Form> {
+/** A new object is written in the version of its example. */
+export async function formOf({ client, csv, kind: own, others }: Operands, isNew = false): Promise<Form> {
+  const versions = isNew ? [own, ...others] : [own];
+  const example = exampleOf(
+    csv,
+    own.kind,
+    versions.map(({ apiVersion }) => apiVersion),
+  );
+  const kind = versions.find(({ apiVersion }) => apiVersion === example.apiVersion) ?? own;
   // The API server publishes a new CRD's schema a little after it begins to serve the kind.
   const found = await waitFor(
     `the API server to publish ${kind.kind}'s schema`,
@@ -58,7 +65,7 @@ export async function formOf({ client, csv, api, kind }: Operands): Promise<Form
       intervalMs: 250,
     },
   );
-  return { namespaced: kind.namespaced, schema: fieldSchema.parse(found), example: exampleOf(csv, api) };
+  return { namespaced: kind.namespaced, schema: fieldSchema.parse(found), example };
 }
 
 export function withoutManagedFields<T extends KubeObject>(object: T): T {

@@ -1,5 +1,5 @@
 // Installed operators, with the same states and messages as `olm status`.
-import { type Client, Discovery } from '@ballast/framework';
+import type { Client } from '@ballast/framework';
 import { ClusterServiceVersion, type InstallPlan, Subscription } from '@ballast/olm-api';
 import { COPIED_FROM, ORIGINALS } from '../model/kinds.ts';
 import { isManual, targetsOf } from '../model/plan-target.ts';
@@ -11,6 +11,7 @@ import type { OperatorDetails, OperatorRow } from '../packages/contract.ts';
 import { csvState } from '../packages/diagnosis.ts';
 import { observe } from '../packages/observe.ts';
 import { StatusError } from '../packages/status-error.ts';
+import { servedApi } from './edit-versions.ts';
 
 interface Installed {
   row: OperatorRow;
@@ -97,13 +98,10 @@ export async function findOperator(client: Client, ref: { namespace: string; nam
 }
 
 export async function detailsOf(client: Client, { row, csv }: Installed): Promise<OperatorDetails> {
-  const discovery = new Discovery(client);
   const apis = (csv ? visibleApis(csv) : []).map(async (api) => {
     // An aggregated API that is down must not take its operator's page along.
-    const kind = await discovery
-      .find({ apiVersion: `${api.group}/${api.version}`, kind: api.kind })
-      .catch(() => undefined);
-    return { ...api, namespaced: kind?.namespaced ?? true };
+    const served = csv && (await servedApi(client, csv, api).catch(() => undefined));
+    return { ...(served?.api ?? api), namespaced: served?.kind.namespaced ?? true };
   });
   // A copy does not say which other namespaces its operator serves.
   const targets = row.installedIn ? row.namespace : (csv?.metadata.annotations?.['olm.targetNamespaces'] ?? '');

@@ -100,7 +100,7 @@ const ROUTES: Record<string, (request: RouteContext) => Promise<unknown>> = {
     allowUpgrades(request, operatorRef(request), bodyOf(consentSchema, request)),
   'POST plans/*/*/approval': (request) => approve(request, operatorRef(request), bodyOf(consentSchema, request)),
 
-  [`GET ${OPERANDS}/form`]: async (request) => formOf(await operands(request)),
+  [`GET ${OPERANDS}/form`]: async (request) => formOf(await operands(request), request.query.has('new')),
   async [`GET ${OPERANDS}/objects`](request) {
     const { kind } = await operands(request);
     const all = await request.client.list(kind, { namespace: kind.namespaced ? request.namespace : undefined });

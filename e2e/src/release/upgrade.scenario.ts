@@ -15,7 +15,8 @@ import { blocksOf, useCheckouts } from './checkouts.fixture.ts';
 import { storedIn } from './stored.fixture.ts';
 import { PRUNED, TENANTS, tenantsOf } from './tenants.fixture.ts';
 
-const [stop, publish, applyCrds, byKubectl, byHelm, check, ...unknown] = blocksOf(join(ROOT, 'CHANGELOG.md'), 'Upgrad');
+const CHANGELOG = join(ROOT, 'docs', '../CHANGELOG.md');
+const [stop, publish, applyCrds, byKubectl, byHelm, check, ...unknown] = blocksOf(CHANGELOG, 'Upgrading');
 const [OLD, NEW] = ['0.1.0', /npm run release -- (\S+)/.exec(publish)[1]];
 const ADA = { username: 'ada', password: 'kept-through-it-7Q!' };
 const RESOURCES = { ...SMALL.resources, limits: null };

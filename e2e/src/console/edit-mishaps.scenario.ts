@@ -29,7 +29,7 @@ describeUnless(whyNoChromium(), "the console's editor, when something slips", ()
     await page.getByText(/More fields/).click();
     const control = page.locator('.switch', { has: page.named('switch', 'Swept') });
     await page.shows('Not set', control);
-    await page.picture('unset-switch');
+    await page.picture('unset-switch', true);
     await page.named('switch', 'Swept').check();
     await page.named('switch', 'Swept').uncheck();
     await page.shows('Off', control);

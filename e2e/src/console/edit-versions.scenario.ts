@@ -119,6 +119,17 @@ describeUnless(whyNoChromium(), "the console's editor, for a kind with several v
     }
   });
 
+  test('a field that only an earlier storage version has is not dropped', async () => {
+    const before = await install('Hatch', [version('v1beta1', ['host', 'old'], { storage: true })]);
+    await before.create('v1beta1', 'aged', { host: 'a', old: 'x' });
+    const { stored, visit } = await install('Hatch', threeVersions);
+    const page = await visit('aged/edit');
+    await page.field('Address').fill('b');
+    await page.press('Save');
+    await page.shows('would drop spec.old', page.getByRole('alert'));
+    expect(await stored('v1beta1', 'aged')).toEqual({ host: 'a', old: 'x' });
+  });
+
   test('an object is edited in its storage version while its conversion webhook is down', async () => {
     const dead = createServer((socket) => socket.destroy());
     onTestFinished(() => void dead.close());

@@ -1,5 +1,4 @@
-// Refuses a write that the API server would accept while it silently drops fields. Only one that is not in the storage
-// version can do that.
+// Refuses a write that the API server would accept while it silently drops fields.
 import { fieldsOf, isRecord, itemsOf, type KubeObject } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ownsCrd } from '../model/provided-apis.ts';
@@ -30,17 +29,27 @@ export function checkCreated({ kind }: Operands, sent: unknown, tried: unknown):
   refuse(lost, `Leave that out, or write the manifest for ${kind.apiVersion}.`);
 }
 
-/** With no storage version to read, another version may show what this one hides. */
-export async function checkWhole(
-  { client, csv, api, kind, isStorage, others }: Operands,
-  live: KubeObject,
-): Promise<void> {
-  if (isStorage || others.length === 0 || !ownsCrd(csv, api.name)) return;
-  const crd = await client.get(CustomResourceDefinition, { name: api.name }).catch(unlessStatus(403));
+/** A user who may not read the CRD can still read what the CSV declares. */
+async function hasWebhook({ client, csv, api: { name } }: Operands): Promise<boolean> {
+  const crd = await client.get(CustomResourceDefinition, { name }).catch(unlessStatus(403));
+  if (crd) return fieldsOf(fieldsOf(crd.spec).conversion).strategy === 'Webhook';
+  return csv.spec.webhookdefinitions?.some(({ conversionCRDs }) => conversionCRDs?.includes(name)) === true;
+}
+
+/** Another version shows what ours hides if the storage version is not served, or the object was stored before it changed. */
+export async function checkWhole(operands: Operands, live: KubeObject): Promise<void> {
+  const { client, csv, api, kind, isStorage, others } = operands;
   // A webhook, like an aggregated API, has other names for the same fields.
-  if (fieldsOf(fieldsOf(crd?.spec).conversion).strategy === 'Webhook') return;
+  if (others.length === 0 || !ownsCrd(csv, api.name) || (await hasWebhook(operands))) return;
   for (const other of others) {
-    const lost = missingFromSpec(live, await client.get(other, live.metadata));
-    refuse(lost, `Use kubectl edit ${kind.plural}.${other.version}.${kind.group}.`);
+    // A 500 comes from a webhook that the CSV does not declare, and that the storage version does not need.
+    const view = await client.get(other, live.metadata).catch(unlessStatus(...(isStorage ? [500] : [])));
+    // The version that an object was stored in shows all of it.
+    if (isStorage && missingFromSpec(view, live).length > 0) continue;
+    const edit = `kubectl edit ${kind.plural}.${other.version}.${kind.group}`;
+    const remedy = isStorage
+      ? `${kind.version} has no such field. Note the value, and remove it with ${edit}.`
+      : `Use ${edit}.`;
+    refuse(missingFromSpec(live, view), remedy);
   }
 }

@@ -28,7 +28,10 @@ beforeAll(async () => {
 test('with the policy, a dry run lists what then happens, and finalizers take --force', async () => {
   const team = await tenantWith({ base: {}, app: UNINSTALL });
   await hold(team);
-  expect((await olm(team, 'app', '--dry-run')).trim().split('\n')).toEqual([
+  const [operators, parts] = (await olm(team, 'app', '--dry-run')).split(/^Would go too.*/m);
+  expect(parts).toMatch(/ServiceAccount app\n {2}ServiceAccount lib\n/);
+  expect(parts).not.toMatch(/mine|ServiceAccount base/);
+  expect(operators.trim().split('\n')).toEqual([
     'Would go:',
     '  Subscription app',
     '  ClusterServiceVersion app.v1.0.0',

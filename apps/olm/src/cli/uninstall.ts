@@ -1,8 +1,9 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from '@ballast/framework';
 import { describeEntry } from '../packages/uninstall-report.ts';
-import type { UninstallPreview } from '../packages/contract.ts';
-import { previewUninstall, uninstall } from '../packages/uninstall.ts';
+import { uninstallationOf } from '../console/uninstallation.ts';
+import type { Uninstallation } from '../packages/contract.ts';
+import { uninstall } from '../packages/uninstall.ts';
 import { type ClusterFlags, connect, report, waitingCommand } from './cluster-command.ts';
 import { outputOption, plain, print, printJson } from './output.ts';
 
@@ -18,17 +19,19 @@ export function uninstallCommand(): Command {
       const { client, namespace } = connect(flags);
       const confirm = process.stdin.isTTY && process.stdout.isTTY && !flags.force ? ask : undefined;
       if (!flags.dryRun) return uninstall(client, { namespace, name }, { ...flags, confirm }, report);
-      const preview = await previewUninstall(client, { namespace, name }, flags.force);
+      const preview = await uninstallationOf(client, { namespace, name }, flags.force);
       return flags.output === 'json' ? printJson(preview) : print(linesOf(preview));
     });
 }
 
-function linesOf({ goes, stays, obstacles, warnings }: UninstallPreview): string[] {
+function linesOf({ goes, parts, stays, obstacles, warnings, unknown }: Uninstallation): string[] {
   const sections = {
     'Would go:': goes.map(describeEntry),
     'Would stay:': stays.map(describeEntry),
     'In the way:': obstacles,
     'Warnings:': warnings,
+    "Would go too, but OLM keeps a bundle's object that others have changed:": parts.map(describeEntry),
+    'Could not be listed:': unknown,
   };
   return Object.entries(sections).flatMap(([title, lines]) =>
     lines.length > 0 ? [title, ...lines.map((line) => `  ${plain(line)}`)] : [],

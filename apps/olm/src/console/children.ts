@@ -1,19 +1,21 @@
 // The objects that an operand has made, of the kinds that its CSV lists.
-import { describePodProblem, isOfKind, isPodReady, type KubeObject, type z } from '@ballast/framework';
+import { describePodProblem, Discovery, isOfKind, isPodReady, type KubeObject, type z } from '@ballast/framework';
 import { Pod } from '@ballast/framework/kinds';
 import type { childrenSchema } from '../packages/contract.ts';
-import type { Operands } from './operands.ts';
-import { descendantsOf, listAround } from './relatives.ts';
+import { descendantsOf } from './garbage.ts';
+import { findKind, type Operands } from './operands.ts';
+import { listWithOwners } from './relatives.ts';
 
 export async function childrenOf(
-  operands: Operands,
+  { client, api }: Operands,
   { metadata: { namespace, uid } }: KubeObject,
 ): Promise<z.output<typeof childrenSchema>> {
-  const kinds = operands.api.resources.map(({ kind }) => kind);
-  const { all, shown, unknown } = await listAround(operands, namespace, kinds);
-  const descendants = new Set(descendantsOf(uid, all, 'some'));
+  const served = await new Discovery(client).allKinds();
+  const shown = api.resources.flatMap(({ kind }) => findKind(served, kind) ?? []);
+  const { all, unknown } = await listWithOwners(client, namespace, shown);
+  const descendants = descendantsOf([uid], all, 'some');
   const children = all
-    .filter((one) => shown.includes(one.kind) && descendants.has(one))
+    .filter((one) => shown.some(({ kind }) => kind === one.kind) && descendants.has(one))
     .map(({ kind, object }) => ({ kind, name: object.metadata.name, ...stateOf(object) }));
   return { children, unknown };
 }

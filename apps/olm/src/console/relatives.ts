@@ -1,55 +1,72 @@
-// The objects around an operand, from which its children and the effects of deleting it are worked out.
-import { Discovery, type Kind, type KubeObject, metadataOnly } from '@ballast/framework';
+// Lists the objects around an operand or an operator. Of all but pods and StatefulSets only metadata is fetched, so no
+// Secret's content passes through.
+import { type Client, Discovery, type Kind, type KubeObject, metadataOnly, z } from '@ballast/framework';
 import { Pod, StatefulSet } from '@ballast/framework/kinds';
-import { findKind, type Operands } from './operands.ts';
+import { mapConcurrent } from '../model/map-concurrent.ts';
 
 export interface Relative {
   kind: string;
+  /** As a CRD is named: `PLURAL.GROUP`. */
+  resource: string;
   object: KubeObject;
 }
 
-/** These are listed even if not shown, since a pod's chain of owners leads through them. */
-const WORKLOAD_KINDS = ['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'Job'];
-
-/**
- * `shown` are the kinds that `names` stand for, and `unknown` those that could not be listed. Of all but pods and
- * StatefulSets only metadata is fetched, so no Secret's content passes through.
- */
-export async function listAround(
-  { client }: Operands,
-  namespace: string | undefined,
-  names: string[],
-): Promise<{ all: Relative[]; shown: string[]; unknown: string[] }> {
-  const served = await new Discovery(client).allKinds();
-  const kindsOf = (some: string[]): Kind[] => some.flatMap((name) => findKind(served, name) ?? []);
-  const shown = kindsOf(names);
-  const hasPods = shown.some(({ kind }) => kind === Pod.kind);
-  const unknown: string[] = [];
-  const lists = [...new Set([...shown, ...kindsOf(WORKLOAD_KINDS)])].map(async (kind) => {
-    const whole = [Pod, StatefulSet].find((one) => one.kind === kind.kind && one.group === kind.group);
-    const found = await client
-      .list<KubeObject>(whole ?? metadataOnly(kind), { namespace: kind.namespaced ? namespace : undefined })
-      .catch(() => {
-        if (hasPods || shown.includes(kind)) unknown.push(kind.kind);
-        return [];
-      });
-    return found.map((object) => ({ kind: kind.kind, object }));
-  });
-  const all = (await Promise.all(lists)).flat();
-  return { all, shown: shown.map(({ kind }) => kind), unknown: unknown.sort() };
+export interface Listing {
+  all: Relative[];
+  /** The kinds that could not be listed. */
+  unknown: string[];
 }
 
-/** The objects that have `some` or `every` owner in the family of one object. The garbage collector goes by `every`. */
-export function descendantsOf(uid: string, all: readonly Relative[], which: 'some' | 'every'): Relative[] {
-  const family = new Set([uid]);
-  const found: Relative[] = [];
-  for (const owner of family)
-    for (const relative of all) {
-      const { uid: own, ownerReferences: owners = [] } = relative.object.metadata;
-      if (family.has(own) || !owners.some((one) => one.uid === owner)) continue;
-      if (!owners[which]((one) => family.has(one.uid))) continue;
-      family.add(own);
-      found.push(relative);
+const LISTS_AT_ONCE = 16;
+const groupsSchema = z.object({
+  groups: z.array(z.object({ versions: z.array(z.object({ groupVersion: z.string() })) })),
+});
+const resourceOf = ({ plural, group }: Kind): string => `${plural}.${group}`;
+
+/** Lists these kinds, and then the kinds of their objects' owners, up to the top of each chain. */
+export async function listWithOwners(client: Client, namespace: string | undefined, kinds: Kind[]): Promise<Listing> {
+  const [discovery, listed, seen] = [new Discovery(client), new Set<string>(), new Set<string>()];
+  const listing: Listing = { all: [], unknown: [] };
+  const list = async (kind: Kind): Promise<Relative[]> => {
+    const resource = resourceOf(kind);
+    if (listed.has(resource)) return [];
+    listed.add(resource);
+    const whole = [Pod, StatefulSet].find((one) => resourceOf(one) === resource);
+    const found = await client
+      .list<KubeObject>(whole ?? metadataOnly(kind), { namespace: kind.namespaced ? namespace : undefined })
+      .catch(() => void listing.unknown.push(kind.kind));
+    return (found ?? []).map((object) => ({ kind: kind.kind, resource, object }));
+  };
+  for (let next = kinds; next.length > 0;) {
+    const found = (await mapConcurrent(next, list, LISTS_AT_ONCE)).flat();
+    listing.all = listing.all.concat(found);
+    next = [];
+    for (const owner of found.flatMap(({ object }) => object.metadata.ownerReferences ?? [])) {
+      const key = `${owner.apiVersion} ${owner.kind}`;
+      if (seen.has(key)) continue;
+      seen.add(key);
+      const kind = await discovery.find(owner).catch(() => void listing.unknown.push(owner.kind));
+      if (kind) next.push(kind);
     }
-  return found;
+  }
+  return { ...listing, unknown: [...new Set(listing.unknown)].sort() };
+}
+
+/** All that the garbage collector could delete with an object of this namespace, or with a cluster-scoped one. */
+export async function listEverything(client: Client, namespace: string | undefined): Promise<Listing> {
+  const [discovery, down] = [new Discovery(client), new Array<string>()];
+  const { groups } = groupsSchema.parse(await client.request({ method: 'GET', path: '/apis' }));
+  // Every version, since a group's preferred one may lack some of its kinds.
+  const others = await mapConcurrent(
+    groups.flatMap(({ versions }) => versions),
+    async ({ groupVersion }) => (await discovery.kindsOf(groupVersion).catch(() => void down.push(groupVersion))) ?? [],
+    LISTS_AT_ONCE,
+  );
+  const kinds = [await discovery.kindsOf('v1'), ...others]
+    .flat()
+    .filter(({ verbs }) => verbs.includes('list') && verbs.includes('delete'))
+    .filter(({ kind, group }) => kind !== 'Event' || !['', 'events.k8s.io'].includes(group))
+    .filter(({ namespaced }) => namespaced || !namespace);
+  const { all, unknown } = await listWithOwners(client, namespace, kinds);
+  return { all, unknown: [...unknown, ...down.sort()] };
 }

@@ -11,10 +11,9 @@ import {
   type Session,
 } from '../packages/contract.ts';
 import { StatusError, unlessStatus } from '../packages/status-error.ts';
-import { previewUninstall, uninstall } from '../packages/uninstall.ts';
 import { refusalOf, rethrowPlainly } from './access.ts';
 import { childrenOf } from './children.ts';
-import { deletionOf } from './deletion.ts';
+import { checkDeletion, deletionOf } from './deletion.ts';
 import { createOperand, deleteOperand, saveOperand } from './edit-writes.ts';
 import {
   allowUpgrades,
@@ -28,6 +27,7 @@ import {
 } from './lifecycle.ts';
 import { formOf, namesOf, type Operands, operandsOf, readOperand, withoutManagedFields } from './operands.ts';
 import { detailsOf, findOperator, listOperators } from './operators.ts';
+import { uninstallAsShown, uninstallationOf } from './uninstallation.ts';
 
 interface Call {
   method: string;
@@ -44,7 +44,6 @@ interface RouteContext extends Call, Services {
 }
 
 const OPERANDS = 'operators/*/*/apis/*';
-const UNINSTALL_MS = 60_000;
 
 const operatorRef = ({ parts: [namespace = '', name = ''] }: RouteContext): Required<ObjectRef> => ({
   namespace,
@@ -89,11 +88,9 @@ const ROUTES: Record<string, (request: RouteContext) => Promise<unknown>> = {
   'POST operators/*': (request) => install(request, request.parts[0] ?? '', bodyOf(installSchema, request)),
   'GET operators/*/*': async (request) =>
     detailsOf(request.client, await findOperator(request.client, operatorRef(request))),
-  'GET operators/*/*/uninstall': async (request) => previewUninstall(request.client, await uninstallRef(request)),
-  async 'DELETE operators/*/*'(request) {
-    const fingerprint = request.query.get('fingerprint') ?? '';
-    await uninstall(request.client, await uninstallRef(request), { timeout: UNINSTALL_MS, fingerprint });
-  },
+  'GET operators/*/*/uninstall': async (request) => uninstallationOf(request.client, await uninstallRef(request)),
+  'DELETE operators/*/*': async (request) =>
+    uninstallAsShown(request.client, await uninstallRef(request), request.query.get('fingerprint') ?? ''),
   'GET operators/*/*/rollback': (request) => rollbackChoices(request, operatorRef(request)),
   'POST operators/*/*/rollback': (request) => rollBack(request, operatorRef(request), bodyOf(rollbackSchema, request)),
   'POST operators/*/*/upgrades': (request) =>
@@ -110,15 +107,19 @@ const ROUTES: Record<string, (request: RouteContext) => Promise<unknown>> = {
   [`GET ${OPERANDS}/objects/*`]: async (request) => readOperand(await operands(request), operandRef(request)),
   [`PUT ${OPERANDS}/objects/*`]: async (request) =>
     saveOperand(await operands(request), operandRef(request), parseWith(editSchema, request.body, 'The request')),
-  [`DELETE ${OPERANDS}/objects/*`]: async (request) =>
-    deleteOperand(await operands(request), operandRef(request), request.query.get('uid')),
+  async [`DELETE ${OPERANDS}/objects/*`](request) {
+    const [{ client, query }, found, ref] = [request, await operands(request), operandRef(request)];
+    const live = await client.get(found.kind, ref);
+    if (live?.metadata.uid === query.get('uid')) await checkDeletion(client, live, query.get('fingerprint'));
+    await deleteOperand(found, ref, query.get('uid'));
+  },
   async [`GET ${OPERANDS}/objects/*/children`](request) {
     const found = await operands(request);
     return childrenOf(found, await readOperand(found, operandRef(request)));
   },
   async [`GET ${OPERANDS}/objects/*/deletion`](request) {
     const found = await operands(request);
-    return deletionOf(found, await readOperand(found, operandRef(request)));
+    return deletionOf(request.client, await readOperand(found, operandRef(request)));
   },
 };
 

@@ -8,6 +8,15 @@ const listOf = <CatalogPackage extends z.ZodType>(item: CatalogPackage): z.ZodCa
 const texts = listOf(z.string());
 const fields = z.record(z.string(), z.unknown());
 
+export const isNamespaceName = (name: string): boolean => /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(name);
+
+/** Why these cannot all be namespaces, if so. */
+export function faultOfNamespaces(names: readonly string[]): string | undefined {
+  const illegal = names.find((name) => !isNamespaceName(name));
+  if (illegal === undefined) return undefined;
+  return `${illegal || '""'} cannot be the name of a namespace. Write up to 63 lower-case letters, digits and dashes.`;
+}
+
 export const sessionSchema = z.object({
   context: z.string(),
   namespace: z.string(),
@@ -186,7 +195,7 @@ export const rollbackChoicesSchema = z.object({
 });
 
 const uninstallEntrySchema = objectRefSchema.extend({ reason: z.string().optional() });
-export const uninstallPreviewSchema = z.object({
+const uninstallPreviewSchema = z.object({
   goes: z.array(uninstallEntrySchema),
   stays: z.array(uninstallEntrySchema),
   /** Why it is refused, unless it is forced. */
@@ -195,6 +204,12 @@ export const uninstallPreviewSchema = z.object({
   warnings: texts,
   /** It changes when any of the above does, or when an object that goes is made anew. */
   fingerprint: text,
+});
+export const uninstallationSchema = uninstallPreviewSchema.extend({
+  /** What goes with those in `goes`. */
+  parts: z.array(objectRefSchema),
+  /** The kinds that could not be listed. */
+  unknown: texts,
 });
 
 export const objectSchema = z.looseObject({
@@ -254,9 +269,14 @@ export const childrenSchema = z.object({
 });
 export const deletionSchema = z.object({
   goes: z.array(objectRefSchema),
+  /** Their chain of owners could not be followed to its end. */
+  mayGo: z.array(objectRefSchema),
   stays: z.array(objectRefSchema),
   /** The kinds that could not be listed. */
   unknown: texts,
+  finalizers: texts,
+  /** The delete sends it back, and is refused if something else would now go. */
+  fingerprint: text,
 });
 export const namesSchema = z.array(z.string());
 
@@ -297,6 +317,7 @@ export type OperatorRow = z.output<typeof operatorSchema>;
 export type OperatorDetails = z.output<typeof operatorDetailsSchema>;
 export type UninstallEntry = z.output<typeof uninstallEntrySchema>;
 export type UninstallPreview = z.output<typeof uninstallPreviewSchema>;
+export type Uninstallation = z.output<typeof uninstallationSchema>;
 export type Operand = z.output<typeof objectSchema>;
 export type Form = z.output<typeof formSchema>;
 export type Cause = z.output<typeof failureSchema>['causes'][number];

@@ -2,7 +2,14 @@ import { Autocomplete, Divider, NativeSelect, SimpleGrid, Stack, TagsInput } fro
 import { useDebouncedValue } from '@mantine/hooks';
 import { type ReactNode, useState } from 'react';
 import { useLocation } from 'wouter';
-import { groupSchema, type NamespaceFacts, type PackageDetails, previewSchema } from '../../src/packages/contract.ts';
+import {
+  faultOfNamespaces,
+  groupSchema,
+  isNamespaceName,
+  type NamespaceFacts,
+  type PackageDetails,
+  previewSchema,
+} from '../../src/packages/contract.ts';
 import { pathOf, useGet, write } from '../data/api.ts';
 import { Confirm } from '../components/dialog.tsx';
 import { Hint } from '../components/layout.tsx';
@@ -17,7 +24,6 @@ const MODES = {
   SingleNamespace: 'One other namespace',
   MultiNamespace: 'Several namespaces',
 };
-const isName = (text: string): boolean => /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(text);
 
 /** Those that the channel's head supports, and the one in force. Of another version, only the preview can tell. */
 function modesFor(
@@ -35,6 +41,11 @@ function modesFor(
 function targetsFor(mode: string, own: string, others: string[]): string[] {
   if (mode === 'OwnNamespace') return [own];
   return mode === 'AllNamespaces' ? [] : others;
+}
+
+function faultOfTargets(mode: string, others: string[]): string | undefined {
+  const isTooMany = mode === 'SingleNamespace' && others.length > 1;
+  return faultOfNamespaces(others) ?? (isTooMany ? 'Keep only one, or choose another mode.' : undefined);
 }
 
 interface InstallProps {
@@ -58,18 +69,21 @@ export function InstallForm({ details, start }: InstallProps): ReactNode {
   const [namespace] = useDebouncedValue(choices.namespace, 300);
 
   const { modes, mode } = modesFor(details, choices);
-  const group = useGet(groupSchema, pathOf(['groups', namespace]), { enabled: isName(namespace) });
+  const group = useGet(groupSchema, pathOf(['groups', namespace]), { enabled: isNamespaceName(namespace) });
   const { targets: fixed, refusal } = group.data ?? {};
   const needsOthers = !fixed && ['SingleNamespace', 'MultiNamespace'].includes(mode);
   const targets = fixed ? undefined : targetsFor(mode, namespace, others);
-  const isComplete = isName(namespace) && (!needsOthers || others.length > 0);
+  const fault = faultOfTargets(mode, others);
+  const hasOthers = others.length > 0 && !fault;
+  const isComplete = isNamespaceName(namespace) && (!needsOthers || hasOthers);
+  const canPreview = isComplete && group.isSuccess;
   const terms = { catalog, ...termsOf(details, choices) };
   const query = { ...terms, namespace, targets: targets?.join() };
   const preview = useGet(previewSchema, pathOf(['packages', name, 'preview'], query), {
-    enabled: isComplete && group.isSuccess,
+    enabled: canPreview,
   });
   const manual = choices.approval === 'Manual';
-  const isShown = isComplete && group.isSuccess && namespace === choices.namespace;
+  const isShown = canPreview && namespace === choices.namespace;
 
   return (
     <Stack>
@@ -82,7 +96,7 @@ export function InstallForm({ details, start }: InstallProps): ReactNode {
           limit={20}
           value={choices.namespace}
           onChange={(value) => choose({ namespace: value })}
-          error={!isName(choices.namespace) && 'Write lower-case letters, digits and dashes'}
+          error={!isNamespaceName(choices.namespace) && 'Write lower-case letters, digits and dashes'}
         />
         {fixed ? (
           <NativeSelect
@@ -115,6 +129,7 @@ export function InstallForm({ details, start }: InstallProps): ReactNode {
             maxTags={mode === 'SingleNamespace' ? 1 : undefined}
             value={others}
             onChange={setOthers}
+            error={fault}
           />
         )}
       </SimpleGrid>
@@ -123,6 +138,7 @@ export function InstallForm({ details, start }: InstallProps): ReactNode {
       <Notice color="red" title="You cannot install it there" text={refusal} />
       {isShown && (
         <>
+          <MissingTargets namespace={namespace} targets={targets} />
           <Preparation namespace={namespace} found={group.data} />
           <Loaded result={preview}>
             {(data) => <PreviewView preview={data} of={name} isManual={manual} heldTo={terms.versionRange} />}
@@ -146,6 +162,15 @@ export function InstallForm({ details, start }: InstallProps): ReactNode {
       />
     </Stack>
   );
+}
+
+/** A namespace may be made later, so this only warns. */
+function MissingTargets({ namespace, targets = [] }: { namespace: string; targets?: string[] }): ReactNode {
+  const known = useScope().session.namespaces;
+  const missing = targets.filter((name) => name !== namespace && !known?.includes(name));
+  if (missing.length === 0) return null;
+  const finding = known ? 'There is no namespace' : 'You may not list namespaces, so it is unknown whether there is';
+  return <Notice text={`${finding} ${missing.join(' or ')}. Check the spelling.`} />;
 }
 
 function Preparation({ namespace, found }: { namespace: string; found: NamespaceFacts }): ReactNode {

@@ -8,6 +8,7 @@ import { isNewer, newestFirst } from '../model/version-order.ts';
 import { isVersion } from '../model/version-range.ts';
 import {
   type consentSchema,
+  faultOfNamespaces,
   type groupSchema,
   type installSchema,
   type Need,
@@ -83,8 +84,12 @@ export async function install(
   namespace: string,
   { package: name, catalog, targets, fingerprint, manual, ...wanted }: z.output<typeof installSchema>,
 ): Promise<string> {
+  const fault = faultOfNamespaces([namespace, ...(targets ?? [])]);
+  if (fault) throw new StatusError(400, 'BadRequest', fault);
   await checkPreview(packages, { namespace, name }, { ...wanted, catalog, targets: targets?.join() }, fingerprint);
-  const flags = { ...wanted, manual, source: catalog, targets: targets && (targets.join() || 'all') };
+  // The last comma keeps a namespace that is named "all" from standing for all of them.
+  const listed = targets && (targets.length > 0 ? `${targets.join()},` : 'all');
+  const flags = { ...wanted, manual, source: catalog, targets: listed };
   return (await subscribe(client, { namespace, name }, flags)).metadata.name;
 }
 

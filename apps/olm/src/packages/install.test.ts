@@ -1,3 +1,4 @@
+import { Namespace } from '@ballast/framework/kinds';
 import { OperatorGroup } from '@ballast/olm-api';
 import { useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
@@ -30,4 +31,13 @@ test.each([
   [{ selector: { matchExpressions: [{ key: 'team', operator: 'Exists' }] } }, 'all'],
 ])('the group %j is refused for --targets %s', async (spec, targets) => {
   await expect(ensureBeside(spec, targets)).rejects.toThrow('Leave out --targets');
+});
+
+test('an illegal target is refused before any write, and a missing one gets a warning', async () => {
+  const said = [];
+  const ensure = (targets) => ensureGroup(cluster.client, { namespace: 'porch', targets }, (line) => said.push(line));
+  await expect(ensure('default,Prod_uction')).rejects.toThrow('--targets: Prod_uction cannot be the name');
+  expect(await cluster.client.get(Namespace, { name: 'porch' })).toBeUndefined();
+  await ensure('default,defualt,porch');
+  expect(said.slice(1)).toEqual(['Warning: there is no namespace defualt.']);
 });

@@ -4,6 +4,7 @@ import { CatalogSource, GLOBAL_CATALOG_NAMESPACE, InstallPlan, OperatorGroup, Su
 import { GENERATED_BY } from '../model/plan-target.ts';
 import { listOf } from '../model/text.ts';
 import { parseRange } from '../model/version-range.ts';
+import { faultOfNamespaces } from './contract.ts';
 import { PACKAGES, PACKAGES_VERSION } from './manifests.ts';
 import { unlessStatus } from './status-error.ts';
 
@@ -56,7 +57,11 @@ export async function subscribe(
 
 /** Reads `--targets`. All namespaces are `undefined`. */
 export function targetsFor(targets: string | undefined, namespace: string): string[] | undefined {
-  return targets === 'all' ? undefined : (targets?.split(/[\s,]+/).filter(Boolean) ?? [namespace]);
+  if (targets === 'all') return undefined;
+  const names = targets?.split(/[\s,]+/).filter(Boolean) ?? [namespace];
+  const fault = targets && faultOfNamespaces(names);
+  if (fault) throw new Error(`--targets: ${fault}`);
+  return names;
 }
 
 /** Creates the namespace and its OperatorGroup, if missing. */
@@ -72,11 +77,16 @@ export async function ensureGroup(
       `Namespace ${namespace} has the OperatorGroup ${group.metadata.name}, which has other targets. Leave out --targets.`,
     );
   if (group) return;
+  const targetNamespaces = targetsFor(targets, namespace);
   if (!(await client.get(Namespace, { name: namespace })))
     await client.create(Namespace, { metadata: { name: namespace } });
-  const targetNamespaces = targetsFor(targets, namespace);
   await client.create(OperatorGroup, { metadata: { namespace, name: namespace, labels }, spec: { targetNamespaces } });
   report(`Made an OperatorGroup for ${targetNamespaces ? listOf(targetNamespaces) : 'all namespaces'}.`);
+  for (const name of targetNamespaces ?? []) {
+    // Only a warning is at stake, so a failed read does not stop the install.
+    const isMissing = !(await client.get(Namespace, { name }).catch(() => true));
+    if (isMissing) report(`Warning: there is no namespace ${name}.`);
+  }
 }
 
 /** By its spec, since a group that was just made has no status. What a selector matches may change. */

@@ -1,5 +1,6 @@
+import { ConnectionError } from '@ballast/framework';
 import { expect, test } from 'vitest';
-import { inPlainWords } from './access.ts';
+import { inPlainWords, rethrowPlainly } from './access.ts';
 
 test.each([
   [
@@ -21,4 +22,13 @@ test.each([
   ['kettles "a" is forbidden: exceeded quota: small', 'kettles "a" is forbidden: exceeded quota: small'],
 ])('%s', (given, plain) => {
   expect(inPlainWords(given)).toBe(plain);
+});
+
+test.each([
+  ['GET', "The cluster's API server does not answer (read ECONNRESET). Check your connection to it."],
+  ['DELETE', 'The change may or may not have been made.'],
+])('a %s that loses its connection says so in words', (method, words) => {
+  const cause = new Error('read ECONNRESET');
+  const error = new ConnectionError(`${method} http://127.0.0.1:1/apis: ${cause.message}`, { cause });
+  expect(() => rethrowPlainly(error)).toThrow(words);
 });

@@ -1,5 +1,5 @@
-// What the user may do, as `kubectl auth can-i` asks it, and refusals in plain words.
-import { type Client, hasStatus, messageOf, z } from '@ballast/framework';
+// What the user may do, as `kubectl auth can-i` asks it, and refusals and lost connections in plain words.
+import { type Client, ConnectionError, hasStatus, messageOf, z } from '@ballast/framework';
 import type { Need } from '../packages/contract.ts';
 import { StatusError } from '../packages/status-error.ts';
 
@@ -38,10 +38,15 @@ export function inPlainWords(message: string): string {
 
 /** Only a refusal of the user's own request. One that OLM reports is about another account. */
 export function plainMessageOf(error: unknown): string {
+  if (error instanceof ConnectionError) {
+    const outcome = error.message.startsWith('GET ') ? '' : ' The change may or may not have been made.';
+    return `The cluster's API server does not answer (${messageOf(error.cause ?? error)}).${outcome} Check your connection to it.`;
+  }
   return hasStatus(error, 403) ? inPlainWords(messageOf(error)) : messageOf(error);
 }
 
 export function rethrowPlainly(error: unknown): never {
   const message = plainMessageOf(error);
+  if (error instanceof ConnectionError) throw new StatusError(502, 'BadGateway', message);
   throw message === messageOf(error) ? error : new StatusError(403, 'Forbidden', message);
 }

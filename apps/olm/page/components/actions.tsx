@@ -3,7 +3,7 @@ import { Button } from '@mantine/core';
 import { type ReactNode, useId } from 'react';
 import { Link } from 'wouter';
 import type { Need } from '../../src/packages/contract.ts';
-import { useRefusal } from '../data/access.ts';
+import { useAccess, useRefusal } from '../data/access.ts';
 import { type Dialog, useDialog } from './dialog.tsx';
 import { Hint } from './layout.tsx';
 
@@ -22,9 +22,9 @@ export function useActions(actions: Action[]): { buttons: ReactNode; refusals: R
 }
 
 function ActionButton({ action, reasonId }: { action: Action; reasonId: string }): ReactNode {
-  const [{ open }, isRefused] = [useDialog(), useRefusal(action.needs) !== undefined];
+  const [{ open }, { isAllowed, refusal }] = [useDialog(), useAccess(action.needs)];
   const common = { children: action.label, miw: 'max-content' };
-  if (isRefused) return <Button {...common} disabled aria-describedby={reasonId} />;
+  if (!isAllowed) return <Button {...common} disabled aria-describedby={refusal && reasonId} />;
   if ('href' in action) return <Button {...common} component={Link} href={action.href} />;
   return (
     <Button

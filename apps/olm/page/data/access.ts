@@ -1,8 +1,11 @@
 import { accessSchema, type Need } from '../../src/packages/contract.ts';
 import { pathOf, useGet } from './api.ts';
 
-/** Why the user may not do all of these. With no answer yet there is none, since the API server decides in the end. */
-export function useRefusal(needs: readonly Need[]): string | undefined {
-  const path = pathOf(['access'], { needs: JSON.stringify(needs) });
-  return useGet(accessSchema, path, { live: true, enabled: needs.length > 0 }).data?.refusal;
+/** Whether the user may do all of these, and why not. If the check itself fails, the API server decides in the end. */
+export function useAccess(needs: readonly Need[]): { isAllowed: boolean; refusal: string | undefined } {
+  const [path, enabled] = [pathOf(['access'], { needs: JSON.stringify(needs) }), needs.length > 0];
+  const { data, isFetched } = useGet(accessSchema, path, { live: true, enabled });
+  return { isAllowed: !enabled || (isFetched && !data?.refusal), refusal: data?.refusal };
 }
+
+export const useRefusal = (needs: readonly Need[]): string | undefined => useAccess(needs).refusal;

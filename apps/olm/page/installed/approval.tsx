@@ -5,7 +5,7 @@ import { Submit } from '../components/dialog.tsx';
 import { Hint, Section } from '../components/layout.tsx';
 import { isCurrent, PreviewView } from '../components/preview.tsx';
 import { Loaded, Notice } from '../components/states.tsx';
-import { useRefusal } from '../data/access.ts';
+import { useAccess } from '../data/access.ts';
 import { pathOf, useGet, write } from '../data/api.ts';
 import { olmNeed } from './needs.ts';
 
@@ -44,7 +44,7 @@ function Plan({ operator, plan, onApproved }: PlanProps): ReactNode {
   const { namespace, package: name, version } = operator;
   const { uid } = plan;
   const preview = useGet(previewSchema, pathOf(['packages', name, 'preview'], { namespace, plan: plan.name, uid }));
-  const refusal = useRefusal([olmNeed('patch', 'installplans', namespace, plan.name)]);
+  const { isAllowed, refusal } = useAccess([olmNeed('patch', 'installplans', namespace, plan.name)]);
   const subject = plan.isRollback ? 'A rollback' : version ? 'An upgrade' : 'Its installation';
   const path = pathOf(['plans', namespace, plan.name, 'approval']);
   return (
@@ -53,7 +53,7 @@ function Plan({ operator, plan, onApproved }: PlanProps): ReactNode {
       <Loaded result={preview}>{(data) => <PreviewView preview={data} of={name} />}</Loaded>
       <Submit
         label={plan.isRollback ? 'Roll back' : 'Approve'}
-        isReady={isCurrent(preview) && !refusal}
+        isReady={isCurrent(preview) && isAllowed}
         run={() => write('POST', path, { uid, fingerprint: preview.data?.fingerprint })}
         onDone={onApproved}
         onFailure={preview.refetch}

@@ -37,7 +37,9 @@ async function subscribed(client: Client, subscription: Subscription): Promise<I
     availableVersion: status?.availableVersion,
     plan: waiting && describePlan(waiting),
   };
-  return { csv, row: { ...row, ...diagnosis } };
+  // The page has a button in place of the command.
+  const summary = diagnosis.summary.replace(/`olm approve [^`]*`/, 'approval');
+  return { csv, row: { ...row, ...diagnosis, summary } };
 }
 
 function describePlan(plan: InstallPlan): OperatorRow['plan'] {

@@ -9,8 +9,7 @@ import {
   useComputedColorScheme,
   useMantineColorScheme,
 } from '@mantine/core';
-import { useSessionStorage } from '@mantine/hooks';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { type Session, sessionSchema } from '../src/packages/contract.ts';
 import { useGet } from './data/api.ts';
@@ -19,7 +18,7 @@ import { PackagePage } from './catalog/package-page.tsx';
 import { InstalledPage } from './installed/installed-page.tsx';
 import { OperatorPage, type OperatorRoute } from './installed/operator-page.tsx';
 import { Loaded } from './components/states.tsx';
-import { ScopeContext } from './data/scope.ts';
+import { ScopeContext, useShownNamespace } from './data/scope.ts';
 import { DialogHost } from './components/dialog.tsx';
 import { Heading, Hint } from './components/layout.tsx';
 
@@ -39,11 +38,12 @@ export function App(): ReactNode {
 }
 
 function Shell({ session, refresh }: { session: Session; refresh: () => void }): ReactNode {
-  const [namespace, choose] = useSessionStorage({
-    key: `namespace ${session.context}`,
-    defaultValue: session.namespaces ? '' : session.namespace,
-    getInitialValueInEffect: false,
-  });
+  const { namespace, choose } = useShownNamespace(session);
+  const [typed, type] = useState<string>();
+  const commit = (): void => {
+    if (typed !== undefined) choose(typed.trim());
+    type(undefined);
+  };
   const isInstalled = useLocation()[0].startsWith('/operators');
   const { setColorScheme } = useMantineColorScheme();
   const other = useComputedColorScheme('light', { getInitialValueInEffect: false }) === 'dark' ? 'light' : 'dark';
@@ -88,9 +88,10 @@ function Shell({ session, refresh }: { session: Session; refresh: () => void }):
               ) : (
                 <Autocomplete
                   aria-label="Shown namespace"
-                  defaultValue={namespace}
-                  onBlur={({ target }) => choose(target.value.trim())}
-                  onKeyDown={({ key, currentTarget }) => key === 'Enter' && choose(currentTarget.value.trim())}
+                  value={typed ?? namespace}
+                  onChange={type}
+                  onBlur={commit}
+                  onKeyDown={({ key }) => key === 'Enter' && commit()}
                 />
               )}
               <Button variant="default" onClick={() => setColorScheme(other)}>

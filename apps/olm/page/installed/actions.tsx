@@ -12,7 +12,7 @@ export function useOperatorActions(operator: OperatorDetails): ReturnType<typeof
     label: 'Allow upgrades',
     needs: onSubscription('patch'),
     dialog: {
-      title: `Let ${displayName} follow its channel?`,
+      title: `Let ${displayName} in namespace ${namespace} follow its channel?`,
       isWide: true,
       content: <AllowUpgrades operator={operator} />,
     },
@@ -20,13 +20,20 @@ export function useOperatorActions(operator: OperatorDetails): ReturnType<typeof
   const rollBack: Action = {
     label: 'Roll back',
     needs: [...onSubscription('patch'), olmNeed('patch', 'installplans', namespace)],
-    dialog: { title: `Roll ${displayName} back?`, isWide: true, content: <RollBack operator={operator} /> },
+    dialog: {
+      title: `Roll ${displayName} back in namespace ${namespace}?`,
+      isWide: true,
+      content: <RollBack operator={operator} />,
+    },
   };
   const uninstall: Action = {
     label: 'Uninstall',
     isDestructive: true,
     needs: [...onSubscription('delete'), olmNeed('delete', 'clusterserviceversions', namespace)],
-    dialog: { title: `Uninstall ${displayName}?`, content: <Uninstall operator={operator} /> },
+    dialog: {
+      title: `Uninstall ${displayName} from namespace ${namespace}?`,
+      content: <Uninstall operator={operator} />,
+    },
   };
   const canMove = isSubscribed && state !== 'Paused';
   const actions = [

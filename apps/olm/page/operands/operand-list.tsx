@@ -5,15 +5,17 @@ import { objectsSchema, type Operand } from '../../src/packages/contract.ts';
 import { useGet } from '../data/api.ts';
 import { useActions } from '../components/actions.tsx';
 import { Hint, Rows, StateBadge } from '../components/layout.tsx';
-import { Empty, Loaded, OtherNamespace } from '../components/states.tsx';
+import { Empty, Loaded, Notice, OtherNamespace } from '../components/states.tsx';
 import { useScope } from '../data/scope.ts';
-import { apiPath, CREATE, needOf, type Operands, pagePath } from './paths.ts';
+import { apiPath, CREATE, isUnserved, needOf, type Operands, pagePath } from './paths.ts';
 import { stateOf } from './state.ts';
 
 export function OperandList({ of }: { of: Operands }): ReactNode {
   const { api, operator } = of;
   const shown = useScope().namespace;
-  const namespace = operator.targets.length === 1 ? operator.targets[0] : shown;
+  // An operator that serves one other namespace is found under its own, where it has no objects.
+  const isAtHome = !shown || shown === operator.namespace;
+  const namespace = isAtHome && operator.targets.length === 1 ? operator.targets[0] : shown;
   const result = useGet(objectsSchema, apiPath(of, ['objects'], { namespace }), { live: true });
   const { buttons, refusals } = useActions([
     // With no namespace shown, the form asks for one, and the user may have the right in only some.
@@ -30,6 +32,12 @@ export function OperandList({ of }: { of: Operands }): ReactNode {
         {buttons}
       </Group>
       {refusals}
+      {isUnserved(of, namespace) && (
+        <Notice
+          text={`This operator does not serve namespace ${namespace ?? ''}, only ${operator.targets.join(', ')}.`}
+        />
+      )}
+      {api.namespaced && shown && shown !== namespace && <Hint>These are in {namespace}, which it serves.</Hint>}
       <Loaded result={result}>
         {(objects) =>
           objects.length === 0 ? (

@@ -5,7 +5,7 @@ import { useSearchParams } from 'wouter';
 import { childrenSchema, type Descriptor, objectSchema, type Operand } from '../../src/packages/contract.ts';
 import { useGet, write } from '../data/api.ts';
 import { actionValueOf } from '../form/descriptors.ts';
-import { parsePath, withValue } from '../form/values.ts';
+import { parsePath, valueAt, withValue } from '../form/values.ts';
 import { yamlOf } from '../form/yaml-box.tsx';
 import { type Action, useActions } from '../components/actions.tsx';
 import { Confirm } from '../components/dialog.tsx';
@@ -13,7 +13,7 @@ import { Heading, Hint, Rows, Section, StateBadge } from '../components/layout.t
 import { Empty, Loaded, Notice, useHasFailedWith } from '../components/states.tsx';
 import { Delete } from './delete.tsx';
 import { statusDescriptorsOf } from './described.ts';
-import { apiPath, breadcrumbsOf, needOf, type Operands, pagePath } from './paths.ts';
+import { apiPath, breadcrumbsOf, isUnserved, needOf, type Operands, pagePath } from './paths.ts';
 import { conditionsOf, stateOf } from './state.ts';
 import { Conditions, DescribedFields } from './status.tsx';
 
@@ -38,28 +38,33 @@ export function OperandPage({ of, name }: { of: Operands; name: string }): React
 
 function actionsOn(object: Operand, of: Operands): Action[] {
   const { name, namespace, uid, deletionTimestamp } = object.metadata;
+  const subject = namespace ? `${name} in namespace ${namespace}` : name;
   const needs = [needOf(of, 'update', object.metadata)];
   const edit = { label: 'Edit', href: pagePath(of, [name, 'edit'], namespace), needs };
   if (deletionTimestamp) return [];
   const described = (action: Descriptor): Action => {
     const [label, value] = [action.displayName || action.path, actionValueOf(action)];
-    const edited = withValue(object, ['spec', ...parsePath(action.path)], value);
+    const field = ['spec', ...parsePath(action.path)];
+    const edited = withValue(object, field, value);
+    // A save sends only changes. A value that was already set must count as one, in case someone changes it meanwhile.
+    const isSet = formatJson(valueAt(object, field) ?? null) === formatJson(value);
+    const original = isSet ? withValue(object, field, undefined) : object;
     const path = apiPath(of, ['objects', name], { namespace, uid });
     const content = (
       <>
         <div>
           {action.description} This sets <Code>spec.{action.path}</Code> to <Code>{formatJson(value)}</Code>.
         </div>
-        <Confirm label={label} run={() => write('PUT', path, { original: object, edited })} />
+        <Confirm label={label} run={() => write('PUT', path, { original, edited })} />
       </>
     );
-    return { label, needs, dialog: { title: `${label}?`, content } };
+    return { label, needs, dialog: { title: `${label}: ${subject}?`, content } };
   };
   const remove = {
     label: 'Delete',
     isDestructive: true,
     needs: [needOf(of, 'delete', object.metadata)],
-    dialog: { title: `Delete ${name}?`, content: <Delete of={of} object={object} /> },
+    dialog: { title: `Delete ${subject}?`, content: <Delete of={of} object={object} /> },
   };
   return [...of.api.actionDescriptors.map(described), edit, remove];
 }
@@ -85,6 +90,9 @@ function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNo
         {buttons}
       </Heading>
       {refusals}
+      {isUnserved(of, namespace) && (
+        <Notice text={`Its operator does not serve namespace ${namespace ?? ''}, and so does not look after it.`} />
+      )}
       <Notice role="status" color={tone} text={message} />
       <DescribedFields
         title="Status"

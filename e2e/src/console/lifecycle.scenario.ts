@@ -1,7 +1,7 @@
 // Installs, upgrades, rollbacks and uninstalls: what the console shows beforehand is what then happens.
-import { Discovery, metadataOnly } from '@ballast/framework';
+import { Discovery, keyOf, metadataOnly, ownerReference } from '@ballast/framework';
 import { ClusterRole, ClusterRoleBinding, Namespace, Role, RoleBinding } from '@ballast/framework/kinds';
-import { CatalogSource, ClusterServiceVersion, InstallPlan, Subscription } from '@ballast/olm-api';
+import { CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '@ballast/olm-api';
 import { describeUnless } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { useBrowser, whyNoChromium } from './browser.fixture.ts';
@@ -111,6 +111,73 @@ describeUnless(whyNoChromium(), "the console, over an operator's life", () => {
       expect(await csvsIn(namespace)).toEqual(['guard.v1.0.0', 'lamp.v1.0.0']);
     },
   );
+
+  test('refuses an illegal namespace to serve, warns of a missing one, and takes "all" for a name', async () => {
+    const page = await open(address, '/packages/lamp');
+    await page.press('Install');
+    await page.field('Namespace').fill('porch');
+    await page.field('Mode').selectOption({ label: 'Several namespaces' });
+    const serve = async (name) => {
+      await page.field('Namespaces to serve').fill(name);
+      await page.keyboard.press('Enter');
+    };
+    const confirm = page.named('button', 'Confirm and install');
+    await serve('all');
+    await serve('Prod_uction');
+    await page.shows('Prod_uction cannot be the name of a namespace');
+    expect(await confirm.isDisabled()).toBe(true);
+    await page.keyboard.press('Backspace');
+    await serve('default');
+    await page.field('Mode').selectOption({ label: 'One other namespace' });
+    await page.shows('Keep only one');
+    expect(await confirm.isDisabled()).toBe(true);
+    await page.field('Namespaces to serve').press('Backspace');
+    await page.shows('There is no namespace all.');
+    await page
+      .named('heading', /Install/, page.getByRole('dialog'))
+      .first()
+      .click();
+    await confirm.click();
+    await page.shows('namespace porch');
+    const groups = () => cluster.client.list(OperatorGroup, { namespace: 'porch' });
+    await expect.poll(groups).toMatchObject([{ spec: { targetNamespaces: ['all'] } }]);
+  });
+
+  test('Uninstall lists all that then goes, and is bound to that list', async () => {
+    const team = await tenantOf(cluster);
+    const { namespace } = team;
+    await team.subscribe('guard');
+    for (const name of ['guard.v1.0.0', 'lamp.v1.0.0']) await team.runs(name);
+    const kinds = (await new Discovery(cluster.client).allKinds()).filter(
+      ({ kind, verbs }) => verbs.includes('delete') && !/^(Event|Endpoint|ReplicaSet|Pod$|IPAddress)/.test(kind),
+    );
+    const nameOf = (metadata) => (metadata.namespace === namespace ? metadata.name : keyOf(metadata));
+    const everything = async () => {
+      const lists = [...kinds, Subscription, ClusterServiceVersion, InstallPlan].map(async (kind) =>
+        (await cluster.client.list(metadataOnly(kind))).map(({ metadata }) => `${kind.kind} ${nameOf(metadata)}`),
+      );
+      return new Set((await Promise.all(lists)).flat());
+    };
+    const page = await open(address, `/operators/${namespace}/guard`);
+    const dialog = page.getByRole('dialog');
+    await page.press('Uninstall');
+    await page.shows('ConfigMap guard-settings', dialog);
+    const ownerReferences = [ownerReference(await team.get(ClusterServiceVersion, 'guard.v1.0.0'))];
+    await cluster.apply({ apiVersion: 'v1', kind: 'Secret', metadata: { namespace, name: 'late', ownerReferences } });
+    await page.press('Uninstall', dialog);
+    await page.shows('nothing was uninstalled');
+    await page.shows('Secret late', dialog);
+    const listed = await page
+      .named('list', /^These go/)
+      .getByRole('listitem')
+      .allInnerTexts();
+    await page.picture('uninstall-parts');
+    const before = await everything();
+    await page.press('Uninstall', dialog);
+    await expect
+      .poll(async () => [...before.difference(await everything())].sort(), { timeout: 60_000, interval: 1000 })
+      .toEqual(listed.sort());
+  });
 
   test('by keyboard alone: installs an old version from the graph, lets it upgrade, rolls back, and uninstalls', async () => {
     const page = await open(address);
@@ -281,6 +348,7 @@ describeUnless(whyNoChromium(), "the console, over an operator's life", () => {
     await saysNoRbac();
     await page.isAccessible();
     await page.follow('Installed');
+    await page.shows('awaits approval.');
     await page.follow('clock');
     await page.shows(`You may not change installplans in namespace ${team.namespace}.`);
     await page.shows('The rights and CRDs of clock.v1.2.0 are not known');

@@ -1,11 +1,14 @@
 // What the console says of an operator's custom resources.
+import { ownerReference } from '@ballast/framework';
 import { PersistentVolumeClaim, StatefulSet } from '@ballast/framework/kinds';
 import { describeUnless } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { useBrowser, whyNoChromium } from './browser.fixture.ts';
-import { shop, Store } from './shop.fixture.ts';
+import { crdOf, shop, Store } from './shop.fixture.ts';
 import { useOlm } from './site.fixture.ts';
 import { tenantOf } from './tenant.fixture.ts';
+
+const Shelf = { ...Store, apiVersion: `${Store.group}/v1alpha1`, version: 'v1alpha1', kind: 'Shelf', plural: 'shelfs' };
 
 describeUnless(whyNoChromium(), "the console, on an operator's resources", () => {
   const { cluster, offer, startConsole } = useOlm();
@@ -17,6 +20,10 @@ describeUnless(whyNoChromium(), "the console, on an operator's resources", () =>
     team = await tenantOf(cluster);
     await team.subscribe('stores');
     await team.runs('stores.v1.0.0');
+    // A kind that no CSV names, and that its group's preferred version lacks.
+    const shelves = crdOf('Shelf', Store.group);
+    shelves.spec.versions[0].name = 'v1alpha1';
+    await cluster.apply(shelves);
     address = await startConsole();
     list = `/operators/${team.namespace}/stores/stores.${Store.group}`;
   });
@@ -112,6 +119,99 @@ describeUnless(whyNoChromium(), "the console, on an operator's resources", () =>
     await page.activate(page.named('button', 'Delete', dialog));
     await page.shows('No Store yet');
     await expect.poll(claims, { timeout: 90_000 }).toEqual(['data-kept-0']);
+  });
+
+  const claimOf = (name, more) =>
+    cluster.client.create(PersistentVolumeClaim, {
+      metadata: { namespace: team.namespace, name, ...more },
+      spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+    });
+  /** A Store that owns a Shelf, which owns a claim. Another claim has only its label. */
+  async function createChain(name) {
+    const [store, labels] = [await create(name), { store: name }];
+    const metadata = { namespace: team.namespace, name, labels, ownerReferences: [ownerReference(store)] };
+    const shelf = await cluster.client.create(Shelf, { metadata });
+    await cluster.apply({ apiVersion: 'v1', kind: 'ConfigMap', metadata });
+    await claimOf(`${name}-owned`, { labels, ownerReferences: [ownerReference(shelf)] });
+    return { store, loose: await claimOf(`${name}-loose`, { labels }) };
+  }
+  const itemsOf = (page, title) => page.named('list', title).getByRole('listitem').allInnerTexts();
+
+  test('Delete follows owners through any kind, and deletes only what it has shown', async () => {
+    const { store, loose } = await createChain('chain');
+    const page = await pageOf('chain');
+    await page.press('Delete');
+    await page.shows('These go');
+    const goes = ['PersistentVolumeClaim chain-owned', 'ConfigMap chain', 'Shelf chain'];
+    expect(await itemsOf(page, 'These go')).toEqual(goes);
+    expect(await itemsOf(page, 'These stay')).toEqual(['PersistentVolumeClaim chain-loose']);
+
+    const metadata = { ownerReferences: [ownerReference(store)] };
+    await cluster.client.patch(PersistentVolumeClaim, loose.metadata, { metadata });
+    const confirm = () => page.press('Delete', page.named('dialog', `Delete chain in namespace ${team.namespace}?`));
+    await confirm();
+    await page.shows('has changed since it was shown');
+    await page.shows('PersistentVolumeClaim chain-loose', page.named('list', 'These go'));
+    expect(await team.get(Store, 'chain')).toBeDefined();
+    await confirm();
+    await expect.poll(() => team.get(Store, 'chain')).toBeUndefined();
+  });
+
+  test('Delete waits for its list, and a user who cannot read a chain is told so and may go on', async () => {
+    await createChain('hidden');
+    const page = await pageOf('hidden', await startConsole(await team.userWith('edit')));
+    const dialog = page.getByRole('dialog');
+    await page.route(/deletion/, (route) => route.fulfill({ status: 500, json: { message: 'Broken' } }), { times: 1 });
+    await page.press('Delete');
+    await page.shows('Broken');
+    expect(await page.named('button', 'Delete', dialog).isDisabled()).toBe(true);
+    await page.press('Try again');
+    await page.shows('PersistentVolumeClaim hidden-owned', page.named('list', 'These may go'));
+    expect(await itemsOf(page, 'These stay')).toEqual(['PersistentVolumeClaim hidden-loose']);
+    await page.picture('delete-unknown');
+    await page.isAccessible();
+    await page.press('Delete', dialog);
+    await expect.poll(() => team.get(Store, 'hidden')).toBeUndefined();
+  });
+
+  test("the header never names another namespace than the object's", async () => {
+    const other = await cluster.namespace();
+    await create('twin');
+    await cluster.client.create(Store, { metadata: { namespace: other, name: 'twin' }, spec: { pools } });
+    const page = await pageOf('twin');
+    await page.press('Restock');
+    await page.named('dialog', `Restock: twin in namespace ${team.namespace}?`).waitFor();
+    await page.press('Cancel');
+    await page.field('Shown namespace').fill(other);
+    await page.named('option', other).click();
+    await page.shows(`This operator does not serve namespace ${other}`);
+    await page.follow('twin');
+    await page.shows(`Store in ${other}`);
+    await page.shows(`Its operator does not serve namespace ${other}`);
+    await page.goto(`${list}/twin?namespace=${team.namespace}`);
+    await page.shows(`Store in ${team.namespace}`);
+    expect(await page.field('Shown namespace').inputValue()).toBe(team.namespace);
+  });
+
+  test('an action whose value was set when its dialog opened still sets it', async () => {
+    const { metadata } = await create('again');
+    await cluster.client.patch(Store, metadata, { spec: { restock: true } });
+    const page = await pageOf('again');
+    await page.press('Restock');
+    await cluster.client.patch(Store, metadata, { spec: { restock: null } });
+    await page.press('Restock', page.getByRole('dialog'));
+    await expect.poll(async () => (await team.get(Store, 'again')).spec).toEqual({ pools, restock: true });
+  });
+
+  test('no button is enabled before the check of its right has answered', async () => {
+    const page = await open(address, '/operators');
+    const { promise, resolve } = Promise.withResolvers();
+    await page.route(/api\/access/, (route) => promise.then(() => route.continue()));
+    await page.follow('stores');
+    for (const label of ['Uninstall', 'Roll back']) expect(await page.named('button', label).isDisabled()).toBe(true);
+    resolve();
+    await page.press('Uninstall');
+    await page.named('dialog', `Uninstall stores from namespace ${team.namespace}?`).waitFor();
   });
 
   test('a user who may only view sees each write disabled, with the reason', async () => {

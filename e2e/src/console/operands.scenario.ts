@@ -184,10 +184,10 @@ describeUnless(whyNoChromium(), "the console, on an operator's resources", () =>
     await page.press('Cancel');
     await page.field('Shown namespace').fill(other);
     await page.named('option', other).click();
-    await page.shows(`This operator does not serve namespace ${other}`);
+    await page.shows(`stores does not serve namespace ${other}`);
     await page.follow('twin');
     await page.shows(`Store in ${other}`);
-    await page.shows(`Its operator does not serve namespace ${other}`);
+    await page.shows(`stores does not serve namespace ${other}`);
     await page.goto(`${list}/twin?namespace=${team.namespace}`);
     await page.shows(`Store in ${team.namespace}`);
     expect(await page.field('Shown namespace').inputValue()).toBe(team.namespace);

@@ -7,7 +7,8 @@ import { useActions } from '../components/actions.tsx';
 import { Hint, Rows, StateBadge } from '../components/layout.tsx';
 import { Empty, Loaded, Notice, OtherNamespace } from '../components/states.tsx';
 import { useScope } from '../data/scope.ts';
-import { apiPath, CREATE, isUnserved, needOf, type Operands, pagePath } from './paths.ts';
+import { whyNotServed } from './editor-targets.ts';
+import { apiPath, CREATE, needOf, type Operands, pagePath } from './paths.ts';
 import { stateOf } from './state.ts';
 
 export function OperandList({ of }: { of: Operands }): ReactNode {
@@ -32,11 +33,7 @@ export function OperandList({ of }: { of: Operands }): ReactNode {
         {buttons}
       </Group>
       {refusals}
-      {isUnserved(of, namespace) && (
-        <Notice
-          text={`This operator does not serve namespace ${namespace ?? ''}, only ${operator.targets.join(', ')}.`}
-        />
-      )}
+      {api.namespaced && <Notice text={whyNotServed(operator, namespace)} />}
       {api.namespaced && shown && shown !== namespace && <Hint>These are in {namespace}, which it serves.</Hint>}
       <Loaded result={result}>
         {(objects) =>

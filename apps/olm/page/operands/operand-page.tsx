@@ -13,7 +13,8 @@ import { Heading, Hint, Rows, Section, StateBadge } from '../components/layout.t
 import { Empty, Loaded, Notice, useHasFailedWith } from '../components/states.tsx';
 import { Delete } from './delete.tsx';
 import { statusDescriptorsOf } from './described.ts';
-import { apiPath, breadcrumbsOf, isUnserved, needOf, type Operands, pagePath } from './paths.ts';
+import { whyNotServed } from './editor-targets.ts';
+import { apiPath, breadcrumbsOf, needOf, type Operands, pagePath } from './paths.ts';
 import { conditionsOf, stateOf } from './state.ts';
 import { Conditions, DescribedFields } from './status.tsx';
 
@@ -90,9 +91,7 @@ function OperandView({ of, object }: { of: Operands; object: Operand }): ReactNo
         {buttons}
       </Heading>
       {refusals}
-      {isUnserved(of, namespace) && (
-        <Notice text={`Its operator does not serve namespace ${namespace ?? ''}, and so does not look after it.`} />
-      )}
+      {api.namespaced && <Notice text={whyNotServed(of.operator, namespace)} />}
       <Notice role="status" color={tone} text={message} />
       <DescribedFields
         title="Status"

@@ -23,11 +23,6 @@ export function needOf({ api }: Operands, verb: string, { namespace, name }: Pic
   return { verb, group: api.group, resource, name, namespace: api.namespaced ? namespace : undefined };
 }
 
-/** A copied CSV does not say which other namespaces its operator serves. */
-export function isUnserved({ operator: { targets, installedIn }, api }: Operands, namespace = ''): boolean {
-  return api.namespaced && namespace !== '' && !installedIn && targets.length > 0 && !targets.includes(namespace);
-}
-
 export function breadcrumbsOf(operands: Operands): [string, string][] {
   const { operator, api } = operands;
   return [

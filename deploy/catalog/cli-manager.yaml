@@ -10,18 +10,18 @@ schema: olm.channel
 package: cli-manager
 name: stable
 entries:
-  - name: cli-manager.v0.1.0
-    skipRange: <0.1.0
+  - name: cli-manager.v0.2.0
+    skipRange: <0.2.0
 ---
 schema: olm.bundle
 package: cli-manager
-name: cli-manager.v0.1.0
-image: localhost/ballast/cli-manager-bundle:0.1.0
+name: cli-manager.v0.2.0
+image: localhost/ballast/cli-manager-bundle:0.2.0
 properties:
   - type: olm.package
     value:
       packageName: cli-manager
-      version: 0.1.0
+      version: 0.2.0
   - type: olm.gvk
     value:
       group: operator.openshift.io
@@ -163,4 +163,4 @@ properties:
                   - urn:alm:descriptor:io.kubernetes.conditions
 relatedImages:
   - name: cli-manager
-    image: localhost/ballast/cli-manager:0.1.0
+    image: localhost/ballast/cli-manager:0.2.0

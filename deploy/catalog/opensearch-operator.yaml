@@ -10,18 +10,18 @@ schema: olm.channel
 package: opensearch-operator
 name: stable
 entries:
-  - name: opensearch-operator.v0.1.0
-    skipRange: <0.1.0
+  - name: opensearch-operator.v0.2.0
+    skipRange: <0.2.0
 ---
 schema: olm.bundle
 package: opensearch-operator
-name: opensearch-operator.v0.1.0
-image: localhost/ballast/opensearch-operator-bundle:0.1.0
+name: opensearch-operator.v0.2.0
+image: localhost/ballast/opensearch-operator-bundle:0.2.0
 properties:
   - type: olm.package
     value:
       packageName: opensearch-operator
-      version: 0.1.0
+      version: 0.2.0
   - type: olm.gvk
     value:
       group: opensearch.org
@@ -573,4 +573,4 @@ properties:
                   - urn:alm:descriptor:io.kubernetes.conditions
 relatedImages:
   - name: opensearch-operator
-    image: localhost/ballast/opensearch-operator:0.1.0
+    image: localhost/ballast/opensearch-operator:0.2.0

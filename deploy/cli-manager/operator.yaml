@@ -455,7 +455,7 @@ spec:
               name: openshift-cli-manager-operator
       containers:
         - name: cli-manager
-          image: localhost/ballast/cli-manager:0.1.0
+          image: localhost/ballast/cli-manager:0.2.0
           command:
             - cli-manager
             - operator
@@ -464,7 +464,7 @@ spec:
             - --metrics-secure
           env:
             - name: RELATED_IMAGE_OPERAND_IMAGE
-              value: localhost/ballast/cli-manager:0.1.0
+              value: localhost/ballast/cli-manager:0.2.0
             - name: WATCH_NAMESPACE
               valueFrom:
                 fieldRef:

@@ -683,7 +683,7 @@ spec:
               name: olm
       containers:
         - name: olm
-          image: localhost/ballast/olm:0.1.0
+          image: localhost/ballast/olm:0.2.0
           command:
             - olm
             - manager
@@ -692,7 +692,7 @@ spec:
             - --metrics-secure
           env:
             - name: OLM_IMAGE
-              value: localhost/ballast/olm:0.1.0
+              value: localhost/ballast/olm:0.2.0
           ports:
             - name: metrics
               containerPort: 8080

@@ -583,7 +583,7 @@ spec:
               name: opensearch-operator
       containers:
         - name: opensearch-operator
-          image: localhost/ballast/opensearch-operator:0.1.0
+          image: localhost/ballast/opensearch-operator:0.2.0
           command:
             - opensearch-operator
             - operator

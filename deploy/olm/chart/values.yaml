@@ -3,7 +3,7 @@
 # The tag may end in @ and a digest.
 image:
   repository: localhost/ballast/olm
-  tag: 0.1.0
+  tag: 0.2.0
   pullPolicy: IfNotPresent
 
 # For the operator's own pods, each as { name }.

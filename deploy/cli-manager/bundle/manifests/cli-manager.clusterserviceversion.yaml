@@ -2,13 +2,13 @@
 apiVersion: operators.coreos.com/v1alpha1
 kind: ClusterServiceVersion
 metadata:
-  name: cli-manager.v0.1.0
+  name: cli-manager.v0.2.0
   annotations:
     alm-examples: '[{"apiVersion":"operator.openshift.io/v1","kind":"CliManager","metadata":{"name":"cluster"},"spec":{"managementState":"Managed"}},{"apiVersion":"config.openshift.io/v1alpha1","kind":"Plugin","metadata":{"name":"hello"},"spec":{"shortDescription":"Says hello","version":"v1.0.0","platforms":[{"platform":"linux/amd64","image":"registry.example/tools/hello:1.0.0","files":[{"from":"/usr/local/bin/kubectl-hello","to":"."}],"bin":"kubectl-hello"}]}}]'
     operatorframework.io/suggested-namespace: openshift-cli-manager-operator
     description: Serves kubectl plugins to krew from container images
     categories: Developer Tools
-    olm.skipRange: <0.1.0
+    olm.skipRange: <0.2.0
 spec:
   displayName: CLI Manager
   description: |-
@@ -31,13 +31,13 @@ spec:
       supported: false
     - type: AllNamespaces
       supported: false
-  version: 0.1.0
+  version: 0.2.0
   icon:
     - base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCA0OCA0OCI+PHJlY3Qgd2lkdGg9IjQ4IiBoZWlnaHQ9IjQ4IiByeD0iMTAiIGZpbGw9IiMyMTJiNDUiLz48cGF0aCBkPSJtMTIgMTUgMTAgOS0xMCA5bTE0IDBoMTAiIGZpbGw9Im5vbmUiIHN0cm9rZT0iIzYzZTZiZSIgc3Ryb2tlLXdpZHRoPSI0IiBzdHJva2UtbGluZWNhcD0icm91bmQiIHN0cm9rZS1saW5lam9pbj0icm91bmQiLz48L3N2Zz4=
       mediatype: image/svg+xml
   relatedImages:
     - name: cli-manager
-      image: localhost/ballast/cli-manager:0.1.0
+      image: localhost/ballast/cli-manager:0.2.0
   customresourcedefinitions:
     owned:
       - name: climanagers.operator.openshift.io
@@ -545,7 +545,7 @@ spec:
                         name: openshift-cli-manager-operator
                 containers:
                   - name: cli-manager
-                    image: localhost/ballast/cli-manager:0.1.0
+                    image: localhost/ballast/cli-manager:0.2.0
                     command:
                       - cli-manager
                       - operator
@@ -554,7 +554,7 @@ spec:
                       - --metrics-secure
                     env:
                       - name: RELATED_IMAGE_OPERAND_IMAGE
-                        value: localhost/ballast/cli-manager:0.1.0
+                        value: localhost/ballast/cli-manager:0.2.0
                       - name: WATCH_NAMESPACE
                         valueFrom:
                           fieldRef:

@@ -2,14 +2,14 @@
 apiVersion: operators.coreos.com/v1alpha1
 kind: ClusterServiceVersion
 metadata:
-  name: opensearch-operator.v0.1.0
+  name: opensearch-operator.v0.2.0
   annotations:
     alm-examples: '[{"apiVersion":"opensearch.org/v1","kind":"OpenSearchCluster","metadata":{"name":"search"},"spec":{"general":{"serviceName":"search","version":"2.19.1"},"security":{"tls":{"transport":{"generate":true},"http":{"generate":true}}},"nodePools":[{"component":"nodes","replicas":3,"diskSize":"5Gi","roles":["cluster_manager","data"]}]}},{"apiVersion":"opensearch.org/v1","kind":"OpensearchUser","metadata":{"name":"reader"},"spec":{"opensearchCluster":{"name":"search"},"passwordFrom":{"name":"reader","key":"password"}}},{"apiVersion":"opensearch.org/v1","kind":"OpensearchRole","metadata":{"name":"read-logs"},"spec":{"opensearchCluster":{"name":"search"},"indexPermissions":[{"indexPatterns":["logs-*"],"allowedActions":["read"]}]}},{"apiVersion":"opensearch.org/v1","kind":"OpensearchUserRoleBinding","metadata":{"name":"readers"},"spec":{"opensearchCluster":{"name":"search"},"roles":["read-logs"],"users":["reader"]}},{"apiVersion":"opensearch.org/v1","kind":"OpensearchIndexTemplate","metadata":{"name":"logs"},"spec":{"opensearchCluster":{"name":"search"},"indexPatterns":["logs-*"],"template":{"settings":{"number_of_replicas":1}}}},{"apiVersion":"opensearch.org/v1","kind":"OpenSearchISMPolicy","metadata":{"name":"keep-a-month"},"spec":{"opensearchCluster":{"name":"search"},"description":"Deletes an index after 30 days","defaultState":"kept","states":[{"name":"kept","actions":[],"transitions":[{"stateName":"expired","conditions":{"minIndexAge":"30d"}}]},{"name":"expired","actions":[{"delete":{}}]}]}},{"apiVersion":"opensearch.org/v1","kind":"OpensearchSnapshotPolicy","metadata":{"name":"nightly"},"spec":{"opensearchCluster":{"name":"search"},"policyName":"nightly","creation":{"schedule":{"cron":{"expression":"0 1 * * *","timezone":"UTC"}}},"snapshotConfig":{"repository":"backups"}}},{"apiVersion":"opensearch.org/v1","kind":"OpensearchSnapshot","metadata":{"name":"first"},"spec":{"opensearchCluster":{"name":"search"},"repository":"backups"}},{"apiVersion":"opensearch.org/v1","kind":"OpensearchRestore","metadata":{"name":"copy-of-first"},"spec":{"opensearchCluster":{"name":"search"},"repository":"backups","snapshot":"first","rename":{"from":"*","to":"restored-*"}}}]'
     operatorframework.io/suggested-namespace: opensearch-operator
     description: Runs OpenSearch clusters
     categories: Database, Logging & Tracing
     operators.operatorframework.io/internal-objects: '["opensearchclusters.opensearch.opster.io","opensearchusers.opensearch.opster.io","opensearchroles.opensearch.opster.io","opensearchuserrolebindings.opensearch.opster.io","opensearchactiongroups.opensearch.opster.io","opensearchtenants.opensearch.opster.io","opensearchindextemplates.opensearch.opster.io","opensearchcomponenttemplates.opensearch.opster.io","opensearchismpolicies.opensearch.opster.io","opensearchsnapshotpolicies.opensearch.opster.io"]'
-    olm.skipRange: <0.1.0
+    olm.skipRange: <0.2.0
 spec:
   displayName: OpenSearch Operator
   description: |-
@@ -33,13 +33,13 @@ spec:
       supported: true
     - type: AllNamespaces
       supported: true
-  version: 0.1.0
+  version: 0.2.0
   icon:
     - base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCA0OCA0OCI+PHJlY3Qgd2lkdGg9IjQ4IiBoZWlnaHQ9IjQ4IiByeD0iMTAiIGZpbGw9IiMwYjVjYWQiLz48ZyBmaWxsPSJub25lIiBzdHJva2U9IiNmZmYiIHN0cm9rZS1saW5lY2FwPSJyb3VuZCI+PGNpcmNsZSBjeD0iMjEiIGN5PSIyMSIgcj0iMTEiIHN0cm9rZS13aWR0aD0iMy41Ii8+PHBhdGggZD0ibTMwIDMwIDggOCIgc3Ryb2tlLXdpZHRoPSI0LjUiLz48cGF0aCBkPSJNMTYgMThoMTBtLTEwIDZoNyIgc3Ryb2tlLXdpZHRoPSIyLjUiLz48L2c+PC9zdmc+
       mediatype: image/svg+xml
   relatedImages:
     - name: opensearch-operator
-      image: localhost/ballast/opensearch-operator:0.1.0
+      image: localhost/ballast/opensearch-operator:0.2.0
   customresourcedefinitions:
     owned:
       - name: opensearchclusters.opensearch.org
@@ -971,7 +971,7 @@ spec:
                         name: opensearch-operator
                 containers:
                   - name: opensearch-operator
-                    image: localhost/ballast/opensearch-operator:0.1.0
+                    image: localhost/ballast/opensearch-operator:0.2.0
                     command:
                       - opensearch-operator
                       - operator

@@ -153,7 +153,7 @@ describeUnless(whyNoChromium(), "the console, over an operator's life", () => {
     );
     const nameOf = (metadata) => (metadata.namespace === namespace ? metadata.name : keyOf(metadata));
     const everything = async () => {
-      const lists = [...kinds, Subscription, ClusterServiceVersion, InstallPlan].map(async (kind) =>
+      const lists = kinds.map(async (kind) =>
         (await cluster.client.list(metadataOnly(kind))).map(({ metadata }) => `${kind.kind} ${nameOf(metadata)}`),
       );
       return new Set((await Promise.all(lists)).flat());

@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream';
 import {
   Client,
   connectionTo,
+  crdOf,
   createLogger,
   defineController,
   defineOperator,
@@ -161,4 +162,18 @@ test("a kubeconfig's proxy is used, and the server's certificate is still checke
   expect(logins).toEqual([[`127.0.0.1:${port}`, `Basic ${btoa('me:p@ss')}`]]);
   await expect(clientWith({ ...through, 'tls-server-name': 'other.test' }).list(Namespace)).rejects.toThrow('altnames');
   await expect(clientWith({ 'certificate-authority-data': undefined }).list(Namespace)).rejects.toThrow(/certificate/);
+});
+
+test("discovery lists a kind that its group's preferred version lacks, and each kind once", async () => {
+  const group = 'versions.example.com';
+  const crd = (kind, ...versions) => {
+    const { metadata, spec, ...type } = crdOf(defineResource({ group, version: 'v1', kind, spec: z.object({}) }));
+    const all = versions.map((name, index) => ({ ...spec.versions[0], name, storage: index === 0 }));
+    return { ...type, metadata, spec: { ...spec, versions: all } };
+  };
+  await cluster.apply(crd('Both', 'v1alpha1', 'v1'), crd('Early', 'v1alpha1'));
+  const served = async () => (await new Discovery(cluster.client).allKinds()).filter((one) => one.group === group);
+  await expect
+    .poll(async () => (await served()).map(({ kind, version }) => `${kind} ${version}`))
+    .toEqual(['Both v1', 'Early v1alpha1']);
 });

@@ -1,6 +1,6 @@
 // Lists the objects around an operand or an operator. Of all but pods and StatefulSets only metadata is fetched, so no
 // Secret's content passes through.
-import { type Client, Discovery, type Kind, type KubeObject, metadataOnly, z } from '@ballast/framework';
+import { type Client, Discovery, type Kind, type KubeObject, metadataOnly } from '@ballast/framework';
 import { Pod, StatefulSet } from '@ballast/framework/kinds';
 import { mapConcurrent } from '../model/map-concurrent.ts';
 
@@ -18,9 +18,6 @@ export interface Listing {
 }
 
 const LISTS_AT_ONCE = 16;
-const groupsSchema = z.object({
-  groups: z.array(z.object({ versions: z.array(z.object({ groupVersion: z.string() })) })),
-});
 const resourceOf = ({ plural, group }: Kind): string => `${plural}.${group}`;
 
 /** Lists these kinds, and then the kinds of their objects' owners, up to the top of each chain. */
@@ -54,16 +51,8 @@ export async function listWithOwners(client: Client, namespace: string | undefin
 
 /** All that the garbage collector could delete with an object of this namespace, or with a cluster-scoped one. */
 export async function listEverything(client: Client, namespace: string | undefined): Promise<Listing> {
-  const [discovery, down] = [new Discovery(client), new Array<string>()];
-  const { groups } = groupsSchema.parse(await client.request({ method: 'GET', path: '/apis' }));
-  // Every version, since a group's preferred one may lack some of its kinds.
-  const others = await mapConcurrent(
-    groups.flatMap(({ versions }) => versions),
-    async ({ groupVersion }) => (await discovery.kindsOf(groupVersion).catch(() => void down.push(groupVersion))) ?? [],
-    LISTS_AT_ONCE,
-  );
-  const kinds = [await discovery.kindsOf('v1'), ...others]
-    .flat()
+  const down: string[] = [];
+  const kinds = (await new Discovery(client).allKinds((apiVersion) => down.push(apiVersion)))
     .filter(({ verbs }) => verbs.includes('list') && verbs.includes('delete'))
     .filter(({ kind, group }) => kind !== 'Event' || !['', 'events.k8s.io'].includes(group))
     .filter(({ namespaced }) => namespaced || !namespace);

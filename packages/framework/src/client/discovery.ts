@@ -10,7 +10,7 @@ const resourceList = z.object({
   ),
 });
 const groupList = z.object({
-  groups: z.array(z.object({ preferredVersion: z.object({ groupVersion: z.string() }) })),
+  groups: z.array(z.object({ versions: z.array(z.object({ groupVersion: z.string() })) })),
 });
 
 /** A kind that the cluster serves, and what can be done with it. */
@@ -48,12 +48,17 @@ export class Discovery {
     return kinds;
   }
 
-  /** Every kind, at its group's preferred version. An aggregated API that is down is left out. */
-  async allKinds(): Promise<ServedKind[]> {
+  /** Every kind, once, at the most preferred version that has it. `onDown` hears of an aggregated API that is down. */
+  async allKinds(onDown?: (apiVersion: string) => void): Promise<ServedKind[]> {
     const { groups } = groupList.parse(await this.#get('/apis'));
-    const versions = ['v1', ...groups.map((group) => group.preferredVersion.groupVersion)];
-    const kinds = await Promise.all(versions.map((version) => this.kindsOf(version).catch(ignoreStatus(503))));
-    return kinds.flatMap((some) => some ?? []);
+    // The preferred version comes first, and may lack some of its group's kinds, as OLM's lacks Subscription.
+    const versions = ['v1', ...groups.flatMap((group) => group.versions.map(({ groupVersion }) => groupVersion))];
+    const lists = await Promise.all(versions.map((version) => this.kindsOf(version).catch(ignoreStatus(503))));
+    for (const [index, version] of versions.entries()) if (!lists[index]) onDown?.(version);
+    const kinds = lists.flatMap((some) => some ?? []);
+    return [...Map.groupBy(kinds, ({ plural, group }) => `${plural}.${group}`).values()].flatMap((all) =>
+      all.slice(0, 1),
+    );
   }
 
   /** The version of Kubernetes, such as `v1.34.3`. */

@@ -133,7 +133,7 @@ describeUnless(whyNoChromium(), 'the console', () => {
     await page.named('radio', 'Theirs: 5', page.named('radiogroup', 'Conflict in spec.size')).check();
     await page.field('YAML').fill(`${await page.field('YAML').inputValue()}  sise: 1\n`);
     await page.press('Save');
-    await page.shows('unknown field "spec.sise"');
+    await page.shows('spec.sise: There is no such field');
     const yaml = await page.field('YAML').inputValue();
     await page.field('YAML').fill(yaml.replace('size: 5', 'size: 6').replace('  sise: 1\n', ''));
     const { spec } = await cluster.client.patch(Kettle, ref, { spec: { tea: 'green' } });

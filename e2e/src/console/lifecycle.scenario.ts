@@ -152,9 +152,13 @@ describeUnless(whyNoChromium(), "the console, over an operator's life", () => {
       ({ kind, verbs }) => verbs.includes('delete') && !/^(Event|Endpoint|ReplicaSet|Pod$|IPAddress)/.test(kind),
     );
     const nameOf = (metadata) => (metadata.namespace === namespace ? metadata.name : keyOf(metadata));
+    // An earlier test's guard serves all namespaces, so a copy of its CSV takes the place of the one that goes.
+    const selector = { matchExpressions: [{ key: 'olm.copiedFrom', operator: 'DoesNotExist' }] };
     const everything = async () => {
       const lists = kinds.map(async (kind) =>
-        (await cluster.client.list(metadataOnly(kind))).map(({ metadata }) => `${kind.kind} ${nameOf(metadata)}`),
+        (await cluster.client.list(metadataOnly(kind), { selector })).map(
+          ({ metadata }) => `${kind.kind} ${nameOf(metadata)}`,
+        ),
       );
       return new Set((await Promise.all(lists)).flat());
     };

@@ -1,6 +1,6 @@
 // What setting a field does to the groups and lists around it: they come with their first value, and go with their last.
-import { isRecord } from '@ballast/framework/json';
-import { canonical, memberOf } from '../../src/console/edit-identity.ts';
+import { isRecord, memberOf } from '@ballast/framework/json';
+import { canonical } from '../../src/console/edit-identity.ts';
 import type { FieldSchema } from '../../src/packages/contract.ts';
 import { type FieldPath, valueAt, withValue } from './values.ts';
 

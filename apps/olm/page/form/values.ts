@@ -1,6 +1,5 @@
 // Reading and replacing one value deep in an object. Everything else in it stays as it is.
-import { fieldsOf, isRecord, itemsOf } from '@ballast/framework/json';
-import { memberOf } from '../../src/console/edit-identity.ts';
+import { fieldsOf, isRecord, itemsOf, memberOf } from '@ballast/framework/json';
 
 export type Fields = Record<string, unknown>;
 export type FieldPath = readonly (string | number)[];

@@ -1,5 +1,5 @@
 // Which item of a list is which. A position never says so, since anyone may have inserted, removed or moved items.
-import { fieldsOf, formatJson, isRecord } from '@ballast/framework/json';
+import { fieldsOf, formatJson, isRecord, memberOf } from '@ballast/framework/json';
 import type { FieldSchema } from '../packages/contract.ts';
 
 /** Fields that name an item by convention, where the CRD declares none. Later ones settle what earlier ones leave open. */
@@ -9,11 +9,6 @@ const SCOPE_FIELDS = ['namespace', 'kind'];
 
 /** Gives an item's identity as it is shown, such as `component=hot`. */
 export type Identify = (item: unknown) => string;
-
-/** A user's key may be `constructor` or `__proto__`, which every object seems to have. */
-export function memberOf<T>(holder: Record<string, T> | undefined, key: string): T | undefined {
-  return holder && Object.hasOwn(holder, key) ? holder[key] : undefined;
-}
 
 /** The same text for values that are equal as JSON, whatever the order of their keys. */
 export function canonical(value: unknown): string {

@@ -1,9 +1,8 @@
 // Refuses a write that the API server would accept while it silently drops fields.
-import { fieldsOf, isRecord, itemsOf, type KubeObject } from '@ballast/framework';
+import { fieldsOf, isRecord, itemsOf, type KubeObject, memberOf } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
 import { ownsCrd } from '../model/provided-apis.ts';
 import { StatusError, unlessStatus } from '../packages/status-error.ts';
-import { memberOf } from './edit-identity.ts';
 import type { Operands } from './operands.ts';
 
 /** The values in `whole` that `part` lacks, each with its path. */

@@ -1,7 +1,7 @@
 // A three-way merge of JSON values. Where it cannot be sure what both sides meant, it reports a conflict.
-import { fieldsOf, formatJson, isRecord, itemsOf } from '@ballast/framework/json';
+import { fieldsOf, formatJson, isRecord, itemsOf, memberOf } from '@ballast/framework/json';
 import type { FieldSchema } from '../packages/contract.ts';
-import { canonical, type Identify, identityOf, memberOf } from './edit-identity.ts';
+import { canonical, type Identify, identityOf } from './edit-identity.ts';
 
 export type Side = 'mine' | 'theirs';
 /** What was read, what the user made of it, and what is stored now. */

@@ -1,8 +1,7 @@
 // Applies a user's edit to the live object. A plain PUT would undo what others changed meanwhile. The page runs this
 // too, to show the conflicts, so it must not import Node's modules.
-import { fieldsOf, itemsOf } from '@ballast/framework/json';
+import { fieldsOf, itemsOf, memberOf } from '@ballast/framework/json';
 import type { FieldSchema } from '../packages/contract.ts';
-import { memberOf } from './edit-identity.ts';
 import { type Conflict, merge, type Merged, type Side } from './edit-merge.ts';
 
 type Fields = Record<string, unknown>;

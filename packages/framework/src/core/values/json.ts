@@ -21,8 +21,8 @@ export function itemsOf(value: unknown): unknown[] {
 }
 
 /** `record[key]` for a key that users choose, which may be `constructor`: every object inherits one of those. */
-export function memberOf(record: Record<string, unknown>, key: string): unknown {
-  return Object.hasOwn(record, key) ? record[key] : undefined;
+export function memberOf<T>(record: Record<string, T> | undefined, key: string): T | undefined {
+  return record && Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
 /** Equality as JSON sees it: key order, `undefined` members and whether an integer is a `bigint` do not count. */

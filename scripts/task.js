@@ -1,11 +1,12 @@
 // What the npm scripts do, on Node 24 and with the packages installed.
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
+import { runBenchmarks } from './benchmarks.js';
 import { requireKubernetes } from './conda.js';
 import { fail } from './machine.js';
 import { useNode24 } from './node.js';
 import { setVersion } from './version.js';
-import { build, install, markInstalled, root, run } from './workspace.js';
+import { build, install, markInstalled, root, run, statusOf } from './workspace.js';
 
 const [name, ...args] = process.argv.slice(2);
 const hasPath = args.length > 0 && !args[0].startsWith('-');
@@ -58,28 +59,8 @@ const tasks = {
   },
   bench() {
     build({ quiet: true });
-    const withReplicas = (file) => (flags) => {
-      run('node', ['scripts/bundle.js', 'apps/olm/src/bench-main.ts', 'dist/bench/olm.js']);
-      run('node', [file, ...flags]);
-    };
-    const suites = {
-      widgets: (flags) => run('node', ['e2e/src/bench/main.ts', ...flags]),
-      dev: () => run('node', ['e2e/src/bench/dev.ts']),
-      olm: (flags) => run('node', ['e2e/src/bench/olm.ts', ...flags]),
-      tenants: (flags) => run('node', ['e2e/src/bench/olm-tenants.ts', ...flags]),
-      neighbours: withReplicas('e2e/src/bench/neighbours.ts'),
-      failover: withReplicas('e2e/src/bench/failover.ts'),
-      'cli-manager': (flags) => run('node', ['e2e/src/bench/cli-manager.ts', ...flags]),
-      mirror: (flags) => run('node', ['e2e/src/bench/mirror.ts', ...flags]),
-      opensearch: (flags) => run('node', ['e2e/src/bench/opensearch.ts', ...flags]),
-      catalog(flags) {
-        run('node', ['scripts/bundle.js', 'apps/olm/src/bench/measure.ts', 'dist/bench/olm-catalog.js']);
-        run('node', ['apps/olm/src/bench/main.ts', ...flags]);
-      },
-    };
-    const [first, ...flags] = args;
-    if (Object.hasOwn(suites, first)) suites[first](flags);
-    else for (const suite of Object.values(suites)) suite(args);
+    const failed = runBenchmarks(args, (words) => statusOf('node', words) === 0);
+    if (failed.length > 0) fail(`these benchmarks missed a target or did not finish: ${failed.join(', ')}`);
   },
   e2e: () => run('nx', ['run', 'e2e:e2e', '--output-style=stream', ...args]),
 };

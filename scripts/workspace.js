@@ -17,15 +17,20 @@ const lockfileHash = () =>
     .update(readFileSync(join(root, 'package-lock.json')))
     .digest('hex');
 
-/** Runs a program from the root of the clone, and ends this process if it fails. */
-export function run(program, args, { quiet = false } = {}) {
+/** Runs a program from the root of the clone, and returns its exit status. A quiet one is heard only if it fails. */
+export function statusOf(program, args, { quiet = false } = {}) {
   const PATH = `${join(root, 'node_modules', '.bin')}${delimiter}${process.env.PATH}`;
   const options = { cwd: root, env: { ...process.env, PATH }, stdio: quiet ? 'pipe' : 'inherit', encoding: 'utf8' };
   const { status, error, stdout, stderr } = spawnSync(program, args, options);
   if (error) fail(`could not run ${program}: ${error.message}`);
-  if (status === 0) return;
-  if (quiet) console.error(stdout, stderr);
-  process.exit(status ?? 1);
+  if (quiet && status !== 0) console.error(stdout, stderr);
+  return status ?? 1;
+}
+
+/** The same, but it ends this process if the program fails. */
+export function run(program, args, options) {
+  const status = statusOf(program, args, options);
+  if (status !== 0) process.exit(status);
 }
 
 export const markInstalled = () => writeFileSync(stamp, lockfileHash());

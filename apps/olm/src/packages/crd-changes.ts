@@ -1,4 +1,4 @@
-import { fieldsOf, isList, isRecord, jsonHash, z } from '@ballast/framework';
+import { abridge, fieldsOf, isList, isRecord, jsonHash, z } from '@ballast/framework';
 import type { CrdChange } from './contract.ts';
 
 const MAX_NAMED = 12;
@@ -43,10 +43,9 @@ function fieldNotes(version: string, before: unknown, after: unknown): string[] 
     removes: outermost([...old.keys()].filter((path) => !next.has(path))),
     'changes the rules of': [...next].flatMap(([path, rules]) => ((old.get(path) ?? rules) === rules ? [] : [path])),
   };
-  return Object.entries(lists).flatMap(([verb, paths]) => {
-    const more = paths.length > MAX_NAMED ? `, and ${paths.length - MAX_NAMED} more` : '';
-    return paths.length > 0 ? [`${version} ${verb} ${paths.slice(0, MAX_NAMED).join(', ')}${more}`] : [];
-  });
+  return Object.entries(lists).flatMap(([verb, paths]) =>
+    paths.length > 0 ? [`${version} ${verb} ${abridge(paths, MAX_NAMED).join(', ')}`] : [],
+  );
 }
 
 /** What a bundle's CRD would change in the one that is installed. */

@@ -54,6 +54,7 @@ const tasks = {
   test() {
     // Only the tests in e2e/ run the built programs.
     if (hasPath && args.some((arg) => arg.includes('e2e'))) build({ tarballs: true, quiet: true });
+    if (args.length === 0) run('node', ['e2e/src/prefetch.ts']);
     if (hasPath) run('vitest', ['run', '--project', 'tests', ...args]);
     else run('nx', ['run-many', '--target=test', '--parallel=1', '--output-style=stream', ...args]);
   },

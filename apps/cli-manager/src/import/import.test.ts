@@ -38,6 +38,8 @@ let server;
 beforeAll(async () => {
   site.url = `http://127.0.0.1:${await listen(siteServer, { host: '127.0.0.1', port: 0 })}`;
   server = await fixture.replica();
+  // With an empty cache this builds krew, which takes longer than a test may.
+  await krewClient(fixture.folder);
 });
 afterEach(() => void (site.intercept = undefined));
 afterAll(() => siteServer.close().closeAllConnections());

@@ -28,8 +28,11 @@ async function cloneOf(name, ...flags) {
 }
 
 describe('git and krew', () => {
+  let krew;
+  // With an empty cache this builds krew, which takes longer than a test may.
+  beforeAll(async () => void (krew = await krewClient(join(fixture.folder, 'krew'))));
+
   test('krew installs and runs a Plugin, and upgrades it from a multi-platform index', async () => {
-    const krew = await krewClient(join(fixture.folder, 'krew'));
     await publish('hello');
     // Under this name, krew does not add its public index.
     await krew.kubectl('krew', 'index', 'add', 'default', `${server.url}/cli-manager`);

@@ -13,6 +13,8 @@ import {
 import { CustomResourceDefinition, Deployment, Pod, ReplicaSet, Role } from '@ballast/framework/kinds';
 import { InstallPlan, OperatorCondition } from '@ballast/olm-api';
 import { BUNDLE_KINDS } from '../bundle/kinds.ts';
+import { sharesIn } from '../bundle/shares.ts';
+import { installIdOf } from '../model/adoption.ts';
 import { REGISTRATIONS } from '../model/kinds.ts';
 import { csvOwnersOf } from '../model/ownership.ts';
 import { unlessStatus } from './status-error.ts';
@@ -95,6 +97,12 @@ async function refusalOf(
   return refusal;
 }
 
+/** Cluster RBAC that several installs have shared has no owner labels. It goes with the last of them. */
+export function isSharedOnlyBy(object: KubeObject, operators: readonly Operator[]): boolean {
+  const [users, leaving] = [Object.keys(sharesIn(object)), operators.flatMap(({ csvs }) => csvs.map(installIdOf))];
+  return users.length > 0 && users.every((id) => leaving.includes(id));
+}
+
 type PartTest = (owner: OwnerReference, namespace: string | undefined) => Promise<boolean>;
 
 /** Whether an owner goes with these operators, by its labels or through its own owners. Each is read once. */
@@ -102,6 +110,8 @@ function partTest(client: Client, operators: Operator[]): PartTest {
   const csvs = new Set(operators.flatMap((one) => one.csvs.map(({ metadata }) => keyOf(metadata))));
   const roots = operators.flatMap((one) => [...one.csvs, ...one.subscriptions]);
   const known = new Map(roots.map(({ metadata }) => [metadata.uid, true]));
+  const isOwn = (part: KubeObject): boolean =>
+    csvOwnersOf(part).some((csv) => csvs.has(keyOf(csv))) || isSharedOnlyBy(part, operators);
   const goes: PartTest = async ({ apiVersion, kind: name, uid, ...owner }, home) => {
     if (known.has(uid)) return known.get(uid) === true;
     known.set(uid, false);
@@ -114,7 +124,7 @@ function partTest(client: Client, operators: Operator[]): PartTest {
     // One that the user may not read may well be the operator's.
     const found = await list.catch(unlessStatus(403, 404));
     const part = found?.find(({ metadata }) => metadata.uid === uid);
-    let isPart = !found || (part !== undefined && csvOwnersOf(part).some((csv) => csvs.has(keyOf(csv))));
+    let isPart = !found || (part !== undefined && isOwn(part));
     for (const next of part?.metadata.ownerReferences ?? []) isPart ||= await goes(next, namespace);
     known.set(uid, isPart);
     return isPart;

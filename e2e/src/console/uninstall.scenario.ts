@@ -1,0 +1,76 @@
+// The Uninstall dialog's lists, where what goes is not plain from the operator's own namespace.
+import { ownerReference } from '@ballast/framework';
+import { ClusterRole } from '@ballast/framework/kinds';
+import { describeUnless } from '@ballast/testkit';
+import { beforeAll, expect, test } from 'vitest';
+import { useBrowser, whyNoChromium } from './browser.fixture.ts';
+import { packageOf } from './packages.fixture.ts';
+import { crdOf, shop, Store } from './shop.fixture.ts';
+import { useOlm } from './site.fixture.ts';
+import { tenantOf } from './tenant.fixture.ts';
+
+const STORES = `stores.${Store.group}`;
+const reader = (name) => ({
+  apiVersion: ClusterRole.apiVersion,
+  kind: ClusterRole.kind,
+  metadata: { name },
+  rules: [{ apiGroups: [''], resources: ['pods'], verbs: ['get'] }],
+});
+/** It requires Stores, and its bundle has a ClusterRole of its own name. */
+const till = (name) =>
+  packageOf(name, [
+    {
+      version: '1.0.0',
+      spec: { customresourcedefinitions: { required: [{ name: STORES, version: 'v1', kind: Store.kind }] } },
+      others: [reader(name)],
+    },
+  ]);
+
+describeUnless(whyNoChromium(), "the console's Uninstall dialog", () => {
+  const { cluster, offer, startConsole } = useOlm();
+  const open = useBrowser({ timeout: 45_000 });
+  let address;
+
+  beforeAll(async () => {
+    await cluster.apply(crdOf('Store', Store.group));
+    await offer('shop', [...shop(), ...['till', 'scale', 'safe'].flatMap(till)]);
+    address = await startConsole();
+  });
+
+  async function tenantWith(name, spec) {
+    const team = await tenantOf(cluster);
+    await team.subscribe(name, spec);
+    await team.runs(`${name}.v1.0.0`);
+    return team;
+  }
+  async function dialogOf({ namespace }, name) {
+    const page = await open(address, `/operators/${namespace}/${name}`);
+    await page.press('Uninstall');
+    await page.named('list', 'These go').waitFor();
+    return {
+      page,
+      listed: (title) => page.named('list', title).getByRole('listitem').allInnerTexts(),
+      async confirm() {
+        await page.press('Uninstall', page.getByRole('dialog'));
+        await page.named('heading', 'Installed operators').waitFor();
+      },
+    };
+  }
+  const roleOf = (name) => cluster.client.get(ClusterRole, { name });
+  const ownedBy = (owner) => ({ ownerReferences: [ownerReference(owner)] });
+  const createStore = (namespace, name, owner) =>
+    cluster.client.create(Store, { metadata: { namespace, name, ...ownedBy(owner) }, spec: {} });
+
+  test('a ClusterRole that two installs share goes with the last, and takes no custom resource along', async () => {
+    const [first, last] = [await tenantWith('scale'), await tenantWith('scale')];
+    const before = await dialogOf(first, 'scale');
+    expect(await before.listed(/^These go /)).not.toContain('ClusterRole scale');
+    await before.confirm();
+
+    await createStore(last.namespace, 'kept', await roleOf('scale'));
+    const { confirm } = await dialogOf(last, 'scale');
+    await confirm();
+    await expect.poll(() => roleOf('scale')).toBeUndefined();
+    expect((await last.get(Store, 'kept')).metadata.ownerReferences ?? []).toEqual([]);
+  });
+});

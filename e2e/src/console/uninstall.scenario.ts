@@ -1,6 +1,6 @@
 // The Uninstall dialog's lists, where what goes is not plain from the operator's own namespace.
 import { ownerReference } from '@ballast/framework';
-import { ClusterRole } from '@ballast/framework/kinds';
+import { ClusterRole, Deployment } from '@ballast/framework/kinds';
 import { describeUnless } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { useBrowser, whyNoChromium } from './browser.fixture.ts';
@@ -72,5 +72,15 @@ describeUnless(whyNoChromium(), "the console's Uninstall dialog", () => {
     await confirm();
     await expect.poll(() => roleOf('scale')).toBeUndefined();
     expect((await last.get(Store, 'kept')).metadata.ownerReferences ?? []).toEqual([]);
+  });
+
+  test('an object of a required CRD is freed from its owner, and is not said to go', async () => {
+    const team = await tenantWith('till');
+    await createStore(team.namespace, 'own', await team.get(Deployment, 'till'));
+    const { listed, confirm } = await dialogOf(team, 'till');
+    expect(await listed(/^These go /)).not.toContain('Store own');
+    await confirm();
+    await expect.poll(() => team.get(Deployment, 'till')).toBeUndefined();
+    expect((await team.get(Store, 'own')).metadata.ownerReferences ?? []).toEqual([]);
   });
 });

@@ -20,13 +20,14 @@ export async function uninstallationOf(
   force = false,
 ): Promise<Uninstallation> {
   const { namespace } = ref;
-  const [preview, inside, outside] = await Promise.all([
+  const [{ operators, freed, ...preview }, inside, outside] = await Promise.all([
     previewUninstall(client, ref, force),
     listEverything(client, namespace),
     listOutside(client, namespace),
   ]);
   const local = inside.all.filter(({ object }) => object.metadata.namespace);
-  const parts = partsOf(preview, namespace, [...local, ...outside.all]);
+  const all = [...local, ...outside.all].filter(({ object }) => !freed.has(object.metadata.uid));
+  const parts = partsOf(preview, namespace, all);
   return {
     ...preview,
     parts: entriesOf(parts, namespace),
@@ -53,9 +54,7 @@ async function listOutside(client: Client, home: string): Promise<Listing> {
   return { all: (await Promise.all(lists)).flat(), unknown };
 }
 
-function partsOf({ goes, stays }: UninstallPreview, home: string, found: Relative[]): Relative[] {
-  // An uninstall frees the objects of the CRDs that stay from the owners that go.
-  const all = found.filter(({ resource }) => !stays.some(({ name }) => name === resource));
+function partsOf({ goes }: UninstallPreview, home: string, all: Relative[]): Relative[] {
   const isListed = (kind: string, { namespace, name }: ObjectRef): boolean =>
     namespace === home && goes.some((one) => one.kind === kind && one.name === name);
   const isNamed = ({ kind, object }: Relative): boolean => isListed(kind, object.metadata);

@@ -28,6 +28,7 @@ import { noSuchSubscription } from './observe.ts';
 import { StatusError, unlessStatus } from './status-error.ts';
 import { readFacts, type UninstallFacts } from './uninstall-facts.ts';
 import { type CrdObjects, readObjects } from './uninstall-objects.ts';
+import type { Operator } from './uninstall-operators.ts';
 import { releaseObjects, SETTLE_MS, TAKEN_BACK } from './uninstall-owners.ts';
 import { planUninstall, type UninstallPlan } from './uninstall-plan.ts';
 import { describeEntry, describeUnread, obstaclesTo, whatGoes, whatStays } from './uninstall-report.ts';
@@ -50,21 +51,29 @@ interface Survey {
   packages: string[];
 }
 
+interface Outlook extends UninstallPreview {
+  operators: Operator[];
+  /** The UIDs of the CRDs and custom resources that are first freed from owners that go. */
+  freed: Set<string>;
+}
+
 const POLL_MS = 250;
 
 /** What {@link uninstall} would do. It writes nothing. */
-export async function previewUninstall(
-  client: Client,
-  ref: Required<ObjectRef>,
-  force = false,
-): Promise<UninstallPreview> {
-  const { plan, preview, packages } = await survey(client, ref, force);
+export async function previewUninstall(client: Client, ref: Required<ObjectRef>, force = false): Promise<Outlook> {
+  const { plan, crds, preview, packages } = await survey(client, ref, force);
   const leaving = plan.goes.flatMap(({ subscriptions, csvs }) => [...subscriptions, ...csvs]);
   const unused = await Promise.all(packages.map((name) => unusedBundleObjects(client, { ...ref, name }, leaving)));
   const objects = new Map(
     unused.flat().map(([{ kind }, { metadata }]) => [metadata.uid, { kind, name: metadata.name }]),
   );
-  return { ...preview, goes: [...preview.goes, ...objects.values()] };
+  const freed = crds.flatMap(({ crd, objects: all = [] }) => [...(crd ? [crd] : []), ...all]);
+  return {
+    ...preview,
+    goes: [...preview.goes, ...objects.values()],
+    operators: plan.goes,
+    freed: new Set(freed.map(({ metadata }) => metadata.uid)),
+  };
 }
 
 /** Removes an operator, and keeps its CRDs. `name` is its Subscription's, its package's, or its CSV's. */

@@ -1,6 +1,6 @@
 // The Uninstall dialog's lists, where what goes is not plain from the operator's own namespace.
 import { ownerReference } from '@ballast/framework';
-import { ClusterRole, Deployment } from '@ballast/framework/kinds';
+import { ClusterRole, CustomResourceDefinition, Deployment, Namespace, Secret } from '@ballast/framework/kinds';
 import { describeUnless } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { useBrowser, whyNoChromium } from './browser.fixture.ts';
@@ -68,7 +68,8 @@ describeUnless(whyNoChromium(), "the console's Uninstall dialog", () => {
     await before.confirm();
 
     await createStore(last.namespace, 'kept', await roleOf('scale'));
-    const { confirm } = await dialogOf(last, 'scale');
+    const { listed, confirm } = await dialogOf(last, 'scale');
+    expect(await listed(/^These go /)).toContain('ClusterRole scale');
     await confirm();
     await expect.poll(() => roleOf('scale')).toBeUndefined();
     expect((await last.get(Store, 'kept')).metadata.ownerReferences ?? []).toEqual([]);
@@ -82,5 +83,22 @@ describeUnless(whyNoChromium(), "the console's Uninstall dialog", () => {
     await confirm();
     await expect.poll(() => team.get(Deployment, 'till')).toBeUndefined();
     expect((await team.get(Store, 'own')).metadata.ownerReferences ?? []).toEqual([]);
+  });
+
+  test('what a ClusterRole owns is listed, wherever it is', async () => {
+    const [{ client }, team] = [cluster, await tenantWith('safe')];
+    const owned = ownedBy(await roleOf('safe'));
+    const far = await client.create(Secret, { metadata: { namespace: 'default', name: 'far', ...owned } });
+    await client.create(Namespace, { metadata: { name: 'annex', ...owned } });
+    await client.create(Secret, { metadata: { namespace: 'annex', name: 'inner' } });
+    await client.patch(CustomResourceDefinition, { name: STORES }, { metadata: owned });
+    await client.create(Store, { metadata: { namespace: 'default', name: 'unowned' }, spec: {} });
+    const { listed, confirm } = await dialogOf(team, 'safe');
+    const parts = await listed(/^These go /);
+    expect(parts).toEqual(expect.arrayContaining(['Secret default/far', 'Namespace annex', 'Secret annex/inner']));
+    expect(parts.filter((one) => /^(Store|CustomResourceDefinition) /.test(one))).toEqual([]);
+    await confirm();
+    await expect.poll(() => client.get(Secret, far.metadata)).toBeUndefined();
+    expect(await client.get(Store, { namespace: 'default', name: 'unowned' })).toBeDefined();
   });
 });

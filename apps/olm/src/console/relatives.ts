@@ -18,17 +18,23 @@ export interface Listing {
 }
 
 const LISTS_AT_ONCE = 16;
+const WHOLE: Kind[] = [Pod, StatefulSet];
 const resourceOf = ({ plural, group }: Kind): string => `${plural}.${group}`;
 
 /** Lists these kinds, and then the kinds of their objects' owners, up to the top of each chain. */
-export async function listWithOwners(client: Client, namespace: string | undefined, kinds: Kind[]): Promise<Listing> {
+export async function listWithOwners(
+  client: Client,
+  namespace: string | undefined,
+  kinds: Kind[],
+  wholeKinds = WHOLE,
+): Promise<Listing> {
   const [discovery, listed, seen] = [new Discovery(client), new Set<string>(), new Set<string>()];
   const listing: Listing = { all: [], unknown: [] };
   const list = async (kind: Kind): Promise<Relative[]> => {
     const resource = resourceOf(kind);
     if (listed.has(resource)) return [];
     listed.add(resource);
-    const whole = [Pod, StatefulSet].find((one) => resourceOf(one) === resource);
+    const whole = wholeKinds.find((one) => resourceOf(one) === resource);
     const found = await client
       .list<KubeObject>(whole ?? metadataOnly(kind), { namespace: kind.namespaced ? namespace : undefined })
       .catch(() => void listing.unknown.push(kind.kind));
@@ -50,12 +56,16 @@ export async function listWithOwners(client: Client, namespace: string | undefin
 }
 
 /** All that the garbage collector could delete with an object of this namespace, or with a cluster-scoped one. */
-export async function listEverything(client: Client, namespace: string | undefined): Promise<Listing> {
+export async function listEverything(
+  client: Client,
+  namespace: string | undefined,
+  wholeKinds = WHOLE,
+): Promise<Listing> {
   const down: string[] = [];
   const kinds = (await new Discovery(client).allKinds((apiVersion) => down.push(apiVersion)))
     .filter(({ verbs }) => verbs.includes('list') && verbs.includes('delete'))
     .filter(({ kind, group }) => kind !== 'Event' || !['', 'events.k8s.io'].includes(group))
     .filter(({ namespaced }) => namespaced || !namespace);
-  const { all, unknown } = await listWithOwners(client, namespace, kinds);
+  const { all, unknown } = await listWithOwners(client, namespace, kinds, wholeKinds);
   return { all, unknown: [...unknown, ...down.sort()] };
 }

@@ -1,12 +1,13 @@
 // An uninstall's preview, with the objects that then go too: those that OLM made for its CSVs, and all that they own.
-import { type Client, isSavedCopy, type Kind, metadataOnly, type ObjectRef } from '@ballast/framework';
+import { type Client, isSavedCopy, type Kind, type KubeObject, metadataOnly, type ObjectRef } from '@ballast/framework';
 import { APIService, MutatingWebhookConfiguration, ValidatingWebhookConfiguration } from '@ballast/framework/kinds';
 import { ClusterServiceVersion } from '@ballast/olm-api';
 import { RBAC_KINDS } from '../model/kinds.ts';
 import { labelledOwner } from '../model/ownership.ts';
-import type { Uninstallation, UninstallPreview } from '../packages/contract.ts';
+import type { Uninstallation } from '../packages/contract.ts';
 import { StatusError } from '../packages/status-error.ts';
 import { previewUninstall, uninstall } from '../packages/uninstall.ts';
+import { isSharedOnlyBy, partKindOf } from '../packages/uninstall-owners.ts';
 import { descendantsOf, entriesOf, hashOf, isTransient } from './garbage.ts';
 import { type Listing, listEverything, type Relative } from './relatives.ts';
 
@@ -19,19 +20,35 @@ export async function uninstallationOf(
   ref: Required<ObjectRef>,
   force = false,
 ): Promise<Uninstallation> {
-  const { namespace } = ref;
+  const { namespace: home } = ref;
   const [{ operators, freed, ...preview }, inside, outside] = await Promise.all([
     previewUninstall(client, ref, force),
-    listEverything(client, namespace),
-    listOutside(client, namespace),
+    listEverything(client, home),
+    listOutside(client, home),
   ]);
+  const isListed = (kind: string, { namespace, name }: ObjectRef): boolean =>
+    namespace === home && preview.goes.some((one) => one.kind === kind && one.name === name);
+  const isMade = (object: KubeObject): boolean =>
+    !isSavedCopy(object) &&
+    (labelledOwner(object).some((csv) => isListed(ClusterServiceVersion.kind, csv)) ||
+      isSharedOnlyBy(object, operators));
   const local = inside.all.filter(({ object }) => object.metadata.namespace);
-  const all = [...local, ...outside.all].filter(({ object }) => !freed.has(object.metadata.uid));
-  const parts = partsOf(preview, namespace, all);
+  const roots = [...local, ...outside.all].filter(
+    ({ kind, object }) => isListed(kind, object.metadata) || isMade(object),
+  );
+  // A part outside the namespace, such as a ClusterRole, may own objects anywhere.
+  const wide = roots.some(({ object }) => object.metadata.namespace !== home)
+    ? await listEverything(client, undefined, [])
+    : { all: [], unknown: [] };
+  const all = [...local, ...wide.all].map((one) => (freed.has(one.object.metadata.uid) ? asFreed(one) : one));
+  const uids = roots.map(({ object }) => object.metadata.uid);
+  const parts = [...roots, ...descendantsOf(uids, all, 'every')].filter(
+    (one) => !isListed(one.kind, one.object.metadata) && !isTransient(one),
+  );
   return {
     ...preview,
-    parts: entriesOf(parts, namespace),
-    unknown: [...new Set([...inside.unknown, ...outside.unknown])].sort(),
+    parts: entriesOf(parts, home),
+    unknown: [...new Set([inside, outside, wide].flatMap(({ unknown }) => unknown))].sort(),
     fingerprint: `${preview.fingerprint}.${hashOf(parts)}`,
   };
 }
@@ -43,24 +60,21 @@ export async function uninstallAsShown(client: Client, ref: Required<ObjectRef>,
   await uninstall(client, ref, { timeout: UNINSTALL_MS, fingerprint: seen.replace(/\..*/, '') });
 }
 
+/** It still goes with its namespace, or with an owner of another kind. */
+function asFreed({ object, ...relative }: Relative): Relative {
+  const ownerReferences = object.metadata.ownerReferences?.filter((owner) => !partKindOf(owner));
+  return { ...relative, object: { ...object, metadata: { ...object.metadata, ownerReferences } } };
+}
+
 async function listOutside(client: Client, home: string): Promise<Listing> {
-  const [selector, unknown] = [{ matchLabels: { 'olm.owner.namespace': home } }, new Array<string>()];
+  const unknown: string[] = [];
   const lists = OUTER_KINDS.map(async (kind) => {
-    const found = await client.list(metadataOnly(kind), { selector }).catch(() => void unknown.push(kind.kind));
+    // Cluster RBAC that installs have shared has no owner labels.
+    const filter = kind.namespaced ? { selector: { matchLabels: { 'olm.owner.namespace': home } } } : {};
+    const found = await client.list(metadataOnly(kind), filter).catch(() => void unknown.push(kind.kind));
     return (found ?? [])
       .filter(({ metadata }) => metadata.namespace !== home)
       .map((object) => ({ kind: kind.kind, resource: `${kind.plural}.${kind.group}`, object }));
   });
   return { all: (await Promise.all(lists)).flat(), unknown };
-}
-
-function partsOf({ goes }: UninstallPreview, home: string, all: Relative[]): Relative[] {
-  const isListed = (kind: string, { namespace, name }: ObjectRef): boolean =>
-    namespace === home && goes.some((one) => one.kind === kind && one.name === name);
-  const isNamed = ({ kind, object }: Relative): boolean => isListed(kind, object.metadata);
-  const isLabelled = ({ object }: Relative): boolean =>
-    !isSavedCopy(object) && labelledOwner(object).some((csv) => isListed(ClusterServiceVersion.kind, csv));
-  const roots = all.filter((one) => isNamed(one) || isLabelled(one));
-  const uids = roots.map(({ object }) => object.metadata.uid);
-  return [...roots, ...descendantsOf(uids, all, 'every')].filter((one) => !isNamed(one) && !isTransient(one));
 }

@@ -32,6 +32,10 @@ const PARTS: Kind[] = [
   OperatorCondition,
 ];
 
+/** Undefined for an owner that no object is freed from. */
+export const partKindOf = ({ apiVersion, kind }: Pick<OwnerReference, 'apiVersion' | 'kind'>): Kind | undefined =>
+  PARTS.find((one) => one.kind === kind && one.group === groupOf(apiVersion));
+
 /** How long a released object is given to show that its running operator does not take it back. */
 export const SETTLE_MS = 3000;
 export const TAKEN_BACK =
@@ -115,7 +119,7 @@ function partTest(client: Client, operators: Operator[]): PartTest {
   const goes: PartTest = async ({ apiVersion, kind: name, uid, ...owner }, home) => {
     if (known.has(uid)) return known.get(uid) === true;
     known.set(uid, false);
-    const kind = PARTS.find((one) => one.kind === name && one.group === groupOf(apiVersion));
+    const kind = partKindOf({ apiVersion, kind: name });
     // Only RBAC reaches into other namespaces.
     if (!kind || (kind.namespaced && (!home || (home !== operators[0]?.namespace && kind.group !== Role.group))))
       return false;

@@ -1,6 +1,7 @@
 // The Uninstall dialog's lists, where what goes is not plain from the operator's own namespace.
 import { ownerReference } from '@ballast/framework';
 import { ClusterRole, CustomResourceDefinition, Deployment, Namespace, Secret } from '@ballast/framework/kinds';
+import { ClusterServiceVersion, InstallPlan } from '@ballast/olm-api';
 import { describeUnless } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
 import { useBrowser, whyNoChromium } from './browser.fixture.ts';
@@ -60,6 +61,24 @@ describeUnless(whyNoChromium(), "the console's Uninstall dialog", () => {
   const ownedBy = (owner) => ({ ownerReferences: [ownerReference(owner)] });
   const createStore = (namespace, name, owner) =>
     cluster.client.create(Store, { metadata: { namespace, name, ...ownedBy(owner) }, spec: {} });
+
+  test('a dependency that only OLM can decide on is not said to stay', async () => {
+    const team = await tenantWith('guard', { deletionPolicy: 'Uninstall' });
+    await team.runs('lamp.v1.0.0');
+    await team.subscribe('clock', { installPlanApproval: 'Manual' });
+    await expect.poll(() => cluster.client.list(InstallPlan, { namespace: team.namespace })).toHaveLength(2);
+    const { page, listed, confirm } = await dialogOf(team, 'guard');
+    expect(await listed('These stay')).toEqual([]);
+    expect(await listed('These may go')).toEqual([
+      'Subscription lamp-stable-shop-olm',
+      expect.stringMatching(/^ClusterServiceVersion lamp.v1.0.0: .* only if .* clock/),
+      'Deployment lamp',
+    ]);
+    expect(await listed(/^These go /)).toContain('ServiceAccount lamp');
+    await page.isAccessible();
+    await confirm();
+    expect(await team.get(ClusterServiceVersion, 'lamp.v1.0.0')).toBeUndefined();
+  });
 
   test('a ClusterRole that two installs share goes with the last, and takes no custom resource along', async () => {
     const [first, last] = [await tenantWith('scale'), await tenantWith('scale')];

@@ -23,8 +23,12 @@ export function Uninstall({ operator: { namespace, name, uid } }: { operator: Op
             ))}
             {parts.some(isClaim) && <Notice color="red" text="It owns data claims, which are deleted with it." />}
             <Unlisted kinds={unknown} />
-            <Entries title="These go" entries={goes} />
-            <Entries title="These go too, but OLM keeps a bundle's object that others have changed" entries={parts} />
+            <Entries title="These go" entries={goes.filter(({ isUndecided }) => !isUndecided)} />
+            <Entries title="These may go" entries={goes.filter(({ isUndecided }) => isUndecided)} />
+            <Entries
+              title="These go with them, but OLM keeps a bundle's object that others have changed"
+              entries={parts}
+            />
             <Entries title="These stay" entries={stays} />
             Custom resources and what they run stay, with nothing to look after them.
           </>

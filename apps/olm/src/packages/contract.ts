@@ -194,7 +194,11 @@ export const rollbackChoicesSchema = z.object({
   suggested: z.string().optional(),
 });
 
-const uninstallEntrySchema = objectRefSchema.extend({ reason: z.string().optional() });
+const uninstallEntrySchema = objectRefSchema.extend({
+  reason: z.string().optional(),
+  /** It is listed as going, but OLM may yet keep it. */
+  isUndecided: z.boolean().optional(),
+});
 const uninstallPreviewSchema = z.object({
   goes: z.array(uninstallEntrySchema),
   stays: z.array(uninstallEntrySchema),

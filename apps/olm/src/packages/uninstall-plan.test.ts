@@ -3,7 +3,7 @@ import { CapabilityReader } from '../model/capabilities.ts';
 import { dependencyRecord, UNINSTALL_FINALIZER } from '../model/deletion-policy.ts';
 import { csv, plan, subscription, target } from '../testing/objects.fixture.ts';
 import { needs, provides, requires } from '../testing/samples.fixture.ts';
-import { planUninstall } from './uninstall-plan.ts';
+import { planUninstall, undecidedIn } from './uninstall-plan.ts';
 import { obstaclesTo } from './uninstall-report.ts';
 import { subjectOf } from './uninstall-subject.ts';
 
@@ -218,6 +218,14 @@ test.each([
 
 test('a CSV that its Subscription would bring back is refused', () => {
   expect(() => planOf('gear.v1.0.0', [MINE, CSVS])).toThrow('Subscription mine would install gear.v1.0.0 again');
+});
+
+test('a dependency that may be needed is undecided, and so is what only it needs', () => {
+  const others = [dependency('lib', 'base'), dependency('base'), dependency('shared'), own('other', 'shared')];
+  const undecided = (app) =>
+    undecidedIn(planOf('app', [app, ...others, subscription('new')])).map(({ operator }) => operator.name);
+  expect(undecided(deleted('app', 'lib', 'shared'))).toEqual(['lib', 'base']);
+  expect(undecided(own('app', 'lib', 'shared'))).toEqual([]);
 });
 
 test('a former package may be required too', () => {

@@ -69,6 +69,19 @@ export function planUninstall(given: Subscription | string, facts: UninstallFact
   };
 }
 
+/**
+ * The dependencies that stay only for what is yet to be installed. Whoever cannot read the catalogs must not promise
+ * that they stay: OLM can, and removes those that nothing will need.
+ */
+export function undecidedIn({ subscription, kept }: UninstallPlan): Kept[] {
+  if (!subscription || !asksForUninstall(subscription)) return [];
+  const found = kept.filter(({ cause }) => cause === 'maybeNeeded');
+  const isFound = (operator: Operator): boolean => found.some((one) => one.operator === operator);
+  // Each comes after those that it stays for.
+  for (const one of kept) if (one.cause === 'needed' && one.by?.every(isFound)) found.push(one);
+  return found;
+}
+
 /** A Subscription that never resolved, as with a typo in its source, must not remove what another has installed. */
 function isInCharge(subscription: Subscription, root: Operator, former: string[], facts: UninstallFacts): boolean {
   if (root.csvs.length === 0 || recordedDependenciesOf(subscription)) return true;

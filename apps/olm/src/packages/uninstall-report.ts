@@ -76,16 +76,28 @@ function namesOf(operators: readonly Operator[], audience: Audience): string {
 
 /** The objects that go. What OLM made for a CSV goes with it. */
 export function whatGoes({ subscription, goes }: UninstallPlan): UninstallEntry[] {
-  const entries = goes.flatMap((operator, index): UninstallEntry[] => {
-    const reason = index > 0 ? 'it came as a dependency, and nothing else needs it' : undefined;
-    const deployments = operator.csvs.flatMap(({ spec }) => spec.install.spec?.deployments ?? []);
-    return [
-      ...operator.subscriptions.map(({ kind, metadata: { name } }) => ({ kind, name })),
-      ...operator.csvs.map(({ kind, metadata: { name } }) => ({ kind, name, reason })),
-      ...[...new Set(deployments.map(({ name }) => name))].map((name) => ({ kind: Deployment.kind, name })),
-    ];
-  });
+  const entries = goes.flatMap((operator, index) =>
+    entriesOf(operator, index > 0 ? 'it came as a dependency, and nothing else needs it' : undefined),
+  );
   return subscription && goes.length === 0 ? [{ kind: subscription.kind, name: subscription.metadata.name }] : entries;
+}
+
+export function whatMayGo(undecided: readonly Kept[], audience: Audience): UninstallEntry[] {
+  return undecided.flatMap(({ operator, cause, by = [] }) => {
+    const names = namesOf(by, audience);
+    const condition = cause === 'needed' ? `${names} stays` : `what is yet to be installed for ${names} requires it`;
+    const reason = `it came as a dependency, and OLM keeps it only if ${condition}`;
+    return entriesOf(operator, reason).map((entry) => ({ ...entry, isUndecided: true }));
+  });
+}
+
+function entriesOf({ subscriptions, csvs }: Operator, reason: string | undefined): UninstallEntry[] {
+  const deployments = csvs.flatMap(({ spec }) => spec.install.spec?.deployments ?? []);
+  return [
+    ...subscriptions.map(({ kind, metadata: { name } }) => ({ kind, name })),
+    ...csvs.map(({ kind, metadata: { name } }) => ({ kind, name, reason })),
+    ...[...new Set(deployments.map(({ name }) => name))].map((name) => ({ kind: Deployment.kind, name })),
+  ];
 }
 
 export function whatStays(plan: UninstallPlan, crds: readonly CrdObjects[], audience: Audience): UninstallEntry[] {

@@ -30,8 +30,8 @@ import { readFacts, type UninstallFacts } from './uninstall-facts.ts';
 import { type CrdObjects, readObjects } from './uninstall-objects.ts';
 import type { Operator } from './uninstall-operators.ts';
 import { releaseObjects, SETTLE_MS, TAKEN_BACK } from './uninstall-owners.ts';
-import { planUninstall, type UninstallPlan } from './uninstall-plan.ts';
-import { describeEntry, describeUnread, obstaclesTo, whatGoes, whatStays } from './uninstall-report.ts';
+import { planUninstall, undecidedIn, type UninstallPlan } from './uninstall-plan.ts';
+import { describeEntry, describeUnread, obstaclesTo, whatGoes, whatMayGo, whatStays } from './uninstall-report.ts';
 import { subjectOf } from './uninstall-subject.ts';
 
 interface UninstallFlags {
@@ -46,6 +46,8 @@ interface UninstallFlags {
 interface Survey {
   facts: UninstallFacts;
   plan: UninstallPlan;
+  /** Those that go, or may. */
+  operators: Operator[];
   crds: CrdObjects[];
   preview: UninstallPreview;
   packages: string[];
@@ -61,7 +63,7 @@ const POLL_MS = 250;
 
 /** What {@link uninstall} would do. It writes nothing. */
 export async function previewUninstall(client: Client, ref: Required<ObjectRef>, force = false): Promise<Outlook> {
-  const { plan, crds, preview, packages } = await survey(client, ref, force);
+  const { plan, operators, crds, preview, packages } = await survey(client, ref, force);
   const leaving = plan.goes.flatMap(({ subscriptions, csvs }) => [...subscriptions, ...csvs]);
   const unused = await Promise.all(packages.map((name) => unusedBundleObjects(client, { ...ref, name }, leaving)));
   const objects = new Map(
@@ -71,7 +73,7 @@ export async function previewUninstall(client: Client, ref: Required<ObjectRef>,
   return {
     ...preview,
     goes: [...preview.goes, ...objects.values()],
-    operators: plan.goes,
+    operators,
     freed: new Set(freed.map(({ metadata }) => metadata.uid)),
   };
 }
@@ -132,28 +134,37 @@ async function survey(client: Client, ref: Required<ObjectRef>, force = false): 
   // An interrupted command may have left only its CSV, or only what was made for a lone bundle.
   if (!subscription && !goes[0]?.csvs.length && !(await hasBundleObjects(client, ref)))
     noSuchSubscription(facts.subscriptions, ref);
-  const crds = await readObjects(client, plan, facts);
+  const undecided = undecidedIn(plan);
+  const mayGo = undecided.map(({ operator }) => operator);
+  const [certain, possible] = await Promise.all([
+    readObjects(client, plan, facts),
+    readObjects(client, { ...plan, goes: mayGo }, facts),
+  ]);
+  const crds = [...certain, ...possible];
 
   const audience = { namespace, seesAll: true };
   const isLeftToOlm = subscription !== undefined && asksForUninstall(subscription);
   // Without a deletion policy the command does not wait for finalizers: scripts rely on it to keep such objects.
   const ignored = force ? WAITS : isLeftToOlm ? overridesOf(subscription) : ['finalizers'];
-  const { obstacles = [], warnings = [] } = Object.groupBy(obstaclesTo(plan, crds, audience), ({ type }) =>
+  const { obstacles = [], warnings = [] } = Object.groupBy(obstaclesTo(plan, certain, audience), ({ type }) =>
     ignored.includes(type) ? 'warnings' : 'obstacles',
   );
+  // These hold the uninstall up only if OLM decides to remove their operator.
+  warnings.push(...obstaclesTo(plan, possible, audience).filter(({ type }) => type === 'finalizers'));
   const servesOthers = facts.targets.some((target) => target !== namespace);
   const unseen = servesOthers && !facts.served ? 'You may not see which operators of other namespaces require it.' : [];
   const shown = {
-    goes: whatGoes(plan),
-    stays: whatStays(plan, crds, audience),
+    goes: [...whatGoes(plan), ...whatMayGo(undecided, audience)],
+    stays: whatStays({ ...plan, kept: plan.kept.filter((one) => !undecided.includes(one)) }, crds, audience),
     obstacles: obstacles.map(({ message }) => message),
     warnings: [...warnings.map(({ message }) => message), describeUnread(crds) ?? [], unseen].flat(),
   };
-  const leaving = [subscription, ...goes.flatMap(({ subscriptions, csvs }) => [...subscriptions, ...csvs])];
+  const operators = [...goes, ...mayGo];
+  const leaving = [subscription, ...operators.flatMap(({ subscriptions, csvs }) => [...subscriptions, ...csvs])];
   const preview = { ...shown, fingerprint: jsonHash([shown, leaving.map((one) => one?.metadata.uid ?? '')]) };
   const packages = (goes[0]?.csvs ?? []).map((csv) => capabilitiesOf(csv).packageName);
   const named = subscription?.spec.name ?? (packages.length > 0 ? '' : name);
-  return { facts, plan, crds, preview, packages: [...new Set([named, ...packages])].filter(Boolean) };
+  return { facts, plan, operators, crds, preview, packages: [...new Set([named, ...packages])].filter(Boolean) };
 }
 
 async function remove(client: Client, plan: UninstallPlan, timeoutMs: number, report: Reporter): Promise<void> {

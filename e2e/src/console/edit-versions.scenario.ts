@@ -99,6 +99,20 @@ describeUnless(whyNoChromium(), "the console's editor, for a kind with several v
     expect(await stored('v1beta2', 'new')).toEqual({ host: 'example' });
   });
 
+  test("a new object's switch that is off is not dropped either", async () => {
+    const { stored, visit } = await install('Latch', [
+      version('v1beta1', ['host', 'locked']),
+      version('v1', ['host'], { storage: true }),
+    ]);
+    const page = await visit('~new');
+    await page.getByText(/More fields/).click();
+    await page.named('switch', 'Locked').check();
+    await page.named('switch', 'Locked').uncheck();
+    await page.press('Create');
+    await page.shows('would drop spec.locked', page.getByRole('alert'));
+    expect(await stored('v1', 'new')).toBeUndefined();
+  });
+
   test('with no storage version served, only a save that would drop a field is refused', async () => {
     const { create, stored, visit } = await install('Safe', [
       version('v1alpha1', ['host', 'rule'], { storage: true, served: false }),

@@ -22,9 +22,13 @@ function refuse(lost: [string, unknown][], remedy: string): void {
 }
 
 /** `tried` is the result of a dry run, which has been through the storage version. */
-export function checkCreated({ kind }: Operands, sent: unknown, tried: unknown): void {
-  // A webhook written in Go leaves out empty values, with no change of meaning.
-  const lost = missingFromSpec(tried, sent).filter(([, value]) => value && !isRecord(value));
+export async function checkCreated(operands: Operands, sent: unknown, tried: unknown): Promise<void> {
+  const { csv, api, kind } = operands;
+  // A converter written in Go leaves out empty values, with no change of meaning. Without one, `false` is a real loss.
+  const isConverted = !ownsCrd(csv, api.name) || (await hasWebhook(operands));
+  const lost = missingFromSpec(tried, sent).filter(([, value]) =>
+    isConverted ? value && !isRecord(value) : value !== null,
+  );
   refuse(lost, `Leave that out, or write the manifest for ${kind.apiVersion}.`);
 }
 

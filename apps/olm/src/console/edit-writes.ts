@@ -47,7 +47,7 @@ export async function createOperand(operands: Operands, body: unknown): Promise<
   const path = `/apis/${kind.apiVersion}${scope}/${kind.plural}`;
   const post = (query: Record<string, string>): Promise<unknown> =>
     operands.client.request({ method: 'POST', path, query, body: manifestOf(object) }).catch(rethrowWithFields);
-  if (kind !== operands.kind) checkCreated(operands, object, await post({ ...STRICT, dryRun: 'All' }));
+  if (kind !== operands.kind) await checkCreated(operands, object, await post({ ...STRICT, dryRun: 'All' }));
   return post(STRICT);
 }
 

@@ -1,8 +1,10 @@
 // Slips of the hand, and things that go wrong around an open editor.
-import { waitFor } from '@ballast/framework';
+import { connect, createServer } from 'node:net';
+import { pipeline } from 'node:stream';
+import { listen, waitFor } from '@ballast/framework';
 import { ClusterServiceVersion, OperatorGroup } from '@ballast/olm-api';
 import { describeUnless } from '@ballast/testkit';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { useBrowser, whyNoChromium } from './browser.fixture.ts';
 import { Barn, BARNS, useBarns } from './edit.fixture.ts';
 import { OLM } from './site.fixture.ts';
@@ -66,26 +68,56 @@ describeUnless(whyNoChromium(), "the console's editor, when something slips", ()
     await expect.poll(async () => (await stored()).spec).toEqual({ port: 2 });
   });
 
+  async function start(context, ...flags) {
+    const program = await cluster.spawn([OLM, 'console', ...flags], context);
+    return { program, address: await waitFor('its address', () => /http:\S+/.exec(program.logs.join(''))?.[0]) };
+  }
+  /** Starts a console on the port of this page, and opens it in a new tab. */
+  async function startBeside(page, context) {
+    const { program, address } = await start(context, '--port', new URL(page.url()).port);
+    const opened = page.waitForEvent('popup');
+    await page.evaluate((url) => void globalThis.open(url), address);
+    await page.named('link', 'Catalog', await opened).waitFor();
+    await page.bringToFront();
+    return program;
+  }
+
   test('edits outlive a restart of the console, by the steps that the page gives', async () => {
-    const ref = { namespace: 'default', name: 'patient' };
+    const [ref, { context }] = [{ namespace: 'default', name: 'patient' }, cluster.client.connection];
     await cluster.client.create(Barn, { metadata: ref, spec: { port: 1 } });
-    async function start(...flags) {
-      const program = await cluster.spawn([OLM, 'console', ...flags], cluster.client.connection.context);
-      return { program, address: await waitFor('its address', () => /http:\S+/.exec(program.logs.join(''))?.[0]) };
-    }
-    const { program, address } = await start();
+    const { program, address } = await start(context);
     const page = await openAt(address, `${BARNS}/patient/edit?namespace=default`);
     await page.field('Port').fill('2');
     await program.stop();
     await page.press('Save');
-    const { port } = new URL(address);
-    await page.shows(new RegExp(`olm console --port ${port}.*new tab`));
-    const opened = page.waitForEvent('popup');
-    await page.evaluate((url) => void globalThis.open(url), (await start('--port', port)).address);
-    await page.named('link', 'Catalog', await opened).waitFor();
-    await page.bringToFront();
+    await page.shows(new RegExp(`olm console --port ${new URL(address).port}.*new tab`));
+    await startBeside(page, context);
     await page.press('Save');
     await expect.poll(async () => (await cluster.client.get(Barn, ref)).spec).toEqual({ port: 2 });
+  });
+
+  test('a tab writes nothing through a console that was restarted for another cluster', async () => {
+    const [ref, { context }] = [{ namespace: 'default', name: 'stray' }, cluster.client.connection];
+    // The one API server stands in for both. A relay gives it a second address.
+    const server = new URL(context.cluster.server);
+    const relay = createServer((socket) => pipeline(socket, connect(server.port, server.hostname), socket, () => {}));
+    onTestFinished(() => void relay.close());
+    const port = await listen(relay, { host: '127.0.0.1', port: 0 });
+    const other = { ...context, cluster: { ...context.cluster, server: `https://127.0.0.1:${port}` } };
+
+    const { program, address } = await start(context);
+    const page = await openAt(address, `${BARNS}/~new?namespace=default`);
+    await page.field('Name').fill(ref.name);
+    await program.stop();
+    const mistaken = await startBeside(page, other);
+    await Promise.all([page.waitForResponse((reply) => reply.request().method() === 'POST'), page.press('Create')]);
+    expect(await cluster.client.get(Barn, ref)).toBeUndefined();
+    await page.shows('now serves another cluster', page.getByRole('alert'));
+
+    await mistaken.stop();
+    await startBeside(page, context);
+    await page.press('Create');
+    await expect.poll(() => cluster.client.get(Barn, ref)).toBeDefined();
   });
 
   test("a new object's draft belongs to the namespace that it was started in", async () => {

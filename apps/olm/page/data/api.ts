@@ -8,7 +8,7 @@ import {
 } from '@tanstack/react-query';
 import { useEffect, useRef } from 'react';
 import type * as z from 'zod';
-import { type Cause, failureSchema } from '../../src/packages/contract.ts';
+import { type Cause, CLUSTER_HEADER, failureSchema } from '../../src/packages/contract.ts';
 
 export type Query = Record<string, string | undefined>;
 
@@ -44,13 +44,21 @@ export function pathOf(parts: readonly string[], query: Query = {}): string {
   return `/${parts.map(encodeURIComponent).join('/')}${search && `?${search}`}`;
 }
 
+/** The cluster that this page has shown. */
+let cluster: string | null = null;
+
 async function send(path: string, init: RequestInit): Promise<Response> {
-  const headers = { authorization: `Bearer ${localStorage.getItem(TOKEN) ?? ''}`, 'content-type': 'application/json' };
+  const headers = {
+    authorization: `Bearer ${localStorage.getItem(TOKEN) ?? ''}`,
+    'content-type': 'application/json',
+    ...(cluster && { [CLUSTER_HEADER]: cluster }),
+  };
   const response = await fetch(`/api${path}`, { ...init, headers }).catch((cause: unknown) => {
     // On the same port, the new tab's token reaches this one. Loading an address here would drop unsaved edits.
     const advice = `Run \`olm console --port ${location.port}\` for the same cluster, and open its address in a new tab. This tab then works again, and keeps your edits.`;
     throw new Error(`The console does not answer. ${advice}`, { cause });
   });
+  cluster ??= response.headers.get(CLUSTER_HEADER);
   if (!response.ok) throw new RequestError(response.status, failureSchema.parse(await response.json()));
   return response;
 }

@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { Client, connectionTo } from '@ballast/framework';
+import { Client, connectionTo, Transport } from '@ballast/framework';
 import { expect, onTestFinished, test } from 'vitest';
 import { folderOf } from '../testing/samples.fixture.ts';
 import { startConsole } from './server.ts';
 
 // No request of these tests gets as far as a cluster.
 const cluster = { server: 'http://127.0.0.1:1' };
-const client = new Client(connectionTo({ name: 'none', namespace: 'default', cluster, user: {} }));
+const client = new Client(new Transport(connectionTo({ name: 'none', namespace: 'default', cluster, user: {} })));
 
 async function start(pageFolder = folderOf({ 'page.js': '', 'page.css': '' })) {
   const ending = new AbortController();

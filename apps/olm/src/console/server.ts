@@ -3,9 +3,9 @@ import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { join } from 'node:path';
-import { ApiError, type Client, formatJson, listen, messageOf } from '@ballast/framework';
+import { ApiError, type Client, formatJson, jsonHash, listen, messageOf } from '@ballast/framework';
 import { parseDocuments } from '@ballast/framework/yaml';
-import { failureSchema } from '../packages/contract.ts';
+import { CLUSTER_HEADER, failureSchema } from '../packages/contract.ts';
 import { StatusError } from '../packages/status-error.ts';
 import { streamChanges } from './changes.ts';
 import { PackageReader } from './packages.ts';
@@ -56,6 +56,7 @@ export async function startConsole({ client, port: wanted, signal, pageFolder }:
       return;
     }
     checkToken(request, token);
+    checkCluster(request, response, client);
     if (url.pathname === '/api/changes') return streamChanges(client, url.searchParams, response);
     const call = { method: request.method ?? '', path: url.pathname, query: url.searchParams };
     const reply = await route({ ...call, body: await bodyOf(request) }, { client, packages });
@@ -100,6 +101,19 @@ function checkToken({ headers }: IncomingMessage, token: string): void {
       'Unauthorized',
       'Open the address that `olm console` printed, which is new at each start. Use a new tab, to keep the edits in this one.',
     );
+}
+
+/** An open tab gets the token of a later console on its port. What was typed for one cluster must not go to another. */
+function checkCluster({ headers }: IncomingMessage, response: ServerResponse, { connection }: Client): void {
+  const { name, cluster } = connection.context;
+  const own = jsonHash([
+    cluster.server,
+    cluster['certificate-authority-data'] ?? cluster['certificate-authority'] ?? '',
+  ]);
+  response.setHeader(CLUSTER_HEADER, own);
+  if ((headers[CLUSTER_HEADER] ?? own) === own) return;
+  const remedy = "Start it again with this tab's --context, or reload the page and lose its unsaved edits.";
+  throw new StatusError(412, 'PreconditionFailed', `The console now serves another cluster, ${name}. ${remedy}`);
 }
 
 async function bodyOf(request: AsyncIterable<Buffer>): Promise<unknown> {

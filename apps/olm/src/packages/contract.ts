@@ -17,6 +17,9 @@ export function faultOfNamespaces(names: readonly string[]): string | undefined 
   return `${illegal || '""'} cannot be the name of a namespace. Write up to 63 lower-case letters, digits and dashes.`;
 }
 
+/** Each reply names the console's cluster in this header. A page sends back the first that it saw. */
+export const CLUSTER_HEADER = 'olm-cluster';
+
 export const sessionSchema = z.object({
   context: z.string(),
   namespace: z.string(),

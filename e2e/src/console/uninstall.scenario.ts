@@ -82,11 +82,14 @@ describeUnless(whyNoChromium(), "the console's Uninstall dialog", () => {
 
   test('a ClusterRole that two installs share goes with the last, and takes no custom resource along', async () => {
     const [first, last] = [await tenantWith('scale'), await tenantWith('scale')];
+    await createStore(first.namespace, 'left', await roleOf('scale'));
+    await createStore(last.namespace, 'kept', await roleOf('scale'));
     const before = await dialogOf(first, 'scale');
     expect(await before.listed(/^These go /)).not.toContain('ClusterRole scale');
     await before.confirm();
+    expect((await first.get(Store, 'left')).metadata.ownerReferences ?? []).toEqual([]);
+    expect((await last.get(Store, 'kept')).metadata.ownerReferences).toHaveLength(1);
 
-    await createStore(last.namespace, 'kept', await roleOf('scale'));
     const { listed, confirm } = await dialogOf(last, 'scale');
     expect(await listed(/^These go /)).toContain('ClusterRole scale');
     await confirm();
@@ -112,12 +115,15 @@ describeUnless(whyNoChromium(), "the console's Uninstall dialog", () => {
     await client.create(Secret, { metadata: { namespace: 'annex', name: 'inner' } });
     await client.patch(CustomResourceDefinition, { name: STORES }, { metadata: owned });
     await client.create(Store, { metadata: { namespace: 'default', name: 'unowned' }, spec: {} });
+    await createStore('default', 'stray', await roleOf('safe'));
     const { listed, confirm } = await dialogOf(team, 'safe');
     const parts = await listed(/^These go /);
     expect(parts).toEqual(expect.arrayContaining(['Secret default/far', 'Namespace annex', 'Secret annex/inner']));
     expect(parts.filter((one) => /^(Store|CustomResourceDefinition) /.test(one))).toEqual([]);
     await confirm();
     await expect.poll(() => client.get(Secret, far.metadata)).toBeUndefined();
-    expect(await client.get(Store, { namespace: 'default', name: 'unowned' })).toBeDefined();
+    for (const name of ['unowned', 'stray']) {
+      expect((await client.get(Store, { namespace: 'default', name })).metadata.ownerReferences ?? []).toEqual([]);
+    }
   });
 });

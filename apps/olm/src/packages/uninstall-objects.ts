@@ -18,7 +18,7 @@ import type { UninstallFacts } from './uninstall-facts.ts';
 import { isStaying } from './uninstall-operators.ts';
 import type { UninstallPlan } from './uninstall-plan.ts';
 
-/** The objects of one CRD, in the operator's namespace and its targets. */
+/** The objects of one CRD. */
 export interface CrdObjects {
   name: string;
   kind: Kind;
@@ -26,10 +26,12 @@ export interface CrdObjects {
   crd: KubeObject | undefined;
   /** False for a CRD that an operator only requires. */
   isOwned: boolean;
-  /** `undefined` if they cannot be listed. */
+  /** Those in the operator's namespace and its targets, or `undefined` if they cannot be listed. */
   objects: KubeObject[] | undefined;
   /** Those that only an operator which goes might release. */
   held: KubeObject[];
+  /** Those in other namespaces that have an owner, which may be the operator's ClusterRole. */
+  strays: KubeObject[];
 }
 
 type Description = Record<'name' | 'version' | 'kind', string>;
@@ -64,7 +66,8 @@ export async function readObjects(
     const runs = (csv: ClusterServiceVersion): boolean => ownsCrd(csv, name) && !hasLostItsApis(csv);
     const watched = csvs.some(runs) && !others.some(runs) ? (objects ?? []).filter(isServed) : [];
     const held = watched.filter((object) => operatorFinalizersOf(object).length > 0);
-    found.push({ name, ...definition, isOwned: csvs.some((csv) => ownsCrd(csv, name)), objects, held });
+    const strays = await listStrays(places, definition.kind, client);
+    found.push({ name, ...definition, isOwned: csvs.some((csv) => ownsCrd(csv, name)), objects, held, strays });
   }
   return found;
 }
@@ -91,6 +94,11 @@ async function definitionOf(
   const listed = (served.find(({ storage }) => storage) ?? served[0])?.name ?? version;
   const whole = defineKind({ ...names, kind: crd.spec.names.kind, version: listed });
   return { crd, kind: metadataOnly({ ...whole, namespaced: crd.spec.scope === 'Namespaced' }, { annotations: false }) };
+}
+
+async function listStrays(places: (string | undefined)[], kind: Kind, client: Client): Promise<KubeObject[]> {
+  const all = places.includes(undefined) ? [] : await listIn([undefined], kind, client);
+  return (all ?? []).filter(({ metadata }) => !places.includes(metadata.namespace) && metadata.ownerReferences?.length);
 }
 
 async function listIn(places: (string | undefined)[], kind: Kind, client: Client): Promise<KubeObject[] | undefined> {

@@ -55,10 +55,12 @@ export async function releaseObjects(
   all: CrdObjects[],
   users: readonly string[] = [],
 ): Promise<boolean> {
-  const goes = partTest(client, operators);
+  const goesNow = partTest(client, operators, isSharedOnlyBy);
+  // A shared role goes with its last install, whose uninstall may have no right to free what these have left.
+  const goesSomeDay = partTest(client, operators, isSharedBy);
   const writers = [client, ...users.map((impersonate) => client.scoped({ impersonate }))];
   let hasReleased = false;
-  const release = async (kind: Kind, { metadata }: KubeObject): Promise<void> => {
+  const release = async (kind: Kind, { metadata }: KubeObject, goes: PartTest): Promise<void> => {
     const { ownerReferences: before = [], resourceVersion, namespace } = metadata;
     const ownerReferences: OwnerReference[] = [];
     for (const owner of before) if (!(await goes(owner, namespace))) ownerReferences.push(owner);
@@ -70,14 +72,15 @@ export async function releaseObjects(
     // Another namespace's names are not for whoever reads this one's Subscription.
     const isOwn = namespace === operators[0]?.namespace || kind === CustomResourceDefinition;
     throw new ReleaseError(
-      `${isOwn ? `${kind.kind} ${metadata.name}` : `A ${kind.kind} outside this namespace`} would be deleted with its owner, ` +
+      `${isOwn ? `${kind.kind} ${metadata.name}` : `One ${kind.kind} outside this namespace`} would be deleted with its owner, ` +
         'which is a part of the operator. Take that out of its ownerReferences, or delete the object. ' +
         `The API server refused to: ${isOwn ? refusal.message : `status ${refusal.status}`}`,
     );
   };
-  for (const { kind, crd, objects = [] } of all) {
-    if (crd) await release(CustomResourceDefinition, crd);
-    for (const object of objects) await release(kind, object);
+  for (const { kind, crd, objects = [], strays } of all) {
+    if (crd) await release(CustomResourceDefinition, crd, goesNow);
+    for (const object of objects) await release(kind, object, kind.namespaced ? goesSomeDay : goesNow);
+    for (const object of strays) await release(kind, object, goesNow);
   }
   return hasReleased;
 }
@@ -107,15 +110,19 @@ export function isSharedOnlyBy(object: KubeObject, operators: readonly Operator[
   return users.length > 0 && users.every((id) => leaving.includes(id));
 }
 
+function isSharedBy(object: KubeObject, operators: readonly Operator[]): boolean {
+  return operators.some(({ csvs }) => csvs.some((csv) => installIdOf(csv) in sharesIn(object)));
+}
+
 type PartTest = (owner: OwnerReference, namespace: string | undefined) => Promise<boolean>;
 
 /** Whether an owner goes with these operators, by its labels or through its own owners. Each is read once. */
-function partTest(client: Client, operators: Operator[]): PartTest {
+function partTest(client: Client, operators: Operator[], isShared: typeof isSharedBy): PartTest {
   const csvs = new Set(operators.flatMap((one) => one.csvs.map(({ metadata }) => keyOf(metadata))));
   const roots = operators.flatMap((one) => [...one.csvs, ...one.subscriptions]);
   const known = new Map(roots.map(({ metadata }) => [metadata.uid, true]));
   const isOwn = (part: KubeObject): boolean =>
-    csvOwnersOf(part).some((csv) => csvs.has(keyOf(csv))) || isSharedOnlyBy(part, operators);
+    csvOwnersOf(part).some((csv) => csvs.has(keyOf(csv))) || isShared(part, operators);
   const goes: PartTest = async ({ apiVersion, kind: name, uid, ...owner }, home) => {
     if (known.has(uid)) return known.get(uid) === true;
     known.set(uid, false);

@@ -69,7 +69,7 @@ export async function previewUninstall(client: Client, ref: Required<ObjectRef>,
   const objects = new Map(
     unused.flat().map(([{ kind }, { metadata }]) => [metadata.uid, { kind, name: metadata.name }]),
   );
-  const freed = crds.flatMap(({ crd, objects: all = [] }) => [...(crd ? [crd] : []), ...all]);
+  const freed = crds.flatMap(({ crd, objects: all = [], strays }) => [...(crd ? [crd] : []), ...all, ...strays]);
   return {
     ...preview,
     goes: [...preview.goes, ...objects.values()],

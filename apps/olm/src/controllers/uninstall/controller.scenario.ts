@@ -277,6 +277,20 @@ describe('while OLM runs', () => {
     await team.expectLeft([]);
   });
 
+  test('an object that its ClusterRole owns in a namespace that it does not serve holds it up', async () => {
+    const [team, namespace] = [await tenantWith({ app: UNINSTALL }), await cluster.namespace()];
+    const role = (await team.owned(ClusterRole)).find(({ metadata }) => metadata.labels['olm.owner'] === 'app.v1.0.0');
+    const { metadata } = await createApp({ namespace }, 'far', { ownerReferences: [ownerReference(role)] });
+    await remove(team, 'app');
+    expect(await blocked(team, 'app')).toMatchObject({
+      reason: 'OwnedObjects',
+      message: expect.stringMatching(/^One App outside this namespace would be deleted with its owner/),
+    });
+    await cluster.client.patch(App, metadata, { metadata: { ownerReferences: null } });
+    await team.expectLeft([]);
+    expect(await cluster.client.get(App, metadata)).toBeDefined();
+  });
+
   test('an operator that takes its object back is not removed until it stops', async () => {
     const team = await tenantWith({ app: UNINSTALL });
     const ownerReferences = [ownerReference(await team.get(Deployment, 'app'))];

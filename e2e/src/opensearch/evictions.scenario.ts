@@ -122,6 +122,20 @@ describe('a cordon', () => {
     await expect.poll(() => site.fake.transient).toEqual({});
   });
 
+  it('goes on watching the cluster while a flush waits for a primary that has gone', async () => {
+    const site = await open();
+    await site.becomes({ indices: { logs: [PODS[0], PODS[1]] }, unanswered: ['/_flush'] });
+    await cordon(site);
+    await messageOf(site, 'Cordoned').toContain(PODS[1]);
+
+    const letGo = await slowToStop(site, PODS[1]);
+    await expect.poll(() => site.evict(PODS[1])).toBe(201);
+    await expect.poll(() => site.fake.writes).toContain('POST /_flush');
+    await site.becomes({ health: 'red' });
+    await expect.poll(async () => (await site.condition('Available')).reason).toBe('HealthRed');
+    await letGo();
+  });
+
   it('moves a pod only to a machine that has room for it', async () => {
     const site = await open({ pool: { ...EMPTY_DIR.pool, resources: { requests: { memory: '2Gi' } } } });
     await addMachine(site, '1Gi');

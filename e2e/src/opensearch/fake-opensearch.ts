@@ -14,6 +14,8 @@ export class FakeOpenSearch {
   readonly writes: string[] = [];
   /** While this is set, requests are taken and never answered. */
   isSilent = false;
+  /** The same, for these paths alone. */
+  unanswered: string[] = [];
   health = 'green';
   version = '2.19.1';
   uuid = 'fake';
@@ -58,6 +60,7 @@ export class FakeOpenSearch {
         if (this.isSilent) return;
         const [method, url] = [request.method ?? '', new URL(request.url ?? '', 'http://fake')];
         if (method !== 'GET') this.writes.push(`${method} ${url.pathname}`);
+        if (this.unanswered.includes(url.pathname)) return;
         const known = replies[url.pathname.split('/', 3).join('/')]?.(url, body);
         const [status, reply] = known
           ? [200, known]

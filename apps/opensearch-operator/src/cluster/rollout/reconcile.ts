@@ -171,9 +171,10 @@ async function putSettings(opensearch: OpenSearchClient, change: object, current
     Object.keys(settings).some((key) => key.startsWith('archived.')) ? { 'archived.*': null } : {};
   const body = { persistent: cleared(current.persistent), transient: { ...cleared(current.transient), ...change } };
   await opensearch.call('/_cluster/settings', { method: 'PUT', body, timeoutMs: 35_000 });
-  // A flush only shortens the recovery after the restart, and often fails on a busy shard. So its error is ignored.
+  // A flush only shortens the recovery, and goes on if we stop waiting. So its error is ignored, and it is not repeated:
+  // OpenSearch waits a minute for a missing primary, in which we would not see the cluster.
   if (Object.values(change).includes('primaries'))
-    await opensearch.call('/_flush', { method: 'POST', timeoutMs: 60_000 }).catch(() => {});
+    await opensearch.call('/_flush', { method: 'POST', once: true }).catch(() => {});
 }
 
 async function executeStep(step: Step, context: ClusterContext): Promise<void> {

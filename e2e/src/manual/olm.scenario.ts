@@ -2,7 +2,8 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { busyboxImage } from '@ballast/cluster';
-import { Deployment, NetworkPolicy, Secret, Service } from '@ballast/framework/kinds';
+import { isConditionTrue, waitFor } from '@ballast/framework';
+import { APIService, Deployment, NetworkPolicy, Secret, Service } from '@ballast/framework/kinds';
 import { formatDocuments, parseDocuments } from '@ballast/framework/yaml';
 import { formatBundle, InstallPlan, Subscription } from '@ballast/olm-api';
 import { describeUnless, useControlPlane, useRealCluster, whyNoRealPods } from '@ballast/testkit';
@@ -35,6 +36,9 @@ describeUnless(whyNoRealPods(), 'with OLM in pods', () => {
     await push('team/sleeper:1', { ...busybox, config: { ...busybox.config, Cmd: ['sleep', 'infinity'] } });
     const releases = ['1.0.0', '1.1.0'].map((version) => ({ version, image: IMAGE }));
     catalog = await pushPackage(cluster.started.registry.pushAddress, 'widgets', releases);
+    // The pages begin once OLM is installed.
+    const packageServer = () => cluster.client.get(APIService, { name: 'v1.packages.operators.coreos.com' });
+    await waitFor('OLM', async () => isConditionTrue(await packageServer(), 'Available'), { timeoutMs: 120_000 });
   });
 
   test('a catalog image is added, and its packages are listed', async () => {

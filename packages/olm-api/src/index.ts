@@ -24,7 +24,7 @@ export {
   propertySchema,
 } from './catalog.ts';
 export { CatalogSource } from './resources/catalog-source.ts';
-export { ClusterServiceVersion, type RequirementStatus } from './resources/cluster-service-version.ts';
+export { ClusterServiceVersion, COPIED_FROM, type RequirementStatus } from './resources/cluster-service-version.ts';
 export { InstallPlan, type PlanStep } from './resources/install-plan.ts';
 export { OLMConfig } from './resources/olm-config.ts';
 export { OperatorCondition, OperatorConditionV1 } from './resources/operator-condition.ts';

@@ -1,7 +1,7 @@
 // Installed operators, with the same states and messages as `olm status`.
 import type { Client } from '@ballast/framework';
-import { ClusterServiceVersion, type InstallPlan, Subscription } from '@ballast/olm-api';
-import { COPIED_FROM, ORIGINALS } from '../model/kinds.ts';
+import { ClusterServiceVersion, COPIED_FROM, type InstallPlan, Subscription } from '@ballast/olm-api';
+import { ORIGINALS } from '../model/kinds.ts';
 import { isManual, targetsOf } from '../model/plan-target.ts';
 import { capabilitiesOf } from '../model/properties.ts';
 import { isRollback, rollbackNoteOf } from '../model/rollback.ts';

@@ -1,5 +1,6 @@
 import { type KubeObject, type ObjectRef, keyOf, type CacheReader } from '@ballast/framework';
-import { COPIED_FROM, CsvCopy } from './kinds.ts';
+import { COPIED_FROM } from '@ballast/olm-api';
+import { CsvCopy } from './kinds.ts';
 
 export function sourceOf({ metadata }: KubeObject): Required<ObjectRef> {
   return { namespace: metadata.labels?.[COPIED_FROM] ?? '', name: metadata.name };

@@ -26,10 +26,8 @@ import {
   ServiceAccount,
   ValidatingWebhookConfiguration,
 } from '@ballast/framework/kinds';
-import { ClusterServiceVersion } from '@ballast/olm-api';
+import { ClusterServiceVersion, COPIED_FROM } from '@ballast/olm-api';
 import { compareText } from './text.ts';
-
-export const COPIED_FROM = 'olm.copiedFrom';
 
 export interface ServiceReference {
   namespace: string;

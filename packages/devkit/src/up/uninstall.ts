@@ -1,5 +1,6 @@
 import { type Client, defineKind, Discovery, isNotFound, type KubeObject, waitFor } from '@ballast/framework';
 import { CustomResourceDefinition, Namespace } from '@ballast/framework/kinds';
+import { ClusterServiceVersion, COPIED_FROM } from '@ballast/olm-api';
 import { describe, type Entry, entryOf, Inventory, isSame } from './inventory.ts';
 import { step } from './progress.ts';
 
@@ -90,7 +91,9 @@ async function contentsOf(entry: Entry, client: Client, discovery: Discovery): P
 
 /** Whether someone would miss the object. One that has an owner does not count, since its owner does. */
 export function blocksNamespaceDeletion({ kind, metadata }: KubeObject): boolean {
-  const { name, ownerReferences, deletionTimestamp } = metadata;
+  const { name, ownerReferences, deletionTimestamp, labels } = metadata;
+  // OLM copies the CSV of an operator for all namespaces into each of them.
+  if (kind === ClusterServiceVersion.kind && labels?.[COPIED_FROM]) return false;
   return !ownerReferences?.length && !deletionTimestamp && !AUTO_CREATED.test(`${kind}/${name}`);
 }
 

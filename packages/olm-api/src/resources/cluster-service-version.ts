@@ -121,6 +121,9 @@ const requirement = dependent.extend({
 const instance = z.object({ name: z.string(), namespace: text });
 const pendingDeletion = z.array(z.object({ group: z.string(), kind: z.string(), instances: z.array(instance) }));
 
+/** The label of a CSV's copy in a namespace that it serves. Its value is the namespace of the original. */
+export const COPIED_FROM = 'olm.copiedFrom';
+
 /** One version of an operator: what it provides, what it needs, and how it runs. */
 export const ClusterServiceVersion = defineResource({
   ...OLM,

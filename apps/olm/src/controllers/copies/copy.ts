@@ -1,6 +1,6 @@
 import { type CacheReader, type Draft, jsonHash, type StatusOf } from '@ballast/framework';
-import { type ClusterServiceVersion, OLMConfig } from '@ballast/olm-api';
-import { COPIED_FROM, NamespaceMetadata } from '../../model/kinds.ts';
+import { type ClusterServiceVersion, COPIED_FROM, OLMConfig } from '@ballast/olm-api';
+import { NamespaceMetadata } from '../../model/kinds.ts';
 import { ALL_NAMESPACES, membershipIn } from '../../model/membership.ts';
 import { componentLabelsOf } from '../../model/names.ts';
 import { isRejectedByGroup } from '../../model/provided-apis.ts';

@@ -1,7 +1,6 @@
 // Finds the copies that others have edited. Only their metadata is cached, which does not show that.
 import { type Client, fieldsOf, jsonEqual, type ObjectRef, z } from '@ballast/framework';
-import { ClusterServiceVersion } from '@ballast/olm-api';
-import { COPIED_FROM } from '../../model/kinds.ts';
+import { ClusterServiceVersion, COPIED_FROM } from '@ballast/olm-api';
 import { isOlmManager } from '../../model/names.ts';
 import type { Copy } from './copy.ts';
 

@@ -9,14 +9,14 @@ import {
   manifestOf,
 } from '@ballast/framework';
 import { CustomResourceDefinition } from '@ballast/framework/kinds';
-import { type BundleObjects, ClusterServiceVersion, Subscription } from '@ballast/olm-api';
+import { type BundleObjects, ClusterServiceVersion, COPIED_FROM, Subscription } from '@ballast/olm-api';
 import { laterWrites, plannedObjects } from '../../bundle/installed-objects.ts';
 import { normalised, type ResolvedObject, resolveKind } from '../../bundle/normalise.ts';
 import { failingPlanOnRefusal, planFailure } from '../../bundle/plan-failure.ts';
 import { apiServiceConflict, apiServicesOf } from '../../bundle/registration-objects.ts';
 import { specRefusal } from '../../bundle/validate-csv.ts';
 import { adoptionConflict } from '../../model/adoption.ts';
-import { APIService, COPIED_FROM } from '../../model/kinds.ts';
+import { APIService } from '../../model/kinds.ts';
 import { mapConcurrent } from '../../model/map-concurrent.ts';
 import { installModeRefusal, type Membership, scopedUser } from '../../model/membership.ts';
 import { CLEANUP_FINALIZER } from '../../model/ownership.ts';

@@ -13,7 +13,7 @@ import {
   withMergePatch,
 } from '@ballast/framework';
 import { ServiceAccount } from '@ballast/framework/kinds';
-import { ClusterServiceVersion, Subscription } from '@ballast/olm-api';
+import { ClusterServiceVersion, COPIED_FROM, Subscription } from '@ballast/olm-api';
 import { fieldSetOf, hasFullFieldSet, recordedFieldSet, withFieldSet } from '../../bundle/field-set.ts';
 import { keepingOthersData, keepingUserEdits, upgradePatch } from '../../bundle/merge.ts';
 import type { ResolvedObject } from '../../bundle/normalise.ts';
@@ -22,7 +22,7 @@ import { accountPatch, contentOf, ownerPatch, sharingPatch } from '../../bundle/
 import { conflictMessage, HAND_OVER, isHandedOver, liveOwnersOf, ownershipOf } from '../../model/adoption.ts';
 import { replacesChainOf } from '../../model/chain.ts';
 import type { Fields } from '../../model/fields.ts';
-import { COPIED_FROM, CsvCopy } from '../../model/kinds.ts';
+import { CsvCopy } from '../../model/kinds.ts';
 import { isOlmManager } from '../../model/names.ts';
 import { childLabels, csvOwnersOf, labelledOwner } from '../../model/ownership.ts';
 import { isUnownedRbac, unownedPatch } from './unowned.ts';

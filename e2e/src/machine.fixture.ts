@@ -40,12 +40,14 @@ export function machineState() {
     controllers: read('/sys/fs/cgroup/cgroup.subtree_control'),
     paths: globSync([
       '/sys/fs/cgroup/{,*/}k8s.io',
+      // The parent may be there already, and would then hide a container's cgroup that was left in it.
+      '/sys/fs/cgroup/{,*/}k8s.io/*/cgroup.procs',
       '/sys/fs/cgroup/ballast-*',
       '/var/lib/{cni,kubelet}',
       '/var/log/pods',
       '/run/containerd',
       '/opt/containerd',
-    ]),
+    ]).sort(),
   };
 }
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { defineResource, Discovery, z } from '@ballast/framework';
 import { Deployment } from '@ballast/framework/kinds';
 import { program, run, useControlPlane } from '@ballast/testkit';
 import { beforeAll, expect, test } from 'vitest';
@@ -42,13 +43,29 @@ test("a Daemon's resources reach its pods, and a misspelt field is refused", asy
     .toEqual({ limits: { cpu: '500m' } });
 });
 
-test('a Notice has the fields of its type, and can be selected by that', async () => {
+test('a Notice has the fields of its type', async () => {
   await cluster.run(noticeOperator);
   const create = (name, spec) => cluster.client.create(Notice, { metadata: { ...metadata, name }, spec });
   await expect(create('bad', { type: 'Mail' })).rejects.toThrow('spec.address: Required value');
   await create('one', { type: 'Chat' });
-  await create('two', { type: 'Mail', address: 'a@example.com' });
   await expect.poll(async () => (await get(Notice)).status).toEqual({ target: '#general' });
-  const selected = await kubectl('get', 'notices', '--field-selector=spec.type=Mail', '--output=name');
-  expect(selected.trim()).toBe('notice.topics.example.com/two');
+});
+
+test('kubectl selects by a selectable field from Kubernetes 1.31, and an older server refuses', async () => {
+  const Letter = defineResource({
+    group: 'topics.example.com',
+    version: 'v1',
+    kind: 'Letter',
+    spec: z.discriminatedUnion('type', [z.object({ type: z.literal('Mail') }), z.object({ type: z.literal('Chat') })]),
+    selectableFields: ['.spec.type'],
+  });
+  async function select() {
+    await cluster.install(Letter);
+    for (const type of ['Mail', 'Chat'])
+      await cluster.client.create(Letter, { metadata: { ...metadata, name: type.toLowerCase() }, spec: { type } });
+    return (await kubectl('get', 'letters', '--field-selector=spec.type=Mail', '--output=name')).trim();
+  }
+  if (/^v1\.(29|30)\./.test(await new Discovery(cluster.client).serverVersion()))
+    await expect(select()).rejects.toThrow(/selectableFields|field label not supported/);
+  else expect(await select()).toBe('letter.topics.example.com/mail');
 });

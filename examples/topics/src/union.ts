@@ -11,8 +11,6 @@ export const Notice = defineResource({
     z.object({ type: z.literal('Chat'), room: z.string().default('general') }),
   ]),
   status: z.object({ target: z.string().optional() }),
-  // For `kubectl get notices --field-selector spec.type=Mail`.
-  selectableFields: ['.spec.type'],
 });
 
 const notices = defineController({

@@ -48,6 +48,7 @@ test('a Notice has the fields of its type', async () => {
   const create = (name, spec) => cluster.client.create(Notice, { metadata: { ...metadata, name }, spec });
   await expect(create('bad', { type: 'Mail' })).rejects.toThrow('spec.address: Required value');
   await create('one', { type: 'Chat' });
+  await create('two', { type: 'Mail', address: 'a@example.com' });
   await expect.poll(async () => (await get(Notice)).status).toEqual({ target: '#general' });
 });
 
